@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+if get_option('tests').disabled() or not have_rdma_core
+  subdir_done()
+endif
+
+subdir('sim')
+subdir('e2e')
