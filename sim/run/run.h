@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The state that all processes of one mlxk-sim run share: a file in the run folder, which the
+ * launcher fills before COMMAND starts and every process maps. Fields that change afterwards are
+ * atomic, so any thread may use anything here.
+ */
+#ifndef SIM_RUN_RUN_H
+#define SIM_RUN_RUN_H
+
+#include <limits.h>
+#include <net/if.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Names the run folder to COMMAND and its children. */
+#define SIM_RUN_VARIABLE "MLXK_SIM_RUN"
+
+#define SIM_MAX_PORTS 8
+#define SIM_MAX_SETTINGS 64
+#define SIM_MAX_FAULTS 16
+#define SIM_MAX_MACS 128
+#define SIM_NAME_SIZE 64
+#define SIM_MAC_SIZE 6
+
+/* One --set NAME=VALUE. */
+struct sim_setting {
+	char name[SIM_NAME_SIZE];
+	char value[SIM_NAME_SIZE];
+};
+
+/* One --fault KIND=N. */
+struct sim_fault {
+	char kind[SIM_NAME_SIZE];
+	uint64_t nth;
+	_Atomic uint64_t seen;
+};
+
+/* What Linux keeps for the port's network interface. */
+struct sim_netdev {
+	char name[IF_NAMESIZE];
+	uint32_t ifindex;
+	uint8_t mac[SIM_MAC_SIZE];
+	_Atomic uint32_t mtu;
+	_Atomic uint32_t flags; /* IFF_UP, IFF_PROMISC, IFF_ALLMULTI and so on. */
+	_Atomic bool unplugged; /* No carrier, whatever the flags say. */
+	_Atomic uint32_t forced_mbps; /* 0 while the speed is negotiated. */
+	_Atomic bool rx_pause;
+	_Atomic bool tx_pause;
+	_Atomic uint64_t extra_macs[SIM_MAX_MACS]; /* Added by netlink; 0 marks a free slot. */
+};
+
+enum sim_cast {
+	SIM_UNICAST,
+	SIM_MULTICAST,
+	SIM_BROADCAST,
+	SIM_CAST_COUNT
+};
+
+/* Bytes leave out the FCS. */
+struct sim_traffic {
+	_Atomic uint64_t packets;
+	_Atomic uint64_t bytes;
+};
+
+/* What the device counts, and ethtool shows. */
+struct sim_port_counters {
+	struct sim_traffic rx[SIM_CAST_COUNT];
+	struct sim_traffic tx[SIM_CAST_COUNT];
+	_Atomic uint64_t rx_oversize; /* Longer than the MTU allows. */
+	_Atomic uint64_t rx_unsteered; /* No rule led to a queue, so the frame was the kernel's. */
+	_Atomic uint64_t rx_discards;
+	_Atomic uint64_t tx_discards;
+};
+
+enum sim_wire_kind {
+	SIM_WIRE_LOOPBACK,
+	SIM_WIRE_CABLE,
+	SIM_WIRE_PCAP,
+	SIM_WIRE_TAP,
+	SIM_WIRE_SOCKET
+};
+
+struct sim_run_port {
+	char pci_address[16];
+	enum sim_wire_kind wire;
+	unsigned int peer; /* The port at the other end of a cable. */
+	struct sim_netdev netdev;
+	struct sim_port_counters counters;
+	_Atomic pid_t owner; /* The process that runs the port's queues, or 0. */
+	_Atomic bool had_queue;
+};
+
+struct sim_run {
+	char version[SIM_NAME_SIZE];
+	char folder[PATH_MAX];
+	char model[SIM_NAME_SIZE];
+	struct sim_setting settings[SIM_MAX_SETTINGS];
+	unsigned int setting_count;
+	struct sim_fault faults[SIM_MAX_FAULTS];
+	unsigned int fault_count;
+	uint64_t seed;
+	bool strict;
+	char trace_path[PATH_MAX]; /* Absolute, or empty. The file exists: open it to append. */
+	unsigned int hugepage_mb;
+	struct sim_run_port ports[SIM_MAX_PORTS];
+	unsigned int port_count;
+	_Atomic uint32_t violations; /* Not 0: the launcher exits with 70. */
+};
+
+/* The run that this process belongs to, mapped at first use; NULL outside mlxk-sim. */
+struct sim_run *sim_run(void);
+
+/* For the launcher: shares a finished configuration in its folder and makes it sim_run(). */
+int sim_run_publish(const struct sim_run *config);
+
+/* Writes the path of a file of the run folder to a buffer of PATH_MAX bytes, and returns it. */
+char *sim_run_path(char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Prints "mlxk-sim: ", the text and a newline to standard error, in one write. Keeps errno. */
+void sim_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Counts one chance for a fault of this kind, across the run; true if it is to happen now. */
+bool sim_fault_hits(const char *kind);
+
+/*
+ * Makes this process the one that runs the port's queues: 0 (also if it already is), or -EBUSY.
+ * Releasing or exiting ends that. One thread at a time may call these two.
+ */
+int sim_port_claim(unsigned int port);
+void sim_port_release(unsigned int port);
+
+/* Whether a live process runs the port's queues. Makes system calls. */
+bool sim_port_is_claimed(unsigned int port);
+
+/* Whether frames can pass: the interface is up and has carrier. */
+bool sim_port_link_is_up(unsigned int port);
+
+/* Whether the interface asks for this destination: what a VF's e-switch lets through. */
+bool sim_netdev_wants(const struct sim_netdev *netdev, const uint8_t *mac, bool trusted);
+
+/* Counts a frame under its kind of destination, in counters.rx or counters.tx. */
+void sim_traffic_count(struct sim_traffic *by_cast, const uint8_t *frame, uint32_t length);
+
+#endif
