@@ -25,7 +25,6 @@ mlx5_dep = dependency('libmlx5', required: get_option('glue'))
 have_rdma_core = ibverbs_dep.found() and mlx5_dep.found()
 
 subdir('buildtools')
-subdir('common/prm')
 subdir('sim')
 subdir('app')
 subdir('test')

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Firmware commands: their opcodes, their statuses, and the values that their fields take. */
+#ifndef MLXK_PRM_COMMAND_H
+#define MLXK_PRM_COMMAND_H
+
+#include "common/prm/layout.h"
+
+enum mlxk_cmd_opcode {
+#define MLXK_COMMAND(name, opcode, layout) MLXK_CMD_##name = (opcode),
+#include "common/prm/commands.def"
+#undef MLXK_COMMAND
+};
+
+static inline const char *mlxk_cmd_name(unsigned int opcode)
+{
+	switch (opcode) {
+#define MLXK_COMMAND(name, number, layout) \
+	case number:                       \
+		return #name;
+#include "common/prm/commands.def"
+#undef MLXK_COMMAND
+	default:
+		return "an unknown command";
+	}
+}
+
+enum mlxk_cmd_status {
+	MLXK_STATUS_OK = 0x00,
+	MLXK_STATUS_INTERNAL_ERROR = 0x01,
+	MLXK_STATUS_BAD_OPCODE = 0x02,
+	MLXK_STATUS_BAD_PARAMETER = 0x03,
+	MLXK_STATUS_BAD_SYSTEM_STATE = 0x04,
+	MLXK_STATUS_BAD_RESOURCE = 0x05,
+	MLXK_STATUS_RESOURCE_BUSY = 0x06,
+	MLXK_STATUS_LIMIT_EXCEEDED = 0x08,
+	MLXK_STATUS_BAD_RESOURCE_STATE = 0x09,
+	MLXK_STATUS_NO_RESOURCES = 0x0f,
+	MLXK_STATUS_BAD_INPUT_LENGTH = 0x50,
+	MLXK_STATUS_BAD_OUTPUT_LENGTH = 0x51,
+};
+
+/* The uverbs ioctl carries a command's length in 16 bits. */
+#define MLXK_CMD_MAX_BYTES 65535
+/* log_page_size and log_wq_pg_sz count from 4 KiB, whatever the CPU's page size. */
+#define MLXK_LOG_ADAPTER_PAGE 12
+
+/* QUERY_HCA_CAP takes `page << 1 | MLXK_CAP_CURRENT` as its op_mod. */
+#define MLXK_CAP_CURRENT 1
+enum mlxk_cap_page {
+	MLXK_CAP_GENERAL = 0x00,
+	MLXK_CAP_ETHERNET = 0x01,
+	MLXK_CAP_FLOW_TABLE = 0x07,
+};
+
+#define MLXK_PORT_TYPE_ETHERNET 1
+
+/* The wqe_inline_mode capability. Its 0 means the opposite of enum mlxk_inline_mode's. */
+enum mlxk_inline_cap {
+	MLXK_INLINE_CAP_L2 = 0,
+	MLXK_INLINE_CAP_ASK_VPORT = 1,
+	MLXK_INLINE_CAP_NOT_REQUIRED = 2,
+};
+
+/* The headers that a send WQE must carry itself: min_wqe_inline_mode. */
+enum mlxk_inline_mode {
+	MLXK_INLINE_NONE = 0,
+	MLXK_INLINE_L2 = 1,
+	MLXK_INLINE_IP = 2,
+	MLXK_INLINE_TCP_UDP = 3,
+};
+
+/* The rq_ts_format and sq_ts_format capabilities. */
+enum mlxk_ts_cap {
+	MLXK_TS_CAP_FREE_RUNNING = 0,
+	MLXK_TS_CAP_REAL_TIME = 1,
+	MLXK_TS_CAP_BOTH = 2,
+};
+
+enum mlxk_ts_format {
+	MLXK_TS_FREE_RUNNING = 0,
+	MLXK_TS_DEFAULT = 1,
+	MLXK_TS_REAL_TIME = 2,
+};
+
+enum mlxk_queue_state {
+	MLXK_QUEUE_RESET = 0,
+	MLXK_QUEUE_READY = 1,
+	MLXK_QUEUE_ERROR = 3,
+};
+
+enum mlxk_wq_type {
+	MLXK_WQ_CYCLIC = 1,
+	MLXK_WQ_CYCLIC_STRIDING = 3,
+};
+
+/* modify_rq_in.modify_bitmask */
+#define MLXK_MODIFY_RQ_VSD 0x2
+#define MLXK_MODIFY_RQ_SCATTER_FCS 0x4
+#define MLXK_MODIFY_RQ_COUNTER_SET 0x8
+
+enum mlxk_cqe_size {
+	MLXK_CQE_SIZE_64 = 0,
+	MLXK_CQE_SIZE_128 = 1,
+};
+
+enum mlxk_mini_cqe_format {
+	MLXK_MINI_HASH = 0,
+	MLXK_MINI_CHECKSUM = 1,
+	MLXK_MINI_FLOW_TAG = 2,
+	MLXK_MINI_CHECKSUM_STRIDE = 3,
+};
+
+enum mlxk_mkey_mode {
+	MLXK_MKEY_MTT = 1,
+	MLXK_MKEY_KLM = 2,
+};
+
+/* mkc.qpn of a key that any queue may use. */
+#define MLXK_MKEY_ANY_QP 0xffffff
+
+enum mlxk_tir_dispatch {
+	MLXK_TIR_DIRECT = 0,
+	MLXK_TIR_INDIRECT = 1,
+};
+
+enum mlxk_hash_function {
+	MLXK_HASH_NONE = 0,
+	MLXK_HASH_XOR8 = 1,
+	MLXK_HASH_TOEPLITZ = 2,
+};
+
+/* rx_hash_field_select */
+#define MLXK_HASH_L3_IPV4 0
+#define MLXK_HASH_L3_IPV6 1
+#define MLXK_HASH_L4_TCP 0
+#define MLXK_HASH_L4_UDP 1
+#define MLXK_HASH_SRC_IP 0x01
+#define MLXK_HASH_DST_IP 0x02
+#define MLXK_HASH_SRC_PORT 0x04
+#define MLXK_HASH_DST_PORT 0x08
+
+/* tirc.self_lb_block */
+#define MLXK_BLOCK_OWN_UNICAST 0x1
+#define MLXK_BLOCK_OWN_MULTICAST 0x2
+
+/* match_criteria_enable: the 64-byte blocks of fte_match_param that a mask uses. */
+#define MLXK_MATCH_OUTER 0x01
+#define MLXK_MATCH_MISC 0x02
+#define MLXK_MATCH_INNER 0x04
+#define MLXK_MATCH_MISC2 0x08
+#define MLXK_MATCH_MISC3 0x10
+
+#endif
