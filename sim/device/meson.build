@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: BSD-3-Clause
-sim_library_sources += files()
+sim_shared_sources += files('model.c')

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Which adapter is modelled: its ids and its properties. model.c needs nothing but libc, and the
+ * structure holds no pointer, so the launcher fills it in and shares it with every process.
+ */
+#ifndef MLXK_SIM_DEVICE_MODEL_H
+#define MLXK_SIM_DEVICE_MODEL_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define MLXK_MODEL_DEFAULT "cx6dx"
+#define MLXK_MODEL_VENDOR_ID 0x15b3
+
+enum {
+	MLXK_MODEL_INLINE_NONE,
+	MLXK_MODEL_INLINE_L2,
+	MLXK_MODEL_INLINE_IP,
+	MLXK_MODEL_INLINE_L4
+};
+enum {
+	MLXK_MODEL_TS_FREE,
+	MLXK_MODEL_TS_REAL,
+	MLXK_MODEL_TS_BOTH
+};
+enum {
+	MLXK_MODEL_COMPRESS_MIXED,
+	MLXK_MODEL_COMPRESS_NEVER,
+	MLXK_MODEL_COMPRESS_FULL
+};
+
+struct mlxk_model {
+	char name[16]; /* "cx6dx" */
+	char product[32]; /* "ConnectX-6 Dx" */
+	uint16_t pf_device_id;
+	uint16_t vf_device_id;
+	uint16_t firmware[3]; /* major, minor, sub-minor */
+	uint32_t speed_mbps;
+#define PROPERTY(name, initial, max, words, help) uint32_t name;
+#include "sim/device/properties.def"
+#undef PROPERTY
+};
+
+/* Both return 0, or -EINVAL with a line for the user, without its newline, in `error`. */
+int mlxk_model_init(struct mlxk_model *model, const char *name, char *error, size_t error_size);
+int mlxk_model_set(struct mlxk_model *model, const char *assignment /* NAME=VALUE */, char *error,
+		   size_t error_size);
+
+/* Lists the models and the properties, for --help. */
+void mlxk_model_print_help(FILE *out);
+
+static inline uint16_t mlxk_model_device_id(const struct mlxk_model *model)
+{
+	return model->vf ? model->vf_device_id : model->pf_device_id;
+}
+
+#endif
