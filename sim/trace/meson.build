@@ -1,2 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
-sim_library_sources += files()
+
+sim_trace_lib = static_library('mlxk_sim_trace', 'trace.c',
+                               include_directories: root_inc,
+                               gnu_symbol_visibility: 'hidden',
+                               pic: true)
+sim_trace_dep = declare_dependency(link_with: sim_trace_lib, include_directories: root_inc)
