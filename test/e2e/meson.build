@@ -1,1 +1,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+# Debian's own interpreter, because pytest and scapy are Debian's packages.
+python = find_program('/usr/bin/python3', required: get_option('tests'))
+if not python.found()
+  subdir_done()
+endif
+
+test('e2e', python,
+     args: ['-B', '-m', 'pytest', '-p', 'no:cacheprovider', '-p', 'no:terminal',
+            '-p', 'pytest_as_tap', '--continue-on-collection-errors'],
+     env: {'MLXK_BUILD': meson.project_build_root(), 'PYTHONPATH': meson.current_source_dir()},
+     workdir: meson.current_source_dir(),
+     protocol: 'tap',
+     priority: 1,
+     timeout: 1200)

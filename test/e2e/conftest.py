@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The fixtures that all end-to-end tests share."""
+
+import os
+from pathlib import Path
+
+import pytest
+from harness import SOURCE, Tree
+
+
+@pytest.fixture(scope="session")
+def build():
+    """The build folder: MLXK_BUILD, or build/."""
+    folder = Path(os.environ.get("MLXK_BUILD", SOURCE / "build")).resolve()
+    assert (folder / "build.ninja").exists(), f"{folder} is no build folder: set MLXK_BUILD"
+    return folder
+
+
+@pytest.fixture
+def mlxk(build, tmp_path):
+    """Runs commands, in tmp_path."""
+    tree = Tree(build, tmp_path)
+    yield tree
+    tree.close()
+
+
+@pytest.fixture(scope="session")
+def captures():
+    """The folder of real captures."""
+    if not os.environ.get("MLXK_CAPTURES"):
+        pytest.skip("MLXK_CAPTURES names no folder of captures")
+    folder = Path(os.environ["MLXK_CAPTURES"]).resolve()
+    assert folder.is_dir(), f"MLXK_CAPTURES: {folder} is no folder"
+    return folder
