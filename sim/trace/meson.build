@@ -5,3 +5,4 @@ sim_trace_lib = static_library('mlxk_sim_trace', 'trace.c',
                                gnu_symbol_visibility: 'hidden',
                                pic: true)
 sim_trace_dep = declare_dependency(link_with: sim_trace_lib, include_directories: root_inc)
+sim_library_deps += sim_trace_dep

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# shellcheck shell=bash
+# Sourced by the scripts of this folder.
+
+# shellcheck disable=SC2034 # The scripts use it.
+top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+
+say() {
+	echo "${0##*/}: $*" >&2
+}
+
+die() {
+	say "$@"
+	exit 1
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+	local output status=0
+	output=$("$@" 2>&1) || status=$?
+	((status == 0)) || printf '%s\n' "$output" >&2
+	return "$status"
+}
