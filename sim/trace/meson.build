@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-sim_trace_lib = static_library('mlxk_sim_trace', 'trace.c',
+sim_trace_lib = static_library('mlxk_sim_trace', 'command.c', 'fields.c', 'queue.c', 'trace.c',
                                include_directories: root_inc,
                                gnu_symbol_visibility: 'hidden',
                                pic: true)

@@ -1,12 +1,52 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The trace file, and the start of each line. */
+/* The trace file, and the start of each line. doc/testing.md gives the format. */
 #include "sim/trace/trace.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "sim/trace/decode.h"
+
+static const struct {
+	const char *name;
+	void (*decode)(struct trace_text *text, struct trace_bytes entry);
+} queue_kinds[] = {
+	[MLXK_TRACE_SEND_WQE] = { "send", mlxk_trace_send_wqe },
+	[MLXK_TRACE_RECV_WQE] = { "recv", mlxk_trace_recv_wqe },
+	[MLXK_TRACE_CQE] = { "cqe", mlxk_trace_cqe },
+	[MLXK_TRACE_MINI_CQES] = { "minis", mlxk_trace_mini_cqes },
+};
+
+/* Returns the length of the whole line, which may be more than fitted. */
+static size_t format_line(const struct mlxk_trace_entry *entry, char *buffer, size_t size)
+{
+	struct trace_text text = { buffer, size, 0 };
+	struct trace_bytes data = { entry->data, entry->size };
+	struct trace_bytes output = { entry->output, entry->output ? entry->output_size : 0 };
+
+	if (entry->kind == MLXK_TRACE_COMMAND) {
+		trace_printf(&text, "cmd port=%u", entry->port);
+		mlxk_trace_command(&text, data, output);
+	} else {
+		trace_printf(&text, "%s port=%u queue=0x%x index=0x%x",
+			     queue_kinds[entry->kind].name, entry->port, entry->queue,
+			     entry->index);
+		queue_kinds[entry->kind].decode(&text, data);
+	}
+	return text.length;
+}
+
+const char *mlxk_trace_describe(const struct mlxk_trace_entry *entry, char *text, size_t size)
+{
+	static const char cut[] = "...";
+
+	if (format_line(entry, text, size) >= size && size >= sizeof(cut))
+		memcpy(text + size - sizeof(cut), cut, sizeof(cut));
+	return text;
+}
 
 int mlxk_trace_open(const char *path)
 {
@@ -15,25 +55,42 @@ int mlxk_trace_open(const char *path)
 	return fd < 0 ? -errno : fd;
 }
 
-const char *mlxk_trace_describe(const struct mlxk_trace_entry *entry, char *text, size_t size)
+/* One write keeps the lines of several processes apart; only a pipe or a full disk needs more. */
+static int write_line(int fd, char *line, size_t length)
 {
-	static const char *const kinds[] = { "cmd", "send", "recv", "cqe", "mini" };
-	const uint8_t *bytes = entry->data;
-	size_t used = snprintf(text, size, "%s port=%u bytes=", kinds[entry->kind], entry->port);
+	line[length++] = '\n';
+	while (length) {
+		ssize_t written = write(fd, line, length);
 
-	for (size_t i = 0; i < entry->size && used < size; i++)
-		used += snprintf(text + used, size - used, "%02x", bytes[i]);
-	return text;
+		if (written < 0 && errno != EINTR)
+			return -errno;
+		if (written > 0) {
+			line += written;
+			length -= written;
+		}
+	}
+	return 0;
 }
 
 int mlxk_trace_record(int fd, const struct mlxk_trace_entry *entry)
 {
-	char line[4096];
-	size_t length;
+	char usual[4096];
+	size_t length, size;
+	char *line;
+	int err;
 
 	if (fd < 0)
 		return 0;
-	length = strlen(mlxk_trace_describe(entry, line, sizeof(line)));
-	line[length++] = '\n';
-	return write(fd, line, length) < 0 ? -errno : 0;
+	length = format_line(entry, usual, sizeof(usual));
+	if (length < sizeof(usual))
+		return write_line(fd, usual, length);
+
+	size = length + 1;
+	line = malloc(size);
+	if (!line)
+		return -ENOMEM;
+	/* An entry that lies in a ring may have changed meanwhile, and its line grown. */
+	err = write_line(fd, line, strlen(mlxk_trace_describe(entry, line, size)));
+	free(line);
+	return err;
 }

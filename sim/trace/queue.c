@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Decodes WQEs and CQEs. A new kind of send WQE is one more row of wqe_kinds. */
+#include <stdbool.h>
+
+#include "common/prm/cqe.h"
+#include "common/prm/wqe.h"
+#include "sim/trace/decode.h"
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define BIT_OFFSET(type, member) (offsetof(struct type, member) * 8)
+
+/* Prints one part of a WQE, and returns what follows it. */
+typedef struct trace_bytes print_part(struct trace_text *text, struct trace_bytes wqe);
+
+static struct trace_bytes print_segment(struct trace_text *text, const char *prefix,
+					enum trace_layout layout, struct trace_bytes wqe)
+{
+	mlxk_trace_fields(text, prefix, LAYOUT_NONE, layout, trace_first(wqe, MLXK_SEG_BYTES));
+	return trace_skip(wqe, MLXK_SEG_BYTES);
+}
+
+/* Inline bytes start inside a segment, and their padding may hold anything. */
+static struct trace_bytes print_inline(struct trace_text *text, const char *prefix,
+				       struct trace_bytes wqe, size_t start, size_t length)
+{
+	size_t segments = (start + length + MLXK_SEG_BYTES - 1) / MLXK_SEG_BYTES;
+
+	mlxk_trace_string(text, prefix, "inline", trace_first(trace_skip(wqe, start), length));
+	return trace_skip(wqe, segments * MLXK_SEG_BYTES);
+}
+
+static struct trace_bytes print_eth(struct trace_text *text, struct trace_bytes wqe)
+{
+	size_t length = mlxk_trace_bits(wqe, BIT_OFFSET(mlxk_eth_seg, inline_hdr_sz), 16);
+	size_t start = offsetof(struct mlxk_eth_seg, inline_hdr_start);
+
+	if (!length || length & MLXK_ETH_INSERT_VLAN)
+		return print_segment(text, "eth.", LAYOUT_eth_seg, wqe);
+	print_segment(text, "eth.", LAYOUT_eth_seg, trace_first(wqe, start));
+	return print_inline(text, "eth.", wqe, start, length);
+}
+
+static struct trace_bytes print_data_list(struct trace_text *text, struct trace_bytes wqe,
+					  bool may_inline)
+{
+	char prefix[32];
+
+	for (unsigned int i = 0; wqe.size; i++) {
+		uint32_t count = mlxk_trace_bits(wqe, BIT_OFFSET(mlxk_data_seg, byte_count), 32);
+
+		snprintf(prefix, sizeof(prefix), "data[%u].", i);
+		if (may_inline && count & MLXK_DATA_INLINE) {
+			count &= ~MLXK_DATA_INLINE;
+			trace_printf(text, " %sbyte_count=0x%x", prefix, count);
+			wqe = print_inline(text, prefix, wqe, sizeof(count), count);
+		} else {
+			wqe = print_segment(text, prefix, LAYOUT_data_seg, wqe);
+		}
+	}
+	return wqe;
+}
+
+static struct trace_bytes print_data(struct trace_text *text, struct trace_bytes wqe)
+{
+	return print_data_list(text, wqe, true);
+}
+
+static const struct wqe_kind {
+	unsigned int opcode;
+	const char *name;
+	print_part *parts[4]; /* After the control segment. */
+} wqe_kinds[] = {
+	{ MLXK_OPCODE_NOP, "NOP", { NULL } },
+	{ MLXK_OPCODE_SEND, "SEND", { print_eth, print_data } },
+	{ MLXK_OPCODE_TSO, "TSO", { print_eth, print_data } },
+	{ MLXK_OPCODE_EMPW, "EMPW", { print_eth, print_data } },
+};
+
+static const struct wqe_kind *find_wqe_kind(unsigned int opcode)
+{
+	static const struct wqe_kind unknown = { .name = "UNKNOWN" };
+
+	for (size_t i = 0; i < COUNT(wqe_kinds); i++)
+		if (wqe_kinds[i].opcode == opcode)
+			return &wqe_kinds[i];
+	return &unknown;
+}
+
+void mlxk_trace_send_wqe(struct trace_text *text, struct trace_bytes wqe)
+{
+	uint32_t first = mlxk_trace_bits(wqe, BIT_OFFSET(mlxk_ctrl_seg, opmod_idx_opcode), 32);
+	const struct wqe_kind *kind = find_wqe_kind(first & 0xff);
+
+	trace_printf(text, " op=%s", kind->name);
+	wqe = print_segment(text, "ctrl.", LAYOUT_ctrl_seg, wqe);
+	for (size_t i = 0; i < COUNT(kind->parts) && kind->parts[i]; i++)
+		wqe = kind->parts[i](text, wqe);
+	mlxk_trace_fields(text, "rest.", LAYOUT_NONE, LAYOUT_NONE, wqe);
+}
+
+void mlxk_trace_recv_wqe(struct trace_text *text, struct trace_bytes wqe)
+{
+	print_data_list(text, wqe, false);
+}
+
+void mlxk_trace_cqe(struct trace_text *text, struct trace_bytes cqe)
+{
+	static const char *const names[MLXK_CQE_INVALID + 1] = {
+		[MLXK_CQE_TX] = "TX",
+		[MLXK_CQE_RX] = "RX",
+		[MLXK_CQE_TX_ERROR] = "TX_ERROR",
+		[MLXK_CQE_RX_ERROR] = "RX_ERROR",
+		[MLXK_CQE_INVALID] = "INVALID",
+	};
+	unsigned int opcode = mlxk_trace_bits(cqe, BIT_OFFSET(mlxk_cqe, op_own), 4);
+	bool error = opcode == MLXK_CQE_TX_ERROR || opcode == MLXK_CQE_RX_ERROR;
+
+	trace_printf(text, " op=%s", names[opcode] ? names[opcode] : "UNKNOWN");
+	mlxk_trace_fields(text, "", LAYOUT_NONE, error ? LAYOUT_error_cqe : LAYOUT_cqe, cqe);
+}
+
+void mlxk_trace_mini_cqes(struct trace_text *text, struct trace_bytes array)
+{
+	size_t stride = sizeof(struct mlxk_mini_cqe);
+	char prefix[32];
+
+	for (unsigned int i = 0; array.size; i++, array = trace_skip(array, stride)) {
+		snprintf(prefix, sizeof(prefix), "mini[%u].", i);
+		mlxk_trace_fields(text, prefix, LAYOUT_NONE, LAYOUT_mini_cqe,
+				  trace_first(array, stride));
+	}
+}
