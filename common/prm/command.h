@@ -138,6 +138,7 @@ enum mlxk_hash_function {
 #define MLXK_HASH_DST_IP 0x02
 #define MLXK_HASH_SRC_PORT 0x04
 #define MLXK_HASH_DST_PORT 0x08
+#define MLXK_HASH_SPI 0x10
 
 /* tirc.self_lb_block */
 #define MLXK_BLOCK_OWN_UNICAST 0x1
@@ -149,5 +150,53 @@ enum mlxk_hash_function {
 #define MLXK_MATCH_INNER 0x04
 #define MLXK_MATCH_MISC2 0x08
 #define MLXK_MATCH_MISC3 0x10
+
+/* cmd_hca_cap.flex_parser_protocols: headers that rules can match only with these bits. */
+#define MLXK_PARSES_GENEVE 0x008
+#define MLXK_PARSES_ICMP 0x100
+#define MLXK_PARSES_ICMPV6 0x200
+
+#define MLXK_FLOW_TABLE_NIC_RX 0
+#define MLXK_FLOW_TABLE_NIC_TX 1
+
+enum mlxk_table_miss {
+	MLXK_MISS_DEFAULT = 0,
+	MLXK_MISS_GO_TO_TABLE = 1,
+};
+
+/* SET_FLOW_TABLE_ENTRY's op_mod, and what its modify_enable_mask lets change. */
+#define MLXK_FTE_CREATE 0
+#define MLXK_FTE_MODIFY 1
+#define MLXK_MODIFY_FTE_ACTION 0x1
+#define MLXK_MODIFY_FTE_TAG 0x2
+#define MLXK_MODIFY_FTE_DESTINATIONS 0x4
+#define MLXK_MODIFY_FTE_COUNTERS 0x8
+
+/* flow_context.action */
+#define MLXK_FLOW_ALLOW 0x1
+#define MLXK_FLOW_DROP 0x2
+#define MLXK_FLOW_FORWARD 0x4
+#define MLXK_FLOW_COUNT 0x8
+
+enum mlxk_destination_type {
+	MLXK_DESTINATION_TABLE = 1,
+	MLXK_DESTINATION_TIR = 2,
+};
+
+/* flow_counter_bulk and its capability count in these units, one bit for each size. */
+#define MLXK_FLOW_COUNTER_BULK_UNIT 128
+
+/* ACCESS_REGISTER_USER: its op_mod, and the register that tells the clock's mode. */
+#define MLXK_REGISTER_READ 1
+#define MLXK_REGISTER_MTUTC 0x9055
+#define MLXK_MTUTC_REAL_TIME 1
+
+#define MLXK_CQ_STATUS_OVERRUN 9
+
+enum mlxk_event_type {
+	MLXK_EVENT_COMPLETION = 0x00,
+	MLXK_EVENT_CQ_ERROR = 0x04,
+	MLXK_EVENT_WQ_ERROR = 0x05,
+};
 
 #endif

@@ -32,6 +32,7 @@ enum mlxk_cqe_opcode {
 #define MLXK_CQE_HASHED_IPV6 0x08
 #define MLXK_CQE_HASHED_TCP 0x40
 #define MLXK_CQE_HASHED_UDP 0x80
+#define MLXK_CQE_HASHED_SPI 0xc0
 
 /* checks */
 #define MLXK_CQE_L2_OK 0x01

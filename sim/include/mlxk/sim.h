@@ -153,7 +153,7 @@ static inline int mlxk_sim_collect(unsigned int port, void *frame, size_t size)
 /**
  * Counts and lists a port's live objects, oldest first.
  *
- * @param type "pd", "mkey" (memory regions too), "umem", "uar", "cq", "rq", "rmp", "sq", "rqt",
+ * @param type "pd", "mkey" (memory regions too), "umem", "uar", "cq", "rq", "sq", "rqt",
  *             "tir", "tis", "td", "q_counter", "flow_counter", "flow_table", "flow_group",
  *             "flow_entry" or "root_rule"; NULL for all.
  * @param ids Receives the numbers of the first `max_ids` of them. It may be NULL.
