@@ -7,7 +7,7 @@ if not python.found()
 endif
 
 test('e2e', python,
-     args: ['-B', '-m', 'pytest', '-p', 'no:cacheprovider', '-p', 'no:terminal',
+     args: ['-B', '-m', 'pytest', '-o', 'addopts=', '-p', 'no:cacheprovider', '-p', 'no:terminal',
             '-p', 'pytest_as_tap', '--continue-on-collection-errors'],
      env: {'MLXK_BUILD': meson.project_build_root(), 'PYTHONPATH': meson.current_source_dir()},
      workdir: meson.current_source_dir(),
