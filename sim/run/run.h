@@ -14,21 +14,18 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "sim/device/model.h"
+
 /* Names the run folder to COMMAND and its children. */
 #define SIM_RUN_VARIABLE "MLXK_SIM_RUN"
 
 #define SIM_MAX_PORTS 8
-#define SIM_MAX_SETTINGS 64
 #define SIM_MAX_FAULTS 16
 #define SIM_MAX_MACS 128
 #define SIM_NAME_SIZE 64
 #define SIM_MAC_SIZE 6
-
-/* One --set NAME=VALUE. */
-struct sim_setting {
-	char name[SIM_NAME_SIZE];
-	char value[SIM_NAME_SIZE];
-};
+#define SIM_MTU_MIN 68
+#define SIM_MTU_MAX 9978
 
 /* One --fault KIND=N. */
 struct sim_fault {
@@ -90,14 +87,15 @@ struct sim_run_port {
 	struct sim_port_counters counters;
 	_Atomic pid_t owner; /* The process that runs the port's queues, or 0. */
 	_Atomic bool had_queue;
+	_Atomic bool
+		removed; /* Taken off the bus: its interface is gone, and uverbs answers EIO. */
 };
 
 struct sim_run {
-	char version[SIM_NAME_SIZE];
 	char folder[PATH_MAX];
-	char model[SIM_NAME_SIZE];
-	struct sim_setting settings[SIM_MAX_SETTINGS];
-	unsigned int setting_count;
+	struct mlxk_model model;
+	bool net_admin; /* The program has CAP_NET_ADMIN. */
+	char missing_counter[SIM_NAME_SIZE]; /* One that ethtool leaves out, or empty. */
 	struct sim_fault faults[SIM_MAX_FAULTS];
 	unsigned int fault_count;
 	uint64_t seed;

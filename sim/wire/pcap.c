@@ -1,0 +1,300 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The wire pcap:in=FILE,out=FILE. The input is read twice, so that a bad one is refused before
+ * COMMAND starts and a large one takes no memory. The output is not touched until it is needed.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <pcap/pcap.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "sim/wire/far_end.h"
+
+#define ETHERNET_HEADER 14
+#define SNAP_LENGTH 262144
+
+struct capture {
+	char *in_path;
+	char *out_path;
+	pcap_t *in;
+	pcap_dumper_t *out;
+};
+
+/* The pcap wires of this run, so that none writes a file that another uses. */
+static struct capture *captures[SIM_MAX_PORTS];
+static unsigned int capture_count;
+
+/* A comma ends a file's name only where the other key follows. */
+static int parse(struct capture *capture, const char *text)
+{
+	while (*text) {
+		bool is_in = !strncmp(text, "in=", 3);
+		char **path = is_in ? &capture->in_path : &capture->out_path;
+		const char *name, *next;
+
+		if ((!is_in && strncmp(text, "out=", 4) != 0) || *path)
+			return -EINVAL;
+		name = strchr(text, '=') + 1;
+		next = strstr(name, is_in ? ",out=" : ",in=");
+		*path = strndup(name, next ? (size_t)(next - name) : strlen(name));
+		if (!*path || !**path)
+			return -EINVAL;
+		text = next ? next + 1 : "";
+	}
+	return 0;
+}
+
+static pcap_t *open_input(const char *path)
+{
+	char error[PCAP_ERRBUF_SIZE];
+	struct stat status;
+	pcap_t *in;
+	FILE *file;
+
+	if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
+		sim_say("%s is not a regular file; save the capture to one", path);
+		return NULL;
+	}
+	file = fopen(path, "rbe");
+	if (!file) {
+		sim_say("cannot read %s: %s; check the path", path, strerror(errno));
+		return NULL;
+	}
+	in = pcap_fopen_offline(file, error);
+	if (in)
+		return in;
+	if (!ftell(file))
+		sim_say("%s is empty; give a capture with at least one frame", path);
+	else if (strstr(error, "truncated"))
+		sim_say("%s is truncated in its header; copy it again", path);
+	else
+		sim_say("%s is not a capture (%s); give a pcap or pcapng file", path, error);
+	fclose(file);
+	return NULL;
+}
+
+static bool frame_is_whole(const char *path, unsigned long number, const struct pcap_pkthdr *header)
+{
+	if (header->caplen < header->len)
+		sim_say("%s: frame %lu is truncated by a snap length (%u of %u bytes); capture again with tcpdump -s 0",
+			path, number, header->caplen, header->len);
+	else if (header->caplen < ETHERNET_HEADER || header->caplen > SIM_FRAME_MAX)
+		sim_say("%s: frame %lu has %u bytes, and a wire carries %u to %u; remove it with editcap",
+			path, number, header->caplen, ETHERNET_HEADER, SIM_FRAME_MAX);
+	else
+		return true;
+	return false;
+}
+
+static bool input_is_sound(const char *path, pcap_t *in)
+{
+	struct pcap_pkthdr *header;
+	unsigned long count = 0;
+	const u_char *data;
+	int result;
+
+	if (pcap_datalink(in) != DLT_EN10MB) {
+		sim_say("%s is not Ethernet but %s; capture on an Ethernet interface, or convert it with tcprewrite --dlt=enet",
+			path, pcap_datalink_val_to_description_or_dlt(pcap_datalink(in)));
+		return false;
+	}
+	while ((result = pcap_next_ex(in, &header, &data)) == 1)
+		if (!frame_is_whole(path, ++count, header))
+			return false;
+	if (result != PCAP_ERROR_BREAK) {
+		sim_say("%s is truncated or damaged after %lu frames (%s); copy it again, or keep the whole frames with editcap",
+			path, count, pcap_geterr(in));
+		return false;
+	}
+	if (!count)
+		sim_say("%s is empty; give a capture with at least one frame", path);
+	return count > 0;
+}
+
+static int prepare_input(struct capture *capture)
+{
+	pcap_t *trial = open_input(capture->in_path);
+
+	if (!trial)
+		return -EINVAL;
+	if (input_is_sound(capture->in_path, trial))
+		capture->in = open_input(capture->in_path);
+	pcap_close(trial);
+	return capture->in ? 0 : -EINVAL;
+}
+
+/* 0 or the errno that creating or overwriting the file would meet. */
+static int write_obstacle(const char *path)
+{
+	char copy[PATH_MAX];
+	struct stat status;
+
+	if (!stat(path, &status)) {
+		if (S_ISDIR(status.st_mode))
+			return EISDIR;
+		return access(path, W_OK) ? errno : 0;
+	}
+	if (errno != ENOENT)
+		return errno;
+	snprintf(copy, sizeof(copy), "%s", path);
+	return access(dirname(copy), W_OK | X_OK) ? errno : 0;
+}
+
+static bool same_file(const char *one, const char *other)
+{
+	struct stat first, second;
+
+	if (!one || !other)
+		return false;
+	if (stat(one, &first) || stat(other, &second))
+		return !strcmp(one, other);
+	return S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+static int check_output(const struct capture *capture)
+{
+	int error = capture->out_path ? write_obstacle(capture->out_path) : 0;
+
+	if (error) {
+		sim_say("cannot write %s: %s; choose another path", capture->out_path,
+			strerror(error));
+		return -error;
+	}
+	for (unsigned int i = 0; i < capture_count; i++) {
+		const struct capture *other = captures[i];
+
+		if (same_file(capture->out_path, other->in_path) ||
+		    same_file(capture->in_path, other->out_path)) {
+			sim_say("%s is both an input and an output; write to another file",
+				same_file(capture->out_path, other->in_path) ? capture->out_path :
+									       capture->in_path);
+			return -EINVAL;
+		}
+		if (other != capture && same_file(capture->out_path, other->out_path)) {
+			sim_say("%s is the output of two wires; give each its own file",
+				capture->out_path);
+			return -EINVAL;
+		}
+	}
+	return 0;
+}
+
+static int capture_open(struct sim_far_end *end)
+{
+	struct capture *capture = calloc(1, sizeof(*capture));
+	int err;
+
+	if (!capture)
+		return -ENOMEM;
+	end->state = capture;
+	captures[capture_count++] = capture;
+	if (parse(capture, end->argument)) {
+		sim_say("bad wire pcap:%s; write pcap:in=FILE,out=FILE, or leave either out",
+			end->argument);
+		return -EINVAL;
+	}
+	err = check_output(capture);
+	return err || !capture->in_path ? err : prepare_input(capture);
+}
+
+static bool capture_read(struct sim_far_end *end, struct sim_frame *frame)
+{
+	struct capture *capture = end->state;
+	struct pcap_pkthdr *header;
+	int result;
+
+	if (!capture->in)
+		return false;
+	result = pcap_next_ex(capture->in, &header, &frame->data);
+	if (result == 1) {
+		frame->length = header->caplen;
+		return true;
+	}
+	if (result != PCAP_ERROR_BREAK) {
+		sim_say("%s changed during the run: %s", capture->in_path,
+			pcap_geterr(capture->in));
+		end->failed = true;
+	}
+	pcap_close(capture->in);
+	capture->in = NULL;
+	return false;
+}
+
+static void output_failed(struct sim_far_end *end)
+{
+	const struct capture *capture = end->state;
+
+	if (!end->failed)
+		sim_say("cannot write %s: %s; frames are lost", capture->out_path, strerror(errno));
+	end->failed = true;
+}
+
+static void create_output(struct sim_far_end *end)
+{
+	struct capture *capture = end->state;
+	pcap_t *format = pcap_open_dead(DLT_EN10MB, SNAP_LENGTH);
+	FILE *file = format ? fopen(capture->out_path, "wbe") : NULL;
+
+	if (file)
+		capture->out = pcap_dump_fopen(format, file);
+	if (!capture->out)
+		output_failed(end);
+	if (format)
+		pcap_close(format);
+}
+
+static bool capture_write(struct sim_far_end *end, const struct sim_frame *frame)
+{
+	struct pcap_pkthdr header = { .caplen = frame->length, .len = frame->length };
+	struct capture *capture = end->state;
+
+	if (capture->out_path && !capture->out && !end->failed)
+		create_output(end);
+	if (capture->out) {
+		gettimeofday(&header.ts, NULL);
+		pcap_dump((u_char *)capture->out, &header, frame->data);
+	}
+	return true;
+}
+
+static void capture_flush(struct sim_far_end *end)
+{
+	struct capture *capture = end->state;
+
+	if (capture->out && (pcap_dump_flush(capture->out) || ferror(pcap_dump_file(capture->out))))
+		output_failed(end);
+}
+
+static void capture_close(struct sim_far_end *end, bool ran)
+{
+	struct capture *capture = end->state;
+
+	if (!capture)
+		return;
+	/* A port that ran and sent nothing has an empty capture, not that of an earlier run. */
+	if (ran && capture->out_path && !capture->out && !end->failed &&
+	    (end->port->had_queue || access(capture->out_path, F_OK)))
+		create_output(end);
+	capture_flush(end);
+	if (capture->out)
+		pcap_dump_close(capture->out);
+	if (capture->in)
+		pcap_close(capture->in);
+	free(capture->in_path);
+	free(capture->out_path);
+	free(capture);
+}
+
+const struct sim_far_end_ops sim_pcap_ops = {
+	.open = capture_open,
+	.read = capture_read,
+	.write = capture_write,
+	.flush = capture_flush,
+	.close = capture_close,
+};
