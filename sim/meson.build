@@ -1,9 +1,59 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # The software adapter: the launcher, and the library that it preloads. Folders add to these lists.
-sim_shared_sources = [] # In both: the run's state, the model table.
-sim_library_sources = []
-sim_library_deps = [dl_dep, threads_dep]
+sim_shared_sources = files('kernel/statistics.c', 'kernel/sysfs.c', 'run/port.c', 'run/run.c',
+                           'wire/ring.c')
+sim_library_sources = files(
+        'kernel/call.c',
+        'kernel/context.c',
+        'kernel/devx.c',
+        'kernel/ethtool.c',
+        'kernel/event.c',
+        'kernel/file.c',
+        'kernel/flow.c',
+        'kernel/handle.c',
+        'kernel/ioctl.c',
+        'kernel/memory.c',
+        'kernel/netdev.c',
+        'kernel/netlink.c',
+        'kernel/news.c',
+        'kernel/path.c',
+        'kernel/query.c',
+        'kernel/route.c',
+        'kernel/uar.c',
+        'preload/descriptor.c',
+        'preload/memory.c',
+        'preload/network.c',
+        'preload/path.c',
+        'wire/wire.c')
+sim_library_deps = [dl_dep, threads_dep, dependency('libmnl')]
 sim_library_includes = [root_inc]
 
-subdir('device')
+subdir('include')
 subdir('trace')
+subdir('device')
+
+# It is loaded into programs that have no sanitizer's runtime, so it must not need one.
+mlxk_sim_library = shared_library('mlxk_sim', sim_shared_sources, sim_library_sources,
+                                  dependencies: [sim_library_deps, mlxk_sim_api_dep],
+                                  include_directories: sim_library_includes,
+                                  gnu_symbol_visibility: 'hidden',
+                                  override_options: ['b_sanitize=none', 'b_lundef=false'],
+                                  install: true,
+                                  install_dir: private_libdir)
+
+mlxk_sim = executable('mlxk-sim', sim_shared_sources,
+                      'launcher/environment.c',
+                      'launcher/main.c',
+                      'launcher/options.c',
+                      'launcher/supervise.c',
+                      'wire/far_end.c',
+                      'wire/pcap.c',
+                      'wire/socket.c',
+                      'wire/tap.c',
+                      c_args: ['-DSIM_LIBDIR="@0@"'.format(private_libdir),
+                               '-DSIM_INSTALLED_LIBDIR="@0@"'.format(
+                                       get_option('prefix') / private_libdir)],
+                      dependencies: [threads_dep, dependency('libpcap')],
+                      include_directories: root_inc,
+                      link_depends: mlxk_sim_library,
+                      install: true)

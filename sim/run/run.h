@@ -104,6 +104,7 @@ struct sim_run {
 	unsigned int hugepage_mb;
 	struct sim_run_port ports[SIM_MAX_PORTS];
 	unsigned int port_count;
+	_Atomic uint32_t listener_serial;
 	_Atomic uint32_t violations; /* Not 0: the launcher exits with 70. */
 };
 

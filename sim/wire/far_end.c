@@ -27,20 +27,24 @@ int sim_far_end_open(struct sim_far_end *end, unsigned int port)
 	return end->ops->open(end);
 }
 
+/* Only a capture waits for a port that nobody runs. */
+static bool drops_arrivals(const struct sim_far_end *end)
+{
+	return end->port->wire != SIM_WIRE_PCAP && !end->port->owner;
+}
+
+bool sim_far_end_can_read(const struct sim_far_end *end)
+{
+	return drops_arrivals(end) || sim_ring_has_room(end->to_port, SIM_FRAME_MAX);
+}
+
 static bool pump_to_port(struct sim_far_end *end)
 {
 	struct sim_frame frame;
 	unsigned int count = 0;
 
-	while (count < BATCH) {
-		/* Only a capture waits for a port that nobody runs. */
-		bool drop = end->port->wire != SIM_WIRE_PCAP && !end->port->owner;
-
-		if (!drop && !sim_ring_has_room(end->to_port, SIM_FRAME_MAX))
-			break;
-		if (!end->ops->read(end, &frame))
-			break;
-		if (!drop)
+	while (count < BATCH && sim_far_end_can_read(end) && end->ops->read(end, &frame)) {
+		if (!drops_arrivals(end))
 			sim_ring_put(end->to_port, frame.data, frame.length);
 		count++;
 	}

@@ -43,6 +43,9 @@ extern const struct sim_far_end_ops sim_tap_ops;
 /* `ops` and `argument` are the caller's to set; an end with no `ops` does nothing. */
 int sim_far_end_open(struct sim_far_end *end, unsigned int port);
 
+/* Whether a frame that arrived now could be dealt with. */
+bool sim_far_end_can_read(const struct sim_far_end *end);
+
 /* Moves a batch of frames each way, and says whether there were any. */
 bool sim_far_end_pump(struct sim_far_end *end);
 

@@ -29,22 +29,37 @@ struct capture {
 static struct capture *captures[SIM_MAX_PORTS];
 static unsigned int capture_count;
 
-/* A comma ends a file's name only where the other key follows. */
+/* Returns the name that runs to the next comma, and moves past that. A backslash quotes either. */
+static char *take_name(const char **text)
+{
+	char *name = malloc(strlen(*text) + 1);
+	const char *at = *text;
+	size_t length = 0;
+
+	if (!name)
+		return NULL;
+	for (; *at && *at != ','; at++) {
+		if (*at == '\\' && (at[1] == ',' || at[1] == '\\'))
+			at++;
+		name[length++] = *at;
+	}
+	name[length] = '\0';
+	*text = *at ? at + 1 : at;
+	return name;
+}
+
 static int parse(struct capture *capture, const char *text)
 {
 	while (*text) {
 		bool is_in = !strncmp(text, "in=", 3);
 		char **path = is_in ? &capture->in_path : &capture->out_path;
-		const char *name, *next;
 
 		if ((!is_in && strncmp(text, "out=", 4) != 0) || *path)
 			return -EINVAL;
-		name = strchr(text, '=') + 1;
-		next = strstr(name, is_in ? ",out=" : ",in=");
-		*path = strndup(name, next ? (size_t)(next - name) : strlen(name));
+		text = strchr(text, '=') + 1;
+		*path = take_name(&text);
 		if (!*path || !**path)
 			return -EINVAL;
-		text = next ? next + 1 : "";
 	}
 	return 0;
 }
@@ -195,7 +210,7 @@ static int capture_open(struct sim_far_end *end)
 	end->state = capture;
 	captures[capture_count++] = capture;
 	if (parse(capture, end->argument)) {
-		sim_say("bad wire pcap:%s; write pcap:in=FILE,out=FILE, or leave either out",
+		sim_say("bad wire pcap:%s; write pcap:in=FILE,out=FILE, with \\, for a comma in a name",
 			end->argument);
 		return -EINVAL;
 	}

@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The ethtool ioctl: link settings, pause, driver information and statistics. */
+#include <errno.h>
+#include <linux/ethtool.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "sim/kernel/netdev.h"
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define MASK_WORDS 4
+
+enum {
+	SUPPORTED,
+	ADVERTISED,
+	PEER_ADVERTISED,
+	MASK_COUNT,
+};
+
+static const struct {
+	uint32_t mbps;
+	enum ethtool_link_mode_bit_indices bit;
+} link_modes[] = {
+	{ 1000, ETHTOOL_LINK_MODE_1000baseKX_Full_BIT },
+	{ 10000, ETHTOOL_LINK_MODE_10000baseKR_Full_BIT },
+	{ 25000, ETHTOOL_LINK_MODE_25000baseCR_Full_BIT },
+	{ 40000, ETHTOOL_LINK_MODE_40000baseCR4_Full_BIT },
+	{ 50000, ETHTOOL_LINK_MODE_50000baseCR2_Full_BIT },
+	{ 100000, ETHTOOL_LINK_MODE_100000baseCR4_Full_BIT },
+	{ 200000, ETHTOOL_LINK_MODE_200000baseCR4_Full_BIT },
+};
+
+static void set_bit(uint32_t *mask, unsigned int bit)
+{
+	mask[bit / 32] |= 1U << bit % 32;
+}
+
+static int get_link_settings(unsigned int port, void *request)
+{
+	struct ethtool_link_settings *settings = request;
+	uint32_t masks[MASK_COUNT][MASK_WORDS] = { 0 };
+	uint32_t forced = sim_netdev(port)->forced_mbps;
+	uint32_t fastest = sim_run()->model.speed_mbps;
+	bool agreed = settings->link_mode_masks_nwords == MASK_WORDS;
+	bool up = sim_port_link_is_up(port);
+
+	/* The first call only learns the size of the masks. */
+	*settings = (struct ethtool_link_settings){
+		.cmd = ETHTOOL_GLINKSETTINGS,
+		.link_mode_masks_nwords = agreed ? MASK_WORDS : -MASK_WORDS,
+	};
+	if (!agreed)
+		return 0;
+	settings->speed = forced ? forced : fastest;
+	settings->duplex = DUPLEX_FULL;
+	if (!up) {
+		settings->speed = (uint32_t)SPEED_UNKNOWN;
+		settings->duplex = DUPLEX_UNKNOWN;
+	}
+	settings->port = PORT_DA;
+	settings->autoneg = forced ? AUTONEG_DISABLE : AUTONEG_ENABLE;
+	set_bit(masks[SUPPORTED], ETHTOOL_LINK_MODE_Autoneg_BIT);
+	set_bit(masks[SUPPORTED], ETHTOOL_LINK_MODE_Pause_BIT);
+	if (!forced)
+		set_bit(masks[ADVERTISED], ETHTOOL_LINK_MODE_Autoneg_BIT);
+	for (size_t i = 0; i < COUNT(link_modes) && link_modes[i].mbps <= fastest; i++) {
+		set_bit(masks[SUPPORTED], link_modes[i].bit);
+		if (!forced || forced == link_modes[i].mbps)
+			set_bit(masks[ADVERTISED], link_modes[i].bit);
+	}
+	memcpy(settings->link_mode_masks, masks, sizeof(masks));
+	return 0;
+}
+
+static int set_link_settings(unsigned int port, void *request)
+{
+	const struct ethtool_link_settings *settings = request;
+
+	if (settings->link_mode_masks_nwords != MASK_WORDS)
+		return -EINVAL;
+	if (settings->autoneg == AUTONEG_ENABLE) {
+		sim_netdev(port)->forced_mbps = 0;
+		return 0;
+	}
+	for (size_t i = 0; i < COUNT(link_modes); i++) {
+		if (link_modes[i].mbps == settings->speed &&
+		    settings->speed <= sim_run()->model.speed_mbps) {
+			sim_netdev(port)->forced_mbps = settings->speed;
+			return 0;
+		}
+	}
+	return -EINVAL;
+}
+
+static int get_link(unsigned int port, void *request)
+{
+	((struct ethtool_value *)request)->data = sim_port_link_is_up(port);
+	return 0;
+}
+
+static int get_pause(unsigned int port, void *request)
+{
+	*(struct ethtool_pauseparam *)request = (struct ethtool_pauseparam){
+		.cmd = ETHTOOL_GPAUSEPARAM,
+		.rx_pause = sim_netdev(port)->rx_pause,
+		.tx_pause = sim_netdev(port)->tx_pause,
+	};
+	return 0;
+}
+
+static int set_pause(unsigned int port, void *request)
+{
+	const struct ethtool_pauseparam *pause = request;
+
+	if (sim_run()->model.vf)
+		return -EOPNOTSUPP;
+	if (pause->autoneg)
+		return -EINVAL; /* Linux's driver does not negotiate pause. */
+	sim_netdev(port)->rx_pause = pause->rx_pause;
+	sim_netdev(port)->tx_pause = pause->tx_pause;
+	return 0;
+}
+
+/* A virtual function cannot see the physical port's counters. */
+static bool is_shown(const char *name)
+{
+	return strcmp(name, sim_run()->missing_counter) != 0 &&
+	       !(sim_run()->model.vf && strstr(name, "_phy"));
+}
+
+static uint32_t statistic_count(void)
+{
+	uint32_t count = 0;
+
+	for (unsigned int i = 0; sim_statistic_name(i); i++)
+		count += is_shown(sim_statistic_name(i));
+	return count;
+}
+
+static int get_driver_info(unsigned int port, void *request)
+{
+	const struct mlxk_model *model = &sim_run()->model;
+	struct ethtool_drvinfo *info = request;
+
+	*info = (struct ethtool_drvinfo){
+		.cmd = ETHTOOL_GDRVINFO,
+		.driver = "mlx5_core",
+		.version = "mlxk-sim " MLXK_VERSION,
+		.n_stats = statistic_count(),
+	};
+	snprintf(info->fw_version, sizeof(info->fw_version), "%u.%u.%04u", model->firmware[0],
+		 model->firmware[1], model->firmware[2]);
+	snprintf(info->bus_info, sizeof(info->bus_info), "%s", sim_run()->ports[port].pci_address);
+	return 0;
+}
+
+static int get_set_sizes(unsigned int port, void *request)
+{
+	struct ethtool_sset_info *info = request;
+
+	(void)port;
+	info->sset_mask &= UINT64_C(1) << ETH_SS_STATS;
+	if (info->sset_mask)
+		info->data[0] = statistic_count();
+	return 0;
+}
+
+static int get_strings(unsigned int port, void *request)
+{
+	struct ethtool_gstrings *strings = request;
+
+	(void)port;
+	if (strings->string_set != ETH_SS_STATS)
+		return -EOPNOTSUPP;
+	strings->len = 0;
+	for (unsigned int i = 0; sim_statistic_name(i); i++) {
+		char *slot = (char *)strings->data + (size_t)strings->len * ETH_GSTRING_LEN;
+
+		if (!is_shown(sim_statistic_name(i)))
+			continue;
+		memset(slot, 0, ETH_GSTRING_LEN);
+		snprintf(slot, ETH_GSTRING_LEN, "%s", sim_statistic_name(i));
+		strings->len++;
+	}
+	return 0;
+}
+
+static int get_statistics(unsigned int port, void *request)
+{
+	struct ethtool_stats *stats = request;
+
+	stats->n_stats = 0;
+	for (unsigned int i = 0; sim_statistic_name(i); i++)
+		if (is_shown(sim_statistic_name(i)))
+			stats->data[stats->n_stats++] =
+				sim_statistic_value(i, &sim_run()->ports[port].counters);
+	return 0;
+}
+
+static const struct {
+	uint32_t number;
+	bool needs_admin;
+	int (*run)(unsigned int port, void *request);
+} commands[] = {
+	{ ETHTOOL_GDRVINFO, false, get_driver_info },
+	{ ETHTOOL_GLINK, false, get_link },
+	{ ETHTOOL_GLINKSETTINGS, false, get_link_settings },
+	{ ETHTOOL_SLINKSETTINGS, true, set_link_settings },
+	{ ETHTOOL_GPAUSEPARAM, false, get_pause },
+	{ ETHTOOL_SPAUSEPARAM, true, set_pause },
+	{ ETHTOOL_GSSET_INFO, false, get_set_sizes },
+	{ ETHTOOL_GSTRINGS, false, get_strings },
+	{ ETHTOOL_GSTATS, false, get_statistics },
+};
+
+int sim_ethtool(unsigned int port, void *request)
+{
+	if (!request)
+		return -EFAULT;
+	for (size_t i = 0; i < COUNT(commands); i++) {
+		if (commands[i].number != *(const uint32_t *)request)
+			continue;
+		if (commands[i].needs_admin && !sim_run()->net_admin)
+			return -EPERM;
+		return commands[i].run(port, request);
+	}
+	return -EOPNOTSUPP;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The open files that the kernel's side stands behind. Each is a real file (a memfd, a pipe, a
+ * socket), so poll, read and mmap need no help. It is known by its inode, not by a descriptor's
+ * number, and released when the process that made it closes its last descriptor.
+ */
+#ifndef SIM_KERNEL_FILE_H
+#define SIM_KERNEL_FILE_H
+
+#include <sys/queue.h>
+#include <sys/types.h>
+
+struct sim_file;
+
+/* Also tells the kinds of file apart. */
+typedef void sim_file_release_fn(struct sim_file *file);
+
+/* The first member of whatever stands behind a file. */
+struct sim_file {
+	LIST_ENTRY(sim_file) link;
+	dev_t device;
+	ino_t inode;
+	pid_t maker;
+	sim_file_release_fn *release;
+};
+
+void sim_file_add(struct sim_file *file, int fd, sim_file_release_fn *release);
+
+/* The file of that kind behind a descriptor, or NULL. Both keep errno. */
+void *sim_file_find(int fd, sim_file_release_fn *kind);
+void *sim_file_find_inode(dev_t device, ino_t inode, sim_file_release_fn *kind);
+
+/* To be called before any descriptor is closed. */
+void sim_file_closing(int fd);
+
+#endif

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The kernel's side of the software adapter, as the libc hooks call it. Any thread may. Functions
+ * return a result or -errno; those that may decline a call return SIM_NOT_OURS, and then the real
+ * kernel gets it.
+ */
+#ifndef SIM_KERNEL_KERNEL_H
+#define SIM_KERNEL_KERNEL_H
+
+#include <limits.h>
+#include <net/if.h>
+#include <stdbool.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#define SIM_NOT_OURS INT_MIN
+
+/* Returns `path`, or its stand-in within the run folder, written to PATH_MAX bytes at `buffer`. */
+const char *sim_sysfs_redirect(const char *path, char *buffer);
+/* Turns a resolved stand-in back into the path that it stands for. */
+void sim_sysfs_conceal(char *path);
+
+int sim_uverbs_open(const char *path, int flags);
+int sim_uverbs_ioctl(int fd, void *request);
+/* Makes a command file look like the character device that it stands for. */
+void sim_uverbs_disguise(struct stat *status);
+/* If the offset of a command file is its clock page: a descriptor to map instead, and close. */
+int sim_uverbs_open_clock(int fd, off_t offset);
+
+int sim_netdev_ioctl(unsigned long request, struct ifreq *interface);
+/* A port's number, or SIM_NOT_OURS. */
+int sim_netdev_by_name(const char *name);
+int sim_netdev_by_index(unsigned int ifindex);
+
+/* To be called once the real kernel has made, or bound, a NETLINK_ROUTE socket. */
+void sim_netlink_adopt(int fd);
+void sim_netlink_bound(int fd, unsigned int groups);
+ssize_t sim_netlink_send(int fd, const struct msghdr *message);
+ssize_t sim_netlink_receive(int fd, struct msghdr *message, int flags);
+
+#endif

@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Protection domains, memory regions and umems: the checks that Linux makes before it pins. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "sim/kernel/uverbs.h"
+
+#define ACCESS_WRITES (IB_UVERBS_ACCESS_REMOTE_WRITE | IB_UVERBS_ACCESS_REMOTE_ATOMIC)
+#define ACCESS_KNOWN (((IB_UVERBS_ACCESS_HUGETLB << 1) - 1) | IB_UVERBS_ACCESS_OPTIONAL_RANGE)
+
+const struct sim_handle_type sim_pd_type = { .name = "PD" };
+static const struct sim_handle_type mr_type = { .name = "memory region" };
+static const struct sim_handle_type umem_type = { .name = "umem" };
+
+/* Returns the first address of the range that is not mapped as needed, or its end. */
+static uint64_t first_unusable(uint64_t start, uint64_t end, bool writable)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	char *line = NULL;
+	size_t room = 0;
+
+	if (!maps)
+		return end;
+	while (start < end && getline(&line, &room, maps) > 0) {
+		char *rest;
+		uint64_t low = strtoull(line, &rest, 16);
+		uint64_t high = strtoull(rest + 1, &rest, 16);
+
+		if (high <= start)
+			continue;
+		if (low > start || rest[1] != 'r' || (writable && rest[2] != 'w'))
+			break;
+		start = high;
+	}
+	free(line);
+	fclose(maps);
+	return start < end ? start : end;
+}
+
+static int check_pages(const struct sim_call *call, uint64_t start, uint64_t length,
+		       uint64_t access)
+{
+	bool writable = access & IB_UVERBS_ACCESS_LOCAL_WRITE;
+	uint64_t bad;
+
+	if (access & ~(uint64_t)ACCESS_KNOWN || ((access & ACCESS_WRITES) && !writable))
+		return sim_refuse(call, EINVAL, "access %#lx is unknown, or lacks local write",
+				  access);
+	if (access & IB_UVERBS_ACCESS_ON_DEMAND)
+		return sim_refuse(call, EOPNOTSUPP, "the adapter has no on-demand paging");
+	if (!length || start + length < start)
+		return sim_refuse(call, EINVAL, "the range is empty or wraps");
+	bad = first_unusable(start, start + length, writable);
+	if (bad != start + length)
+		return sim_refuse(call, EFAULT, "address %#lx is not mapped %s", bad,
+				  writable ? "for writing" : "for reading");
+	return 0;
+}
+
+static int alloc_pd(struct sim_call *call)
+{
+	struct mlx5_ib_alloc_pd_resp driver_response;
+	struct sim_handle *handle;
+	struct mlxk_object *pd;
+	int err = mlxk_adapter_alloc_pd(call->context->adapter, call->context->uid, &pd);
+
+	if (err)
+		return err;
+	handle = sim_handle_add(call->context, &sim_pd_type, pd, 0);
+	if (!handle)
+		return -ENOMEM;
+	driver_response.pdn = mlxk_object_id(pd);
+	sim_write(call, UVERBS_ATTR_CORE_OUT, &handle->number, sizeof(handle->number));
+	sim_write(call, UVERBS_ATTR_UHW_OUT, &driver_response, sizeof(driver_response));
+	return 0;
+}
+
+static int query_pd(struct sim_call *call)
+{
+	uint32_t pdn = mlxk_object_id(sim_handle_of(call, MLX5_IB_ATTR_QUERY_PD_HANDLE)->object);
+
+	sim_write(call, MLX5_IB_ATTR_QUERY_PD_RESP_PDN, &pdn, sizeof(pdn));
+	return 0;
+}
+
+static int reg_mr(struct sim_call *call)
+{
+	struct ib_uverbs_reg_mr_resp response;
+	struct ib_uverbs_reg_mr request;
+	struct sim_handle *pd, *handle;
+	struct mlxk_object *mr;
+	int err;
+
+	sim_read(call, UVERBS_ATTR_CORE_IN, &request, sizeof(request));
+	pd = sim_handle_find(call->context, request.pd_handle, &sim_pd_type);
+	if (!pd)
+		return sim_refuse(call, EINVAL, "%u is not the handle of a PD", request.pd_handle);
+	if ((request.start ^ request.hca_va) % getpagesize())
+		return sim_refuse(call, EINVAL, "address and iova differ within the page");
+	err = check_pages(call, request.start, request.length, request.access_flags);
+	if (!err)
+		err = mlxk_adapter_reg_mr(pd->object, (void *)(uintptr_t)request.start,
+					  request.length, request.hca_va, request.access_flags, &mr,
+					  &response.lkey);
+	if (err)
+		return err;
+	handle = sim_handle_add(call->context, &mr_type, mr, 0);
+	if (!handle)
+		return -ENOMEM;
+	sim_handle_set_parent(handle, pd);
+	response.mr_handle = handle->number;
+	response.rkey = response.lkey;
+	sim_write(call, UVERBS_ATTR_CORE_OUT, &response, sizeof(response));
+	return 0;
+}
+
+static int reg_umem(struct sim_call *call)
+{
+	uint64_t start = sim_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR);
+	uint64_t length = sim_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_LEN);
+	uint64_t access = sim_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS);
+	uint64_t page_sizes = sim_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_PGSZ_BITMAP);
+	struct sim_context *context = call->context;
+	struct sim_handle *handle;
+	struct mlxk_object *umem;
+	int err = sim_need_devx(call);
+	uint32_t id;
+
+	if (!err)
+		err = check_pages(call, start, length, access);
+	if (!err)
+		err = mlxk_adapter_reg_umem(context->adapter, context->uid,
+					    (void *)(uintptr_t)start, length, access, page_sizes,
+					    &umem);
+	if (err)
+		return err;
+	handle = sim_handle_add(context, &umem_type, umem, 0);
+	if (!handle)
+		return -ENOMEM;
+	id = mlxk_object_id(umem);
+	sim_write(call, MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID, &id, sizeof(id));
+	sim_give(call, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE, handle->number);
+	return 0;
+}
+
+/* clang-format off */
+const struct sim_write_command sim_memory_commands[] = {
+	{ "ALLOC_PD", IB_USER_VERBS_CMD_ALLOC_PD, alloc_pd,
+	  sizeof(struct ib_uverbs_alloc_pd), sizeof(struct ib_uverbs_alloc_pd_resp) },
+	{ "REG_MR", IB_USER_VERBS_CMD_REG_MR, reg_mr,
+	  sizeof(struct ib_uverbs_reg_mr), sizeof(struct ib_uverbs_reg_mr_resp) },
+	{ 0 },
+};
+
+const struct sim_method sim_memory_methods[] = {
+	{ "PD_DESTROY", UVERBS_OBJECT_PD, UVERBS_METHOD_PD_DESTROY, sim_handle_destroy,
+	  { SIM_HANDLE(UVERBS_ATTR_DESTROY_PD_HANDLE, sim_pd_type) } },
+	{ "PD_QUERY", UVERBS_OBJECT_PD, MLX5_IB_METHOD_PD_QUERY, query_pd,
+	  { SIM_HANDLE(MLX5_IB_ATTR_QUERY_PD_HANDLE, sim_pd_type),
+	    SIM_OUT(MLX5_IB_ATTR_QUERY_PD_RESP_PDN, 4) } },
+	{ "MR_DESTROY", UVERBS_OBJECT_MR, UVERBS_METHOD_MR_DESTROY, sim_handle_destroy,
+	  { SIM_HANDLE(UVERBS_ATTR_DESTROY_MR_HANDLE, mr_type) } },
+	{ "UMEM_REG", MLX5_IB_OBJECT_DEVX_UMEM, MLX5_IB_METHOD_DEVX_UMEM_REG, reg_umem,
+	  { SIM_NEW(MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE),
+	    SIM_NUMBER(MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR, uint64_t),
+	    SIM_NUMBER(MLX5_IB_ATTR_DEVX_UMEM_REG_LEN, uint64_t),
+	    SIM_FLAGS(MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS, .optional = true),
+	    SIM_NUMBER(MLX5_IB_ATTR_DEVX_UMEM_REG_PGSZ_BITMAP, uint64_t, .optional = true),
+	    SIM_OUT(MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID, 4) } },
+	{ "UMEM_DEREG", MLX5_IB_OBJECT_DEVX_UMEM, MLX5_IB_METHOD_DEVX_UMEM_DEREG, sim_handle_destroy,
+	  { SIM_HANDLE(MLX5_IB_ATTR_DEVX_UMEM_DEREG_HANDLE, umem_type) } },
+	{ 0 },
+};
+/* clang-format on */

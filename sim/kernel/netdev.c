@@ -1,0 +1,255 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The state of a port's network interface, and the SIOC* ioctls on it. */
+#include "sim/kernel/netdev.h"
+
+#include <errno.h>
+#include <linux/sockios.h>
+#include <net/if_arp.h>
+#include <rdma/ib_user_verbs.h>
+#include <string.h>
+
+#include "sim/kernel/kernel.h"
+#include "sim/kernel/news.h"
+
+/* <linux/if.h> has it, but cannot be included beside <net/if.h>. */
+#define LOWER_UP 0x10000
+#define SETTABLE_FLAGS (IFF_UP | IFF_PROMISC | IFF_ALLMULTI | IFF_NOARP | IFF_MULTICAST)
+
+/* enum ibv_event_type */
+enum {
+	EVENT_DEVICE_FATAL = 8,
+	EVENT_PORT_ACTIVE = 9,
+	EVENT_PORT_ERROR = 10,
+};
+
+/* Exactly one of the two keys is given. */
+static int find_port(const char *name, unsigned int ifindex)
+{
+	const struct sim_run *run = sim_run();
+
+	for (unsigned int i = 0; run && i < run->port_count; i++) {
+		const struct sim_netdev *netdev = &run->ports[i].netdev;
+
+		if (!run->ports[i].removed &&
+		    (name ? !strncmp(name, netdev->name, IF_NAMESIZE) : ifindex == netdev->ifindex))
+			return (int)i;
+	}
+	return SIM_NOT_OURS;
+}
+
+int sim_netdev_by_name(const char *name)
+{
+	return find_port(name, 0);
+}
+
+int sim_netdev_by_index(unsigned int ifindex)
+{
+	return find_port(NULL, ifindex);
+}
+
+struct sim_link_news sim_netdev_state(unsigned int port)
+{
+	return (struct sim_link_news){
+		.port = port,
+		.flags = sim_netdev(port)->flags |
+			 (sim_port_link_is_up(port) ? IFF_RUNNING | LOWER_UP : 0),
+		.mtu = sim_netdev(port)->mtu,
+		.removed = sim_run()->ports[port].removed,
+	};
+}
+
+static void send_verbs_event(unsigned int port, uint32_t type, uint64_t element)
+{
+	struct ib_uverbs_async_event_desc event = { .element = element, .event_type = type };
+
+	sim_news_send(SIM_TOPIC_VERBS + port, &event, sizeof(event));
+}
+
+/* A change to one port can change the carrier of another, so all are compared. */
+struct snapshot {
+	struct sim_link_news ports[SIM_MAX_PORTS];
+};
+
+static int begin_change(struct snapshot *before)
+{
+	*before = (struct snapshot){ 0 };
+	for (unsigned int i = 0; i < sim_run()->port_count; i++)
+		before->ports[i] = sim_netdev_state(i);
+	return sim_run()->net_admin ? 0 : -EPERM;
+}
+
+static void announce_change(const struct snapshot *before)
+{
+	for (unsigned int i = 0; i < sim_run()->port_count; i++) {
+		struct sim_link_news now = sim_netdev_state(i);
+
+		if (before->ports[i].removed || !memcmp(&now, &before->ports[i], sizeof(now)))
+			continue;
+		sim_news_send(SIM_TOPIC_LINK, &now, sizeof(now));
+		if ((now.flags ^ before->ports[i].flags) & IFF_RUNNING)
+			send_verbs_event(
+				i, now.flags & IFF_RUNNING ? EVENT_PORT_ACTIVE : EVENT_PORT_ERROR,
+				1);
+	}
+}
+
+int sim_netdev_set_flags(unsigned int port, uint32_t flags, uint32_t mask)
+{
+	struct snapshot before;
+	int err = begin_change(&before);
+
+	if (err)
+		return err;
+	mask &= SETTABLE_FLAGS;
+	sim_netdev(port)->flags |= flags & mask;
+	sim_netdev(port)->flags &= flags | ~mask;
+	announce_change(&before);
+	return 0;
+}
+
+int sim_netdev_set_carrier(unsigned int port, bool on)
+{
+	struct snapshot before;
+	int err = begin_change(&before);
+
+	if (err)
+		return err;
+	sim_netdev(port)->unplugged = !on;
+	announce_change(&before);
+	return 0;
+}
+
+int sim_netdev_set_mtu(unsigned int port, uint32_t mtu)
+{
+	struct snapshot before;
+	int err = begin_change(&before);
+
+	if (err)
+		return err;
+	if (mtu < SIM_MTU_MIN || mtu > SIM_MTU_MAX)
+		return -EINVAL;
+	sim_netdev(port)->mtu = mtu;
+	announce_change(&before);
+	return 0;
+}
+
+int sim_netdev_remove(unsigned int port)
+{
+	struct snapshot before;
+	int err = begin_change(&before);
+
+	if (err)
+		return err;
+	sim_netdev(port)->unplugged = true;
+	sim_run()->ports[port].removed = true;
+	/* Linux raises it when the firmware fails, and again when the device leaves. */
+	send_verbs_event(port, EVENT_DEVICE_FATAL, 0);
+	send_verbs_event(port, EVENT_DEVICE_FATAL, 0);
+	announce_change(&before);
+	return 0;
+}
+
+static uint64_t key_of(const uint8_t *mac)
+{
+	uint64_t key = 0;
+
+	memcpy(&key, mac, SIM_MAC_SIZE);
+	return key;
+}
+
+int sim_netdev_set_mac(unsigned int port, const uint8_t *mac)
+{
+	if (!sim_run()->net_admin)
+		return -EPERM;
+	if (mac[0] & 1 || !key_of(mac))
+		return -EADDRNOTAVAIL;
+	memcpy(sim_netdev(port)->mac, mac, SIM_MAC_SIZE);
+	return 0;
+}
+
+static bool swap_mac(unsigned int port, uint64_t from, uint64_t to)
+{
+	for (unsigned int i = 0; i < SIM_MAX_MACS; i++) {
+		uint64_t expected = from;
+
+		if (atomic_compare_exchange_strong(&sim_netdev(port)->extra_macs[i], &expected, to))
+			return true;
+	}
+	return false;
+}
+
+int sim_netdev_add_mac(unsigned int port, const uint8_t *mac)
+{
+	uint64_t key = key_of(mac);
+
+	if (!sim_run()->net_admin)
+		return -EPERM;
+	if (!key)
+		return -EINVAL;
+	if (swap_mac(port, key, key))
+		return -EEXIST;
+	return swap_mac(port, 0, key) ? 0 : -ENOMEM;
+}
+
+int sim_netdev_delete_mac(unsigned int port, const uint8_t *mac)
+{
+	if (!sim_run()->net_admin)
+		return -EPERM;
+	return key_of(mac) && swap_mac(port, key_of(mac), 0) ? 0 : -ENOENT;
+}
+
+static int port_ioctl(unsigned int port, unsigned long request, struct ifreq *interface)
+{
+	const struct sim_netdev *netdev = sim_netdev(port);
+
+	switch (request) {
+	case SIOCGIFNAME:
+		memcpy(interface->ifr_name, netdev->name, IF_NAMESIZE);
+		return 0;
+	case SIOCGIFINDEX:
+		interface->ifr_ifindex = (int)netdev->ifindex;
+		return 0;
+	case SIOCGIFFLAGS:
+		interface->ifr_flags = (short)sim_netdev_state(port).flags;
+		return 0;
+	case SIOCSIFFLAGS:
+		return sim_netdev_set_flags(port, (uint16_t)interface->ifr_flags, UINT16_MAX);
+	case SIOCGIFMTU:
+		interface->ifr_mtu = (int)netdev->mtu;
+		return 0;
+	case SIOCSIFMTU:
+		return sim_netdev_set_mtu(port, interface->ifr_mtu);
+	case SIOCGIFHWADDR:
+		interface->ifr_hwaddr = (struct sockaddr){ .sa_family = ARPHRD_ETHER };
+		memcpy(interface->ifr_hwaddr.sa_data, netdev->mac, SIM_MAC_SIZE);
+		return 0;
+	case SIOCSIFHWADDR:
+		return sim_netdev_set_mac(port, (const uint8_t *)interface->ifr_hwaddr.sa_data);
+	default:
+		return sim_ethtool(port, interface->ifr_data);
+	}
+}
+
+int sim_netdev_ioctl(unsigned long request, struct ifreq *interface)
+{
+	int port;
+
+	switch (request) {
+	case SIOCGIFNAME:
+		port = sim_netdev_by_index(interface->ifr_ifindex);
+		break;
+	case SIOCGIFINDEX:
+	case SIOCGIFFLAGS:
+	case SIOCSIFFLAGS:
+	case SIOCGIFMTU:
+	case SIOCSIFMTU:
+	case SIOCGIFHWADDR:
+	case SIOCSIFHWADDR:
+	case SIOCETHTOOL:
+		port = sim_netdev_by_name(interface->ifr_name);
+		break;
+	default:
+		return SIM_NOT_OURS;
+	}
+	return port < 0 ? SIM_NOT_OURS : port_ioctl(port, request, interface);
+}

@@ -1,0 +1,241 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * NETLINK_ROUTE sockets stay real, so the host's interfaces work as ever; only messages about the
+ * ports are taken out. To deliver a datagram of ours, it is queued here and the real kernel is
+ * asked to acknowledge a no-op. That wakes whoever polls, in the right order, and on receipt the
+ * datagram takes the acknowledgement's place.
+ */
+#include <errno.h>
+#include <linux/rtnetlink.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "sim/kernel/file.h"
+#include "sim/kernel/kernel.h"
+#include "sim/kernel/news.h"
+#include "sim/kernel/route.h"
+
+#define STAND_IN_SEQUENCE 0x6d6c786b
+#define STOP_PORT UINT32_MAX
+
+struct waiting {
+	STAILQ_ENTRY(waiting) link;
+	size_t size;
+	char bytes[];
+};
+
+struct route_socket {
+	struct sim_file file;
+	pthread_mutex_t mutex; /* Guards the queue. */
+	STAILQ_HEAD(, waiting) queue;
+	int bound_fd;
+	int news_fd; /* -1 unless the socket has joined RTMGRP_LINK. */
+	pthread_t messenger;
+};
+
+static void drop_first(struct route_socket *route)
+{
+	struct waiting *first = STAILQ_FIRST(&route->queue);
+
+	STAILQ_REMOVE_HEAD(&route->queue, link);
+	free(first);
+}
+
+static void release_socket(struct sim_file *file)
+{
+	struct route_socket *route = (struct route_socket *)file;
+	struct sim_link_news stop = { .port = STOP_PORT };
+
+	if (route->news_fd >= 0) {
+		if (write(route->news_fd, &stop, sizeof(stop)) < 0)
+			pthread_cancel(route->messenger);
+		pthread_join(route->messenger, NULL);
+		close(route->news_fd);
+	}
+	while (!STAILQ_EMPTY(&route->queue))
+		drop_first(route);
+	free(route);
+}
+
+void sim_netlink_adopt(int fd)
+{
+	struct route_socket *route = calloc(1, sizeof(*route));
+
+	if (!route)
+		return;
+	pthread_mutex_init(&route->mutex, NULL);
+	STAILQ_INIT(&route->queue);
+	route->news_fd = -1;
+	sim_file_add(&route->file, fd, release_socket);
+}
+
+/* Here and below, plain system calls go round the hooks. */
+static int deliver(struct route_socket *route, int fd, const struct sim_datagram *datagram)
+{
+	struct nlmsghdr no_op = { .nlmsg_len = sizeof(no_op),
+				  .nlmsg_type = NLMSG_NOOP,
+				  .nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK,
+				  .nlmsg_seq = STAND_IN_SEQUENCE };
+	struct waiting *waiting = malloc(sizeof(*waiting) + datagram->size);
+	int err = 0;
+
+	if (!waiting)
+		return -ENOMEM;
+	waiting->size = datagram->size;
+	memcpy(waiting->bytes, datagram->bytes, datagram->size);
+	pthread_mutex_lock(&route->mutex);
+	if (syscall(SYS_sendto, fd, &no_op, sizeof(no_op), 0, NULL, 0) < 0) {
+		err = -errno;
+		free(waiting);
+	} else {
+		STAILQ_INSERT_TAIL(&route->queue, waiting, link);
+	}
+	pthread_mutex_unlock(&route->mutex);
+	return err;
+}
+
+static void *carry_news(void *arg)
+{
+	struct route_socket *route = arg;
+	struct sim_link_news news;
+
+	while (read(route->news_fd, &news, sizeof(news)) == sizeof(news) &&
+	       news.port != STOP_PORT) {
+		struct sim_datagram message = { 0 };
+
+		sim_route_announce(&news, &message);
+		if (sim_file_find(route->bound_fd, release_socket) == route)
+			deliver(route, route->bound_fd, &message);
+	}
+	return NULL;
+}
+
+void sim_netlink_bound(int fd, unsigned int groups)
+{
+	struct route_socket *route =
+		groups & RTMGRP_LINK ? sim_file_find(fd, release_socket) : NULL;
+	sigset_t all, before;
+	int error;
+
+	if (!route || route->news_fd >= 0)
+		return;
+	route->bound_fd = fd;
+	route->news_fd = sim_news_listen(SIM_TOPIC_LINK);
+	error = route->news_fd < 0 ? -route->news_fd : 0;
+	if (!error) {
+		sigfillset(&all);
+		pthread_sigmask(SIG_BLOCK, &all, &before);
+		error = pthread_create(&route->messenger, NULL, carry_news, route);
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+		if (error)
+			close(route->news_fd);
+	}
+	if (error) {
+		route->news_fd = -1;
+		sim_say("this netlink socket will get no link events: %s", strerror(error));
+	}
+}
+
+/* The real kernel would bind the socket at its first message, too. */
+static uint32_t port_id_of(int fd)
+{
+	struct sockaddr_nl address = { .nl_family = AF_NETLINK };
+	socklen_t size = sizeof(address);
+
+	if (!getsockname(fd, (struct sockaddr *)&address, &size) && !address.nl_pid &&
+	    !syscall(SYS_bind, fd, &address, sizeof(address)))
+		getsockname(fd, (struct sockaddr *)&address, &size);
+	return address.nl_pid;
+}
+
+/* Copies between a datagram and a message's buffers, and returns the size of those. */
+static size_t copy_buffers(const struct msghdr *message, char *bytes, size_t size, bool to_message)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < message->msg_iovlen; i++) {
+		const struct iovec *buffer = &message->msg_iov[i];
+		size_t part = total < size ? size - total : 0;
+
+		if (part > buffer->iov_len)
+			part = buffer->iov_len;
+		if (part && to_message)
+			memcpy(buffer->iov_base, bytes + total, part);
+		else if (part)
+			memcpy(bytes + total, buffer->iov_base, part);
+		total += buffer->iov_len;
+	}
+	return total;
+}
+
+/* Only a datagram's first request is looked at: programs send these one by one. */
+ssize_t sim_netlink_send(int fd, const struct msghdr *message)
+{
+	struct route_socket *route = sim_file_find(fd, release_socket);
+	struct sim_datagram request, answer;
+	const struct nlmsghdr *header = (const struct nlmsghdr *)request.bytes;
+	bool answered;
+	int err;
+
+	if (!route)
+		return SIM_NOT_OURS;
+	memset(&request, 0, sizeof(request));
+	memset(&answer, 0, sizeof(answer));
+	request.size = copy_buffers(message, request.bytes, sizeof(request.bytes), false);
+	if (request.size > sizeof(request.bytes) || !NLMSG_OK(header, request.size))
+		return SIM_NOT_OURS;
+	answered = sim_route_answer(header, port_id_of(fd), &answer);
+	err = answer.size ? deliver(route, fd, &answer) : 0;
+	if (err)
+		return err;
+	return answered ? (ssize_t)request.size : SIM_NOT_OURS;
+}
+
+static ssize_t hand_over(const struct waiting *waiting, struct msghdr *message, int flags)
+{
+	size_t room = copy_buffers(message, (char *)waiting->bytes, waiting->size, true);
+	struct sockaddr_nl kernel = { .nl_family = AF_NETLINK };
+
+	if (message->msg_name) {
+		memcpy(message->msg_name, &kernel,
+		       message->msg_namelen < sizeof(kernel) ? message->msg_namelen :
+							       sizeof(kernel));
+		message->msg_namelen = sizeof(kernel);
+	}
+	message->msg_controllen = 0;
+	message->msg_flags = room < waiting->size ? MSG_TRUNC : 0;
+	return (ssize_t)(room < waiting->size && !(flags & MSG_TRUNC) ? room : waiting->size);
+}
+
+ssize_t sim_netlink_receive(int fd, struct msghdr *message, int flags)
+{
+	struct route_socket *route = sim_file_find(fd, release_socket);
+	struct {
+		struct nlmsghdr header;
+		struct nlmsgerr result;
+	} next = { 0 };
+	ssize_t result = SIM_NOT_OURS;
+
+	if (!route)
+		return SIM_NOT_OURS;
+	if (syscall(SYS_recvfrom, fd, &next, sizeof(next), MSG_PEEK | (flags & MSG_DONTWAIT), NULL,
+		    NULL) < 0)
+		return -errno;
+	if (next.header.nlmsg_type != NLMSG_ERROR || next.result.msg.nlmsg_type != NLMSG_NOOP ||
+	    next.header.nlmsg_seq != STAND_IN_SEQUENCE)
+		return SIM_NOT_OURS;
+	pthread_mutex_lock(&route->mutex);
+	if (!STAILQ_EMPTY(&route->queue)) {
+		result = hand_over(STAILQ_FIRST(&route->queue), message, flags);
+		if (!(flags & MSG_PEEK)) {
+			syscall(SYS_recvfrom, fd, &next, sizeof(next), MSG_DONTWAIT, NULL, NULL);
+			drop_first(route);
+		}
+	}
+	pthread_mutex_unlock(&route->mutex);
+	return result;
+}

@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Writes the tree that stands in for /sys, /dev/infiniband and the list of hugetlbfs mounts. */
+#include "sim/kernel/sysfs.h"
+
+#include <errno.h>
+#include <mntent.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "sim/run/run.h"
+
+#define SUBSYSTEM_DEVICE 0x0016
+#define PCI_RESOURCES 13
+
+/* Steps do nothing after the first failure, so that only the end needs a check. */
+struct writer {
+	char folder[PATH_MAX];
+	int error;
+};
+
+static void check(struct writer *writer, bool ok)
+{
+	if (!ok && !writer->error)
+		writer->error = errno;
+}
+
+/* Makes a folder of the tree, with those above it, and goes there. */
+__attribute__((format(printf, 2, 3))) static void enter(struct writer *writer, const char *format,
+							...)
+{
+	char inner[256];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(inner, sizeof(inner), format, arguments);
+	va_end(arguments);
+	sim_run_path(writer->folder, SIM_ROOT "%s/", inner);
+	for (char *at = writer->folder + strlen(sim_run()->folder) + 1; (at = strchr(at, '/'));
+	     at++) {
+		*at = '\0';
+		check(writer, !mkdir(writer->folder, 0755) || errno == EEXIST);
+		*at = '/';
+	}
+}
+
+static const char *path_of(const struct writer *writer, const char *name, char *path)
+{
+	snprintf(path, PATH_MAX, "%.3000s%s", writer->folder, name);
+	return path;
+}
+
+/* Adds a line to a file. */
+__attribute__((format(printf, 3, 4))) static void put(struct writer *writer, const char *name,
+						      const char *format, ...)
+{
+	char path[PATH_MAX];
+	FILE *file = fopen(path_of(writer, name, path), "ae");
+	va_list arguments;
+
+	check(writer, file);
+	if (!file)
+		return;
+	va_start(arguments, format);
+	vfprintf(file, format, arguments);
+	va_end(arguments);
+	fputc('\n', file);
+	check(writer, !fclose(file));
+}
+
+static void put_link(struct writer *writer, const char *name, const char *prefix, const char *rest)
+{
+	char path[PATH_MAX], target[256];
+
+	snprintf(target, sizeof(target), "%s%s", prefix, rest);
+	check(writer, !symlink(target, path_of(writer, name, path)));
+}
+
+static void link_device(struct writer *writer, const struct sim_run_port *port)
+{
+	put_link(writer, "device", "../../../bus/pci/devices/", port->pci_address);
+}
+
+void sim_sysfs_guid(unsigned int port, uint8_t *guid)
+{
+	const uint8_t *mac = sim_run()->ports[port].netdev.mac;
+	const uint8_t eui64[] = { mac[0] ^ 2, mac[1], mac[2], 0xff, 0xfe, mac[3], mac[4], mac[5] };
+
+	memcpy(guid, eui64, sizeof(eui64));
+}
+
+static void put_guid(struct writer *writer, const char *name, unsigned int port)
+{
+	uint8_t id[8];
+
+	sim_sysfs_guid(port, id);
+	put(writer, name, "%02x%02x:%02x%02x:%02x%02x:%02x%02x", id[0], id[1], id[2], id[3], id[4],
+	    id[5], id[6], id[7]);
+}
+
+static void write_pci(struct writer *writer, unsigned int index)
+{
+	const struct sim_run_port *port = &sim_run()->ports[index];
+	unsigned int device_id = mlxk_model_device_id(&sim_run()->model);
+
+	enter(writer, "/sys/bus/pci/devices/%s", port->pci_address);
+	put(writer, "vendor", "0x%04x", MLXK_MODEL_VENDOR_ID);
+	put(writer, "device", "0x%04x", device_id);
+	put(writer, "subsystem_vendor", "0x%04x", MLXK_MODEL_VENDOR_ID);
+	put(writer, "subsystem_device", "0x%04x", SUBSYSTEM_DEVICE);
+	put(writer, "class", "0x020000");
+	put(writer, "numa_node", "0");
+	for (int i = 0; i < PCI_RESOURCES; i++)
+		put(writer, "resource", "0x%016x 0x%016x 0x%016x", 0, 0, 0);
+	put(writer, "uevent", "DRIVER=mlx5_core\nPCI_SLOT_NAME=%s", port->pci_address);
+	put(writer, "modalias", "pci:v%08Xd%08Xsv%08Xsd%08Xbc02sc00i00", MLXK_MODEL_VENDOR_ID,
+	    device_id, MLXK_MODEL_VENDOR_ID, SUBSYSTEM_DEVICE);
+	put_link(writer, "driver", "../../drivers/", "mlx5_core");
+	enter(writer, "/sys/bus/pci/devices/%s/net", port->pci_address);
+	put_link(writer, port->netdev.name, "../../../../../class/net/", port->netdev.name);
+}
+
+static void write_netdev(struct writer *writer, unsigned int index)
+{
+	const struct sim_run_port *port = &sim_run()->ports[index];
+
+	enter(writer, "/sys/class/net/%s", port->netdev.name);
+	put(writer, "dev_port", "0");
+	put(writer, "ifindex", "%u", port->netdev.ifindex);
+	put(writer, "type", "1");
+	link_device(writer, port);
+}
+
+static void write_verbs(struct writer *writer, unsigned int index)
+{
+	const struct sim_run_port *port = &sim_run()->ports[index];
+	const struct mlxk_model *model = &sim_run()->model;
+	char name[32];
+
+	snprintf(name, sizeof(name), "mlx5_%u", index);
+	enter(writer, "/sys/bus/pci/devices/%s/infiniband", port->pci_address);
+	put_link(writer, name, "../../../../../class/infiniband/", name);
+	enter(writer, "/sys/class/infiniband/%s", name);
+	link_device(writer, port);
+	put(writer, "node_type", "1: CA");
+	put_guid(writer, "node_guid", index);
+	put_guid(writer, "sys_image_guid", 0);
+	put(writer, "board_id", "MLXK_SIM_%s", model->name);
+	put(writer, "fw_ver", "%u.%u.%04u", model->firmware[0], model->firmware[1],
+	    model->firmware[2]);
+	enter(writer, "/sys/class/infiniband/%s/ports/1/pkeys", name);
+	put(writer, "0", "0xffff");
+	enter(writer, "/sys/class/infiniband_verbs/uverbs%u", index);
+	link_device(writer, port);
+	put(writer, "ibdev", "%s", name);
+	put(writer, "dev", "%u:%u", SIM_UVERBS_MAJOR, SIM_UVERBS_FIRST_MINOR + index);
+	put(writer, "abi_version", "1");
+	enter(writer, "/dev/infiniband");
+	snprintf(name, sizeof(name), "uverbs%u", index);
+	put(writer, name, "%s", "");
+}
+
+static void write_hugepage_pool(struct writer *writer, const char *parent)
+{
+	unsigned int pages = sim_run()->hugepage_mb / SIM_HUGEPAGE_MB;
+
+	enter(writer, "%s/hugepages/hugepages-%ukB", parent, SIM_HUGEPAGE_MB * 1024);
+	put(writer, "nr_hugepages", "%u", pages);
+	put(writer, "free_hugepages", "%u", pages);
+	put(writer, "resv_hugepages", "0");
+	put(writer, "surplus_hugepages", "0");
+	put(writer, "nr_overcommit_hugepages", "0");
+}
+
+/* The host's mounts, with a plain folder of ours as the only hugetlbfs. */
+static void write_mounts(struct writer *writer)
+{
+	FILE *host = setmntent("/proc/self/mounts", "re");
+	char pages[PATH_MAX], path[PATH_MAX];
+	const struct mntent *mount;
+	FILE *ours;
+
+	check(writer, !mkdir(sim_run_path(pages, "hugepages"), 0700));
+	enter(writer, "/proc");
+	ours = setmntent(path_of(writer, "mounts", path), "we");
+	check(writer, ours);
+	while (host && ours && (mount = getmntent(host)))
+		if (strcmp(mount->mnt_type, "hugetlbfs") != 0)
+			addmntent(ours, mount);
+	if (host)
+		endmntent(host);
+	if (ours)
+		endmntent(ours);
+	put(writer, "mounts", "none %s hugetlbfs rw,pagesize=%uM 0 0", pages, SIM_HUGEPAGE_MB);
+}
+
+int sim_sysfs_build(void)
+{
+	struct writer writer = { .error = 0 };
+
+	enter(&writer, "/sys/bus/pci/drivers/mlx5_core");
+	enter(&writer, "/sys/bus/auxiliary/devices");
+	enter(&writer, "/sys/class/infiniband_verbs");
+	put(&writer, "abi_version", "6");
+	for (unsigned int i = 0; i < sim_run()->port_count; i++) {
+		write_pci(&writer, i);
+		write_netdev(&writer, i);
+		write_verbs(&writer, i);
+	}
+	if (sim_run()->hugepage_mb) {
+		write_hugepage_pool(&writer, "/sys/kernel/mm");
+		write_hugepage_pool(&writer, "/sys/devices/system/node/node0");
+		write_mounts(&writer);
+	}
+	return -writer.error;
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Finds the adapter's library, and sets the variables that bring it into COMMAND. */
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sim/launcher/launcher.h"
+
+#define LIBRARY "libmlxk_sim.so"
+
+/* Beside the launcher in a build tree; in an installed tree, even one that was moved. */
+static bool find_library(char *found)
+{
+	static const char *const relative[] = { ".", "../" SIM_LIBDIR };
+	char program[PATH_MAX], path[2 * PATH_MAX];
+	const char *folder = realpath("/proc/self/exe", program) ? dirname(program) : NULL;
+
+	for (size_t i = 0; folder && i < sizeof(relative) / sizeof(relative[0]); i++) {
+		snprintf(path, sizeof(path), "%s/%s/" LIBRARY, folder, relative[i]);
+		if (realpath(path, found) && !access(found, R_OK))
+			return true;
+	}
+	return realpath(SIM_INSTALLED_LIBDIR "/" LIBRARY, found) && !access(found, R_OK);
+}
+
+/* Adds to the end of a list that the user may have begun. */
+static int append(const char *variable, const char *item)
+{
+	const char *before = getenv(variable);
+	char *joined;
+	int result;
+
+	if (!before || !*before)
+		return setenv(variable, item, 1);
+	if (asprintf(&joined, "%s:%s", before, item) < 0)
+		return -1;
+	result = setenv(variable, joined, 1);
+	free(joined);
+	return result;
+}
+
+int sim_environment_prepare(void)
+{
+	char library[PATH_MAX], alias[PATH_MAX];
+	bool needs_alias;
+
+	if (!find_library(library)) {
+		sim_say("cannot read " LIBRARY " beside this program or in " SIM_INSTALLED_LIBDIR
+			"; build or install mlxkit again");
+		return -ENOENT;
+	}
+	/* LD_PRELOAD has no way to quote its separators. */
+	needs_alias = strpbrk(library, " :");
+	/* These two would lead EAL and libibverbs past the adapter's devices. */
+	unsetenv("SYSFS_PCI_DEVICES");
+	unsetenv("SYSFS_PATH");
+	if ((needs_alias && symlink(library, sim_run_path(alias, LIBRARY))) ||
+	    append("LD_PRELOAD", needs_alias ? alias : library) ||
+	    /* AddressSanitizer works behind our library, but checks that it comes first. */
+	    append("ASAN_OPTIONS", "verify_asan_link_order=0") ||
+	    setenv(SIM_RUN_VARIABLE, sim_run()->folder, 1)) {
+		sim_say("cannot prepare the command's environment: %s", strerror(errno));
+		return -ENOMEM;
+	}
+	return 0;
+}

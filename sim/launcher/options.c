@@ -1,0 +1,318 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Turns the command line into the run's configuration. */
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sim/kernel/netdev.h"
+#include "sim/kernel/sysfs.h"
+#include "sim/launcher/launcher.h"
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define MAX_SETTINGS 128
+#define MAX_HUGEPAGE_MB (UINT64_C(1) << 20)
+#define FIRST_IFINDEX 30001 /* Far from any that the host has. */
+
+#define REJECT(...)                   \
+	do {                          \
+		sim_say(__VA_ARGS__); \
+		exit(SIM_EXIT_USAGE); \
+	} while (0)
+
+static const struct {
+	const char *kind;
+	const char *help;
+} faults[] = {
+#define FAULT(kind, help) { #kind, help },
+#include "sim/run/faults.def"
+#undef FAULT
+};
+
+static const struct {
+	const char *name;
+	enum sim_wire_kind kind;
+	const struct sim_far_end_ops *ops; /* Wires with a far end take an argument. */
+} wires[] = {
+	{ "loopback", SIM_WIRE_LOOPBACK, NULL },	{ "cable", SIM_WIRE_CABLE, NULL },
+	{ "pcap", SIM_WIRE_PCAP, &sim_pcap_ops },	{ "tap", SIM_WIRE_TAP, &sim_tap_ops },
+	{ "socket", SIM_WIRE_SOCKET, &sim_socket_ops },
+};
+
+static const char usage[] =
+	"Usage: mlxk-sim [OPTION]... -- COMMAND [ARGUMENT]...\n"
+	"Runs COMMAND with a software ConnectX adapter in place of the machine's PCI devices.\n"
+	"\n"
+	"  --model NAME      The adapter (default: " MLXK_MODEL_DEFAULT ")\n"
+	"  --set NAME=VALUE  Changes one of its properties\n"
+	"  --wire WIRE       Adds a port, at 0000:08:00.0, .1 and so on (default: two on a cable)\n"
+	"  --fault KIND=N    Injects a fault\n"
+	"  --hugepages MB    Stands ordinary files in for hugepages\n"
+	"  --trace FILE      Writes every command, WQE and CQE, decoded\n"
+	"  --seed N          Varies what a card leaves open: ids, compression, ordering\n"
+	"  --strict          Counts any error answer that was not injected as a violation\n"
+	"  --help, --version\n"
+	"\n"
+	"The exit status is COMMAND's, or 70 if it or a child broke a hardware rule.\n"
+	"\n"
+	"Wires:\n"
+	"  loopback                The port receives what it sends\n"
+	"  cable                   To the next port with a cable\n"
+	"  pcap:in=FILE,out=FILE   From and to captures; either may be left out\n"
+	"  tap:NAME                To a TAP device\n"
+	"  socket:PATH             To the mlxk-sim that names the same PATH\n"
+	"\n";
+
+static const char interface_usage[] =
+	"  mtu=68..9978                  The interfaces' MTU at the start\n"
+	"  link=up|down|unplugged        Their state at the start\n"
+	"  net_admin=0|1                 The program has CAP_NET_ADMIN\n"
+	"  missing_counter=NAME          ethtool lacks this statistic\n"
+	"\n"
+	"Faults:\n";
+
+static void print_help(void)
+{
+	fputs(usage, stdout);
+	mlxk_model_print_help(stdout);
+	fputs(interface_usage, stdout);
+	for (size_t i = 0; i < COUNT(faults); i++)
+		printf("  %s=N%*s%s\n", faults[i].kind, 28 - (int)strlen(faults[i].kind), "",
+		       faults[i].help);
+}
+
+static uint64_t parse_number(const char *what, const char *text, uint64_t least, uint64_t most)
+{
+	unsigned long long number;
+	char *end;
+
+	errno = 0;
+	number = strtoull(text, &end, strncmp(text, "0x", 2) ? 10 : 16);
+	if (!isdigit((unsigned char)*text) || *end || errno || number < least || number > most)
+		REJECT("%s takes a number from %lu to %lu, not '%s'", what, least, most, text);
+	return number;
+}
+
+/* What follows `name` and `separator` at the start of the text, or NULL. */
+static const char *after(const char *text, const char *name, char separator)
+{
+	size_t length = strlen(name);
+
+	return !strncmp(text, name, length) && text[length] == separator ? text + length + 1 : NULL;
+}
+
+static void add_fault(struct sim_run *run, const char *text)
+{
+	struct sim_fault *fault = &run->faults[run->fault_count];
+
+	if (run->fault_count++ == SIM_MAX_FAULTS)
+		REJECT("too many faults; the limit is %d", SIM_MAX_FAULTS);
+	for (size_t i = 0; i < COUNT(faults); i++) {
+		const char *nth = after(text, faults[i].kind, '=');
+
+		if (!nth)
+			continue;
+		snprintf(fault->kind, sizeof(fault->kind), "%s", faults[i].kind);
+		fault->nth = parse_number("--fault", nth, 1, UINT32_MAX);
+		return;
+	}
+	REJECT("unknown fault '%s'; write KIND=N, as in cmd=3; --help lists the kinds", text);
+}
+
+static void add_wire(struct sim_options *options, const char *text)
+{
+	unsigned int index = options->run.port_count++;
+
+	if (index == SIM_MAX_PORTS)
+		REJECT("too many wires; the adapter has at most %d ports", SIM_MAX_PORTS);
+	for (size_t i = 0; i < COUNT(wires); i++) {
+		const char *argument = wires[i].ops ? after(text, wires[i].name, ':') : NULL;
+
+		if (!argument && strcmp(text, wires[i].name) != 0)
+			continue;
+		options->run.ports[index].wire = wires[i].kind;
+		options->ends[index].ops = wires[i].ops;
+		options->ends[index].argument = argument ? argument : "";
+		return;
+	}
+	REJECT("unknown wire '%s'; use loopback, cable, pcap:in=FILE,out=FILE, tap:NAME or socket:PATH",
+	       text);
+}
+
+static void join_cables(struct sim_run *run)
+{
+	int loose = -1;
+
+	for (unsigned int i = 0; i < run->port_count; i++) {
+		if (run->ports[i].wire != SIM_WIRE_CABLE)
+			continue;
+		if (loose >= 0) {
+			run->ports[i].peer = loose;
+			run->ports[loose].peer = i;
+		}
+		loose = loose < 0 ? (int)i : -1;
+	}
+	if (loose >= 0)
+		REJECT("a cable needs two ports; give --wire cable twice");
+}
+
+static void name_ports(struct sim_run *run)
+{
+	for (unsigned int i = 0; i < run->port_count; i++) {
+		struct sim_run_port *port = &run->ports[i];
+		struct sim_netdev *netdev = &port->netdev;
+		uint8_t mac[SIM_MAC_SIZE] = { 0x02, 0, 0, 0, 0x08, i };
+
+		/* The runs at the two ends of a socket must not share an address. */
+		if (port->wire == SIM_WIRE_SOCKET) {
+			mac[1] = getpid() >> 16;
+			mac[2] = getpid() >> 8;
+			mac[3] = getpid();
+		}
+		snprintf(port->pci_address, sizeof(port->pci_address), "0000:08:00.%u", i % 8);
+		snprintf(netdev->name, sizeof(netdev->name), "enp8s0f%u", i % 8);
+		memcpy(netdev->mac, mac, sizeof(mac));
+		netdev->ifindex = FIRST_IFINDEX + i;
+		netdev->mtu = 1500;
+		netdev->flags = IFF_UP | IFF_BROADCAST | IFF_MULTICAST;
+		netdev->rx_pause = true;
+		netdev->tx_pause = true;
+	}
+}
+
+static void set_link(struct sim_netdev *netdev, const char *state)
+{
+	bool down = !strcmp(state, "down");
+
+	netdev->unplugged = !strcmp(state, "unplugged");
+	netdev->flags = down ? netdev->flags & ~IFF_UP : netdev->flags | IFF_UP;
+	if (!down && !netdev->unplugged && strcmp(state, "up") != 0)
+		REJECT("link takes up, down or unplugged, not '%s'", state);
+}
+
+static void set_missing_counter(struct sim_run *run, const char *name)
+{
+	unsigned int i = 0;
+
+	while (sim_statistic_name(i) && strcmp(sim_statistic_name(i), name) != 0)
+		i++;
+	if (!sim_statistic_name(i))
+		REJECT("no counter is named '%s'; 'mlxk-sim -- ethtool -S enp8s0f0' lists them",
+		       name);
+	snprintf(run->missing_counter, sizeof(run->missing_counter), "%s", name);
+}
+
+static void apply_setting(struct sim_run *run, const char *text)
+{
+	const char *mtu = after(text, "mtu", '=');
+	const char *link = after(text, "link", '=');
+	const char *admin = after(text, "net_admin", '=');
+	const char *counter = after(text, "missing_counter", '=');
+	char error[256];
+
+	for (unsigned int i = 0; i < run->port_count; i++) {
+		if (mtu)
+			run->ports[i].netdev.mtu =
+				parse_number("mtu", mtu, SIM_MTU_MIN, SIM_MTU_MAX);
+		if (link)
+			set_link(&run->ports[i].netdev, link);
+	}
+	if (admin)
+		run->net_admin = parse_number("net_admin", admin, 0, 1);
+	else if (counter)
+		set_missing_counter(run, counter);
+	else if (!mtu && !link && mlxk_model_set(&run->model, text, error, sizeof(error)))
+		REJECT("%s", error);
+}
+
+/* Options that take effect only when all are known, whatever their order. */
+struct deferred {
+	const char *model;
+	const char *settings[MAX_SETTINGS];
+	unsigned int setting_count;
+};
+
+static void take_option(struct sim_options *options, struct deferred *deferred, int option,
+			const char *word)
+{
+	switch (option) {
+	case 'm':
+		deferred->model = optarg;
+		break;
+	case 'p':
+		if (deferred->setting_count == MAX_SETTINGS)
+			REJECT("too many properties are set; the limit is %d", MAX_SETTINGS);
+		deferred->settings[deferred->setting_count++] = optarg;
+		break;
+	case 'w':
+		add_wire(options, optarg);
+		break;
+	case 'f':
+		add_fault(&options->run, optarg);
+		break;
+	case 'H':
+		options->run.hugepage_mb =
+			parse_number("--hugepages", optarg, SIM_HUGEPAGE_MB, MAX_HUGEPAGE_MB);
+		break;
+	case 't':
+		options->trace = optarg;
+		break;
+	case 'n':
+		options->run.seed = parse_number("--seed", optarg, 0, UINT64_MAX);
+		break;
+	case 's':
+		options->run.strict = true;
+		break;
+	case 'h':
+		print_help();
+		exit(0);
+	case 'V':
+		puts("mlxk-sim " MLXK_VERSION);
+		exit(0);
+	case ':':
+		REJECT("%s needs a value; see mlxk-sim --help", word);
+	default:
+		REJECT("unknown option %s; see mlxk-sim --help", word);
+	}
+}
+
+void sim_options_parse(struct sim_options *options, int argc, char **argv)
+{
+	static const struct option known[] = {
+		{ "model", required_argument, NULL, 'm' },
+		{ "set", required_argument, NULL, 'p' },
+		{ "wire", required_argument, NULL, 'w' },
+		{ "fault", required_argument, NULL, 'f' },
+		{ "hugepages", required_argument, NULL, 'H' },
+		{ "trace", required_argument, NULL, 't' },
+		{ "seed", required_argument, NULL, 'n' },
+		{ "strict", no_argument, NULL, 's' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'V' },
+		{ 0 },
+	};
+	struct deferred deferred = { .model = MLXK_MODEL_DEFAULT };
+	struct sim_run *run = &options->run;
+	char error[256];
+
+	for (int at = optind, option; (option = getopt_long(argc, argv, "+:h", known, NULL)) >= 0;
+	     at = optind)
+		take_option(options, &deferred, option, argv[at]);
+	if (mlxk_model_init(&run->model, deferred.model, error, sizeof(error)))
+		REJECT("%s", error);
+	if (!run->port_count) {
+		add_wire(options, "cable");
+		add_wire(options, "cable");
+	}
+	join_cables(run);
+	name_ports(run);
+	run->net_admin = true;
+	for (unsigned int i = 0; i < deferred.setting_count; i++)
+		apply_setting(run, deferred.settings[i]);
+	if (optind == argc)
+		REJECT("no command; write mlxk-sim [OPTION]... -- COMMAND, or see --help");
+	options->command = argv + optind;
+}
