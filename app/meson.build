@@ -1,1 +1,39 @@
 # SPDX-License-Identifier: BSD-3-Clause
+# The programs use DPDK's public API and <mlxk/sim.h>, and nothing else of the project.
+
+app_common = files('common/cli.c', 'common/pool.c')
+app_settings = {
+  'c_args': ['-DALLOW_EXPERIMENTAL_API'],
+  'include_directories': root_inc,
+  'install': true,
+}
+sim_api = get_variable('mlxk_sim_api_dep',
+                       declare_dependency(include_directories: '../sim/include'))
+app_deps = [dpdk_dep, sim_api, get_variable('mlxk_drivers_dep', [])]
+
+testpmd_sources = files(
+  'testpmd/command.c',
+  'testpmd/csum.c',
+  'testpmd/flow.c',
+  'testpmd/flow_pattern.c',
+  'testpmd/flow_rule.c',
+  'testpmd/forward.c',
+  'testpmd/forward_commands.c',
+  'testpmd/generate.c',
+  'testpmd/icmpecho.c',
+  'testpmd/layers.c',
+  'testpmd/main.c',
+  'testpmd/mode.c',
+  'testpmd/options.c',
+  'testpmd/parser.c',
+  'testpmd/port_commands.c',
+  'testpmd/port_info.c',
+  'testpmd/ports.c',
+  'testpmd/prompt.c',
+  'testpmd/rss.c',
+  'testpmd/script.c',
+  'testpmd/stats.c',
+  'testpmd/streams.c',
+)
+executable('mlxk-testpmd', testpmd_sources, app_common, dependencies: app_deps,
+           kwargs: app_settings)
