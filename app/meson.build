@@ -7,9 +7,7 @@ app_settings = {
   'include_directories': root_inc,
   'install': true,
 }
-sim_api = get_variable('mlxk_sim_api_dep',
-                       declare_dependency(include_directories: '../sim/include'))
-app_deps = [dpdk_dep, sim_api, get_variable('mlxk_drivers_dep', [])]
+app_deps = [dpdk_dep, mlxk_sim_api_dep, get_variable('mlxk_drivers_dep', [])]
 
 testpmd_sources = files(
   'testpmd/command.c',
@@ -37,3 +35,21 @@ testpmd_sources = files(
 )
 executable('mlxk-testpmd', testpmd_sources, app_common, dependencies: app_deps,
            kwargs: app_settings)
+
+executable('capture-size', 'capture_size.c', dependencies: dependency('libpcap'))
+
+bench_sources = files(
+  'bench/ethernet.c',
+  'bench/frames.c',
+  'bench/launch.c',
+  'bench/main.c',
+  'bench/measure.c',
+  'bench/report.c',
+  'bench/scenarios.c',
+)
+jansson_dep = dependency('jansson', required: get_option('tests'))
+if jansson_dep.found() and cc.has_header('valgrind/callgrind.h', required: get_option('tests'))
+  # callgrind finds the measured functions by name, also in a stripped program.
+  executable('mlxk-bench', bench_sources, app_common, dependencies: [app_deps, jansson_dep],
+             link_args: '-Wl,--export-dynamic-symbol=measured_*', kwargs: app_settings)
+endif
