@@ -44,8 +44,8 @@ union any_item {
 	NUMBER, offsetof(union any_item, member), SIZE_OF(member), shift, width
 #define WHOLE(notation, member) \
 	notation, offsetof(union any_item, member), SIZE_OF(member), 0, SIZE_OF(member) * CHAR_BIT
-/* A bit-field has no offsetof. These open the item's last word, on a little-endian machine. */
-#define FLAG(item, bit) NUMBER, SIZE_OF(item) - sizeof(uint32_t), 1, bit, 1
+/* A bit-field has no offsetof. These follow the item's header, from a byte's lowest bit. */
+#define FLAG(item, bit) NUMBER, SIZE_OF(item.hdr), 1, bit, 1
 #define MAX_FIELDS 8
 
 static const struct item {
