@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The card's two clocks: one runs freely from the machine's start, the other tells real time. */
+#include <time.h>
+
+#include "sim/device/card.h"
+
+#define NS_PER_MS 1000000
+
+static uint64_t now_ns;
+static uint64_t real_time_offset_ns;
+
+static uint64_t read_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * SIM_NS_PER_S + now.tv_nsec;
+}
+
+static uint64_t ticks_at(const struct mlxk_adapter *adapter, uint64_t ns)
+{
+	uint64_t khz = adapter->model.frequency_khz;
+
+	return ns / NS_PER_MS * khz + ns % NS_PER_MS * khz / NS_PER_MS;
+}
+
+static void show_clock(const struct mlxk_adapter *adapter)
+{
+	bool real_time = adapter->model.timestamps == MLXK_MODEL_TS_REAL;
+
+	if (adapter->clock_words)
+		__atomic_store_n((uint64_t *)adapter->clock_words,
+				 htobe64(sim_clock_stamp(adapter, real_time)), __ATOMIC_RELAXED);
+}
+
+void sim_clock_advance(void)
+{
+	now_ns = read_ns(CLOCK_MONOTONIC);
+	if (!real_time_offset_ns)
+		real_time_offset_ns = read_ns(CLOCK_REALTIME) - now_ns;
+	for (int port = 0; port < SIM_MAX_PORTS; port++)
+		if (sim_adapters[port])
+			show_clock(sim_adapters[port]);
+}
+
+uint64_t sim_clock_now_ns(void)
+{
+	return now_ns;
+}
+
+uint64_t sim_clock_stamp(const struct mlxk_adapter *adapter, bool real_time)
+{
+	uint64_t real_ns = now_ns + real_time_offset_ns;
+
+	if (real_time)
+		return real_ns / SIM_NS_PER_S << 32 | real_ns % SIM_NS_PER_S;
+	return ticks_at(adapter, now_ns);
+}
+
+uint64_t mlxk_adapter_clock(const struct mlxk_adapter *adapter)
+{
+	return ticks_at(adapter, read_ns(CLOCK_MONOTONIC));
+}
+
+void mlxk_adapter_publish_clock(struct mlxk_adapter *adapter, void *words)
+{
+	mlxk_adapter_lock();
+	adapter->clock_words = words;
+	sim_clock_advance();
+	mlxk_adapter_unlock();
+}

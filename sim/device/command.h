@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* One firmware command on its way through the card. */
+#ifndef MLXK_SIM_DEVICE_COMMAND_H
+#define MLXK_SIM_DEVICE_COMMAND_H
+
+#include "sim/device/rule.h"
+
+struct sim_command {
+	struct mlxk_adapter *adapter;
+	const uint8_t *in;
+	size_t in_size;
+	uint8_t *out; /* Zeroed. */
+	size_t out_size;
+	uint16_t uid;
+	uint16_t op_mod;
+	void *argument; /* What the kernel knows beyond the input, in its own commands. */
+	struct mlxk_object *created;
+	int status;
+	uint32_t syndrome;
+	bool excused; /* The refusal was asked for, or is reported already: --strict passes it. */
+	char reason[192];
+};
+
+/* Returns 0, or the status of a refusal. Sizes and reserved bits have been checked. */
+typedef int sim_handler_fn(struct sim_command *command);
+
+#define SIM_HAS_OP_MOD 0x1 /* Else op_mod must be 0. */
+#define SIM_READS 0x2 /* It changes nothing. */
+
+struct sim_handler {
+	uint16_t opcode;
+	sim_handler_fn *run;
+	unsigned int flags;
+};
+
+/* The commands that concern no object. */
+extern const struct sim_handler sim_query_handlers[];
+
+const struct sim_handler *sim_handler_find(const struct sim_handler *handlers, uint16_t opcode);
+
+/* Notes why a command fails, and returns the status. */
+int sim_decline(struct sim_command *command, enum mlxk_cmd_status status, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+#define sim_bad_parameter(command, ...) sim_decline(command, MLXK_STATUS_BAD_PARAMETER, __VA_ARGS__)
+
+/* Refuses a command that a card would take, to the driver's later harm: a violation. */
+int sim_decline_for_rule(struct sim_command *command, enum sim_rule rule, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* Refuses unless `count` elements follow the command's structure of `size` bytes. */
+int sim_check_list(struct sim_command *command, size_t size, size_t count, size_t element_size);
+
+/*
+ * Runs a command that the kernel itself would build, so that it is traced and can be made to fail.
+ * `in` has room for the opcode's structure and gets its header here. Returns 0 or -errno.
+ */
+int sim_kernel_command(struct mlxk_adapter *adapter, uint16_t uid, uint16_t opcode, void *in,
+		       sim_handler_fn *run, void *argument, struct mlxk_object **created);
+
+#endif

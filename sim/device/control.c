@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The adapter's side of <mlxk/sim.h>. */
+#include <errno.h>
+
+#include "sim/device/caps.h"
+#include "sim/device/packet.h"
+#include "sim/device/port.h"
+
+/* Holds the lock until the end of the block. */
+#define LOCKED() \
+	__attribute__((cleanup(unlock), unused)) const bool locked = (mlxk_adapter_lock(), true)
+
+static void unlock(const bool *locked)
+{
+	(void)locked;
+	mlxk_adapter_unlock();
+}
+
+static int park(void)
+{
+	LOCKED();
+	return sim_engine_park(true);
+}
+
+static int resume(void)
+{
+	LOCKED();
+	return sim_engine_park(false);
+}
+
+static int step(void)
+{
+	LOCKED();
+	return sim_engine_step();
+}
+
+static int inject(unsigned int port, const void *frame, size_t length)
+{
+	struct mlxk_adapter *adapter;
+	int err = mlxk_adapter_open(port, &adapter);
+
+	if (err)
+		return err;
+	if (length < SIM_ETHERNET_BYTES || length > SIM_LONGEST_FRAME)
+		return -EMSGSIZE;
+	LOCKED();
+	/* With no queue on the port there is no buffer for it either. */
+	return adapter->wire ? sim_frames_push(&adapter->injected, frame, length) : 0;
+}
+
+static int route(unsigned int port, enum mlxk_sim_route to)
+{
+	struct mlxk_adapter *adapter;
+	int err = mlxk_adapter_open(port, &adapter);
+
+	if (err)
+		return err;
+	if (to != MLXK_SIM_WIRE && to != MLXK_SIM_COLLECT && to != MLXK_SIM_DISCARD)
+		return -EINVAL;
+	LOCKED();
+	adapter->route = to;
+	return 0;
+}
+
+static int collect(unsigned int port, void *frame, size_t size)
+{
+	struct mlxk_adapter *adapter;
+	int err = mlxk_adapter_open(port, &adapter);
+	const uint8_t *oldest;
+	uint32_t length;
+
+	if (err)
+		return err;
+	LOCKED();
+	oldest = sim_frames_peek(&adapter->collected, &length);
+	if (!oldest)
+		return 0;
+	if (length > size)
+		return -EMSGSIZE;
+	memcpy(frame, oldest, length);
+	sim_frames_pop(&adapter->collected);
+	return (int)length;
+}
+
+static int type_named(const char *name)
+{
+	for (int type = 0; type < SIM_TYPE_COUNT && name; type++)
+		if (!strcmp(sim_types[type]->name, name))
+			return type;
+	return -ENOENT;
+}
+
+static int objects(unsigned int port, const char *name, uint32_t *ids, size_t max_ids)
+{
+	struct mlxk_adapter *adapter;
+	int err = mlxk_adapter_open(port, &adapter);
+	int wanted = type_named(name);
+	struct mlxk_object *object;
+	size_t count = 0;
+
+	if (err)
+		return err;
+	if (name && wanted < 0)
+		return wanted;
+	LOCKED();
+	for (int type = 0; type < SIM_TYPE_COUNT; type++) {
+		if (name && type != wanted)
+			continue;
+		TAILQ_FOREACH (object, &adapter->objects[type], link) {
+			if (ids && count < max_ids)
+				ids[count] = object->id;
+			count++;
+		}
+	}
+	return (int)count;
+}
+
+static int context(unsigned int port, const char *name, uint32_t id, void *data, size_t size)
+{
+	struct mlxk_adapter *adapter;
+	int err = mlxk_adapter_open(port, &adapter);
+	int type = type_named(name);
+	struct mlxk_object *object;
+
+	if (err || type < 0)
+		return err ? err : type;
+	LOCKED();
+	TAILQ_FOREACH (object, &adapter->objects[type], link) {
+		if (object->id != id)
+			continue;
+		if (sim_types[type]->refresh)
+			sim_types[type]->refresh(object);
+		if (size && object->context)
+			memcpy(data, object->context, MIN(size, object->context_size));
+		return (int)object->context_size;
+	}
+	return -ENOENT;
+}
+
+static int counter(unsigned int port, const char *name, uint64_t *value)
+{
+#define TALLY(field)                                      \
+	{                                                 \
+#field, offsetof(struct sim_tally, field) \
+	}
+	static const struct {
+		const char *name;
+		size_t offset;
+	} tallies[] = { TALLY(tx_frames),    TALLY(tx_bytes),	  TALLY(rx_frames),
+			TALLY(rx_no_buffer), TALLY(rx_unclaimed), TALLY(rx_compressed),
+			TALLY(commands) };
+#undef TALLY
+	struct mlxk_adapter *adapter;
+	int err = mlxk_adapter_open(port, &adapter);
+
+	if (err)
+		return err;
+	LOCKED();
+	for (size_t i = 0; i < SIM_COUNT(tallies); i++) {
+		if (!strcmp(tallies[i].name, name)) {
+			memcpy(value, (char *)&adapter->tally + tallies[i].offset, sizeof(*value));
+			return 0;
+		}
+	}
+	return -ENOENT;
+}
+
+static bool names(const char *assignment, const char *name)
+{
+	return !strncmp(assignment, name, strlen(name)) && assignment[strlen(name)] == '=';
+}
+
+static int set(const char *assignment)
+{
+	struct mlxk_adapter *adapter;
+	char error[1];
+	int err = 0;
+
+	if (!names(assignment, "compression") && !names(assignment, "wrap_sessions"))
+		return -EINVAL;
+	for (unsigned int port = 0; !err && !mlxk_adapter_open(port, &adapter); port++) {
+		LOCKED();
+		err = mlxk_model_set(&adapter->model, assignment, error, sizeof(error));
+	}
+	return err;
+}
+
+static int seed(uint64_t value)
+{
+	struct mlxk_adapter *adapter;
+
+	for (unsigned int port = 0; !mlxk_adapter_open(port, &adapter); port++) {
+		LOCKED();
+		adapter->random = value;
+	}
+	return 0;
+}
+
+__attribute__((visibility("default"))) const struct mlxk_sim_table mlxk_sim_table_v1 = {
+	.size = sizeof(struct mlxk_sim_table),
+	.park = park,
+	.resume = resume,
+	.step = step,
+	.inject = inject,
+	.route = route,
+	.collect = collect,
+	.objects = objects,
+	.context = context,
+	.counter = counter,
+	.set = set,
+	.seed = seed,
+};

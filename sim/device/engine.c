@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Serves the queues of all ports that this process runs, from a thread or step by step.
+ * The thread exists only while there is such a port and it is not parked.
+ */
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <time.h>
+
+#include "sim/device/port.h"
+#include "sim/device/uar.h"
+#include "sim/wire/wire.h"
+
+/* Doorbells are plain stores, so an idle engine must still look, ever more rarely. */
+#define POLL_AFTER_WORK_NS 1000000
+#define SHORTEST_SLEEP_NS 50000
+#define LONGEST_SLEEP_NS 1000000
+
+static struct {
+	pthread_t thread;
+	bool running;
+	atomic_bool stopping;
+	bool parked;
+	bool stepping;
+	cpu_set_t cpus;
+} engine;
+
+/* DPDK soon pins every thread that could start ours, which would inherit that one CPU. */
+static __attribute__((constructor)) void note_allowed_cpus(void)
+{
+	sched_getaffinity(0, sizeof(engine.cpus), &engine.cpus);
+}
+
+static unsigned int serve_queues(struct mlxk_adapter *adapter)
+{
+	struct mlxk_object *object;
+	unsigned int work = 0;
+
+	adapter->link_up = sim_port_link_is_up(adapter->index);
+	for (int type = 0; type < SIM_TYPE_COUNT; type++)
+		if (sim_types[type]->serve)
+			TAILQ_FOREACH (object, &adapter->objects[type], link)
+				work += sim_types[type]->serve(object);
+	return work;
+}
+
+static bool is_run_here(const struct mlxk_adapter *adapter)
+{
+	return adapter && adapter->wire;
+}
+
+static unsigned int pass(void)
+{
+	unsigned int work = 0;
+
+	sim_clock_advance();
+	for (int port = 0; port < SIM_MAX_PORTS; port++) {
+		if (is_run_here(sim_adapters[port])) {
+			sim_uars_poll(sim_adapters[port]);
+			work += serve_queues(sim_adapters[port]);
+		}
+	}
+	for (int port = 0; port < SIM_MAX_PORTS; port++)
+		if (is_run_here(sim_adapters[port]))
+			work += sim_port_receive(sim_adapters[port]);
+	return work;
+}
+
+static void *run(void *unused)
+{
+	uint64_t worked_ns = 0, idle_ns;
+
+	while (!engine.stopping) {
+		/* Whoever stops us holds the lock meanwhile, so we never wait for it for good. */
+		if (sim_lock_is_wanted() || !sim_lock_briefly()) {
+			sched_yield();
+			continue;
+		}
+		if (pass())
+			worked_ns = sim_clock_now_ns();
+		idle_ns = sim_clock_now_ns() - worked_ns;
+		mlxk_adapter_unlock();
+		if (idle_ns > POLL_AFTER_WORK_NS) {
+			struct timespec pause = { .tv_nsec = (long)MIN(SHORTEST_SLEEP_NS +
+									       idle_ns / 64,
+								       LONGEST_SLEEP_NS) };
+
+			nanosleep(&pause, NULL);
+		} else if (idle_ns) {
+			sched_yield();
+		}
+	}
+	return unused;
+}
+
+static int start_thread(void)
+{
+	sigset_t all, old;
+	int err;
+
+	/* The program's signals are not ours to take. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	engine.stopping = false;
+	err = pthread_create(&engine.thread, NULL, run, NULL);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	if (err)
+		return -err;
+	pthread_setaffinity_np(engine.thread, sizeof(engine.cpus), &engine.cpus);
+	pthread_setname_np(engine.thread, "mlxk-sim-engine");
+	engine.running = true;
+	return 0;
+}
+
+static int start_or_stop_thread(void)
+{
+	bool wanted = false;
+
+	for (int port = 0; port < SIM_MAX_PORTS; port++)
+		wanted |= is_run_here(sim_adapters[port]) && !engine.parked;
+	if (wanted && !engine.running)
+		return start_thread();
+	if (!wanted && engine.running) {
+		engine.stopping = true;
+		pthread_join(engine.thread, NULL);
+		engine.running = false;
+	}
+	return 0;
+}
+
+int sim_engine_attach(struct mlxk_adapter *adapter)
+{
+	int err = adapter->wire ? 0 : sim_wire_open(adapter->index, &adapter->wire);
+
+	return err ? err : start_or_stop_thread();
+}
+
+void sim_engine_detach(struct mlxk_adapter *adapter)
+{
+	if (!adapter->wire)
+		return;
+	sim_wire_close(adapter->wire);
+	adapter->wire = NULL;
+	start_or_stop_thread();
+}
+
+/* On a busy machine the thread can be far behind, and must not make a driver seem hasty. */
+void sim_engine_catch_up(struct mlxk_adapter *adapter)
+{
+	sim_clock_advance();
+	if (!is_run_here(adapter))
+		return;
+	sim_uars_poll(adapter);
+	while (!engine.parked && serve_queues(adapter))
+		continue;
+}
+
+int sim_engine_park(bool parked)
+{
+	engine.parked = parked;
+	return start_or_stop_thread();
+}
+
+int sim_engine_step(void)
+{
+	unsigned int work = 0, more;
+
+	if (!engine.parked)
+		return -EBUSY;
+	engine.stepping = true;
+	do {
+		more = pass();
+		work += more;
+	} while (more && work < INT_MAX / 2);
+	engine.stepping = false;
+	return (int)work;
+}
+
+bool sim_engine_is_stepping(void)
+{
+	return engine.stepping;
+}
+
+/* The rings and doorbells that a child inherits are still its parent's to serve. */
+void sim_engine_forget_after_fork(void)
+{
+	engine.running = false;
+	for (int port = 0; port < SIM_MAX_PORTS; port++)
+		if (sim_adapters[port])
+			sim_adapters[port]->wire = NULL;
+}

@@ -1,0 +1,378 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The commands for flow tables, groups and entries that a user makes through DevX. */
+#include "sim/device/steering.h"
+
+#define FATES (MLXK_FLOW_ALLOW | MLXK_FLOW_DROP | MLXK_FLOW_FORWARD)
+#define MODIFIABLE                                                                     \
+	(MLXK_MODIFY_FTE_ACTION | MLXK_MODIFY_FTE_TAG | MLXK_MODIFY_FTE_DESTINATIONS | \
+	 MLXK_MODIFY_FTE_COUNTERS)
+#define MAX_DESTINATIONS (1 << SIM_LOG_MAX_DESTINATIONS)
+
+struct flow_group {
+	struct mlxk_object object;
+	struct sim_group group;
+	struct sim_flow_table *table; /* NULL until the group is in it. */
+	uint32_t first;
+	uint32_t last;
+};
+
+/* It holds its group, then its destinations, then its counters. */
+struct flow_entry {
+	struct mlxk_object object;
+	struct sim_action action;
+	const struct sim_flow_table *table;
+	uint32_t destination_count;
+};
+
+/* An entry's action, before it is known to be valid. */
+struct draft {
+	unsigned int action;
+	uint32_t tag;
+	uint32_t destination_count;
+	uint32_t counter_count;
+	struct mlxk_object *destinations[MAX_DESTINATIONS];
+	struct mlxk_object *counters[SIM_MAX_ENTRY_COUNTERS];
+	struct sim_flow_count *counts[SIM_MAX_ENTRY_COUNTERS];
+};
+
+static struct sim_flow_table *get_table(struct sim_command *command, unsigned int type, uint32_t id)
+{
+	struct sim_flow_table *table = sim_object_get(command, SIM_TYPE_flow_table, id);
+
+	if (!table || table->type == type)
+		return table;
+	sim_bad_parameter(command, "table %#x is of type %u, not %u", id, table->type, type);
+	return NULL;
+}
+
+static struct sim_flow_table *get_next_table(struct sim_command *command,
+					     const struct sim_flow_table *from, uint32_t id)
+{
+	struct sim_flow_table *to = get_table(command, from->type, id);
+
+	if (!to || to->level > from->level)
+		return to;
+	sim_bad_parameter(command, "a table of level %u cannot lead to one of level %u",
+			  from->level, to->level);
+	return NULL;
+}
+
+static int create_table(struct sim_command *command)
+{
+	const uint8_t *context = MLXK_ADDR(create_flow_table_in, command->in, flow_table_context);
+	unsigned int miss = MLXK_GET(flow_table_context, context, table_miss_action);
+	struct sim_flow_table *table, *next;
+
+	if (!sim_has_flow_tables(&command->adapter->model)) {
+		command->excused = true;
+		return sim_bad_parameter(command, "this function may use only the root table");
+	}
+	table = sim_object_new(command, SIM_TYPE_flow_table);
+	if (!table)
+		return command->status;
+	sim_object_keep_context(&table->object, table->context, context, sizeof(table->context));
+	TAILQ_INIT(&table->table.groups);
+	table->type = MLXK_GET(create_flow_table_in, command->in, table_type);
+	table->level = MLXK_GET(flow_table_context, context, level);
+	if (table->type > MLXK_FLOW_TABLE_NIC_TX || miss > MLXK_MISS_GO_TO_TABLE)
+		return sim_bad_parameter(command, "type %u or miss action %u is not offered",
+					 table->type, miss);
+	if (MLXK_GET(flow_table_context, context, log_size) > SIM_LOG_MAX_TABLE_SIZE)
+		return sim_bad_parameter(command, "log_size is above %u", SIM_LOG_MAX_TABLE_SIZE);
+	if (!table->level)
+		return sim_bad_parameter(command, "no root rule could lead to a table of level 0");
+	if (miss == MLXK_MISS_GO_TO_TABLE) {
+		next = get_next_table(command, table,
+				      MLXK_GET(flow_table_context, context, table_miss_id));
+		if (!next)
+			return command->status;
+		sim_object_hold(&table->object, &next->object);
+		table->table.on_miss = &next->table;
+	}
+	MLXK_SET(create_flow_table_out, command->out, table_id, table->object.id);
+	return 0;
+}
+
+static void name_table(const struct mlxk_object *object, void *in)
+{
+	MLXK_SET(destroy_flow_table_in, in, table_type,
+		 ((const struct sim_flow_table *)object)->type);
+	MLXK_SET(destroy_flow_table_in, in, table_id, object->id);
+}
+
+static const struct sim_handler table_handlers[] = {
+	{ MLXK_CMD_CREATE_FLOW_TABLE, create_table, 0 },
+	{ 0 },
+};
+
+const struct sim_object_type sim_flow_table_class = {
+	.name = "flow_table",
+	.size = sizeof(struct sim_flow_table),
+	.id_bits = 24,
+	.log_max = 16,
+	.handlers = table_handlers,
+	.destroy_opcode = MLXK_CMD_DESTROY_FLOW_TABLE,
+	.name_in = name_table,
+};
+
+static const struct flow_group *group_of(const struct sim_group *group)
+{
+	return (const void *)((const char *)group - offsetof(struct flow_group, group));
+}
+
+/* The lowest index wins, so groups are kept in the order of their ranges. */
+static int place_group(struct sim_command *command, struct flow_group *group,
+		       struct sim_flow_table *table)
+{
+	uint32_t size = 1u << MLXK_GET(flow_table_context, table->context, log_size);
+	struct sim_group *next;
+
+	if (group->first > group->last || group->last >= size)
+		return sim_bad_parameter(command, "%u to %u is no range in a table of %u",
+					 group->first, group->last, size);
+	TAILQ_FOREACH (next, &table->table.groups, link)
+		if (group_of(next)->last >= group->first)
+			break;
+	if (next && group_of(next)->first <= group->last)
+		return sim_bad_parameter(command, "its range overlaps that of group %#x",
+					 group_of(next)->object.id);
+	if (next)
+		TAILQ_INSERT_BEFORE(next, &group->group, link);
+	else
+		TAILQ_INSERT_TAIL(&table->table.groups, &group->group, link);
+	group->table = table;
+	sim_object_hold(&group->object, &table->object);
+	return 0;
+}
+
+static int create_group(struct sim_command *command)
+{
+	const uint8_t *in = command->in;
+	const uint8_t *mask = MLXK_ADDR(create_flow_group_in, in, match_criteria);
+	struct sim_flow_table *table =
+		get_table(command, MLXK_GET(create_flow_group_in, in, table_type),
+			  MLXK_GET(create_flow_group_in, in, table_id));
+	struct flow_group *group;
+
+	if (!table || sim_mask_check(command, mask,
+				     MLXK_GET(create_flow_group_in, in, match_criteria_enable)))
+		return command->status;
+	group = sim_object_new(command, SIM_TYPE_flow_group);
+	if (!group)
+		return command->status;
+	sim_group_init(&group->group, mask);
+	group->first = MLXK_GET(create_flow_group_in, in, start_flow_index);
+	group->last = MLXK_GET(create_flow_group_in, in, end_flow_index);
+	MLXK_SET(create_flow_group_out, command->out, group_id, group->object.id);
+	return place_group(command, group, table);
+}
+
+static void destroy_group(struct mlxk_object *object)
+{
+	struct flow_group *group = (struct flow_group *)object;
+
+	if (group->table)
+		TAILQ_REMOVE(&group->table->table.groups, &group->group, link);
+}
+
+static void name_group(const struct mlxk_object *object, void *in)
+{
+	name_table(&((const struct flow_group *)object)->table->object, in);
+	MLXK_SET(destroy_flow_group_in, in, group_id, object->id);
+}
+
+static const struct sim_handler group_handlers[] = {
+	{ MLXK_CMD_CREATE_FLOW_GROUP, create_group, 0 },
+	{ 0 },
+};
+
+const struct sim_object_type sim_flow_group_class = {
+	.name = "flow_group",
+	.size = sizeof(struct flow_group),
+	.id_bits = 24,
+	.log_max = 20,
+	.handlers = group_handlers,
+	.destroy_opcode = MLXK_CMD_DESTROY_FLOW_GROUP,
+	.destroy = destroy_group,
+	.name_in = name_group,
+};
+
+static struct mlxk_object *get_destination(struct sim_command *command,
+					   const struct sim_flow_table *table,
+					   const uint8_t *element)
+{
+	unsigned int type = MLXK_GET(dest_format_struct, element, destination_type);
+	uint32_t id = MLXK_GET(dest_format_struct, element, destination_id);
+
+	if (type == MLXK_DESTINATION_TABLE)
+		return (struct mlxk_object *)get_next_table(command, table, id);
+	if (type == MLXK_DESTINATION_TIR && table->type == MLXK_FLOW_TABLE_NIC_RX)
+		return sim_object_get(command, SIM_TYPE_tir, id);
+	sim_bad_parameter(command, "this table has no destinations of type %u", type);
+	return NULL;
+}
+
+/* Overwrites the chosen MODIFIABLE parts of a draft with the command's. */
+static int read_draft(struct sim_command *command, const struct sim_flow_table *table,
+		      unsigned int parts, struct draft *draft)
+{
+	const uint8_t *context = MLXK_ADDR(set_fte_in, command->in, flow_context);
+	const uint8_t *list = MLXK_ADDR(flow_context, context, destination);
+	size_t destinations = MLXK_GET(flow_context, context, destination_list_size);
+	size_t counters = MLXK_GET(flow_context, context, flow_counter_list_size);
+	const size_t step = MLXK_SIZE(dest_format_struct);
+
+	if (destinations > MAX_DESTINATIONS || counters > SIM_MAX_ENTRY_COUNTERS)
+		return sim_bad_parameter(command, "it has over %u destinations or %u counters",
+					 MAX_DESTINATIONS, SIM_MAX_ENTRY_COUNTERS);
+	if (sim_check_list(command, MLXK_SIZE(set_fte_in), destinations + counters, step))
+		return command->status;
+	if (parts & MLXK_MODIFY_FTE_ACTION)
+		draft->action = MLXK_GET(flow_context, context, action);
+	if (parts & MLXK_MODIFY_FTE_TAG)
+		draft->tag = MLXK_GET(flow_context, context, flow_tag);
+	if (parts & MLXK_MODIFY_FTE_DESTINATIONS) {
+		draft->destination_count = destinations;
+		for (size_t i = 0; i < destinations; i++)
+			draft->destinations[i] = get_destination(command, table, list + i * step);
+	}
+	if (parts & MLXK_MODIFY_FTE_COUNTERS) {
+		draft->counter_count = counters;
+		for (size_t i = 0; i < counters; i++)
+			draft->counts[i] = sim_flow_count_get(
+				command,
+				MLXK_GET(flow_counter_list, list + (destinations + i) * step,
+					 flow_counter_id),
+				&draft->counters[i]);
+	}
+	return command->status;
+}
+
+static struct draft draft_of(const struct flow_entry *entry)
+{
+	struct mlxk_object **held = entry->object.held + 1;
+	struct draft draft = { .action = entry->action.fate,
+			       .tag = entry->action.tag,
+			       .destination_count = entry->destination_count,
+			       .counter_count =
+				       entry->object.held_count - 1 - entry->destination_count };
+
+	if (draft.counter_count)
+		draft.action |= MLXK_FLOW_COUNT;
+	memcpy(draft.destinations, held, draft.destination_count * sizeof(*held));
+	memcpy(draft.counters, held + draft.destination_count, draft.counter_count * sizeof(*held));
+	memcpy(draft.counts, entry->action.counts, sizeof(draft.counts));
+	return draft;
+}
+
+static int set_action(struct sim_command *command, struct flow_entry *entry, unsigned int parts)
+{
+	struct draft draft = draft_of(entry);
+	uint32_t old_count = entry->object.held_count - 1;
+
+	if (read_draft(command, entry->table, parts, &draft))
+		return command->status;
+	if (draft.action & ~(FATES | MLXK_FLOW_COUNT) ||
+	    __builtin_popcount(draft.action & FATES) != 1)
+		return sim_bad_parameter(
+			command, "action %#x is not one of allow, drop and forward", draft.action);
+	if (!(draft.action & MLXK_FLOW_FORWARD) != !draft.destination_count ||
+	    !(draft.action & MLXK_FLOW_COUNT) != !draft.counter_count)
+		return sim_bad_parameter(
+			command, "action %#x does not go with %u destinations and %u counters",
+			draft.action, draft.destination_count, draft.counter_count);
+	entry->action.fate = draft.action & FATES;
+	entry->action.tag = draft.tag;
+	entry->destination_count = draft.destination_count;
+	for (uint32_t i = 0; i < draft.destination_count; i++)
+		sim_object_hold(&entry->object, draft.destinations[i]);
+	for (uint32_t i = 0; i < SIM_MAX_ENTRY_COUNTERS; i++) {
+		entry->action.counts[i] = i < draft.counter_count ? draft.counts[i] : NULL;
+		if (i < draft.counter_count)
+			sim_object_hold(&entry->object, draft.counters[i]);
+	}
+	sim_object_release(&entry->object, 1, old_count);
+	return 0;
+}
+
+static int create_entry(struct sim_command *command, const struct sim_flow_table *table,
+			uint32_t index)
+{
+	const uint8_t *context = MLXK_ADDR(set_fte_in, command->in, flow_context);
+	const uint8_t *value = MLXK_ADDR(flow_context, context, match_value);
+	struct flow_group *group = sim_object_get(command, SIM_TYPE_flow_group,
+						  MLXK_GET(flow_context, context, group_id));
+	struct flow_entry *entry;
+
+	if (!group)
+		return command->status;
+	if (group->table != table || index < group->first || index > group->last)
+		return sim_bad_parameter(command, "index %u of this table is not in group %#x",
+					 index, group->object.id);
+	if (!sim_group_covers(&group->group, value))
+		return sim_bad_parameter(command, "its value has a bit outside the group's mask");
+	if (sim_group_find(&group->group, value))
+		return sim_bad_parameter(command, "the group has an entry with the same value");
+	entry = sim_object_new_named(command, SIM_TYPE_flow_entry, table->object.id, index);
+	if (!entry)
+		return command->status;
+	entry->table = table;
+	entry->action.owner = &entry->object;
+	sim_object_hold(&entry->object, &group->object);
+	if (set_action(command, entry, MODIFIABLE))
+		return command->status;
+	sim_action_add(&entry->action, &group->group, value);
+	return 0;
+}
+
+static int set_entry(struct sim_command *command)
+{
+	const uint8_t *in = command->in;
+	const struct sim_flow_table *table = get_table(
+		command, MLXK_GET(set_fte_in, in, table_type), MLXK_GET(set_fte_in, in, table_id));
+	unsigned int parts = MLXK_GET(set_fte_in, in, modify_enable_mask);
+	uint32_t index = MLXK_GET(set_fte_in, in, flow_index);
+	struct flow_entry *entry;
+
+	if (!table)
+		return command->status;
+	if (command->op_mod > MLXK_FTE_MODIFY || parts & ~MODIFIABLE)
+		return sim_bad_parameter(command, "its op_mod or modify_enable_mask is reserved");
+	entry = sim_object_find(command->adapter, SIM_TYPE_flow_entry, table->object.id, index);
+	if (!entry != (command->op_mod == MLXK_FTE_CREATE))
+		return sim_decline(command, MLXK_STATUS_BAD_RESOURCE_STATE, "index %u is %s", index,
+				   entry ? "taken" : "free");
+	return entry ? set_action(command, entry, parts) : create_entry(command, table, index);
+}
+
+static void destroy_entry(struct mlxk_object *object)
+{
+	sim_action_remove(&((struct flow_entry *)object)->action);
+}
+
+static void name_entry(const struct mlxk_object *object, void *in)
+{
+	name_table(&((const struct flow_entry *)object)->table->object, in);
+	MLXK_SET(delete_fte_in, in, flow_index, object->id);
+}
+
+static bool entry_named_by(const struct mlxk_object *object, const void *in)
+{
+	return MLXK_GET(set_fte_in, in, flow_index) == object->id;
+}
+
+static const struct sim_handler entry_handlers[] = {
+	{ MLXK_CMD_SET_FLOW_TABLE_ENTRY, set_entry, SIM_HAS_OP_MOD },
+	{ 0 },
+};
+
+const struct sim_object_type sim_flow_entry_class = {
+	.name = "flow_entry",
+	.size = sizeof(struct flow_entry),
+	.log_max = 24,
+	.handlers = entry_handlers,
+	.destroy_opcode = MLXK_CMD_DELETE_FLOW_TABLE_ENTRY,
+	.destroy = destroy_entry,
+	.name_in = name_entry,
+	.named_by = entry_named_by,
+};

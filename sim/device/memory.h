@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The program's memory, as the card reaches it: rings through umems, and data through keys.
+ * Pages cannot be pinned here, so each registration remembers which of its pages were unmapped.
+ */
+#ifndef MLXK_SIM_DEVICE_MEMORY_H
+#define MLXK_SIM_DEVICE_MEMORY_H
+
+#include "sim/device/command.h"
+
+struct sim_pages {
+	LIST_ENTRY(sim_pages) link;
+	struct mlxk_object *owner;
+	uint8_t *start;
+	uint64_t length;
+	uintptr_t lost_start; /* The span of all that was unmapped; both 0 while nothing was. */
+	uintptr_t lost_end;
+};
+
+void sim_pages_watch(struct sim_pages *pages, struct mlxk_object *owner, void *start,
+		     uint64_t length);
+void sim_pages_unwatch(struct sim_pages *pages);
+
+static inline bool sim_pages_are_lost(const struct sim_pages *pages, const void *start,
+				      uint64_t length)
+{
+	return (uintptr_t)start < pages->lost_end && (uintptr_t)start + length > pages->lost_start;
+}
+
+struct sim_umem {
+	struct mlxk_object object;
+	struct sim_pages pages;
+	bool writable;
+	uint64_t page_size; /* What the kernel picks if the pages are contiguous. */
+	uint64_t largest_page; /* The most that the caller allowed it to pick. */
+};
+
+/* A queue's entries and doorbell record. */
+struct sim_ring {
+	uint8_t *entries;
+	void *record;
+	struct sim_umem *entries_umem;
+	struct sim_umem *record_umem;
+};
+
+/* Where a command says that they lie. */
+struct sim_ring_place {
+	bool in_umems;
+	uint32_t entries_umem;
+	uint64_t entries_offset;
+	uint64_t size;
+	uint32_t record_umem;
+	uint64_t record_offset;
+	bool card_writes;
+};
+
+/* Checks the place, and makes the command's new object hold the umems. */
+int sim_ring_bind(struct sim_command *command, const struct sim_ring_place *place,
+		  struct sim_ring *ring);
+
+/* A ring that lost its pages is left alone: a program may well exit with its queues running. */
+static inline bool sim_ring_is_mapped(const struct sim_ring *ring)
+{
+	return !ring->entries_umem->pages.lost_end && !ring->record_umem->pages.lost_end;
+}
+
+/* The rights of a key. */
+#define SIM_LOCAL_READ 0x1
+#define SIM_LOCAL_WRITE 0x2
+#define SIM_REMOTE_READ 0x4
+#define SIM_REMOTE_WRITE 0x8
+
+/* One queue's way to memory. It remembers the last plain key, which is nearly always the next. */
+struct sim_window {
+	const struct mlxk_object *pd;
+	unsigned int right;
+	uint64_t generation;
+	uint32_t key;
+	uint64_t address;
+	uint64_t length;
+	uint8_t *host;
+	/* About the last access that failed. */
+	const char *failure;
+	bool stale;
+};
+
+uint8_t *sim_window_open(struct sim_window *window, uint32_t key, uint64_t address,
+			 uint64_t length);
+
+/* Where a range lies. NULL if it is forbidden or is not in one piece: sim_window_copy() tells. */
+static inline uint8_t *sim_window_find(struct sim_window *window, uint32_t key, uint64_t address,
+				       uint64_t length)
+{
+	uint64_t offset = address - window->address;
+
+	if (window->key == key && window->generation == window->pd->adapter->key_generation &&
+	    offset <= window->length && length <= window->length - offset)
+		return window->host + offset;
+	return sim_window_open(window, key, address, length);
+}
+
+/* Copies to `data` or, if the window's right is to write, from it. False sets `failure`. */
+bool sim_window_copy(struct sim_window *window, uint32_t key, uint64_t address, void *data,
+		     uint64_t length);
+
+/* Reports that failure as an error answer or, for a stale key, a violation. */
+void sim_window_report(const struct sim_window *window, const struct mlxk_object *queue,
+		       const struct mlxk_trace_entry *wqe);
+
+#endif

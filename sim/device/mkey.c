@@ -1,0 +1,276 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Memory keys (regions, direct keys over a umem, lists of other keys) and access through them. */
+#include <inttypes.h>
+#include <rdma/ib_user_ioctl_verbs.h>
+#include <stdlib.h>
+
+#include "sim/device/caps.h"
+#include "sim/device/memory.h"
+
+#define KLM_ALIGNMENT 4
+#define KLM_MAX_BYTES (1ull << 31)
+#define PAGES_PER_OCTWORD 2
+
+struct klm {
+	uint64_t end; /* Offset in the key of the byte after this entry. */
+	uint32_t key;
+	uint64_t address;
+};
+
+struct sim_mkey {
+	struct mlxk_object object;
+	uint8_t context[MLXK_SIZE(mkc)];
+	const struct mlxk_object *pd;
+	uint32_t key;
+	unsigned int rights;
+	uint64_t address;
+	uint64_t length;
+	/* A direct key. `pages` is its umem's, or a region's own. */
+	uint8_t *host;
+	const struct sim_pages *pages;
+	struct sim_pages own_pages;
+	/* An indirect key. */
+	struct klm *klms;
+	uint32_t klm_count;
+};
+
+static struct sim_mkey *new_mkey(struct sim_command *command)
+{
+	const uint8_t *mkc = MLXK_ADDR(create_mkey_in, command->in, memory_key_mkey_entry);
+	struct sim_mkey *mkey = sim_object_new(command, SIM_TYPE_mkey);
+
+	if (!mkey)
+		return NULL;
+	sim_object_keep_context(&mkey->object, mkey->context, mkc, sizeof(mkey->context));
+	mkey->pd = sim_object_use(command, SIM_TYPE_pd, MLXK_GET(mkc, mkc, pd));
+	mkey->key = mkey->object.id << 8 | MLXK_GET(mkc, mkc, mkey_7_0);
+	mkey->address = MLXK_GET(mkc, mkc, start_addr);
+	mkey->length = MLXK_GET(mkc, mkc, len);
+	if (!MLXK_GET(mkc, mkc, free))
+		mkey->rights = MLXK_GET(mkc, mkc, lr) * SIM_LOCAL_READ |
+			       MLXK_GET(mkc, mkc, lw) * SIM_LOCAL_WRITE |
+			       MLXK_GET(mkc, mkc, rr) * SIM_REMOTE_READ |
+			       MLXK_GET(mkc, mkc, rw) * SIM_REMOTE_WRITE;
+	MLXK_SET(create_mkey_out, command->out, mkey_index, mkey->object.id);
+	return mkey->pd ? mkey : NULL;
+}
+
+static int create_region(struct sim_command *command)
+{
+	struct sim_mkey *mkey = new_mkey(command);
+
+	if (!mkey)
+		return command->status;
+	mkey->host = command->argument;
+	mkey->pages = &mkey->own_pages;
+	sim_pages_watch(&mkey->own_pages, &mkey->object, mkey->host, mkey->length);
+	return 0;
+}
+
+int mlxk_adapter_reg_mr(struct mlxk_object *pd, void *start, uint64_t length, uint64_t iova,
+			uint32_t access, struct mlxk_object **mr, uint32_t *key)
+{
+	static atomic_uint regions;
+	uint8_t in[MLXK_SIZE(create_mkey_in)] = { 0 };
+	uint8_t *mkc = MLXK_ADDR(create_mkey_in, in, memory_key_mkey_entry);
+	int err;
+
+	MLXK_SET(mkc, mkc, access_mode_1_0, MLXK_MKEY_MTT);
+	MLXK_SET(mkc, mkc, lr, 1);
+	MLXK_SET(mkc, mkc, lw, !!(access & IB_UVERBS_ACCESS_LOCAL_WRITE));
+	MLXK_SET(mkc, mkc, rr, !!(access & IB_UVERBS_ACCESS_REMOTE_READ));
+	MLXK_SET(mkc, mkc, rw, !!(access & IB_UVERBS_ACCESS_REMOTE_WRITE));
+	MLXK_SET(mkc, mkc, a, !!(access & IB_UVERBS_ACCESS_REMOTE_ATOMIC));
+	MLXK_SET(mkc, mkc, relaxed_ordering_write, !!(access & IB_UVERBS_ACCESS_RELAXED_ORDERING));
+	MLXK_SET(mkc, mkc, qpn, MLXK_MKEY_ANY_QP);
+	MLXK_SET(mkc, mkc, mkey_7_0, ++regions);
+	MLXK_SET(mkc, mkc, pd, pd->id);
+	MLXK_SET(mkc, mkc, start_addr, iova);
+	MLXK_SET(mkc, mkc, len, length);
+	err = sim_kernel_command(pd->adapter, pd->uid, MLXK_CMD_CREATE_MKEY, in, create_region,
+				 start, mr);
+	if (!err)
+		*key = ((struct sim_mkey *)*mr)->key;
+	return err;
+}
+
+/* The card finds a byte by the key's page size and address, in the umem's list of pages. */
+static int bind_umem(struct sim_command *command, struct sim_mkey *mkey)
+{
+	uint64_t page = 1ull << MLXK_GET(mkc, mkey->context, log_page_size);
+	uint64_t offset = MLXK_GET(create_mkey_in, command->in, mkey_umem_offset);
+	uint64_t octwords = MLXK_GET(mkc, mkey->context, translations_octword_size);
+	struct sim_umem *umem = sim_object_use(command, SIM_TYPE_umem,
+					       MLXK_GET(create_mkey_in, command->in, mkey_umem_id));
+
+	if (!umem)
+		return command->status;
+	if (offset > umem->pages.length || mkey->length > umem->pages.length - offset)
+		return sim_bad_parameter(command, "the key ends past its umem");
+	if (mkey->rights & (SIM_LOCAL_WRITE | SIM_REMOTE_WRITE) && !umem->writable)
+		return sim_bad_parameter(command, "the key may write, but its umem is read-only");
+	if (page != umem->page_size || offset ||
+	    mkey->address % page != (uintptr_t)umem->pages.start % page)
+		return sim_decline_for_rule(command, SIM_RULE_MKEY_PAGES,
+					    "the umem starts at %p and has pages of %#" PRIx64
+					    " bytes",
+					    (void *)umem->pages.start, umem->page_size);
+	if (octwords * PAGES_PER_OCTWORD < howmany(mkey->address % page + mkey->length, page))
+		return sim_decline_for_rule(command, SIM_RULE_MKEY_PAGES,
+					    "%" PRIu64 " octwords cannot list the key's pages",
+					    octwords);
+	mkey->host = umem->pages.start;
+	mkey->pages = &umem->pages;
+	return 0;
+}
+
+static int bind_klms(struct sim_command *command, struct sim_mkey *mkey)
+{
+	const uint8_t *klm = MLXK_ADDR(create_mkey_in, command->in, klm_pas_mtt);
+	uint32_t capacity = MLXK_GET(mkc, mkey->context, translations_octword_size);
+	uint32_t count = MLXK_GET(create_mkey_in, command->in, translations_octword_actual_size);
+	uint64_t end = 0;
+
+	if (capacity % KLM_ALIGNMENT || capacity > 1u << SIM_LOG_MAX_KLM_LIST || count > capacity)
+		return sim_bad_parameter(command,
+					 "a list of %u entries in room for %u is not valid", count,
+					 capacity);
+	if (sim_check_list(command, MLXK_SIZE(create_mkey_in), count, MLXK_SIZE(klm)))
+		return command->status;
+	mkey->klms = sim_zalloc(count * sizeof(*mkey->klms));
+	mkey->klm_count = count;
+	for (uint32_t i = 0; i < count; i++, klm += MLXK_SIZE(klm)) {
+		if (MLXK_GET(klm, klm, byte_count) > KLM_MAX_BYTES)
+			return sim_bad_parameter(command, "entry %u is longer than 2 GiB", i);
+		end += MLXK_GET(klm, klm, byte_count);
+		mkey->klms[i] = (struct klm){ .end = end,
+					      .key = MLXK_GET(klm, klm, mkey),
+					      .address = MLXK_GET(klm, klm, address) };
+	}
+	return 0;
+}
+
+static int create_mkey(struct sim_command *command)
+{
+	struct sim_mkey *mkey = new_mkey(command);
+	unsigned int mode;
+
+	if (!mkey)
+		return command->status;
+	if (MLXK_GET(mkc, mkey->context, qpn) != MLXK_MKEY_ANY_QP)
+		return sim_bad_parameter(command, "the key is bound to a queue pair");
+	mode = MLXK_GET(mkc, mkey->context, access_mode_4_2) << 2 |
+	       MLXK_GET(mkc, mkey->context, access_mode_1_0);
+	if (mode == MLXK_MKEY_MTT)
+		return bind_umem(command, mkey);
+	if (mode == MLXK_MKEY_KLM)
+		return bind_klms(command, mkey);
+	return sim_bad_parameter(command, "access mode %u is not offered", mode);
+}
+
+static void destroy_mkey(struct mlxk_object *object)
+{
+	struct sim_mkey *mkey = (struct sim_mkey *)object;
+
+	sim_pages_unwatch(&mkey->own_pages);
+	free(mkey->klms);
+	object->adapter->key_generation++;
+}
+
+const struct sim_object_type sim_mkey_class = {
+	.name = "mkey",
+	.size = sizeof(struct sim_mkey),
+	.id_bits = 24,
+	.log_max = 23,
+	.handlers = (const struct sim_handler[]){ { MLXK_CMD_CREATE_MKEY, create_mkey, 0 }, { 0 } },
+	.destroy_opcode = MLXK_CMD_DESTROY_MKEY,
+	.destroy = destroy_mkey,
+};
+
+static const struct sim_mkey *admit(struct sim_window *window, uint32_t key, uint64_t address,
+				    uint64_t length)
+{
+	const struct sim_mkey *mkey =
+		sim_object_find(window->pd->adapter, SIM_TYPE_mkey, 0, key >> 8);
+
+	window->stale = false;
+	if (!mkey || mkey->key != key)
+		window->failure = "a key that does not exist";
+	else if (mkey->pd != window->pd)
+		window->failure = "a key of another protection domain";
+	else if (!(mkey->rights & window->right))
+		window->failure = "a key that lacks the access right";
+	else if (address - mkey->address > mkey->length ||
+		 length > mkey->length - (address - mkey->address))
+		window->failure = "bytes outside their key";
+	else if (mkey->host &&
+		 sim_pages_are_lost(mkey->pages, mkey->host + (address - mkey->address), length))
+		window->stale = true;
+	else
+		return mkey;
+	return NULL;
+}
+
+uint8_t *sim_window_open(struct sim_window *window, uint32_t key, uint64_t address, uint64_t length)
+{
+	const struct sim_mkey *mkey = admit(window, key, address, length);
+
+	if (!mkey || !mkey->host)
+		return NULL;
+	if (!mkey->pages->lost_end) {
+		window->generation = window->pd->adapter->key_generation;
+		window->key = key;
+		window->address = mkey->address;
+		window->length = mkey->length;
+		window->host = mkey->host;
+	}
+	return mkey->host + (address - mkey->address);
+}
+
+static bool copy(struct sim_window *window, uint32_t key, uint64_t address, uint8_t *data,
+		 uint64_t length, unsigned int depth)
+{
+	const struct sim_mkey *mkey = admit(window, key, address, length);
+	uint64_t offset, start = 0;
+
+	if (!mkey)
+		return false;
+	offset = address - mkey->address;
+	if (mkey->host) {
+		if (window->right & (SIM_LOCAL_WRITE | SIM_REMOTE_WRITE))
+			memcpy(mkey->host + offset, data, length);
+		else
+			memcpy(data, mkey->host + offset, length);
+		return true;
+	}
+	for (uint32_t i = 0; i < mkey->klm_count && length && depth < SIM_MAX_INDIRECTION; i++) {
+		const struct klm *klm = &mkey->klms[i];
+		uint64_t part = offset < klm->end ? MIN(length, klm->end - offset) : 0;
+
+		if (part &&
+		    !copy(window, klm->key, klm->address + (offset - start), data, part, depth + 1))
+			return false;
+		data += part;
+		offset += part;
+		length -= part;
+		start = klm->end;
+	}
+	window->failure = "bytes past an indirect key's list, or keys nested too deeply";
+	return !length;
+}
+
+bool sim_window_copy(struct sim_window *window, uint32_t key, uint64_t address, void *data,
+		     uint64_t length)
+{
+	return copy(window, key, address, data, length, 0);
+}
+
+void sim_window_report(const struct sim_window *window, const struct mlxk_object *queue,
+		       const struct mlxk_trace_entry *wqe)
+{
+	if (window->stale)
+		sim_violation(SIM_RULE_STALE_KEY, queue, wqe,
+			      "a card would reach the pages that the key had when it was made");
+	else
+		sim_error_answer(queue, wqe, "protection error: the WQE names %s", window->failure);
+}

@@ -1,0 +1,230 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Numbers, finds, references and destroys objects. */
+#include "sim/device/object.h"
+
+#include <stdlib.h>
+
+#include "sim/device/card.h"
+#include "sim/device/command.h"
+
+const struct sim_object_type *const sim_types[SIM_TYPE_COUNT] = {
+#define OBJECT_TYPE(name) &sim_##name##_class,
+#include "sim/device/types.def"
+#undef OBJECT_TYPE
+};
+
+/* Scopes have 24 bits and the mix is one to one, so equal hashes mean equal names. */
+static uint64_t hash_name(enum sim_type type, uint32_t scope, uint32_t id)
+{
+	return sim_mix((uint64_t)type << 56 | (uint64_t)scope << 32 | id);
+}
+
+void *sim_object_find(struct mlxk_adapter *adapter, enum sim_type type, uint32_t scope, uint32_t id)
+{
+	uint64_t hash = hash_name(type, scope, id);
+	struct sim_hash_node *node = sim_hash_chain(&adapter->names, hash);
+
+	while (node && node->hash != hash)
+		node = node->next;
+	return node;
+}
+
+/*
+ * All types walk one seeded sequence, each from another place. So ids collide between types, yet a
+ * driver that confuses the numbers of two objects made together is not lucky.
+ */
+uint32_t sim_object_next_id(struct mlxk_adapter *adapter, enum sim_type type, unsigned int bits,
+			    unsigned int shift, uint32_t mark)
+{
+	uint64_t seed = sim_mix(sim_run()->seed + adapter->index + 1);
+	uint32_t mask = mlxk_bits_mask(bits);
+
+	for (;;) {
+		uint32_t id =
+			((adapter->ids_made[type]++ + type) * (seed | 1) + (seed >> 32)) & mask;
+
+		/* Key index 1 ends a scatter list, and all ones often stands for "none". */
+		if (id > 1 && id != mask && !sim_object_find(adapter, type, 0, id << shift | mark))
+			return id << shift | mark;
+	}
+}
+
+static bool has_room(struct sim_command *command, enum sim_type type)
+{
+	if (command->adapter->live[type] < 1u << sim_types[type]->log_max)
+		return true;
+	sim_decline(command, MLXK_STATUS_LIMIT_EXCEEDED, "there are %u objects of type %s already",
+		    command->adapter->live[type], sim_types[type]->name);
+	return false;
+}
+
+void *sim_object_new_named(struct sim_command *command, enum sim_type type, uint32_t scope,
+			   uint32_t id)
+{
+	struct mlxk_adapter *adapter = command->adapter;
+	struct mlxk_object *object;
+
+	if (!has_room(command, type))
+		return NULL;
+	object = sim_zalloc(sim_types[type]->size);
+	object->adapter = adapter;
+	object->type = type;
+	object->id = id;
+	object->scope = scope;
+	object->uid = command->uid;
+	sim_hash_add(&adapter->names, &object->node, hash_name(type, scope, id));
+	TAILQ_INSERT_TAIL(&adapter->objects[type], object, link);
+	adapter->live[type]++;
+	command->created = object;
+	return object;
+}
+
+void *sim_object_new(struct sim_command *command, enum sim_type type)
+{
+	if (!has_room(command, type))
+		return NULL;
+	return sim_object_new_named(
+		command, type, 0,
+		sim_object_next_id(command->adapter, type, sim_types[type]->id_bits, 0, 0));
+}
+
+void *sim_object_get(struct sim_command *command, enum sim_type type, uint32_t id)
+{
+	struct mlxk_object *object = sim_object_find(command->adapter, type, 0, id);
+
+	if (object && !object->abandoned && (!object->uid || object->uid == command->uid))
+		return object;
+	sim_decline(command, MLXK_STATUS_BAD_RESOURCE, "this context has no %s %#x",
+		    sim_types[type]->name, id);
+	return NULL;
+}
+
+void *sim_object_use(struct sim_command *command, enum sim_type type, uint32_t id)
+{
+	struct mlxk_object *object = sim_object_get(command, type, id);
+
+	if (object)
+		sim_object_hold(command->created, object);
+	return object;
+}
+
+void sim_object_hold(struct mlxk_object *holder, struct mlxk_object *object)
+{
+	holder->held = sim_resize(holder->held, (holder->held_count + 1) * sizeof(*holder->held));
+	holder->held[holder->held_count++] = object;
+	object->users++;
+}
+
+void sim_object_release(struct mlxk_object *holder, uint32_t first, uint32_t count)
+{
+	if (!count)
+		return;
+	for (uint32_t i = first; i < first + count; i++) {
+		struct mlxk_object *object = holder->held[i];
+
+		if (!--object->users && object->abandoned)
+			sim_object_free(object);
+	}
+	holder->held_count -= count;
+	memmove(holder->held + first, holder->held + first + count,
+		(holder->held_count - first) * sizeof(*holder->held));
+}
+
+void sim_object_keep_context(struct mlxk_object *object, void *store, const void *context,
+			     size_t size)
+{
+	object->context = memcpy(store, context, size);
+	object->context_size = size;
+}
+
+/* Most commands name their object in the same 24 bits. */
+static uint32_t usual_name(const void *in)
+{
+	return MLXK_GET(query_sq_in, in, sqn);
+}
+
+int sim_object_query(struct sim_command *command, enum sim_type type, void *to)
+{
+	struct mlxk_object *object = sim_object_get(command, type, usual_name(command->in));
+
+	if (!object)
+		return command->status;
+	if (sim_types[type]->refresh)
+		sim_types[type]->refresh(object);
+	memcpy(to, object->context, object->context_size);
+	return 0;
+}
+
+void sim_object_free(struct mlxk_object *object)
+{
+	struct mlxk_adapter *adapter = object->adapter;
+
+	if (sim_types[object->type]->destroy)
+		sim_types[object->type]->destroy(object);
+	sim_events_forget(object);
+	sim_hash_remove(&adapter->names, &object->node);
+	TAILQ_REMOVE(&adapter->objects[object->type], object, link);
+	adapter->live[object->type]--;
+	sim_object_release(object, 0, object->held_count);
+	free(object->held);
+	free(object);
+	/* An open device always has a UAR, so no object at all means that it was closed. */
+	if (!adapter->names.count)
+		sim_engine_detach(adapter);
+}
+
+uint32_t mlxk_object_id(const struct mlxk_object *object)
+{
+	return object->id;
+}
+
+const char *mlxk_object_type_name(const struct mlxk_object *object)
+{
+	return sim_types[object->type]->name;
+}
+
+bool mlxk_object_named_by(const struct mlxk_object *object, const void *in, size_t in_len)
+{
+	const struct sim_object_type *type = sim_types[object->type];
+	uint8_t start[MLXK_SIZE(delete_fte_in)] = { 0 };
+
+	memcpy(start, in, MIN(in_len, sizeof(start)));
+	if (!sim_handler_find(type->handlers, MLXK_GET(cmd_in, start, opcode)))
+		return false;
+	return type->named_by ? type->named_by(object, start) : usual_name(start) == object->id;
+}
+
+static int destroy_unused(struct sim_command *command)
+{
+	struct mlxk_object *object = command->argument;
+
+	if (object->users)
+		return sim_decline(command, MLXK_STATUS_RESOURCE_BUSY,
+				   "%s %#x is still used by other objects, %u times",
+				   mlxk_object_type_name(object), object->id, object->users);
+	sim_object_free(object);
+	return 0;
+}
+
+int mlxk_object_destroy(struct mlxk_object *object)
+{
+	const struct sim_object_type *type = sim_types[object->type];
+	uint8_t in[MLXK_SIZE(delete_fte_in)] = { 0 };
+
+	if (type->name_in)
+		type->name_in(object, in);
+	else
+		MLXK_SET(destroy_sq_in, in, sqn, object->id);
+	return sim_kernel_command(object->adapter, object->uid, type->destroy_opcode, in,
+				  destroy_unused, object, NULL);
+}
+
+void mlxk_object_abandon(struct mlxk_object *object)
+{
+	mlxk_adapter_lock();
+	sim_engine_catch_up(object->adapter);
+	object->abandoned = true;
+	if (!object->users)
+		sim_object_free(object);
+	mlxk_adapter_unlock();
+}

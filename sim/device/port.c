@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Filters, counts and steers the frames that pass the port in either direction. */
+#include "sim/device/port.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "sim/device/steering.h"
+#include "sim/device/transport.h"
+#include "sim/wire/wire.h"
+
+#define TURN_FRAMES 1024
+/* How long a driver must have left the card alone before a capture's frame may go to waste. */
+#define SETTLE_NS SIM_NS_PER_S
+
+int sim_frames_push(struct sim_frame_queue *queue, const void *frame, uint32_t length)
+{
+	uint32_t padded = MAX(length, SIM_FRAME_MIN);
+	size_t needed = sizeof(padded) + padded;
+	uint8_t *to;
+
+	if (queue->tail + needed > queue->size && queue->head > queue->size / 2) {
+		queue->tail -= queue->head;
+		memmove(queue->bytes, queue->bytes + queue->head, queue->tail);
+		queue->head = 0;
+	}
+	if (queue->tail + needed > queue->size) {
+		to = realloc(queue->bytes, 2 * (queue->tail + needed));
+		if (!to)
+			return -ENOMEM;
+		queue->bytes = to;
+		queue->size = 2 * (queue->tail + needed);
+	}
+	to = mempcpy(queue->bytes + queue->tail, &padded, sizeof(padded));
+	memset(mempcpy(to, frame, length), 0, padded - length);
+	queue->tail += needed;
+	return 0;
+}
+
+const uint8_t *sim_frames_peek(const struct sim_frame_queue *queue, uint32_t *length)
+{
+	if (queue->head == queue->tail)
+		return NULL;
+	memcpy(length, queue->bytes + queue->head, sizeof(*length));
+	return queue->bytes + queue->head + sizeof(*length);
+}
+
+void sim_frames_pop(struct sim_frame_queue *queue)
+{
+	uint32_t length;
+
+	if (sim_frames_peek(queue, &length))
+		queue->head += sizeof(length) + length;
+	if (queue->head == queue->tail)
+		queue->head = queue->tail = 0;
+}
+
+/* Only the process that runs the port writes its counters, so they need no locked addition. */
+static void add(_Atomic uint64_t *counter, uint64_t amount)
+{
+	atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + amount,
+			      memory_order_relaxed);
+}
+
+static void count(struct sim_traffic *by_cast, const uint8_t *frame, uint32_t length)
+{
+	if (frame[0] & 1) {
+		sim_traffic_count(by_cast, frame, length);
+		return;
+	}
+	add(&by_cast[SIM_UNICAST].packets, 1);
+	add(&by_cast[SIM_UNICAST].bytes, length);
+}
+
+static bool is_oversize(const struct mlxk_adapter *adapter, uint32_t length)
+{
+	return length > MIN(adapter->shared->netdev.mtu + SIM_MTU_OVERHEAD, SIM_LONGEST_FRAME);
+}
+
+bool sim_port_can_send(struct mlxk_adapter *adapter)
+{
+	return adapter->route != MLXK_SIM_WIRE || !adapter->link_up ||
+	       sim_wire_can_send(adapter->wire);
+}
+
+static bool rules_drop_outgoing(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t length)
+{
+	struct sim_packet packet = { .data = frame, .length = length };
+	struct sim_verdict verdict;
+
+	sim_parse(&packet, &adapter->model, 0);
+	sim_steer(sim_root_table(adapter, MLXK_FLOW_TABLE_NIC_TX), &packet, &verdict);
+	sim_verdict_count(&verdict, MAX(length, SIM_FRAME_MIN));
+	return verdict.dropped;
+}
+
+void sim_port_send(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t length)
+{
+	struct sim_port_counters *counters = &adapter->shared->counters;
+	uint32_t padded = MAX(length, SIM_FRAME_MIN);
+	bool kept = true;
+
+	if (!adapter->link_up || is_oversize(adapter, length) ||
+	    (adapter->root[MLXK_FLOW_TABLE_NIC_TX] &&
+	     rules_drop_outgoing(adapter, frame, length))) {
+		add(&counters->tx_discards, 1);
+		return;
+	}
+	count(counters->tx, frame, padded);
+	adapter->tally.tx_frames++;
+	adapter->tally.tx_bytes += padded;
+	if (adapter->route == MLXK_SIM_WIRE)
+		kept = sim_wire_send(adapter->wire, frame, length);
+	else if (adapter->route == MLXK_SIM_COLLECT)
+		kept = !sim_frames_push(&adapter->collected, frame, length);
+	if (!kept)
+		add(&counters->tx_discards, 1);
+}
+
+/*
+ * A capture's frame that no queue would get waits while the port is being started: drivers make
+ * their rules one by one, and make them all anew when promiscuous mode is switched on.
+ */
+static bool is_settled(const struct mlxk_adapter *adapter)
+{
+	return adapter->root[MLXK_FLOW_TABLE_NIC_RX] &&
+	       (sim_engine_is_stepping() || sim_clock_now_ns() - adapter->changed_ns > SETTLE_NS);
+}
+
+/* Returns false if the frame is to wait, which only its first destination can make it. */
+static bool deliver(struct mlxk_adapter *adapter, const struct sim_packet *packet,
+		    const struct sim_verdict *verdict, bool may_wait)
+{
+	for (unsigned int i = 0; i < verdict->target_count; i++, may_wait = false) {
+		struct sim_arrival arrival = { .packet = packet, .tag = verdict->targets[i].tag };
+		struct sim_rq *rq =
+			sim_tir_choose((struct sim_tir *)verdict->targets[i].tir, &arrival);
+		enum sim_delivery delivery = sim_rq_deliver(rq, &arrival);
+
+		if (delivery == SIM_DELIVERED)
+			continue;
+		if (may_wait && (delivery == SIM_RQ_EMPTY || !is_settled(adapter)))
+			return false;
+		if (delivery == SIM_RQ_CLOSED) {
+			add(&adapter->shared->counters.rx_discards, 1);
+			continue;
+		}
+		adapter->tally.rx_no_buffer++;
+		if (rq->counter)
+			rq->counter->out_of_buffer++;
+	}
+	return true;
+}
+
+/* Returns false if the frame is to be offered again. */
+static bool take_in(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t length,
+		    bool may_wait)
+{
+	struct sim_port_counters *counters = &adapter->shared->counters;
+	const struct mlxk_model *model = &adapter->model;
+	bool oversize = is_oversize(adapter, length);
+	struct sim_verdict verdict;
+	struct sim_packet packet;
+
+	if (!adapter->link_up)
+		return !may_wait;
+	/* The e-switch passes a virtual function only what its netdev has asked for. */
+	if (oversize ||
+	    (model->vf && !sim_netdev_wants(&adapter->shared->netdev, frame, model->trusted))) {
+		if (may_wait && !is_settled(adapter))
+			return false;
+		add(&counters->rx_oversize, oversize);
+		return true;
+	}
+	packet.data = frame;
+	packet.length = length;
+	sim_parse(&packet, model, 0);
+	sim_steer(sim_root_table(adapter, MLXK_FLOW_TABLE_NIC_RX), &packet, &verdict);
+	if (!verdict.target_count && may_wait && !is_settled(adapter))
+		return false;
+	if (!deliver(adapter, &packet, &verdict, may_wait))
+		return false;
+	if (!verdict.target_count && !verdict.dropped) {
+		adapter->tally.rx_unclaimed++;
+		add(&counters->rx_unsteered, 1);
+	}
+	count(counters->rx, frame, length);
+	sim_verdict_count(&verdict, length);
+	return true;
+}
+
+unsigned int sim_port_receive(struct mlxk_adapter *adapter)
+{
+	bool may_wait = sim_wire_waits(adapter->wire);
+	struct sim_frame frame;
+	unsigned int taken = 0;
+
+	while ((frame.data = sim_frames_peek(&adapter->injected, &frame.length))) {
+		take_in(adapter, frame.data, frame.length, false);
+		sim_frames_pop(&adapter->injected);
+		taken++;
+	}
+	for (int i = 0; i < TURN_FRAMES && sim_wire_peek(adapter->wire, &frame); i++, taken++) {
+		if (!take_in(adapter, frame.data, frame.length, may_wait))
+			break;
+		sim_wire_consume(adapter->wire);
+	}
+	sim_cqs_close_sessions(adapter);
+	return taken;
+}

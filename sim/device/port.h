@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The port: between the queues on one side, and the wire or a test's frames on the other. */
+#ifndef MLXK_SIM_DEVICE_PORT_H
+#define MLXK_SIM_DEVICE_PORT_H
+
+#include "sim/device/card.h"
+
+/* Whether there is room for all that one WQE can send. */
+bool sim_port_can_send(struct mlxk_adapter *adapter);
+void sim_port_send(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t length);
+
+/* Takes in the injected frames, and a bounded number from the wire; returns how many. */
+unsigned int sim_port_receive(struct mlxk_adapter *adapter);
+
+/* Appends a copy, padded to the least length of a frame. Returns 0 or -ENOMEM. */
+int sim_frames_push(struct sim_frame_queue *queue, const void *frame, uint32_t length);
+/* The oldest frame, or NULL. It stays valid until the next push. */
+const uint8_t *sim_frames_peek(const struct sim_frame_queue *queue, uint32_t *length);
+void sim_frames_pop(struct sim_frame_queue *queue);
+
+#endif

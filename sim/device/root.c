@@ -1,0 +1,259 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The root tables, which Linux's steering core manages: one for each priority, then multicast. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "common/prm/cqe.h"
+#include "sim/device/steering.h"
+
+#define PRIORITIES 16
+#define MULTICAST_LEVEL PRIORITIES
+#define LEVELS (PRIORITIES + 1)
+#define TABLE_ENTRIES 65536
+#define IPV4_IN_ADDRESS 12
+
+struct sim_root {
+	struct sim_table tables[LEVELS];
+	uint32_t entries[LEVELS];
+	const struct sim_table *first;
+};
+
+struct root_rule {
+	struct mlxk_object object;
+	struct sim_action action;
+	unsigned int type;
+	unsigned int level;
+};
+
+/* A request, and what has been worked out about it. */
+struct placing {
+	const struct mlxk_root_rule *rule;
+	unsigned int type;
+	unsigned int level;
+	unsigned int fate;
+	struct sim_group wanted;
+	struct sim_group *group; /* The table's group with that mask, if it has one. */
+};
+
+const struct sim_table *sim_root_table(const struct mlxk_adapter *adapter, unsigned int type)
+{
+	return adapter->root[type] ? adapter->root[type]->first : NULL;
+}
+
+/* A miss goes straight to the next table that has rules. */
+static void chain_tables(struct sim_root *root)
+{
+	root->first = NULL;
+	for (int level = LEVELS - 1; level >= 0; level--) {
+		root->tables[level].on_miss = root->first;
+		if (!TAILQ_EMPTY(&root->tables[level].groups))
+			root->first = &root->tables[level];
+	}
+}
+
+static bool is_multicast(const uint8_t *match, bool by_ip)
+{
+	const uint8_t *ip = MLXK_ADDR(fte_match_set_lyr_2_4, match, dst_ipv4_dst_ipv6);
+	const uint8_t *mac = MLXK_ADDR(fte_match_set_lyr_2_4, match, dmac_47_16);
+
+	return by_ip ? ip[IPV4_IN_ADDRESS] >> 4 == 0xe : mac[0] & 1;
+}
+
+/* Linux asks the same of the mask as of the value. */
+static unsigned int level_of(const struct mlxk_root_rule *rule)
+{
+	if ((is_multicast(rule->mask, false) && is_multicast(rule->value, false)) ||
+	    (is_multicast(rule->mask, true) && is_multicast(rule->value, true)))
+		return MULTICAST_LEVEL;
+	return rule->priority;
+}
+
+static bool has_valid_objects(const struct mlxk_adapter *adapter, const struct placing *placing)
+{
+	const struct mlxk_object *counter = placing->rule->counter;
+	const struct mlxk_object *to = placing->rule->destination;
+
+	if (counter && (counter->adapter != adapter || counter->type != SIM_TYPE_flow_counter))
+		return false;
+	if (placing->fate != MLXK_FLOW_FORWARD)
+		return true;
+	if (!to || to->adapter != adapter)
+		return false;
+	if (to->type == SIM_TYPE_flow_table)
+		return ((const struct sim_flow_table *)to)->type == placing->type;
+	return to->type == SIM_TYPE_tir && placing->type == MLXK_FLOW_TABLE_NIC_RX;
+}
+
+/* Returns NULL, or why Linux would refuse the rule with the errno that it sets. */
+static const char *find_place(const struct mlxk_adapter *adapter, struct placing *placing, int *err)
+{
+	const struct mlxk_root_rule *rule = placing->rule;
+	const struct sim_root *root = adapter->root[placing->type];
+	const struct sim_entry *entry = NULL;
+	const struct sim_action *old;
+
+	*err = -ENOMEM;
+	if (rule->priority >= PRIORITIES)
+		return "its priority is above 15";
+	*err = -EINVAL;
+	if (!sim_group_covers(&placing->wanted, rule->value))
+		return "its value has a bit outside its mask";
+	if (rule->tag > MLXK_CQE_TAG_MASK || !has_valid_objects(adapter, placing))
+		return "its tag, destination or counter is not valid";
+	if (!root)
+		return NULL;
+	TAILQ_FOREACH (placing->group, &root->tables[placing->level].groups, link)
+		if (sim_group_has_mask(placing->group, &placing->wanted))
+			break;
+	if (placing->group)
+		entry = sim_group_find(placing->group, rule->value);
+	*err = entry ? -EEXIST : -ENOMEM;
+	if (!entry)
+		return root->entries[placing->level] == TABLE_ENTRIES ? "its table is full" : NULL;
+	old = LIST_FIRST(&entry->actions);
+	if (old->fate != placing->fate || old->tag != rule->tag)
+		return "a rule with the same match has another fate or tag";
+	return NULL;
+}
+
+static void insert(struct mlxk_adapter *adapter, struct root_rule *rule, struct placing *placing)
+{
+	struct sim_root *root = adapter->root[rule->type];
+	struct sim_group *group = placing->group;
+	size_t before;
+
+	if (!root) {
+		root = adapter->root[rule->type] = sim_zalloc(sizeof(*root));
+		for (int level = 0; level < LEVELS; level++)
+			TAILQ_INIT(&root->tables[level].groups);
+	}
+	if (!group) {
+		group = sim_zalloc(sizeof(*group));
+		*group = placing->wanted;
+		TAILQ_INSERT_TAIL(&root->tables[rule->level].groups, group, link);
+		chain_tables(root);
+	}
+	before = group->entries.count;
+	sim_action_add(&rule->action, group, placing->rule->value);
+	root->entries[rule->level] += group->entries.count - before;
+}
+
+static int set_entry(struct sim_command *command)
+{
+	struct placing *placing = command->argument;
+	const struct mlxk_root_rule *wanted = placing->rule;
+	struct mlxk_object *counter = NULL;
+	struct root_rule *rule;
+
+	if (sim_mask_check(command, wanted->mask, wanted->criteria))
+		return command->status;
+	rule = sim_object_new(command, SIM_TYPE_root_rule);
+	if (!rule)
+		return command->status;
+	rule->type = placing->type;
+	rule->level = placing->level;
+	rule->action = (struct sim_action){ .owner = &rule->object,
+					    .fate = placing->fate,
+					    .tag = wanted->tag };
+	if (placing->fate == MLXK_FLOW_FORWARD)
+		sim_object_hold(&rule->object, wanted->destination);
+	if (wanted->counter) {
+		rule->action.counts[0] = sim_flow_count_get(
+			command, wanted->counter->id + wanted->counter_offset, &counter);
+		if (counter != wanted->counter)
+			return sim_bad_parameter(command, "the counter's offset is past its bulk");
+		sim_object_hold(&rule->object, counter);
+	}
+	insert(command->adapter, rule, placing);
+	return 0;
+}
+
+/* The command stands for the rule in a trace, with the rule's level in place of a table's id. */
+static int run_set_entry(struct mlxk_adapter *adapter, struct placing *placing,
+			 struct mlxk_object **handle)
+{
+	const struct mlxk_root_rule *rule = placing->rule;
+	uint8_t in[MLXK_SIZE(set_fte_in)] = { 0 };
+	uint8_t *context = MLXK_ADDR(set_fte_in, in, flow_context);
+
+	MLXK_SET(set_fte_in, in, table_type, placing->type);
+	MLXK_SET(set_fte_in, in, table_id, placing->level);
+	MLXK_SET(flow_context, context, flow_tag, rule->tag);
+	MLXK_SET(flow_context, context, action,
+		 placing->fate | (rule->counter ? MLXK_FLOW_COUNT : 0));
+	memcpy(MLXK_ADDR(flow_context, context, match_value), rule->value, MLXK_MATCH_BYTES);
+	return sim_kernel_command(adapter, rule->counter ? rule->counter->uid : 0,
+				  MLXK_CMD_SET_FLOW_TABLE_ENTRY, in, set_entry, placing, handle);
+}
+
+int mlxk_adapter_add_root_rule(struct mlxk_adapter *adapter, const struct mlxk_root_rule *rule,
+			       struct mlxk_object **handle)
+{
+	static const unsigned int fates[] = {
+		[MLXK_ROOT_FORWARD] = MLXK_FLOW_FORWARD,
+		[MLXK_ROOT_DROP] = MLXK_FLOW_DROP,
+		[MLXK_ROOT_DEFAULT_MISS] = MLXK_FLOW_ALLOW,
+	};
+	struct placing placing = {
+		.rule = rule,
+		.type = rule->egress ? MLXK_FLOW_TABLE_NIC_TX : MLXK_FLOW_TABLE_NIC_RX,
+		.level = level_of(rule),
+		.fate = fates[rule->fate],
+	};
+	const char *refusal;
+	int err;
+
+	sim_group_init(&placing.wanted, rule->mask);
+	mlxk_adapter_lock();
+	refusal = find_place(adapter, &placing, &err);
+	/* The kernel refuses these by itself, and drivers probe it so: no error answer of the
+	 * card's. */
+	if (refusal)
+		sim_say("port %u: a root rule is refused: %s", adapter->index, refusal);
+	else
+		err = run_set_entry(adapter, &placing, handle);
+	mlxk_adapter_unlock();
+	return err;
+}
+
+static void destroy_rule(struct mlxk_object *object)
+{
+	struct root_rule *rule = (struct root_rule *)object;
+	struct sim_root *root = object->adapter->root[rule->type];
+	struct sim_group *group;
+	size_t before;
+
+	if (!rule->action.entry)
+		return;
+	group = rule->action.entry->group;
+	before = group->entries.count;
+	sim_action_remove(&rule->action);
+	root->entries[rule->level] -= before - group->entries.count;
+	if (group->entries.count)
+		return;
+	TAILQ_REMOVE(&root->tables[rule->level].groups, group, link);
+	free(group);
+	chain_tables(root);
+	if (!root->first) {
+		free(root);
+		object->adapter->root[rule->type] = NULL;
+	}
+}
+
+static void name_rule(const struct mlxk_object *object, void *in)
+{
+	const struct root_rule *rule = (const struct root_rule *)object;
+
+	MLXK_SET(delete_fte_in, in, table_type, rule->type);
+	MLXK_SET(delete_fte_in, in, table_id, rule->level);
+}
+
+const struct sim_object_type sim_root_rule_class = {
+	.name = "root_rule",
+	.size = sizeof(struct root_rule),
+	.id_bits = 24,
+	.log_max = 23,
+	.destroy_opcode = MLXK_CMD_DELETE_FLOW_TABLE_ENTRY,
+	.destroy = destroy_rule,
+	.name_in = name_rule,
+};

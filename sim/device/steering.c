@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Keeps the entries of groups, and leads a frame through the tables. */
+#include "sim/device/steering.h"
+
+#include <stdlib.h>
+
+#define WORDS_PER_BLOCK 8
+
+static uint64_t word_at(const uint8_t *bytes, size_t place)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes + place * sizeof(word), sizeof(word));
+	return word;
+}
+
+void sim_group_init(struct sim_group *group, const uint8_t *mask)
+{
+	*group = (struct sim_group){ 0 };
+	for (unsigned int place = 0; place < SIM_KEY_WORDS; place++) {
+		if (!word_at(mask, place))
+			continue;
+		group->blocks |= 1u << place / WORDS_PER_BLOCK;
+		group->places[group->count] = place;
+		group->masks[group->count++] = word_at(mask, place);
+	}
+}
+
+bool sim_group_has_mask(const struct sim_group *group, const struct sim_group *other)
+{
+	return group->count == other->count &&
+	       !memcmp(group->places, other->places, group->count) &&
+	       !memcmp(group->masks, other->masks, group->count * sizeof(*group->masks));
+}
+
+bool sim_group_covers(const struct sim_group *group, const uint8_t *value)
+{
+	for (unsigned int place = 0, i = 0; place < SIM_KEY_WORDS; place++) {
+		uint64_t mask =
+			i < group->count && group->places[i] == place ? group->masks[i++] : 0;
+
+		if (word_at(value, place) & ~mask)
+			return false;
+	}
+	return true;
+}
+
+static inline uint64_t reduce(const struct sim_group *group, const uint8_t *value, uint64_t *values)
+{
+	uint64_t hash = 0;
+
+	for (unsigned int i = 0; i < group->count; i++) {
+		values[i] = word_at(value, group->places[i]) & group->masks[i];
+		hash = sim_mix(hash ^ values[i]);
+	}
+	return hash;
+}
+
+struct sim_entry *sim_group_find(const struct sim_group *group, const uint8_t *value)
+{
+	uint64_t values[SIM_KEY_WORDS];
+	uint64_t hash = reduce(group, value, values);
+
+	for (struct sim_hash_node *node = sim_hash_chain(&group->entries, hash); node;
+	     node = node->next) {
+		struct sim_entry *entry = (struct sim_entry *)node;
+
+		if (node->hash == hash &&
+		    (!group->count ||
+		     !memcmp(entry->values, values, group->count * sizeof(*values))))
+			return entry;
+	}
+	return NULL;
+}
+
+void sim_action_add(struct sim_action *action, struct sim_group *group, const uint8_t *value)
+{
+	struct sim_entry *entry = sim_group_find(group, value);
+
+	if (!entry) {
+		entry = sim_zalloc(sizeof(*entry) + group->count * sizeof(*entry->values));
+		entry->group = group;
+		sim_hash_add(&group->entries, &entry->node, reduce(group, value, entry->values));
+	}
+	action->entry = entry;
+	LIST_INSERT_HEAD(&entry->actions, action, link);
+}
+
+void sim_action_remove(struct sim_action *action)
+{
+	struct sim_entry *entry = action->entry;
+
+	if (!entry)
+		return;
+	LIST_REMOVE(action, link);
+	if (LIST_EMPTY(&entry->actions)) {
+		sim_hash_remove(&entry->group->entries, &entry->node);
+		free(entry);
+	}
+}
+
+static const struct sim_entry *look_up(const struct sim_table *table, struct sim_key *key)
+{
+	const struct sim_group *group;
+
+	for (; table; table = table->on_miss) {
+		TAILQ_FOREACH (group, &table->groups, link) {
+			const struct sim_entry *entry;
+
+			if (!group->entries.count)
+				continue;
+			if (group->blocks & ~key->blocks)
+				sim_key_build(key, group->blocks);
+			entry = sim_group_find(group, (const uint8_t *)key->words);
+			if (entry)
+				return entry;
+		}
+	}
+	return NULL;
+}
+
+/* Merged rules that share a destination send one copy there. */
+static bool repeats(const struct sim_action *action, const struct mlxk_object *destination)
+{
+	for (action = LIST_NEXT(action, link); action; action = LIST_NEXT(action, link))
+		if (action->fate == MLXK_FLOW_FORWARD && action->owner->held[0] == destination)
+			return true;
+	return false;
+}
+
+/* Each jump leads to a higher level, so this ends. */
+static void follow(const struct sim_table *table, struct sim_key *key, uint32_t tag,
+		   struct sim_verdict *verdict)
+{
+	const struct sim_entry *entry = look_up(table, key);
+	const struct sim_action *action;
+
+	if (!entry)
+		return;
+	LIST_FOREACH (action, &entry->actions, link) {
+		uint32_t new_tag = action->tag ? action->tag : tag;
+
+		verdict->dropped |= action->fate == MLXK_FLOW_DROP;
+		for (int i = 0; i < SIM_MAX_ENTRY_COUNTERS && action->counts[i]; i++)
+			if (verdict->count_count < SIM_MAX_VERDICT)
+				verdict->counts[verdict->count_count++] = action->counts[i];
+		for (uint32_t i = 0; i < action->owner->held_count; i++) {
+			struct mlxk_object *to = action->owner->held[i];
+
+			if (repeats(action, to))
+				continue;
+			if (to->type == SIM_TYPE_flow_table) {
+				follow(&((struct sim_flow_table *)to)->table, key, new_tag,
+				       verdict);
+			} else if (to->type == SIM_TYPE_tir &&
+				   verdict->target_count < SIM_MAX_VERDICT) {
+				verdict->targets[verdict->target_count].tir = to;
+				verdict->targets[verdict->target_count++].tag = new_tag;
+			}
+		}
+	}
+}
+
+void sim_steer(const struct sim_table *first, const struct sim_packet *packet,
+	       struct sim_verdict *verdict)
+{
+	struct sim_key key;
+
+	key.packet = packet;
+	key.blocks = 0;
+	verdict->dropped = false;
+	verdict->target_count = 0;
+	verdict->count_count = 0;
+	follow(first, &key, 0, verdict);
+}
+
+void sim_verdict_count(const struct sim_verdict *verdict, uint32_t length)
+{
+	for (unsigned int i = 0; i < verdict->count_count; i++) {
+		verdict->counts[i]->packets++;
+		verdict->counts[i]->octets += length;
+	}
+}

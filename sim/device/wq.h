@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What send and receive queues share: the ring, the CQ, the states and the error completions. */
+#ifndef MLXK_SIM_DEVICE_WQ_H
+#define MLXK_SIM_DEVICE_WQ_H
+
+#include "common/prm/wqe.h"
+#include "sim/device/cq.h"
+
+struct sim_wq {
+	struct mlxk_object object;
+	struct sim_ring ring;
+	struct sim_window window;
+	struct sim_cq *cq;
+	enum mlxk_queue_state state;
+	uint32_t size; /* In blocks on an SQ, in WQEs on an RQ, as are the two indexes. */
+	unsigned int log_stride;
+	uint16_t posted;
+	uint16_t done;
+	uint32_t user_index; /* Big-endian. */
+	bool real_time;
+	bool flushes;
+};
+
+/* The fields that an sqc and an rqc both have. */
+struct sim_wq_settings {
+	const uint8_t *wq;
+	unsigned int state;
+	uint32_t cqn;
+	uint32_t user_index;
+	unsigned int ts_format;
+	bool flushes;
+	unsigned int right;
+};
+
+#define SIM_WQ_SETTINGS(type, context, access)                                               \
+	(struct sim_wq_settings)                                                             \
+	{                                                                                    \
+		.wq = MLXK_ADDR(type, context, wq), .state = MLXK_GET(type, context, state), \
+		.cqn = MLXK_GET(type, context, cqn),                                         \
+		.user_index = MLXK_GET(type, context, user_index),                           \
+		.ts_format = MLXK_GET(type, context, ts_format),                             \
+		.flushes = MLXK_GET(type, context, flush_in_error_en), .right = (access),    \
+	}
+
+int sim_wq_init(struct sim_command *command, struct sim_wq *wq, struct sim_wq_settings settings);
+
+/* Refuses unless the queue is in the state `from` and may go to `to`. */
+int sim_wq_check_change(struct sim_command *command, const struct sim_wq *wq, unsigned int from,
+			unsigned int to);
+void sim_wq_enter(struct sim_wq *wq, enum mlxk_queue_state state);
+
+/* Writes the state's indexes into a wq structure. */
+void sim_wq_refresh(const struct sim_wq *wq, uint8_t *context);
+
+/* Completes the WQE at `done` with an error. */
+void sim_wq_complete_error(struct sim_wq *wq, enum mlxk_cqe_syndrome syndrome, uint8_t wqe_opcode);
+/* Puts the queue in error of its own accord, and raises the event. */
+void sim_wq_fail(struct sim_wq *wq);
+
+static inline uint8_t *sim_wq_entry(const struct sim_wq *wq, uint16_t index)
+{
+	return wq->ring.entries + ((size_t)(index & (wq->size - 1)) << wq->log_stride);
+}
+
+static inline struct mlxk_wq_record *sim_wq_record(const struct sim_wq *wq)
+{
+	return wq->ring.record;
+}
+
+#endif
