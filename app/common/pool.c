@@ -7,19 +7,35 @@
 
 #include <rte_eal.h>
 #include <rte_errno.h>
+#include <rte_malloc.h>
 #include <rte_mbuf.h>
 #include <rte_mbuf_pool_ops.h>
 
 #include "app/common/cli.h"
 
-static void init_mbuf(struct rte_mempool *pool, void *unused, void *object, unsigned int index)
+static void free_block(struct rte_mempool_memhdr *chunk __rte_unused, void *block)
 {
-	struct rte_mbuf *mbuf = object;
+	rte_free(block);
+}
 
-	rte_pktmbuf_init(pool, unused, object, index);
-	/* A pool that may cross pages records no I/O addresses, though here they are known. */
-	if (rte_eal_iova_mode() == RTE_IOVA_VA)
-		rte_mbuf_iova_set(mbuf, (uintptr_t)mbuf->buf_addr);
+/*
+ * Left to itself, a pool whose objects may cross pages gets no I/O addresses and is marked as not
+ * for I/O, and the stock mlx5 driver then refuses it. Where IOVA is VA, neither need be so.
+ */
+static int populate_from_one_block(struct rte_mempool *pool)
+{
+	size_t stride = (size_t)pool->header_size + pool->elt_size + pool->trailer_size;
+	size_t size = stride * pool->size;
+	char *block = rte_malloc("mbufs", size, RTE_CACHE_LINE_SIZE);
+	int count;
+
+	if (!block)
+		return -ENOMEM;
+	pool->flags &= ~RTE_MEMPOOL_F_NON_IO;
+	count = rte_mempool_populate_iova(pool, block, (uintptr_t)block, size, free_block, block);
+	if (count <= 0)
+		rte_free(block);
+	return count == (int)pool->size ? 0 : -ENOMEM;
 }
 
 static int fill(struct rte_mempool *pool, uint16_t buffer_size)
@@ -30,10 +46,11 @@ static int fill(struct rte_mempool *pool, uint16_t buffer_size)
 	if (err)
 		return err;
 	rte_pktmbuf_pool_init(pool, &layout);
-	err = rte_mempool_populate_default(pool);
+	err = pool->flags & RTE_MEMPOOL_F_NO_IOVA_CONTIG ? populate_from_one_block(pool) :
+							   rte_mempool_populate_default(pool);
 	if (err < 0)
 		return err;
-	rte_mempool_obj_iter(pool, init_mbuf, NULL);
+	rte_mempool_obj_iter(pool, rte_pktmbuf_init, NULL);
 	return 0;
 }
 
@@ -41,7 +58,8 @@ int pool_create(unsigned int mbufs, unsigned int cache_size, uint16_t buffer_siz
 		struct rte_mempool **pool)
 {
 	static unsigned int serial;
-	unsigned int flags = rte_eal_has_hugepages() ? 0 : RTE_MEMPOOL_F_NO_IOVA_CONTIG;
+	bool small_pages = !rte_eal_has_hugepages() && rte_eal_iova_mode() == RTE_IOVA_VA;
+	unsigned int flags = small_pages ? RTE_MEMPOOL_F_NO_IOVA_CONTIG : 0;
 	unsigned int object_size = sizeof(struct rte_mbuf) + buffer_size;
 	uint64_t bytes = (uint64_t)mbufs * rte_mempool_calc_obj_size(object_size, flags, NULL);
 	char name[RTE_MEMPOOL_NAMESIZE];
