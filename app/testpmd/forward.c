@@ -128,11 +128,10 @@ static int check_none_lost(void)
 	uint64_t done = packets_done(), lost = packets_lost();
 
 	if (lost)
-		return cli_fail(
-			-EIO,
-			"%" PRIu64
-			" packets were lost: too long for --max-pkt-len or --mbuf-size, or they came too fast",
-			lost);
+		return cli_fail(-EIO,
+				"packets were lost (%" PRIu64
+				"): 'RX-dropped' and 'TX-dropped' say where",
+				lost);
 	if (done < options.exit_after)
 		return cli_fail(-EINTR, "stopped after %" PRIu64 " of %" PRIu64 " packets", done,
 				options.exit_after);

@@ -106,7 +106,10 @@ int stats_clear(struct port *port)
 
 int stats_clear_extended(struct port *port)
 {
-	return after_clear(port, rte_eth_xstats_reset(port->id));
+	int result = rte_eth_xstats_reset(port->id);
+
+	/* The basic counters are among the extended ones, but a driver's reset may pass them by. */
+	return after_clear(port, result ? result : rte_eth_stats_reset(port->id));
 }
 
 void stats_begin_run(void)
