@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The table through which mlxkit calls rdma-core. It names no rdma-core header, so everything
+ * above it builds and starts without rdma-core.
+ *
+ * An entry makes one rdma-core call and holds no policy. It returns 0 or a negative errno.
+ *
+ * This is an ABI: the table grows only at its end, and the structures here never change. Any other
+ * change needs a new MLXK_GLUE_ABI, which is also the last part of the library's file name.
+ */
+#ifndef MLXK_GLUE_GLUE_H
+#define MLXK_GLUE_GLUE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MLXK_GLUE_ABI 1
+#define MLXK_GLUE_SYMBOL "mlxk_glue_table"
+
+struct ibv_comp_channel;
+struct ibv_context;
+struct ibv_cq;
+struct ibv_device;
+struct ibv_flow;
+struct ibv_mr;
+struct ibv_pd;
+struct mlx5dv_devx_event_channel;
+struct mlx5dv_devx_obj;
+struct mlx5dv_devx_uar;
+struct mlx5dv_devx_umem;
+struct mlx5dv_flow_matcher;
+
+/* Access rights, with the kernel's values. */
+#define MLXK_GLUE_LOCAL_WRITE 0x1
+#define MLXK_GLUE_REMOTE_WRITE 0x2
+#define MLXK_GLUE_REMOTE_READ 0x4
+#define MLXK_GLUE_RELAXED_ORDERING 0x100000
+
+/* The strings live as long as the device list, or a context opened on the device. */
+struct mlxk_glue_device {
+	const char *name;
+	const char *sysfs_path;
+	const char *node_name; /* In /dev/infiniband. */
+	bool supported; /* By this glue's provider. */
+};
+
+struct mlxk_glue_context {
+	struct ibv_device *device;
+	int command_fd;
+	int async_fd;
+	int vectors;
+};
+
+struct mlxk_glue_device_attr {
+	char firmware[64];
+	uint32_t vendor_id;
+	uint32_t part_id;
+	uint32_t ports;
+	uint32_t max_qp_wr;
+	uint32_t max_sge;
+	uint32_t max_cqe;
+};
+
+struct mlxk_glue_port_attr {
+	bool ethernet;
+	bool active;
+};
+
+struct mlxk_glue_allocator {
+	void *(*alloc)(size_t bytes, void *context);
+	void (*free)(void *memory, void *context);
+	void *context;
+};
+
+struct mlxk_glue_mr {
+	struct ibv_mr *handle;
+	uint32_t lkey;
+	uint32_t rkey;
+};
+
+enum mlxk_glue_event {
+	MLXK_GLUE_EVENT_OTHER,
+	MLXK_GLUE_EVENT_FATAL,
+	MLXK_GLUE_EVENT_PORT_UP,
+	MLXK_GLUE_EVENT_PORT_DOWN,
+};
+
+struct mlxk_glue_uar {
+	struct mlx5dv_devx_uar *handle;
+	void *send_register;
+	uint32_t page_id;
+	int64_t mmap_offset; /* In the command descriptor, for other processes. */
+};
+
+/* A mask or a value, laid out as fte_match_param. */
+#define MLXK_GLUE_MATCH_MAX_BYTES 512
+
+enum mlxk_glue_fate {
+	MLXK_GLUE_FORWARD,
+	MLXK_GLUE_DROP,
+	MLXK_GLUE_TO_KERNEL,
+};
+
+struct mlxk_glue_actions {
+	enum mlxk_glue_fate fate;
+	uint32_t tag; /* 0: none. */
+	struct mlx5dv_devx_obj *destination; /* A TIR or a flow table, when forwarding. */
+	struct mlx5dv_devx_obj *counter; /* Optional. */
+};
+
+struct mlxk_glue {
+	uint32_t abi;
+	uint32_t size;
+
+	int (*fork_init)(void);
+	int (*device_list)(struct ibv_device ***list);
+	void (*device_list_free)(struct ibv_device **list);
+	void (*device_describe)(struct ibv_device *device, struct mlxk_glue_device *info);
+
+	/* On mlx5 this asks for DevX, and fails without it. */
+	int (*open)(struct ibv_device *device, struct ibv_context **context);
+	int (*close)(struct ibv_context *context);
+	void (*context_describe)(struct ibv_context *context, struct mlxk_glue_context *info);
+	int (*set_allocator)(struct ibv_context *context,
+			     const struct mlxk_glue_allocator *allocator);
+	int (*query_device)(struct ibv_context *context, struct mlxk_glue_device_attr *attr);
+	int (*query_port)(struct ibv_context *context, uint8_t port,
+			  struct mlxk_glue_port_attr *attr);
+	int (*read_clock)(struct ibv_context *context, uint64_t *ticks);
+	/* Takes the next event and acknowledges it. */
+	int (*async_event_get)(struct ibv_context *context, enum mlxk_glue_event *event);
+
+	int (*pd_alloc)(struct ibv_context *context, struct ibv_pd **pd);
+	int (*pd_free)(struct ibv_pd *pd);
+	int (*pd_number)(struct ibv_pd *pd, uint32_t *pdn);
+	int (*mr_register)(struct ibv_pd *pd, void *start, size_t bytes, unsigned int access,
+			   struct mlxk_glue_mr *mr);
+	int (*mr_deregister)(struct ibv_mr *mr);
+
+	int (*channel_create)(struct ibv_context *context, struct ibv_comp_channel **channel,
+			      int *fd);
+	int (*channel_destroy)(struct ibv_comp_channel *channel);
+	int (*cq_event_get)(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **user);
+	void (*cq_events_ack)(struct ibv_cq *cq, unsigned int count);
+
+	/* Rules in the kernel's root table for received frames. */
+	int (*matcher_create)(struct ibv_context *context, uint16_t priority, uint8_t criteria,
+			      const void *mask, size_t bytes, struct mlx5dv_flow_matcher **matcher);
+	int (*matcher_destroy)(struct mlx5dv_flow_matcher *matcher);
+	int (*flow_create)(struct mlx5dv_flow_matcher *matcher, const void *value, size_t bytes,
+			   const struct mlxk_glue_actions *actions, struct ibv_flow **flow);
+	int (*flow_destroy)(struct ibv_flow *flow);
+
+	int (*uar_alloc)(struct ibv_context *context, bool write_combining,
+			 struct mlxk_glue_uar *uar);
+	void (*uar_free)(struct mlx5dv_devx_uar *uar);
+	int (*umem_register)(struct ibv_context *context, void *start, size_t bytes,
+			     unsigned int access, struct mlx5dv_devx_umem **umem, uint32_t *id);
+	int (*umem_deregister)(struct mlx5dv_devx_umem *umem);
+	int (*eq_number)(struct ibv_context *context, uint32_t vector, uint32_t *eqn);
+
+	/* -EREMOTEIO: the firmware refused, and `out` holds its status and syndrome. */
+	int (*devx_command)(struct ibv_context *context, const void *in, size_t in_bytes, void *out,
+			    size_t out_bytes);
+	int (*devx_create)(struct ibv_context *context, const void *in, size_t in_bytes, void *out,
+			   size_t out_bytes, struct mlx5dv_devx_obj **object);
+	int (*devx_modify)(struct mlx5dv_devx_obj *object, const void *in, size_t in_bytes,
+			   void *out, size_t out_bytes);
+	int (*devx_query)(struct mlx5dv_devx_obj *object, const void *in, size_t in_bytes,
+			  void *out, size_t out_bytes);
+	int (*devx_destroy)(struct mlx5dv_devx_obj *object);
+
+	/* Events of DevX objects. They carry only the cookie, and merge until they are read. */
+	int (*devx_channel_create)(struct ibv_context *context,
+				   struct mlx5dv_devx_event_channel **channel, int *fd);
+	void (*devx_channel_destroy)(struct mlx5dv_devx_event_channel *channel);
+	int (*devx_subscribe)(struct mlx5dv_devx_event_channel *channel,
+			      struct mlx5dv_devx_obj *object, uint16_t event, uint64_t cookie);
+	int (*devx_event_get)(struct mlx5dv_devx_event_channel *channel, uint64_t *cookie);
+};
+
+#endif

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+glue_libs = []
+if not have_rdma_core
+  subdir_done()
+endif
+
+glue_map = meson.current_source_dir() / 'version.map'
+glue_libs += shared_library('mlxk_glue_mlx5', 'verbs.c', 'mlx5.c',
+                            soversion: cc.get_define('MLXK_GLUE_ABI', include_directories: root_inc,
+                                                     prefix: '#include "glue/glue.h"'),
+                            include_directories: root_inc,
+                            dependencies: [ibverbs_dep, mlx5_dep],
+                            link_args: '-Wl,--version-script=' + glue_map,
+                            link_depends: glue_map,
+                            install: true,
+                            install_dir: private_libdir)

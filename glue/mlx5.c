@@ -1,0 +1,230 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The glue's calls into libmlx5, and the table of libmlxk_glue_mlx5. */
+
+#include <string.h>
+
+#include <infiniband/mlx5dv.h>
+
+#include "glue/verbs.h"
+
+static void device_describe(struct ibv_device *device, struct mlxk_glue_device *info)
+{
+	glue_describe(device, mlx5dv_is_supported(device), info);
+}
+
+static int open_with_devx(struct ibv_device *device, struct ibv_context **context)
+{
+	struct mlx5dv_context_attr attr = { .flags = MLX5DV_CONTEXT_FLAGS_DEVX };
+
+	*context = mlx5dv_open_device(device, &attr);
+	return glue_pointer(*context);
+}
+
+static int set_allocator(struct ibv_context *context, const struct mlxk_glue_allocator *allocator)
+{
+	struct mlx5dv_ctx_allocators calls = {
+		.alloc = allocator->alloc,
+		.free = allocator->free,
+		.data = allocator->context,
+	};
+
+	return glue_status(
+		mlx5dv_set_context_attr(context, MLX5DV_CTX_ATTR_BUF_ALLOCATORS, &calls));
+}
+
+static int pd_number(struct ibv_pd *pd, uint32_t *pdn)
+{
+	struct mlx5dv_pd exported = { 0 };
+	struct mlx5dv_obj object = { .pd = { .in = pd, .out = &exported } };
+	int err = glue_status(mlx5dv_init_obj(&object, MLX5DV_OBJ_PD));
+
+	*pdn = exported.pdn;
+	return err;
+}
+
+union match {
+	struct mlx5dv_flow_match_parameters parameters;
+	uint8_t room[sizeof(struct mlx5dv_flow_match_parameters) + MLXK_GLUE_MATCH_MAX_BYTES];
+};
+
+static int match_fill(union match *match, const void *bits, size_t bytes)
+{
+	if (bytes > MLXK_GLUE_MATCH_MAX_BYTES)
+		return -EINVAL;
+	match->parameters.match_sz = bytes;
+	memcpy(match->parameters.match_buf, bits, bytes);
+	return 0;
+}
+
+static int matcher_create(struct ibv_context *context, uint16_t priority, uint8_t criteria,
+			  const void *mask, size_t bytes, struct mlx5dv_flow_matcher **matcher)
+{
+	union match match;
+	struct mlx5dv_flow_matcher_attr attr = {
+		.type = IBV_FLOW_ATTR_NORMAL,
+		.priority = priority,
+		.match_criteria_enable = criteria,
+		.match_mask = &match.parameters,
+		.comp_mask = MLX5DV_FLOW_MATCHER_MASK_FT_TYPE,
+		.ft_type = MLX5DV_FLOW_TABLE_TYPE_NIC_RX,
+	};
+	int err = match_fill(&match, mask, bytes);
+
+	if (err)
+		return err;
+	*matcher = mlx5dv_create_flow_matcher(context, &attr);
+	return glue_pointer(*matcher);
+}
+
+static int matcher_destroy(struct mlx5dv_flow_matcher *matcher)
+{
+	return glue_status(mlx5dv_destroy_flow_matcher(matcher));
+}
+
+static int flow_create(struct mlx5dv_flow_matcher *matcher, const void *value, size_t bytes,
+		       const struct mlxk_glue_actions *actions, struct ibv_flow **flow)
+{
+	static const enum mlx5dv_flow_action_type fates[] = {
+		[MLXK_GLUE_FORWARD] = MLX5DV_FLOW_ACTION_DEST_DEVX,
+		[MLXK_GLUE_DROP] = MLX5DV_FLOW_ACTION_DROP,
+		[MLXK_GLUE_TO_KERNEL] = MLX5DV_FLOW_ACTION_DEFAULT_MISS,
+	};
+	struct mlx5dv_flow_action_attr list[3] = {
+		{ .type = fates[actions->fate], .obj = actions->destination },
+	};
+	size_t count = 1;
+	union match match;
+	int err = match_fill(&match, value, bytes);
+
+	if (err)
+		return err;
+	if (actions->tag) {
+		list[count].type = MLX5DV_FLOW_ACTION_TAG;
+		list[count++].tag_value = actions->tag;
+	}
+	if (actions->counter) {
+		list[count].type = MLX5DV_FLOW_ACTION_COUNTERS_DEVX;
+		list[count++].obj = actions->counter;
+	}
+	*flow = mlx5dv_create_flow(matcher, &match.parameters, count, list);
+	return glue_pointer(*flow);
+}
+
+static int uar_alloc(struct ibv_context *context, bool write_combining, struct mlxk_glue_uar *uar)
+{
+	struct mlx5dv_devx_uar *got = mlx5dv_devx_alloc_uar(
+		context, write_combining ? MLX5DV_UAR_ALLOC_TYPE_BF : MLX5DV_UAR_ALLOC_TYPE_NC);
+
+	if (!got)
+		return glue_errno();
+	*uar = (struct mlxk_glue_uar){
+		.handle = got,
+		.send_register = got->reg_addr,
+		.page_id = got->page_id,
+		.mmap_offset = got->mmap_off,
+	};
+	return 0;
+}
+
+static int umem_register(struct ibv_context *context, void *start, size_t bytes,
+			 unsigned int access, struct mlx5dv_devx_umem **umem, uint32_t *id)
+{
+	*umem = mlx5dv_devx_umem_reg(context, start, bytes, access);
+	if (!*umem)
+		return glue_errno();
+	*id = (*umem)->umem_id;
+	return 0;
+}
+
+static int umem_deregister(struct mlx5dv_devx_umem *umem)
+{
+	return glue_status(mlx5dv_devx_umem_dereg(umem));
+}
+
+static int eq_number(struct ibv_context *context, uint32_t vector, uint32_t *eqn)
+{
+	return glue_status(mlx5dv_devx_query_eqn(context, vector, eqn));
+}
+
+static int devx_command(struct ibv_context *context, const void *in, size_t in_bytes, void *out,
+			size_t out_bytes)
+{
+	return glue_status(mlx5dv_devx_general_cmd(context, in, in_bytes, out, out_bytes));
+}
+
+static int devx_create(struct ibv_context *context, const void *in, size_t in_bytes, void *out,
+		       size_t out_bytes, struct mlx5dv_devx_obj **object)
+{
+	*object = mlx5dv_devx_obj_create(context, in, in_bytes, out, out_bytes);
+	return glue_pointer(*object);
+}
+
+static int devx_modify(struct mlx5dv_devx_obj *object, const void *in, size_t in_bytes, void *out,
+		       size_t out_bytes)
+{
+	return glue_status(mlx5dv_devx_obj_modify(object, in, in_bytes, out, out_bytes));
+}
+
+static int devx_query(struct mlx5dv_devx_obj *object, const void *in, size_t in_bytes, void *out,
+		      size_t out_bytes)
+{
+	return glue_status(mlx5dv_devx_obj_query(object, in, in_bytes, out, out_bytes));
+}
+
+static int devx_destroy(struct mlx5dv_devx_obj *object)
+{
+	return glue_status(mlx5dv_devx_obj_destroy(object));
+}
+
+static int devx_channel_create(struct ibv_context *context,
+			       struct mlx5dv_devx_event_channel **channel, int *fd)
+{
+	*channel = mlx5dv_devx_create_event_channel(
+		context, MLX5DV_DEVX_CREATE_EVENT_CHANNEL_FLAGS_OMIT_EV_DATA);
+	if (!*channel)
+		return glue_errno();
+	*fd = (*channel)->fd;
+	return 0;
+}
+
+static int devx_subscribe(struct mlx5dv_devx_event_channel *channel, struct mlx5dv_devx_obj *object,
+			  uint16_t event, uint64_t cookie)
+{
+	return glue_status(
+		mlx5dv_devx_subscribe_devx_event(channel, object, sizeof(event), &event, cookie));
+}
+
+static int devx_event_get(struct mlx5dv_devx_event_channel *channel, uint64_t *cookie)
+{
+	struct mlx5dv_devx_async_event_hdr event;
+
+	if (mlx5dv_devx_get_event(channel, &event, sizeof(event)) < 0)
+		return glue_errno();
+	*cookie = event.cookie;
+	return 0;
+}
+
+const struct mlxk_glue mlxk_glue_table = {
+	GLUE_VERBS_ENTRIES,
+	.device_describe = device_describe,
+	.open = open_with_devx,
+	.set_allocator = set_allocator,
+	.pd_number = pd_number,
+	.matcher_create = matcher_create,
+	.matcher_destroy = matcher_destroy,
+	.flow_create = flow_create,
+	.uar_alloc = uar_alloc,
+	.uar_free = mlx5dv_devx_free_uar,
+	.umem_register = umem_register,
+	.umem_deregister = umem_deregister,
+	.eq_number = eq_number,
+	.devx_command = devx_command,
+	.devx_create = devx_create,
+	.devx_modify = devx_modify,
+	.devx_query = devx_query,
+	.devx_destroy = devx_destroy,
+	.devx_channel_create = devx_channel_create,
+	.devx_channel_destroy = mlx5dv_devx_destroy_event_channel,
+	.devx_subscribe = devx_subscribe,
+	.devx_event_get = devx_event_get,
+};
