@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Opens and closes an adapter. */
+
+#include "common/device/device.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <rte_lcore.h>
+
+#include "common/device/find.h"
+#include "common/device/loader.h"
+#include "common/log.h"
+
+MLXK_LOG_DEFINE("lib.mlxk")
+
+int mlxk_dev_make_fork_safe(const char *subject)
+{
+	const struct mlxk_glue *glue;
+	int err = mlxk_glue_load(MLXK_PROVIDER_MLX5, subject, &glue);
+
+	if (err)
+		return err;
+	/* rdma-core has no other way to be told; without it, registering hugepages would fail. */
+	if (setenv("RDMAV_HUGEPAGES_SAFE", "1", 0))
+		return -errno;
+	err = glue->fork_init();
+	if (err)
+		MLXK_LOG(WARNING, subject,
+			 "fork() is unsafe in this program (%s); set RDMAV_FORK_SAFE=1 if it forks",
+			 strerror(-err));
+	return 0;
+}
+
+static int explain_open(const struct mlxk_device *dev, const struct mlxk_glue_device *info, int err)
+{
+	char node[sizeof("/dev/infiniband/") + MLXK_DEV_NAME_BYTES];
+
+	snprintf(node, sizeof(node), "/dev/infiniband/%s", info->node_name);
+	if (access(node, R_OK | W_OK))
+		return MLXK_FAIL(
+			err, dev->name,
+			"cannot open %s (%s); give this user, or its container, access to it", node,
+			strerror(errno));
+	return MLXK_FAIL(
+		err, dev->name,
+		"cannot open %s with DevX (%s); if DevX is off, run: mlxconfig -d %s set UCTX_EN=1, then reset the firmware",
+		info->name, strerror(-err), dev->name);
+}
+
+static int open_context(struct mlxk_device *dev)
+{
+	struct mlxk_glue_device info;
+	struct ibv_device **list, *found;
+	int err = dev->glue->device_list(&list);
+
+	if (err)
+		return mlxk_dev_explain_absence(dev->name);
+	found = mlxk_dev_find(dev->glue, list, dev->name);
+	if (found) {
+		dev->glue->device_describe(found, &info);
+		snprintf(dev->verbs_name, sizeof(dev->verbs_name), "%s", info.name);
+		dev->socket = mlxk_dev_socket_of(&info);
+		err = dev->glue->open(found, &dev->context);
+		if (err)
+			explain_open(dev, &info, err);
+	} else {
+		err = mlxk_dev_explain_absence(dev->name);
+	}
+	dev->glue->device_list_free(list);
+	return err;
+}
+
+static void *alloc_for_verbs(size_t bytes, void *dev)
+{
+	return mlxk_dev_alloc(dev, bytes);
+}
+
+static void free_for_verbs(void *memory, void *dev)
+{
+	mlxk_dev_free(dev, memory);
+}
+
+static int prepare_context(struct mlxk_device *dev)
+{
+	const struct mlxk_glue_allocator allocator = { alloc_for_verbs, free_for_verbs, dev };
+	struct mlxk_glue_context info;
+	int err;
+
+	dev->glue->context_describe(dev->context, &info);
+	dev->command_fd = info.command_fd;
+	dev->async_fd = info.async_fd;
+	dev->vectors = info.vectors;
+	err = fcntl(dev->async_fd, F_SETFL, O_NONBLOCK) ? -errno : 0;
+	if (!err)
+		err = dev->glue->set_allocator(dev->context, &allocator);
+	if (!err)
+		err = dev->glue->query_device(dev->context, &dev->attr);
+	if (!err)
+		err = dev->glue->pd_alloc(dev->context, &dev->pd);
+	if (!err)
+		err = dev->glue->pd_number(dev->pd, &dev->pdn);
+	if (err)
+		MLXK_LOG(ERR, dev->name, "cannot set up %s (%s); see the kernel's log",
+			 dev->verbs_name, strerror(-err));
+	return err;
+}
+
+int mlxk_dev_open(const char *name, struct mlxk_device **opened)
+{
+	struct mlxk_device *dev = calloc(1, sizeof(*dev));
+	int err;
+
+	if (!dev)
+		return MLXK_FAIL(-ENOMEM, name, "out of memory");
+	snprintf(dev->name, sizeof(dev->name), "%s", name);
+	dev->has_eal = rte_lcore_count() > 0;
+	err = mlxk_glue_load(MLXK_PROVIDER_MLX5, name, &dev->glue);
+	if (!err)
+		err = open_context(dev);
+	if (!err)
+		err = prepare_context(dev);
+	if (!err)
+		err = mlxk_dev_query_caps(dev, &dev->caps);
+	if (err) {
+		mlxk_dev_close(dev);
+		return err;
+	}
+	*opened = dev;
+	return 0;
+}
+
+void mlxk_dev_close(struct mlxk_device *dev)
+{
+	int err = dev->pd ? dev->glue->pd_free(dev->pd) : 0;
+
+	if (err && !mlxk_dev_is_removed(dev))
+		MLXK_LOG(WARNING, dev->name, "closing with objects left (%s)", strerror(-err));
+	if (dev->context)
+		dev->glue->close(dev->context);
+	free(dev);
+}
+
+bool mlxk_dev_take_events(struct mlxk_device *dev)
+{
+	enum mlxk_glue_event event;
+	bool fatal = false;
+	int err;
+
+	while (!(err = dev->glue->async_event_get(dev->context, &event)))
+		fatal |= event == MLXK_GLUE_EVENT_FATAL;
+	/* The descriptor of an unplugged adapter answers EIO. */
+	if (!fatal && err != -EIO)
+		return false;
+	return !__atomic_exchange_n(&dev->removed, true, __ATOMIC_RELAXED);
+}

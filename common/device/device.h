@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * An open adapter: its rdma-core context, protection domain and capabilities. It belongs to the
+ * process that opened it, and needs no running EAL.
+ */
+#ifndef MLXK_DEVICE_DEVICE_H
+#define MLXK_DEVICE_DEVICE_H
+
+#include <stdbool.h>
+
+#include "common/device/caps.h"
+#include "glue/glue.h"
+
+#define MLXK_DEV_NAME_BYTES 64
+
+struct mlxk_device {
+	const struct mlxk_glue *glue;
+	struct ibv_context *context;
+	struct ibv_pd *pd;
+	uint32_t pdn;
+	int command_fd;
+	int async_fd;
+	int vectors;
+	int socket;
+	bool has_eal;
+	bool removed; /* The kernel has taken the adapter away: it touches no memory any more. */
+	char name[MLXK_DEV_NAME_BYTES]; /* What it was opened by, for messages. */
+	char verbs_name[MLXK_DEV_NAME_BYTES];
+	struct mlxk_glue_device_attr attr;
+	struct mlxk_dev_caps caps;
+};
+
+/* Opens an adapter by its PCI address (0000:08:00.0) or its verbs name (mlx5_0). */
+int mlxk_dev_open(const char *name, struct mlxk_device **dev);
+
+/* The kernel destroys whatever objects are left. */
+void mlxk_dev_close(struct mlxk_device *dev);
+
+/* Keeps registered pages from a child of fork(). Call it before the first mlxk_dev_open(). */
+int mlxk_dev_make_fork_safe(const char *subject);
+
+/* Takes all waiting events from async_fd. True if one of them was the adapter's removal. */
+bool mlxk_dev_take_events(struct mlxk_device *dev);
+
+static inline bool mlxk_dev_is_removed(const struct mlxk_device *dev)
+{
+	return __atomic_load_n(&dev->removed, __ATOMIC_RELAXED);
+}
+
+/* Zeroed, page-aligned memory that the adapter may touch, near it if there is any. */
+void *mlxk_dev_alloc(const struct mlxk_device *dev, size_t bytes);
+void mlxk_dev_free(const struct mlxk_device *dev, void *memory);
+
+#endif

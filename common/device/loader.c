@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Searches MLXK_GLUE_PATH, MLX5_GLUE_PATH and the install folder for a glue library. */
+
+#include "common/device/loader.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/log.h"
+
+static const char *const provider_names[MLXK_PROVIDER_COUNT] = {
+	[MLXK_PROVIDER_MLX5] = "mlx5",
+};
+
+/* The first of a colon-separated list of folders that holds `file` gives `path`. */
+static bool search(const char *folders, const char *file, char path[PATH_MAX])
+{
+	while (folders && *folders) {
+		int length = (int)strcspn(folders, ":");
+
+		if (length &&
+		    snprintf(path, PATH_MAX, "%.*s/%s", length, folders, file) < PATH_MAX &&
+		    access(path, F_OK) == 0)
+			return true;
+		folders += length + (folders[length] == ':');
+	}
+	return false;
+}
+
+/* The install folder lies beside libmlxk itself, so an installed tree may be moved. */
+static void installed_path(const char *file, char path[PATH_MAX])
+{
+	char self[PATH_MAX];
+	Dl_info info;
+
+	if (!dladdr(provider_names, &info) || !realpath(info.dli_fname, self))
+		strcpy(self, "/");
+	snprintf(path, PATH_MAX, "%s/mlxk/%s", dirname(self), file);
+}
+
+static int find(enum mlxk_provider provider, const char *subject, char path[PATH_MAX])
+{
+	char file[64];
+
+	snprintf(file, sizeof(file), "libmlxk_glue_%s.so.%d", provider_names[provider],
+		 MLXK_GLUE_ABI);
+	if (search(secure_getenv("MLXK_GLUE_PATH"), file, path) ||
+	    search(secure_getenv("MLX5_GLUE_PATH"), file, path))
+		return 0;
+	installed_path(file, path);
+	if (access(path, F_OK) == 0)
+		return 0;
+	return MLXK_FAIL(
+		-ENOENT, subject,
+		"the glue library %s is missing; install it, or name its folder in MLXK_GLUE_PATH",
+		path);
+}
+
+static int explain_dlopen(const char *subject, const char *path, const char *why)
+{
+	if (strstr(why, "libibverbs.so") || strstr(why, "libmlx5.so") || strstr(why, "libmlx4.so"))
+		return MLXK_FAIL(
+			-ELIBACC, subject,
+			"rdma-core is missing or too old (%s); install libibverbs1 and ibverbs-providers",
+			why);
+	return MLXK_FAIL(-ELIBACC, subject,
+			 "the glue library %s does not load (%s); install it again", path, why);
+}
+
+static int check_version(const struct mlxk_glue *table, const char *subject, const char *path)
+{
+	if (!table)
+		return MLXK_FAIL(
+			-ELIBBAD, subject,
+			"%s is no mlxkit glue library; install it and libmlxk from one release",
+			path);
+	if (table->abi != MLXK_GLUE_ABI || table->size < sizeof(*table))
+		return MLXK_FAIL(
+			-ELIBBAD, subject,
+			"the glue library %s is version %u (%u bytes), but libmlxk needs version %d (%zu bytes); install both from one release",
+			path, table->abi, table->size, MLXK_GLUE_ABI, sizeof(*table));
+	return 0;
+}
+
+static int load(enum mlxk_provider provider, const char *subject, const struct mlxk_glue **glue)
+{
+	const struct mlxk_glue *table;
+	char path[PATH_MAX];
+	void *library;
+	int err = find(provider, subject, path);
+
+	if (err)
+		return err;
+	library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	if (!library)
+		return explain_dlopen(subject, path, dlerror());
+	table = dlsym(library, MLXK_GLUE_SYMBOL);
+	err = check_version(table, subject, path);
+	if (err) {
+		dlclose(library);
+		return err;
+	}
+	*glue = table;
+	return 0;
+}
+
+int mlxk_glue_load(enum mlxk_provider provider, const char *subject, const struct mlxk_glue **glue)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static const struct mlxk_glue *loaded[MLXK_PROVIDER_COUNT];
+	int err = 0;
+
+	pthread_mutex_lock(&lock);
+	if (!loaded[provider])
+		err = load(provider, subject, &loaded[provider]);
+	*glue = loaded[provider];
+	pthread_mutex_unlock(&lock);
+	return err;
+}

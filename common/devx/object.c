@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Sends firmware commands through the glue, and reports their failures. */
+
+#include "common/devx/object.h"
+
+#include <errno.h>
+
+#include <rte_common.h>
+
+#include "common/log.h"
+
+/* The reply to a create or a modify. The new object's number ends its third word. */
+#define REPLY_BYTES MLXK_SIZE(create_cq_out)
+
+static const struct {
+	const char *text;
+	int err;
+} statuses[] = {
+	[MLXK_STATUS_INTERNAL_ERROR] = { "internal error", -EIO },
+	[MLXK_STATUS_BAD_OPCODE] = { "unsupported command", -ENOTSUP },
+	[MLXK_STATUS_BAD_PARAMETER] = { "bad parameter", -EINVAL },
+	[MLXK_STATUS_BAD_SYSTEM_STATE] = { "bad system state", -EIO },
+	[MLXK_STATUS_BAD_RESOURCE] = { "bad resource", -EINVAL },
+	[MLXK_STATUS_RESOURCE_BUSY] = { "resource busy", -EBUSY },
+	[MLXK_STATUS_LIMIT_EXCEEDED] = { "limit exceeded", -ENOMEM },
+	[MLXK_STATUS_BAD_RESOURCE_STATE] = { "bad resource state", -EINVAL },
+	[MLXK_STATUS_NO_RESOURCES] = { "out of resources", -ENOMEM },
+};
+
+static int report(const struct mlxk_device *dev, const void *in, const void *out, int err)
+{
+	const char *name = mlxk_cmd_name(MLXK_GET(cmd_in, in, opcode));
+	unsigned int status;
+	bool known;
+
+	if (!err)
+		return 0;
+	/* Any other error is the kernel's own, and leaves the reply untouched. */
+	if (err != -EREMOTEIO)
+		return MLXK_FAIL(err, dev->name, "the kernel refused %s (%s)", name,
+				 strerror(-err));
+	status = MLXK_GET(cmd_out, out, status);
+	known = status < RTE_DIM(statuses) && statuses[status].text;
+	return MLXK_FAIL(known ? statuses[status].err : -EIO, dev->name,
+			 "the firmware refused %s: status %#x (%s), syndrome %#x", name, status,
+			 known ? statuses[status].text : "unknown",
+			 (unsigned int)MLXK_GET(cmd_out, out, syndrome));
+}
+
+int mlxk_devx_command(struct mlxk_device *dev, const void *in, size_t in_bytes, void *out,
+		      size_t out_bytes)
+{
+	memset(out, 0, out_bytes);
+	return report(dev, in, out,
+		      dev->glue->devx_command(dev->context, in, in_bytes, out, out_bytes));
+}
+
+int mlxk_devx_create(struct mlxk_device *dev, const void *in, size_t in_bytes,
+		     struct mlxk_devx_object *object)
+{
+	uint8_t out[REPLY_BYTES] = { 0 };
+	int err = -E2BIG;
+
+	if (in_bytes <= MLXK_CMD_MAX_BYTES)
+		err = dev->glue->devx_create(dev->context, in, in_bytes, out, sizeof(out),
+					     &object->handle);
+	if (err) {
+		mlxk_devx_umem_destroy(&object->ring);
+		return report(dev, in, out, err);
+	}
+	object->dev = dev;
+	object->id = MLXK_GET(create_cq_out, out, cqn);
+	return 0;
+}
+
+int mlxk_devx_modify(const struct mlxk_devx_object *object, const void *in, size_t in_bytes)
+{
+	const struct mlxk_device *dev = object->dev;
+	uint8_t out[REPLY_BYTES] = { 0 };
+
+	return report(dev, in, out,
+		      dev->glue->devx_modify(object->handle, in, in_bytes, out, sizeof(out)));
+}
+
+int mlxk_devx_query(const struct mlxk_devx_object *object, const void *in, size_t in_bytes,
+		    void *out, size_t out_bytes)
+{
+	const struct mlxk_device *dev = object->dev;
+
+	memset(out, 0, out_bytes);
+	return report(dev, in, out,
+		      dev->glue->devx_query(object->handle, in, in_bytes, out, out_bytes));
+}
+
+int mlxk_devx_destroy(struct mlxk_devx_object *object)
+{
+	if (object->handle) {
+		int err = object->dev->glue->devx_destroy(object->handle);
+
+		if (err && !mlxk_dev_is_removed(object->dev))
+			return MLXK_FAIL(err, object->dev->name, "cannot destroy object %#x (%s)",
+					 object->id, strerror(-err));
+		object->handle = NULL;
+	}
+	return mlxk_devx_umem_destroy(&object->ring);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Registers DPDK's memory, from any of its processes: mempools, and whatever else is in its heaps.
+ */
+#ifndef MLXK_MEMORY_DPDK_H
+#define MLXK_MEMORY_DPDK_H
+
+#include <rte_mbuf.h>
+
+#include "common/memory/keys.h"
+
+/* In the primary: starts to follow freed memory and destroyed pools, and to serve secondaries. */
+int mlxk_mem_watch_dpdk(void);
+
+/* Registers every buffer of a pool of mbufs, until the pool is destroyed. */
+int mlxk_mem_add_pool(struct mlxk_mem *mem, struct rte_mempool *pool);
+
+/*
+ * Points the cache at a range that holds the bytes, registering memory if it must. `mbuf`, whose
+ * buffer they lie in, may be NULL. -EFAULT: DPDK does not know that memory.
+ */
+int mlxk_key_cache_load(struct mlxk_key_cache *cache, uintptr_t address, size_t bytes,
+			struct rte_mbuf *mbuf);
+
+/* After it returns 0, the key is cache->range.key. */
+static __rte_always_inline int mlxk_key_cache_get(struct mlxk_key_cache *cache, uintptr_t address,
+						  size_t bytes, struct rte_mbuf *mbuf)
+{
+	if (likely(mlxk_mem_range_holds(&cache->range, address, bytes)))
+		return 0;
+	return mlxk_key_cache_load(cache, address, bytes, mbuf);
+}
+
+#endif

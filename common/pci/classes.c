@@ -1,0 +1,259 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Reads a device's arguments, opens the adapter and probes the classes that they name. */
+
+#include "common/pci/classes.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <rte_devargs.h>
+
+#include "common/device/primary.h"
+#include "common/log.h"
+#include "common/memory/dpdk.h"
+#include "common/memory/registry.h"
+
+#define FOREACH_CLASS(id, set)                                     \
+	for (unsigned int id = 0; (id) < MLXK_CLASS_COUNT; (id)++) \
+		if ((set)&1u << (id))
+
+static const char *const class_names[MLXK_CLASS_COUNT] = {
+	[MLXK_CLASS_ETH] = "eth",
+	[MLXK_CLASS_CRYPTO] = "crypto",
+	[MLXK_CLASS_COMPRESS] = "compress",
+	[MLXK_CLASS_DMA] = "dma",
+};
+
+static const struct mlxk_class *classes[MLXK_CLASS_COUNT];
+static LIST_HEAD(, mlxk_pci_function) functions;
+
+struct common_args {
+	const char *classes;
+};
+
+static const struct mlxk_devarg common_args[] = {
+	{ "class", MLXK_DEVARG_TEXT, .offset = offsetof(struct common_args, classes) },
+	{ "mr_ext_memseg_en", MLXK_DEVARG_IGNORED, .why = "heaps are registered in windows" },
+	{ "mr_mempool_reg_en", MLXK_DEVARG_IGNORED, .why = "pools are always registered whole" },
+	{ "sys_mem_en", MLXK_DEVARG_IGNORED, .why = "only shared state is in DPDK's memory" },
+	{ "probe_opt_en", MLXK_DEVARG_IGNORED, .why = "probing keeps no cache" },
+	{ "sq_db_nc", MLXK_DEVARG_IGNORED, .why = "the doorbell's mapping is chosen for you" },
+	{ "tx_db_nc", MLXK_DEVARG_IGNORED, .why = "the doorbell's mapping is chosen for you" },
+	{ "cmd_fd", MLXK_DEVARG_REFUSED, .why = "a context cannot be imported" },
+	{ "pd_handle", MLXK_DEVARG_REFUSED, .why = "a protection domain cannot be imported" },
+	{ 0 },
+};
+
+/* What one probe asks for. */
+struct request {
+	const char *subject;
+	struct rte_kvargs *given;
+	unsigned int classes;
+	void *args[MLXK_CLASS_COUNT];
+};
+
+void mlxk_pci_class_register(const struct mlxk_class *class)
+{
+	classes[class->id] = class;
+}
+
+static int add_class(struct request *request, const char *name, int length)
+{
+	FOREACH_CLASS (id, ~0u) {
+		if (strncmp(name, class_names[id], length) != 0 || class_names[id][length])
+			continue;
+		if (!classes[id])
+			return MLXK_FAIL(
+				-ENOTSUP, request->subject,
+				"no driver for class=%s is loaded; give EAL's -d the whole folder of drivers",
+				class_names[id]);
+		request->classes |= 1u << id;
+		return 0;
+	}
+	return MLXK_FAIL(
+		-EINVAL, request->subject,
+		"bad device argument class=%.*s; give eth, crypto, compress or dma, joined by ':'",
+		length, name);
+}
+
+static int read_classes(struct request *request, const char *names)
+{
+	for (;;) {
+		int length = (int)strcspn(names, ":");
+		int err = add_class(request, names, length);
+
+		if (err || !names[length])
+			return err;
+		names += length + 1;
+	}
+}
+
+static int check_keys(const struct request *request)
+{
+	for (unsigned int i = 0; i < request->given->count; i++) {
+		const char *key = request->given->pairs[i].key;
+		bool known = mlxk_devargs_row(common_args, key);
+
+		FOREACH_CLASS (id, request->classes)
+			known |= !!mlxk_devargs_row(classes[id]->args, key);
+		if (!known)
+			return MLXK_FAIL(
+				-EINVAL, request->subject,
+				"unknown device argument %s; check its spelling, and that class= names its class",
+				key);
+	}
+	return 0;
+}
+
+static int read_request(const struct rte_devargs *devargs, struct request *request)
+{
+	const char *text = devargs && devargs->args ? devargs->args : "";
+	struct common_args common;
+	int err;
+
+	request->given = rte_kvargs_parse(text, NULL);
+	if (!request->given)
+		return MLXK_FAIL(
+			-EINVAL, request->subject,
+			"cannot read the device arguments '%s'; write them as key=value,key=value",
+			text);
+	err = mlxk_devargs_read(request->subject, request->given, common_args, &common);
+	if (!err)
+		err = read_classes(request, common.classes ? common.classes : "eth");
+	if (!err)
+		err = check_keys(request);
+	FOREACH_CLASS (id, request->classes) {
+		if (err)
+			break;
+		request->args[id] = calloc(1, classes[id]->args_bytes + 1);
+		err = request->args[id] ? mlxk_devargs_read(request->subject, request->given,
+							    classes[id]->args, request->args[id]) :
+					  -ENOMEM;
+	}
+	return err;
+}
+
+struct mlxk_pci_function *mlxk_function_of(const struct rte_pci_device *pci)
+{
+	struct mlxk_pci_function *function;
+
+	LIST_FOREACH (function, &functions, link)
+		if (function->pci == pci)
+			break;
+	return function;
+}
+
+static void release(struct mlxk_pci_function *function)
+{
+	if (--function->holds)
+		return;
+	if (function->mem)
+		mlxk_mem_destroy(function->mem);
+	if (function->dev)
+		mlxk_dev_close(function->dev);
+	LIST_REMOVE(function, link);
+	free(function);
+}
+
+static int open_adapter(struct mlxk_pci_function *function)
+{
+	char address[PCI_PRI_STR_SIZE];
+	int err;
+
+	/* Not the device's name, which is the address as the user spelled it. */
+	rte_pci_device_name(&function->pci->addr, address, sizeof(address));
+	err = mlxk_dev_make_fork_safe(address);
+	if (!err)
+		err = mlxk_dev_open(address, &function->dev);
+	if (!err)
+		err = mlxk_mem_watch_dpdk();
+	return err ? err : mlxk_mem_create(function->dev, &function->mem);
+}
+
+static int hold(struct rte_pci_device *pci, struct mlxk_pci_function **held)
+{
+	struct mlxk_pci_function *function = mlxk_function_of(pci);
+	int err = 0;
+
+	if (!function) {
+		function = calloc(1, sizeof(*function));
+		if (!function)
+			return -ENOMEM;
+		function->pci = pci;
+		LIST_INSERT_HEAD(&functions, function, link);
+		err = mlxk_is_secondary() ? 0 : open_adapter(function);
+	}
+	function->holds++;
+	if (err)
+		release(function);
+	else
+		*held = function;
+	return err;
+}
+
+void mlxk_pci_class_closed(struct mlxk_pci_function *function, enum mlxk_class_id id)
+{
+	function->classes &= ~(1u << id);
+	release(function);
+}
+
+static int remove_classes(struct mlxk_pci_function *function, unsigned int set)
+{
+	int first_err = 0;
+
+	FOREACH_CLASS (id, set & function->classes) {
+		int err = classes[id]->remove(function);
+
+		first_err = first_err ? first_err : err;
+	}
+	return first_err;
+}
+
+static int probe_classes(struct mlxk_pci_function *function, const struct request *request)
+{
+	unsigned int missing = request->classes & ~function->classes;
+
+	FOREACH_CLASS (id, missing) {
+		int err = classes[id]->probe(function, request->args[id]);
+
+		if (err) {
+			remove_classes(function, missing);
+			return err;
+		}
+		function->classes |= 1u << id;
+		function->holds++;
+	}
+	return missing ? 0 : -EEXIST;
+}
+
+int mlxk_classes_probe(struct rte_pci_device *pci)
+{
+	struct request request = { .subject = pci->name };
+	struct mlxk_pci_function *function;
+	int err = read_request(pci->device.devargs, &request);
+
+	if (!err)
+		err = hold(pci, &function);
+	if (!err) {
+		err = probe_classes(function, &request);
+		release(function);
+	}
+	FOREACH_CLASS (id, request.classes)
+		free(request.args[id]);
+	rte_kvargs_free(request.given);
+	return err;
+}
+
+int mlxk_classes_remove(struct rte_pci_device *pci)
+{
+	struct mlxk_pci_function *function = mlxk_function_of(pci);
+	int err;
+
+	if (!function)
+		return 0;
+	function->holds++;
+	err = remove_classes(function, ~0u);
+	release(function);
+	return err;
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The classes of device that one PCI function can offer, and what they share of it.
+ *
+ * Each driver registers its class from a constructor. The adapter is opened for the first class
+ * that is probed, and closed with the last. Control threads only.
+ */
+#ifndef MLXK_PCI_CLASSES_H
+#define MLXK_PCI_CLASSES_H
+
+#include <sys/queue.h>
+
+#include <bus_pci_driver.h>
+
+#include "common/device/device.h"
+#include "common/memory/keys.h"
+#include "common/pci/args.h"
+
+enum mlxk_class_id {
+	MLXK_CLASS_ETH,
+	MLXK_CLASS_CRYPTO,
+	MLXK_CLASS_COMPRESS,
+	MLXK_CLASS_DMA,
+	MLXK_CLASS_COUNT,
+};
+
+/* It is private to a process. In a secondary, `dev` and `mem` are NULL. */
+struct mlxk_pci_function {
+	LIST_ENTRY(mlxk_pci_function) link;
+	struct rte_pci_device *pci;
+	struct mlxk_device *dev;
+	struct mlxk_mem *mem;
+	unsigned int classes; /* A bit for each that is probed. */
+	unsigned int holds;
+};
+
+struct mlxk_class {
+	enum mlxk_class_id id;
+	const struct mlxk_devarg *args;
+	size_t args_bytes;
+	/* A failed probe leaves nothing behind. */
+	int (*probe)(struct mlxk_pci_function *function, const void *args);
+	/* Closes the class's device, which ends in mlxk_pci_class_closed(). */
+	int (*remove)(struct mlxk_pci_function *function);
+};
+
+void mlxk_pci_class_register(const struct mlxk_class *class);
+
+/* Says that the class's device is gone. This may close the adapter and free `function`. */
+void mlxk_pci_class_closed(struct mlxk_pci_function *function, enum mlxk_class_id id);
+
+/* For the PCI driver. A second probe adds the classes that it names. */
+struct mlxk_pci_function *mlxk_function_of(const struct rte_pci_device *pci);
+int mlxk_classes_probe(struct rte_pci_device *pci);
+int mlxk_classes_remove(struct rte_pci_device *pci);
+
+#endif

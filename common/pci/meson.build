@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+pci_map = meson.current_source_dir() / 'internal.map'
+libmlxk_pci = shared_library('mlxk_pci', 'args.c', 'classes.c', 'driver.c',
+                             dependencies: libmlxk_dep,
+                             link_args: '-Wl,--version-script=' + pci_map,
+                             link_depends: pci_map,
+                             install: true,
+                             install_dir: private_libdir,
+                             install_rpath: '$ORIGIN/..')
+libmlxk_pci_dep = declare_dependency(link_with: libmlxk_pci, dependencies: libmlxk_dep)
