@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Every driver is built here, so that this folder of the build tree serves for EAL's -d.
+
+subdir('net')
+
+# Kernels are compiled for their instruction set, and chosen at run time.
+net_kernel_sets = {}
+if host_machine.cpu_family() == 'x86_64'
+  net_kernel_sets += {'avx2': [net_avx2_sources, ['-mavx2', '-mbmi2', '-mmovbe']]}
+endif
+net_kernels = []
+foreach name, set : net_kernel_sets
+  net_kernels += static_library('net_' + name, set[0], c_args: set[1], dependencies: net_deps,
+                                gnu_symbol_visibility: 'hidden')
+endforeach
+
+net_common = static_library('net_common', net_sources, dependencies: net_deps,
+                            gnu_symbol_visibility: 'hidden')
+
+drivers = {'net': {'sources': net_queue_sources, 'parts': [net_common, net_kernels],
+                   'deps': net_deps}}
+
+driver_libs = []
+driver_paths = []
+foreach name, driver : drivers
+  lib = shared_library('mlxk_' + name, driver['sources'],
+                       link_whole: driver.get('parts', []),
+                       dependencies: driver['deps'],
+                       gnu_symbol_visibility: 'hidden',
+                       install: true,
+                       install_dir: pmddir,
+                       install_rpath: '$ORIGIN/..:$ORIGIN/../..')
+  driver_libs += lib
+  driver_paths += lib.full_path()
+endforeach
+
+# Links the drivers into a program, which then needs no -d. It calls nothing in them, so
+# --as-needed alone would drop them.
+mlxk_drivers_dep = declare_dependency(
+  link_args: ['-Wl,--push-state,--no-as-needed'] + driver_paths + ['-Wl,--pop-state'],
+  link_with: driver_libs)
+mlxk_drivers_rpath = '$ORIGIN/../' + pmddir

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The Ethernet class: creates a port at probe, and takes it apart at close. */
+
+#include <ethdev_pci.h>
+
+#include "common/device/primary.h"
+#include "common/devx/rq.h"
+#include "common/devx/tis.h"
+#include "drivers/net/port.h"
+#include "drivers/net/queue_state.h"
+#include "drivers/net/rx/queue.h"
+#include "drivers/net/steering/steering.h"
+#include "drivers/net/tx/queue.h"
+
+MLXK_LOG_DEFINE("pmd.net.mlxk")
+
+void *mlxk_send_registers[RTE_MAX_ETHPORTS];
+
+/* Passes over what does not exist, so it also undoes a probe that failed. */
+static void release_adapter(struct mlxk_port *port)
+{
+	mlxk_steering_destroy(port);
+	mlxk_devx_destroy(&port->counter_set);
+	mlxk_devx_destroy(&port->tis);
+	mlxk_devx_destroy(&port->domain);
+	mlxk_devx_uar_free(&port->uar);
+}
+
+static int close_port(struct rte_eth_dev *eth)
+{
+	struct mlxk_port *port = mlxk_port_of(eth);
+	int err = mlxk_port_stop(eth);
+
+	for (uint16_t i = 0; i < eth->data->nb_rx_queues; i++)
+		mlxk_rxq_release(eth, i);
+	for (uint16_t i = 0; i < eth->data->nb_tx_queues; i++)
+		mlxk_txq_release(eth, i);
+	release_adapter(port);
+	mlxk_pci_class_closed(port->function, MLXK_CLASS_ETH);
+	return err;
+}
+
+static const struct eth_dev_ops ops = {
+	.dev_infos_get = mlxk_port_info,
+	.dev_configure = mlxk_port_configure,
+	.dev_start = mlxk_port_start,
+	.dev_stop = mlxk_port_stop,
+	.dev_close = close_port,
+	.link_update = mlxk_port_update_link,
+	.mtu_set = mlxk_port_set_mtu,
+	.stats_get = mlxk_stats_get,
+	.stats_reset = mlxk_stats_reset,
+	MLXK_RX_OPS,
+	MLXK_TX_OPS,
+	MLXK_STEERING_OPS,
+};
+
+static int attach_netdev(struct mlxk_port *port)
+{
+	struct rte_eth_dev_data *data = port->data;
+	int err = mlxk_netdev_find(port->dev->verbs_name, &port->netdev);
+
+	if (err)
+		return MLXK_PORT_FAIL(
+			err, port, "its network interface is not in this namespace; move it here");
+	data->mac_addrs = rte_calloc("mlxk", MLXK_MAX_MAC_ADDRS, sizeof(*data->mac_addrs), 0);
+	if (!data->mac_addrs)
+		return MLXK_PORT_FAIL(-ENOMEM, port, "out of memory");
+	err = mlxk_netdev_get_address(&port->netdev, data->mac_addrs);
+	if (!err)
+		err = mlxk_netdev_get_mtu(&port->netdev, &data->mtu);
+	if (err)
+		return MLXK_PORT_FAIL(err, port, "cannot read its network interface (%s)",
+				      strerror(-err));
+	/* While the interface is down, so is the port. */
+	err = mlxk_netdev_set_flag(&port->netdev, IFF_UP, true);
+	if (err)
+		MLXK_PORT_LOG(WARNING, port,
+			      "cannot bring its network interface up (%s); do so with ip link set",
+			      strerror(-err));
+	return 0;
+}
+
+static int claim_adapter(struct mlxk_port *port)
+{
+	int err = mlxk_devx_uar_alloc(port->dev, &port->uar);
+
+	if (!err)
+		err = mlxk_devx_domain_create(port->dev, &port->domain);
+	if (!err)
+		err = mlxk_devx_tis_create(&port->domain, &port->tis);
+	if (!err)
+		err = mlxk_steering_create(port);
+	if (!err)
+		err = mlxk_queue_state_serve();
+	if (!err && mlxk_devx_counter_set_create(port->dev, &port->counter_set))
+		MLXK_PORT_LOG(WARNING, port, "going on without a count of missed frames");
+	return err;
+}
+
+static int probe(struct mlxk_pci_function *function, const void *args)
+{
+	const char *name = function->pci->name;
+	struct rte_eth_dev *eth;
+	struct mlxk_port *port;
+	int err;
+
+	if (mlxk_is_secondary())
+		return MLXK_FAIL(-ENOTSUP, name, "a secondary process cannot use this port");
+	if (!function->dev->caps.eth.supported)
+		return MLXK_FAIL(
+			-ENOTSUP, name,
+			"it is not in Ethernet mode; run: mlxconfig -d %s set LINK_TYPE_P%u=2, then reset the firmware",
+			name, function->pci->addr.function + 1);
+	eth = rte_eth_dev_pci_allocate(function->pci, sizeof(*port));
+	if (!eth)
+		return MLXK_FAIL(-ENOMEM, name, "cannot create a port");
+	port = mlxk_port_of(eth);
+	*port = (struct mlxk_port){
+		.data = eth->data,
+		.caps = function->dev->caps,
+		.args = *(const struct mlxk_net_args *)args,
+		.mem = function->mem,
+		.function = function,
+		.dev = function->dev,
+	};
+	err = attach_netdev(port);
+	if (!err)
+		err = claim_adapter(port);
+	if (err) {
+		release_adapter(port);
+		rte_eth_dev_release_port(eth);
+		return err;
+	}
+	mlxk_send_registers[eth->data->port_id] = port->uar.page.send_register;
+	eth->data->dev_flags = RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS;
+	eth->dev_ops = &ops;
+	mlxk_rx_install(eth);
+	mlxk_tx_install(eth);
+	rte_eth_dev_probing_finish(eth);
+	return 0;
+}
+
+static int remove_port(struct mlxk_pci_function *function)
+{
+	struct rte_eth_dev *eth = rte_eth_dev_allocated(function->pci->device.name);
+	uint16_t port_id = eth->data->port_id;
+
+	/* ethdev closes only a stopped port. Close tries again what stop could not do. */
+	if (eth->data->dev_started)
+		rte_eth_dev_stop(port_id);
+	eth->data->dev_started = 0;
+	return rte_eth_dev_close(port_id);
+}
+
+static const struct mlxk_class eth_class = {
+	.id = MLXK_CLASS_ETH,
+	.args = mlxk_net_devargs,
+	.args_bytes = sizeof(struct mlxk_net_args),
+	.probe = probe,
+	.remove = remove_port,
+};
+
+RTE_INIT(register_class)
+{
+	mlxk_pci_class_register(&eth_class);
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * An Ethernet port. It lives in DPDK's shared memory, as do its queues.
+ *
+ * The adapter's queues and rules exist only between start and stop, when the whole configuration
+ * is known. Control calls come from one thread at a time; each queue has one thread of its own.
+ */
+#ifndef MLXK_NET_PORT_H
+#define MLXK_NET_PORT_H
+
+#include <ethdev_driver.h>
+
+#include "common/devx/object.h"
+#include "common/devx/uar.h"
+#include "common/log.h"
+#include "common/pci/classes.h"
+#include "drivers/net/args.h"
+#include "drivers/net/netdev.h"
+#include "drivers/net/stats.h"
+
+/* The port passes frames of its MTU, an Ethernet header and one VLAN tag. */
+#define MLXK_FRAME_OVERHEAD (RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
+
+struct mlxk_port {
+	struct rte_eth_dev_data *data;
+	struct mlxk_dev_caps caps;
+	struct mlxk_net_args args;
+	struct mlxk_mem *mem;
+	struct mlxk_netdev netdev;
+	struct mlxk_port_stats stats;
+
+	/* The handles in the rest mean something only in the primary process. */
+	struct mlxk_pci_function *function;
+	struct mlxk_device *dev;
+	struct mlxk_devx_uar uar;
+	struct mlxk_devx_object domain;
+	struct mlxk_devx_object tis;
+	struct mlxk_devx_object counter_set; /* Missing if the firmware would not give one. */
+	struct mlxk_steering *steering;
+};
+
+/* Each port's doorbell register, where this process has mapped it. */
+extern void *mlxk_send_registers[RTE_MAX_ETHPORTS];
+
+static inline struct mlxk_port *mlxk_port_of(const struct rte_eth_dev *eth)
+{
+	return eth->data->dev_private;
+}
+
+/* Passes over queues that are not set up. */
+#define MLXK_FOREACH_QUEUE(type, queue, queues, count)                                         \
+	for (type **at_ = (type **)(queues), *queue; at_ && at_ < (type **)(queues) + (count); \
+	     at_++)                                                                            \
+		if (((queue) = *at_))
+
+#define MLXK_PORT_LOG(level, port, ...) MLXK_LOG(level, (port)->data->name, __VA_ARGS__)
+#define MLXK_PORT_FAIL(err, port, ...) MLXK_FAIL(err, (port)->data->name, __VA_ARGS__)
+
+int mlxk_port_info(struct rte_eth_dev *eth, struct rte_eth_dev_info *info);
+int mlxk_port_configure(struct rte_eth_dev *eth);
+int mlxk_port_set_mtu(struct rte_eth_dev *eth, uint16_t mtu);
+int mlxk_port_start(struct rte_eth_dev *eth);
+int mlxk_port_stop(struct rte_eth_dev *eth);
+int mlxk_port_update_link(struct rte_eth_dev *eth, int wait);
+
+#endif

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Runs a queue's state changes in the primary process, which holds its handle. */
+
+#include "drivers/net/queue_state.h"
+
+#include <errno.h>
+
+#include <rte_cycles.h>
+
+#include "common/device/primary.h"
+#include "common/devx/rq.h"
+#include "common/devx/sq.h"
+#include "common/log.h"
+#include "common/prm/cqe.h"
+
+#define SERVICE "mlxk_queue_state"
+
+struct request {
+	enum mlxk_queue_change change;
+	const struct mlxk_devx_wq *wq;
+};
+
+static int serve(void *message, int *fd __rte_unused)
+{
+	static int (*const changes[])(const struct mlxk_devx_wq *) = {
+		[MLXK_RQ_START] = mlxk_devx_rq_start,
+		[MLXK_RQ_RESET] = mlxk_devx_rq_reset,
+		[MLXK_SQ_START] = mlxk_devx_sq_start,
+		[MLXK_SQ_RESET] = mlxk_devx_sq_reset,
+	};
+	const struct request *request = message;
+
+	if (!request->wq->object.handle || mlxk_dev_is_removed(request->wq->object.dev))
+		return -ENODEV;
+	return changes[request->change](request->wq);
+}
+
+int mlxk_queue_change(enum mlxk_queue_change change, const struct mlxk_devx_wq *wq)
+{
+	struct request request = { change, wq };
+
+	if (mlxk_is_secondary())
+		return mlxk_primary_call(SERVICE, &request, sizeof(request), NULL);
+	return serve(&request, NULL);
+}
+
+int mlxk_queue_state_serve(void)
+{
+	return mlxk_primary_serve(SERVICE, serve);
+}
+
+void mlxk_recovery_begin(struct mlxk_recovery *recovery, const char *subject, const char *kind,
+			 unsigned int index, const void *error_cqe)
+{
+	const struct mlxk_error_cqe *error = error_cqe;
+	uint64_t now = rte_get_timer_cycles();
+
+	recovery->needed = true;
+	if (now < recovery->next_log)
+		return;
+	recovery->next_log = now + rte_get_timer_hz();
+	MLXK_LOG(
+		WARNING, subject,
+		"%s queue %u failed (opcode %#x, syndrome %#x, vendor's %#x) and is being restarted",
+		kind, index, error->op_own >> MLXK_CQE_OPCODE_SHIFT, error->syndrome,
+		error->vendor_syndrome);
+}
+
+void mlxk_recovery_try(struct mlxk_recovery *recovery, int (*restart)(void *queue), void *queue)
+{
+	if (rte_get_timer_cycles() < recovery->next_try)
+		return;
+	recovery->needed = restart(queue) != 0;
+	if (recovery->needed)
+		recovery->next_try = rte_get_timer_cycles() + rte_get_timer_hz();
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Changes the state of the adapter's queues from any process, and paces recovery from errors. */
+#ifndef MLXK_NET_QUEUE_STATE_H
+#define MLXK_NET_QUEUE_STATE_H
+
+#include "common/devx/wq.h"
+
+enum mlxk_queue_change {
+	MLXK_RQ_START,
+	MLXK_RQ_RESET,
+	MLXK_SQ_START,
+	MLXK_SQ_RESET,
+};
+
+int mlxk_queue_change(enum mlxk_queue_change change, const struct mlxk_devx_wq *wq);
+
+/* In the primary: makes these changes for secondaries from now on. */
+int mlxk_queue_state_serve(void);
+
+/* A queue that met an error completion, until it runs again. */
+struct mlxk_recovery {
+	bool needed;
+	uint64_t next_try; /* In timer cycles. */
+	uint64_t next_log;
+};
+
+/* Notes the error, and logs at most one a second. */
+void mlxk_recovery_begin(struct mlxk_recovery *recovery, const char *subject, const char *kind,
+			 unsigned int index, const void *error_cqe);
+
+/* Calls `restart` if a try is due. A dead adapter is asked once a second, not at every poll. */
+void mlxk_recovery_try(struct mlxk_recovery *recovery, int (*restart)(void *queue), void *queue);
+
+#endif

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Works out, once for each queue, what every kind of completion means to an mbuf. */
+
+#include "drivers/net/rx/fields.h"
+
+#define FIELD_AT(ours, theirs)                    \
+	(offsetof(struct mlxk_rx_fields, ours) == \
+	 offsetof(struct rte_mbuf, theirs) - offsetof(struct rte_mbuf, rearm_data))
+
+_Static_assert(FIELD_AT(ol_flags, ol_flags) && FIELD_AT(packet_type, packet_type) &&
+		       FIELD_AT(pkt_len, pkt_len) && FIELD_AT(data_len, data_len) &&
+		       FIELD_AT(vlan_tci, vlan_tci) && FIELD_AT(rss_hash, hash.rss),
+	       "one store must fill the mbuf");
+
+static uint32_t l4_type(uint8_t headers)
+{
+	if (headers & MLXK_CQE_IP_FRAGMENT)
+		return RTE_PTYPE_L4_FRAG;
+	switch (headers & MLXK_CQE_L4_MASK) {
+	case MLXK_CQE_L4_TCP:
+	case MLXK_CQE_L4_TCP_EMPTY_ACK:
+	case MLXK_CQE_L4_TCP_ACK:
+		return RTE_PTYPE_L4_TCP;
+	case MLXK_CQE_L4_UDP:
+		return RTE_PTYPE_L4_UDP;
+	default:
+		return RTE_PTYPE_L4_NONFRAG;
+	}
+}
+
+static uint32_t packet_type(uint8_t headers)
+{
+	switch (headers & MLXK_CQE_L3_MASK) {
+	case MLXK_CQE_L3_IPV4:
+		return RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4_EXT_UNKNOWN | l4_type(headers);
+	case MLXK_CQE_L3_IPV6:
+		return RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV6_EXT_UNKNOWN | l4_type(headers);
+	default:
+		return RTE_PTYPE_L2_ETHER;
+	}
+}
+
+uint32_t mlxk_rx_tunnel_type(uint8_t pkt_info, uint32_t inside)
+{
+	/* The adapter does not say which tunnel it is, which is what GRENAT stands for. */
+	uint32_t type = RTE_PTYPE_L2_ETHER | RTE_PTYPE_TUNNEL_GRENAT;
+
+	type |= pkt_info & MLXK_CQE_OUTER_IPV6 ? RTE_PTYPE_L3_IPV6_EXT_UNKNOWN :
+						 RTE_PTYPE_L3_IPV4_EXT_UNKNOWN;
+	if (RTE_ETH_IS_IPV4_HDR(inside))
+		type |= RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN;
+	else if (RTE_ETH_IS_IPV6_HDR(inside))
+		type |= RTE_PTYPE_INNER_L3_IPV6_EXT_UNKNOWN;
+	return type | (inside & RTE_PTYPE_L4_MASK) * (RTE_PTYPE_INNER_L4_TCP / RTE_PTYPE_L4_TCP);
+}
+
+/* A clear check bit also covers what the adapter did not check, so it means unknown, not bad. */
+static uint64_t flags(uint64_t offloads, uint8_t checks, uint8_t headers)
+{
+	uint64_t set = 0;
+
+	if (offloads & RTE_ETH_RX_OFFLOAD_CHECKSUM && checks & MLXK_CQE_L3_OK)
+		set |= RTE_MBUF_F_RX_IP_CKSUM_GOOD;
+	if (offloads & RTE_ETH_RX_OFFLOAD_CHECKSUM && checks & MLXK_CQE_L4_OK)
+		set |= RTE_MBUF_F_RX_L4_CKSUM_GOOD;
+	if (offloads & RTE_ETH_RX_OFFLOAD_RSS_HASH && headers & MLXK_CQE_L3_MASK)
+		set |= RTE_MBUF_F_RX_RSS_HASH;
+	if (headers & MLXK_CQE_VLAN_STRIPPED)
+		set |= RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED;
+	return set;
+}
+
+void mlxk_rx_fill_kinds(struct mlxk_rxq *rxq)
+{
+	const struct rte_eth_conf *conf = &rxq->port->data->dev_conf;
+	const struct rte_mbuf fresh = {
+		.data_off = RTE_PKTMBUF_HEADROOM,
+		.refcnt = 1,
+		.nb_segs = 1,
+		.port = rxq->port->data->port_id,
+	};
+	bool pinned = rte_pktmbuf_priv_flags(rxq->pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF;
+	uint64_t offloads = mlxk_rxq_offloads(rxq), rearm;
+
+	/* Programs that turn RSS on expect its hash, whether or not they ask for the offload. */
+	if (conf->rxmode.mq_mode & RTE_ETH_MQ_RX_RSS_FLAG && conf->rx_adv_conf.rss_conf.rss_hf)
+		offloads |= RTE_ETH_RX_OFFLOAD_RSS_HASH;
+	memcpy(&rearm, RTE_PTR_ADD(&fresh, offsetof(struct rte_mbuf, rearm_data)), sizeof(rearm));
+	for (unsigned int kind = 0; kind < MLXK_RX_KINDS; kind++)
+		rxq->kinds[kind] = (struct mlxk_rx_fields){
+			.rearm = rearm,
+			.ol_flags = flags(offloads, kind >> 8, kind) |
+				    (pinned ? RTE_MBUF_F_EXTERNAL : 0),
+			.packet_type = packet_type(kind),
+		};
+}
+
+const uint32_t *mlxk_rx_packet_types(struct rte_eth_dev *eth __rte_unused)
+{
+	static const uint32_t types[] = {
+		RTE_PTYPE_L2_ETHER,
+		RTE_PTYPE_L3_IPV4_EXT_UNKNOWN,
+		RTE_PTYPE_L3_IPV6_EXT_UNKNOWN,
+		RTE_PTYPE_L4_NONFRAG,
+		RTE_PTYPE_L4_FRAG,
+		RTE_PTYPE_L4_TCP,
+		RTE_PTYPE_L4_UDP,
+		RTE_PTYPE_TUNNEL_GRENAT,
+		RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN,
+		RTE_PTYPE_INNER_L3_IPV6_EXT_UNKNOWN,
+		RTE_PTYPE_INNER_L4_NONFRAG,
+		RTE_PTYPE_INNER_L4_FRAG,
+		RTE_PTYPE_INNER_L4_TCP,
+		RTE_PTYPE_INNER_L4_UDP,
+		RTE_PTYPE_UNKNOWN,
+	};
+
+	return types;
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* From a completion to an mbuf's flags, type and mark. */
+#ifndef MLXK_NET_RX_FIELDS_H
+#define MLXK_NET_RX_FIELDS_H
+
+#include "drivers/net/rx/queue.h"
+
+static __rte_always_inline const struct mlxk_rx_fields *mlxk_rx_kind(const struct mlxk_rxq *rxq,
+								     const struct mlxk_cqe *cqe)
+{
+	rte_be32_t word;
+
+	/* One load that ends with `checks` and `headers`. */
+	memcpy(&word, &cqe->headers - 3, sizeof(word));
+	return &rxq->kinds[rte_be_to_cpu_32(word) % MLXK_RX_KINDS];
+}
+
+/* The packet type of a tunnel's frame, from the type that the table gives for what is inside. */
+uint32_t mlxk_rx_tunnel_type(uint8_t pkt_info, uint32_t inside);
+
+static __rte_always_inline uint32_t mlxk_rx_tag(const struct mlxk_cqe *cqe)
+{
+	return rte_be_to_cpu_32(cqe->sop_drop_qpn) & MLXK_CQE_TAG_MASK;
+}
+
+static __rte_always_inline uint64_t mlxk_rx_tag_flags(uint32_t tag)
+{
+	return tag == MLXK_TAG_FLAG ? RTE_MBUF_F_RX_FDIR :
+				      RTE_MBUF_F_RX_FDIR | RTE_MBUF_F_RX_FDIR_ID;
+}
+
+/* Adds what the table cannot tell: a tunnel, and a flow's mark. */
+static __rte_always_inline void mlxk_rx_add_extras(const struct mlxk_cqe *cqe,
+						   struct rte_mbuf *mbuf)
+{
+	uint32_t tag = mlxk_rx_tag(cqe);
+
+	if (cqe->pkt_info & MLXK_CQE_TUNNELLED)
+		mbuf->packet_type = mlxk_rx_tunnel_type(cqe->pkt_info, mbuf->packet_type);
+	if (tag) {
+		mbuf->ol_flags |= mlxk_rx_tag_flags(tag);
+		mbuf->hash.fdir.hi = tag - 1;
+	}
+}
+
+#endif

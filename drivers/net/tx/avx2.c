@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The Tx fast path's kernel for AVX2. Each half of a vector holds one packet, as two numbers:
+ *
+ *   its address;  its length + (nb_segs << 16) + the bytes of ol_flags that ask for offloads
+ *
+ * So one comparison with the queue's window checks the key, the length, the chain and the flags.
+ */
+
+#include <immintrin.h>
+
+#include "drivers/net/tx/queue.h"
+
+#define X (-1) /* In a shuffle: zero. */
+#define ONE_SEGMENT (UINT64_C(1) << 16)
+/* MLXK_TX_FLAGS, rounded out to bytes. */
+#define FLAG_BYTES UINT64_C(0xffffff0000000000)
+
+_Static_assert(!(MLXK_TX_FLAGS & ~FLAG_BYTES), "the flags lie in three bytes");
+_Static_assert(offsetof(struct rte_mbuf, buf_addr) == 0 &&
+		       offsetof(struct rte_mbuf, data_off) == 16 &&
+		       offsetof(struct rte_mbuf, nb_segs) == 20 &&
+		       offsetof(struct rte_mbuf, ol_flags) == 24 &&
+		       offsetof(struct rte_mbuf, data_len) == 40,
+	       "the shuffles know the mbuf");
+
+struct bounds {
+	__m256i pick; /* data_off, nb_segs and, if the queue heeds them, the flags. */
+	__m256i low; /* Both with their top bits flipped: AVX2 compares only signed numbers. */
+	__m256i span;
+	__m256i key;
+};
+
+struct sums {
+	__m256i outside;
+	__m256i lengths;
+};
+
+static __rte_always_inline __m256i both(__m128i half)
+{
+	return _mm256_broadcastsi128_si256(half);
+}
+
+/* buf_addr and data_len in the low half; data_off, nb_segs and ol_flags in the high one. */
+static __rte_always_inline __m256i gather(const struct rte_mbuf *mbuf)
+{
+	const __m256i *words = (const void *)mbuf;
+
+	return _mm256_blend_epi32(_mm256_loadu_si256(words), _mm256_loadu_si256(words + 1), 0x04);
+}
+
+static __rte_always_inline __m256i describe(const struct rte_mbuf *first,
+					    const struct rte_mbuf *second,
+					    const struct bounds *bounds)
+{
+	__m256i a = gather(first), b = gather(second);
+	__m256i buffer = _mm256_and_si256(_mm256_permute2x128_si256(a, b, 0x20),
+					  both(_mm_set_epi64x(UINT16_MAX, -1)));
+
+	return _mm256_add_epi64(
+		buffer, _mm256_shuffle_epi8(_mm256_permute2x128_si256(a, b, 0x31), bounds->pick));
+}
+
+static __rte_always_inline __m256i to_segments(__m256i pair, const struct bounds *bounds,
+					       struct sums *sums)
+{
+	const __m256i swap = both(_mm_setr_epi8(X, X, 9, 8, X, X, X, X, 7, 6, 5, 4, 3, 2, 1, 0));
+
+	sums->outside = _mm256_or_si256(
+		sums->outside,
+		_mm256_cmpgt_epi64(_mm256_sub_epi64(pair, bounds->low), bounds->span));
+	return _mm256_or_si256(_mm256_shuffle_epi8(pair, swap), bounds->key);
+}
+
+static __rte_always_inline void point_two(struct rte_mbuf *const *packets,
+					  struct mlxk_data_seg *segs, const struct bounds *bounds,
+					  struct sums *sums)
+{
+	__m256i pair = describe(packets[0], packets[1], bounds);
+
+	sums->lengths = _mm256_add_epi32(sums->lengths, pair);
+	_mm256_storeu_si256((void *)segs, to_segments(pair, bounds, sums));
+}
+
+static __rte_always_inline void point_one(const struct rte_mbuf *packet, struct mlxk_data_seg *seg,
+					  const struct bounds *bounds, struct sums *sums)
+{
+	__m256i pair = describe(packet, packet, bounds);
+
+	sums->lengths = _mm256_add_epi32(sums->lengths,
+					 _mm256_zextsi128_si256(_mm256_castsi256_si128(pair)));
+	_mm_storeu_si128((void *)seg, _mm256_castsi256_si128(to_segments(pair, bounds, sums)));
+}
+
+static __rte_always_inline struct bounds bounds_of(const struct mlxk_txq *txq,
+						   const struct rte_mbuf *first)
+{
+	const __m256i flip = _mm256_set1_epi64x(INT64_MIN);
+	__m128i pick = _mm_setr_epi8(0, 1, X, X, X, X, X, X, X, X, 4, 5, X, X, X, X);
+	__m128i low = _mm_add_epi64(_mm_load_si128((const void *)txq->window.low),
+				    _mm_set_epi64x(ONE_SEGMENT, 0));
+
+	if (txq->flags) {
+		pick = _mm_setr_epi8(0, 1, X, X, X, X, X, X, X, X, 4, 5, X, 13, 14, 15);
+		low = _mm_add_epi64(low,
+				    _mm_set_epi64x((int64_t)(first->ol_flags & FLAG_BYTES), 0));
+	}
+	return (struct bounds){
+		.pick = both(pick),
+		.low = _mm256_xor_si256(both(low), flip),
+		.span = _mm256_xor_si256(both(_mm_load_si128((const void *)txq->window.span)),
+					 flip),
+		.key = both(_mm_setr_epi32(0, (int32_t)txq->keys.range.key, 0, 0)),
+	};
+}
+
+static __rte_always_inline int32_t tx_point(const struct mlxk_txq *txq,
+					    struct rte_mbuf *const *packets, size_t count,
+					    struct rte_mbuf **kept, struct mlxk_data_seg *segs)
+{
+	const struct bounds bounds = bounds_of(txq, packets[0]);
+	struct sums sums = { _mm256_setzero_si256(), _mm256_setzero_si256() };
+	size_t i = 0;
+
+	for (; i < (count & ~(size_t)3); i += 4) {
+		point_two(packets + i, segs + i, &bounds, &sums);
+		point_two(packets + i + 2, segs + i + 2, &bounds, &sums);
+		_mm256_storeu_si256((void *)(kept + i),
+				    _mm256_loadu_si256((const void *)(packets + i)));
+	}
+	for (; i < count; i++) {
+		point_one(packets[i], segs + i, &bounds, &sums);
+		kept[i] = packets[i];
+	}
+	if (!_mm256_testz_si256(sums.outside, sums.outside))
+		return -1;
+	return (int32_t)(_mm256_extract_epi32(sums.lengths, 2) +
+			 _mm256_extract_epi32(sums.lengths, 6) - count * ONE_SEGMENT);
+}
+
+#include "drivers/net/tx/burst.h"
+
+uint16_t mlxk_tx_burst_avx2(void *queue, struct rte_mbuf **packets, uint16_t count)
+{
+	return tx_burst(queue, packets, count);
+}
