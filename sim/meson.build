@@ -11,6 +11,7 @@ sim_library_sources = files(
         'kernel/file.c',
         'kernel/flow.c',
         'kernel/handle.c',
+        'kernel/hugepage.c',
         'kernel/ioctl.c',
         'kernel/memory.c',
         'kernel/netdev.c',
@@ -37,7 +38,7 @@ mlxk_sim_library = shared_library('mlxk_sim', sim_shared_sources, sim_library_so
                                   dependencies: [sim_library_deps, mlxk_sim_api_dep],
                                   include_directories: sim_library_includes,
                                   gnu_symbol_visibility: 'hidden',
-                                  override_options: ['b_sanitize=none', 'b_lundef=false'],
+                                  override_options: ['b_sanitize=none'],
                                   install: true,
                                   install_dir: private_libdir)
 

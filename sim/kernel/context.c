@@ -165,14 +165,13 @@ static int get_context(struct sim_call *call)
 	if (context->ready)
 		return sim_refuse(call, EINVAL, "this file already has a context");
 	sim_read(call, UVERBS_ATTR_UHW_IN, &request, sizeof(request));
+	if (request.flags & MLX5_IB_ALLOC_UCTX_DEVX && !model->devx)
+		return -EINVAL;
 	if (request.flags & ~MLX5_IB_ALLOC_UCTX_DEVX || !(request.lib_caps & MLX5_LIB_CAP_DYN_UAR))
 		return sim_refuse(call, EOPNOTSUPP,
 				  "unknown flags, or a library without dynamic UARs");
-	if (request.flags & MLX5_IB_ALLOC_UCTX_DEVX) {
-		if (!model->devx)
-			return -EINVAL;
+	if (request.flags & MLX5_IB_ALLOC_UCTX_DEVX)
 		context->uid = mlxk_adapter_new_uid(context->adapter, model->net_raw);
-	}
 	context->ready = true;
 	describe_context(call, UVERBS_ATTR_UHW_OUT);
 	return 0;
@@ -191,7 +190,7 @@ const struct sim_method sim_context_methods[] = {
 	{ "GET_CONTEXT", UVERBS_OBJECT_DEVICE, UVERBS_METHOD_GET_CONTEXT, get_context,
 	  { SIM_OUT(UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS, 4, .optional = true),
 	    SIM_OUT(UVERBS_ATTR_GET_CONTEXT_CORE_SUPPORT, 8, .optional = true),
-	    SIM_IN(UVERBS_ATTR_UHW_IN, sizeof(struct mlx5_ib_alloc_ucontext_req_v2), UINT16_MAX),
+	    SIM_IN(UVERBS_ATTR_UHW_IN, sizeof(struct mlx5_ib_alloc_ucontext_req), UINT16_MAX),
 	    SIM_OUT(UVERBS_ATTR_UHW_OUT, 0) } },
 	{ "QUERY_CONTEXT", UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_CONTEXT, query_context,
 	  { SIM_OUT(UVERBS_ATTR_QUERY_CONTEXT_NUM_COMP_VECTORS, 4, .optional = true),

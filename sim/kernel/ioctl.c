@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The uverbs ioctl: finds the method, checks its attributes against its table, and runs it. */
-#include <stddef.h>
+#include <pthread.h>
 
 #include "sim/kernel/kernel.h"
 #include "sim/kernel/uverbs.h"
@@ -151,10 +151,12 @@ static int dispatch(struct sim_context *context, struct ib_uverbs_ioctl_hdr *hea
 int sim_uverbs_ioctl(int fd, void *request)
 {
 	struct sim_context *context = sim_context_of(fd);
-	int err = -EIO;
+	int err = -EIO, cancel_state;
 
 	if (!context)
 		return SIM_NOT_OURS;
+	/* An ioctl is no cancellation point, and a thread must not end with the lock held. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	mlxk_adapter_lock();
 	/* Linux takes all objects from the contexts of a device that has gone. */
 	if (sim_run()->ports[context->port].removed)
@@ -162,5 +164,6 @@ int sim_uverbs_ioctl(int fd, void *request)
 	else
 		err = dispatch(context, request);
 	mlxk_adapter_unlock();
+	pthread_setcancelstate(cancel_state, NULL);
 	return err;
 }

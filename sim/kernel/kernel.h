@@ -20,6 +20,9 @@ const char *sim_sysfs_redirect(const char *path, char *buffer);
 /* Turns a resolved stand-in back into the path that it stands for. */
 void sim_sysfs_conceal(char *path);
 
+/* To be called before any file is mapped. Fails if it needs a hugepage and none is left. */
+int sim_hugepage_take(int fd, size_t length, off_t offset);
+
 int sim_uverbs_open(const char *path, int flags);
 int sim_uverbs_ioctl(int fd, void *request);
 /* Makes a command file look like the character device that it stands for. */

@@ -198,6 +198,13 @@ int sim_netdev_delete_mac(unsigned int port, const uint8_t *mac)
 	return key_of(mac) && swap_mac(port, key_of(mac), 0) ? 0 : -ENOENT;
 }
 
+static int set_hardware_address(unsigned int port, struct sockaddr address)
+{
+	if (address.sa_family != ARPHRD_ETHER)
+		return -EINVAL;
+	return sim_netdev_set_mac(port, (const uint8_t *)address.sa_data);
+}
+
 static int port_ioctl(unsigned int port, unsigned long request, struct ifreq *interface)
 {
 	const struct sim_netdev *netdev = sim_netdev(port);
@@ -224,7 +231,7 @@ static int port_ioctl(unsigned int port, unsigned long request, struct ifreq *in
 		memcpy(interface->ifr_hwaddr.sa_data, netdev->mac, SIM_MAC_SIZE);
 		return 0;
 	case SIOCSIFHWADDR:
-		return sim_netdev_set_mac(port, (const uint8_t *)interface->ifr_hwaddr.sa_data);
+		return set_hardware_address(port, interface->ifr_hwaddr);
 	default:
 		return sim_ethtool(port, interface->ifr_data);
 	}

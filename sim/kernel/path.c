@@ -21,6 +21,7 @@ static const char *const hugepage_trees[] = {
 	"/sys/kernel/mm/hugepages",
 	"/sys/devices/system/node/node*/hugepages",
 	"/proc/mounts",
+	"/proc/self/pagemap", /* Left out: our pages are not physically contiguous. */
 	NULL,
 };
 
@@ -52,7 +53,7 @@ const char *sim_sysfs_redirect(const char *path, char *buffer)
 {
 	/* Most paths leave here, among them the one that sim_run() opens. */
 	if (!path || !(starts_with(path, "/sys/") || starts_with(path, "/dev/infiniband") ||
-		       starts_with(path, "/proc/mounts")))
+		       starts_with(path, "/proc/")))
 		return path;
 	if (!sim_run())
 		return path;

@@ -182,7 +182,7 @@ static void write_mounts(struct writer *writer)
 	const struct mntent *mount;
 	FILE *ours;
 
-	check(writer, !mkdir(sim_run_path(pages, "hugepages"), 0700));
+	check(writer, !mkdir(sim_run_path(pages, SIM_HUGEPAGE_FOLDER), 0700));
 	enter(writer, "/proc");
 	ours = setmntent(path_of(writer, "mounts", path), "we");
 	check(writer, ours);

@@ -9,6 +9,7 @@
 #define SIM_UVERBS_PREFIX "/dev/infiniband/uverbs"
 #define SIM_UVERBS_MAJOR 231
 #define SIM_UVERBS_FIRST_MINOR 192
+#define SIM_HUGEPAGE_FOLDER "hugepages"
 #define SIM_HUGEPAGE_MB 2
 
 /* For the launcher: writes the tree. Returns 0 or -errno. */

@@ -24,6 +24,8 @@ SIM_HOOK(void *, mmap, void *start, size_t length, int protection, int flags, in
 	int clock_fd = offset ? sim_uverbs_open_clock(fd, offset) : SIM_NOT_OURS;
 	void *mapped;
 
+	if (sim_libc_result(sim_hugepage_take(fd, length, offset)))
+		return MAP_FAILED;
 	if (flags & MAP_FIXED)
 		mlxk_adapter_pages_lost(start, length);
 	if (flags & MAP_HUGETLB && fakes_hugepages())
