@@ -205,8 +205,8 @@ static int measure_and_write(enum measure measure)
 static int start_eal(const struct scenario *scenario)
 {
 	char lcores[32], devices[SIDES][256];
-	const char *words[] = { "mlxk-bench", "--no-huge",   "--no-shconf", "--no-telemetry",
-				lcores,	      devices[OURS], devices[STOCK] };
+	const char *words[] = { "mlxk-bench",	  "--no-huge", "-m256",	      "--no-shconf",
+				"--no-telemetry", lcores,      devices[OURS], devices[STOCK] };
 
 	snprintf(lcores, sizeof(lcores), "--lcores=0@%d", sched_getcpu());
 	for (enum side side = 0; side < SIDES; side++) {
