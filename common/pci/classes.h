@@ -46,6 +46,9 @@ struct mlxk_class {
 
 void mlxk_pci_class_register(const struct mlxk_class *class);
 
+/* Whether it is a virtual function. No capability tells, nor does sysfs in a virtual machine. */
+bool mlxk_pci_is_virtual(const struct rte_pci_device *pci);
+
 /* Says that the class's device is gone. This may close the adapter and free `function`. */
 void mlxk_pci_class_closed(struct mlxk_pci_function *function, enum mlxk_class_id id);
 

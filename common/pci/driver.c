@@ -40,6 +40,17 @@ static const struct rte_pci_id ids[] = {
 	{ 0 },
 };
 
+bool mlxk_pci_is_virtual(const struct rte_pci_device *pci)
+{
+	static const uint16_t virtual_ids[] = { 0x1014, 0x1016, 0x1018, 0x101a,
+						0x101c, 0x101e, 0xa2d3 };
+
+	for (size_t i = 0; i < RTE_DIM(virtual_ids); i++)
+		if (pci->id.device_id == virtual_ids[i])
+			return true;
+	return false;
+}
+
 /* 1 if MLXK_SKIP names the device, 0 if not, or -EINVAL. */
 static int is_skipped(const struct rte_pci_device *pci)
 {

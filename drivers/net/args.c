@@ -23,6 +23,7 @@ const struct mlxk_devarg mlxk_net_devargs[] = {
 	NUMBER("txq_inline_max", tx_inline_max, 0, UINT16_MAX, 290),
 	NUMBER("txq_inline_mpw", tx_inline_multi_packet, 0, UINT16_MAX, 268),
 	NUMBER("txqs_min_inline", tx_inline_min_queues, 0, UINT16_MAX, 8),
+	NUMBER("vf_nl_en", vf_netlink, 0, 1, 1),
 	{ "representor", MLXK_DEVARG_REFUSED, .why = "there are no representor ports" },
 	{ "tx_pp", MLXK_DEVARG_ONLY_ZERO, .why = "sending cannot be scheduled" },
 	{ 0 },

@@ -18,6 +18,7 @@ struct mlxk_net_args {
 	uint64_t tx_inline_max;
 	uint64_t tx_inline_multi_packet;
 	uint64_t tx_inline_min_queues;
+	uint64_t vf_netlink;
 };
 
 extern const struct mlxk_devarg mlxk_net_devargs[];

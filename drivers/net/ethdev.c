@@ -20,6 +20,7 @@ void *mlxk_send_registers[RTE_MAX_ETHPORTS];
 static void release_adapter(struct mlxk_port *port)
 {
 	mlxk_steering_destroy(port);
+	mlxk_netdev_withdraw(&port->netdev);
 	mlxk_devx_destroy(&port->counter_set);
 	mlxk_devx_destroy(&port->tis);
 	mlxk_devx_destroy(&port->domain);
@@ -63,6 +64,8 @@ static int attach_netdev(struct mlxk_port *port)
 	if (err)
 		return MLXK_PORT_FAIL(
 			err, port, "its network interface is not in this namespace; move it here");
+	port->netdev.subject = data->name;
+	port->netdev.filtered = port->args.vf_netlink && mlxk_pci_is_virtual(port->function->pci);
 	data->mac_addrs = rte_calloc("mlxk", MLXK_MAX_MAC_ADDRS, sizeof(*data->mac_addrs), 0);
 	if (!data->mac_addrs)
 		return MLXK_PORT_FAIL(-ENOMEM, port, "out of memory");

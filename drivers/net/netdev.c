@@ -76,6 +76,15 @@ int mlxk_netdev_set_mtu(const struct mlxk_netdev *netdev, uint16_t mtu)
 	return err || present == mtu ? err : request(netdev, SIOCSIFMTU, &ifr);
 }
 
+int mlxk_netdev_get_flags(const struct mlxk_netdev *netdev, unsigned int *flags)
+{
+	struct ifreq ifr = { 0 };
+	int err = request(netdev, SIOCGIFFLAGS, &ifr);
+
+	*flags = (uint16_t)ifr.ifr_flags;
+	return err;
+}
+
 int mlxk_netdev_set_flag(const struct mlxk_netdev *netdev, unsigned int flag, bool on)
 {
 	struct ifreq ifr = { 0 };

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Asks the kernel to let a virtual function's frames through the adapter's switch. What the
+ * kernel is told outlives the process, so this remembers what to take back, and takes back only
+ * that.
+ */
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/log.h"
+#include "drivers/net/netdev.h"
+#include "drivers/net/netlink.h"
+
+static bool holds(const struct rte_ether_addr *list, unsigned int count,
+		  const struct rte_ether_addr *address)
+{
+	for (unsigned int i = 0; i < count; i++)
+		if (rte_is_same_ether_addr(&list[i], address))
+			return true;
+	return false;
+}
+
+static void withdraw(struct mlxk_netdev *netdev, unsigned int position)
+{
+	/* It fails only if the address, or the interface, has gone already. */
+	mlxk_netlink_change_address(netdev->index, &netdev->added[position], false);
+	netdev->added[position] = netdev->added[--netdev->added_count];
+}
+
+static int admit(struct mlxk_netdev *netdev, const struct rte_ether_addr *address,
+		 const struct rte_ether_addr *own)
+{
+	int err;
+
+	if (rte_is_zero_ether_addr(address) || rte_is_broadcast_ether_addr(address) ||
+	    rte_is_same_ether_addr(address, own) ||
+	    holds(netdev->added, netdev->added_count, address))
+		return 0;
+	err = mlxk_netlink_change_address(netdev->index, address, true);
+	if (!err)
+		netdev->added[netdev->added_count++] = *address;
+	if (!err || err == -EEXIST)
+		return 0;
+	return MLXK_FAIL(err, netdev->subject,
+			 "cannot add " RTE_ETHER_ADDR_PRT_FMT " to the virtual function (%s)%s",
+			 RTE_ETHER_ADDR_BYTES(address), strerror(-err), mlxk_netdev_cure(err));
+}
+
+int mlxk_netdev_admit_addresses(struct mlxk_netdev *netdev, const struct rte_ether_addr *addresses,
+				unsigned int count)
+{
+	unsigned int before = netdev->added_count;
+	struct rte_ether_addr own = { { 0 } }, *room;
+	int err = 0;
+
+	if (!netdev->filtered)
+		return 0;
+	if (count) {
+		room = reallocarray(netdev->added, before + count, sizeof(*room));
+		if (!room)
+			return -ENOMEM;
+		netdev->added = room;
+		err = mlxk_netdev_get_address(netdev, &own);
+	}
+	for (unsigned int i = 0; !err && i < count; i++)
+		err = admit(netdev, &addresses[i], &own);
+	for (unsigned int i = netdev->added_count; i-- > 0;)
+		if (err ? i >= before : !holds(addresses, count, &netdev->added[i]))
+			withdraw(netdev, i);
+	return err;
+}
+
+int mlxk_netdev_admit_all(struct mlxk_netdev *netdev, unsigned int flag, bool on)
+{
+	unsigned int flags;
+	int err;
+
+	if (!netdev->filtered || (!on && !(netdev->raised_flags & flag)))
+		return 0;
+	err = mlxk_netdev_get_flags(netdev, &flags);
+	if (!err && on && flags & flag)
+		return 0;
+	if (!err)
+		err = mlxk_netdev_set_flag(netdev, flag, on);
+	if (!err)
+		netdev->raised_flags =
+			on ? netdev->raised_flags | flag : netdev->raised_flags & ~flag;
+	if (!err || (err == -ENODEV && !on))
+		return 0;
+	return MLXK_FAIL(err, netdev->subject,
+			 "cannot turn the virtual function's %s mode %s (%s)%s",
+			 flag == IFF_PROMISC ? "promiscuous" : "all-multicast", on ? "on" : "off",
+			 strerror(-err), mlxk_netdev_cure(err));
+}
+
+void mlxk_netdev_withdraw(struct mlxk_netdev *netdev)
+{
+	mlxk_netdev_admit_all(netdev, IFF_PROMISC, false);
+	mlxk_netdev_admit_all(netdev, IFF_ALLMULTI, false);
+	mlxk_netdev_admit_addresses(netdev, NULL, 0);
+	free(netdev->added);
+	netdev->added = NULL;
+}
