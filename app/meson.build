@@ -6,6 +6,7 @@ app_settings = {
   'c_args': ['-DALLOW_EXPERIMENTAL_API'],
   'include_directories': root_inc,
   'install': true,
+  'install_rpath': mlxk_drivers_rpath,
 }
 app_deps = [dpdk_dep, mlxk_sim_api_dep, get_variable('mlxk_drivers_dep', [])]
 
