@@ -1,0 +1,186 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What is installed: its links to rdma-core, its use with no variable set, and a broken glue."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from app_support import read_capture, write_capture
+from elftools.elf.elffile import ELFFile
+from harness import PORTS, SOURCE, eal
+from trace_reader import segments_sent
+
+RDMA_CORE_LIBRARY = re.compile(r"lib(ibverbs|mlx[45]|rdmacm)\.so")
+RDMA_CORE_SYMBOL = re.compile(r"_?(ibv|mlx[45]dv)_")
+FRAMES = [bytes.fromhex("ffffffffffff 020000000001 88b5") + bytes([n]) * (50 + n)
+          for n in range(100)]
+WIRE = "--wire", "pcap:in=in.pcap,out=out.pcap"
+
+
+class Installed:
+    def __init__(self, prefix):
+        self.bin = prefix / "bin"
+        pc_file, = prefix.rglob("mlxk.pc")
+        self.lib = pc_file.parents[1]
+        self.glue = next(self.lib.rglob("libmlxk_glue_mlx5.so.*"), None)
+        self.pmddir = Path(quietly("pkg-config", f"--define-variable=prefix={prefix}",
+                                   "--variable=pmddir", pc_file).strip())
+
+    def libraries(self):
+        """Those that a program with our drivers has loaded before it probes."""
+        return [path for path in self.lib.rglob("*.so*")
+                if not path.is_symlink() and not re.match("libmlxk_(glue|sim)", path.name)]
+
+
+def quietly(*command):
+    result = subprocess.run(command, capture_output=True, text=True, timeout=900, check=False)
+    assert result.returncode == 0, result.stdout[-4000:] + result.stderr[-4000:]
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def staged_prefix(build, tmp_path_factory):
+    stage = tmp_path_factory.mktemp("stage")
+    quietly("meson", "install", "-C", build, "--no-rebuild", "--destdir", stage)
+    options = json.loads(quietly("meson", "introspect", "--buildoptions", build))
+    return stage / next(item["value"] for item in options if item["name"] == "prefix")[1:]
+
+
+@pytest.fixture
+def installed(staged_prefix, mlxk):
+    """The build under test, installed and then moved, so that a test may damage it."""
+    tree = Installed(shutil.copytree(staged_prefix, mlxk.scratch / "prefix", symlinks=True))
+    mlxk.launcher = tree.bin / "mlxk-sim"
+    return tree
+
+
+@pytest.fixture(scope="module")
+def poison(tmp_path_factory):
+    """A folder in which each of rdma-core's headers is an #error."""
+    folder = tmp_path_factory.mktemp("poison")
+    (folder / "infiniband").mkdir()
+    for header in Path("/usr/include/infiniband").glob("*.h"):
+        (folder / "infiniband" / header.name).write_text("#error rdma-core is not there\n")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def without_glue(build, poison, tmp_path_factory):
+    """A second build, unoptimised to save time, with nothing of rdma-core in reach."""
+    folder = tmp_path_factory.mktemp("without-glue")
+    options = json.loads(quietly("meson", "introspect", "--buildoptions", build))
+    sdk = next(item["value"] for item in options if item["name"] == "dpdk_sdk")
+    quietly("meson", "setup", folder / "build", SOURCE, "-Dglue=disabled", f"-Dc_args=-I{poison}",
+            f"-Ddpdk_sdk={sdk}", "--buildtype=plain", f"--prefix={folder}/prefix", "--libdir=lib")
+    quietly("meson", "install", "-C", folder / "build")
+    return Installed(folder / "prefix")
+
+
+def uses_of_rdma_core(path):
+    with open(path, "rb") as file:
+        elf = ELFFile(file)
+        needed = [tag.needed for tag in elf.get_section_by_name(".dynamic").iter_tags("DT_NEEDED")]
+        symbols = [symbol.name for symbol in elf.get_section_by_name(".dynsym").iter_symbols()]
+    return [*filter(RDMA_CORE_LIBRARY.match, needed), *filter(RDMA_CORE_SYMBOL.match, symbols)]
+
+
+def exports(path):
+    with open(path, "rb") as file:
+        return [symbol.name
+                for symbol in ELFFile(file).get_section_by_name(".dynsym").iter_symbols()
+                if symbol["st_shndx"] not in ("SHN_UNDEF", "SHN_ABS") and symbol.name]
+
+
+def test_only_the_glue_links_rdma_core(installed):
+    assert {"libibverbs.so.1", "mlx5dv_open_device"} <= set(uses_of_rdma_core(installed.glue))
+    libraries = installed.libraries()
+    assert {installed.lib, installed.pmddir} <= {path.parent for path in libraries}
+    for path in *libraries, *installed.bin.iterdir():
+        assert uses_of_rdma_core(path) == [], path.name
+
+
+def test_exported_names_cannot_meet_the_stock_drivers(installed):
+    names = [name for path in (installed.glue, *installed.libraries()) for name in exports(path)]
+    assert names and [name for name in names if not name.startswith("mlxk_")] == []
+
+
+def test_builds_without_rdma_core(mlxk, poison, without_glue):
+    run = mlxk.run("cc", f"-I{poison}", f"-I{SOURCE}", "-E", SOURCE / "glue/mlx5.c", status=1)
+    assert "rdma-core is not there" in run.stderr
+    assert without_glue.glue is None
+    assert list(without_glue.pmddir.glob("*.so"))
+
+
+def forward(mlxk, tree, **where):
+    write_capture(mlxk.scratch / "in.pcap", FRAMES)
+    run = mlxk.sim(tree.bin / "mlxk-testpmd", *eal(PORTS[0]), "--", f"--exit-after={len(FRAMES)}",
+                   options=WIRE, **where)
+    assert "mlxk_pci" in run.stderr
+    assert read_capture(mlxk.scratch / "out.pcap") == FRAMES
+
+
+def test_installed_programs_forward_with_no_variable_set(mlxk, installed):
+    mlxk.env = {}
+    forward(mlxk, installed)
+
+
+@pytest.mark.parametrize("variable", ["MLXK_GLUE_PATH", "MLX5_GLUE_PATH"])
+def test_a_build_without_glue_takes_one_from_elsewhere(mlxk, without_glue, variable):
+    forward(mlxk, without_glue, env={variable: f"/nonexistent:{mlxk.build}/glue"})
+
+
+def test_dpdk_testpmd_forwards_through_pmddir(mlxk, installed):
+    assert all(re.fullmatch(r"lib\w+\.so", path.name) for path in installed.pmddir.iterdir())
+    write_capture(mlxk.scratch / "in.pcap", FRAMES)
+    run = mlxk.start_sim("dpdk-testpmd", *eal(PORTS[0]), *mlxk.load_drivers(installed.pmddir), "--",
+                         "--total-num-mbufs=4096", "--no-flush-rx", "--no-mlockall",
+                         options=[*WIRE, "--trace", "trace"])
+    run.wait_until(lambda: segments_sent(mlxk.scratch / "trace") == len(FRAMES), "all were sent")
+    run.send("\n")
+    assert "mlxk_pci" in run.finish().stderr
+    assert read_capture(mlxk.scratch / "out.pcap") == FRAMES
+
+
+def remove(mlxk, glue):
+    glue.unlink()
+
+
+def replace_with_table(abi, size):
+    def damage(mlxk, glue):
+        mlxk.run("cc", "-shared", f"-I{SOURCE}", "-xc", "-", "-o", glue,
+                 input='#include "glue/glue.h"\n'
+                       f"const struct mlxk_glue mlxk_glue_table = {{ {abi}, {size} }};\n")
+    return damage
+
+
+def replace_with_other_library(mlxk, glue):
+    mlxk.run("cc", "-shared", "-xc", "-", "-o", glue, input="int something_else;\n")
+
+
+def replace_with_text(mlxk, glue):
+    glue.write_text("not a library\n" * 100)
+
+
+def hide_rdma_core(mlxk, glue):
+    # The real one must stay: Debian's EAL does not start without it.
+    glue.write_bytes(glue.read_bytes().replace(b"libibverbs.so.1\0", b"libibverbs.so.9\0"))
+
+
+@pytest.mark.parametrize("damage, cause, cure", [
+    (remove, "is missing", "MLXK_GLUE_PATH"),
+    (replace_with_table("MLXK_GLUE_ABI + 1", "sizeof(struct mlxk_glue)"), "version", "one release"),
+    (replace_with_table("MLXK_GLUE_ABI", 16), "(16 bytes)", "one release"),
+    (replace_with_other_library, "no mlxkit glue", "one release"),
+    (replace_with_text, "does not load", "install it again"),
+    (hide_rdma_core, "rdma-core is missing", "install libibverbs1"),
+], ids=["missing", "other-version", "older-table", "other-library", "no-library", "no-rdma-core"])
+def test_a_bad_glue_gives_one_line_with_cause_and_cure(mlxk, installed, damage, cause, cure):
+    damage(mlxk, installed.glue)
+    # The program goes on with its other port.
+    run = mlxk.sim(installed.bin / "mlxk-testpmd", *eal(PORTS[0]), "--vdev=net_null0", "--", "-i",
+                   input="quit\n")
+    line, = [line for line in run.output.splitlines() if line.startswith("mlxk: ")]
+    assert PORTS[0] in line and cause in line and cure in line
