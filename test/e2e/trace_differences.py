@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Every way in which our commands and WQEs differ from the stock driver's, under its reason.
+
+A row is four regular expressions: subject, field, our values, the stock driver's values.
+"""
+
+STOCK_ONLY = "", "never", "sent"
+RULE = "SET_FLOW_TABLE_ENTRY"
+MATCH = r"flow_context\.match_value\.outer_headers\."
+
+DIFFERENCES = {
+    "The stock driver asks about the real-time clock and, through rdma-core's extended device "
+    "query, about atomics and device memory. This job needs none of them.": [
+        ("ACCESS_REGISTER_USER", *STOCK_ONLY),
+        ("QUERY_HCA_CAP page (0x3|0xf)", *STOCK_ONLY),
+    ],
+    "The stock driver keeps a queue that only drops, and tries a drop rule when it probes.": [
+        (r"\w+ (1 )?drop.*", *STOCK_ONLY),
+        (RULE, r"flow_context\.action", "0x4", r"0x2\|0x4"),
+    ],
+    "Our Tx CQ also has room for a flush and an error, which takes it to the next power of two.": [
+        ("CREATE_CQ Tx", r"cq_context\.log_cq_size", "0x6", "0x5"),
+        ("CREATE_CQ Tx", r"cq_context\.dbr_addr", "0x1000", "0x800"),
+        ("CREATE_UMEM", r"umem\.num_of_mtt", r"0x2\|0x3\|0x9", r"0x1\|0x3\|0x9"),
+    ],
+    "We keep room for one WQE between the SQ's ring and its doorbell record.": [
+        ("CREATE_SQ", r"ctx\.wq\.dbr_addr", "0x83c0", "0x8000"),
+    ],
+    "We allow the software parser only on queues whose offloads need it.": [
+        ("CREATE_SQ", r"ctx\.allow_swp", "0x0", "0x1"),
+    ],
+    "We register a pool's own bytes; the stock driver rounds them to pages.": [
+        ("CREATE_MKEY", r"memory_key_mkey_entry\.len", r"0x\w+", r"0x\w+000"),
+    ],
+    "We size an RQT for its queues; the stock driver always asks for the most it supports.": [
+        (r"CREATE_RQT \d Rx", r"rqt_context\.rqt_max_size", "0x[12]", "0x200"),
+    ],
+    "A TIR that hashes no field needs no key. The stock driver's drop TIR has none either.": [
+        ("CREATE_TIR 1 Rx, no hash", r"ctx\.rx_hash_toeplitz_key", "0x0", r"\w{80}"),
+    ],
+    "We have no RSS, so everything goes to the first queue.": [
+        (r"\w+ 2 Rx.*", *STOCK_ONLY),
+        (RULE, MATCH + "ip_version", "0x0", r"0x0\|0x4\|0x6"),
+    ],
+    "The stock driver always takes IPv6 multicast (33:33:...); we take what is asked for.": [
+        (RULE, MATCH + "dmac_47_16", r"0x0\|0x2000000\|0xffffffff",
+         r"0x0\|0x2000000\|0x33330000\|0xffffffff"),
+    ],
+}
