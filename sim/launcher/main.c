@@ -57,8 +57,13 @@ static int fill_folder(const struct sim_run *config)
 static int start_trace(const char *path)
 {
 	char *absolute = sim_run()->trace_path;
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	int fd;
 
+	if (sim_pcap_uses(path)) {
+		sim_say("%s is a wire's capture; choose another path for --trace", path);
+		return -EINVAL;
+	}
+	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	if (fd < 0 || (path[0] != '/' && !realpath(path, absolute))) {
 		sim_say("cannot write %s: %s; choose another path for --trace", path,
 			strerror(errno));

@@ -42,13 +42,14 @@ static _Noreturn void become_command(char **command, pid_t launcher)
 	_exit(errno == ENOENT ? SIM_EXIT_NOT_FOUND : SIM_EXIT_CANNOT_RUN);
 }
 
-static void pass_signals_on(int signals, pid_t child)
+static void pass_signals_on(int signals, pid_t child, bool child_is_new)
 {
 	struct signalfd_siginfo info;
 
 	while (read(signals, &info, sizeof(info)) == sizeof(info)) {
 		/* A terminal's keys reach the whole process group, so COMMAND has them already. */
-		bool from_keys = info.ssi_code == SI_KERNEL && getpgid(child) == getpgrp() &&
+		bool from_keys = !child_is_new && info.ssi_code == SI_KERNEL &&
+				 getpgid(child) == getpgrp() &&
 				 (info.ssi_signo == SIGINT || info.ssi_signo == SIGQUIT);
 
 		if (info.ssi_signo != SIGCHLD && info.ssi_signo != SIGPIPE && !from_keys)
@@ -80,7 +81,8 @@ static int serve(struct sim_options *options, int signals, pid_t child)
 	long nap_ns = 0;
 	int status;
 
-	for (;;) {
+	pass_signals_on(signals, child, true); /* Such as a Ctrl-C while a capture was checked. */
+	while (waitpid(child, &status, WNOHANG) != child) {
 		bool moved = false;
 
 		for (unsigned int i = 0; i < options->run.port_count; i++)
@@ -88,12 +90,10 @@ static int serve(struct sim_options *options, int signals, pid_t child)
 		nap_ns = moved ? 0 : 2 * nap_ns + SHORTEST_NAP_NS;
 		if (nap_ns > LONGEST_NAP_NS)
 			nap_ns = LONGEST_NAP_NS;
-		if (!nap(options, signals, nap_ns))
-			continue;
-		pass_signals_on(signals, child);
-		if (waitpid(child, &status, WNOHANG) == child)
-			return status;
+		if (nap(options, signals, nap_ns))
+			pass_signals_on(signals, child, false);
 	}
+	return status;
 }
 
 int sim_supervise(struct sim_options *options)

@@ -40,6 +40,9 @@ extern const struct sim_far_end_ops sim_pcap_ops;
 extern const struct sim_far_end_ops sim_socket_ops;
 extern const struct sim_far_end_ops sim_tap_ops;
 
+/* Whether an open pcap wire reads or writes that file. */
+bool sim_pcap_uses(const char *path);
+
 /* `ops` and `argument` are the caller's to set; an end with no `ops` does nothing. */
 int sim_far_end_open(struct sim_far_end *end, unsigned int port);
 

@@ -172,6 +172,14 @@ static bool same_file(const char *one, const char *other)
 	       first.st_ino == second.st_ino;
 }
 
+bool sim_pcap_uses(const char *path)
+{
+	for (unsigned int i = 0; i < capture_count; i++)
+		if (same_file(path, captures[i]->in_path) || same_file(path, captures[i]->out_path))
+			return true;
+	return false;
+}
+
 static int check_output(const struct capture *capture)
 {
 	int error = capture->out_path ? write_obstacle(capture->out_path) : 0;

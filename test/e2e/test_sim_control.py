@@ -135,3 +135,20 @@ def test_secondary_processes(mlxk):
     assert re.findall(r"tx_phy_packets: (\d+)", info.stdout) == ["32", "32"]
     secondary.quit()
     primary.quit()
+
+
+def test_port_is_unplugged_and_probed_again(mlxk):
+    stock = Stock(mlxk, "--forward-mode=rxonly", wires=["loopback"])
+    for line in ("port stop 0", "port detach 0", f"port attach {PORTS[0]}", "port start 0",
+                 "start tx_first"):
+        stock.ask(line)
+    stock.wait_for(STATS, "RX-packets", 32)
+    assert stock.quit().stderr.count("Probe PCI driver") == 2
+
+
+def test_interrupts_clock_and_memory_events(mlxk):
+    flags = mlxk.run("pkg-config", "--cflags", "--libs", "libdpdk").stdout.split()
+    mlxk.run("cc", "-DALLOW_EXPERIMENTAL_API", mlxk.source / "test/e2e/stock_events.c", *flags)
+    mlxk.sim("./a.out", eal(cores=1)[0], "--no-telemetry", "-a", PORTS[0],
+             options=["--hugepages", "64", "--wire", "loopback"],
+             env={"RUNTIME_DIRECTORY": str(mlxk.scratch)})

@@ -43,7 +43,8 @@ def test_only_the_adapter_is_on_the_bus(mlxk):
 
 @pytest.mark.parametrize("name", [
     "opcodes_belong_to_methods", "command_must_name_its_handle", "firmware_refusal_has_a_reply",
-    "only_mapped_memory_is_registered", "root_rules", "malformed_ioctls",
+    "only_mapped_memory_is_registered", "root_rules", "root_rule_leads_to_a_table",
+    "malformed_ioctls",
 ])
 def test_refusals_are_violations_only_when_strict(mlxk, name):
     for strict in (False, True):

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """mlxk-sim as a wrapper: what it passes on, what it refuses, and what it leaves behind."""
 
+import json
 import os
 import re
 import shutil
@@ -80,6 +81,27 @@ def test_moved_copy_works_for_an_ordinary_user(mlxk):
         run = mlxk.run(*(nobody if os.getuid() == 0 else []), f"{folder}/mlxk-sim", "--strict",
                        "ibv_devinfo", cwd=folder)
     assert run.stdout.count("PORT_ACTIVE") == 2
+
+
+def test_installed_launcher_finds_its_library(mlxk, tmp_path):
+    installed = json.loads((mlxk.build / "meson-info/intro-installed.json").read_text())
+    copies = {}
+    for name in ("mlxk-sim", "libmlxk_sim.so"):
+        built = mlxk.launcher.with_name(name)
+        copies[name] = tmp_path / installed[str(built)].lstrip("/")
+        copies[name].parent.mkdir(parents=True)
+        shutil.copy(built, copies[name])
+    maps = mlxk.run(copies["mlxk-sim"], "cat", "/proc/self/maps").stdout
+    assert str(copies["libmlxk_sim.so"]) in maps
+
+
+def test_memory_does_not_grow_with_the_capture(mlxk, tmp_path):
+    def peak_kb(frames):
+        (tmp_path / "in").write_bytes(capture([frame(1, 1500)] * frames))
+        status = mlxk.sim("sh", "-c", "cat /proc/$PPID/status", options=["--wire=pcap:in=in"])
+        return int(re.search(r"VmHWM:\s+(\d+)", status.stdout)[1])
+
+    assert peak_kb(30000) < peak_kb(1) + 8000
 
 
 def test_under_valgrind(mlxk):
@@ -169,6 +191,12 @@ def test_input_is_never_an_output(mlxk, tmp_path, wires):
     (tmp_path / "a").write_bytes(GOOD)
     os.link(tmp_path / "a", tmp_path / "link")
     refused(mlxk, [f"--wire={wire}" for wire in wires], 1, "both an input and an output")
+    assert (tmp_path / "a").read_bytes() == GOOD
+
+
+def test_trace_does_not_replace_a_capture(mlxk, tmp_path):
+    (tmp_path / "a").write_bytes(GOOD)
+    refused(mlxk, ["--wire", "pcap:in=a", "--trace", "./a"], 1, "--trace")
     assert (tmp_path / "a").read_bytes() == GOOD
 
 

@@ -73,7 +73,7 @@ def make_flow(matcher, *actions):
     return make(mlx5.mlx5dv_create_flow, matcher, match_param(), c.c_size_t(len(actions)), attrs)
 
 
-DROP, DEFAULT_MISS, TAG = (1, 0), (7, 0), 4
+DROP, DEFAULT_MISS, TAG, TO_DEVX = (1, 0), (7, 0), 4, 5
 
 
 @scenario
@@ -132,6 +132,17 @@ def root_rules(context):
     assert mlx5.mlx5dv_destroy_flow_matcher(matcher) == errno.EBUSY
     assert mlx5.mlx5dv_destroy_flow_matcher(make_matcher(context)) == 0
     assert isinstance(flow, c.c_void_p)
+
+
+@scenario
+def root_rule_leads_to_a_table(context):
+    level_1_of_256_entries = 1 << 16 | 8
+    args = command(0x930, *[0] * 5, level_1_of_256_entries, *[0] * 9)
+    table = make(mlx5.mlx5dv_devx_obj_create, context, *args)
+    matcher = make_matcher(context)
+    assert make_flow(matcher, (TO_DEVX, create(context, ALLOC_TD)[0].value)) == errno.EINVAL
+    assert isinstance(make_flow(matcher, (TO_DEVX, table.value)), c.c_void_p)
+    assert mlx5.mlx5dv_devx_obj_destroy(table) == errno.EBUSY
 
 
 @scenario
