@@ -4,5 +4,6 @@ if get_option('tests').disabled() or not have_rdma_core
   subdir_done()
 endif
 
+subdir('unit')
 subdir('sim')
 subdir('e2e')
