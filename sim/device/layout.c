@@ -30,11 +30,19 @@ static const unsigned int sizes[] = {
 #include "common/prm/layout/all.def"
 };
 
-static const bool is_command[SIM_LAYOUT_COUNT] = {
-#define MLXK_COMMAND(name, opcode, layout) [SIM_LAYOUT_##layout##_in] = true,
+static bool is_command(enum sim_layout layout)
+{
+	static const enum sim_layout inputs[] = {
+#define MLXK_COMMAND(name, opcode, layout) SIM_LAYOUT_##layout##_in,
 #include "common/prm/commands.def"
 #undef MLXK_COMMAND
-};
+	};
+
+	for (size_t i = 0; i < SIM_COUNT(inputs); i++)
+		if (inputs[i] == layout)
+			return true;
+	return false;
+}
 
 struct shape {
 	uint8_t *named;
@@ -71,7 +79,7 @@ static const struct shape *shape_of(enum sim_layout layout)
 	if (!shape->named) {
 		shape->named = sim_zalloc(sizes[layout]);
 		add_rows(shape, layout, 0);
-		if (is_command[layout])
+		if (is_command(layout))
 			add_rows(shape, SIM_LAYOUT_cmd_in, 0);
 	}
 	return shape;

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Decodes a firmware command and its reply. */
+#include <stdbool.h>
+
 #include "common/prm/command.h"
+#include "common/prm/offload.h"
 #include "sim/trace/decode.h"
 
 #define GET(type, bytes, field) \
@@ -33,6 +36,10 @@ static enum trace_layout capability_layout(unsigned int page)
 		return LAYOUT_per_protocol_networking_offload_caps;
 	case MLXK_CAP_FLOW_TABLE:
 		return LAYOUT_flow_table_nic_cap;
+	case MLXK_CAP_ROCE:
+		return LAYOUT_roce_cap;
+	case MLXK_CAP_CRYPTO:
+		return LAYOUT_crypto_caps;
 	default:
 		return LAYOUT_NONE;
 	}
@@ -45,6 +52,25 @@ static void print_capabilities(struct trace_text *text, unsigned int page, struc
 	mlxk_trace_fields(text, "out.", LAYOUT_cmd_out, LAYOUT_NONE, trace_first(out, start));
 	mlxk_trace_fields(text, "out.capability.", LAYOUT_NONE, capability_layout(page),
 			  trace_skip(out, start));
+}
+
+/* An object of unknown type is left out: nothing says which of its bytes are a key. */
+static void print_general_object(struct trace_text *text, struct trace_bytes in,
+				 struct trace_bytes out)
+{
+	unsigned int type = GET(general_obj_in, in, obj_type);
+	enum trace_layout object = type == MLXK_OBJECT_DEK ? LAYOUT_dek : LAYOUT_crypto_login;
+	bool known = type == MLXK_OBJECT_DEK || type == MLXK_OBJECT_LOGIN;
+	size_t header = MLXK_SIZE(general_obj_in);
+
+	mlxk_trace_fields(text, "", LAYOUT_cmd_in, LAYOUT_general_obj_in, trace_first(in, header));
+	if (known)
+		mlxk_trace_fields(text, "object.", LAYOUT_NONE, object, trace_skip(in, header));
+	mlxk_trace_fields(text, "out.", LAYOUT_cmd_out, LAYOUT_general_obj_out,
+			  trace_first(out, header));
+	if (known)
+		mlxk_trace_fields(text, "out.object.", LAYOUT_NONE, object,
+				  trace_skip(out, header));
 }
 
 void mlxk_trace_command(struct trace_text *text, struct trace_bytes in, struct trace_bytes out)
@@ -61,6 +87,10 @@ void mlxk_trace_command(struct trace_text *text, struct trace_bytes in, struct t
 		return;
 	}
 	trace_printf(text, " op=%s size=0x%zx", mlxk_cmd_name(command->opcode), in.size);
+	if (command->in == LAYOUT_general_obj_in) {
+		print_general_object(text, in, out);
+		return;
+	}
 	mlxk_trace_fields(text, "", LAYOUT_cmd_in, command->in, in);
 	if (command->opcode == MLXK_CMD_QUERY_HCA_CAP)
 		print_capabilities(text, GET(cmd_in, in, op_mod) >> 1, out);

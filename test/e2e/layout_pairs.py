@@ -4,6 +4,8 @@
 rdma-core is the first choice, the kernel the second, and DPDK the last.
 """
 
+import layout_pairs_offload
+
 # Our constant, without MLXK_: a C expression over the reference's names.
 CONSTANTS = {
     "rdma-core": {
@@ -221,3 +223,8 @@ MEMBERS = {
     ("mlxk_mini_cqe", "linux", "mlx5_mini_cqe8"): [
         "checksum", "byte_cnt", {"rss_hash": "rx_hash_result", "stride_index": "stridx"}],
 }
+
+for reference, pairs in layout_pairs_offload.CONSTANTS.items():
+    CONSTANTS[reference].update(pairs)
+UNJUDGED.update(layout_pairs_offload.UNJUDGED)
+MEMBERS.update(layout_pairs_offload.MEMBERS)

@@ -26,7 +26,7 @@ def without_comments(path):
 def parse_rows(text):
     pattern = r"MLXK_(\w+)\(([^()]*)\)"
     assert not re.sub(pattern, "", text).strip(), "the table holds something other than rows"
-    return [Row(kind, tuple(int(arg, 0) if arg[0].isdigit() else arg
+    return [Row(kind, tuple(int(arg, 0) if re.fullmatch(r"0x\w+|\d+", arg) else arg
                             for arg in args.replace(",", " ").split()))
             for kind, args in re.findall(pattern, text)]
 
@@ -52,7 +52,7 @@ class Judge:
             self.structs[name] = Struct(struct.size, {**extra, **struct.members})
 
     def faults(self, rows):
-        ours = {row.args[0] for row in rows if row.kind == "STRUCT"}
+        ours = {row.args[0] for row in rows if row.kind in ("STRUCT", "HEADER")}
         current, reference = None, None
         for row in rows:
             if row.kind == "COMMAND":
