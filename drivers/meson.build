@@ -6,7 +6,10 @@ subdir('net')
 # Kernels are compiled for their instruction set, and chosen at run time.
 net_kernel_sets = {}
 if host_machine.cpu_family() == 'x86_64'
-  net_kernel_sets += {'avx2': [net_avx2_sources, ['-mavx2', '-mbmi2', '-mmovbe']]}
+  # DPDK's flags tune for CPUs on which an unaligned 32-byte access is better split in two. The
+  # compiler's own vectorising only adds moves between registers.
+  avx2_args = ['-mavx2', '-mbmi', '-mbmi2', '-mmovbe', '-mtune=skylake', '-fno-tree-vectorize']
+  net_kernel_sets += {'avx2': [net_avx2_sources, avx2_args]}
 endif
 net_kernels = []
 foreach name, set : net_kernel_sets

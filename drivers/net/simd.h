@@ -13,6 +13,7 @@ static inline bool mlxk_may_use_avx2(void)
 {
 	return rte_vect_get_max_simd_bitwidth() >= RTE_VECT_SIMD_256 &&
 	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX2) == 1 &&
+	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_BMI1) == 1 &&
 	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_BMI2) == 1 &&
 	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_MOVBE) == 1;
 }
