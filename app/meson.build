@@ -8,7 +8,7 @@ app_settings = {
   'install': true,
   'install_rpath': mlxk_drivers_rpath,
 }
-app_deps = [dpdk_dep, mlxk_sim_api_dep, get_variable('mlxk_drivers_dep', [])]
+app_deps = [dpdk_dep, mlxk_sim_api_dep, mlxk_drivers_dep]
 
 testpmd_sources = files(
   'testpmd/command.c',

@@ -21,8 +21,8 @@ static void build_packet(struct frame *frame, size_t offset, uint16_t index)
 {
 	struct rte_ipv4_hdr *ip = (void *)(frame->bytes + offset);
 	struct rte_udp_hdr *udp = (void *)(ip + 1);
-	union rte_thash_tuple flow = { .v4 = { .src_addr = RTE_IPV4(198, 18, 0, 0) + index,
-					       .dst_addr = RTE_IPV4(198, 19, 0, 1) } };
+	union rte_thash_tuple flow = { .v4 = { .src_addr = RTE_IPV4(198U, 18, 0, 0) + index,
+					       .dst_addr = RTE_IPV4(198U, 19, 0, 1) } };
 
 	*ip = (struct rte_ipv4_hdr){
 		.version_ihl = RTE_IPV4_VHL_DEF,

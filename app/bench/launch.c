@@ -16,6 +16,7 @@
 #include "app/common/cli.h"
 
 #define LOG_FILE "log"
+#define NOT_FOUND W_EXITCODE(127, 0) /* mlxk-sim found no such command */
 #define MAX_PATH (PATH_MAX + 64)
 
 static volatile sig_atomic_t worker, interruption;
@@ -129,6 +130,7 @@ json_t *launch_worker(const struct scenario *scenario, enum measure measure)
 	const char *temporary = getenv("TMPDIR");
 	char folder[PATH_MAX], path[MAX_PATH];
 	json_t *result = NULL;
+	int status;
 
 	snprintf(folder, sizeof(folder), "%s/mlxk-bench.XXXXXX",
 		 temporary && *temporary ? temporary : P_tmpdir);
@@ -138,13 +140,13 @@ json_t *launch_worker(const struct scenario *scenario, enum measure measure)
 	}
 	handle_signals(pass_on);
 	snprintf(path, sizeof(path), "%s/" RESULT_FILE, folder);
-	if (run_worker(scenario, measure, folder) == 0)
+	status = run_worker(scenario, measure, folder);
+	if (status == 0)
 		result = json_load_file(path, 0, NULL);
 	if (!result && !interruption) {
 		show_log(folder);
 		cli_fail(0, "%s: cannot measure %s%s", scenario->name, measure_names[measure],
-			 measure == MEASURE_TIME ? "" :
-						   " (that needs valgrind; --only=time does not)");
+			 status == NOT_FOUND ? "; install valgrind, or use --only=time" : "");
 	}
 	nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
 	handle_signals(SIG_DFL);

@@ -6,7 +6,7 @@
 #include "app/common/cli.h"
 #include "app/testpmd/mode.h"
 
-#define BENCHMARK_NET RTE_IPV4(198, 18, 0, 0) /* RFC 2544 */
+#define BENCHMARK_NET RTE_IPV4(198U, 18, 0, 0) /* RFC 2544 */
 #define DISCARD_PORT 9
 
 struct headers {
@@ -98,8 +98,11 @@ uint16_t generate_packets(struct stream *stream, struct rte_mbuf **packets, uint
 	for (made = 0; made < count; made++) {
 		struct rte_mbuf *segments[MAX_TX_SEGMENTS];
 
-		if (rte_pktmbuf_alloc_bulk(packet_pool, segments, options.tx_segments) != 0)
+		if (rte_pktmbuf_alloc_bulk(packet_pool, segments, options.tx_segments) != 0) {
+			/* The queue may hold them all, and frees none until it is called. */
+			rte_eth_tx_done_cleanup(stream->tx_port->id, stream->tx_queue, 0);
 			break;
+		}
 		if (options.txonly_multi_flow)
 			set_source(&headers, stream->generated++);
 		packets[made] = assemble(segments, &headers, length);

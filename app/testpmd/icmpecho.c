@@ -42,7 +42,7 @@ static bool answer_ping(struct rte_mbuf *packet, const struct layers *layers)
 
 	if (!icmp || layers->l4 + sizeof(*icmp) > layers->end ||
 	    icmp->icmp_type != RTE_IP_ICMP_ECHO_REQUEST || icmp->icmp_code != 0 ||
-	    rte_be_to_cpu_32(ip->dst_addr) >= RTE_IPV4_MIN_MCAST)
+	    rte_be_to_cpu_32(ip->dst_addr) >= RTE_IPV4(224U, 0, 0, 0))
 		return false;
 	ip->src_addr = ip->dst_addr;
 	ip->dst_addr = asker;
