@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Debian's own dpdk-testpmd forwards through our driver with -d, and the stock one without."""
+
+import random
+import re
+
+import pytest
+from app_support import read_capture, totals, write_capture
+from harness import PORTS, eal
+
+PORT_ADDRESS = bytes.fromhex("020000000800")
+
+
+@pytest.mark.parametrize("driver", ["mlxk_pci", "mlx5_pci"])
+def test_forwards_a_capture(mlxk, driver):
+    generator = random.Random(2)
+    frames = [PORT_ADDRESS + generator.randbytes(generator.randint(54, 1508)) for _ in range(3000)]
+    write_capture(mlxk.scratch / "in.pcap", frames)
+    load = mlxk.load_drivers() if driver == "mlxk_pci" else []
+    # It drops what a full Tx ring refuses, so the ring holds the whole capture.
+    process = mlxk.start_sim("dpdk-testpmd", *load, *eal(PORTS[0]), "--", "-i", "--txd=4096",
+                             "--total-num-mbufs=8192", "--no-flush-rx", "--no-mlockall",
+                             options=["--wire", "pcap:in=in.pcap,out=out.pcap"],
+                             strict=driver == "mlxk_pci")
+    process.send("show port summary 0\nstart\n")
+    size = (mlxk.scratch / "in.pcap").stat().st_size
+    output = mlxk.scratch / "out.pcap"
+    process.wait_until(lambda: output.exists() and output.stat().st_size >= size, "all frames")
+    process.send("stop\nquit\n")
+    text = process.finish().stdout
+    assert re.search(rf"{PORTS[0]} +{driver} ", text)
+    assert totals(text)["RX-packets"] == totals(text)["TX-packets"] == len(frames)
+    assert read_capture(output) == frames
