@@ -40,7 +40,7 @@ typedef uint8_t rte_v128u32_t __attribute__((vector_size(16)));
 
 class Compiler:
     def __init__(self, scratch):
-        assert REFERENCE.is_dir(), "the reference headers are missing: run buildtools/setup"
+        assert (REFERENCE / "linux").is_dir(), "no kernel headers: run buildtools/setup"
         self.scratch = scratch
         for unneeded in "mlx5_glue.h", "mlx5_autoconf.h", "rte_vect.h":
             (scratch / unneeded).touch()
