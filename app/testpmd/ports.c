@@ -5,6 +5,7 @@
  */
 #include "app/testpmd/ports.h"
 
+#include <rte_devargs.h>
 #include <rte_errno.h>
 
 #include "app/common/cli.h"
@@ -268,15 +269,47 @@ static int port_open(struct port *port)
 	return 0;
 }
 
+static bool has_port(const struct rte_devargs *device)
+{
+	struct rte_eth_dev_info info;
+	uint16_t id;
+
+	RTE_ETH_FOREACH_DEV (id)
+		if (rte_eth_dev_info_get(id, &info) == 0 && rte_dev_devargs(info.device) == device)
+			return true;
+	return false;
+}
+
+/* EAL says nothing of an address where it finds no device. The other ports, if any, go on. */
+static int check_ports_found(void)
+{
+	const struct rte_devargs *device;
+	bool said = false;
+
+	RTE_EAL_DEVARGS_FOREACH("pci", device)
+	{
+		if (device->policy == RTE_DEV_ALLOWED && !has_port(device)) {
+			cli_fail(
+				0,
+				"no port was found at %s: check the address with lspci -D; if its probe failed, the lines above say why",
+				device->name);
+			said = true;
+		}
+	}
+	if (rte_eth_dev_count_avail() > 0)
+		return 0;
+	if (!said)
+		cli_fail(
+			0,
+			"no port was found: name an adapter with -a PCI_ADDRESS, or run under mlxk-sim");
+	return -ENODEV;
+}
+
 int ports_open(void)
 {
+	int err = check_ports_found();
 	uint16_t id;
-	int err = 0;
 
-	if (rte_eth_dev_count_avail() == 0)
-		return cli_fail(
-			-ENODEV,
-			"no port was found: name an adapter with -a PCI_ADDRESS, or run under mlxk-sim; if a probe failed, the lines above say why");
 	RTE_ETH_FOREACH_DEV (id) {
 		ports[id].id = id;
 		if (!err)

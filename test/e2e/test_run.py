@@ -115,3 +115,9 @@ def test_pci_uses_that_device_and_ends_on_a_signal(mlxk):
     output = process.finish().stdout
     assert_our_vector_path(output)
     assert f"Port 0: {PORTS[1]}" in output and totals(output)["TX-packets"] >= 128
+
+
+def test_address_with_no_adapter_gives_one_line(mlxk):
+    done = mlxk.sim(mlxk.source / "buildtools/run", "--pci", "0000:3b:00.0", status=1)
+    (line,) = done.stderr.splitlines()
+    assert "no port was found at 0000:3b:00.0" in line and "lspci" in line
