@@ -57,6 +57,7 @@ struct mlxk_adapter {
 
 	struct sim_wire *wire; /* NULL until this process runs the port's queues. */
 	bool link_up;
+	uint64_t fed_ns; /* When a capture was last let through. */
 	enum mlxk_sim_route route;
 	struct sim_frame_queue injected;
 	struct sim_frame_queue collected;

@@ -140,16 +140,27 @@ static int query_cq(struct sim_command *command)
 				MLXK_ADDR(query_cq_out, command->out, cq_context));
 }
 
+static uint32_t read_consumer(const struct sim_cq *cq)
+{
+	const struct mlxk_cq_record *record = cq->ring.record;
+
+	if (!sim_ring_is_mapped(&cq->ring))
+		return cq->produced;
+	return be32toh(__atomic_load_n(&record->consumer, __ATOMIC_RELAXED));
+}
+
+uint32_t sim_cq_backlog(const struct sim_cq *cq)
+{
+	return cq->ignores_overrun ? 0 : (cq->produced - read_consumer(cq)) & cq->index_mask;
+}
+
 static void refresh_cq(struct mlxk_object *object)
 {
 	struct sim_cq *cq = (struct sim_cq *)object;
-	const struct mlxk_cq_record *record = cq->ring.record;
 
 	MLXK_SET(cqc, cq->context, status, cq->overrun ? MLXK_CQ_STATUS_OVERRUN : 0);
 	MLXK_SET(cqc, cq->context, producer_counter, cq->produced);
-	if (sim_ring_is_mapped(&cq->ring))
-		MLXK_SET(cqc, cq->context, consumer_counter,
-			 be32toh(__atomic_load_n(&record->consumer, __ATOMIC_RELAXED)));
+	MLXK_SET(cqc, cq->context, consumer_counter, read_consumer(cq));
 }
 
 static void destroy_cq(struct mlxk_object *object)

@@ -51,6 +51,9 @@ void sim_cq_complete_rx(struct sim_cq *cq, const struct mlxk_object *rq,
 /* Writes out what is held back. No session stays open once the lock is released. */
 void sim_cqs_close_sessions(struct mlxk_adapter *adapter);
 
+/* How many completions the driver has yet to release, by its record. */
+uint32_t sim_cq_backlog(const struct sim_cq *cq);
+
 /* Raises the completion event if the CQ is armed for it. */
 void sim_cq_notify(struct sim_cq *cq, bool solicited);
 

@@ -37,7 +37,7 @@ static const struct card {
 	{ "cx4lx", "ConnectX-4 Lx", 0x1015, 0x1016, { 14, 32, 1010 }, 25000,
 	  { "min_inline=l2", "inline_by_vport=1", "empw=0", "vlan_insert=0", "swp=0", "geneve=0",
 	    "short_stride_counts=0", "cqe_compression_128=0", "mini_cqe_stride_index=0",
-	    "mini_cqe_tags=0", "match_ip_version=0", "match_icmp=0", "flow_counter_bulk=0",
+	    "mini_cqe_tags=0", "match_icmp=0", "flow_counter_bulk=0",
 	    "timestamps=free", "frequency_khz=156250" } },
 	{ "cx5", "ConnectX-5", 0x1017, 0x1018, { 16, 35, 2000 }, 100000,
 	  { "mini_cqe_tags=0", "timestamps=free", "frequency_khz=156250" } },

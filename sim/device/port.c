@@ -12,6 +12,9 @@
 #define TURN_FRAMES 1024
 /* How long a driver must have left the card alone before a capture's frame may go to waste. */
 #define SETTLE_NS SIM_NS_PER_S
+/* How far a capture runs ahead of the driver, and how long it waits for one that reports late. */
+#define CAPTURE_LEAD 64
+#define CAPTURE_PATIENCE_NS (SIM_NS_PER_S / 4)
 
 int sim_frames_push(struct sim_frame_queue *queue, const void *frame, uint32_t length)
 {
@@ -189,9 +192,32 @@ static bool take_in(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t
 	return true;
 }
 
+/*
+ * A card empties send queues as fast as it fills receive queues. Our thread can be off its CPU, so
+ * a program that forwards a whole ring of frames meanwhile would find no room to send them.
+ */
+static uint32_t capture_allowance(struct mlxk_adapter *adapter)
+{
+	const struct mlxk_object *rq;
+	uint32_t backlog = 0;
+
+	for (int port = 0; port < SIM_MAX_PORTS; port++)
+		if (sim_adapters[port] && sim_adapters[port]->wire &&
+		    !sim_port_can_send(sim_adapters[port]))
+			return 0;
+	TAILQ_FOREACH (rq, &adapter->objects[SIM_TYPE_rq], link)
+		backlog += sim_cq_backlog(((const struct sim_wq *)rq)->cq);
+	if (backlog >= CAPTURE_LEAD && sim_clock_now_ns() - adapter->fed_ns < CAPTURE_PATIENCE_NS)
+		return 0;
+	adapter->fed_ns = sim_clock_now_ns();
+	return backlog < CAPTURE_LEAD ? CAPTURE_LEAD - backlog : CAPTURE_LEAD;
+}
+
 unsigned int sim_port_receive(struct mlxk_adapter *adapter)
 {
 	bool may_wait = sim_wire_waits(adapter->wire);
+	uint32_t turn =
+		may_wait && !sim_engine_is_stepping() ? capture_allowance(adapter) : TURN_FRAMES;
 	struct sim_frame frame;
 	unsigned int taken = 0;
 
@@ -200,7 +226,7 @@ unsigned int sim_port_receive(struct mlxk_adapter *adapter)
 		sim_frames_pop(&adapter->injected);
 		taken++;
 	}
-	for (int i = 0; i < TURN_FRAMES && sim_wire_peek(adapter->wire, &frame); i++, taken++) {
+	for (; turn && sim_wire_peek(adapter->wire, &frame); turn--, taken++) {
 		if (!take_in(adapter, frame.data, frame.length, may_wait))
 			break;
 		sim_wire_consume(adapter->wire);

@@ -1,1 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
+# Programs that test/e2e/test_adapter_*.py run under mlxk-sim.
+
+executable('sim-script',
+           'script/flow.c',
+           'script/main.c',
+           'script/port.c',
+           'script/traffic.c',
+           c_args: '-DALLOW_EXPERIMENTAL_API',
+           dependencies: [dpdk_dep, mlxk_sim_api_dep],
+           include_directories: root_inc)
