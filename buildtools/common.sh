@@ -5,6 +5,9 @@
 # shellcheck disable=SC2034 # The scripts use it.
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 
+# meson uses ccache if it is installed, and ccache fails when it has nowhere to write.
+[[ -w ${HOME:-} || -n ${CCACHE_DIR:-} ]] || export CCACHE_DISABLE=1
+
 say() {
 	echo "${0##*/}: $*" >&2
 }
