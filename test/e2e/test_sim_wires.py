@@ -10,18 +10,13 @@ import pytest
 from harness import PORTS, eal
 from sim_session import Prompt, Session, Stock, capture, frame, frames_in, stock_command
 
-UNPLUGGED = ["--set", "link=unplugged"]
 STATS = "show port stats {}"
 
 
 def forward(mlxk, source, expected):
     out = mlxk.scratch / "out.pcap"
-    stock = Stock(mlxk, "--port-topology=loop", wires=[f"pcap:in={source},out={out}"],
-                  options=UNPLUGGED)
-    stock.ask("set burst tx delay 100 retry 1000000")
-    stock.ask("set fwd io retry")
+    stock = Stock(mlxk, "--port-topology=loop", wires=[f"pcap:in={source},out={out}"])
     stock.ask("start")
-    stock.plug()
     stock.wait_for(STATS.format(0), "TX-packets", len(expected))
     stock.process.wait_until(lambda: len(frames_in(out)) == len(expected), "the output")
     stock.quit()
