@@ -122,6 +122,8 @@ class Tree:
         self.env = {name: value for name, value in os.environ.items()
                     if not name.startswith(("MLXK_", "MLX5_", "LD_LIBRARY_PATH"))}
         self.env["MLXK_BUILD"] = str(build)
+        # Where Debian keeps ethtool and bridge, which an ordinary user's PATH lacks.
+        self.env["PATH"] += ":/usr/sbin"
         self._processes = []
 
     def load_drivers(self, pmddir=None):
