@@ -19,8 +19,9 @@ def print_case(report):
 
 
 def pytest_configure(config):
-    # Failed assertions read this option, which goes missing with the terminal plugin.
+    # Failed assertions read these options, which go missing with the terminal plugin.
     config.option.verbose = 0
+    config.option.tbstyle = "short"
 
 
 def pytest_collectreport(report):
