@@ -198,6 +198,10 @@ static int destroy_unused(struct sim_command *command)
 {
 	struct mlxk_object *object = command->argument;
 
+	if (object->users && sim_types[object->type]->outlives_handle) {
+		object->abandoned = true;
+		return 0;
+	}
 	if (object->users)
 		return sim_decline(command, MLXK_STATUS_RESOURCE_BUSY,
 				   "%s %#x is still used by other objects, %u times",

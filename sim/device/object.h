@@ -47,6 +47,7 @@ struct sim_object_type {
 	unsigned int log_max; /* How many may live. */
 	const struct sim_handler *handlers; /* Its commands, up to an opcode of 0. */
 	uint16_t destroy_opcode;
+	bool outlives_handle; /* Its handle can be destroyed while it is in use. */
 	/* Undoes a creation, even one that failed half way. */
 	void (*destroy)(struct mlxk_object *object);
 	/* Writes its name into its destroy command, if that is not the usual 24 bits. */

@@ -143,6 +143,9 @@ static int send_tso(struct sim_send *send, struct sim_packet *packet, uint32_t i
 	if (!tcp->payload || tcp->protocol != IPPROTO_TCP)
 		return sim_send_violation(send, TSO_HEADER, "the card finds no %sTCP header",
 					  tunnel ? "inner " : "");
+	if (tunnel && tcp->l3 < MAX(packet->outer.l4, packet->outer.payload))
+		return sim_send_violation(send, SWP_OFFSETS,
+					  "the inner headers do not follow the outer");
 	if (inlined != tcp->payload)
 		return sim_send_violation(send, TSO_HEADER,
 					  "%u bytes are inline; the headers have %u", inlined,

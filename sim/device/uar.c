@@ -39,6 +39,8 @@ const struct sim_object_type sim_uar_class = {
 	.id_bits = 24,
 	.log_max = 16,
 	.destroy_opcode = MLXK_CMD_DEALLOC_UAR,
+	/* rdma-core gives its UARs up when a device is closed, whatever queues are left. */
+	.outlives_handle = true,
 };
 
 int sim_bell_hang(struct sim_command *command, uint32_t uar_page, enum sim_bell_kind kind,

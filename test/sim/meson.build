@@ -9,3 +9,14 @@ executable('sim-script',
            c_args: '-DALLOW_EXPERIMENTAL_API',
            dependencies: [dpdk_dep, mlxk_sim_api_dep],
            include_directories: root_inc)
+
+executable('sim-cases',
+           'cases/answers.c',
+           'cases/datapath.c',
+           'cases/main.c',
+           'cases/queues.c',
+           'cases/rig.c',
+           'cases/rules.c',
+           'cases/steering.c',
+           dependencies: [ibverbs_dep, mlx5_dep, mlxk_sim_api_dep],
+           include_directories: root_inc)
