@@ -4,6 +4,7 @@
 #include "common/pci/classes.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,7 @@
 #include "common/log.h"
 #include "common/memory/dpdk.h"
 #include "common/memory/registry.h"
+#include "common/pci/map.h"
 
 #define FOREACH_CLASS(id, set)                                     \
 	for (unsigned int id = 0; (id) < MLXK_CLASS_COUNT; (id)++) \
@@ -28,12 +30,20 @@ static const char *const class_names[MLXK_CLASS_COUNT] = {
 static const struct mlxk_class *classes[MLXK_CLASS_COUNT];
 static LIST_HEAD(, mlxk_pci_function) functions;
 
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+/* Changing the list takes this too. EAL's message thread must not wait for a probe, which may need
+ * it. */
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+
 struct common_args {
 	const char *classes;
+	const char
+		*driver; /* Part of EAL's generic syntax: bus=pci,addr=A/class=eth/driver=mlx5. */
 };
 
 static const struct mlxk_devarg common_args[] = {
 	{ "class", MLXK_DEVARG_TEXT, .offset = offsetof(struct common_args, classes) },
+	{ "driver", MLXK_DEVARG_TEXT, .offset = offsetof(struct common_args, driver) },
 	{ "mr_ext_memseg_en", MLXK_DEVARG_IGNORED, .why = "heaps are registered in windows" },
 	{ "mr_mempool_reg_en", MLXK_DEVARG_IGNORED, .why = "pools are always registered whole" },
 	{ "sys_mem_en", MLXK_DEVARG_IGNORED, .why = "only shared state is in DPDK's memory" },
@@ -134,26 +144,57 @@ static int read_request(const struct rte_devargs *devargs, struct request *reque
 	return err;
 }
 
-struct mlxk_pci_function *mlxk_function_of(const struct rte_pci_device *pci)
+void mlxk_pci_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+void mlxk_pci_unlock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+static struct mlxk_pci_function *function_at(const struct rte_pci_addr *address)
 {
 	struct mlxk_pci_function *function;
 
 	LIST_FOREACH (function, &functions, link)
-		if (function->pci == pci)
+		if (rte_pci_addr_cmp(&function->pci->addr, address) == 0)
 			break;
 	return function;
+}
+
+int mlxk_function_visit(const struct rte_pci_addr *address,
+			int (*visit)(struct mlxk_pci_function *function, const void *argument),
+			const void *argument)
+{
+	struct mlxk_pci_function *function;
+	int err;
+
+	pthread_mutex_lock(&list_lock);
+	function = function_at(address);
+	err = function ? visit(function, argument) : -ENODEV;
+	pthread_mutex_unlock(&list_lock);
+	return err;
+}
+
+static void destroy(struct mlxk_pci_function *function)
+{
+	if (function->mem)
+		mlxk_mem_destroy(function->mem);
+	if (function->dev)
+		mlxk_dev_close(function->dev);
+	free(function);
 }
 
 static void release(struct mlxk_pci_function *function)
 {
 	if (--function->holds)
 		return;
-	if (function->mem)
-		mlxk_mem_destroy(function->mem);
-	if (function->dev)
-		mlxk_dev_close(function->dev);
+	pthread_mutex_lock(&list_lock);
 	LIST_REMOVE(function, link);
-	free(function);
+	pthread_mutex_unlock(&list_lock);
+	destroy(function);
 }
 
 static int open_adapter(struct mlxk_pci_function *function)
@@ -168,34 +209,42 @@ static int open_adapter(struct mlxk_pci_function *function)
 		err = mlxk_dev_open(address, &function->dev);
 	if (!err)
 		err = mlxk_mem_watch_dpdk();
+	if (!err)
+		err = mlxk_map_serve();
 	return err ? err : mlxk_mem_create(function->dev, &function->mem);
 }
 
 static int hold(struct rte_pci_device *pci, struct mlxk_pci_function **held)
 {
-	struct mlxk_pci_function *function = mlxk_function_of(pci);
-	int err = 0;
+	struct mlxk_pci_function *function = function_at(&pci->addr);
 
 	if (!function) {
+		int err;
+
 		function = calloc(1, sizeof(*function));
 		if (!function)
 			return -ENOMEM;
 		function->pci = pci;
-		LIST_INSERT_HEAD(&functions, function, link);
 		err = mlxk_is_secondary() ? 0 : open_adapter(function);
+		if (err) {
+			destroy(function);
+			return err;
+		}
+		pthread_mutex_lock(&list_lock);
+		LIST_INSERT_HEAD(&functions, function, link);
+		pthread_mutex_unlock(&list_lock);
 	}
 	function->holds++;
-	if (err)
-		release(function);
-	else
-		*held = function;
-	return err;
+	*held = function;
+	return 0;
 }
 
 void mlxk_pci_class_closed(struct mlxk_pci_function *function, enum mlxk_class_id id)
 {
+	mlxk_pci_lock();
 	function->classes &= ~(1u << id);
 	release(function);
+	mlxk_pci_unlock();
 }
 
 static int remove_classes(struct mlxk_pci_function *function, unsigned int set)
@@ -233,12 +282,14 @@ int mlxk_classes_probe(struct rte_pci_device *pci)
 	struct mlxk_pci_function *function;
 	int err = read_request(pci->device.devargs, &request);
 
+	mlxk_pci_lock();
 	if (!err)
 		err = hold(pci, &function);
 	if (!err) {
 		err = probe_classes(function, &request);
 		release(function);
 	}
+	mlxk_pci_unlock();
 	FOREACH_CLASS (id, request.classes)
 		free(request.args[id]);
 	rte_kvargs_free(request.given);
@@ -247,13 +298,16 @@ int mlxk_classes_probe(struct rte_pci_device *pci)
 
 int mlxk_classes_remove(struct rte_pci_device *pci)
 {
-	struct mlxk_pci_function *function = mlxk_function_of(pci);
-	int err;
+	struct mlxk_pci_function *function;
+	int err = 0;
 
-	if (!function)
-		return 0;
-	function->holds++;
-	err = remove_classes(function, ~0u);
-	release(function);
+	mlxk_pci_lock();
+	function = function_at(&pci->addr);
+	if (function) {
+		function->holds++;
+		err = remove_classes(function, ~0u);
+		release(function);
+	}
+	mlxk_pci_unlock();
 	return err;
 }

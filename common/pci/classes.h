@@ -38,7 +38,7 @@ struct mlxk_class {
 	enum mlxk_class_id id;
 	const struct mlxk_devarg *args;
 	size_t args_bytes;
-	/* A failed probe leaves nothing behind. */
+	/* A failed probe leaves nothing behind. Above 0, it leaves the device to other drivers. */
 	int (*probe)(struct mlxk_pci_function *function, const void *args);
 	/* Closes the class's device, which ends in mlxk_pci_class_closed(). */
 	int (*remove)(struct mlxk_pci_function *function);
@@ -52,8 +52,16 @@ bool mlxk_pci_is_virtual(const struct rte_pci_device *pci);
 /* Says that the class's device is gone. This may close the adapter and free `function`. */
 void mlxk_pci_class_closed(struct mlxk_pci_function *function, enum mlxk_class_id id);
 
+/* Probing, removing and mlxk_pci_class_closed() hold this lock. A thread may take it again. */
+void mlxk_pci_lock(void);
+void mlxk_pci_unlock(void);
+
+/* Calls `visit` while the function cannot close, or returns -ENODEV. It must not use rte_malloc. */
+int mlxk_function_visit(const struct rte_pci_addr *address,
+			int (*visit)(struct mlxk_pci_function *function, const void *argument),
+			const void *argument);
+
 /* For the PCI driver. A second probe adds the classes that it names. */
-struct mlxk_pci_function *mlxk_function_of(const struct rte_pci_device *pci);
 int mlxk_classes_probe(struct rte_pci_device *pci);
 int mlxk_classes_remove(struct rte_pci_device *pci);
 

@@ -5,11 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <rte_errno.h>
-
 #include "common/log.h"
-#include "common/memory/registry.h"
 #include "common/pci/classes.h"
+#include "common/pci/map.h"
 
 #define VENDOR 0x15b3
 #define OUR_NAME "mlxk_pci"
@@ -74,54 +72,56 @@ static int is_skipped(const struct rte_pci_device *pci)
 	return named;
 }
 
+/* The head of the bus's list is private, so walk from our own entry. */
+static struct rte_pci_driver *find_stock(struct rte_pci_driver *ours)
+{
+	TAILQ_HEAD(driver_list, rte_pci_driver);
+	struct rte_pci_driver *other = ours;
+
+	while (TAILQ_PREV(other, driver_list, next))
+		other = TAILQ_PREV(other, driver_list, next);
+	while (other && (other == ours || strcmp(other->driver.name, STOCK_NAME) != 0))
+		other = TAILQ_NEXT(other, next);
+	return other;
+}
+
+static bool is_renamed(const struct rte_pci_driver *ours)
+{
+	return strcmp(ours->driver.name, OUR_NAME) != 0;
+}
+
+/*
+ * The stock driver knows its ports by its name, and would take ours for them. It goes now, when
+ * every driver has been loaded, and before the bus comes to it.
+ */
+static void evict_stock(struct rte_pci_driver *ours)
+{
+	struct rte_pci_driver *stock = find_stock(ours);
+
+	if (!stock)
+		return;
+	rte_pci_unregister(stock);
+	/* It unregisters itself once more at exit, which must reach no other entry. */
+	stock->next.tqe_next = stock;
+	stock->next.tqe_prev = &stock->next.tqe_next;
+}
+
 /* A result above 0 passes the device on to the next driver. */
 static int probe(struct rte_pci_driver *driver, struct rte_pci_device *pci)
 {
 	int skipped;
 
+	if (is_renamed(driver))
+		evict_stock(driver);
 	if (rte_dev_is_probed(&pci->device))
 		skipped = pci->driver != driver;
 	else
 		skipped = is_skipped(pci);
+	if (skipped > 0 && is_renamed(driver))
+		MLXK_LOG(
+			WARNING, pci->name,
+			"MLXK_SKIP leaves it to the stock driver, which MLXK_DRIVER_NAME has removed");
 	return skipped ? skipped : mlxk_classes_probe(pci);
-}
-
-/* The bus wants -1 and rte_errno. */
-static int bus_result(int err)
-{
-	if (err)
-		rte_errno = -err;
-	return err ? -1 : 0;
-}
-
-static int table_of(const struct rte_pci_device *pci, struct mlxk_mem **mem)
-{
-	const struct mlxk_pci_function *function = mlxk_function_of(pci);
-
-	if (!function)
-		return -ENODEV;
-	*mem = function->mem;
-	if (!*mem)
-		return MLXK_FAIL(-ENOTSUP, pci->name, "only the primary process can map memory");
-	return 0;
-}
-
-static int dma_map(struct rte_pci_device *pci, void *start, uint64_t iova __rte_unused,
-		   size_t bytes)
-{
-	struct mlxk_mem *mem;
-	int err = table_of(pci, &mem);
-
-	return bus_result(err ? err : mlxk_mem_add(mem, (uintptr_t)start, bytes, NULL));
-}
-
-static int dma_unmap(struct rte_pci_device *pci, void *start, uint64_t iova __rte_unused,
-		     size_t bytes)
-{
-	struct mlxk_mem *mem;
-	int err = table_of(pci, &mem);
-
-	return bus_result(err ? err : mlxk_mem_forget(mem, (uintptr_t)start, bytes));
 }
 
 static struct rte_pci_driver driver = {
@@ -129,30 +129,22 @@ static struct rte_pci_driver driver = {
 	.id_table = ids,
 	.probe = probe,
 	.remove = mlxk_classes_remove,
-	.dma_map = dma_map,
-	.dma_unmap = dma_unmap,
+	.dma_map = mlxk_map,
+	.dma_unmap = mlxk_unmap,
 	.drv_flags = RTE_PCI_DRV_INTR_LSC | RTE_PCI_DRV_INTR_RMV | RTE_PCI_DRV_PROBE_AGAIN,
 };
-
-/* The head of the bus's list is private, so walk back from our own entry. */
-static struct rte_pci_driver *registered_before_us(const char *name)
-{
-	TAILQ_HEAD(driver_list, rte_pci_driver);
-	struct rte_pci_driver *other = &driver;
-
-	do
-		other = TAILQ_PREV(other, driver_list, next);
-	while (other && strcmp(other->driver.name, name) != 0);
-	return other;
-}
 
 /* The bus tries its drivers in order, and a program that links the stock one has it first. */
 RTE_INIT(register_driver)
 {
+	const char *given = getenv("MLXK_DRIVER_NAME");
+	const char *name = given && *given ? strdup(given) : NULL;
 	struct rte_pci_driver *stock;
 
+	if (name)
+		driver.driver.name = name;
 	rte_pci_register(&driver);
-	stock = registered_before_us(STOCK_NAME);
+	stock = find_stock(&driver);
 	if (stock) {
 		rte_pci_unregister(stock);
 		rte_pci_register(stock);

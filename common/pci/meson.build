@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 pci_map = meson.current_source_dir() / 'internal.map'
-libmlxk_pci = shared_library('mlxk_pci', 'args.c', 'classes.c', 'driver.c',
+libmlxk_pci = shared_library('mlxk_pci', 'args.c', 'classes.c', 'driver.c', 'map.c',
                              dependencies: libmlxk_dep,
                              link_args: '-Wl,--version-script=' + pci_map,
                              link_depends: pci_map,

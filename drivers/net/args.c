@@ -9,6 +9,16 @@
 			preset, NULL                                                        \
 	}
 
+#define IGNORED(name, reason)                            \
+	{                                                \
+		name, MLXK_DEVARG_IGNORED, .why = reason \
+	}
+
+#define NO_SWITCH "there are no transfer rules, and no representor ports"
+#define NO_PACING "sending cannot be scheduled"
+#define NO_SERVICE "counters are read when they are queried"
+#define OBSOLETE "the stock driver ignores it too"
+
 const struct mlxk_devarg mlxk_net_devargs[] = {
 	/* Values above 1 choose a format of mini-CQE; ours serves them all. */
 	NUMBER("rxq_cqe_comp_en", rx_compression, 0, 4, 1),
@@ -21,10 +31,36 @@ const struct mlxk_devarg mlxk_net_devargs[] = {
 	NUMBER("txq_mpw_en", tx_multi_packet, 0, 1, 1),
 	NUMBER("txq_inline_min", tx_inline_min, 0, UINT16_MAX, 0),
 	NUMBER("txq_inline_max", tx_inline_max, 0, UINT16_MAX, 290),
+	NUMBER("txq_inline", tx_inline_max, 0, UINT16_MAX, 290),
 	NUMBER("txq_inline_mpw", tx_inline_multi_packet, 0, UINT16_MAX, 268),
+	NUMBER("txq_max_inline_len", tx_inline_multi_packet, 0, UINT16_MAX, 268),
 	NUMBER("txqs_min_inline", tx_inline_min_queues, 0, UINT16_MAX, 8),
 	NUMBER("vf_nl_en", vf_netlink, 0, 1, 1),
+	IGNORED("rxq_pkt_pad_en", "packets are not padded"),
+	IGNORED("delay_drop", "a frame that finds no buffer is dropped at once"),
+	IGNORED("txq_mem_algn", "each queue has pages of its own"),
+	IGNORED("dv_flow_en", "there is one flow engine, and no template API"),
+	IGNORED("reclaim_mem_mode", "a destroyed rule keeps no memory"),
+	IGNORED("max_dump_files_num", "a failed queue is logged, not dumped"),
+	IGNORED("dv_esw_en", NO_SWITCH),
+	IGNORED("fdb_def_rule_en", NO_SWITCH),
+	IGNORED("repr_matching_en", NO_SWITCH),
+	IGNORED("dv_xmeta_en", "rules carry a mark, and no metadata"),
+	IGNORED("lacp_by_user", "LACP frames are steered like any others"),
+	IGNORED("decap_en", "no rule removes a tunnel's headers"),
+	IGNORED("l3_vxlan_en", "rules cannot match VXLAN-GPE"),
+	IGNORED("allow_duplicate_pattern", "duplicate rules are not a choice"),
+	IGNORED("service_core", NO_SERVICE),
+	IGNORED("svc_cycle_time", NO_SERVICE),
+	IGNORED("lro_timeout_usec", "there is no LRO"),
+	IGNORED("hp_buf_log_sz", "there are no hairpin queues"),
+	IGNORED("tx_skew", NO_PACING),
+	IGNORED("tx_burst_bound", NO_PACING),
+	IGNORED("tx_typical_pkt_sz", NO_PACING),
+	IGNORED("tx_vec_en", OBSOLETE),
+	IGNORED("txqs_max_vec", OBSOLETE),
+	IGNORED("txq_mpw_hdr_dseg_en", OBSOLETE),
 	{ "representor", MLXK_DEVARG_REFUSED, .why = "there are no representor ports" },
-	{ "tx_pp", MLXK_DEVARG_ONLY_ZERO, .why = "sending cannot be scheduled" },
+	{ "tx_pp", MLXK_DEVARG_ONLY_ZERO, .why = NO_PACING },
 	{ 0 },
 };

@@ -1,24 +1,70 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the port offers, and the settings that belong to it as a whole. */
 
+#include "common/device/primary.h"
 #include "drivers/net/port.h"
 #include "drivers/net/rx/queue.h"
+#include "drivers/net/share.h"
 #include "drivers/net/steering/steering.h"
 #include "drivers/net/tx/queue.h"
-
-#define MAX_MTU 9978
 
 int mlxk_port_info(struct rte_eth_dev *eth, struct rte_eth_dev_info *info)
 {
 	const struct mlxk_port *port = mlxk_port_of(eth);
 
 	info->if_index = port->netdev.index;
-	info->min_mtu = RTE_ETHER_MIN_MTU;
-	info->max_mtu = MAX_MTU;
-	info->max_rx_pktlen = MAX_MTU + RTE_ETHER_HDR_LEN + RTE_ETHER_CRC_LEN;
+	info->min_mtu = port->min_mtu;
+	info->max_mtu = port->max_mtu;
+	info->max_rx_pktlen = port->max_mtu + RTE_ETHER_HDR_LEN + RTE_ETHER_CRC_LEN;
+	info->speed_capa = port->speeds;
 	mlxk_rx_describe(port, info);
 	mlxk_tx_describe(port, info);
 	mlxk_steering_describe(port, info);
+	return 0;
+}
+
+int mlxk_port_firmware(struct rte_eth_dev *eth, char *text, size_t size)
+{
+	int needed = snprintf(text, size, "%s", mlxk_port_of(eth)->firmware) + 1;
+
+	return (size_t)needed > size ? needed : 0;
+}
+
+int mlxk_port_read_clock(struct rte_eth_dev *eth, uint64_t *ticks)
+{
+	const struct mlxk_port *port = mlxk_port_of(eth);
+	struct mlxk_share_request request = { MLXK_SHARE_READ_CLOCK, .address = port->address };
+	int err;
+
+	if (!mlxk_is_secondary())
+		return port->dev->glue->read_clock(port->dev->context, ticks);
+	err = mlxk_share_ask(&request, NULL);
+	if (!err)
+		*ticks = request.ticks;
+	return err;
+}
+
+static int set_interface_mtu(const struct mlxk_port *port, uint16_t mtu)
+{
+	uint16_t present = 0;
+	int err = mlxk_netdev_get_mtu(&port->netdev, &present);
+
+	if (!err && present != mtu)
+		err = mlxk_netdev_set_mtu(&port->netdev, mtu);
+	if (!err)
+		return 0;
+	if (err != -EPERM)
+		return MLXK_PORT_FAIL(err, port, "cannot set the MTU to %u (%s)", mtu,
+				      strerror(-err));
+	if (mtu > present)
+		return MLXK_PORT_FAIL(
+			err, port, "raising its interface's MTU from %u to %u takes CAP_NET_ADMIN",
+			present, mtu);
+	/* ethdev asks for 1500 unless told otherwise, also in a container that was given more. */
+	MLXK_PORT_LOG(
+		NOTICE, port,
+		"without CAP_NET_ADMIN its interface keeps an MTU of %u, so frames longer than the port's %u may arrive",
+		present, mtu);
 	return 0;
 }
 
@@ -27,20 +73,27 @@ int mlxk_port_set_mtu(struct rte_eth_dev *eth, uint16_t mtu)
 	const struct mlxk_port *port = mlxk_port_of(eth);
 	int err = eth->data->dev_started ? mlxk_rx_check_mtu(port, mtu) : 0;
 
-	if (err)
-		return err;
-	err = mlxk_netdev_set_mtu(&port->netdev, mtu);
-	if (err)
-		return MLXK_PORT_FAIL(err, port,
-				      "cannot set the MTU to %u (%s); that takes CAP_NET_ADMIN",
-				      mtu, strerror(-err));
-	mlxk_tx_set_mtu(port, mtu);
-	return 0;
+	if (!err)
+		err = set_interface_mtu(port, mtu);
+	if (!err)
+		mlxk_tx_set_mtu(port, mtu);
+	return err;
 }
 
 int mlxk_port_configure(struct rte_eth_dev *eth)
 {
-	int err = mlxk_steering_configure(mlxk_port_of(eth));
+	struct mlxk_port *port = mlxk_port_of(eth);
+	const struct rte_eth_conf *conf = &eth->data->dev_conf;
+	int err;
 
+	if (conf->lpbk_mode)
+		return MLXK_PORT_FAIL(-ENOTSUP, port, "it has no loopback mode");
+	if (conf->txmode.mq_mode != RTE_ETH_MQ_TX_NONE)
+		return MLXK_PORT_FAIL(-ENOTSUP, port, "it sends with neither DCB nor VMDq");
+	if (conf->link_speeds != RTE_ETH_LINK_SPEED_AUTONEG)
+		MLXK_PORT_LOG(
+			NOTICE, port,
+			"link_speeds is ignored: the link is the kernel's; set its speed with ethtool -s");
+	err = mlxk_steering_configure(port);
 	return err ? err : mlxk_port_set_mtu(eth, eth->data->mtu);
 }

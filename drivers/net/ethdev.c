@@ -6,11 +6,17 @@
 #include "common/device/primary.h"
 #include "common/devx/rq.h"
 #include "common/devx/tis.h"
-#include "drivers/net/port.h"
+#include "drivers/net/events.h"
+#include "drivers/net/link.h"
+#include "drivers/net/netlink.h"
 #include "drivers/net/queue_state.h"
 #include "drivers/net/rx/queue.h"
+#include "drivers/net/share.h"
 #include "drivers/net/steering/steering.h"
 #include "drivers/net/tx/queue.h"
+
+/* For a kernel too old to tell: what Linux's mlx5 driver allows on most adapters. */
+#define USUAL_MAX_MTU 9978
 
 MLXK_LOG_DEFINE("pmd.net.mlxk")
 
@@ -30,8 +36,11 @@ static void release_adapter(struct mlxk_port *port)
 static int close_port(struct rte_eth_dev *eth)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
-	int err = mlxk_port_stop(eth);
+	int err;
 
+	mlxk_events_stop(eth);
+	err = mlxk_port_stop(eth);
+	mlxk_share_withdraw(port);
 	for (uint16_t i = 0; i < eth->data->nb_rx_queues; i++)
 		mlxk_rxq_release(eth, i);
 	for (uint16_t i = 0; i < eth->data->nb_tx_queues; i++)
@@ -42,15 +51,15 @@ static int close_port(struct rte_eth_dev *eth)
 }
 
 static const struct eth_dev_ops ops = {
-	.dev_infos_get = mlxk_port_info,
 	.dev_configure = mlxk_port_configure,
 	.dev_start = mlxk_port_start,
 	.dev_stop = mlxk_port_stop,
 	.dev_close = close_port,
-	.link_update = mlxk_port_update_link,
 	.mtu_set = mlxk_port_set_mtu,
-	.stats_get = mlxk_stats_get,
-	.stats_reset = mlxk_stats_reset,
+	.is_removed = mlxk_events_check_removal,
+	MLXK_PORT_QUERY_OPS,
+	MLXK_LINK_OPS,
+	MLXK_STATS_OPS,
 	MLXK_RX_OPS,
 	MLXK_TX_OPS,
 	MLXK_STEERING_OPS,
@@ -75,6 +84,8 @@ static int attach_netdev(struct mlxk_port *port)
 	if (err)
 		return MLXK_PORT_FAIL(err, port, "cannot read its network interface (%s)",
 				      strerror(-err));
+	mlxk_netlink_get_mtu_limits(port->netdev.index, &port->min_mtu, &port->max_mtu);
+	mlxk_xstats_choose(port);
 	/* While the interface is down, so is the port. */
 	err = mlxk_netdev_set_flag(&port->netdev, IFF_UP, true);
 	if (err)
@@ -101,6 +112,27 @@ static int claim_adapter(struct mlxk_port *port)
 	return err;
 }
 
+/* The last step lets secondaries in, so the port is whole before it. */
+static int open_port(struct rte_eth_dev *eth)
+{
+	struct mlxk_port *port = mlxk_port_of(eth);
+	int err = attach_netdev(port);
+
+	eth->data->dev_flags |= RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS;
+	if (!err)
+		err = claim_adapter(port);
+	if (!err)
+		err = mlxk_events_start(eth);
+	if (err)
+		return err;
+	mlxk_link_update(eth, 0);
+	mlxk_send_registers[eth->data->port_id] = port->uar.page.send_register;
+	eth->dev_ops = &ops;
+	mlxk_rx_install(eth);
+	mlxk_tx_install(eth);
+	return mlxk_share_offer(port);
+}
+
 static int probe(struct mlxk_pci_function *function, const void *args)
 {
 	const char *name = function->pci->name;
@@ -109,7 +141,7 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 	int err;
 
 	if (mlxk_is_secondary())
-		return MLXK_FAIL(-ENOTSUP, name, "a secondary process cannot use this port");
+		return mlxk_secondary_probe(function);
 	if (!function->dev->caps.eth.supported)
 		return MLXK_FAIL(
 			-ENOTSUP, name,
@@ -124,35 +156,37 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 		.caps = function->dev->caps,
 		.args = *(const struct mlxk_net_args *)args,
 		.mem = function->mem,
+		.address = function->pci->addr,
+		.min_mtu = RTE_ETHER_MIN_MTU,
+		.max_mtu = USUAL_MAX_MTU,
 		.function = function,
 		.dev = function->dev,
 	};
-	err = attach_netdev(port);
-	if (!err)
-		err = claim_adapter(port);
+	memcpy(port->firmware, port->dev->attr.firmware, sizeof(port->firmware));
+	if (port->args.mprq && !port->caps.striding_rq)
+		MLXK_PORT_LOG(NOTICE, port, "mprq_en=1 is ignored: the adapter has no such queues");
+	err = open_port(eth);
 	if (err) {
+		mlxk_events_stop(eth);
 		release_adapter(port);
 		rte_eth_dev_release_port(eth);
 		return err;
 	}
-	mlxk_send_registers[eth->data->port_id] = port->uar.page.send_register;
-	eth->data->dev_flags = RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS;
-	eth->dev_ops = &ops;
-	mlxk_rx_install(eth);
-	mlxk_tx_install(eth);
 	rte_eth_dev_probing_finish(eth);
 	return 0;
 }
 
 static int remove_port(struct mlxk_pci_function *function)
 {
-	struct rte_eth_dev *eth = rte_eth_dev_allocated(function->pci->device.name);
-	uint16_t port_id = eth->data->port_id;
+	uint16_t port_id = rte_eth_find_next_of(0, &function->pci->device);
 
+	if (port_id == RTE_MAX_ETHPORTS)
+		return -ENODEV;
 	/* ethdev closes only a stopped port. Close tries again what stop could not do. */
-	if (eth->data->dev_started)
+	if (!mlxk_is_secondary() && rte_eth_devices[port_id].data->dev_started) {
 		rte_eth_dev_stop(port_id);
-	eth->data->dev_started = 0;
+		rte_eth_devices[port_id].data->dev_started = 0;
+	}
 	return rte_eth_dev_close(port_id);
 }
 

@@ -1,21 +1,153 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The link's state. */
+/* The link's state, its pause frames and its module. */
 
-#include "drivers/net/port.h"
+#include "drivers/net/link.h"
 
-int mlxk_port_update_link(struct rte_eth_dev *eth, int wait __rte_unused)
+#include <pthread.h>
+#include <stdlib.h>
+
+#include <linux/ethtool.h>
+
+#include "common/device/primary.h"
+#include "drivers/net/ethtool.h"
+#include "drivers/net/events.h"
+
+/* Held from reading the link to storing it, so that an older reading never replaces a newer. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct rte_eth_link read_link(struct mlxk_port *port)
 {
-	struct mlxk_netdev_link state;
+	const unsigned int up = IFF_UP | IFF_RUNNING;
+	struct mlxk_ethtool_link state = { .full_duplex = true, .autonegotiated = true };
 	struct rte_eth_link link = { 0 };
-	int err = mlxk_netdev_get_link(&mlxk_port_of(eth)->netdev, &state);
+	unsigned int flags;
 
-	if (err)
-		return err;
-	if (state.up) {
+	if (mlxk_port_was_removed(port) || mlxk_netdev_get_flags(&port->netdev, &flags))
+		return link;
+	if (mlxk_ethtool_get_link(&port->netdev, &state) == 0)
+		port->speeds = state.speeds;
+	link.link_autoneg = state.autonegotiated;
+	if ((flags & up) == up) {
 		link.link_status = RTE_ETH_LINK_UP;
 		link.link_speed = state.mbps ? state.mbps : RTE_ETH_SPEED_NUM_UNKNOWN;
 		link.link_duplex = state.full_duplex;
 	}
-	link.link_autoneg = state.autonegotiated;
-	return rte_eth_linkstatus_set(eth, &link);
+	return link;
+}
+
+int mlxk_link_update(struct rte_eth_dev *eth, int wait __rte_unused)
+{
+	struct rte_eth_link before, now;
+
+	pthread_mutex_lock(&lock);
+	now = read_link(mlxk_port_of(eth));
+	rte_eth_linkstatus_get(eth, &before);
+	rte_eth_linkstatus_set(eth, &now);
+	pthread_mutex_unlock(&lock);
+	if (!mlxk_is_secondary() &&
+	    (now.link_status != before.link_status || now.link_speed != before.link_speed))
+		mlxk_events_link_changed(eth);
+	return 0;
+}
+
+static int set_link(struct rte_eth_dev *eth, bool up)
+{
+	const struct mlxk_port *port = mlxk_port_of(eth);
+	int err = mlxk_netdev_set_flag(&port->netdev, IFF_UP, up);
+
+	if (err)
+		return MLXK_PORT_FAIL(err, port, "cannot set the link %s (%s)%s",
+				      up ? "up" : "down", strerror(-err), mlxk_netdev_cure(err));
+	return mlxk_link_update(eth, 0);
+}
+
+int mlxk_link_set_up(struct rte_eth_dev *eth)
+{
+	return set_link(eth, true);
+}
+
+int mlxk_link_set_down(struct rte_eth_dev *eth)
+{
+	return set_link(eth, false);
+}
+
+int mlxk_link_get_pause(struct rte_eth_dev *eth, struct rte_eth_fc_conf *conf)
+{
+	static const enum rte_eth_fc_mode modes[2][2] = {
+		{ RTE_ETH_FC_NONE, RTE_ETH_FC_TX_PAUSE },
+		{ RTE_ETH_FC_RX_PAUSE, RTE_ETH_FC_FULL },
+	};
+	struct ethtool_pauseparam pause = { .cmd = ETHTOOL_GPAUSEPARAM };
+	int err = mlxk_netdev_ethtool(&mlxk_port_of(eth)->netdev, &pause);
+
+	if (!err) {
+		conf->mode = modes[!!pause.rx_pause][!!pause.tx_pause];
+		conf->autoneg = !!pause.autoneg;
+	}
+	return err;
+}
+
+/* The firmware keeps the watermarks and times to itself. */
+int mlxk_link_set_pause(struct rte_eth_dev *eth, struct rte_eth_fc_conf *conf)
+{
+	const struct mlxk_port *port = mlxk_port_of(eth);
+	struct ethtool_pauseparam pause = {
+		.cmd = ETHTOOL_SPAUSEPARAM,
+		.autoneg = !!conf->autoneg,
+		.rx_pause = conf->mode == RTE_ETH_FC_RX_PAUSE || conf->mode == RTE_ETH_FC_FULL,
+		.tx_pause = conf->mode == RTE_ETH_FC_TX_PAUSE || conf->mode == RTE_ETH_FC_FULL,
+	};
+	struct rte_eth_fc_conf present;
+	int err;
+
+	if ((unsigned int)conf->mode > RTE_ETH_FC_FULL)
+		return MLXK_PORT_FAIL(-EINVAL, port, "%d is no mode of flow control", conf->mode);
+	/* Programs set pause as they start, and many of them have no CAP_NET_ADMIN. */
+	if (mlxk_link_get_pause(eth, &present) == 0 && present.mode == conf->mode &&
+	    present.autoneg == pause.autoneg)
+		return 0;
+	err = mlxk_netdev_ethtool(&port->netdev, &pause);
+	if (err)
+		MLXK_PORT_LOG(ERR, port, "cannot change pause (%s)%s", strerror(-err),
+			      err == -EINVAL && pause.autoneg ? "; it cannot be negotiated" :
+								mlxk_netdev_cure(err));
+	return err;
+}
+
+int mlxk_link_module_info(struct rte_eth_dev *eth, struct rte_eth_dev_module_info *info)
+{
+	struct ethtool_modinfo module = { .cmd = ETHTOOL_GMODULEINFO };
+	int err = mlxk_netdev_ethtool(&mlxk_port_of(eth)->netdev, &module);
+
+	if (!err)
+		*info = (struct rte_eth_dev_module_info){ module.type, module.eeprom_len };
+	return err;
+}
+
+int mlxk_link_module_eeprom(struct rte_eth_dev *eth, struct rte_dev_eeprom_info *info)
+{
+	const struct mlxk_port *port = mlxk_port_of(eth);
+	struct rte_eth_dev_module_info module;
+	struct ethtool_eeprom *eeprom;
+	int err = mlxk_link_module_info(eth, &module);
+
+	if (err)
+		return err;
+	if ((uint64_t)info->offset + info->length > module.eeprom_len)
+		return MLXK_PORT_FAIL(-EINVAL, port, "the module has %u bytes, so not %u from %u",
+				      module.eeprom_len, info->length, info->offset);
+	eeprom = calloc(1, sizeof(*eeprom) + info->length);
+	if (!eeprom)
+		return -ENOMEM;
+	eeprom->cmd = ETHTOOL_GMODULEEEPROM;
+	eeprom->offset = info->offset;
+	eeprom->len = info->length;
+	err = mlxk_netdev_ethtool(&port->netdev, eeprom);
+	if (err)
+		MLXK_PORT_LOG(ERR, port, "cannot read the module (%s)%s", strerror(-err),
+			      mlxk_netdev_cure(err));
+	else
+		memcpy(info->data, eeprom->data, info->length);
+	free(eeprom);
+	return err;
 }

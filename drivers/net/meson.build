@@ -5,11 +5,17 @@ net_sources = files(
   'args.c',
   'config.c',
   'ethdev.c',
+  'ethtool.c',
+  'events.c',
+  'lanes.c',
   'link.c',
   'netdev.c',
   'netlink.c',
+  'secondary.c',
+  'share.c',
   'start.c',
   'stats.c',
+  'xstats.c',
 )
 net_deps = [libmlxk_pci_dep, dependency('libmnl')]
 

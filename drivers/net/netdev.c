@@ -12,8 +12,23 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <linux/ethtool.h>
 #include <linux/sockios.h>
+
+/* In switchdev mode a function also has an interface for each that it represents: pf0vf1, c1pf0. */
+static bool is_representor(const char *folder, const char *interface)
+{
+	char path[2 * PATH_MAX], name[IFNAMSIZ] = "";
+	FILE *file;
+	bool found;
+
+	snprintf(path, sizeof(path), "%s/%s/phys_port_name", folder, interface);
+	file = fopen(path, "re");
+	if (!file)
+		return false;
+	found = fgets(name, sizeof(name), file) && strstr(name, "pf");
+	fclose(file);
+	return found;
+}
 
 int mlxk_netdev_find(const char *verbs_name, struct mlxk_netdev *netdev)
 {
@@ -27,7 +42,7 @@ int mlxk_netdev_find(const char *verbs_name, struct mlxk_netdev *netdev)
 		return -ENODEV;
 	netdev->index = 0;
 	while (!netdev->index && (entry = readdir(folder)))
-		if (entry->d_name[0] != '.')
+		if (entry->d_name[0] != '.' && !is_representor(path, entry->d_name))
 			netdev->index = if_nametoindex(entry->d_name);
 	closedir(folder);
 	return netdev->index ? 0 : -ENODEV;
@@ -70,10 +85,8 @@ int mlxk_netdev_get_mtu(const struct mlxk_netdev *netdev, uint16_t *mtu)
 int mlxk_netdev_set_mtu(const struct mlxk_netdev *netdev, uint16_t mtu)
 {
 	struct ifreq ifr = { .ifr_mtu = mtu };
-	uint16_t present;
-	int err = mlxk_netdev_get_mtu(netdev, &present);
 
-	return err || present == mtu ? err : request(netdev, SIOCSIFMTU, &ifr);
+	return request(netdev, SIOCSIFMTU, &ifr);
 }
 
 int mlxk_netdev_get_flags(const struct mlxk_netdev *netdev, unsigned int *flags)
@@ -96,29 +109,9 @@ int mlxk_netdev_set_flag(const struct mlxk_netdev *netdev, unsigned int flag, bo
 	return request(netdev, SIOCSIFFLAGS, &ifr);
 }
 
-int mlxk_netdev_get_link(const struct mlxk_netdev *netdev, struct mlxk_netdev_link *link)
+int mlxk_netdev_ethtool(const struct mlxk_netdev *netdev, void *command)
 {
-	union {
-		struct ethtool_link_settings settings;
-		uint32_t room[sizeof(struct ethtool_link_settings) / 4 + 3 * (size_t)SCHAR_MAX];
-	} query = { .room = { ETHTOOL_GLINKSETTINGS } };
-	struct ifreq ifr = { 0 };
-	int err = request(netdev, SIOCGIFFLAGS, &ifr);
+	struct ifreq ifr = { .ifr_data = command };
 
-	if (err)
-		return err;
-	*link = (struct mlxk_netdev_link){
-		.up = (ifr.ifr_flags & IFF_UP) && (ifr.ifr_flags & IFF_RUNNING),
-	};
-	/* The first answer gives only the size of the masks, negated. */
-	ifr.ifr_data = (void *)&query;
-	if (request(netdev, SIOCETHTOOL, &ifr))
-		return 0;
-	query.settings.link_mode_masks_nwords = (int8_t)-query.settings.link_mode_masks_nwords;
-	if (request(netdev, SIOCETHTOOL, &ifr))
-		return 0;
-	link->mbps = query.settings.speed == (uint32_t)SPEED_UNKNOWN ? 0 : query.settings.speed;
-	link->full_duplex = query.settings.duplex == DUPLEX_FULL;
-	link->autonegotiated = query.settings.autoneg == AUTONEG_ENABLE;
-	return 0;
+	return request(netdev, SIOCETHTOOL, &ifr);
 }

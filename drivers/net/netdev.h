@@ -19,19 +19,14 @@ struct mlxk_netdev {
 	struct rte_ether_addr *added; /* In the primary's own memory. */
 };
 
-struct mlxk_netdev_link {
-	bool up;
-	bool full_duplex;
-	bool autonegotiated;
-	uint32_t mbps; /* 0: unknown. */
-};
-
 int mlxk_netdev_find(const char *verbs_name, struct mlxk_netdev *netdev);
 int mlxk_netdev_get_address(const struct mlxk_netdev *netdev, struct rte_ether_addr *address);
 int mlxk_netdev_get_mtu(const struct mlxk_netdev *netdev, uint16_t *mtu);
 int mlxk_netdev_set_mtu(const struct mlxk_netdev *netdev, uint16_t mtu);
-int mlxk_netdev_get_link(const struct mlxk_netdev *netdev, struct mlxk_netdev_link *link);
 int mlxk_netdev_get_flags(const struct mlxk_netdev *netdev, unsigned int *flags);
+
+/* `command` is one of the structures of <linux/ethtool.h>. */
+int mlxk_netdev_ethtool(const struct mlxk_netdev *netdev, void *command);
 
 /* It needs CAP_NET_ADMIN only if it changes something. */
 int mlxk_netdev_set_flag(const struct mlxk_netdev *netdev, unsigned int flag, bool on);

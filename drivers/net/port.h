@@ -27,6 +27,13 @@ struct mlxk_port {
 	struct mlxk_net_args args;
 	struct mlxk_mem *mem;
 	struct mlxk_netdev netdev;
+	struct rte_pci_addr address;
+	char firmware[sizeof(((struct mlxk_glue_device_attr *)0)->firmware)];
+	uint16_t min_mtu;
+	uint16_t max_mtu;
+	uint32_t speeds; /* RTE_ETH_LINK_SPEED_ bits. They can change with the module. */
+	bool running; /* From the end of a start to the beginning of a stop. */
+	bool removed;
 	struct mlxk_port_stats stats;
 
 	/* The handles in the rest mean something only in the primary process. */
@@ -37,6 +44,7 @@ struct mlxk_port {
 	struct mlxk_devx_object tis;
 	struct mlxk_devx_object counter_set; /* Missing if the firmware would not give one. */
 	struct mlxk_steering *steering;
+	struct mlxk_events *events;
 };
 
 /* Each port's doorbell register, where this process has mapped it. */
@@ -45,6 +53,11 @@ extern void *mlxk_send_registers[RTE_MAX_ETHPORTS];
 static inline struct mlxk_port *mlxk_port_of(const struct rte_eth_dev *eth)
 {
 	return eth->data->dev_private;
+}
+
+static inline bool mlxk_port_was_removed(const struct mlxk_port *port)
+{
+	return __atomic_load_n(&port->removed, __ATOMIC_RELAXED);
 }
 
 /* Passes over queues that are not set up. */
@@ -61,6 +74,14 @@ int mlxk_port_configure(struct rte_eth_dev *eth);
 int mlxk_port_set_mtu(struct rte_eth_dev *eth, uint16_t mtu);
 int mlxk_port_start(struct rte_eth_dev *eth);
 int mlxk_port_stop(struct rte_eth_dev *eth);
-int mlxk_port_update_link(struct rte_eth_dev *eth, int wait);
+int mlxk_port_firmware(struct rte_eth_dev *eth, char *text, size_t size);
+int mlxk_port_read_clock(struct rte_eth_dev *eth, uint64_t *ticks);
+
+/* clang-format off */
+#define MLXK_PORT_QUERY_OPS \
+	.dev_infos_get = mlxk_port_info, \
+	.fw_version_get = mlxk_port_firmware, \
+	.read_clock = mlxk_port_read_clock
+/* clang-format on */
 
 #endif

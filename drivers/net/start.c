@@ -1,34 +1,64 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Starts and stops a port. */
 
-#include "drivers/net/port.h"
+#include "drivers/net/events.h"
+#include "drivers/net/link.h"
 #include "drivers/net/rx/queue.h"
+#include "drivers/net/share.h"
 #include "drivers/net/steering/steering.h"
 #include "drivers/net/tx/queue.h"
+
+static void check_interface(const struct mlxk_port *port)
+{
+	uint16_t mtu;
+
+	if (mlxk_netdev_get_mtu(&port->netdev, &mtu) == 0 && mtu < port->data->mtu)
+		MLXK_PORT_LOG(
+			WARNING, port,
+			"its interface's MTU has been lowered from %u to %u, and longer frames are dropped",
+			port->data->mtu, mtu);
+}
 
 int mlxk_port_start(struct rte_eth_dev *eth)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
-	int err = mlxk_tx_start(eth);
+	int err = mlxk_events_check_removal(eth) ? -ENODEV : mlxk_tx_start(eth);
 
 	if (!err)
 		err = mlxk_rx_start(eth);
 	if (!err)
 		err = mlxk_steering_start(port);
-	if (err)
+	if (err) {
 		mlxk_port_stop(eth);
-	return err;
+		return err;
+	}
+	check_interface(port);
+	/* With link interrupts, ethdev goes by this reading until the next change. */
+	mlxk_link_update(eth, 0);
+	mlxk_share_set_running(port, true);
+	return 0;
 }
 
-/* Each step passes over what does not exist, so this also undoes a start that failed. */
+/* Each step passes over what does not exist. */
+static int destroy_queues(struct rte_eth_dev *eth)
+{
+	int steering = mlxk_steering_stop(mlxk_port_of(eth));
+	int rx = mlxk_rx_stop(eth);
+	int tx = mlxk_tx_stop(eth);
+
+	return steering ? steering : rx ? rx : tx;
+}
+
+/* This also undoes a start that failed. */
 int mlxk_port_stop(struct rte_eth_dev *eth)
 {
-	int steering, rx, tx;
+	int err;
 
+	mlxk_share_set_running(mlxk_port_of(eth), false);
 	eth->rx_pkt_burst = rte_eth_pkt_burst_dummy;
 	eth->tx_pkt_burst = rte_eth_pkt_burst_dummy;
-	steering = mlxk_steering_stop(mlxk_port_of(eth));
-	rx = mlxk_rx_stop(eth);
-	tx = mlxk_tx_stop(eth);
-	return steering ? steering : rx ? rx : tx;
+	/* The objects of an adapter that has gone count as destroyed, and it may go meanwhile. */
+	mlxk_events_check_removal(eth);
+	err = destroy_queues(eth);
+	return err && mlxk_events_check_removal(eth) ? destroy_queues(eth) : err;
 }

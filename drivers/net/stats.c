@@ -3,9 +3,12 @@
 
 #include "drivers/net/stats.h"
 
+#include <pthread.h>
+
+#include "common/device/primary.h"
 #include "common/devx/rq.h"
-#include "drivers/net/port.h"
 #include "drivers/net/rx/queue.h"
+#include "drivers/net/share.h"
 #include "drivers/net/tx/queue.h"
 
 static struct mlxk_counters snapshot(const volatile struct mlxk_counters *now)
@@ -26,49 +29,108 @@ void mlxk_stats_add(struct mlxk_counters *sum, const struct mlxk_queue_stats *qu
 	sum->no_mbuf += now.no_mbuf - base.no_mbuf;
 }
 
-static void read_missed(struct mlxk_port *port)
+/* Reads the queue once, so that its own figures and the sum agree. Returns the former. */
+static struct mlxk_counters add_queue(struct mlxk_counters *sum,
+				      const struct mlxk_queue_stats *queue,
+				      const struct mlxk_counters *released)
 {
-	uint32_t missed;
+	struct mlxk_queue_stats once = { 0 };
+	struct mlxk_counters own = *released;
 
-	if (!port->counter_set.handle || mlxk_devx_counter_set_missed(&port->counter_set, &missed))
-		return;
-	port->stats.missed += missed - port->stats.adapter_missed;
-	port->stats.adapter_missed = missed;
+	mlxk_stats_add(&once.now, queue);
+	mlxk_stats_add(sum, &once);
+	mlxk_stats_add(&own, &once);
+	return own;
 }
 
-static void add_queue(struct mlxk_counters *sum, const struct mlxk_queue_stats *queue,
-		      unsigned int index, uint64_t *packets, uint64_t *bytes, uint64_t *errors)
+void mlxk_stats_keep_rx(struct mlxk_port *port, uint16_t index,
+			const struct mlxk_queue_stats *queue)
 {
-	const struct mlxk_counters before = *sum;
+	mlxk_stats_add(&port->stats.released_rx, queue);
+	if (index < RTE_ETHDEV_QUEUE_STAT_CNTRS)
+		mlxk_stats_add(&port->stats.released_rxqs[index], queue);
+}
 
-	mlxk_stats_add(sum, queue);
-	if (index >= RTE_ETHDEV_QUEUE_STAT_CNTRS)
-		return;
-	packets[index] = sum->packets - before.packets;
-	bytes[index] = sum->bytes - before.bytes;
-	if (errors)
-		errors[index] = sum->errors - before.errors;
+void mlxk_stats_keep_tx(struct mlxk_port *port, uint16_t index,
+			const struct mlxk_queue_stats *queue)
+{
+	mlxk_stats_add(&port->stats.released_tx, queue);
+	if (index < RTE_ETHDEV_QUEUE_STAT_CNTRS)
+		mlxk_stats_add(&port->stats.released_txqs[index], queue);
+}
+
+uint64_t mlxk_stats_read_missed(struct mlxk_port *port)
+{
+	/* An older reading after a newer one would pass for a wrap. */
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	struct mlxk_share_request request = { MLXK_SHARE_READ_MISSED, .address = port->address };
+	uint64_t *total = &port->stats.missed;
+	uint32_t count;
+
+	if (mlxk_is_secondary()) {
+		mlxk_share_ask(&request, NULL);
+	} else if (port->counter_set.handle && !mlxk_port_was_removed(port)) {
+		pthread_mutex_lock(&lock);
+		if (mlxk_devx_counter_set_missed(&port->counter_set, &count) == 0)
+			__atomic_store_n(total, *total + (uint32_t)(count - *total),
+					 __ATOMIC_RELEASE);
+		pthread_mutex_unlock(&lock);
+	}
+	return __atomic_load_n(total, __ATOMIC_ACQUIRE);
+}
+
+static void sum_rx(const struct mlxk_port *port, struct rte_eth_stats *stats)
+{
+	struct mlxk_counters sum = port->stats.released_rx;
+
+	MLXK_FOREACH_RXQ (rxq, port->data) {
+		uint16_t i = rxq->index;
+		struct mlxk_counters own;
+
+		if (i >= RTE_ETHDEV_QUEUE_STAT_CNTRS) {
+			mlxk_stats_add(&sum, &rxq->stats);
+			continue;
+		}
+		own = add_queue(&sum, &rxq->stats, &port->stats.released_rxqs[i]);
+		stats->q_ipackets[i] = own.packets;
+		stats->q_ibytes[i] = own.bytes;
+		stats->q_errors[i] = own.errors;
+	}
+	stats->ipackets = sum.packets;
+	stats->ibytes = sum.bytes;
+	stats->ierrors = sum.errors;
+	stats->rx_nombuf = sum.no_mbuf;
+}
+
+static void sum_tx(const struct mlxk_port *port, struct rte_eth_stats *stats)
+{
+	struct mlxk_counters sum = port->stats.released_tx;
+
+	MLXK_FOREACH_TXQ (txq, port->data) {
+		uint16_t i = txq->index;
+		struct mlxk_counters own;
+
+		if (i >= RTE_ETHDEV_QUEUE_STAT_CNTRS) {
+			mlxk_stats_add(&sum, &txq->stats);
+			continue;
+		}
+		own = add_queue(&sum, &txq->stats, &port->stats.released_txqs[i]);
+		stats->q_opackets[i] = own.packets;
+		stats->q_obytes[i] = own.bytes;
+	}
+	stats->opackets = sum.packets;
+	stats->obytes = sum.bytes;
+	stats->oerrors = sum.errors;
 }
 
 int mlxk_stats_get(struct rte_eth_dev *eth, struct rte_eth_stats *stats)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
-	struct mlxk_counters rx = port->stats.released_rx, tx = port->stats.released_tx;
+	uint64_t missed_at_reset = __atomic_load_n(&port->stats.missed_at_reset, __ATOMIC_ACQUIRE);
 
-	MLXK_FOREACH_RXQ (rxq, eth->data)
-		add_queue(&rx, &rxq->stats, rxq->index, stats->q_ipackets, stats->q_ibytes,
-			  stats->q_errors);
-	MLXK_FOREACH_TXQ (txq, eth->data)
-		add_queue(&tx, &txq->stats, txq->index, stats->q_opackets, stats->q_obytes, NULL);
-	read_missed(port);
-	stats->ipackets = rx.packets;
-	stats->ibytes = rx.bytes;
-	stats->ierrors = rx.errors;
-	stats->rx_nombuf = rx.no_mbuf;
-	stats->imissed = port->stats.missed;
-	stats->opackets = tx.packets;
-	stats->obytes = tx.bytes;
-	stats->oerrors = tx.errors;
+	stats->imissed = mlxk_stats_read_missed(port) - missed_at_reset;
+	sum_rx(port, stats);
+	sum_tx(port, stats);
 	return 0;
 }
 
@@ -80,7 +142,8 @@ int mlxk_stats_reset(struct rte_eth_dev *eth)
 		rxq->stats.at_reset = snapshot(&rxq->stats.now);
 	MLXK_FOREACH_TXQ (txq, eth->data)
 		txq->stats.at_reset = snapshot(&txq->stats.now);
-	read_missed(port);
-	port->stats = (struct mlxk_port_stats){ .adapter_missed = port->stats.adapter_missed };
+	memset(&port->stats, 0, offsetof(struct mlxk_port_stats, missed));
+	__atomic_store_n(&port->stats.missed_at_reset, mlxk_stats_read_missed(port),
+			 __ATOMIC_RELEASE);
 	return 0;
 }

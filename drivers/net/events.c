@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Waits for the kernel's events on EAL's interrupt thread.
+ *
+ * The program's callbacks run from alarms, on that same thread. A callback may close the port, and
+ * a descriptor's handler could not be unregistered from inside itself.
+ */
+
+#include "drivers/net/events.h"
+
+#include <stdlib.h>
+
+#include <libmnl/libmnl.h>
+
+#include <rte_alarm.h>
+#include <rte_interrupts.h>
+
+#include "drivers/net/link.h"
+#include "drivers/net/netlink.h"
+
+#define AT_ONCE_US 1
+
+struct mlxk_events {
+	struct mnl_socket *news;
+	struct rte_intr_handle *news_watch;
+	struct rte_intr_handle *adapter_watch;
+};
+
+static void on_adapter_event(void *eth)
+{
+	mlxk_events_check_removal(eth);
+}
+
+static void on_news(void *eth)
+{
+	const struct mlxk_port *port = mlxk_port_of(eth);
+
+	if (mlxk_netlink_take_news(port->events->news, port->netdev.index)) {
+		/* Another class of the device may have taken the adapter's own event. */
+		mlxk_events_check_removal(eth);
+		mlxk_link_update(eth, 0);
+	}
+}
+
+static void announce_link(void *eth)
+{
+	rte_eth_dev_callback_process(eth, RTE_ETH_EVENT_INTR_LSC, NULL);
+}
+
+static void announce_removal(void *argument)
+{
+	struct rte_eth_dev *eth = argument;
+
+	/* The descriptor of an adapter that has gone is ready for ever. */
+	rte_intr_callback_unregister(mlxk_port_of(eth)->events->adapter_watch, on_adapter_event,
+				     eth);
+	if (eth->data->dev_conf.intr_conf.rmv)
+		rte_eth_dev_callback_process(eth, RTE_ETH_EVENT_INTR_RMV, NULL);
+}
+
+void mlxk_events_link_changed(struct rte_eth_dev *eth)
+{
+	if (eth->data->dev_started && eth->data->dev_conf.intr_conf.lsc)
+		rte_eal_alarm_set(AT_ONCE_US, announce_link, eth);
+}
+
+int mlxk_events_check_removal(struct rte_eth_dev *eth)
+{
+	struct mlxk_port *port = mlxk_port_of(eth);
+
+	mlxk_dev_take_events(port->dev);
+	if (!mlxk_dev_is_removed(port->dev))
+		return false;
+	if (!__atomic_exchange_n(&port->removed, true, __ATOMIC_RELAXED)) {
+		MLXK_PORT_LOG(WARNING, port,
+			      "the adapter has failed or been removed; close the port");
+		mlxk_link_update(eth, 0);
+		if (port->events)
+			rte_eal_alarm_set(AT_ONCE_US, announce_removal, eth);
+	}
+	return true;
+}
+
+static int watch(struct rte_intr_handle **handle, int fd, rte_intr_callback_fn handler, void *eth)
+{
+	int err;
+
+	*handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
+	if (!*handle)
+		return -ENOMEM;
+	err = rte_intr_type_set(*handle, RTE_INTR_HANDLE_EXT);
+	if (!err)
+		err = rte_intr_fd_set(*handle, fd);
+	return err ? err : rte_intr_callback_register(*handle, handler, eth);
+}
+
+int mlxk_events_start(struct rte_eth_dev *eth)
+{
+	struct mlxk_port *port = mlxk_port_of(eth);
+	struct mlxk_events *events = calloc(1, sizeof(*events));
+	int err = events ? mlxk_netlink_listen(&events->news) : -ENOMEM;
+
+	port->events = events;
+	if (events && err) {
+		MLXK_PORT_LOG(WARNING, port,
+			      "going on without link interrupts: netlink is refused (%s)",
+			      strerror(-err));
+		eth->data->dev_flags &= ~RTE_ETH_DEV_INTR_LSC;
+		err = 0;
+	}
+	if (!err)
+		err = watch(&events->adapter_watch, port->dev->async_fd, on_adapter_event, eth);
+	if (!err && events->news)
+		err = watch(&events->news_watch, mnl_socket_get_fd(events->news), on_news, eth);
+	if (err)
+		MLXK_PORT_LOG(ERR, port, "cannot wait for its events (%s)", strerror(-err));
+	return err;
+}
+
+void mlxk_events_stop(struct rte_eth_dev *eth)
+{
+	struct mlxk_port *port = mlxk_port_of(eth);
+	struct mlxk_events *events = port->events;
+
+	if (!events)
+		return;
+	if (events->news_watch)
+		rte_intr_callback_unregister_sync(events->news_watch, on_news, eth);
+	if (events->adapter_watch)
+		rte_intr_callback_unregister_sync(events->adapter_watch, on_adapter_event, eth);
+	/* The link's first: its callback may yet find the adapter gone. */
+	rte_eal_alarm_cancel(announce_link, eth);
+	rte_eal_alarm_cancel(announce_removal, eth);
+	port->events = NULL;
+	rte_intr_instance_free(events->news_watch);
+	rte_intr_instance_free(events->adapter_watch);
+	if (events->news)
+		mnl_socket_close(events->news);
+	free(events);
+}
