@@ -102,16 +102,14 @@ int mlxk_adapter_add_root_rule(struct mlxk_adapter *adapter, const struct mlxk_r
 typedef void mlxk_event_fn(void *arg, const uint8_t eqe[MLXK_EQE_BYTES]);
 
 /*
- * Listens to one event type (0 is a completion) of an object, or of the port if `object` is NULL.
+ * Listens to one event type (0 is a completion) of an object. The port (NULL) raises none.
  * A subscription falls silent when its object dies, and must still be ended.
  */
 int mlxk_adapter_subscribe(struct mlxk_adapter *adapter, struct mlxk_object *object, uint16_t type,
 			   mlxk_event_fn *fn, void *arg, struct mlxk_subscription **subscription);
 void mlxk_adapter_unsubscribe(struct mlxk_subscription *subscription);
 
-/* The free-running clock that stamps completions: it ticks at the model's frequency_khz. */
-uint64_t mlxk_adapter_clock(const struct mlxk_adapter *adapter);
-/* Has the engine keep the clock, as two big-endian words, at `words`. NULL ends that. */
+/* Keeps the clock that stamps completions in 8 aligned, big-endian bytes. NULL ends that. */
 void mlxk_adapter_publish_clock(struct mlxk_adapter *adapter, void *words);
 
 #endif

@@ -57,11 +57,6 @@ uint64_t sim_clock_stamp(const struct mlxk_adapter *adapter, bool real_time)
 	return ticks_at(adapter, now_ns);
 }
 
-uint64_t mlxk_adapter_clock(const struct mlxk_adapter *adapter)
-{
-	return ticks_at(adapter, read_ns(CLOCK_MONOTONIC));
-}
-
 void mlxk_adapter_publish_clock(struct mlxk_adapter *adapter, void *words)
 {
 	mlxk_adapter_lock();
