@@ -61,7 +61,7 @@ void mlxk_rxq_release(struct rte_eth_dev *eth, uint16_t index)
 
 	if (!rxq)
 		return;
-	mlxk_stats_add(&rxq->port->stats.released_rx, &rxq->stats);
+	mlxk_stats_keep_rx(rxq->port, index, &rxq->stats);
 	mlxk_rxq_destroy(rxq);
 	rte_free(rxq);
 	eth->data->rx_queues[index] = NULL;

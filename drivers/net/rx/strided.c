@@ -181,14 +181,14 @@ static bool has_spare(struct mlxk_rx_strides *strides)
 	return false;
 }
 
-/* Nothing is lent without a spare in hand, so there always is one here. */
+/* Nothing is lent without a spare in hand, and the spare stays until that WQE is posted again. */
 static void post_wqe(struct mlxk_rxq *rxq)
 {
 	struct mlxk_rx_strides *strides = rxq->strides;
 	uint32_t position = rxq->posted++ & rxq->wqe_mask;
 	struct buffer **buffer = &strides->posted[position];
 
-	if (is_lent(*buffer)) {
+	if (strides->spare && is_lent(*buffer)) {
 		(*buffer)->idle = true;
 		*buffer = strides->spare;
 		strides->spare = NULL;

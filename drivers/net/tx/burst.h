@@ -37,6 +37,7 @@ static __rte_always_inline uint32_t tx_post_wqe(struct mlxk_txq *txq, struct rte
 	bytes = tx_point(txq, packets, count, txq->packets + position, wqe->data);
 	if (unlikely(bytes < 0))
 		return 0;
+	txq->stats.now.packets += count;
 	txq->stats.now.bytes += bytes;
 	mlxk_tx_commit(txq, MLXK_OPCODE_EMPW, MLXK_TX_HEAD_SEGS + count, count);
 	return count;

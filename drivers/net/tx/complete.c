@@ -9,10 +9,23 @@ void mlxk_tx_free_run(const struct mlxk_txq *txq, struct rte_mbuf **packets, uin
 {
 	struct rte_mempool *pool = packets[0]->pool;
 
-	if (txq->fast_free || mlxk_tx_are_plain(packets, count, pool))
+	if (txq->fast_free || mlxk_tx_are_plain(packets, count, pool)) {
 		rte_mempool_put_bulk(pool, (void **)packets, count);
-	else
-		rte_pktmbuf_free_bulk(packets, count);
+		return;
+	}
+	for (uint32_t i = 0; i < count; i++)
+		if (packets[i] == &txq->filler)
+			packets[i] = NULL;
+	rte_pktmbuf_free_bulk(packets, count);
+}
+
+static uint32_t packets_in(const struct mlxk_txq *txq, uint16_t first, uint16_t slots)
+{
+	uint32_t count = 0;
+
+	while (slots--)
+		count += txq->packets[first++ & txq->mask] != &txq->filler;
+	return count;
 }
 
 void mlxk_tx_fail(struct mlxk_txq *txq, const struct mlxk_cqe *cqe)
@@ -24,7 +37,8 @@ void mlxk_tx_fail(struct mlxk_txq *txq, const struct mlxk_cqe *cqe)
 	rte_io_rmb(); /* The owner, before the rest. */
 	/* The failed WQE, and all after it, which the adapter flushes. */
 	lost = txq->head - txq->notes[rte_be_to_cpu_16(cqe->wqe_counter) & txq->blocks_mask].first;
-	txq->stats.now.errors += RTE_MIN(lost, pending);
+	lost = RTE_MIN(lost, pending);
+	txq->stats.now.errors += packets_in(txq, txq->head - lost, lost);
 	txq->capacity = 0;
 	mlxk_recovery_begin(&txq->recovery, txq->port->data->name, "Tx", txq->index, cqe);
 }
@@ -44,15 +58,15 @@ static void flush(struct mlxk_txq *txq)
 int mlxk_txq_cleanup(void *queue, uint32_t wanted)
 {
 	struct mlxk_txq *txq = queue;
-	uint32_t count;
+	uint32_t count = 0;
+	uint16_t slots = 0;
 
 	if (!txq->packets)
 		return 0;
 	mlxk_tx_poll(txq);
-	count = (uint16_t)(txq->done - txq->tail);
-	if (wanted && count > wanted)
-		count = wanted;
-	mlxk_tx_free(txq, count);
+	while (slots < (uint16_t)(txq->done - txq->tail) && (!wanted || count < wanted))
+		count += packets_in(txq, txq->tail + slots++, 1);
+	mlxk_tx_free(txq, slots);
 	if (txq->recovery.needed)
 		mlxk_txq_recover(txq);
 	else if (!wanted || count < wanted)

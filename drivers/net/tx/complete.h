@@ -79,7 +79,7 @@ static __rte_always_inline bool mlxk_tx_are_plain(struct rte_mbuf *const *packet
 
 void mlxk_tx_free_run(const struct mlxk_txq *txq, struct rte_mbuf **packets, uint32_t count);
 
-/* Frees the next `count` packets. */
+/* Frees the packets in the next `count` slots. */
 static __rte_always_inline void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count)
 {
 	while (count) {

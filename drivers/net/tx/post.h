@@ -19,12 +19,15 @@ static __rte_always_inline uint32_t mlxk_tx_free_blocks(const struct mlxk_txq *t
 	return txq->blocks_mask + 1u - (uint16_t)(txq->blocks_head - txq->blocks_tail);
 }
 
-/* How many packets of at most one block each still fit. */
+static __rte_always_inline uint32_t mlxk_tx_free_slots(const struct mlxk_txq *txq)
+{
+	return RTE_MAX(txq->capacity - (uint16_t)(txq->head - txq->tail), 0);
+}
+
+/* How many packets of one mbuf and at most one block each still fit. */
 static __rte_always_inline uint32_t mlxk_tx_room(const struct mlxk_txq *txq)
 {
-	int32_t slots = txq->capacity - (uint16_t)(txq->head - txq->tail);
-
-	return RTE_MIN((uint32_t)RTE_MAX(slots, 0), mlxk_tx_free_blocks(txq));
+	return RTE_MIN(mlxk_tx_free_slots(txq), mlxk_tx_free_blocks(txq));
 }
 
 /* Where the next WQE is built. It may run past the ring's end. */
@@ -36,7 +39,7 @@ static __rte_always_inline struct mlxk_tx_wqe *mlxk_tx_next_wqe(const struct mlx
 
 /* Finishes the WQE at mlxk_tx_next_wqe(), whose packets stand in the ring from `head` on. */
 static __rte_always_inline void mlxk_tx_commit(struct mlxk_txq *txq, enum mlxk_wqe_opcode opcode,
-					       uint32_t segs, uint32_t packets)
+					       uint32_t segs, uint32_t slots)
 {
 	uint32_t block = txq->blocks_head & txq->blocks_mask, size = txq->blocks_mask + 1u;
 	uint32_t blocks = (segs + MLXK_SEGS_PER_BLOCK - 1) / MLXK_SEGS_PER_BLOCK;
@@ -52,10 +55,9 @@ static __rte_always_inline void mlxk_tx_commit(struct mlxk_txq *txq, enum mlxk_w
 		memcpy(txq->blocks, txq->blocks + (size_t)size * MLXK_BLOCK_BYTES,
 		       (size_t)(block + segs / MLXK_SEGS_PER_BLOCK - size) * MLXK_BLOCK_BYTES +
 			       (size_t)segs % MLXK_SEGS_PER_BLOCK * MLXK_SEG_BYTES);
-	txq->notes[block] = (struct mlxk_tx_note){ txq->head, txq->head + packets };
-	txq->head += packets;
+	txq->notes[block] = (struct mlxk_tx_note){ txq->head, txq->head + slots };
+	txq->head += slots;
 	txq->blocks_head += blocks;
-	txq->stats.now.packets += packets;
 	txq->last = &wqe->ctrl;
 }
 

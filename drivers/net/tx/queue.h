@@ -3,7 +3,8 @@
  * A send queue: an SQ of WQEs, a ring of the packets that they point to, and a CQ that now and then
  * says how far the adapter has come. Its states are those of a receive queue.
  *
- * Packets and SQ blocks are counted in 16 bits that wrap, as the adapter counts blocks.
+ * A packet takes a slot of the ring for each of its mbufs, since programs size their pools by the
+ * number of descriptors. Slots and SQ blocks are counted in 16 bits, as the adapter counts blocks.
  */
 #ifndef MLXK_NET_TX_QUEUE_H
 #define MLXK_NET_TX_QUEUE_H
@@ -29,7 +30,7 @@
 	(RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_OUTER_IP_CKSUM | \
 	 RTE_MBUF_F_TX_TUNNEL_MASK | RTE_MBUF_F_TX_TCP_SEG | RTE_MBUF_F_TX_VLAN)
 
-/* The packets of the WQE that starts at a block. */
+/* The slots of the WQE that starts at a block. */
 struct mlxk_tx_note {
 	uint16_t first;
 	uint16_t end;
@@ -46,14 +47,14 @@ struct mlxk_txq {
 	struct rte_mbuf **packets;
 	struct mlxk_tx_note *notes;
 	struct mlxk_ctrl_seg *last; /* The newest WQE, until its doorbell is rung. */
-	uint16_t head; /* Packets posted, */
+	uint16_t head; /* Slots posted, */
 	uint16_t done; /* completed, */
 	uint16_t tail; /* and freed. */
 	uint16_t mask;
 	uint16_t blocks_head;
 	uint16_t blocks_tail;
 	uint16_t blocks_mask;
-	uint16_t capacity; /* In packets. 0 while stopped. */
+	uint16_t capacity; /* In slots. 0 while stopped. */
 	uint16_t signalled; /* `head` and `blocks_head`, when a completion was last asked for. */
 	uint16_t blocks_signalled;
 	uint16_t port_id;
@@ -80,6 +81,8 @@ struct mlxk_txq {
 	bool inserts_vlan;
 	bool software_parser;
 	struct mlxk_recovery recovery;
+	struct rte_mbuf
+		filler; /* Stands in all of a chain's slots but the last. It is never plain. */
 
 	struct mlxk_port *port;
 	uint16_t index;

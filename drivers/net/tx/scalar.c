@@ -71,6 +71,7 @@ static uint32_t post_packed(struct mlxk_txq *txq, struct rte_mbuf **packets, uin
 	}
 	if (taken) {
 		wqe->eth = (struct mlxk_eth_seg){ .cs_flags = checksums };
+		txq->stats.now.packets += taken;
 		txq->stats.now.bytes += bytes;
 		mlxk_tx_commit(txq, MLXK_OPCODE_EMPW, MLXK_TX_HEAD_SEGS + (seg - wqe->data), taken);
 	}

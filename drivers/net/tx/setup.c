@@ -142,6 +142,7 @@ int mlxk_txq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors
 	txq->descriptors = rte_align32pow2(RTE_MAX(descriptors, MIN_DESCRIPTORS));
 	txq->conf = *conf;
 	txq->keys.mem = port->mem;
+	txq->filler.ol_flags = RTE_MBUF_F_INDIRECT;
 	mlxk_txq_tune(txq);
 	eth->data->tx_queues[index] = txq;
 	return 0;
@@ -153,7 +154,7 @@ void mlxk_txq_release(struct rte_eth_dev *eth, uint16_t index)
 
 	if (!txq)
 		return;
-	mlxk_stats_add(&txq->port->stats.released_tx, &txq->stats);
+	mlxk_stats_keep_tx(txq->port, index, &txq->stats);
 	mlxk_txq_destroy(txq);
 	rte_free(txq);
 	eth->data->tx_queues[index] = NULL;

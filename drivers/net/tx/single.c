@@ -66,8 +66,13 @@ static uint32_t inline_bytes(const struct mlxk_txq *txq, const struct rte_mbuf *
 		bytes = RTE_MAX(bytes, l2_bytes(packet));
 	else if (txq->inline_mode != MLXK_INLINE_NONE)
 		bytes = RTE_MAX(bytes, (uint32_t)MLXK_TX_MAX_TSO_HEADER - RTE_VLAN_HLEN);
-	/* A tag that the adapter cannot insert is written among the inline bytes. */
-	if (bytes || (flags & RTE_MBUF_F_TX_VLAN && !txq->inserts_vlan))
+	/*
+	 * A tag that the adapter cannot insert is written among the inline bytes. So is one beside
+	 * the parser's offsets: Linux and DPDK disagree on whether those count a tag that it
+	 * inserts.
+	 */
+	if (bytes || (flags & RTE_MBUF_F_TX_VLAN &&
+		      (!txq->inserts_vlan || mlxk_tx_is_generic_tunnel(flags))))
 		bytes = RTE_MAX(bytes, (uint32_t)MIN_INLINE);
 	return RTE_MIN(bytes, length);
 }
@@ -130,6 +135,7 @@ static void count(struct mlxk_txq *txq, const struct rte_mbuf *packet, uint64_t 
 {
 	uint32_t tag = flags & RTE_MBUF_F_TX_VLAN ? RTE_VLAN_HLEN : 0;
 
+	txq->stats.now.packets++;
 	txq->stats.now.bytes += length + tag;
 	if (flags & RTE_MBUF_F_TX_TCP_SEG) {
 		uint32_t header = mlxk_tx_tso_header(packet);
@@ -138,6 +144,17 @@ static void count(struct mlxk_txq *txq, const struct rte_mbuf *packet, uint64_t 
 		txq->stats.now.packets += more;
 		txq->stats.now.bytes += (uint64_t)more * (header + tag);
 	}
+}
+
+static void keep(struct mlxk_txq *txq, struct rte_mbuf *packet)
+{
+	uint16_t slot = txq->head;
+
+	for (uint16_t i = 1; i < packet->nb_segs; i++) {
+		txq->packets[slot++ & txq->mask] = &txq->filler;
+		txq->fast_free = false; /* That would lose the rest of the chain. */
+	}
+	txq->packets[slot & txq->mask] = packet;
 }
 
 bool mlxk_tx_post_single(struct mlxk_txq *txq, struct rte_mbuf *packet)
@@ -157,7 +174,8 @@ bool mlxk_tx_post_single(struct mlxk_txq *txq, struct rte_mbuf *packet)
 	most_segs = MLXK_TX_HEAD_SEGS + head_segs + (copied < length ? packet->nb_segs : 0);
 	if (unlikely(most_segs > txq->max_segs))
 		return drop(txq, packet);
-	if (most_segs > mlxk_tx_free_blocks(txq) * MLXK_SEGS_PER_BLOCK)
+	if (most_segs > mlxk_tx_free_blocks(txq) * MLXK_SEGS_PER_BLOCK ||
+	    packet->nb_segs > mlxk_tx_free_slots(txq))
 		return false;
 
 	mlxk_tx_fill_offloads(txq, packet, &wqe->eth);
@@ -165,12 +183,9 @@ bool mlxk_tx_post_single(struct mlxk_txq *txq, struct rte_mbuf *packet)
 	end = fill_pointers(txq, wqe->data + head_segs, from, length - copied);
 	if (unlikely(!end))
 		return drop(txq, packet);
-	/* A fast free would lose the rest of the chain. */
-	if (packet->nb_segs > 1)
-		txq->fast_free = false;
-	txq->packets[txq->head & txq->mask] = packet;
+	keep(txq, packet);
 	count(txq, packet, flags, length);
 	mlxk_tx_commit(txq, flags & RTE_MBUF_F_TX_TCP_SEG ? MLXK_OPCODE_TSO : MLXK_OPCODE_SEND,
-		       MLXK_TX_HEAD_SEGS + (end - wqe->data), 1);
+		       MLXK_TX_HEAD_SEGS + (end - wqe->data), packet->nb_segs);
 	return true;
 }

@@ -5,7 +5,7 @@
 
 #include "drivers/net/tx/queue.h"
 
-/* Posts the packet, or drops and counts it. False only if the SQ has no room for it yet. */
+/* Posts the packet, or drops and counts it. False only if the queue has no room for it yet. */
 bool mlxk_tx_post_single(struct mlxk_txq *txq, struct rte_mbuf *packet);
 
 #endif

@@ -34,7 +34,7 @@ static void open_path(struct test_port *port, unsigned int vector, uint64_t tx_o
 	const char *wanted = getenv("MLXK_TEST_CQE_BYTES"), *name = vector ? "Vector" : "Scalar";
 	uint8_t context[MLXK_SIZE(cqc)];
 	struct rte_eth_burst_mode mode;
-	uint32_t cqn;
+	uint32_t cqn = 0;
 
 	assert_int_equal(
 		rte_vect_set_max_simd_bitwidth(vector ? RTE_VECT_SIMD_256 : RTE_VECT_SIMD_DISABLED),

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-unit_sources += files('equivalence.c')
+unit_sources += files('equivalence.c', 'faults.c', 'life.c', 'memory.c', 'paths.c', 'queues.c',
+                      'receive.c', 'send.c')
 
 # The driver as a machine with 128-byte cache lines builds it. Its name is the real one's, so
 # LD_LIBRARY_PATH puts it in that one's place.
@@ -19,4 +20,22 @@ cqe128_run = {'variant': 'cqe128', 'depends': [cqe128],
 unit_runs += [
   {'suite': 'equivalence_autotest'},
   {'suite': 'equivalence_autotest'} + cqe128_run,
+  {'suite': 'life_autotest'},
+  {'suite': 'life_autotest', 'variant': 'lean',
+   'sim': ['--strict', '--set', 'blueflame=0', '--set', 'q_counters=0', '--set', 'timestamps=real',
+           '--set', 'flow_tables=0', '--set', 'cqe_compression=0']},
+  {'suite': 'memory_autotest'},
+  {'suite': 'memory_autotest', 'variant': 'hugepages', 'sim': ['--strict', '--hugepages', '256'],
+   'eal': ['--in-memory', '--no-telemetry', '--log-level=lib.eal:warning'] + unit_ports},
+  {'suite': 'long_frame_autotest', 'sim': []},
+  {'suite': 'tx_fault_autotest', 'sim': ['--strict', '--fault', 'tx=3', '--fault', 'tx=100']},
+  {'suite': 'rx_fault_autotest',
+   'sim': ['--strict', '--fault', 'rx=5', '--fault', 'rx=1005', '--fault', 'rx=2005',
+           '--fault', 'rx=3005', '--fault', 'rx=4005', '--fault', 'rx=5005']},
 ]
+foreach suite : ['receive_autotest', 'send_autotest', 'queues_autotest']
+  unit_runs += {'suite': suite} + cqe128_run
+  foreach model : unit_models
+    unit_runs += {'suite': suite, 'variant': model, 'sim': ['--strict', '--model', model]}
+  endforeach
+endforeach

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 
+#include <ethdev_driver.h>
 #include <rte_dev.h>
 
 #define DEFAULT_DESCRIPTORS 256
@@ -42,6 +43,10 @@ void test_port_probe(struct test_port *port, const struct test_setup *setup)
 	*port = (struct test_port){ .wire = setup->device };
 	assert_int_equal(mlxk_sim_park(), 0);
 	assert_int_equal(mlxk_sim_route(port->wire, MLXK_SIM_COLLECT), 0);
+	/* After a failed test. The stock driver does not remove a port that runs. */
+	if (rte_eth_dev_get_port_by_name(address, &port->id) == 0 &&
+	    rte_eth_devices[port->id].data->dev_started)
+		rte_eth_dev_stop(port->id);
 	assert_int_equal(setenv("MLXK_SKIP", setup->stock ? address : "", 1), 0);
 	assert_int_equal(test_device_probe(setup->device, setup->args), 0);
 	assert_int_equal(unsetenv("MLXK_SKIP"), 0);

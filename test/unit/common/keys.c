@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The table of memory keys, against a plain list of which pages each region still holds. */
+
+#include <sys/mman.h>
+
+#include <mlxk/sim.h>
+
+#include "common/memory/registry.h"
+#include "test/unit/support/random.h"
+#include "test/unit/support/suite.h"
+
+#define PAGE ((size_t)4096)
+#define PAGES 64
+#define STEPS 400
+
+static struct mlxk_device *dev;
+static struct mlxk_mem *mem;
+static uintptr_t area;
+
+static void open_table(size_t pages)
+{
+	test_needs_model();
+	area = (uintptr_t)mmap(NULL, pages * PAGE, PROT_READ | PROT_WRITE,
+			       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	assert_int_equal(mlxk_dev_open("0000:08:00.0", &dev), 0);
+	assert_int_equal(mlxk_mem_create(dev, &mem), 0);
+}
+
+static void close_table(size_t pages)
+{
+	mlxk_mem_destroy(mem);
+	assert_int_equal(mlxk_sim_objects(0, "mkey", NULL, 0), 0);
+	mlxk_dev_close(dev);
+	munmap((void *)area, pages * PAGE);
+}
+
+static uint64_t bits(unsigned int first, unsigned int count)
+{
+	return UINT64_MAX >> (PAGES - count) << first;
+}
+
+static void assert_lookups(const uint64_t *regions, unsigned int count)
+{
+	struct mlxk_key_cache cache = { .mem = mem };
+	int alive = 0;
+
+	for (unsigned int first = 0; first < PAGES; first++) {
+		for (unsigned int pages = 1; pages <= 4 && first + pages <= PAGES; pages++) {
+			bool held = false;
+
+			for (unsigned int i = 0; i < count; i++)
+				held |= (regions[i] & bits(first, pages)) == bits(first, pages);
+			assert_int_equal(
+				mlxk_key_cache_find(&cache, area + first * PAGE, pages * PAGE),
+				held);
+		}
+	}
+	for (unsigned int i = 0; i < count; i++)
+		alive += !!regions[i];
+	assert_int_equal(mlxk_sim_objects(0, "mkey", NULL, 0), alive);
+}
+
+TEST(overlapping_regions_come_and_go)
+{
+	static uint64_t regions[STEPS];
+	unsigned int count = 0;
+	uint64_t seed = 1;
+
+	open_table(PAGES);
+	for (unsigned int step = 0; step < STEPS; step++) {
+		unsigned int pages = test_random_in(&seed, 1, 16),
+			     first = test_random_in(&seed, 0, PAGES - pages);
+		unsigned int action = test_random_in(&seed, 0, 4);
+
+		if (action < 2) {
+			assert_int_equal(mlxk_mem_add(mem, area + first * PAGE, pages * PAGE,
+						      &regions[count]),
+					 0);
+			regions[count++] = bits(first, pages);
+		} else if (action == 2 && count) {
+			uint64_t *region = &regions[test_random_in(&seed, 0, count - 1)];
+
+			mlxk_mem_forget_owner(region);
+			*region = 0;
+		} else {
+			mlxk_mem_forget_everywhere(area + first * PAGE, pages * PAGE);
+			for (unsigned int i = 0; i < count; i++)
+				regions[i] &= ~bits(first, pages);
+		}
+		assert_lookups(regions, count);
+	}
+	close_table(PAGES);
+}
+
+TEST(a_cache_drops_its_range_when_the_table_changes)
+{
+	struct mlxk_key_cache cache;
+	uint32_t old_key;
+
+	open_table(1);
+	cache = (struct mlxk_key_cache){ .mem = mem };
+	assert_int_equal(mlxk_mem_add(mem, area, PAGE, NULL), 0);
+	assert_true(mlxk_key_cache_find(&cache, area, PAGE));
+	old_key = cache.range.key;
+	mlxk_key_cache_sync(&cache);
+	assert_true(mlxk_mem_range_holds(&cache.range, area, PAGE));
+	assert_int_equal(mlxk_mem_forget(mem, area, PAGE), 0);
+	assert_int_equal(mlxk_mem_add(mem, area, PAGE, NULL), 0);
+	mlxk_key_cache_sync(&cache);
+	assert_false(mlxk_mem_range_holds(&cache.range, area, 1));
+	assert_true(mlxk_key_cache_find(&cache, area, PAGE));
+	assert_int_not_equal(cache.range.key, old_key);
+	close_table(1);
+}
+
+TEST(the_table_works_at_its_limit_and_refuses_past_it)
+{
+	struct mlxk_key_cache cache;
+
+	open_table(MLXK_MEM_MAX_RANGES + 1);
+	cache = (struct mlxk_key_cache){ .mem = mem };
+	for (size_t i = 0; i < MLXK_MEM_MAX_RANGES; i++)
+		assert_int_equal(mlxk_mem_add(mem, area + i * PAGE, 100, NULL), 0);
+	for (size_t i = 0; i < MLXK_MEM_MAX_RANGES; i++) {
+		assert_true(mlxk_key_cache_find(&cache, area + i * PAGE, 100));
+		assert_false(mlxk_key_cache_find(&cache, area + i * PAGE + 1, 100));
+	}
+	test_log_begin();
+	assert_int_equal(mlxk_mem_add(mem, area + MLXK_MEM_MAX_RANGES * PAGE, 100, NULL), -ENOSPC);
+	test_assert_logged("all 4096 ranges");
+	close_table(MLXK_MEM_MAX_RANGES + 1);
+}
+
+MLXK_TEST_SUITE(keys_autotest, cmocka_unit_test(overlapping_regions_come_and_go),
+		cmocka_unit_test(a_cache_drops_its_range_when_the_table_changes),
+		cmocka_unit_test(the_table_works_at_its_limit_and_refuses_past_it))

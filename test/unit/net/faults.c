@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Error completions. meson.build has the adapter inject the fatal ones, at fixed counts. */
+
+#include <net/if.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "test/unit/net/paths.h"
+
+/* Each Rx path gets this many frames, and the fifth of them fails. */
+#define FRAMES_PER_PATH 1000
+#define BURST 8
+
+static struct test_frame frame;
+
+static const struct test_frame *numbered(unsigned int number, uint32_t length)
+{
+	test_frame_build(&(struct test_spec){ .length = length, .payload_seed = number }, &frame);
+	return &frame;
+}
+
+TEST(a_send_queue_recovers_by_itself_and_counts_its_loss)
+{
+	unsigned int lost = 0;
+	struct test_port port;
+
+	test_port_open(&port, &(struct test_setup){ 0 });
+	test_log_begin();
+	for (unsigned int round = 0; round < 200; round++) {
+		uint64_t before = test_adapter_counter(&port, "tx_frames");
+		struct rte_mbuf *packets[BURST];
+
+		for (unsigned int i = 0; i < BURST; i++)
+			packets[i] = test_mbuf_of(port.pool,
+						  numbered(round * BURST + i, 100)->bytes, 100, 0);
+		test_send(&port, 0, packets, BURST);
+		if (test_adapter_counter(&port, "tx_frames") == before) {
+			lost += BURST;
+			continue;
+		}
+		for (unsigned int i = 0; i < BURST; i++)
+			test_assert_sent(&port, numbered(round * BURST + i, 100)->bytes, 100);
+	}
+	test_assert_logged("Tx queue 0 failed");
+	/* A failure may hide behind a good completion for one more burst. */
+	assert_in_range(lost, 2 * BURST, 4 * BURST);
+	assert_int_equal(test_stats(&port).oerrors, lost);
+	test_port_close(&port);
+}
+
+TEST(a_receive_queue_recovers_by_itself_in_every_path)
+{
+	struct rte_mbuf *packets[BURST];
+	struct test_port port;
+
+	FOREACH_RX_PATH (path) {
+		open_rx_path(&port, path, (struct test_setup){ 0 });
+		for (unsigned int first = 0; first < FRAMES_PER_PATH;) {
+			unsigned int count =
+				first ? RTE_MIN(FRAMES_PER_PATH - first, BURST + 0u) : 5;
+			unsigned int intact = first ? count : 4;
+
+			for (unsigned int i = 0; i < count; i++)
+				test_inject(&port, numbered(first + i, 100));
+			assert_int_equal(test_receive(&port, 0, packets, BURST), intact);
+			for (unsigned int i = 0; i < intact; i++)
+				test_assert_mbuf(packets[i], numbered(first + i, 100)->bytes, 100);
+			rte_pktmbuf_free_bulk(packets, intact);
+			first += count;
+		}
+		assert_int_equal(test_stats(&port).ierrors, 1);
+		test_port_close(&port);
+	}
+}
+
+/* The interface's MTU can be raised behind the driver's back.
+ */
+TEST(a_frame_too_long_for_its_buffer_is_counted_alone)
+{
+	static const uint32_t lengths[] = { 64, 3000, 64, 64 };
+	struct rte_mbuf *packets[8];
+	struct test_port port;
+	struct ifreq request = { .ifr_mtu = 4000 };
+	int fd = socket(AF_INET, SOCK_DGRAM, 0);
+
+	FOREACH_RX_PATH (path) {
+		open_rx_path(&port, path, (struct test_setup){ .mtu = 1500 });
+		assert_non_null(if_indextoname(port.info.if_index, request.ifr_name));
+		assert_int_equal(ioctl(fd, SIOCSIFMTU, &request), 0);
+		for (unsigned int i = 0; i < RTE_DIM(lengths); i++)
+			test_inject(&port, numbered(i, lengths[i]));
+		assert_int_equal(test_receive(&port, 0, packets, RTE_DIM(packets)), 3);
+		for (unsigned int i = 0; i < 3; i++)
+			test_assert_mbuf(packets[i], numbered(i ? i + 1 : 0, 64)->bytes, 64);
+		assert_int_equal(test_stats(&port).ierrors, 1);
+		rte_pktmbuf_free_bulk(packets, 3);
+		assert_int_equal(rte_eth_dev_set_mtu(port.id, 1500), 0);
+		test_port_close(&port);
+	}
+	close(fd);
+}
+
+MLXK_TEST_SUITE(long_frame_autotest,
+		cmocka_unit_test(a_frame_too_long_for_its_buffer_is_counted_alone))
+MLXK_TEST_SUITE(tx_fault_autotest,
+		cmocka_unit_test(a_send_queue_recovers_by_itself_and_counts_its_loss))
+MLXK_TEST_SUITE(rx_fault_autotest,
+		cmocka_unit_test(a_receive_queue_recovers_by_itself_in_every_path))

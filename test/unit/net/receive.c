@@ -1,0 +1,313 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Rx: what a packet's mbuf says, against DPDK's software parser, in every layout and path. */
+
+#include <rte_mbuf_dyn.h>
+#include <rte_net.h>
+#include <rte_net_crc.h>
+#include <rte_vect.h>
+
+#include "test/unit/net/paths.h"
+#include "test/unit/support/random.h"
+
+#define ROUND 24
+
+static struct test_frame frames[ROUND];
+
+/* The adapter does not tell IP options or extension headers, nor any L4 but TCP and UDP. */
+static uint32_t expected_type(const struct rte_mbuf *packet)
+{
+	uint32_t parsed = rte_net_get_ptype(packet, NULL, RTE_PTYPE_ALL_MASK);
+	uint32_t l4 = parsed & RTE_PTYPE_L4_MASK;
+
+	if (l4 != RTE_PTYPE_L4_TCP && l4 != RTE_PTYPE_L4_UDP && l4 != RTE_PTYPE_L4_FRAG)
+		l4 = RTE_PTYPE_L4_NONFRAG;
+	if (RTE_ETH_IS_IPV4_HDR(parsed))
+		return RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4_EXT_UNKNOWN | l4;
+	if (RTE_ETH_IS_IPV6_HDR(parsed))
+		return RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV6_EXT_UNKNOWN | l4;
+	return RTE_PTYPE_L2_ETHER;
+}
+
+static void assert_checksum_flags(const struct rte_mbuf *packet, const struct test_spec *spec)
+{
+	bool has_l4 = spec->ip.l3 != TEST_NOT_IP && spec->l4 <= TEST_TCP && !spec->fragment;
+
+	if (spec->ip.l3 == TEST_IPV4)
+		assert_int_equal(packet->ol_flags & RTE_MBUF_F_RX_IP_CKSUM_MASK,
+				 spec->bad_ip_checksum ? RTE_MBUF_F_RX_IP_CKSUM_UNKNOWN :
+							 RTE_MBUF_F_RX_IP_CKSUM_GOOD);
+	assert_int_equal(packet->ol_flags & RTE_MBUF_F_RX_L4_CKSUM_MASK,
+			 has_l4 && !spec->bad_l4_checksum ? RTE_MBUF_F_RX_L4_CKSUM_GOOD :
+							    RTE_MBUF_F_RX_L4_CKSUM_UNKNOWN);
+}
+
+static void assert_stripped(const struct rte_mbuf *packet, struct test_spec spec)
+{
+	const uint64_t both = RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED;
+	static struct test_frame tagged, bare;
+
+	assert_int_equal(packet->ol_flags & both, spec.vlan_tci ? both : 0);
+	test_frame_build(&spec, &tagged);
+	if (spec.vlan_tci) {
+		assert_int_equal(packet->vlan_tci, spec.vlan_tci);
+		spec.length = tagged.length - RTE_VLAN_HLEN;
+	}
+	spec.vlan_tci = 0;
+	test_frame_build(&spec, &bare);
+	test_assert_mbuf(packet, bare.bytes, bare.length);
+}
+
+static void check_random_frames(const struct test_port *port, uint32_t max_length,
+				unsigned int rounds)
+{
+	uint64_t seed = max_length;
+
+	for (unsigned int round = 0; round < rounds; round++) {
+		unsigned int count = test_random_in(&seed, 1, max_length > 2000 ? 8 : ROUND);
+		struct rte_mbuf *packets[2 * ROUND];
+		struct test_spec specs[ROUND];
+
+		for (unsigned int i = 0; i < count; i++) {
+			specs[i] = i && test_random_in(&seed, 0, 3) ?
+					   specs[i - 1] :
+					   test_spec_random(&seed, max_length);
+			specs[i].length = test_random_in(&seed, 64, max_length);
+			specs[i].bad_ip_checksum = !test_random_in(&seed, 0, 31);
+			specs[i].bad_l4_checksum = !test_random_in(&seed, 0, 31);
+			test_frame_build(&specs[i], &frames[i]);
+			test_inject(port, &frames[i]);
+		}
+		assert_int_equal(test_receive(port, 0, packets, RTE_DIM(packets)), count);
+		for (unsigned int i = 0; i < count; i++) {
+			assert_stripped(packets[i], specs[i]);
+			assert_checksum_flags(packets[i], &specs[i]);
+			assert_int_equal(packets[i]->packet_type, expected_type(packets[i]));
+			assert_int_equal(packets[i]->port, port->id);
+		}
+		rte_pktmbuf_free_bulk(packets, count);
+	}
+}
+
+#define USUAL (RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_VLAN_STRIP)
+
+TEST(types_checksums_and_tags_in_every_path)
+{
+	struct test_port port;
+
+	FOREACH_RX_PATH (path) {
+		open_rx_path(&port, path, (struct test_setup){ .rx_offloads = USUAL });
+		check_random_frames(&port, 1514, 200);
+		test_port_close(&port);
+	}
+}
+
+TEST(jumbo_frames_are_chained)
+{
+	static const uint16_t buffers[] = { RTE_MBUF_DEFAULT_BUF_SIZE, 512 };
+	struct test_port port;
+
+	FOREACH_RX_PATH (path) {
+		for (unsigned int i = 0; i < RTE_DIM(buffers); i++) {
+			open_rx_path(
+				&port,
+				&(struct path){ .args = path->args, .offloads = path->offloads },
+				(struct test_setup){ .rx_offloads =
+							     USUAL | RTE_ETH_RX_OFFLOAD_SCATTER,
+						     .mtu = 9000,
+						     .descriptors = 512,
+						     .buffer_bytes = buffers[i] });
+			check_random_frames(&port, 9014, 40);
+			test_port_close(&port);
+		}
+	}
+}
+
+/* The same expectations hold for the stock driver, so they are not ours alone. */
+TEST(the_stock_driver_reports_the_same)
+{
+	struct test_port port;
+
+	test_port_open(&port, &(struct test_setup){ .stock = true, .rx_offloads = USUAL });
+	check_random_frames(&port, 1514, 200);
+	test_port_close(&port);
+	test_port_open(&port,
+		       &(struct test_setup){ .stock = true,
+					     .args = "rx_vec_en=0",
+					     .mtu = 9000,
+					     .rx_offloads = USUAL | RTE_ETH_RX_OFFLOAD_SCATTER });
+	check_random_frames(&port, 9014, 40);
+	test_port_close(&port);
+}
+
+TEST(alternating_tags_in_every_mode_of_compression)
+{
+	static const char *const modes[] = { "rxq_cqe_comp_en=0", "rxq_cqe_comp_en=1",
+					     "rxq_cqe_comp_en=4" };
+	struct rte_mbuf *packets[32];
+	struct test_port port;
+
+	for (unsigned int mode = 0; mode < RTE_DIM(modes); mode++) {
+		test_port_open(&port,
+			       &(struct test_setup){ .args = modes[mode], .rx_offloads = USUAL });
+		for (unsigned int i = 0; i < RTE_DIM(packets); i++) {
+			test_frame_build(
+				&(struct test_spec){ .vlan_tci = i % 2 * 5, .length = 100 },
+				frames);
+			test_inject(&port, frames);
+		}
+		assert_int_equal(test_receive(&port, 0, packets, RTE_DIM(packets)),
+				 RTE_DIM(packets));
+		for (unsigned int i = 0; i < RTE_DIM(packets); i++)
+			assert_stripped(packets[i],
+					(struct test_spec){ .vlan_tci = i % 2 * 5, .length = 100 });
+		rte_pktmbuf_free_bulk(packets, RTE_DIM(packets));
+		test_port_close(&port);
+	}
+}
+
+static uint32_t length_after_rx(const struct test_port *port)
+{
+	struct rte_mbuf *packet = test_receive_one(port, 0, frames);
+	uint32_t length = packet->pkt_len;
+
+	rte_pktmbuf_free(packet);
+	return length;
+}
+
+TEST(stripping_changes_on_a_running_or_stopped_queue)
+{
+	struct test_port port;
+
+	test_port_open(&port, &(struct test_setup){ 0 });
+	test_frame_build(&(struct test_spec){ .vlan_tci = 7, .length = 100 }, frames);
+	assert_int_equal(length_after_rx(&port), 100);
+	assert_int_equal(rte_eth_dev_set_vlan_strip_on_queue(port.id, 0, 1), 0);
+	assert_int_equal(length_after_rx(&port), 96);
+	assert_int_equal(rte_eth_dev_rx_queue_stop(port.id, 0), 0);
+	assert_int_equal(rte_eth_dev_set_vlan_strip_on_queue(port.id, 0, 0), 0);
+	assert_int_equal(rte_eth_dev_rx_queue_start(port.id, 0), 0);
+	assert_int_equal(length_after_rx(&port), 100);
+	test_port_close(&port);
+}
+
+TEST(a_kept_crc_follows_the_packet)
+{
+	struct test_port port;
+
+	FOREACH_RX_PATH (path) {
+		open_rx_path(&port, &(struct path){ .args = path->args },
+			     (struct test_setup){ .rx_offloads = RTE_ETH_RX_OFFLOAD_KEEP_CRC });
+		for (uint32_t length = 60; length <= 1514; length += 727) {
+			struct rte_mbuf *packet;
+			rte_le32_t crc;
+
+			test_frame_build(&(struct test_spec){ .length = length }, frames);
+			crc = rte_cpu_to_le_32(
+				rte_net_crc_calc(frames->bytes, length, RTE_NET_CRC32_ETH));
+			packet = test_receive_one(&port, 0, frames);
+			test_assert_mbuf(packet, frames->bytes, length);
+			assert_memory_equal(rte_pktmbuf_mtod_offset(packet, void *, length), &crc,
+					    sizeof(crc));
+			rte_pktmbuf_free(packet);
+		}
+		test_port_close(&port);
+	}
+}
+
+TEST(each_packet_has_its_own_timestamp)
+{
+	struct rte_mbuf *packets[ROUND];
+	struct test_port port;
+	uint64_t flag, compressed, previous = 0;
+	int offset;
+
+	test_port_open(&port, &(struct test_setup){ .rx_offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP });
+	assert_int_equal(rte_mbuf_dyn_rx_timestamp_register(&offset, &flag), 0);
+	test_frame_build(&(struct test_spec){ 0 }, frames);
+	compressed = test_adapter_counter(&port, "rx_compressed");
+	for (unsigned int i = 0; i < ROUND; i++) {
+		test_inject(&port, frames);
+		if (i % 8 == 7)
+			test_step();
+	}
+	assert_int_equal(test_adapter_counter(&port, "rx_compressed"), compressed);
+	assert_int_equal(test_receive(&port, 0, packets, ROUND), ROUND);
+	for (unsigned int i = 0; i < ROUND; i++) {
+		uint64_t stamp = *RTE_MBUF_DYNFIELD(packets[i], offset, rte_mbuf_timestamp_t *);
+
+		assert_true(packets[i]->ol_flags & flag);
+		assert_true(i % 8 ? stamp >= previous : stamp > previous);
+		previous = stamp;
+	}
+	rte_pktmbuf_free_bulk(packets, ROUND);
+	test_port_close(&port);
+}
+
+/* The packets of an MPRQ buffer are neighbours, and each may be grown at both ends. */
+TEST(strided_packets_own_their_headroom_and_tailroom)
+{
+	static const char *const sizes[] = { MPRQ ",mprq_log_stride_size=6",
+					     MPRQ ",mprq_log_stride_size=8", MPRQ };
+	static const uint32_t lengths[] = { 60, 200, 1500, 129, 370 };
+	struct rte_mbuf *packets[ROUND];
+	struct test_port port;
+
+	for (unsigned int size = 0; size < RTE_DIM(sizes); size++) {
+		test_port_open(&port, &(struct test_setup){ .args = sizes[size] });
+		for (unsigned int i = 0; i < ROUND; i++) {
+			test_frame_build(
+				&(struct test_spec){ .length = lengths[i % RTE_DIM(lengths)],
+						     .payload_seed = i },
+				&frames[i]);
+			test_inject(&port, &frames[i]);
+		}
+		assert_int_equal(test_receive(&port, 0, packets, ROUND), ROUND);
+		for (unsigned int i = 0; i < ROUND; i++) {
+			assert_int_equal(rte_pktmbuf_headroom(packets[i]), RTE_PKTMBUF_HEADROOM);
+			memset(packets[i]->buf_addr, 0xee, RTE_PKTMBUF_HEADROOM);
+			memset(rte_pktmbuf_mtod_offset(packets[i], void *, packets[i]->data_len),
+			       0xee, rte_pktmbuf_tailroom(packets[i]));
+		}
+		for (unsigned int i = 0; i < ROUND; i++)
+			test_assert_mbuf(packets[i], frames[i].bytes, frames[i].length);
+		rte_pktmbuf_free_bulk(packets, ROUND);
+		test_port_close(&port);
+	}
+}
+
+TEST(lent_strides_outlive_traffic_and_the_port)
+{
+	enum {
+		HELD = 2000
+	};
+	static struct rte_mbuf *held[HELD];
+	struct rte_mempool *pool = test_pool_create(HELD + 100, RTE_MBUF_DEFAULT_BUF_SIZE);
+	unsigned int lent = 0;
+	struct test_port port;
+
+	test_port_open(&port, &(struct test_setup){ .args = MPRQ, .rx_pool = pool });
+	for (unsigned int i = 0; i < HELD; i++) {
+		test_frame_build(&(struct test_spec){ .length = 1000, .payload_seed = i }, frames);
+		held[i] = test_receive_one(&port, 0, frames);
+		lent += !!RTE_MBUF_HAS_EXTBUF(held[i]);
+	}
+	if (strides_are_offered(&port))
+		assert_in_range(lent, 100, HELD);
+	test_port_close(&port);
+	for (unsigned int i = 0; i < HELD; i++) {
+		test_frame_build(&(struct test_spec){ .length = 1000, .payload_seed = i }, frames);
+		test_assert_mbuf(held[i], frames->bytes, frames->length);
+	}
+	rte_pktmbuf_free_bulk(held, HELD);
+	test_pool_free(pool);
+}
+
+MLXK_TEST_SUITE(receive_autotest, cmocka_unit_test(types_checksums_and_tags_in_every_path),
+		cmocka_unit_test(jumbo_frames_are_chained),
+		cmocka_unit_test(the_stock_driver_reports_the_same),
+		cmocka_unit_test(alternating_tags_in_every_mode_of_compression),
+		cmocka_unit_test(stripping_changes_on_a_running_or_stopped_queue),
+		cmocka_unit_test(a_kept_crc_follows_the_packet),
+		cmocka_unit_test(each_packet_has_its_own_timestamp),
+		cmocka_unit_test(strided_packets_own_their_headroom_and_tailroom),
+		cmocka_unit_test(lent_strides_outlive_traffic_and_the_port))
