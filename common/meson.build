@@ -7,8 +7,11 @@ libmlxk_sources = files(
   'device/loader.c',
   'device/primary.c',
   'devx/cq.c',
+  'devx/dek.c',
   'devx/mkey.c',
   'devx/object.c',
+  'devx/psv.c',
+  'devx/qp.c',
   'devx/rq.c',
   'devx/rqt.c',
   'devx/sq.c',
@@ -21,7 +24,37 @@ libmlxk_sources = files(
   'memory/dpdk.c',
   'memory/keys.c',
   'memory/registry.c',
+  'offload/accel.c',
+  'offload/accel_step.c',
+  'offload/caps.c',
+  'offload/cq.c',
+  'offload/handles.c',
+  'offload/key.c',
+  'offload/list.c',
+  'offload/mkey.c',
+  'offload/poll.c',
+  'offload/pool.c',
+  'offload/post.c',
+  'offload/provider.c',
+  'offload/psv.c',
+  'offload/qp.c',
+  'offload/region.c',
 )
+
+install_headers(
+  'include/mlxk/accel.h',
+  'include/mlxk/api.h',
+  'include/mlxk/cq.h',
+  'include/mlxk/device.h',
+  'include/mlxk/key.h',
+  'include/mlxk/mkey.h',
+  'include/mlxk/mlxk.h',
+  'include/mlxk/qp.h',
+  'include/mlxk/region.h',
+  'include/mlxk/umr.h',
+  subdir: 'mlxk',
+)
+public_inc = include_directories('include')
 
 # The loader looks in mlxk/ beside libmlxk. This makes that true of the build tree as well.
 glue_link = custom_target('glue-link', output: 'glue-link.stamp', depends: glue_libs,
@@ -29,15 +62,19 @@ glue_link = custom_target('glue-link', output: 'glue-link.stamp', depends: glue_
                                     '@OUTPUT@'])
 
 internal_map = meson.current_source_dir() / 'internal.map'
+public_map = meson.current_source_dir() / 'public.map'
+# It is never unloaded: a thread that ends calls into it, to give back its cached keys.
 libmlxk = shared_library('mlxk', libmlxk_sources,
                          soversion: '1',
-                         include_directories: root_inc,
+                         include_directories: [root_inc, public_inc],
                          dependencies: [dpdk_sdk_dep, dl_dep, threads_dep],
-                         link_args: '-Wl,--version-script=' + internal_map,
-                         link_depends: [internal_map, glue_link],
+                         link_args: ['-Wl,--version-script=' + public_map,
+                                     '-Wl,--version-script=' + internal_map, '-Wl,-z,nodelete'],
+                         link_depends: [public_map, internal_map, glue_link],
                          install: true)
-libmlxk_dep = declare_dependency(link_with: libmlxk, include_directories: root_inc,
-                                 dependencies: [dpdk_sdk_dep, threads_dep])
+libmlxk_public_dep = declare_dependency(link_with: libmlxk, include_directories: public_inc)
+libmlxk_dep = declare_dependency(include_directories: root_inc,
+                                 dependencies: [libmlxk_public_dep, dpdk_sdk_dep, threads_dep])
 
 # Holds only the drivers, for EAL's -d.
 pmddir = private_libdir / 'pmds'

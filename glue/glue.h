@@ -25,6 +25,7 @@ struct ibv_device;
 struct ibv_flow;
 struct ibv_mr;
 struct ibv_pd;
+struct ibv_qp;
 struct mlx5dv_devx_event_channel;
 struct mlx5dv_devx_obj;
 struct mlx5dv_devx_uar;
@@ -109,6 +110,39 @@ struct mlxk_glue_actions {
 	struct mlx5dv_devx_obj *counter; /* Optional. */
 };
 
+struct mlxk_glue_cq_attr {
+	uint32_t entries;
+	uint32_t entry_bytes;
+	uint32_t vector;
+	struct ibv_comp_channel *channel; /* Optional. */
+	void *user; /* Comes back with each event. */
+};
+
+/* A verbs CQ's ring. Once it is exported, rdma-core leaves the entries to us. */
+struct mlxk_glue_cq_ring {
+	void *entries;
+	uint32_t count;
+	uint32_t entry_bytes;
+	uint32_t number;
+	void *record;
+	void *uar;
+};
+
+/* An RC QP that only sends: reads, writes and UMRs. */
+struct mlxk_glue_qp_attr {
+	struct ibv_cq *cq;
+	uint32_t requests;
+	uint32_t sges;
+};
+
+struct mlxk_glue_qp_ring {
+	void *blocks;
+	uint32_t count;
+	uint32_t number;
+	void *record;
+	void *send_register;
+};
+
 struct mlxk_glue {
 	uint32_t abi;
 	uint32_t size;
@@ -178,6 +212,18 @@ struct mlxk_glue {
 	int (*devx_subscribe)(struct mlx5dv_devx_event_channel *channel,
 			      struct mlx5dv_devx_obj *object, uint16_t event, uint64_t cookie);
 	int (*devx_event_get)(struct mlx5dv_devx_event_channel *channel, uint64_t *cookie);
+
+	struct ibv_context *(*pd_context)(struct ibv_pd *pd);
+	int (*cq_create)(struct ibv_context *context, const struct mlxk_glue_cq_attr *attr,
+			 struct ibv_cq **cq);
+	int (*cq_export)(struct ibv_cq *cq, struct mlxk_glue_cq_ring *ring);
+	int (*cq_destroy)(struct ibv_cq *cq);
+	int (*qp_create)(struct ibv_pd *pd, const struct mlxk_glue_qp_attr *attr,
+			 struct ibv_qp **qp);
+	int (*qp_export)(struct ibv_qp *qp, struct mlxk_glue_qp_ring *ring);
+	int (*qp_destroy)(struct ibv_qp *qp);
+	int (*devx_qp_modify)(struct ibv_qp *qp, const void *in, size_t in_bytes, void *out,
+			      size_t out_bytes);
 };
 
 #endif

@@ -204,6 +204,88 @@ static int devx_event_get(struct mlx5dv_devx_event_channel *channel, uint64_t *c
 	return 0;
 }
 
+static int cq_create(struct ibv_context *context, const struct mlxk_glue_cq_attr *attr,
+		     struct ibv_cq **cq)
+{
+	struct ibv_cq_init_attr_ex verbs = {
+		.cqe = attr->entries,
+		.cq_context = attr->user,
+		.channel = attr->channel,
+		.comp_vector = attr->vector,
+	};
+	struct mlx5dv_cq_init_attr direct = {
+		.comp_mask = MLX5DV_CQ_INIT_ATTR_MASK_CQE_SIZE,
+		.cqe_size = attr->entry_bytes,
+	};
+
+	*cq = ibv_cq_ex_to_cq(mlx5dv_create_cq(context, &verbs, &direct));
+	return glue_pointer(*cq);
+}
+
+static int cq_export(struct ibv_cq *cq, struct mlxk_glue_cq_ring *ring)
+{
+	struct mlx5dv_cq exported = { 0 };
+	struct mlx5dv_obj object = { .cq = { .in = cq, .out = &exported } };
+	int err = glue_status(mlx5dv_init_obj(&object, MLX5DV_OBJ_CQ));
+
+	*ring = (struct mlxk_glue_cq_ring){
+		.entries = exported.buf,
+		.count = exported.cqe_cnt,
+		.entry_bytes = exported.cqe_size,
+		.number = exported.cqn,
+		.record = exported.dbrec,
+		.uar = exported.cq_uar,
+	};
+	return err;
+}
+
+static int qp_create(struct ibv_pd *pd, const struct mlxk_glue_qp_attr *attr, struct ibv_qp **qp)
+{
+	struct ibv_qp_init_attr_ex verbs = {
+		.qp_type = IBV_QPT_RC,
+		.send_cq = attr->cq,
+		.recv_cq = attr->cq,
+		.cap = { .max_send_wr = attr->requests, .max_send_sge = attr->sges },
+		.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
+		.pd = pd,
+		/* Only for a window's bind does rdma-core leave room for a UMR in each request. */
+		.send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_READ |
+				  IBV_QP_EX_WITH_BIND_MW,
+	};
+	/* Data that the adapter put into a completion would reach its buffer only by rdma-core. */
+	struct mlx5dv_qp_init_attr direct = {
+		.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS |
+			     MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS,
+		.create_flags = MLX5DV_QP_CREATE_DISABLE_SCATTER_TO_CQE,
+		.send_ops_flags = MLX5DV_QP_EX_WITH_MKEY_CONFIGURE,
+	};
+
+	*qp = mlx5dv_create_qp(pd->context, &verbs, &direct);
+	return glue_pointer(*qp);
+}
+
+static int qp_export(struct ibv_qp *qp, struct mlxk_glue_qp_ring *ring)
+{
+	struct mlx5dv_qp exported = { 0 };
+	struct mlx5dv_obj object = { .qp = { .in = qp, .out = &exported } };
+	int err = glue_status(mlx5dv_init_obj(&object, MLX5DV_OBJ_QP));
+
+	*ring = (struct mlxk_glue_qp_ring){
+		.blocks = exported.sq.buf,
+		.count = exported.sq.wqe_cnt,
+		.number = qp->qp_num,
+		.record = exported.dbrec,
+		.send_register = exported.bf.reg,
+	};
+	return err;
+}
+
+static int devx_qp_modify(struct ibv_qp *qp, const void *in, size_t in_bytes, void *out,
+			  size_t out_bytes)
+{
+	return glue_status(mlx5dv_devx_qp_modify(qp, in, in_bytes, out, out_bytes));
+}
+
 const struct mlxk_glue mlxk_glue_table = {
 	GLUE_VERBS_ENTRIES,
 	.device_describe = device_describe,
@@ -227,4 +309,9 @@ const struct mlxk_glue mlxk_glue_table = {
 	.devx_channel_destroy = mlx5dv_devx_destroy_event_channel,
 	.devx_subscribe = devx_subscribe,
 	.devx_event_get = devx_event_get,
+	.cq_create = cq_create,
+	.cq_export = cq_export,
+	.qp_create = qp_create,
+	.qp_export = qp_export,
+	.devx_qp_modify = devx_qp_modify,
 };

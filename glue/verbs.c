@@ -166,3 +166,18 @@ int glue_flow_destroy(struct ibv_flow *flow)
 {
 	return glue_status(ibv_destroy_flow(flow));
 }
+
+struct ibv_context *glue_pd_context(struct ibv_pd *pd)
+{
+	return pd->context;
+}
+
+int glue_cq_destroy(struct ibv_cq *cq)
+{
+	return glue_status(ibv_destroy_cq(cq));
+}
+
+int glue_qp_destroy(struct ibv_qp *qp)
+{
+	return glue_status(ibv_destroy_qp(qp));
+}

@@ -48,6 +48,9 @@ int glue_channel_create(struct ibv_context *context, struct ibv_comp_channel **c
 int glue_channel_destroy(struct ibv_comp_channel *channel);
 int glue_cq_event_get(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **user);
 int glue_flow_destroy(struct ibv_flow *flow);
+struct ibv_context *glue_pd_context(struct ibv_pd *pd);
+int glue_cq_destroy(struct ibv_cq *cq);
+int glue_qp_destroy(struct ibv_qp *qp);
 
 /* clang-format off */
 #define GLUE_VERBS_ENTRIES \
@@ -70,7 +73,10 @@ int glue_flow_destroy(struct ibv_flow *flow);
 	.channel_destroy = glue_channel_destroy, \
 	.cq_event_get = glue_cq_event_get, \
 	.cq_events_ack = ibv_ack_cq_events, \
-	.flow_destroy = glue_flow_destroy
+	.flow_destroy = glue_flow_destroy, \
+	.pd_context = glue_pd_context, \
+	.cq_destroy = glue_cq_destroy, \
+	.qp_destroy = glue_qp_destroy
 /* clang-format on */
 
 #endif

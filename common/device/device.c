@@ -85,29 +85,36 @@ static void free_for_verbs(void *memory, void *dev)
 	mlxk_dev_free(dev, memory);
 }
 
-static int prepare_context(struct mlxk_device *dev)
+static int describe_context(struct mlxk_device *dev)
 {
-	const struct mlxk_glue_allocator allocator = { alloc_for_verbs, free_for_verbs, dev };
 	struct mlxk_glue_context info;
-	int err;
+	int err = dev->glue->query_device(dev->context, &dev->attr);
 
 	dev->glue->context_describe(dev->context, &info);
 	dev->command_fd = info.command_fd;
 	dev->async_fd = info.async_fd;
 	dev->vectors = info.vectors;
-	err = fcntl(dev->async_fd, F_SETFL, O_NONBLOCK) ? -errno : 0;
-	if (!err)
-		err = dev->glue->set_allocator(dev->context, &allocator);
-	if (!err)
-		err = dev->glue->query_device(dev->context, &dev->attr);
+	return err ? err : dev->glue->pd_number(dev->pd, &dev->pdn);
+}
+
+static int explain_setup(const struct mlxk_device *dev, int err)
+{
+	return MLXK_FAIL(err, dev->name, "cannot set up %s (%s); see the kernel's log",
+			 dev->verbs_name, strerror(-err));
+}
+
+static int prepare_context(struct mlxk_device *dev)
+{
+	const struct mlxk_glue_allocator allocator = { alloc_for_verbs, free_for_verbs, dev };
+	int err = dev->glue->set_allocator(dev->context, &allocator);
+
 	if (!err)
 		err = dev->glue->pd_alloc(dev->context, &dev->pd);
 	if (!err)
-		err = dev->glue->pd_number(dev->pd, &dev->pdn);
-	if (err)
-		MLXK_LOG(ERR, dev->name, "cannot set up %s (%s); see the kernel's log",
-			 dev->verbs_name, strerror(-err));
-	return err;
+		err = describe_context(dev);
+	if (!err && fcntl(dev->async_fd, F_SETFL, O_NONBLOCK))
+		err = -errno;
+	return err ? explain_setup(dev, err) : 0;
 }
 
 int mlxk_dev_open(const char *name, struct mlxk_device **opened)
@@ -134,13 +141,56 @@ int mlxk_dev_open(const char *name, struct mlxk_device **opened)
 	return 0;
 }
 
+static int describe_adopted(struct mlxk_device *dev)
+{
+	struct mlxk_glue_context context;
+	struct mlxk_glue_device info;
+	int err;
+
+	dev->glue->context_describe(dev->context, &context);
+	dev->glue->device_describe(context.device, &info);
+	snprintf(dev->name, sizeof(dev->name), "%s", info.name);
+	snprintf(dev->verbs_name, sizeof(dev->verbs_name), "%s", info.name);
+	dev->socket = mlxk_dev_socket_of(&info);
+	if (!info.supported)
+		return MLXK_FAIL(-ENOTSUP, dev->name, "it is no mlx5 adapter");
+	if (dev->glue->pd_context(dev->pd) != dev->context)
+		return MLXK_FAIL(-EINVAL, dev->name, "the protection domain is of another context");
+	err = describe_context(dev);
+	return err ? explain_setup(dev, err) : 0;
+}
+
+int mlxk_dev_adopt(struct ibv_context *context, struct ibv_pd *pd, struct mlxk_device **adopted)
+{
+	struct mlxk_device *dev = calloc(1, sizeof(*dev));
+	int err;
+
+	if (!dev)
+		return -ENOMEM;
+	dev->adopted = true;
+	dev->context = context;
+	dev->pd = pd;
+	dev->has_eal = rte_lcore_count() > 0;
+	err = mlxk_glue_load(MLXK_PROVIDER_MLX5, "adopted context", &dev->glue);
+	if (!err)
+		err = describe_adopted(dev);
+	if (!err)
+		err = mlxk_dev_query_caps(dev, &dev->caps);
+	if (err) {
+		free(dev);
+		return err;
+	}
+	*adopted = dev;
+	return 0;
+}
+
 void mlxk_dev_close(struct mlxk_device *dev)
 {
-	int err = dev->pd ? dev->glue->pd_free(dev->pd) : 0;
+	int err = dev->pd && !dev->adopted ? dev->glue->pd_free(dev->pd) : 0;
 
 	if (err && !mlxk_dev_is_removed(dev))
 		MLXK_LOG(WARNING, dev->name, "closing with objects left (%s)", strerror(-err));
-	if (dev->context)
+	if (dev->context && !dev->adopted)
 		dev->glue->close(dev->context);
 	free(dev);
 }

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #include "common/device/caps.h"
+#include "common/offload/state.h"
 #include "glue/glue.h"
 
 #define MLXK_DEV_NAME_BYTES 64
@@ -23,15 +24,20 @@ struct mlxk_device {
 	int vectors;
 	int socket;
 	bool has_eal;
+	bool adopted; /* The context and the domain are the program's own. */
 	bool removed; /* The kernel has taken the adapter away: it touches no memory any more. */
 	char name[MLXK_DEV_NAME_BYTES]; /* What it was opened by, for messages. */
 	char verbs_name[MLXK_DEV_NAME_BYTES];
 	struct mlxk_glue_device_attr attr;
 	struct mlxk_dev_caps caps;
+	struct mlxk_offload_state offload;
 };
 
 /* Opens an adapter by its PCI address (0000:08:00.0) or its verbs name (mlx5_0). */
-int mlxk_dev_open(const char *name, struct mlxk_device **dev);
+int mlxk_dev_open(const char *name, struct mlxk_device **opened);
+
+/* Makes a device of a program's own context and domain, and changes nothing about them. */
+int mlxk_dev_adopt(struct ibv_context *context, struct ibv_pd *pd, struct mlxk_device **adopted);
 
 /* The kernel destroys whatever objects are left. */
 void mlxk_dev_close(struct mlxk_device *dev);

@@ -11,6 +11,7 @@
 #include <rte_common.h>
 
 #include "common/log.h"
+#include "common/prm/offload.h"
 
 #define KLM_MAX_BYTES (UINT64_C(1) << 31)
 /* A list is read in blocks of 64 bytes. */
@@ -39,7 +40,8 @@ static int create(struct mlxk_device *dev, const struct key_range *range, void *
 	int err;
 
 	MLXK_SET(cmd_in, in, opcode, MLXK_CMD_CREATE_MKEY);
-	MLXK_SET(create_mkey_in, in, translations_octword_actual_size, range->octwords);
+	if (!MLXK_GET(mkc, context, free))
+		MLXK_SET(create_mkey_in, in, translations_octword_actual_size, range->octwords);
 	MLXK_SET(mkc, context, translations_octword_size, range->octwords);
 	MLXK_SET(mkc, context, access_mode_1_0, range->mode);
 	MLXK_SET(mkc, context, lr, 1);
@@ -132,4 +134,24 @@ int mlxk_devx_mkey_create_direct(const struct mlxk_devx_umem *umem, unsigned int
 	MLXK_SET(mkc, MLXK_ADDR(create_mkey_in, in, memory_key_mkey_entry), log_page_size,
 		 rte_log2_u64(page));
 	return create(umem->dev, &range, in, sizeof(in), mkey);
+}
+
+int mlxk_devx_mkey_create_free(struct mlxk_device *dev, const struct mlxk_devx_umr_attr *attr,
+			       struct mlxk_devx_mkey *mkey)
+{
+	uint8_t in[MLXK_SIZE(create_mkey_in)] = { 0 };
+	void *context = MLXK_ADDR(create_mkey_in, in, memory_key_mkey_entry);
+	const struct key_range range = {
+		.mode = MLXK_MKEY_KLM,
+		.access = MLXK_GLUE_LOCAL_WRITE | MLXK_GLUE_REMOTE_READ | MLXK_GLUE_REMOTE_WRITE,
+		.octwords = RTE_ALIGN_CEIL(attr->max_pieces, KLM_ALIGN),
+	};
+
+	*mkey = (struct mlxk_devx_mkey){ 0 };
+	MLXK_SET(mkc, context, free, 1);
+	MLXK_SET(mkc, context, umr_en, 1);
+	MLXK_SET(mkc, context, bsf_en, attr->bsf);
+	MLXK_SET(mkc, context, bsf_octword_size, attr->bsf ? MLXK_BSF_OCTWORDS : 0);
+	MLXK_SET(mkc, context, crypto_en, attr->crypto);
+	return create(dev, &range, in, sizeof(in), mkey);
 }

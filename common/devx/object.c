@@ -55,14 +55,14 @@ int mlxk_devx_command(struct mlxk_device *dev, const void *in, size_t in_bytes, 
 		      dev->glue->devx_command(dev->context, in, in_bytes, out, out_bytes));
 }
 
-int mlxk_devx_create(struct mlxk_device *dev, const void *in, size_t in_bytes,
-		     struct mlxk_devx_object *object)
+int mlxk_devx_create_with_reply(struct mlxk_device *dev, const void *in, size_t in_bytes, void *out,
+				size_t out_bytes, struct mlxk_devx_object *object)
 {
-	uint8_t out[REPLY_BYTES] = { 0 };
 	int err = -E2BIG;
 
+	memset(out, 0, out_bytes);
 	if (in_bytes <= MLXK_CMD_MAX_BYTES)
-		err = dev->glue->devx_create(dev->context, in, in_bytes, out, sizeof(out),
+		err = dev->glue->devx_create(dev->context, in, in_bytes, out, out_bytes,
 					     &object->handle);
 	if (err) {
 		mlxk_devx_umem_destroy(&object->ring);
@@ -71,6 +71,22 @@ int mlxk_devx_create(struct mlxk_device *dev, const void *in, size_t in_bytes,
 	object->dev = dev;
 	object->id = MLXK_GET(create_cq_out, out, cqn);
 	return 0;
+}
+
+int mlxk_devx_create(struct mlxk_device *dev, const void *in, size_t in_bytes,
+		     struct mlxk_devx_object *object)
+{
+	uint8_t out[REPLY_BYTES];
+
+	return mlxk_devx_create_with_reply(dev, in, in_bytes, out, sizeof(out), object);
+}
+
+int mlxk_devx_modify_verbs_qp(const struct mlxk_device *dev, struct ibv_qp *qp, const void *in,
+			      size_t in_bytes)
+{
+	uint8_t out[REPLY_BYTES] = { 0 };
+
+	return report(dev, in, out, dev->glue->devx_qp_modify(qp, in, in_bytes, out, sizeof(out)));
 }
 
 int mlxk_devx_modify(const struct mlxk_devx_object *object, const void *in, size_t in_bytes)

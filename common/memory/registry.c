@@ -11,6 +11,14 @@
 
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 
+/*
+ * The remote rights let a range's key be the far side of a loopback read or write. They open
+ * nothing to the network: every queue pair of the domain is connected to itself.
+ */
+#define ACCESS                                                                    \
+	(MLXK_GLUE_LOCAL_WRITE | MLXK_GLUE_REMOTE_READ | MLXK_GLUE_REMOTE_WRITE | \
+	 MLXK_GLUE_RELAXED_ORDERING)
+
 struct region {
 	struct mlxk_glue_mr mr;
 	const void *owner;
@@ -137,9 +145,7 @@ static int add(struct mlxk_mem_registry *registry, uintptr_t start, size_t bytes
 	if (!region)
 		return -ENOMEM;
 	*region = (struct region){ .owner = owner, .pieces = 1 };
-	err = dev->glue->mr_register(dev->pd, (void *)start, bytes,
-				     MLXK_GLUE_LOCAL_WRITE | MLXK_GLUE_RELAXED_ORDERING,
-				     &region->mr);
+	err = dev->glue->mr_register(dev->pd, (void *)start, bytes, ACCESS, &region->mr);
 	if (err) {
 		free(region);
 		return mlxk_pin_failed(dev, bytes, err);

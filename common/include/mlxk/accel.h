@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/**
+ * @file
+ * Asynchronous copy, AES-XTS and CRC32C on scatter lists, for those who just want the result.
+ *
+ * An accelerator owns its queues and keys. It splits an operation of any size into requests, fences
+ * them, and recovers from errors: an operation that fails does so alone.
+ *
+ *	err = mlxk_accel_encrypt(accel, id, &cipher, to, from);
+ *	while (mlxk_accel_poll(accel, &done, 1) == 0)
+ *		;
+ *
+ * Operations are reported in order but run together, so one must not depend on another that is in
+ * flight. The arrays of scatter entries must last until the operation is reported; all else is
+ * copied. An accelerator belongs to one thread at a time, and takes no lock.
+ *
+ * The functions that start an operation return 0, -EAGAIN (`depth` are in flight), -EMSGSIZE (the
+ * lists are empty or differ in length) or -ENOTSUP. A refused operation touches nothing.
+ */
+#ifndef MLXK_ACCEL_H
+#define MLXK_ACCEL_H
+
+#include <mlxk/umr.h>
+
+MLXK_BEGIN_DECLS
+
+struct mlxk_accel;
+
+/** A scatter list. Its keys are those of regions, and a source's must allow remote reads. */
+struct mlxk_sgl {
+	const struct mlxk_sge *sges;
+	size_t count;
+};
+
+struct mlxk_accel_attr {
+	uint32_t depth; /**< Operations in flight, up to 65536; 0 counts as 64. */
+};
+
+MLXK_CHECKED int mlxk_accel_create_sized(struct mlxk_device *device,
+					 const struct mlxk_accel_attr *attr, size_t attr_size,
+					 struct mlxk_accel **accel);
+
+/** @return 0, -ENOTSUP (no loopback), -EINVAL, -ENOMEM, or the kernel's error. */
+MLXK_CHECKED static inline int mlxk_accel_create(struct mlxk_device *device,
+						 const struct mlxk_accel_attr *attr,
+						 struct mlxk_accel **accel)
+{
+	return mlxk_accel_create_sized(device, attr, sizeof(*attr), accel);
+}
+
+/** Operations in flight are dropped. Once it returns 0, the adapter leaves their memory alone. */
+int mlxk_accel_destroy(struct mlxk_accel *accel);
+
+/** The lists must not overlap. */
+MLXK_CHECKED int mlxk_accel_copy(struct mlxk_accel *accel, uint64_t id, struct mlxk_sgl to,
+				 struct mlxk_sgl from);
+
+struct mlxk_cipher {
+	const struct mlxk_key *key;
+	enum mlxk_xts_block block;
+	struct mlxk_tweak tweak;
+	uint8_t tag[MLXK_KEY_TAG_BYTES]; /**< The key's, or zeros if it has none. */
+};
+
+/**
+ * AES-XTS. The lists are the same bytes, or do not overlap. The length is any number of blocks,
+ * and then perhaps a piece that is a multiple of 16 and at least 16 short of a block.
+ *
+ * @return Also -ENOKEY (the key is not on this device), -EINVAL (an unknown block size), and -E2BIG
+ *         if one block lies in more pieces than a request can list.
+ */
+MLXK_CHECKED int mlxk_accel_encrypt(struct mlxk_accel *accel, uint64_t id,
+				    const struct mlxk_cipher *cipher, struct mlxk_sgl to,
+				    struct mlxk_sgl from);
+MLXK_CHECKED int mlxk_accel_decrypt(struct mlxk_accel *accel, uint64_t id,
+				    const struct mlxk_cipher *cipher, struct mlxk_sgl to,
+				    struct mlxk_sgl from);
+
+/**
+ * The standard CRC32C of `from`, which is only read.
+ *
+ * @param before The checksum of the bytes that came before these, or 0 if none did.
+ */
+MLXK_CHECKED int mlxk_accel_crc32c(struct mlxk_accel *accel, uint64_t id, uint32_t before,
+				   struct mlxk_sgl from);
+
+struct mlxk_accel_done {
+	uint64_t id;
+	enum mlxk_result result; /**< After an error, part of the target may have been written. */
+	uint32_t crc32c;
+};
+
+/** Hands the adapter what was started. mlxk_accel_poll() does so too. */
+void mlxk_accel_submit(struct mlxk_accel *accel);
+
+/** Moves the work along, reports up to `max` finished operations, and returns how many. */
+MLXK_CHECKED unsigned int mlxk_accel_poll(struct mlxk_accel *accel, struct mlxk_accel_done *done,
+					  unsigned int max);
+
+MLXK_END_DECLS
+
+#endif

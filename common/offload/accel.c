@@ -1,0 +1,287 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Creates accelerators, and takes their tasks from start to report. */
+
+#include "common/offload/accel.h"
+
+#include <stdlib.h>
+
+#include "common/log.h"
+#include "common/offload/device.h"
+
+#define DEFAULT_DEPTH 64
+#define MAX_DEPTH 65536
+/* Each step costs three firmware commands, and more than these keep the adapter no busier. */
+#define MIN_STEPS 8u
+#define MAX_STEPS 128u
+#define POLL_BATCH 32
+/* CRC32C's polynomial, and x^8, with the highest power in the lowest bit. */
+#define POLYNOMIAL 0x82f63b78
+#define X_TO_THE_8 0x00800000
+
+static bool has_kind(const struct mlxk_accel *accel, enum mlxk_mkey_kind kind)
+{
+	return mlxk_offload_mkey_check(accel->dev, kind) == 0;
+}
+
+static int create_step(struct mlxk_accel *accel, struct mlxk_step *step)
+{
+	int err = 0;
+
+	if (has_kind(accel, MLXK_KIND_CRYPTO))
+		err = mlxk_offload_mkey_create(accel->dev, MLXK_KIND_CRYPTO, &step->crypto);
+	if (err || !has_kind(accel, MLXK_KIND_SIGNATURE))
+		return err;
+	err = mlxk_offload_mkey_create(accel->dev, MLXK_KIND_SIGNATURE, &step->signature);
+	return err ? err : mlxk_psv_create(accel->dev, &step->psv);
+}
+
+static int build(struct mlxk_accel *accel)
+{
+	uint32_t steps = RTE_MAX(MIN_STEPS, RTE_MIN(accel->task_mask + 1, MAX_STEPS));
+	size_t sink_bytes = MLXK_SINK_BYTES + steps * sizeof(rte_le32_t);
+	const struct mlxk_qp_attr qp = { .depth = 2 * steps, .max_sges = accel->max_sges };
+	int err;
+
+	accel->tasks = calloc(accel->task_mask + 1, sizeof(*accel->tasks));
+	accel->steps = calloc(steps, sizeof(*accel->steps));
+	accel->step_mask = steps - 1;
+	accel->sink = mlxk_dev_alloc(accel->dev, sink_bytes);
+	if (!accel->tasks || !accel->steps || !accel->sink)
+		return MLXK_FAIL(-ENOMEM, accel->dev->name, "no memory for an accelerator");
+	err = mlxk_cq_create(accel->dev, &(struct mlxk_cq_attr){ .depth = qp.depth }, &accel->cq);
+	if (!err)
+		err = mlxk_qp_create(accel->cq, &qp, &accel->qp);
+	if (!err)
+		err = mlxk_region_register(accel->dev, accel->sink, sink_bytes,
+					   MLXK_ACCESS_READ_WRITE, &accel->sink_region);
+	for (uint32_t i = 0; !err && i < steps; i++)
+		err = create_step(accel, &accel->steps[i]);
+	return err;
+}
+
+/* With the queue pair idle or gone, what will not go can stay until the device closes. */
+static void free_rest(struct mlxk_accel *accel)
+{
+	mlxk_cq_destroy(accel->cq);
+	for (uint32_t i = 0; accel->steps && i <= accel->step_mask; i++) {
+		mlxk_devx_destroy(&accel->steps[i].crypto.devx.object);
+		mlxk_devx_destroy(&accel->steps[i].signature.devx.object);
+		mlxk_psv_destroy(accel->steps[i].psv);
+	}
+	if (mlxk_region_deregister(accel->sink_region) == 0)
+		mlxk_dev_free(accel->dev, accel->sink);
+	mlxk_offload_drop(accel->dev);
+	free(accel->steps);
+	free(accel->tasks);
+	free(accel);
+}
+
+int mlxk_accel_create_sized(struct mlxk_device *device, const struct mlxk_accel_attr *given,
+			    size_t attr_size, struct mlxk_accel **created)
+{
+	struct mlxk_accel_attr attr;
+	struct mlxk_accel *accel;
+	int err = mlxk_attr_read(&attr, sizeof(attr), given, attr_size);
+
+	if (err)
+		return err;
+	if (attr.depth > MAX_DEPTH)
+		return MLXK_FAIL(-EINVAL, device->name,
+				 "an accelerator's depth is up to %d, not %u", MAX_DEPTH,
+				 attr.depth);
+	accel = calloc(1, sizeof(*accel));
+	if (!accel)
+		return -ENOMEM;
+	accel->dev = device;
+	mlxk_offload_hold(device);
+	accel->depth = attr.depth ? attr.depth : DEFAULT_DEPTH;
+	accel->task_mask = rte_align32pow2(accel->depth) - 1;
+	accel->max_sges = RTE_MIN(device->offload.caps.max_sges, (uint32_t)MLXK_MAX_READ_SGES);
+	err = build(accel);
+	if (err) {
+		mlxk_qp_destroy(accel->qp);
+		free_rest(accel);
+		return err;
+	}
+	*created = accel;
+	return 0;
+}
+
+int mlxk_accel_destroy(struct mlxk_accel *accel)
+{
+	int err = accel ? mlxk_qp_destroy(accel->qp) : 0;
+
+	if (accel && !err)
+		free_rest(accel);
+	return err;
+}
+
+static uint64_t bytes_of(struct mlxk_sgl list)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < list.count; i++)
+		bytes += list.sges[i].length;
+	return bytes;
+}
+
+static int start(struct mlxk_accel *accel, const struct mlxk_task *task)
+{
+	if (!task->bytes || (task->kind != MLXK_TASK_CRC && bytes_of(task->to) != task->bytes))
+		return -EMSGSIZE;
+	if (task->kind == MLXK_TASK_XTS && !mlxk_accel_can_split(accel, task))
+		return -E2BIG;
+	if (accel->started - accel->reported == accel->depth)
+		return -EAGAIN;
+	accel->tasks[accel->started++ & accel->task_mask] = *task;
+	return 0;
+}
+
+static struct mlxk_task task_of(enum mlxk_task_kind kind, uint64_t id, struct mlxk_sgl to,
+				struct mlxk_sgl from)
+{
+	return (struct mlxk_task){
+		.kind = kind, .to = to, .from = from, .bytes = bytes_of(from), .done.id = id
+	};
+}
+
+int mlxk_accel_copy(struct mlxk_accel *accel, uint64_t id, struct mlxk_sgl to, struct mlxk_sgl from)
+{
+	const struct mlxk_task task = task_of(MLXK_TASK_COPY, id, to, from);
+
+	return start(accel, &task);
+}
+
+static int start_xts(struct mlxk_accel *accel, struct mlxk_task task,
+		     const struct mlxk_cipher *cipher, enum mlxk_xts_order order)
+{
+	uint32_t unit = mlxk_xts_block_bytes(cipher->block);
+	int err;
+
+	if (!has_kind(accel, MLXK_KIND_CRYPTO))
+		return -ENOTSUP;
+	if (!unit || !cipher->key)
+		return -EINVAL;
+	/* Wherever the task is cut, a short last piece can be a step of its own. */
+	if (!mlxk_xts_length_is_valid(task.bytes % unit, unit))
+		return -EMSGSIZE;
+	task.xts =
+		(struct mlxk_xts){ .block = cipher->block, .order = order, .tweak = cipher->tweak };
+	task.unit = unit;
+	memcpy(task.xts.tag, cipher->tag, sizeof(task.xts.tag));
+	err = mlxk_key_get_dek(cipher->key, accel->dev, &task.xts.dek);
+	return err ? err : start(accel, &task);
+}
+
+int mlxk_accel_encrypt(struct mlxk_accel *accel, uint64_t id, const struct mlxk_cipher *cipher,
+		       struct mlxk_sgl to, struct mlxk_sgl from)
+{
+	return start_xts(accel, task_of(MLXK_TASK_XTS, id, to, from), cipher, MLXK_XTS_WIRE);
+}
+
+int mlxk_accel_decrypt(struct mlxk_accel *accel, uint64_t id, const struct mlxk_cipher *cipher,
+		       struct mlxk_sgl to, struct mlxk_sgl from)
+{
+	return start_xts(accel, task_of(MLXK_TASK_XTS, id, to, from), cipher, MLXK_XTS_MEMORY);
+}
+
+int mlxk_accel_crc32c(struct mlxk_accel *accel, uint64_t id, uint32_t before, struct mlxk_sgl from)
+{
+	struct mlxk_task task = task_of(MLXK_TASK_CRC, id, (struct mlxk_sgl){ 0 }, from);
+
+	task.done.crc32c = before;
+	return has_kind(accel, MLXK_KIND_SIGNATURE) ? start(accel, &task) : -ENOTSUP;
+}
+
+static uint32_t multiply(uint32_t a, uint32_t b)
+{
+	uint32_t product = 0;
+
+	for (; a; a <<= 1) {
+		product ^= a >> 31 ? b : 0;
+		b = b >> 1 ^ (b & 1 ? POLYNOMIAL : 0);
+	}
+	return product;
+}
+
+/* The adapter starts from a fixed value. A CRC is linear, so earlier bytes add crc * x^(8 bytes).
+ */
+static uint32_t carry_over(uint32_t crc, uint64_t bytes)
+{
+	for (uint32_t power = X_TO_THE_8; crc && bytes; bytes >>= 1) {
+		if (bytes & 1)
+			crc = multiply(power, crc);
+		power = multiply(power, power);
+	}
+	return crc;
+}
+
+static struct mlxk_task *finish_task(struct mlxk_accel *accel, enum mlxk_result result)
+{
+	struct mlxk_task *task = &accel->tasks[accel->finished++ & accel->task_mask];
+
+	task->done.result = result;
+	return task;
+}
+
+static void finish_step(struct mlxk_accel *accel, bool last)
+{
+	const rte_le32_t *checksum = mlxk_accel_checksum_of(accel, accel->steps_finished++);
+	struct mlxk_task *task = last ? finish_task(accel, MLXK_RESULT_OK) : NULL;
+
+	if (task && task->kind == MLXK_TASK_CRC)
+		task->done.crc32c =
+			carry_over(task->done.crc32c, task->bytes) ^ rte_le_to_cpu_32(*checksum);
+}
+
+/* If the queue pair will not come back, nothing may wait for it. */
+static void restart(struct mlxk_accel *accel)
+{
+	accel->broken = mlxk_qp_reconnect(accel->qp) != 0;
+	while (accel->broken && accel->finished != accel->started)
+		finish_task(accel, MLXK_RESULT_FLUSHED);
+	accel->posted = accel->finished;
+	accel->progress.bytes = 0;
+	accel->steps_finished = accel->steps_posted;
+}
+
+static void collect(struct mlxk_accel *accel)
+{
+	struct mlxk_completion completions[POLL_BATCH];
+	unsigned int count;
+
+	do {
+		count = mlxk_cq_poll(accel->cq, completions, POLL_BATCH);
+		for (unsigned int i = 0; i < count; i++) {
+			if (completions[i].result != MLXK_RESULT_OK) {
+				finish_task(accel, completions[i].result);
+				restart(accel);
+				return;
+			}
+			finish_step(accel, completions[i].id);
+		}
+	} while (count == POLL_BATCH);
+}
+
+void mlxk_accel_submit(struct mlxk_accel *accel)
+{
+	if (accel->broken && accel->posted != accel->started)
+		restart(accel);
+	while (accel->posted != accel->started &&
+	       accel->steps_posted - accel->steps_finished <= accel->step_mask)
+		mlxk_accel_post_step(accel);
+	mlxk_qp_ring(accel->qp);
+}
+
+unsigned int mlxk_accel_poll(struct mlxk_accel *accel, struct mlxk_accel_done *done,
+			     unsigned int max)
+{
+	unsigned int count = 0;
+
+	if (!accel->broken)
+		collect(accel);
+	mlxk_accel_submit(accel);
+	while (count < max && accel->reported != accel->finished)
+		done[count++] = accel->tasks[accel->reported++ & accel->task_mask].done;
+	return count;
+}

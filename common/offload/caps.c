@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Reads the capabilities that the offloads depend on. */
+
+#include <pthread.h>
+
+#include <rte_common.h>
+
+#include "common/devx/object.h"
+#include "common/offload/device.h"
+#include "common/offload/umr.h"
+
+#define GENERAL(field) MLXK_GET(cmd_hca_cap, general, field)
+#define LOG_READS 4
+
+/* Padding at the end could not become a field: an old program leaves it unset. */
+_Static_assert(sizeof(struct mlxk_device_caps) == 20, "no hidden padding");
+
+static int query_roce_enabled(struct mlxk_device *dev, bool *enabled)
+{
+	MLXK_COMMAND_IN(in, query_nic_vport_context, QUERY_NIC_VPORT_CONTEXT);
+	uint8_t out[MLXK_SIZE(query_nic_vport_context_out)];
+	int err = mlxk_devx_command(dev, in, sizeof(in), out, sizeof(out));
+
+	*enabled =
+		MLXK_GET(nic_vport_context,
+			 MLXK_ADDR(query_nic_vport_context_out, out, nic_vport_context), roce_en);
+	return err;
+}
+
+/* On Ethernet, forced loopback has one capability for RoCE on, and two for RoCE off. */
+static int query_loopback(struct mlxk_device *dev, const void *general, bool *loopback)
+{
+	uint8_t page[MLXK_CAP_PAGE_BYTES];
+	bool enabled;
+	int err;
+
+	*loopback = GENERAL(port_type) != MLXK_PORT_TYPE_ETHERNET ||
+		    GENERAL(fl_rc_qp_when_roce_disabled);
+	if (GENERAL(port_type) != MLXK_PORT_TYPE_ETHERNET || !GENERAL(roce))
+		return 0;
+	err = query_roce_enabled(dev, &enabled);
+	if (!err)
+		err = mlxk_dev_query_cap_page(dev, MLXK_CAP_ROCE, page);
+	if (err)
+		return err;
+	if (enabled)
+		*loopback = MLXK_GET(roce_cap, page, fl_rc_qp_when_roce_enabled);
+	else
+		*loopback |= MLXK_GET(roce_cap, page, fl_rc_qp_when_roce_disabled);
+	return 0;
+}
+
+static int query_crypto(struct mlxk_device *dev, const void *general, struct mlxk_device_caps *caps)
+{
+	uint8_t page[MLXK_CAP_PAGE_BYTES];
+	int err = mlxk_dev_query_cap_page(dev, MLXK_CAP_CRYPTO, page);
+
+	if (err)
+		return err;
+	caps->crypto = true;
+	caps->xts_single_block_le = GENERAL(aes_xts_single_block_le_tweak);
+	caps->xts_multi_block_le = GENERAL(aes_xts);
+	caps->xts_multi_block_be = GENERAL(aes_xts_multi_block_be_tweak);
+	caps->wrapped_operational = MLXK_GET(crypto_caps, page, wrapped_crypto_operational);
+	caps->wrapped_going_to_commissioning =
+		MLXK_GET(crypto_caps, page, wrapped_crypto_going_to_commissioning);
+	caps->wrapped_import_xts =
+		MLXK_GET(crypto_caps, page, wrapped_import_method) & MLXK_IMPORT_WRAPPED_XTS;
+	return 0;
+}
+
+static int query(struct mlxk_device *dev)
+{
+	struct mlxk_offload_state *state = &dev->offload;
+	struct mlxk_device_caps *caps = &state->caps;
+	uint8_t general[MLXK_CAP_PAGE_BYTES];
+	unsigned int wqe_segs = dev->caps.max_send_wqe_bytes / MLXK_SEG_BYTES;
+	int err = mlxk_dev_query_cap_page(dev, MLXK_CAP_GENERAL, general);
+
+	if (!err)
+		err = query_loopback(dev, general, &caps->loopback);
+	if (!err && GENERAL(crypto))
+		err = query_crypto(dev, general, caps);
+	if (err)
+		return err;
+	/* Half of a CQ is kept for signature errors. */
+	caps->max_cq_depth = (dev->attr.max_cqe + 1) / 2;
+	caps->max_sges = RTE_ALIGN_FLOOR(RTE_MIN(wqe_segs, (unsigned int)MLXK_WQE_MAX_SEGS),
+					 MLXK_SEGS_PER_BLOCK) -
+			 mlxk_umr_segs(0, true);
+	caps->crc32c = GENERAL(sho) && mlxk_bits_get(general, MLXK_CAP_BIT_CRC32C, 1);
+	/* An adapter that can take the tweak reversed takes it no other way. */
+	state->tweak_mode =
+		caps->xts_multi_block_be ? MLXK_TWEAK_BIG_ENDIAN : MLXK_TWEAK_LITTLE_ENDIAN;
+	state->many_blocks = caps->xts_multi_block_be || caps->xts_multi_block_le;
+	state->log_reads = RTE_MIN(GENERAL(log_max_ra_req_qp), GENERAL(log_max_ra_res_qp));
+	state->log_reads = RTE_MIN(state->log_reads, LOG_READS);
+	return 0;
+}
+
+int mlxk_offload_prepare(struct mlxk_device *dev)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	int err = 0;
+
+	pthread_mutex_lock(&lock);
+	if (!dev->offload.prepared) {
+		err = query(dev);
+		dev->offload.prepared = !err;
+	}
+	pthread_mutex_unlock(&lock);
+	return err;
+}
+
+void mlxk_device_get_caps_sized(const struct mlxk_device *device, struct mlxk_device_caps *caps,
+				size_t caps_size)
+{
+	memset(caps, 0, caps_size);
+	memcpy(caps, &device->offload.caps, RTE_MIN(caps_size, sizeof(*caps)));
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A completion queue's insides, for its queue pairs. */
+#ifndef MLXK_OFFLOAD_CQ_H
+#define MLXK_OFFLOAD_CQ_H
+
+#include <mlxk/cq.h>
+
+#include "common/devx/cq.h"
+
+#define MLXK_CQ_BUCKETS 64
+
+struct mlxk_channel {
+	struct mlxk_device *dev;
+	struct ibv_comp_channel *verbs;
+	int fd;
+	unsigned int queues;
+};
+
+struct mlxk_cq {
+	uint8_t *first; /* In a 128-byte entry, the second half. */
+	uint32_t consumer;
+	uint32_t count;
+	uint32_t entry_bytes;
+	volatile struct mlxk_cq_record *record;
+	struct mlxk_qp *buckets[MLXK_CQ_BUCKETS]; /* By the low bits of their numbers. */
+
+	struct mlxk_device *dev;
+	struct ibv_cq *verbs;
+	struct mlxk_channel *channel;
+	void *context;
+	void *uar;
+	uint32_t number;
+	uint32_t events;
+	uint32_t depth;
+	uint32_t taken; /* By queue pairs. */
+};
+
+void mlxk_cq_attach(struct mlxk_cq *cq, struct mlxk_qp *qp);
+void mlxk_cq_detach(struct mlxk_cq *cq, struct mlxk_qp *qp);
+
+/* Removes the waiting completions of a queue pair that makes no more. */
+void mlxk_cq_purge(struct mlxk_cq *cq, const struct mlxk_qp *qp);
+
+#endif

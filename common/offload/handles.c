@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The process's public devices: one for each opened adapter, and one for each adopted domain. */
+
+#include <pthread.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "common/device/find.h"
+#include "common/log.h"
+#include "common/offload/device.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, mlxk_device) devices;
+
+void mlxk_offload_identify(const struct mlxk_glue_device *info, struct mlxk_device_id *id)
+{
+	snprintf(id->name, sizeof(id->name), "%s", info->name);
+	if (mlxk_dev_address_of(info, id->address, sizeof(id->address)))
+		id->address[0] = '\0';
+}
+
+bool mlxk_offload_is_named(const struct mlxk_device_id *id, const char *name)
+{
+	return strcmp(id->name, name) == 0 || strcasecmp(id->address, name) == 0;
+}
+
+/* Takes over a new device, and closes it on failure. */
+static int enlist(struct mlxk_device *dev)
+{
+	struct mlxk_glue_context context;
+	struct mlxk_glue_device info;
+	int err = mlxk_offload_prepare(dev);
+
+	if (err) {
+		mlxk_dev_close(dev);
+		return err;
+	}
+	dev->glue->context_describe(dev->context, &context);
+	dev->glue->device_describe(context.device, &info);
+	mlxk_offload_identify(&info, &dev->offload.id);
+	dev->offload.listed = true;
+	LIST_INSERT_HEAD(&devices, dev, offload.link);
+	return 0;
+}
+
+static void close_if_unused(struct mlxk_device *dev)
+{
+	if (!dev->offload.listed || dev->offload.opens || dev->offload.objects)
+		return;
+	LIST_REMOVE(dev, offload.link);
+	mlxk_dev_close(dev);
+}
+
+int mlxk_device_open(const char *name, struct mlxk_device **device)
+{
+	struct mlxk_device *dev;
+	int err = 0;
+
+	if (!name || !*name)
+		return -EINVAL;
+	pthread_mutex_lock(&lock);
+	LIST_FOREACH (dev, &devices, offload.link)
+		if (!dev->adopted && mlxk_offload_is_named(&dev->offload.id, name))
+			break;
+	if (!dev) {
+		err = mlxk_dev_open(name, &dev);
+		if (!err)
+			err = enlist(dev);
+	}
+	if (!err) {
+		dev->offload.opens++;
+		*device = dev;
+	}
+	pthread_mutex_unlock(&lock);
+	return err;
+}
+
+int mlxk_device_adopt(struct ibv_context *context, struct ibv_pd *pd, struct mlxk_device **device)
+{
+	struct mlxk_device *dev;
+	int err = 0;
+
+	if (!context || !pd)
+		return -EINVAL;
+	pthread_mutex_lock(&lock);
+	LIST_FOREACH (dev, &devices, offload.link)
+		if (dev->context == context && dev->pd == pd)
+			break;
+	if (!dev) {
+		err = mlxk_dev_adopt(context, pd, &dev);
+		if (!err)
+			err = enlist(dev);
+	}
+	if (!err) {
+		dev->offload.opens++;
+		*device = dev;
+	}
+	pthread_mutex_unlock(&lock);
+	return err;
+}
+
+int mlxk_device_close(struct mlxk_device *device)
+{
+	int err = 0;
+
+	if (!device)
+		return 0;
+	pthread_mutex_lock(&lock);
+	if (device->adopted && device->offload.opens == 1 && device->offload.objects) {
+		err = MLXK_FAIL(-EBUSY, device->name, "%u objects are still in the adopted domain",
+				device->offload.objects);
+	} else {
+		device->offload.opens--;
+		close_if_unused(device);
+	}
+	pthread_mutex_unlock(&lock);
+	return err;
+}
+
+void mlxk_offload_hold(struct mlxk_device *dev)
+{
+	pthread_mutex_lock(&lock);
+	dev->offload.objects++;
+	pthread_mutex_unlock(&lock);
+}
+
+void mlxk_offload_drop(struct mlxk_device *dev)
+{
+	pthread_mutex_lock(&lock);
+	dev->offload.objects--;
+	close_if_unused(dev);
+	pthread_mutex_unlock(&lock);
+}
+
+size_t mlxk_offload_hold_adopted(bool (*wanted)(const struct mlxk_device *dev),
+				 struct mlxk_device **held, size_t room)
+{
+	struct mlxk_device *dev;
+	size_t count = 0;
+
+	pthread_mutex_lock(&lock);
+	LIST_FOREACH (dev, &devices, offload.link) {
+		if (!dev->adopted || !wanted(dev))
+			continue;
+		if (count < room) {
+			dev->offload.objects++;
+			held[count] = dev;
+		}
+		count++;
+	}
+	pthread_mutex_unlock(&lock);
+	return count;
+}
+
+const char *mlxk_device_name(const struct mlxk_device *device)
+{
+	return device->verbs_name;
+}
+
+struct ibv_context *mlxk_device_context(const struct mlxk_device *device)
+{
+	return device->context;
+}
+
+struct ibv_pd *mlxk_device_pd(const struct mlxk_device *device)
+{
+	return device->pd;
+}

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Lists adapters, and decides which of them get encryption keys. */
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include <rte_common.h>
+
+#include "common/device/loader.h"
+#include "common/log.h"
+#include "common/offload/device.h"
+
+typedef char allowed_name[MLXK_DEV_NAME_BYTES];
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static allowed_name *allowed;
+static size_t allowed_count;
+
+int mlxk_device_allow_crypto(const char *const *names, size_t count)
+{
+	allowed_name *copy = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		if (!names || !names[i] || !*names[i] || strlen(names[i]) >= sizeof(*copy))
+			return -EINVAL;
+	if (count && !(copy = calloc(count, sizeof(*copy))))
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++)
+		strcpy(copy[i], names[i]);
+	pthread_mutex_lock(&lock);
+	free(allowed);
+	allowed = copy;
+	allowed_count = count;
+	pthread_mutex_unlock(&lock);
+	return 0;
+}
+
+static bool is_allowed(const struct mlxk_device_id *id)
+{
+	bool found;
+
+	pthread_mutex_lock(&lock);
+	found = !allowed_count;
+	for (size_t i = 0; i < allowed_count; i++)
+		found |= mlxk_offload_is_named(id, allowed[i]);
+	pthread_mutex_unlock(&lock);
+	return found;
+}
+
+static bool takes_keys(const struct mlxk_device *dev)
+{
+	const struct mlxk_device_caps *caps = &dev->offload.caps;
+
+	return caps->loopback && (caps->xts_single_block_le || dev->offload.many_blocks) &&
+	       !caps->wrapped_import_xts && is_allowed(&dev->offload.id);
+}
+
+static int list_all(struct mlxk_device_id **ids, size_t *count)
+{
+	static struct ibv_device *none[] = { NULL };
+	const struct mlxk_glue *glue;
+	struct ibv_device **list;
+	size_t listed = 0;
+	int err = mlxk_glue_load(MLXK_PROVIDER_MLX5, "devices", &glue);
+
+	if (err)
+		return err;
+	/* ENOSYS: the kernel has no verbs at all. */
+	err = glue->device_list(&list);
+	if (err == -ENOSYS)
+		list = none;
+	else if (err)
+		return err;
+	while (list[listed])
+		listed++;
+	*ids = calloc(listed + 1, sizeof(**ids));
+	*count = 0;
+	for (size_t i = 0; *ids && i < listed; i++) {
+		struct mlxk_glue_device info;
+
+		glue->device_describe(list[i], &info);
+		if (info.supported)
+			mlxk_offload_identify(&info, &(*ids)[(*count)++]);
+	}
+	if (list != none)
+		glue->device_list_free(list);
+	return *ids ? 0 : -ENOMEM;
+}
+
+/* NULL if it takes no keys, or does not open: other adapters may still serve. */
+static struct mlxk_device *hold_if_crypto(const struct mlxk_device_id *id)
+{
+	struct mlxk_device *dev;
+	bool wanted;
+
+	if (!is_allowed(id) || mlxk_device_open(id->name, &dev))
+		return NULL;
+	wanted = takes_keys(dev);
+	if (wanted)
+		mlxk_offload_hold(dev);
+	mlxk_device_close(dev);
+	return wanted ? dev : NULL;
+}
+
+int mlxk_device_list(enum mlxk_device_filter filter, struct mlxk_device_id **ids, size_t *count)
+{
+	struct mlxk_device_id *all;
+	size_t listed, kept = 0;
+	int err;
+
+	if (filter != MLXK_DEVICES_ALL && filter != MLXK_DEVICES_CRYPTO)
+		return -EINVAL;
+	err = list_all(&all, &listed);
+	if (err)
+		return err;
+	for (size_t i = 0; i < listed; i++) {
+		if (filter == MLXK_DEVICES_CRYPTO) {
+			struct mlxk_device *dev = hold_if_crypto(&all[i]);
+
+			if (!dev)
+				continue;
+			mlxk_offload_drop(dev);
+		}
+		all[kept++] = all[i];
+	}
+	*ids = all;
+	*count = kept;
+	return 0;
+}
+
+void mlxk_device_list_free(struct mlxk_device_id *ids)
+{
+	free(ids);
+}
+
+int mlxk_offload_hold_crypto_devices(struct mlxk_device ***devices, size_t *count)
+{
+	size_t adopted = mlxk_offload_hold_adopted(takes_keys, NULL, 0), listed, held;
+	struct mlxk_device_id *all;
+	int err = list_all(&all, &listed);
+
+	if (err)
+		return err;
+	*devices = calloc(adopted + listed + 1, sizeof(**devices));
+	if (*devices) {
+		held = RTE_MIN(adopted, mlxk_offload_hold_adopted(takes_keys, *devices, adopted));
+		for (size_t i = 0; i < listed; i++) {
+			(*devices)[held] = hold_if_crypto(&all[i]);
+			held += (*devices)[held] != NULL;
+		}
+		*count = held;
+	}
+	free(all);
+	return *devices ? 0 : -ENOMEM;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A key that UMRs configure. A pool has many; a driver or an accelerator may have its own. */
+#ifndef MLXK_OFFLOAD_MKEY_H
+#define MLXK_OFFLOAD_MKEY_H
+
+#include "common/devx/mkey.h"
+
+struct mlxk_mkey {
+	struct mlxk_devx_mkey devx;
+	enum mlxk_mkey_kind kind;
+	uint32_t signature_errors;
+	bool out; /* Of its pool. */
+};
+
+/* 0, -EINVAL, or -ENOTSUP if the device lacks that kind of key. */
+int mlxk_offload_mkey_check(const struct mlxk_device *dev, enum mlxk_mkey_kind kind);
+
+/* End it with mlxk_devx_destroy() of devx.object. */
+int mlxk_offload_mkey_create(struct mlxk_device *dev, enum mlxk_mkey_kind kind,
+			     struct mlxk_mkey *mkey);
+
+/* Counts a signature error against the key of that value, if the device's pool has one. */
+void mlxk_offload_count_signature_error(struct mlxk_device *dev, uint32_t value);
+
+#endif

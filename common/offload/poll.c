@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Reads completions, and finds the queue pair and the request of each. */
+
+#include "common/offload/cq.h"
+#include "common/offload/mkey.h"
+#include "common/offload/qp.h"
+
+static const struct {
+	uint8_t syndrome;
+	const char *text;
+} results[] = {
+	[MLXK_RESULT_OK] = { 0, "done" },
+	[MLXK_RESULT_SIGNATURE] = { 0, "wrong checksum" },
+	[MLXK_RESULT_FLUSHED] = { MLXK_SYNDROME_FLUSHED, "flushed" },
+	[MLXK_RESULT_LOCAL_LENGTH] = { MLXK_SYNDROME_LOCAL_LENGTH, "local length error" },
+	[MLXK_RESULT_LOCAL_OPERATION] = { MLXK_SYNDROME_LOCAL_QP_OPERATION,
+					  "local operation error" },
+	[MLXK_RESULT_LOCAL_PROTECTION] = { MLXK_SYNDROME_LOCAL_PROTECTION,
+					   "local protection error" },
+	[MLXK_RESULT_BIND] = { MLXK_SYNDROME_BIND, "UMR refused" },
+	[MLXK_RESULT_REMOTE_REQUEST] = { MLXK_SYNDROME_REMOTE_INVALID_REQUEST,
+					 "invalid remote request" },
+	[MLXK_RESULT_REMOTE_ACCESS] = { MLXK_SYNDROME_REMOTE_ACCESS, "remote access error" },
+	[MLXK_RESULT_REMOTE_OPERATION] = { MLXK_SYNDROME_REMOTE_OPERATION,
+					   "remote operation error" },
+	[MLXK_RESULT_RETRIES_EXCEEDED] = { MLXK_SYNDROME_RETRIES_EXCEEDED, "retries exceeded" },
+	[MLXK_RESULT_OTHER] = { 0, "other error" },
+};
+
+const char *mlxk_result_text(enum mlxk_result result)
+{
+	return results[(unsigned int)result < RTE_DIM(results) ? result : MLXK_RESULT_OTHER].text;
+}
+
+static __rte_always_inline struct mlxk_cqe *entry(const struct mlxk_cq *cq, uint32_t index)
+{
+	return (struct mlxk_cqe *)(cq->first + (size_t)(index & (cq->count - 1)) * cq->entry_bytes);
+}
+
+static __rte_always_inline unsigned int lap(const struct mlxk_cq *cq, uint32_t index)
+{
+	return !!(index & cq->count);
+}
+
+static __rte_always_inline uint32_t qp_number(const struct mlxk_cqe *cqe)
+{
+	return rte_be_to_cpu_32(cqe->sop_drop_qpn) & MLXK_CQE_TAG_MASK;
+}
+
+void mlxk_cq_attach(struct mlxk_cq *cq, struct mlxk_qp *qp)
+{
+	struct mlxk_qp **bucket = &cq->buckets[qp->devx.number % MLXK_CQ_BUCKETS];
+
+	qp->in_bucket = *bucket;
+	*bucket = qp;
+	cq->taken += qp->depth;
+}
+
+void mlxk_cq_detach(struct mlxk_cq *cq, struct mlxk_qp *qp)
+{
+	struct mlxk_qp **at = &cq->buckets[qp->devx.number % MLXK_CQ_BUCKETS];
+
+	while (*at != qp)
+		at = &(*at)->in_bucket;
+	*at = qp->in_bucket;
+	cq->taken -= qp->depth;
+}
+
+/* Frees the slots up to the completed request's. False if the queue pair is none of ours. */
+static __rte_always_inline bool retire(const struct mlxk_cq *cq, const struct mlxk_cqe *cqe,
+				       struct mlxk_completion *completion)
+{
+	uint32_t number = qp_number(cqe);
+	struct mlxk_qp *qp = cq->buckets[number % MLXK_CQ_BUCKETS];
+	const struct mlxk_qp_slot *slot;
+
+	while (qp && unlikely(qp->devx.number != number))
+		qp = qp->in_bucket;
+	if (unlikely(!qp))
+		return false;
+	slot = &qp->slots[rte_be_to_cpu_16(cqe->wqe_counter) & qp->mask];
+	qp->ceiling = slot->posted + qp->depth;
+	completion->id = slot->id;
+	completion->qp = qp;
+	return true;
+}
+
+static __rte_noinline bool read_error(const struct mlxk_cq *cq, const struct mlxk_cqe *cqe,
+				      struct mlxk_completion *completion)
+{
+	struct mlxk_sigerr_cqe signature;
+	struct mlxk_error_cqe error;
+
+	if (cqe->op_own >> MLXK_CQE_OPCODE_SHIFT == MLXK_CQE_SIGNATURE_ERROR) {
+		memcpy(&signature, cqe, sizeof(signature));
+		*completion = (struct mlxk_completion){ .result = MLXK_RESULT_SIGNATURE,
+							.mkey = rte_be_to_cpu_32(signature.mkey) };
+		mlxk_offload_count_signature_error(cq->dev, completion->mkey);
+		return true;
+	}
+	memcpy(&error, cqe, sizeof(error));
+	completion->syndromes = (uint32_t)error.hw_syndrome << 24 | error.hw_syndrome_type << 16 |
+				error.vendor_syndrome << 8 | error.syndrome;
+	completion->result = MLXK_RESULT_FLUSHED;
+	while (completion->result < MLXK_RESULT_OTHER &&
+	       results[completion->result].syndrome != error.syndrome)
+		completion->result++;
+	return retire(cq, cqe, completion);
+}
+
+unsigned int mlxk_cq_poll(struct mlxk_cq *cq, struct mlxk_completion *completions, unsigned int max)
+{
+	struct mlxk_completion *next = completions, *end = completions + max;
+	uint32_t consumer = cq->consumer;
+
+	for (; next != end; consumer++) {
+		const struct mlxk_cqe *cqe = entry(cq, consumer);
+		uint8_t op_own = mlxk_cqe_op_own(cqe);
+
+		if (!mlxk_cqe_is_ours(op_own, lap(cq, consumer)))
+			break;
+		rte_io_rmb(); /* The owner, before the rest of the entry and the data. */
+		if (unlikely(op_own >> MLXK_CQE_OPCODE_SHIFT != MLXK_CQE_TX)) {
+			next += read_error(cq, cqe, next);
+		} else if (likely(retire(cq, cqe, next))) {
+			next->result = MLXK_RESULT_OK;
+			next->length = rte_be_to_cpu_32(cqe->byte_cnt);
+			next++;
+		}
+	}
+	if (consumer != cq->consumer) {
+		cq->consumer = consumer;
+		mlxk_cq_release(cq->record, consumer);
+	}
+	return next - completions;
+}
+
+/* The others close up towards the newest, so that the freed entries are the oldest. */
+void mlxk_cq_purge(struct mlxk_cq *cq, const struct mlxk_qp *qp)
+{
+	uint32_t from = cq->consumer, to;
+
+	while (from - cq->consumer < cq->count &&
+	       mlxk_cqe_is_ours(mlxk_cqe_op_own(entry(cq, from)), lap(cq, from)))
+		from++;
+	rte_io_rmb(); /* The owners, before the rest of the entries. */
+	for (to = from; from != cq->consumer;) {
+		struct mlxk_cqe cqe = *entry(cq, --from);
+
+		/* A signature error stays: its key's count must follow the adapter's. */
+		if (qp_number(&cqe) == qp->devx.number &&
+		    cqe.op_own >> MLXK_CQE_OPCODE_SHIFT != MLXK_CQE_SIGNATURE_ERROR)
+			continue;
+		to--;
+		cqe.op_own = (cqe.op_own & ~MLXK_CQE_OWNER) | lap(cq, to);
+		*entry(cq, to) = cqe;
+	}
+	cq->consumer = to;
+	mlxk_cq_release(cq->record, to);
+}

@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The public fast path: checks a request, and posts its WQE. */
+
+#include "common/offload/psv.h"
+#include "common/offload/umr.h"
+
+#define CRC_BYTES 4
+#define DEK_ID_MAX 0xffffff
+
+_Static_assert((int)MLXK_XTS_BLOCK_512 == MLXK_SELECTOR_512 &&
+		       (int)MLXK_XTS_BLOCK_4160 == MLXK_SELECTOR_4160,
+	       "block sizes are the adapter's selectors");
+_Static_assert((int)MLXK_XTS_WIRE_SIGNED == MLXK_ORDER_WIRE_WITH_SIGNATURE &&
+		       (int)MLXK_XTS_MEMORY == MLXK_ORDER_MEMORY,
+	       "orders are the adapter's");
+_Static_assert(MLXK_MAX_READ_SGES == MLXK_READ_MAX_DATA_SEGS, "the adapter's limit");
+_Static_assert(MLXK_FENCES == 4 && MLXK_SIGNALS == 4, "one comparison checks both");
+
+struct list {
+	unsigned int count;
+	uint64_t bytes;
+};
+
+/* What every request must pass before it touches the ring. */
+static __rte_always_inline int admit(const struct mlxk_qp *qp, const struct mlxk_request *request,
+				     unsigned int count, uint8_t *flags)
+{
+	unsigned int fence = request->fence, signal = request->signal;
+
+	if (unlikely((fence | signal) >= MLXK_SIGNALS))
+		return -EINVAL;
+	if (unlikely(count > qp->max_sges))
+		return -E2BIG;
+	if (unlikely(!mlxk_qp_free_slots(qp)))
+		return -EAGAIN;
+	*flags =
+		qp->flags[fence * MLXK_SIGNALS + signal] | request->solicited * MLXK_CTRL_SOLICITED;
+	return 0;
+}
+
+static __rte_always_inline struct list copy_list(struct mlxk_data_seg *segs,
+						 const struct mlxk_sge *sges, unsigned int count)
+{
+	struct list list = { 0 };
+
+	for (; count; count--, sges++) {
+		uint32_t length = sges->length;
+
+		if (unlikely(!length))
+			continue;
+		mlxk_data_seg_set(&segs[list.count++], sges->address, length,
+				  rte_cpu_to_be_32(sges->key));
+		list.bytes += length;
+	}
+	return list;
+}
+
+static __rte_always_inline int transfer(struct mlxk_qp *qp, uint8_t opcode,
+					const struct mlxk_request *request,
+					const struct mlxk_sge *sges, unsigned int count,
+					struct mlxk_remote far)
+{
+	struct list list;
+	uint8_t flags;
+	int err = admit(qp, request, count, &flags);
+
+	if (err)
+		return err;
+	list = copy_list(mlxk_transfer_list(qp), sges, count);
+	if (unlikely(list.bytes > MLXK_MAX_LENGTH))
+		return -EMSGSIZE;
+	mlxk_transfer_post(qp, opcode, list.count, far.address, rte_cpu_to_be_32(far.key), flags,
+			   request->id);
+	return 0;
+}
+
+static __rte_noinline int write_list(struct mlxk_qp *qp, const struct mlxk_request *request,
+				     const struct mlxk_sge *from, unsigned int count,
+				     struct mlxk_remote to)
+{
+	return transfer(qp, MLXK_OPCODE_WRITE, request, from, count, to);
+}
+
+static __rte_noinline int read_list(struct mlxk_qp *qp, const struct mlxk_request *request,
+				    const struct mlxk_sge *to, unsigned int count,
+				    struct mlxk_remote from)
+{
+	if (unlikely(count > MLXK_MAX_READ_SGES))
+		return -E2BIG;
+	return transfer(qp, MLXK_OPCODE_READ, request, to, count, from);
+}
+
+/* For one piece, the compiler knows the whole shape of the WQE. */
+static __rte_always_inline bool is_one_piece(const struct mlxk_sge *sges, unsigned int count)
+{
+	return count == 1 && sges->length && sges->length <= MLXK_MAX_LENGTH;
+}
+
+int mlxk_qp_write(struct mlxk_qp *qp, const struct mlxk_request *request,
+		  const struct mlxk_sge *from, unsigned int count, struct mlxk_remote to)
+{
+	if (likely(is_one_piece(from, count)))
+		return transfer(qp, MLXK_OPCODE_WRITE, request, from, 1, to);
+	return write_list(qp, request, from, count, to);
+}
+
+int mlxk_qp_read(struct mlxk_qp *qp, const struct mlxk_request *request, const struct mlxk_sge *to,
+		 unsigned int count, struct mlxk_remote from)
+{
+	if (likely(is_one_piece(to, count)))
+		return transfer(qp, MLXK_OPCODE_READ, request, to, 1, from);
+	return read_list(qp, request, to, count, from);
+}
+
+static __rte_always_inline int begin_umr(struct mlxk_qp *qp, const struct mlxk_request *request,
+					 const struct mlxk_mkey *mkey, enum mlxk_mkey_kind kind,
+					 const struct mlxk_sge *sges, unsigned int count,
+					 struct list *list, uint8_t *flags)
+{
+	int err;
+
+	if (unlikely(mkey->kind != kind || mkey->devx.object.dev != qp->devx.dev))
+		return -EINVAL;
+	err = admit(qp, request, count, flags);
+	if (err)
+		return err;
+	*list = copy_list(mlxk_umr_list(qp), sges, count);
+	return unlikely(!list->bytes || list->bytes > MLXK_MAX_LENGTH) ? -EMSGSIZE : 0;
+}
+
+int mlxk_umr_plain(struct mlxk_qp *qp, const struct mlxk_request *request, struct mlxk_mkey *mkey,
+		   const struct mlxk_sge *sges, unsigned int count)
+{
+	struct list list;
+	uint8_t flags;
+	int err = begin_umr(qp, request, mkey, MLXK_KIND_PLAIN, sges, count, &list, &flags);
+
+	if (err)
+		return err;
+	mlxk_umr_close_list(qp, list.count, list.bytes, false);
+	mlxk_umr_post(qp, mkey, list.count, false, flags, request->id);
+	return 0;
+}
+
+int mlxk_umr_xts(struct mlxk_qp *qp, const struct mlxk_request *request, struct mlxk_mkey *mkey,
+		 const struct mlxk_sge *sges, unsigned int count, const struct mlxk_xts *xts)
+{
+	const struct mlxk_offload_state *state = &qp->devx.dev->offload;
+	uint32_t unit = mlxk_xts_block_bytes(xts->block);
+	struct list list;
+	uint8_t flags;
+	int err;
+
+	if (unlikely(!unit || (unsigned int)xts->order > MLXK_XTS_MEMORY ||
+		     xts->dek.id > DEK_ID_MAX))
+		return -EINVAL;
+	/* The adapter would take the other layout too, and make ciphertext that nobody can read. */
+	if (unlikely(xts->dek.tweak_mode != state->tweak_mode))
+		return -ENOTSUP;
+	err = begin_umr(qp, request, mkey, MLXK_KIND_CRYPTO, sges, count, &list, &flags);
+	if (err)
+		return err;
+	if (unlikely(!mlxk_xts_length_is_valid(list.bytes, unit)))
+		return -EMSGSIZE;
+	if (unlikely(!state->many_blocks && list.bytes > unit))
+		return -ENOTSUP;
+	mlxk_xts_bsf_set(mlxk_umr_close_list(qp, list.count, list.bytes, true), xts, list.bytes);
+	mlxk_umr_post(qp, mkey, list.count, true, flags, request->id);
+	return 0;
+}
+
+static bool ends_checksum(const struct mlxk_crc *crc)
+{
+	return crc->part == MLXK_CRC_WHOLE || crc->part == MLXK_CRC_LAST;
+}
+
+static void crc_bsf_set(struct mlxk_signature_bsf *bsf, const struct mlxk_crc *crc, uint32_t bytes)
+{
+	uint32_t format =
+		MLXK_SIG_CRC32C | (crc->seed == MLXK_CRC_SEED_ZERO ? MLXK_SIG_FROM_ZERO : 0);
+	rte_be32_t use = rte_cpu_to_be_32(format << MLXK_SIG_FORMAT_SHIFT | crc->psv->object.id);
+	bool wire = crc->domain == MLXK_CRC_WIRE;
+	uint32_t flags = 0;
+
+	if (crc->part == MLXK_CRC_WHOLE || crc->part == MLXK_CRC_FIRST)
+		flags |= wire ? MLXK_SIG_WIRE_INIT : MLXK_SIG_MEMORY_INIT;
+	if (ends_checksum(crc))
+		flags |= wire ? MLXK_SIG_WIRE_CHECK_GEN : MLXK_SIG_MEMORY_CHECK_GEN;
+	*bsf = (struct mlxk_signature_bsf){
+		.size_type = MLXK_BSF_SIZE_32 << MLXK_BSF_SIZE_SHIFT | MLXK_BSF_TYPE_SIGNATURE,
+		.check_mask = MLXK_SIG_CHECK_ALL,
+		.raw_data_size = rte_cpu_to_be_32(bytes),
+		.transfer_flags = rte_cpu_to_be_32(flags),
+		.wire_transfer = wire ? use : 0,
+		.memory_transfer = wire ? 0 : use,
+	};
+}
+
+static bool is_usable(const struct mlxk_qp *qp, const struct mlxk_psv *psv)
+{
+	return psv && psv->object.dev == qp->devx.dev;
+}
+
+int mlxk_umr_crc32c(struct mlxk_qp *qp, const struct mlxk_request *request, struct mlxk_mkey *mkey,
+		    const struct mlxk_sge *sges, unsigned int count, const struct mlxk_crc *crc)
+{
+	uint32_t stored = crc->domain == MLXK_CRC_MEMORY && ends_checksum(crc) ? CRC_BYTES : 0;
+	struct mlxk_umr_wqe *wqe = mlxk_wqe_begin(qp);
+	struct list list;
+	uint8_t flags;
+	int err;
+
+	if (unlikely(!is_usable(qp, crc->psv) || (unsigned int)crc->domain > MLXK_CRC_MEMORY ||
+		     (unsigned int)crc->seed > MLXK_CRC_SEED_ZERO ||
+		     (unsigned int)crc->part > MLXK_CRC_LAST))
+		return -EINVAL;
+	err = begin_umr(qp, request, mkey, MLXK_KIND_SIGNATURE, sges, count, &list, &flags);
+	if (err)
+		return err;
+	if (unlikely(list.bytes <= stored))
+		return -EMSGSIZE;
+	crc_bsf_set(mlxk_umr_close_list(qp, list.count, list.bytes, true), crc,
+		    list.bytes - stored);
+	/* The adapter counts a key's errors from 1, and reports more once we show the same parity.
+	 */
+	wqe->umr.mkey_mask |= RTE_BE64(MLXK_UMR_SET_SIGERR_PARITY);
+	if (__atomic_load_n(&mkey->signature_errors, __ATOMIC_RELAXED) % 2 == 0)
+		wqe->context.flags_pd = RTE_BE32(MLXK_KEY_SIGERR_PARITY);
+	mlxk_umr_post(qp, mkey, list.count, true, flags, request->id);
+	return 0;
+}
+
+int mlxk_psv_reset(struct mlxk_qp *qp, const struct mlxk_request *request, struct mlxk_psv *psv,
+		   uint32_t value)
+{
+	struct mlxk_psv_seg *seg = (struct mlxk_psv_seg *)mlxk_wqe_begin(qp) + 1;
+	uint8_t flags;
+	int err = is_usable(qp, psv) ? admit(qp, request, 0, &flags) : -EINVAL;
+
+	if (err)
+		return err;
+	*seg = (struct mlxk_psv_seg){
+		.psv = rte_cpu_to_be_32(psv->object.id),
+		.crc = rte_cpu_to_be_32(value),
+	};
+	mlxk_wqe_post(qp, MLXK_OPCODE_SET_PSV, 2, flags, 0, request->id);
+	return 0;
+}

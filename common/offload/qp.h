@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A queue pair's insides, and how the library and the class drivers post any WQE to it:
+ *
+ *	if (!mlxk_qp_free_slots(qp))
+ *		return -EAGAIN;
+ *	wqe = mlxk_wqe_begin(qp);
+ *	... fill all that follows the control segment ...
+ *	mlxk_wqe_post(qp, MLXK_OPCODE_..., segs, flags, imm, id);
+ *
+ * The ring has room for `depth` of the largest WQE, so only requests are counted. A WQE is always
+ * built in one piece: near the ring's end, in a spill area from which it is copied. One that was
+ * begun need not be posted. Ring, poll and reconnect with the public functions.
+ */
+#ifndef MLXK_OFFLOAD_QP_H
+#define MLXK_OFFLOAD_QP_H
+
+#include <errno.h>
+
+#include <mlxk/qp.h>
+#include <rte_branch_prediction.h>
+#include <rte_byteorder.h>
+
+#include "common/devx/qp.h"
+#include "common/prm/offload.h"
+
+#define MLXK_FENCES (MLXK_FENCE_ALL + 1)
+#define MLXK_SIGNALS (MLXK_SIGNAL_EVENT + 1)
+
+/* One for each block of the ring; a request uses its first block's. */
+struct mlxk_qp_slot {
+	uint64_t id;
+	uint32_t posted; /* Including this request. */
+};
+
+struct mlxk_qp {
+	uint8_t *next; /* Where the next WQE is built. */
+	uintptr_t limit; /* The last place in the ring where any WQE fits; 0 while spilling. */
+	uint32_t head; /* In blocks. This and the next three run freely. */
+	uint32_t newest; /* The first block of the last WQE. */
+	uint32_t posted; /* In requests. */
+	uint32_t ceiling; /* `posted`, when the queue is full. */
+	uint32_t mask;
+	uint32_t depth;
+	uint32_t max_sges;
+	rte_be32_t qpn_ds;
+	uint8_t flags[MLXK_FENCES * MLXK_SIGNALS];
+
+	struct mlxk_devx_qp devx;
+	struct mlxk_qp *in_bucket;
+	struct mlxk_cq *cq;
+	uint8_t *ring;
+	volatile struct mlxk_wq_record *record;
+	void *send_register;
+	uint32_t rung; /* `posted`, at the last doorbell. */
+	uint32_t max_blocks;
+	bool signal_last;
+
+	uint8_t spill[(MLXK_WQE_MAX_SEGS + 1) * MLXK_SEG_BYTES] __rte_aligned(MLXK_BLOCK_BYTES);
+	struct mlxk_qp_slot slots[];
+};
+
+/* As mlxk_qp_create(), and it may post MMO WQEs. The caller has checked an engine's QP capability.
+ */
+int mlxk_offload_qp_create_for_engines(struct mlxk_cq *cq, const struct mlxk_qp_attr *attr,
+				       struct mlxk_qp **qp);
+
+/* Moves the last WQE out of the spill area, and chooses where to build the next. */
+void mlxk_offload_qp_wrap(struct mlxk_qp *qp);
+
+static __rte_always_inline unsigned int mlxk_qp_free_slots(const struct mlxk_qp *qp)
+{
+	return qp->ceiling - qp->posted;
+}
+
+/* Stale bytes, aligned to a block, with room for a UMR of max_sges entries and a BSF. */
+static __rte_always_inline void *mlxk_wqe_begin(const struct mlxk_qp *qp)
+{
+	return qp->next;
+}
+
+/*
+ * `opcode` may have an opmod in its top byte. `segs` counts the control segment too. `flags` are
+ * MLXK_CTRL_*, as they are: the queue pair's signaling does not change them, but for the last.
+ */
+static __rte_always_inline void mlxk_wqe_post(struct mlxk_qp *qp, uint32_t opcode,
+					      unsigned int segs, uint8_t flags, uint32_t imm,
+					      uint64_t id)
+{
+	uint32_t head = qp->head, blocks = (segs + MLXK_SEGS_PER_BLOCK - 1) / MLXK_SEGS_PER_BLOCK;
+	struct mlxk_qp_slot *slot = &qp->slots[head & qp->mask];
+	const rte_be32_t first = rte_cpu_to_be_32((uint32_t)(uint16_t)head << 8 | opcode);
+	const rte_be32_t second = qp->qpn_ds | rte_cpu_to_be_32((uint8_t)segs);
+	const rte_be64_t rest = rte_cpu_to_be_64((uint64_t)flags << 32 | imm);
+	uint8_t *wqe = qp->next, *next = wqe + (size_t)blocks * MLXK_BLOCK_BYTES;
+
+	slot->id = id;
+	slot->posted = ++qp->posted;
+	qp->newest = head;
+	qp->head = head + blocks;
+	qp->next = next;
+	memcpy(wqe + offsetof(struct mlxk_ctrl_seg, opmod_idx_opcode), &first, sizeof(first));
+	memcpy(wqe + offsetof(struct mlxk_ctrl_seg, qpn_ds), &second, sizeof(second));
+	memcpy(wqe + offsetof(struct mlxk_ctrl_seg, signature), &rest, sizeof(rest));
+	if (unlikely((uintptr_t)next > qp->limit))
+		mlxk_offload_qp_wrap(qp);
+}
+
+/* A data segment, or a KLM. `bytes` may not be 0, which stands for 2 GiB. */
+static __rte_always_inline void mlxk_data_seg_set(struct mlxk_data_seg *seg, uint64_t address,
+						  uint32_t bytes, rte_be32_t key)
+{
+	seg->byte_count = rte_cpu_to_be_32(bytes);
+	seg->lkey = key;
+	seg->addr = rte_cpu_to_be_64(address);
+}
+
+/* The data segments of a READ or WRITE that is begun. */
+static __rte_always_inline struct mlxk_data_seg *mlxk_transfer_list(const struct mlxk_qp *qp)
+{
+	return (struct mlxk_data_seg *)mlxk_wqe_begin(qp) + 2;
+}
+
+/* Posts a READ or WRITE whose `count` data segments are set. */
+static __rte_always_inline void mlxk_transfer_post(struct mlxk_qp *qp, uint8_t opcode,
+						   unsigned int count, uint64_t far_address,
+						   rte_be32_t far_key, uint8_t flags, uint64_t id)
+{
+	struct mlxk_remote_seg *far = (struct mlxk_remote_seg *)mlxk_wqe_begin(qp) + 1;
+
+	*far = (struct mlxk_remote_seg){ .addr = rte_cpu_to_be_64(far_address), .rkey = far_key };
+	mlxk_wqe_post(qp, opcode, 2 + count, flags, 0, id);
+}
+
+/* Posts an MMO WQE whose other fields are set. Its completion's `length` is the bytes produced. */
+static __rte_always_inline void mlxk_mmo_post(struct mlxk_qp *qp, uint8_t engine, uint32_t control,
+					      uint8_t flags, uint64_t id)
+{
+	mlxk_wqe_post(qp, (uint32_t)engine << 24 | MLXK_OPCODE_MMO, MLXK_SEGS_PER_BLOCK, flags,
+		      control, id);
+}
+
+#endif
