@@ -70,10 +70,25 @@ int mlxk_primary_serve(const char *service, mlxk_primary_handler *handler)
 	return 0;
 }
 
+/* EAL lets a process wait for only one request of a name at a time. */
+static int ask(struct rte_mp_msg *message, struct rte_mp_reply *reply)
+{
+	static pthread_mutex_t asking = PTHREAD_MUTEX_INITIALIZER;
+	const struct timespec timeout = { .tv_sec = TIMEOUT_S };
+	int result;
+
+	/* EAL would find out by itself, but logs two errors each time. */
+	if (!rte_eal_primary_proc_alive(NULL))
+		return -1;
+	pthread_mutex_lock(&asking);
+	result = rte_mp_request_sync(message, reply, &timeout);
+	pthread_mutex_unlock(&asking);
+	return result;
+}
+
 int mlxk_primary_call(const char *service, void *request, size_t bytes, int *fd)
 {
 	struct rte_mp_msg message = { .len_param = sizeof(struct body) };
-	const struct timespec timeout = { .tv_sec = TIMEOUT_S };
 	struct rte_mp_reply reply = { 0 };
 	struct body body = { .result = -ECONNABORTED };
 
@@ -81,7 +96,7 @@ int mlxk_primary_call(const char *service, void *request, size_t bytes, int *fd)
 		return -E2BIG;
 	rte_strlcpy(message.name, service, sizeof(message.name));
 	memcpy(message.param, request, bytes);
-	if (rte_mp_request_sync(&message, &reply, &timeout) == 0 && reply.nb_received == 1) {
+	if (ask(&message, &reply) == 0 && reply.nb_received == 1) {
 		memcpy(&body, reply.msgs->param, sizeof(body));
 		memcpy(request, body.request, bytes);
 		if (reply.msgs->num_fds && fd)

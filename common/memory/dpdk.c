@@ -40,9 +40,14 @@ static int serve(void *message, int *fd __rte_unused)
 
 static int submit(struct request *request)
 {
-	if (mlxk_is_secondary())
-		return mlxk_primary_call(SERVICE, request, sizeof(*request), NULL);
-	return serve(request, NULL);
+	if (!mlxk_is_secondary())
+		return serve(request, NULL);
+	/* Outside DPDK's shared memory, the primary would register its own pages at that address.
+	 */
+	if (!rte_mem_virt2memseg_list((void *)request->start) ||
+	    !rte_mem_virt2memseg_list((void *)(request->end - 1)))
+		return -EFAULT;
+	return mlxk_primary_call(SERVICE, request, sizeof(*request), NULL);
 }
 
 /* Joins a pool's memory into runs. DPDK lists it mostly in order of address. */
