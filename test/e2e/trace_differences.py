@@ -32,6 +32,9 @@ DIFFERENCES = {
     "We register a pool's own bytes; the stock driver rounds them to pages.": [
         ("CREATE_MKEY", r"memory_key_mkey_entry\.len", r"0x\w+", r"0x\w+000"),
     ],
+    "One table of keys serves all our drivers, and the others read and write by loopback.": [
+        ("CREATE_MKEY", r"memory_key_mkey_entry\.r[rw]", "0x1", "0x0"),
+    ],
     "We size an RQT for its queues; the stock driver always asks for the most it supports.": [
         (r"CREATE_RQT \d Rx", r"rqt_context\.rqt_max_size", "0x[12]", "0x200"),
     ],
