@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The ethtool ioctl: link settings, pause, driver information and statistics. */
+/* The ethtool ioctl: link settings, pause, the module, driver information and statistics. */
 #include <errno.h>
 #include <linux/ethtool.h>
 #include <stdio.h>
@@ -121,6 +121,36 @@ static int set_pause(unsigned int port, void *request)
 	return 0;
 }
 
+/* A QSFP28 cable. SFF-8636 has its kind at the start of both first pages, then its maker. */
+static const struct {
+	uint8_t lower_page[128];
+	uint8_t identity[20];
+	char vendor[16];
+	uint8_t rest[ETH_MODULE_SFF_8636_MAX_LEN - 164];
+} module = { .lower_page = { 0x11, 0x07 }, .identity = { 0x11 }, .vendor = "mlxk-sim        " };
+
+static int get_module_info(unsigned int port, void *request)
+{
+	(void)port;
+	*(struct ethtool_modinfo *)request = (struct ethtool_modinfo){
+		.cmd = ETHTOOL_GMODULEINFO,
+		.type = ETH_MODULE_SFF_8636,
+		.eeprom_len = sizeof(module),
+	};
+	return 0;
+}
+
+static int get_module_eeprom(unsigned int port, void *request)
+{
+	struct ethtool_eeprom *eeprom = request;
+
+	(void)port;
+	if (!eeprom->len || (uint64_t)eeprom->offset + eeprom->len > sizeof(module))
+		return -EINVAL;
+	memcpy(eeprom->data, (const char *)&module + eeprom->offset, eeprom->len);
+	return 0;
+}
+
 /* A virtual function cannot see the physical port's counters. */
 static bool is_shown(const char *name)
 {
@@ -208,6 +238,8 @@ static const struct {
 	{ ETHTOOL_SLINKSETTINGS, true, set_link_settings },
 	{ ETHTOOL_GPAUSEPARAM, false, get_pause },
 	{ ETHTOOL_SPAUSEPARAM, true, set_pause },
+	{ ETHTOOL_GMODULEINFO, false, get_module_info },
+	{ ETHTOOL_GMODULEEEPROM, true, get_module_eeprom },
 	{ ETHTOOL_GSSET_INFO, false, get_set_sizes },
 	{ ETHTOOL_GSTRINGS, false, get_strings },
 	{ ETHTOOL_GSTATS, false, get_statistics },
