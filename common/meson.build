@@ -8,6 +8,7 @@ libmlxk_sources = files(
   'device/primary.c',
   'devx/cq.c',
   'devx/dek.c',
+  'devx/flow.c',
   'devx/mkey.c',
   'devx/object.c',
   'devx/psv.c',

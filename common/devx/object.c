@@ -69,7 +69,10 @@ int mlxk_devx_create_with_reply(struct mlxk_device *dev, const void *in, size_t 
 		return report(dev, in, out, err);
 	}
 	object->dev = dev;
-	object->id = MLXK_GET(create_cq_out, out, cqn);
+	if (MLXK_GET(cmd_in, in, opcode) == MLXK_CMD_ALLOC_FLOW_COUNTER)
+		object->id = MLXK_GET(alloc_flow_counter_out, out, flow_counter_id);
+	else
+		object->id = MLXK_GET(create_cq_out, out, cqn);
 	return 0;
 }
 

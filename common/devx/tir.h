@@ -13,11 +13,13 @@ struct mlxk_devx_hash {
 	uint8_t l3; /* MLXK_HASH_L3_* */
 	uint8_t l4; /* MLXK_HASH_L4_* */
 	uint8_t fields; /* MLXK_HASH_SRC_IP and so on. */
-	bool inner;
+	bool tunnels; /* Completions describe the packet inside a tunnel. Fixed at creation. */
+	bool inner; /* Hash that packet. It needs `tunnels`. */
 	bool symmetric;
 };
 
 int mlxk_devx_tir_create(const struct mlxk_devx_object *domain, const struct mlxk_devx_object *rqt,
 			 const struct mlxk_devx_hash *hash, struct mlxk_devx_object *tir);
+int mlxk_devx_tir_modify(const struct mlxk_devx_object *tir, const struct mlxk_devx_hash *hash);
 
 #endif

@@ -171,6 +171,7 @@ static const struct eth_dev_ops ops = {
 	MLXK_STATS_OPS,
 	MLXK_RX_QUERY_OPS,
 	MLXK_TX_QUERY_OPS,
+	MLXK_STEERING_QUERY_OPS,
 	.dev_start = refuse,
 	.dev_stop = refuse_stop,
 	.dev_set_link_up = refuse,

@@ -35,18 +35,15 @@ DIFFERENCES = {
     "One table of keys serves all our drivers, and the others read and write by loopback.": [
         ("CREATE_MKEY", r"memory_key_mkey_entry\.r[rw]", "0x1", "0x0"),
     ],
-    "We size an RQT for its queues; the stock driver always asks for the most it supports.": [
-        (r"CREATE_RQT \d Rx", r"rqt_context\.rqt_max_size", "0x[12]", "0x200"),
+    "Frames that are not hashed go to the first entry of the same RQT, not to an RQT of their "
+    "own.": [
+        (r"\w+_(RQT|TIR) 1 Rx.*", *STOCK_ONLY),
+        (r"\w+_TIR 2 Rx, no hash", "", "sent", "never"),
     ],
-    "A TIR that hashes no field needs no key. The stock driver's drop TIR has none either.": [
-        ("CREATE_TIR 1 Rx, no hash", r"ctx\.rx_hash_toeplitz_key", "0x0", r"\w{80}"),
+    "We keep a rule for every kind of packet, so that the hash types can change with no loss.": [
+        (RULE, MATCH + "ip_protocol", r"0x0\|0x11\|0x32\|0x6", "0x0"),
     ],
-    "We have no RSS, so everything goes to the first queue.": [
-        (r"\w+ 2 Rx.*", *STOCK_ONLY),
-        (RULE, MATCH + "ip_version", "0x0", r"0x0\|0x4\|0x6"),
-    ],
-    "The stock driver always takes IPv6 multicast (33:33:...); we take what is asked for.": [
-        (RULE, MATCH + "dmac_47_16", r"0x0\|0x2000000\|0xffffffff",
-         r"0x0\|0x2000000\|0x33330000\|0xffffffff"),
+    "As Linux does, we let every TIR look into tunnels, for their packet types and checksums.": [
+        (r"CREATE_TIR 2 Rx.*", r"ctx\.tunneled_offload_en", "0x1", "0x0"),
     ],
 }

@@ -1,141 +1,199 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Root rules that bring the port's address, broadcast, or in promiscuous mode all, to queue 0. */
+/* Works out which filters the settings call for, and changes only those that differ. */
 
 #include <stdlib.h>
 
-#include "common/devx/rqt.h"
-#include "common/devx/tir.h"
-#include "drivers/net/rx/queue.h"
-#include "drivers/net/steering/steering.h"
+#include "drivers/net/steering/state.h"
 
-/* Old kernels have eight priorities. The last leaves room for others' rules. */
-#define PRIORITY 7
-#define MATCH_BYTES MLXK_SIZE(fte_match_set_lyr_2_4)
+#define ALL_BITS UINT64_C(0xffffffffffff)
+#define GROUP_BIT UINT64_C(0x010000000000)
+#define IPV6_MULTICAST UINT64_C(0x333300000000)
+#define IPV6_MULTICAST_MASK UINT64_C(0xffff00000000)
 
-struct rule {
-	struct mlx5dv_flow_matcher *matcher;
-	struct ibv_flow *flow;
-};
+/* A filter's `vlan` is an id, or one of these. */
+#define ANY_VLAN (-2)
+#define UNTAGGED (-1)
 
-struct mlxk_steering {
-	struct mlxk_devx_object rqt;
-	struct mlxk_devx_object tir;
-	struct rule own, broadcast, everything;
-};
-
-static void match_destination(void *match, const struct rte_ether_addr *address)
+static int compare(const void *left, const void *right)
 {
-	memcpy(MLXK_ADDR(fte_match_set_lyr_2_4, match, dmac_47_16), address, sizeof(*address));
+	const struct mlxk_filter *a = left, *b = right;
+
+	if (a->address != b->address)
+		return a->address < b->address ? -1 : 1;
+	if (a->address_mask != b->address_mask)
+		return a->address_mask < b->address_mask ? -1 : 1;
+	return a->vlan - b->vlan;
 }
 
-static void remove_rule(const struct mlxk_port *port, struct rule *rule)
+static struct mlxk_filter for_address(uint64_t address, uint64_t mask)
 {
-	if (rule->flow)
-		port->dev->glue->flow_destroy(rule->flow);
-	if (rule->matcher)
-		port->dev->glue->matcher_destroy(rule->matcher);
-	*rule = (struct rule){ 0 };
+	return (struct mlxk_filter){ .address = address, .address_mask = mask, .vlan = ANY_VLAN };
 }
 
-static const struct rte_ether_addr all_ones = { { 0xff, 0xff, 0xff, 0xff, 0xff, 0xff } };
-
-/* With no address, the rule takes every frame. */
-static int add_rule(const struct mlxk_port *port, const struct rte_ether_addr *address,
-		    struct rule *rule)
+static uint64_t as_number(const struct rte_ether_addr *address)
 {
-	const struct mlxk_glue_actions actions = { .destination = port->steering->tir.handle };
-	uint8_t mask[MATCH_BYTES] = { 0 }, value[MATCH_BYTES] = { 0 };
-	const struct mlxk_device *dev = port->dev;
-	int err;
+	uint64_t number = 0;
 
-	if (rule->flow || !actions.destination)
+	for (int i = 0; i < RTE_ETHER_ADDR_LEN; i++)
+		number = number << 8 | address->addr_bytes[i];
+	return number;
+}
+
+/* Sorted, perhaps with repeats. `list` has room for two more than the settings have. */
+static size_t list_addresses(const struct mlxk_filter_settings *settings, struct mlxk_filter *list)
+{
+	size_t count = 0;
+
+	if (settings->isolated)
 		return 0;
-	if (address) {
-		match_destination(mask, &all_ones);
-		match_destination(value, address);
+	if (settings->promiscuous) {
+		list[0] = for_address(0, 0);
+		return 1;
 	}
-	err = dev->glue->matcher_create(dev->context, PRIORITY, address ? MLXK_MATCH_OUTER : 0,
-					mask, sizeof(mask), &rule->matcher);
-	if (!err)
-		err = dev->glue->flow_create(rule->matcher, value, sizeof(value), &actions,
-					     &rule->flow);
-	if (!err)
-		return 0;
-	remove_rule(port, rule);
-	return MLXK_PORT_FAIL(err, port, "cannot add a steering rule (%s); that takes CAP_NET_RAW",
-			      strerror(-err));
+	if (settings->all_multicast) {
+		list[count++] = for_address(GROUP_BIT, GROUP_BIT);
+	} else {
+		/* Programs count on ARP and neighbour discovery without asking for them. */
+		list[count++] = for_address(ALL_BITS, ALL_BITS);
+		list[count++] = for_address(IPV6_MULTICAST, IPV6_MULTICAST_MASK);
+	}
+	for (uint32_t i = 0; i < settings->address_count; i++) {
+		uint64_t address = as_number(&settings->addresses[i]);
+
+		if (address && !(settings->all_multicast && address & GROUP_BIT))
+			list[count++] = for_address(address, ALL_BITS);
+	}
+	qsort(list, count, sizeof(*list), compare);
+	return count;
 }
 
-int mlxk_promiscuous_enable(struct rte_eth_dev *eth)
+/* As with the stock driver, an empty list of VLANs filters nothing. */
+static size_t list_vlans(const struct mlxk_filter_settings *settings, int *vlans)
 {
-	const struct mlxk_port *port = mlxk_port_of(eth);
+	size_t count = 1;
 
-	return add_rule(port, NULL, &port->steering->everything);
+	for (int id = 0; settings->vlan_filter && id <= RTE_ETHER_MAX_VLAN_ID; id++)
+		if (settings->vlans[id / 64] & RTE_BIT64(id % 64))
+			vlans[count++] = id;
+	vlans[0] = count > 1 ? UNTAGGED : ANY_VLAN;
+	return count;
 }
 
-int mlxk_promiscuous_disable(struct rte_eth_dev *eth)
+static int list_filters(const struct mlxk_filter_settings *settings, struct mlxk_filters *filters)
 {
-	const struct mlxk_port *port = mlxk_port_of(eth);
+	struct mlxk_filter *addresses = calloc(settings->address_count + 2, sizeof(*addresses));
+	size_t address_count = addresses ? list_addresses(settings, addresses) : 0;
+	int vlans[RTE_ETHER_MAX_VLAN_ID + 2];
+	size_t vlan_count = list_vlans(settings, vlans);
 
-	remove_rule(port, &port->steering->everything);
-	return 0;
+	filters->settings = *settings;
+	filters->count = 0;
+	filters->list =
+		addresses ? calloc(address_count * vlan_count + 1, sizeof(*addresses)) : NULL;
+	for (size_t i = 0; filters->list && i < address_count; i++) {
+		/* The promiscuous and all-multicast modes take every VLAN. */
+		bool any_vlan = addresses[i].address_mask <= GROUP_BIT;
+
+		if (i && !compare(&addresses[i], &addresses[i - 1]))
+			continue;
+		for (size_t j = 0; j < (any_vlan ? 1 : vlan_count); j++) {
+			filters->list[filters->count] = addresses[i];
+			filters->list[filters->count++].vlan = any_vlan ? ANY_VLAN : vlans[j];
+		}
+	}
+	free(addresses);
+	return filters->list ? 0 : -ENOMEM;
 }
 
-int mlxk_steering_start(struct mlxk_port *port)
+static int create_rule(struct mlxk_steering *steering, struct mlxk_filter *filter)
 {
-	struct mlxk_steering *steering = port->steering;
-	const struct mlxk_devx_hash none = { 0 };
-	uint32_t rqn;
-	int err;
+	struct mlxk_match match = { 0 };
 
-	if (!port->data->nb_rx_queues)
-		return 0;
-	rqn = mlxk_rxq_number(port, 0);
-	err = mlxk_devx_rqt_create(port->dev, &rqn, 1, 1, &steering->rqt);
+	mlxk_match_put(&match, MLXK_HEADERS(dmac_47_16), filter->address >> 16,
+		       filter->address_mask >> 16);
+	mlxk_match_put(&match, MLXK_HEADERS(dmac_15_0), filter->address, filter->address_mask);
+	if (filter->vlan == UNTAGGED) {
+		mlxk_match_demand(&match, MLXK_HEADERS(cvlan_tag), 0);
+		mlxk_match_demand(&match, MLXK_HEADERS(svlan_tag), 0);
+	} else if (filter->vlan != ANY_VLAN) {
+		mlxk_match_demand(&match, MLXK_HEADERS(cvlan_tag), 1);
+		mlxk_match_demand(&match, MLXK_HEADERS(first_vid), filter->vlan);
+	}
+	filter->rule = (struct mlxk_rule){ .match = mlxk_match_clone(&match),
+					   .priority = MLXK_FILTER_PRIORITY,
+					   .target = &steering->own_target };
+	return filter->rule.match ? 0 : -ENOMEM;
+}
+
+/* A port with no Rx queue leaves everything to the kernel. */
+static int place(struct mlxk_steering *steering, struct mlxk_filter *filter)
+{
+	return steering->port->data->nb_rx_queues ? mlxk_rule_place(steering, &filter->rule) : 0;
+}
+
+/* Steps through a sorted list, for filters that are asked for in order. */
+static struct mlxk_filter *find(const struct mlxk_filters *filters, size_t *at,
+				const struct mlxk_filter *wanted)
+{
+	while (*at < filters->count && compare(&filters->list[*at], wanted) < 0)
+		++*at;
+	if (*at < filters->count && !compare(&filters->list[*at], wanted))
+		return &filters->list[*at];
+	return NULL;
+}
+
+/* Frees a list. The rules of filters that `kept` also has are not its to destroy. */
+static void free_list(struct mlxk_filters *filters, const struct mlxk_filters *kept)
+{
+	for (size_t i = 0, at = 0; i < filters->count; i++) {
+		if (kept && find(kept, &at, &filters->list[i]))
+			continue;
+		mlxk_rule_unplace(&filters->list[i].rule);
+		free(filters->list[i].rule.match);
+	}
+	free(filters->list);
+	filters->list = NULL;
+	filters->count = 0;
+}
+
+int mlxk_filters_apply(struct mlxk_steering *steering, const struct mlxk_filter_settings *settings)
+{
+	struct mlxk_filters *present = &steering->filters, other;
+	int err = list_filters(settings, &other);
+
+	for (size_t i = 0, at = 0; !err && i < other.count; i++) {
+		struct mlxk_filter *filter = &other.list[i], *old = find(present, &at, filter);
+
+		if (old) {
+			filter->rule = old->rule;
+			continue;
+		}
+		err = create_rule(steering, filter);
+		if (!err)
+			err = place(steering, filter);
+	}
 	if (!err)
-		err = mlxk_devx_tir_create(&port->domain, &steering->rqt, &none, &steering->tir);
-	if (!err)
-		err = add_rule(port, port->data->mac_addrs, &steering->own);
-	if (!err)
-		err = add_rule(port, &all_ones, &steering->broadcast);
-	if (!err && port->data->promiscuous)
-		err = add_rule(port, NULL, &steering->everything);
+		RTE_SWAP(*present, other);
+	free_list(&other, present);
 	return err;
 }
 
-int mlxk_steering_stop(struct mlxk_port *port)
+int mlxk_filters_place(struct mlxk_steering *steering)
 {
-	struct mlxk_steering *steering = port->steering;
-	int err;
+	int err = 0;
 
-	remove_rule(port, &steering->everything);
-	remove_rule(port, &steering->broadcast);
-	remove_rule(port, &steering->own);
-	err = mlxk_devx_destroy(&steering->tir);
-	return err ? err : mlxk_devx_destroy(&steering->rqt);
+	for (size_t i = 0; !err && i < steering->filters.count; i++)
+		err = place(steering, &steering->filters.list[i]);
+	return err;
 }
 
-int mlxk_steering_configure(struct mlxk_port *port)
+void mlxk_filters_unplace(struct mlxk_steering *steering)
 {
-	if (port->data->dev_conf.rxmode.mq_mode & ~RTE_ETH_MQ_RX_RSS_FLAG)
-		return MLXK_PORT_FAIL(-ENOTSUP, port, "DCB and VMDq are not supported");
-	return 0;
+	for (size_t i = 0; i < steering->filters.count; i++)
+		mlxk_rule_unplace(&steering->filters.list[i].rule);
 }
 
-void mlxk_steering_describe(const struct mlxk_port *port __rte_unused,
-			    struct rte_eth_dev_info *info)
+void mlxk_filters_free(struct mlxk_steering *steering)
 {
-	info->max_mac_addrs = MLXK_MAX_MAC_ADDRS;
-}
-
-int mlxk_steering_create(struct mlxk_port *port)
-{
-	port->steering = calloc(1, sizeof(*port->steering));
-	return port->steering ? 0 : -ENOMEM;
-}
-
-void mlxk_steering_destroy(struct mlxk_port *port)
-{
-	free(port->steering);
-	port->steering = NULL;
+	free_list(&steering->filters, NULL);
 }
