@@ -26,6 +26,17 @@ DIFFERENCES = {
     "We keep room for one WQE between the SQ's ring and its doorbell record.": [
         ("CREATE_SQ", r"ctx\.wq\.dbr_addr", "0x83c0", "0x8000"),
     ],
+    "We double the SQ of a queue that takes chains, since one may fill several blocks.": [
+        ("CREATE_SQ", r"ctx\.wq\.log_wq_sz", "0xa", "0x9"),
+        ("CREATE_SQ", r"ctx\.wq\.dbr_addr", "0x103c0", "0x8000"),
+        ("CREATE_UMEM", r"umem\.num_of_mtt", r"0x11\|0x2\|0x3\|0x9", r"0x1\|0x3\|0x9"),
+    ],
+    "Our scattered Rx has a CQE for each WQE, and returns them packet by packet. The stock driver "
+    "has one for each buffer, and twice that because it returns only whole sessions.": [
+        ("CREATE_CQ Rx", r"cq_context\.log_cq_size", "0x7", "0xa"),
+        ("CREATE_CQ Rx", r"cq_context\.dbr_addr", "0x2000", "0x10000"),
+        ("CREATE_UMEM", r"umem\.num_of_mtt", r"0x2\|0x3\|0x9", r"0x1\|0x11\|0x3\|0x9"),
+    ],
     "We allow the software parser only on queues whose offloads need it.": [
         ("CREATE_SQ", r"ctx\.allow_swp", "0x0", "0x1"),
     ],
@@ -41,7 +52,7 @@ DIFFERENCES = {
         (r"\w+_TIR 2 Rx, no hash", "", "sent", "never"),
     ],
     "We keep a rule for every kind of packet, so that the hash types can change with no loss.": [
-        (RULE, MATCH + "ip_protocol", r"0x0\|0x11\|0x32\|0x6", "0x0"),
+        (RULE, MATCH + "ip_protocol", r"0x0\|0x11\|0x32\|0x6", r"0x0(\|0x11)?"),
     ],
     "As Linux does, we let every TIR look into tunnels, for their packet types and checksums.": [
         (r"CREATE_TIR 2 Rx.*", r"ctx\.tunneled_offload_en", "0x1", "0x0"),
