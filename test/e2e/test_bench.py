@@ -37,7 +37,7 @@ def measure(mlxk, *words):
     return report["scenarios"]
 
 
-@pytest.mark.parametrize("name", ["headline"])
+@pytest.mark.parametrize("name", ["headline", "offloads"])
 def test_at_most_half_the_stock_drivers_instructions(mlxk, name):
     (row,) = measure(mlxk, "--only=instructions", name)
     ours, stock = row["ours"], row["stock"]
