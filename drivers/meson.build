@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Every driver is built here, so that this folder of the build tree serves for EAL's -d.
 
+subdir('common')
 subdir('net')
 
 # Kernels are compiled for their instruction set, and chosen at run time.

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A ring of operations over a loopback queue pair: what the crypto, compress and DMA drivers
+ * share. It belongs to one thread at a time. The driver keeps the operations, by index & mask.
+ *
+ *	tail <= done <= posted <= head
+ *
+ * To accept:	store the operation at `head`, while mlxk_ring_room(), and advance `head`.
+ * To post:	from `posted` on, while the queue pair has free slots, post each operation's WQEs
+ *with its index as their id, or mlxk_ring_refuse() it; advance `posted`. Then mlxk_qp_ring(), which
+ *asks for the last WQE's completion. An operation's last WQE is MLXK_CTRL_CQE_ON_ERROR or
+ *MLXK_CTRL_CQE_ALWAYS, and no other of its WQEs is ALWAYS. To return:	mlxk_ring_poll(); post again
+ *if mlxk_ring_has_backlog(); then hand back operations from `tail` to `done` with mlxk_ring_take().
+ *
+ * So the queue pair may be shallower than the ring. After an error the poll waits until the adapter
+ * has answered every WQE, connects again, and moves `posted` back to the first operation that was
+ * flushed: to the driver, those are backlog again.
+ */
+#ifndef MLXK_COMMON_RING_H
+#define MLXK_COMMON_RING_H
+
+#include "common/memory/keys.h"
+#include "common/offload/qp.h"
+
+enum mlxk_fate {
+	MLXK_FATE_DONE,
+	MLXK_FATE_REFUSED, /* By the driver. The adapter never saw it. */
+	MLXK_FATE_FAILED, /* It may have been done in part. */
+};
+
+struct mlxk_outcome {
+	uint8_t fate;
+	uint8_t result; /* FAILED: an enum mlxk_result. */
+	union {
+		uint32_t length; /* DONE, if it asked for a completion: the bytes produced. */
+		uint32_t reason; /* REFUSED: the driver's own. */
+		uint32_t syndromes; /* FAILED: as in struct mlxk_completion. */
+	};
+};
+
+enum mlxk_ring_state {
+	MLXK_RING_WELL,
+	MLXK_RING_FAILED, /* After an error. A later success shows that the queue pair lives on. */
+	MLXK_RING_FLUSHING, /* Operations from `done` on were not started. */
+	MLXK_RING_LOST, /* No operation is to blame, so nobody knows which were started. */
+	MLXK_RING_DOWN, /* It could not connect again. Operations fail until it can. */
+};
+
+struct mlxk_ring {
+	uint32_t head; /* These four run freely. */
+	uint32_t posted;
+	uint32_t done;
+	uint32_t tail;
+	uint32_t mask;
+	uint32_t failures; /* Outcomes not yet taken that are not DONE. */
+	struct mlxk_qp *qp;
+	struct mlxk_key_cache keys; /* mlxk_key_cache_sync() it before posting. */
+	struct mlxk_outcome *outcomes;
+
+	struct mlxk_cq *cq;
+	enum mlxk_ring_state state;
+	uint64_t retry_at; /* DOWN: in timer cycles. */
+	uint64_t recoveries;
+};
+
+struct mlxk_ring_attr {
+	uint32_t operations; /* Rounded up to a power of 2. */
+	uint32_t requests; /* WQEs in flight. */
+	uint32_t max_sges;
+	bool engines; /* It may post MMO WQEs. */
+};
+
+/* After mlxk_offload_prepare(). A failure leaves the ring zeroed. */
+int mlxk_ring_create(struct mlxk_device *dev, struct mlxk_mem *mem,
+		     const struct mlxk_ring_attr *attr, struct mlxk_ring *ring);
+
+/* Drops the operations. After a failure the adapter may still be at work; call it again. */
+int mlxk_ring_destroy(struct mlxk_ring *ring);
+
+/* Advances `done`. It never waits, but recovering from an error takes firmware commands. */
+void mlxk_ring_poll(struct mlxk_ring *ring);
+
+/* Fails the operation at `posted`, in its turn. The caller advances `posted`. */
+void mlxk_ring_refuse(struct mlxk_ring *ring, uint32_t reason);
+
+static __rte_always_inline uint32_t mlxk_ring_room(const struct mlxk_ring *ring)
+{
+	return ring->mask + 1 - (ring->head - ring->tail);
+}
+
+static __rte_always_inline bool mlxk_ring_has_backlog(const struct mlxk_ring *ring)
+{
+	return ring->posted != ring->head;
+}
+
+static __rte_always_inline uint32_t mlxk_ring_finished(const struct mlxk_ring *ring)
+{
+	return ring->done - ring->tail;
+}
+
+/* The outcome of the operation at `tail`. While `failures` is 0, just advancing `tail` will do. */
+static __rte_always_inline struct mlxk_outcome mlxk_ring_take(struct mlxk_ring *ring)
+{
+	struct mlxk_outcome *kept = &ring->outcomes[ring->tail++ & ring->mask];
+	const struct mlxk_outcome outcome = *kept;
+
+	if (unlikely(outcome.fate != MLXK_FATE_DONE)) {
+		kept->fate = MLXK_FATE_DONE;
+		ring->failures--;
+	}
+	return outcome;
+}
+
+#endif
