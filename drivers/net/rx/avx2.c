@@ -121,5 +121,5 @@ static __rte_always_inline void rx_post(const struct mlxk_rxq *rxq, struct rte_m
 
 uint16_t mlxk_rx_burst_avx2(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
-	return rx_burst(queue, packets, count);
+	return rx_burst(queue, packets, count, mlxk_rx_burst_avx2);
 }

@@ -20,98 +20,139 @@
 
 #define RX_PLAIN (MLXK_CQE_RX << MLXK_CQE_OPCODE_SHIFT)
 
-/* The next packet's slot, buffer and place in the caller's array. */
+/* The next packet's slot and buffer. */
 struct rx_cursor {
 	struct mlxk_cqe *cqe;
-	struct rte_mbuf **from;
-	struct rte_mbuf **to;
+	struct rte_mbuf **mbuf;
 };
 
 static __rte_always_inline void rx_advance(struct rx_cursor *at, size_t packets)
 {
 	at->cqe = mlxk_cqe_after(at->cqe, packets);
-	at->from += packets;
-	at->to += packets;
+	at->mbuf += packets;
 }
 
 static __rte_always_inline void rx_take_mini(const struct mlxk_rx_fields *shared,
 					     const struct mlxk_mini_cqe *minis,
 					     const struct rx_cursor *at, size_t i, rx_tally *tally)
 {
-	struct rte_mbuf *mbuf = at->from[i];
-
-	rx_fill_mini(shared, &minis[i], mbuf, tally);
-	at->to[i] = mbuf;
+	rx_fill_mini(shared, &minis[i], at->mbuf[i], tally);
 	/* The adapter left this slot's owner bit stale, and next lap it would look right. */
 	mlxk_cqe_after(at->cqe, i)->op_own = MLXK_CQE_EMPTY;
 }
 
-/* Takes `count` packets, from 1 to 8, with no loop: one jump picks how many. */
-static __rte_always_inline void rx_take_minis(const struct mlxk_rx_fields *shared,
-					      const struct mlxk_mini_cqe *minis,
-					      struct rx_cursor *at, size_t count, rx_tally *tally)
+/* Takes up to 7 packets with no loop: one jump picks how many. */
+static __rte_always_inline void rx_take_few(const struct mlxk_rx_fields *shared,
+					    const struct mlxk_mini_cqe *minis, struct rx_cursor *at,
+					    size_t count, rx_tally *tally)
 {
 #define TAKE(n)                                                \
 	case n:                                                \
 		rx_take_mini(shared, minis, at, (n)-1, tally); \
 		__attribute__((fallthrough))
-	switch (count) {
-		TAKE(8);
+	switch (count % MLXK_MINIS_PER_ARRAY) {
 		TAKE(7);
 		TAKE(6);
 		TAKE(5);
 		TAKE(4);
 		TAKE(3);
 		TAKE(2);
-	case 1:
-		rx_take_mini(shared, minis, at, 0, tally);
+		TAKE(1);
+	case 0:
 		break;
-	default:
-		__builtin_unreachable();
 	}
 #undef TAKE
 	rx_advance(at, count);
 }
 
-/* Takes what is left of the session, up to `end`. */
-static __rte_always_inline void rx_take_session(struct mlxk_rx_session *session,
-						struct rx_cursor *at, struct rte_mbuf **end,
-						rx_tally *tally)
+/* Takes `count` packets of the session, from the start of the array that it holds. */
+static __rte_always_inline void rx_take_arrays(struct mlxk_rx_session *session,
+					       const struct mlxk_rx_fields *shared,
+					       struct rx_cursor *at, size_t count, rx_tally *tally)
 {
-	const struct mlxk_rx_fields shared = session->shared;
-	size_t wanted = RTE_MIN((size_t)session->left, (size_t)(end - at->to));
-	size_t next = session->next, count = RTE_MIN(MLXK_MINIS_PER_ARRAY - next, wanted);
-
-	session->left -= wanted;
-	if (unlikely(session->tag))
-		for (size_t i = 0; i < wanted; i++)
-			at->from[i]->hash.fdir.hi = session->tag - 1;
-	for (;;) {
-		if (count)
-			rx_take_minis(&shared, session->minis + next, at, count, tally);
-		wanted -= count;
-		if (!wanted)
-			break;
-		memcpy(session->minis, at->cqe, sizeof(session->minis));
-		next = 0;
-		count = RTE_MIN((size_t)MLXK_MINIS_PER_ARRAY, wanted);
+	while (count >= MLXK_MINIS_PER_ARRAY) {
+#pragma GCC unroll 8
+		for (size_t i = 0; i < MLXK_MINIS_PER_ARRAY; i++)
+			rx_take_mini(shared, session->minis, at, i, tally);
+		rx_advance(at, MLXK_MINIS_PER_ARRAY);
+		count -= MLXK_MINIS_PER_ARRAY;
+		if (!count) {
+			session->next = MLXK_MINIS_PER_ARRAY;
+			return;
+		}
+		mlxk_copy_wide(session->minis, at->cqe, sizeof(session->minis));
 	}
-	session->next = next + count;
+	session->next = count;
+	rx_take_few(shared, session->minis, at, count, tally);
 }
 
-static __rte_always_inline bool rx_open_session(struct mlxk_rxq *rxq, const struct mlxk_cqe *title,
-						uint32_t index)
+/* How many of the session's packets come before `end`. They count as taken, and get its mark. */
+static __rte_always_inline size_t rx_claim(struct mlxk_rx_session *session,
+					   const struct rx_cursor *at, struct rte_mbuf **end)
+{
+	size_t count = RTE_MIN((size_t)session->left, (size_t)(end - at->mbuf));
+
+	session->left -= count;
+	if (unlikely(session->tag)) {
+		uint32_t mark = rte_be_to_cpu_32(session->tag) - 1;
+
+		for (size_t i = 0; i < count; i++)
+			at->mbuf[i]->hash.fdir.hi = mark;
+	}
+	return count;
+}
+
+/* Goes on with the session that the last span ended in, which may be in the middle of an array. */
+static __rte_always_inline void rx_resume_session(struct mlxk_rx_session *session,
+						  struct rx_cursor *at, struct rte_mbuf **end,
+						  rx_tally *tally)
+{
+	const struct mlxk_rx_fields shared = session->shared;
+	size_t count = rx_claim(session, at, end), next = session->next;
+	size_t held = RTE_MIN(MLXK_MINIS_PER_ARRAY - next, count);
+
+	rx_take_few(&shared, session->minis + next, at, held, tally);
+	session->next = next + held;
+	if (count > held) {
+		mlxk_copy_wide(session->minis, at->cqe, sizeof(session->minis));
+		rx_take_arrays(session, &shared, at, count - held, tally);
+	}
+}
+
+static __rte_always_inline bool rx_begin_session(struct mlxk_rxq *rxq, struct rx_cursor *at,
+						 struct rte_mbuf **end, rx_tally *tally)
 {
 	struct mlxk_rx_session *session = &rxq->session;
+	struct mlxk_rx_fields shared;
 
 	rte_io_rmb(); /* The owner, before the title and its arrays. */
-	if (!mlxk_rx_open_session(rxq, title, index))
+	if (!mlxk_rx_open_session(rxq, at->cqe))
 		return false;
-	rx_decode_title(rxq, title, &session->shared);
-	session->tag = mlxk_rx_tag(title);
-	if (unlikely(session->tag | (title->pkt_info & MLXK_CQE_TUNNELLED)))
-		mlxk_rx_flat_title_extras(rxq, title);
+	rx_decode_title(rxq, at->cqe, &session->shared);
+	session->tag = at->cqe->sop_drop_qpn & RTE_BE32(MLXK_CQE_TAG_MASK);
+	if (unlikely(session->tag) || unlikely(at->cqe->pkt_info & MLXK_CQE_TUNNELLED))
+		mlxk_rx_flat_title_extras(rxq, at->cqe);
+	shared = session->shared;
+	rx_take_arrays(session, &shared, at, rx_claim(session, at, end), tally);
 	return true;
+}
+
+static __rte_always_inline void rx_hand_over(struct rte_mbuf **to, struct rte_mbuf *const *from,
+					     size_t count)
+{
+	const size_t four = 4 * sizeof(void *);
+
+	if (likely(count == MLXK_RX_BATCH)) {
+		mlxk_copy_wide(to, from, MLXK_RX_BATCH * sizeof(void *));
+	} else if (count >= 4) {
+		for (size_t i = 0; i + 4 < count; i += 4)
+			mlxk_copy_wide(to + i, from + i, four);
+		mlxk_copy_wide(to + count - 4, from + count - 4, four);
+	} else if (count) {
+		to[0] = from[0];
+		to[count / 2] = from[count / 2];
+		to[count - 1] = from[count - 1];
+	}
 }
 
 /*
@@ -119,33 +160,30 @@ static __rte_always_inline bool rx_open_session(struct mlxk_rxq *rxq, const stru
  * ours but unusual, it says so: a second look might find one that has arrived since.
  */
 static __rte_always_inline size_t rx_take_span(struct mlxk_rxq *rxq, struct rx_cursor at,
-					       size_t count, bool *unusual)
+					       struct rte_mbuf **packets, size_t count,
+					       bool *unusual)
 {
 	const uint8_t plain = RX_PLAIN | mlxk_rx_lap(rxq, rxq->cq_index);
-	struct rte_mbuf **packets = at.to, **end = packets + count;
+	struct rte_mbuf **first = at.mbuf, **end = first + count;
 	rx_tally tally = rx_tally_zero();
 
 	if (rxq->session.left)
-		rx_take_session(&rxq->session, &at, end, &tally);
-	while (at.to < end) {
-		uint8_t op_own = mlxk_cqe_op_own(at.cqe);
+		rx_resume_session(&rxq->session, &at, end, &tally);
+	while (at.mbuf < end) {
+		uint8_t difference = mlxk_cqe_op_own(at.cqe) ^ plain;
 
-		if (likely(op_own == plain)) {
-			struct rte_mbuf *mbuf = *at.from;
-
+		if (likely(!difference)) {
 			rte_io_rmb(); /* The owner, before the rest. */
-			rx_fill(rxq, at.cqe, mbuf, &tally);
-			*at.to = mbuf;
+			rx_fill(rxq, at.cqe, *at.mbuf, &tally);
 			rx_advance(&at, 1);
-		} else if (op_own == (plain | MLXK_CQE_COMPRESSED) &&
-			   rx_open_session(rxq, at.cqe, rxq->cq_index + (at.to - packets))) {
-			rx_take_session(&rxq->session, &at, end, &tally);
-		} else {
-			*unusual = mlxk_cqe_is_ours(op_own, plain & MLXK_CQE_OWNER);
+		} else if (difference != MLXK_CQE_COMPRESSED ||
+			   !rx_begin_session(rxq, &at, end, &tally)) {
+			*unusual = mlxk_cqe_is_ours(difference ^ plain, plain & MLXK_CQE_OWNER);
 			break;
 		}
 	}
-	count = at.to - packets;
+	count = at.mbuf - first;
+	rx_hand_over(packets, first, count);
 	if (unlikely(rx_tally_has_extras(tally)))
 		mlxk_rx_flat_add_extras(mlxk_rx_slot(rxq, rxq->cq_index), packets, count);
 	rxq->cq_index += count;
@@ -155,28 +193,15 @@ static __rte_always_inline size_t rx_take_span(struct mlxk_rxq *rxq, struct rx_c
 	return count;
 }
 
-/* A batch of mbufs: straight from this lcore's cache if it has enough, else through `room`. */
-static __rte_always_inline struct rte_mbuf *const *rx_allocate(struct rte_mempool *pool,
-							       struct rte_mbuf **room)
-{
-#if !defined(RTE_LIBRTE_MEMPOOL_DEBUG) && !defined(RTE_LIBRTE_MEMPOOL_STATS)
-	struct rte_mempool_cache *cache = rte_mempool_default_cache(pool, rte_lcore_id());
-
-	if (likely(cache && cache->len >= MLXK_RX_BATCH)) {
-		cache->len -= MLXK_RX_BATCH;
-		return (struct rte_mbuf *const *)&cache->objs[cache->len];
-	}
-#endif
-	return mlxk_rx_flat_allocate(pool, room);
-}
-
 static __rte_always_inline void rx_refill(struct mlxk_rxq *rxq)
 {
 	while (rxq->posted - rxq->taken < rxq->refill_below) {
 		uint32_t position = rxq->posted & rxq->wqe_mask;
 		struct rte_mbuf **mbufs = rxq->mbufs + position;
-		struct rte_mbuf *const *fresh = rx_allocate(rxq->pool, mbufs);
+		struct rte_mbuf *const *fresh = mlxk_batch_get(rxq->pool);
 
+		if (unlikely(!fresh))
+			fresh = mlxk_rx_flat_allocate(rxq->pool, mbufs);
 		if (unlikely(!fresh)) {
 			rxq->stats.now.no_mbuf += MLXK_RX_BATCH;
 			return;
@@ -190,31 +215,24 @@ static __rte_always_inline void rx_refill(struct mlxk_rxq *rxq)
 	}
 }
 
+/* `again` is the function that calls this one. It takes what lies beyond the first span. */
 static __rte_always_inline uint16_t rx_burst(struct mlxk_rxq *rxq, struct rte_mbuf **packets,
-					     uint16_t wanted)
+					     uint16_t wanted, eth_rx_burst_t again)
 {
-	size_t got = 0;
+	uint32_t slot = rxq->cq_index & rxq->cq_mask, position = rxq->taken & rxq->cq_mask;
+	/* Whatever the adapter says, only posted buffers are handed out. */
+	uint32_t room = RTE_MIN((uint32_t)wanted, rxq->posted - rxq->taken);
+	uint32_t span = RTE_MIN(room, rxq->cq_mask + 1 - RTE_MAX(slot, position));
+	const struct rx_cursor at = { mlxk_cqe_after(rxq->cqes, slot), rxq->mbufs + position };
+	bool unusual = false;
+	size_t count = rx_take_span(rxq, at, packets, span, &unusual);
 
-	for (;;) {
-		uint32_t slot = rxq->cq_index & rxq->cq_mask, position = rxq->taken & rxq->cq_mask;
-		/* Whatever the adapter says, only posted buffers are handed out. */
-		uint32_t room = RTE_MIN((uint32_t)(wanted - got), rxq->posted - rxq->taken);
-		uint32_t span = RTE_MIN(room, rxq->cq_mask + 1 - RTE_MAX(slot, position));
-		const struct rx_cursor at = { mlxk_cqe_after(rxq->cqes, slot),
-					      rxq->mbufs + position, packets + got };
-		bool unusual = false;
-		size_t count = rx_take_span(rxq, at, span, &unusual);
-
-		got += count;
-		if (likely(count == room))
-			break;
-		if (count < span && (likely(!unusual) || !mlxk_rx_flat_unusual(rxq)))
-			break;
-	}
+	if (unlikely(unusual) ? mlxk_rx_flat_unusual(rxq) : unlikely(count == span && span < room))
+		return count + again(rxq, packets + count, room - count);
 	if (unlikely(rxq->recovery.needed))
 		mlxk_rxq_recover(rxq);
 	rx_refill(rxq);
-	return got;
+	return count;
 }
 
 #endif

@@ -83,7 +83,7 @@ void mlxk_rx_fill_kinds(struct mlxk_rxq *rxq)
 	uint64_t offloads = mlxk_rxq_offloads(rxq), rearm;
 
 	/* Programs that turn RSS on expect its hash, whether or not they ask for the offload. */
-	if (conf->rxmode.mq_mode & RTE_ETH_MQ_RX_RSS_FLAG && conf->rx_adv_conf.rss_conf.rss_hf)
+	if (conf->rxmode.mq_mode & RTE_ETH_MQ_RX_RSS_FLAG)
 		offloads |= RTE_ETH_RX_OFFLOAD_RSS_HASH;
 	memcpy(&rearm, RTE_PTR_ADD(&fresh, offsetof(struct rte_mbuf, rearm_data)), sizeof(rearm));
 	for (unsigned int kind = 0; kind < MLXK_RX_KINDS; kind++)

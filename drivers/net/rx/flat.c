@@ -64,6 +64,16 @@ void mlxk_rx_flat_post_each(struct mlxk_rxq *rxq, uint32_t position, struct rte_
 		mlxk_rx_post_mbuf(rxq, position + i, fresh[i], RTE_PKTMBUF_HEADROOM);
 }
 
+static bool next_is_too_long(const struct mlxk_rxq *rxq)
+{
+	const struct mlxk_cqe *cqe = mlxk_rx_slot(rxq, rxq->cq_index);
+
+	if (!mlxk_cqe_is_ours(mlxk_cqe_op_own(cqe), mlxk_rx_lap(rxq, rxq->cq_index)))
+		return false;
+	rte_io_rmb(); /* The owner, before the rest. */
+	return mlxk_rx_is_too_long(cqe);
+}
+
 bool mlxk_rx_flat_unusual(struct mlxk_rxq *rxq)
 {
 	struct mlxk_cqe *cqe = mlxk_rx_slot(rxq, rxq->cq_index);
@@ -79,9 +89,13 @@ bool mlxk_rx_flat_unusual(struct mlxk_rxq *rxq)
 		mlxk_rx_fail(rxq, cqe);
 		return false;
 	}
-	rxq->cq_index++;
-	rte_mempool_put(rxq->pool, rxq->mbufs[rxq->taken++ & rxq->wqe_mask]);
-	rxq->stats.now.errors++;
+	/* All in a row, so that the burst calls itself at most once for each packet that it
+	 * returns. */
+	do {
+		rxq->cq_index++;
+		rte_mempool_put(rxq->pool, rxq->mbufs[rxq->taken++ & rxq->wqe_mask]);
+		rxq->stats.now.errors++;
+	} while (rxq->taken != rxq->posted && next_is_too_long(rxq));
 	return true;
 }
 
@@ -101,5 +115,5 @@ void mlxk_rx_flat_title_extras(struct mlxk_rxq *rxq, const struct mlxk_cqe *titl
 		session->shared.packet_type =
 			mlxk_rx_tunnel_type(title->pkt_info, session->shared.packet_type);
 	if (session->tag)
-		session->shared.ol_flags |= mlxk_rx_tag_flags(session->tag);
+		session->shared.ol_flags |= mlxk_rx_tag_flags(rte_be_to_cpu_32(session->tag));
 }

@@ -36,16 +36,17 @@ static inline bool mlxk_rx_is_too_long(const struct mlxk_cqe *cqe)
 	       error->syndrome == MLXK_SYNDROME_LOCAL_LENGTH;
 }
 
-/* Starts on the session whose title is at `index`. False if its size cannot be true. */
-static __rte_always_inline bool mlxk_rx_open_session(struct mlxk_rxq *rxq,
-						     const struct mlxk_cqe *title, uint32_t index)
+/* Starts on the session of that title. False if its size cannot be true. */
+static __rte_always_inline bool mlxk_rx_open_session(struct mlxk_rxq *rxq, struct mlxk_cqe *title)
 {
 	uint32_t packets = rte_be_to_cpu_32(title->byte_cnt);
 
 	if (unlikely(packets - 1 > rxq->cq_mask))
 		return false;
 	/* The first array follows the title; each later one lies in its own first packet's slot. */
-	memcpy(rxq->session.minis, mlxk_rx_slot(rxq, index + 1), sizeof(rxq->session.minis));
+	mlxk_copy_wide(rxq->session.minis,
+		       likely(title != rxq->last_cqe) ? mlxk_cqe_after(title, 1) : rxq->cqes,
+		       sizeof(rxq->session.minis));
 	rxq->session.left = packets;
 	rxq->session.next = 0;
 	return true;
@@ -83,7 +84,7 @@ static __rte_always_inline enum mlxk_rx_outcome mlxk_rx_next(struct mlxk_rxq *rx
 			return MLXK_RX_NOTHING;
 		rte_io_rmb(); /* The owner, before the rest. */
 		if ((op_own & MLXK_CQE_FORMAT_MASK) != MLXK_CQE_COMPRESSED ||
-		    !mlxk_rx_open_session(rxq, cqe, rxq->cq_index)) {
+		    !mlxk_rx_open_session(rxq, cqe)) {
 			*completion =
 				(struct mlxk_rx_completion){ cqe, rte_be_to_cpu_32(cqe->byte_cnt),
 							     rte_be_to_cpu_32(cqe->rss_hash) };

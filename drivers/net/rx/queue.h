@@ -12,11 +12,12 @@
 #include "common/devx/cq.h"
 #include "common/devx/rq.h"
 #include "common/memory/keys.h"
+#include "drivers/net/batch.h"
 #include "drivers/net/port.h"
 #include "drivers/net/queue_state.h"
 
 /* Buffers are posted this many at a time. */
-#define MLXK_RX_BATCH 32
+#define MLXK_RX_BATCH MLXK_BATCH
 
 /* A flow's tag is its mark plus one, since 0 means none. The last value flags without a mark. */
 #define MLXK_TAG_FLAG MLXK_CQE_TAG_MASK
@@ -46,7 +47,7 @@ struct mlxk_rx_session {
 	};
 	uint32_t left;
 	uint32_t next; /* In `minis`. At its end, the slot at cq_index holds the next array. */
-	uint32_t tag;
+	rte_be32_t tag;
 };
 
 struct mlxk_rxq;
@@ -70,6 +71,7 @@ enum mlxk_rx_layout_id {
 
 struct mlxk_rxq {
 	struct mlxk_cqe *cqes;
+	const struct mlxk_cqe *last_cqe;
 	struct rte_mbuf **mbufs; /* In the order of the RQ's data segments. */
 	struct rte_mempool *pool;
 	uint32_t cq_index;

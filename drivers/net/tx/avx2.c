@@ -12,7 +12,6 @@
 #include "drivers/net/tx/queue.h"
 
 #define X (-1) /* In a shuffle: zero. */
-#define ONE_SEGMENT (UINT64_C(1) << 16)
 /* MLXK_TX_FLAGS, rounded out to bytes. */
 #define FLAG_BYTES UINT64_C(0xffffff0000000000)
 
@@ -26,7 +25,7 @@ _Static_assert(offsetof(struct rte_mbuf, buf_addr) == 0 &&
 
 struct bounds {
 	__m256i pick; /* data_off, nb_segs and, if the queue heeds them, the flags. */
-	__m256i low; /* Both with their top bits flipped: AVX2 compares only signed numbers. */
+	__m256i low;
 	__m256i span;
 	__m256i key;
 };
@@ -36,9 +35,11 @@ struct sums {
 	__m256i lengths;
 };
 
-static __rte_always_inline __m256i both(__m128i half)
+#define BOTH(...) _mm256_setr_epi8(__VA_ARGS__, __VA_ARGS__)
+
+static __rte_always_inline __m256i both(const void *half)
 {
-	return _mm256_broadcastsi128_si256(half);
+	return _mm256_broadcastsi128_si256(_mm_load_si128(half));
 }
 
 /* buf_addr and data_len in the low half; data_off, nb_segs and ol_flags in the high one. */
@@ -55,7 +56,7 @@ static __rte_always_inline __m256i describe(const struct rte_mbuf *first,
 {
 	__m256i a = gather(first), b = gather(second);
 	__m256i buffer = _mm256_and_si256(_mm256_permute2x128_si256(a, b, 0x20),
-					  both(_mm_set_epi64x(UINT16_MAX, -1)));
+					  _mm256_setr_epi64x(-1, UINT16_MAX, -1, UINT16_MAX));
 
 	return _mm256_add_epi64(
 		buffer, _mm256_shuffle_epi8(_mm256_permute2x128_si256(a, b, 0x31), bounds->pick));
@@ -64,7 +65,7 @@ static __rte_always_inline __m256i describe(const struct rte_mbuf *first,
 static __rte_always_inline __m256i to_segments(__m256i pair, const struct bounds *bounds,
 					       struct sums *sums)
 {
-	const __m256i swap = both(_mm_setr_epi8(X, X, 9, 8, X, X, X, X, 7, 6, 5, 4, 3, 2, 1, 0));
+	const __m256i swap = BOTH(X, X, 9, 8, X, X, X, X, 7, 6, 5, 4, 3, 2, 1, 0);
 
 	sums->outside = _mm256_or_si256(
 		sums->outside,
@@ -95,23 +96,20 @@ static __rte_always_inline void point_one(const struct rte_mbuf *packet, struct 
 static __rte_always_inline struct bounds bounds_of(const struct mlxk_txq *txq,
 						   const struct rte_mbuf *first)
 {
-	const __m256i flip = _mm256_set1_epi64x(INT64_MIN);
-	__m128i pick = _mm_setr_epi8(0, 1, X, X, X, X, X, X, X, X, 4, 5, X, X, X, X);
-	__m128i low = _mm_add_epi64(_mm_load_si128((const void *)txq->window.low),
-				    _mm_set_epi64x(ONE_SEGMENT, 0));
+	struct bounds bounds = {
+		.pick = BOTH(0, 1, X, X, X, X, X, X, X, X, 4, 5, X, X, X, X),
+		.low = both(txq->window.low),
+		.span = both(txq->window.span),
+		.key = both(&txq->window.key),
+	};
 
 	if (txq->flags) {
-		pick = _mm_setr_epi8(0, 1, X, X, X, X, X, X, X, X, 4, 5, X, 13, 14, 15);
-		low = _mm_add_epi64(low,
-				    _mm_set_epi64x((int64_t)(first->ol_flags & FLAG_BYTES), 0));
+		int64_t flags = (int64_t)(first->ol_flags & FLAG_BYTES);
+
+		bounds.pick = BOTH(0, 1, X, X, X, X, X, X, X, X, 4, 5, X, 13, 14, 15);
+		bounds.low = _mm256_add_epi64(bounds.low, _mm256_setr_epi64x(0, flags, 0, flags));
 	}
-	return (struct bounds){
-		.pick = both(pick),
-		.low = _mm256_xor_si256(both(low), flip),
-		.span = _mm256_xor_si256(both(_mm_load_si128((const void *)txq->window.span)),
-					 flip),
-		.key = both(_mm_setr_epi32(0, (int32_t)txq->keys.range.key, 0, 0)),
-	};
+	return bounds;
 }
 
 static __rte_always_inline int32_t tx_point(const struct mlxk_txq *txq,
@@ -120,22 +118,26 @@ static __rte_always_inline int32_t tx_point(const struct mlxk_txq *txq,
 {
 	const struct bounds bounds = bounds_of(txq, packets[0]);
 	struct sums sums = { _mm256_setzero_si256(), _mm256_setzero_si256() };
-	size_t i = 0;
 
-	for (; i < (count & ~(size_t)3); i += 4) {
-		point_two(packets + i, segs + i, &bounds, &sums);
-		point_two(packets + i + 2, segs + i + 2, &bounds, &sums);
-		_mm256_storeu_si256((void *)(kept + i),
-				    _mm256_loadu_si256((const void *)(packets + i)));
-	}
-	for (; i < count; i++) {
-		point_one(packets[i], segs + i, &bounds, &sums);
-		kept[i] = packets[i];
+	if (likely(count == MLXK_TX_PACKETS_PER_WQE)) {
+#pragma GCC unroll 16
+		for (size_t i = 0; i < MLXK_TX_PACKETS_PER_WQE; i += 2)
+			point_two(packets + i, segs + i, &bounds, &sums);
+		mlxk_copy_wide(kept, packets, MLXK_TX_PACKETS_PER_WQE * sizeof(void *));
+	} else {
+		if (count % 2) {
+			point_one(packets[0], segs, &bounds, &sums);
+			kept[0] = packets[0];
+		}
+		for (size_t i = count % 2; i < count; i += 2) {
+			point_two(packets + i, segs + i, &bounds, &sums);
+			memcpy(kept + i, packets + i, 2 * sizeof(void *));
+		}
 	}
 	if (!_mm256_testz_si256(sums.outside, sums.outside))
 		return -1;
 	return (int32_t)(_mm256_extract_epi32(sums.lengths, 2) +
-			 _mm256_extract_epi32(sums.lengths, 6) - count * ONE_SEGMENT);
+			 _mm256_extract_epi32(sums.lengths, 6) - count * MLXK_TX_ONE_SEGMENT);
 }
 
 #include "drivers/net/tx/burst.h"

@@ -17,53 +17,67 @@
 #include "drivers/net/tx/offload.h"
 #include "drivers/net/tx/post.h"
 
-/* One multi-packet WQE. Returns its number of packets, or 0 if they are not the common case. */
-static __rte_always_inline uint32_t tx_post_wqe(struct mlxk_txq *txq, struct rte_mbuf **packets,
-						uint32_t count)
+/* One multi-packet WQE. False if the packets are not the common case. */
+static __rte_always_inline bool tx_post_wqe(struct mlxk_txq *txq, struct rte_mbuf **packets,
+					    uint32_t count)
 {
-	uint32_t position = txq->head & txq->mask;
-	uint64_t flags = packets[0]->ol_flags & txq->flags;
 	struct mlxk_tx_wqe *wqe = mlxk_tx_next_wqe(txq);
 	int32_t bytes;
 
 	wqe->eth = (struct mlxk_eth_seg){ 0 };
-	if (flags) {
+	if (txq->flags) {
+		uint64_t flags = packets[0]->ol_flags & txq->flags;
+
 		if (!mlxk_tx_can_share_wqe(flags))
-			return 0;
+			return false;
 		wqe->eth.cs_flags = mlxk_tx_checksums(flags);
 	}
-	count = RTE_MIN(count,
-			RTE_MIN(txq->mask + 1u - position, (uint32_t)MLXK_TX_PACKETS_PER_WQE));
-	bytes = tx_point(txq, packets, count, txq->packets + position, wqe->data);
+	bytes = tx_point(txq, packets, count, txq->packets + (txq->head & txq->mask), wqe->data);
 	if (unlikely(bytes < 0))
-		return 0;
+		return false;
 	txq->stats.now.packets += count;
 	txq->stats.now.bytes += bytes;
 	mlxk_tx_commit(txq, MLXK_OPCODE_EMPW, MLXK_TX_HEAD_SEGS + count, count);
-	return count;
+	return true;
+}
+
+/* How many packets the next WQE can take: they lie in a row in the ring. */
+static __rte_always_inline uint32_t tx_wqe_room(const struct mlxk_txq *txq)
+{
+	uint32_t before_end = txq->mask + 1 - (txq->head & txq->mask);
+
+	return mlxk_key_cache_is_current(&txq->keys) ? RTE_MIN(mlxk_tx_room(txq), before_end) : 0;
+}
+
+/* Any burst, WQE by WQE. */
+static __rte_noinline uint16_t tx_post_all(struct mlxk_txq *txq, struct rte_mbuf **packets,
+					   uint32_t count)
+{
+	uint32_t taken = 0;
+
+	while (taken < count) {
+		uint32_t next = RTE_MIN(RTE_MIN(count - taken, (uint32_t)MLXK_TX_PACKETS_PER_WQE),
+					tx_wqe_room(txq));
+
+		if (!next || !tx_post_wqe(txq, packets + taken, next))
+			return taken + mlxk_tx_post_any(txq, packets + taken, count - taken);
+		taken += next;
+	}
+	return taken;
 }
 
 static __rte_always_inline uint16_t tx_burst(struct mlxk_txq *txq, struct rte_mbuf **packets,
 					     uint16_t count)
 {
-	uint32_t taken = 0, fit;
-
-	if (mlxk_tx_poll(txq))
-		mlxk_tx_free_done(txq);
-	fit = RTE_MIN((uint32_t)count, mlxk_tx_room(txq));
-	if (likely(mlxk_key_cache_is_current(&txq->keys))) {
-		while (taken < fit) {
-			uint32_t posted = tx_post_wqe(txq, packets + taken, fit - taken);
-
-			if (unlikely(!posted))
-				break;
-			taken += posted;
-		}
-	}
-	if (unlikely(taken < count))
-		taken += mlxk_tx_post_any(txq, packets + taken, count - taken);
+	mlxk_tx_poll(txq);
+	mlxk_tx_free_done(txq);
+	/* Most bursts make exactly one WQE. */
+	if (unlikely(count - 1u >= RTE_MIN(tx_wqe_room(txq), (uint32_t)MLXK_TX_PACKETS_PER_WQE)))
+		count = tx_post_all(txq, packets, count);
+	else if (unlikely(!tx_post_wqe(txq, packets, count)))
+		count = mlxk_tx_post_any(txq, packets, count);
 	mlxk_tx_ring(txq);
-	return taken;
+	return count;
 }
 
 #endif

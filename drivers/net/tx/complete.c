@@ -5,7 +5,7 @@
 
 #include "drivers/net/tx/post.h"
 
-void mlxk_tx_free_run(const struct mlxk_txq *txq, struct rte_mbuf **packets, uint32_t count)
+static void free_run(const struct mlxk_txq *txq, struct rte_mbuf **packets, uint32_t count)
 {
 	struct rte_mempool *pool = packets[0]->pool;
 
@@ -17,6 +17,18 @@ void mlxk_tx_free_run(const struct mlxk_txq *txq, struct rte_mbuf **packets, uin
 		if (packets[i] == &txq->filler)
 			packets[i] = NULL;
 	rte_pktmbuf_free_bulk(packets, count);
+}
+
+void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count)
+{
+	while (count) {
+		uint32_t position = txq->tail & txq->mask;
+		uint32_t run = RTE_MIN(count, txq->mask + 1 - position);
+
+		free_run(txq, txq->packets + position, run);
+		txq->tail += run;
+		count -= run;
+	}
 }
 
 static uint32_t packets_in(const struct mlxk_txq *txq, uint16_t first, uint16_t slots)
@@ -64,7 +76,7 @@ int mlxk_txq_cleanup(void *queue, uint32_t wanted)
 	if (!txq->packets)
 		return 0;
 	mlxk_tx_poll(txq);
-	while (slots < (uint16_t)(txq->done - txq->tail) && (!wanted || count < wanted))
+	while (slots < txq->done - txq->tail && (!wanted || count < wanted))
 		count += packets_in(txq, txq->tail + slots++, 1);
 	mlxk_tx_free(txq, slots);
 	if (txq->recovery.needed)
@@ -84,7 +96,6 @@ int mlxk_txq_descriptor_status(void *queue, uint16_t offset)
 		return RTE_ETH_TX_DESC_UNAVAIL;
 	mlxk_tx_poll(txq);
 	/* The offset counts from where the next packet goes, so the last ones are the newest. */
-	return offset >= txq->descriptors - (uint16_t)(txq->head - txq->done) ?
-		       RTE_ETH_TX_DESC_FULL :
-		       RTE_ETH_TX_DESC_DONE;
+	return offset >= txq->descriptors - (txq->head - txq->done) ? RTE_ETH_TX_DESC_FULL :
+								      RTE_ETH_TX_DESC_DONE;
 }

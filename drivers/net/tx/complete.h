@@ -7,7 +7,7 @@
 
 static __rte_always_inline struct mlxk_cqe *mlxk_tx_slot(const struct mlxk_txq *txq)
 {
-	return mlxk_cqe_after(txq->cqes, txq->cq_index & (RTE_BIT32(txq->log_cq_size) - 1));
+	return mlxk_cqe_after(txq->cqes, txq->cq_index & txq->cq_mask);
 }
 
 static __rte_always_inline unsigned int mlxk_tx_lap(const struct mlxk_txq *txq)
@@ -18,38 +18,37 @@ static __rte_always_inline unsigned int mlxk_tx_lap(const struct mlxk_txq *txq)
 /* Stops the queue at an error completion, and counts what is lost. */
 void mlxk_tx_fail(struct mlxk_txq *txq, const struct mlxk_cqe *cqe);
 
-/* Moves `done` on. False if the adapter has said nothing new. */
-static __rte_always_inline bool mlxk_tx_poll(struct mlxk_txq *txq)
+/* Takes one completion, and moves `done` on. False if the adapter has said nothing new. */
+static __rte_always_inline bool mlxk_tx_poll_one(struct mlxk_txq *txq)
 {
-	const struct mlxk_cqe *cqe = mlxk_tx_slot(txq), *newest = NULL;
-	uint16_t block, end;
+	const struct mlxk_cqe *cqe = mlxk_tx_slot(txq);
+	uint8_t op_own = mlxk_cqe_op_own(cqe);
+	uint16_t block, slots;
 
-	/* A completion covers all WQEs before its own, so only the newest matters. */
-	while (mlxk_cqe_op_own(cqe) == (MLXK_CQE_TX << MLXK_CQE_OPCODE_SHIFT | mlxk_tx_lap(txq))) {
-		newest = cqe;
-		txq->cq_index++;
-		cqe = mlxk_tx_slot(txq);
-	}
-	if (!newest) {
-		uint8_t op_own = mlxk_cqe_op_own(cqe);
-
-		/* A good one may have arrived just now. */
-		if (unlikely(mlxk_cqe_is_ours(op_own, mlxk_tx_lap(txq))) &&
-		    op_own != (MLXK_CQE_TX << MLXK_CQE_OPCODE_SHIFT | mlxk_tx_lap(txq)))
+	if (op_own != (MLXK_CQE_TX << MLXK_CQE_OPCODE_SHIFT | mlxk_tx_lap(txq))) {
+		if (unlikely(mlxk_cqe_is_ours(op_own, mlxk_tx_lap(txq))))
 			mlxk_tx_fail(txq, cqe);
 		return false;
 	}
 	rte_io_rmb(); /* The owner, before the rest. */
-	block = rte_be_to_cpu_16(newest->wqe_counter);
-	end = txq->notes[block & txq->blocks_mask].end;
-	if (unlikely((uint16_t)(end - txq->done) > (uint16_t)(txq->head - txq->done))) {
-		mlxk_tx_fail(txq, newest);
+	/* It covers all WQEs before its own. */
+	block = rte_be_to_cpu_16(cqe->wqe_counter);
+	slots = txq->notes[block & txq->blocks_mask].end - txq->done;
+	if (unlikely(slots > txq->head - txq->done)) {
+		mlxk_tx_fail(txq, cqe);
 		return false;
 	}
-	mlxk_cq_release(txq->cq_record, txq->cq_index);
-	txq->blocks_tail = block;
-	txq->done = end;
+	txq->done += slots;
+	txq->blocks_tail += (uint16_t)(block - txq->blocks_tail);
+	mlxk_cq_release(txq->cq_record, ++txq->cq_index);
 	return true;
+}
+
+static __rte_always_inline void mlxk_tx_poll(struct mlxk_txq *txq)
+{
+	/* After the last signal, only an error could follow, and the next call will find that. */
+	while (mlxk_tx_poll_one(txq) && txq->done != txq->signalled)
+		;
 }
 
 /* Whether each mbuf is the only user of its own buffer, with nothing chained, in `pool`. */
@@ -64,7 +63,7 @@ static __rte_always_inline bool mlxk_tx_are_plain(struct rte_mbuf *const *packet
 		};
 	} any = { 0 }, one;
 
-#pragma GCC unroll 8
+#pragma GCC unroll 32
 	for (size_t i = 0; i < count; i++) {
 		memcpy(&one, RTE_PTR_ADD(packets[i], offsetof(struct rte_mbuf, rearm_data)),
 		       sizeof(one));
@@ -77,33 +76,25 @@ static __rte_always_inline bool mlxk_tx_are_plain(struct rte_mbuf *const *packet
 	       !(any.ol_flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL));
 }
 
-void mlxk_tx_free_run(const struct mlxk_txq *txq, struct rte_mbuf **packets, uint32_t count);
-
 /* Frees the packets in the next `count` slots. */
-static __rte_always_inline void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count)
-{
-	while (count) {
-		uint32_t position = txq->tail & txq->mask;
-		uint32_t run = RTE_MIN(count, txq->mask + 1u - position);
-		struct rte_mbuf **packets = txq->packets + position;
-		struct rte_mempool *pool = packets[0]->pool;
-
-		/* With the usual size known to the compiler, it leaves no loop. */
-		if (likely(run >= MLXK_TX_SIGNAL_EVERY) &&
-		    (txq->fast_free || mlxk_tx_are_plain(packets, MLXK_TX_SIGNAL_EVERY, pool))) {
-			run = MLXK_TX_SIGNAL_EVERY;
-			rte_mempool_put_bulk(pool, (void **)packets, MLXK_TX_SIGNAL_EVERY);
-		} else {
-			mlxk_tx_free_run(txq, packets, run);
-		}
-		txq->tail += run;
-		count -= run;
-	}
-}
+void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count);
 
 static __rte_always_inline void mlxk_tx_free_done(struct mlxk_txq *txq)
 {
-	mlxk_tx_free(txq, (uint16_t)(txq->done - txq->tail));
+	while (txq->done != txq->tail) {
+		uint32_t position = txq->tail & txq->mask;
+		struct rte_mbuf **packets = txq->packets + position;
+		struct rte_mempool *pool = packets[0]->pool;
+
+		if (unlikely(txq->done - txq->tail < MLXK_BATCH ||
+			     position + MLXK_BATCH - 1 > txq->mask) ||
+		    unlikely(!txq->fast_free && !mlxk_tx_are_plain(packets, MLXK_BATCH, pool)) ||
+		    unlikely(!mlxk_batch_put(pool, packets))) {
+			mlxk_tx_free(txq, txq->done - txq->tail);
+			return;
+		}
+		txq->tail += MLXK_BATCH;
+	}
 }
 
 #endif

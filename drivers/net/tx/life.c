@@ -24,6 +24,7 @@ static int create_cq(struct mlxk_txq *txq, uint32_t blocks)
 	txq->cqes = txq->cq.first;
 	txq->cq_record = txq->cq.record;
 	txq->log_cq_size = attr.log_size;
+	txq->cq_mask = RTE_BIT32(attr.log_size) - 1;
 	txq->cq_index = 0;
 	return err;
 }
@@ -80,7 +81,7 @@ static int stop(struct mlxk_txq *txq)
 	if (err)
 		return err;
 	/* The CQ's index outlives the reset, so catch up with the adapter's. */
-	for (uint32_t i = 0; i < RTE_BIT32(txq->log_cq_size); i++) {
+	for (uint32_t i = 0; i <= txq->cq_mask; i++) {
 		if (!mlxk_cqe_is_ours(mlxk_cqe_op_own(mlxk_tx_slot(txq)), mlxk_tx_lap(txq)))
 			break;
 		txq->cq_index++;

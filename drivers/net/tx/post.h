@@ -16,12 +16,12 @@ uint16_t mlxk_tx_post_any(struct mlxk_txq *txq, struct rte_mbuf **packets, uint1
 
 static __rte_always_inline uint32_t mlxk_tx_free_blocks(const struct mlxk_txq *txq)
 {
-	return txq->blocks_mask + 1u - (uint16_t)(txq->blocks_head - txq->blocks_tail);
+	return txq->blocks_mask + 1u - (txq->blocks_head - txq->blocks_tail);
 }
 
 static __rte_always_inline uint32_t mlxk_tx_free_slots(const struct mlxk_txq *txq)
 {
-	return RTE_MAX(txq->capacity - (uint16_t)(txq->head - txq->tail), 0);
+	return RTE_MAX((int32_t)(txq->capacity - (txq->head - txq->tail)), 0);
 }
 
 /* How many packets of one mbuf and at most one block each still fit. */
@@ -47,7 +47,8 @@ static __rte_always_inline void mlxk_tx_commit(struct mlxk_txq *txq, enum mlxk_w
 
 	/* After an error only the first WQE completes; one entry for each would overrun the CQ. */
 	wqe->ctrl = (struct mlxk_ctrl_seg){
-		.opmod_idx_opcode = rte_cpu_to_be_32((uint32_t)txq->blocks_head << 8 | opcode),
+		.opmod_idx_opcode =
+			rte_cpu_to_be_32((uint32_t)(uint16_t)txq->blocks_head << 8 | opcode),
 		.qpn_ds = rte_cpu_to_be_32(txq->sqn_shifted | segs),
 		.flags = MLXK_CTRL_CQE_ON_FIRST_ERROR,
 	};
@@ -73,8 +74,8 @@ static __rte_always_inline void mlxk_tx_ring(struct mlxk_txq *txq)
 {
 	if (unlikely(!txq->last))
 		return;
-	if ((uint16_t)(txq->head - txq->signalled) >= MLXK_TX_SIGNAL_EVERY ||
-	    (uint16_t)(txq->blocks_head - txq->blocks_signalled) >= MLXK_TX_SIGNAL_EVERY)
+	if (txq->head - txq->signalled >= MLXK_TX_SIGNAL_EVERY ||
+	    txq->blocks_head - txq->blocks_signalled >= MLXK_TX_SIGNAL_EVERY)
 		mlxk_tx_signal(txq);
 	mlxk_doorbell_send(mlxk_send_registers[txq->port_id], txq->sq_record, txq->blocks_head,
 			   txq->last);

@@ -4,7 +4,7 @@
  * says how far the adapter has come. Its states are those of a receive queue.
  *
  * A packet takes a slot of the ring for each of its mbufs, since programs size their pools by the
- * number of descriptors. Slots and SQ blocks are counted in 16 bits, as the adapter counts blocks.
+ * number of descriptors. Slots and SQ blocks are counted freely; the adapter sees 16 bits.
  */
 #ifndef MLXK_NET_TX_QUEUE_H
 #define MLXK_NET_TX_QUEUE_H
@@ -12,11 +12,12 @@
 #include "common/devx/cq.h"
 #include "common/devx/sq.h"
 #include "common/memory/keys.h"
+#include "drivers/net/batch.h"
 #include "drivers/net/port.h"
 #include "drivers/net/queue_state.h"
 
 /* Each completion costs a PCIe write and a cache miss, so one is asked for this seldom. */
-#define MLXK_TX_SIGNAL_EVERY 32
+#define MLXK_TX_SIGNAL_EVERY MLXK_BATCH
 /* The most that working drivers put into one multi-packet WQE. */
 #define MLXK_TX_PACKETS_PER_WQE 32
 /* Every WQE starts with a control segment and an Ethernet segment. */
@@ -36,10 +37,15 @@ struct mlxk_tx_note {
 	uint16_t end;
 };
 
-/* Bounds that a vector kernel holds {address, length} to: value - low <= span, in each. */
+/*
+ * What a vector kernel may take. It holds {address, length + (nb_segs << 16)} to
+ * `value - low <= span`. The top bits of both are flipped, so that a signed comparison serves.
+ */
+#define MLXK_TX_ONE_SEGMENT (UINT64_C(1) << 16)
 struct mlxk_tx_window {
 	uint64_t low[2];
 	uint64_t span[2];
+	struct mlxk_data_seg key; /* Nothing else in it is set. */
 } __rte_aligned(16);
 
 struct mlxk_txq {
@@ -47,20 +53,21 @@ struct mlxk_txq {
 	struct rte_mbuf **packets;
 	struct mlxk_tx_note *notes;
 	struct mlxk_ctrl_seg *last; /* The newest WQE, until its doorbell is rung. */
-	uint16_t head; /* Slots posted, */
-	uint16_t done; /* completed, */
-	uint16_t tail; /* and freed. */
-	uint16_t mask;
-	uint16_t blocks_head;
-	uint16_t blocks_tail;
-	uint16_t blocks_mask;
-	uint16_t capacity; /* In slots. 0 while stopped. */
-	uint16_t signalled; /* `head` and `blocks_head`, when a completion was last asked for. */
-	uint16_t blocks_signalled;
+	uint32_t head; /* Slots posted, */
+	uint32_t done; /* completed, */
+	uint32_t tail; /* and freed. */
+	uint32_t mask;
+	uint32_t blocks_head;
+	uint32_t blocks_tail;
+	uint32_t blocks_mask;
+	uint32_t capacity; /* In slots. 0 while stopped. */
+	uint32_t signalled; /* `head` and `blocks_head`, when a completion was last asked for. */
+	uint32_t blocks_signalled;
 	uint16_t port_id;
 	bool fast_free;
 	uint8_t log_cq_size;
 	uint32_t cq_index;
+	uint32_t cq_mask;
 	uint32_t sqn_shifted;
 	struct mlxk_cqe *cqes;
 	volatile struct mlxk_cq_record *cq_record;

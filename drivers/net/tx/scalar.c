@@ -7,6 +7,8 @@
 #include "drivers/net/tx/post.h"
 #include "drivers/net/tx/single.h"
 
+#define TOP_BIT RTE_BIT64(63)
+
 /* Appends the packet to a multi-packet WQE, whole or as a pointer. Returns the new end, or NULL. */
 static __rte_always_inline struct mlxk_data_seg *append(struct mlxk_txq *txq,
 							struct rte_mbuf *packet,
@@ -86,9 +88,11 @@ static void update_window(struct mlxk_txq *txq)
 	bool usable = range->end >= range->start + max_frame;
 
 	txq->window = (struct mlxk_tx_window){
-		.low = { usable ? range->start : UINT64_MAX, RTE_ETHER_HDR_LEN },
-		.span = { usable ? range->end - range->start - max_frame : 0,
-			  max_frame - RTE_ETHER_HDR_LEN },
+		.low = { TOP_BIT ^ (usable ? range->start : UINT64_MAX),
+			 TOP_BIT ^ (MLXK_TX_ONE_SEGMENT + RTE_ETHER_HDR_LEN) },
+		.span = { TOP_BIT ^ (usable ? range->end - range->start - max_frame : 0),
+			  TOP_BIT ^ (max_frame - RTE_ETHER_HDR_LEN) },
+		.key.lkey = range->key,
 	};
 }
 

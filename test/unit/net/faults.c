@@ -77,7 +77,7 @@ TEST(a_receive_queue_recovers_by_itself_in_every_path)
  */
 TEST(a_frame_too_long_for_its_buffer_is_counted_alone)
 {
-	static const uint32_t lengths[] = { 64, 3000, 64, 64 };
+	static const uint32_t lengths[] = { 64, 3000, 64, 64, 2500, 2500, 2500 };
 	struct rte_mbuf *packets[8];
 	struct test_port port;
 	struct ifreq request = { .ifr_mtu = 4000 };
@@ -92,7 +92,7 @@ TEST(a_frame_too_long_for_its_buffer_is_counted_alone)
 		assert_int_equal(test_receive(&port, 0, packets, RTE_DIM(packets)), 3);
 		for (unsigned int i = 0; i < 3; i++)
 			test_assert_mbuf(packets[i], numbered(i ? i + 1 : 0, 64)->bytes, 64);
-		assert_int_equal(test_stats(&port).ierrors, 1);
+		assert_int_equal(test_stats(&port).ierrors, 4);
 		rte_pktmbuf_free_bulk(packets, 3);
 		assert_int_equal(rte_eth_dev_set_mtu(port.id, 1500), 0);
 		test_port_close(&port);

@@ -139,6 +139,43 @@ TEST(the_stock_driver_reports_the_same)
 	test_port_close(&port);
 }
 
+TEST(tunnels_are_reported_with_what_is_inside)
+{
+	static const uint32_t outer[] = { RTE_PTYPE_L3_IPV4_EXT_UNKNOWN,
+					  RTE_PTYPE_L3_IPV6_EXT_UNKNOWN };
+	static const uint32_t inner[] = { RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN,
+					  RTE_PTYPE_INNER_L3_IPV6_EXT_UNKNOWN };
+	struct test_port port;
+
+	FOREACH_RX_PATH (path) {
+		open_rx_path(&port, path, (struct test_setup){ .rx_offloads = USUAL });
+		for (unsigned int kind = 0; kind < 8 * TEST_GENEVE; kind++) {
+			const struct test_spec spec = { .tunnel = TEST_VXLAN + kind / 8,
+							.outer.l3 = kind & 1,
+							.ip.l3 = kind >> 1 & 1,
+							.l4 = kind >> 2 & 1 };
+			unsigned int count = kind % 3 ? 12 : 1; /* Compressed, and plain. */
+			struct rte_mbuf *packets[ROUND];
+
+			test_frame_build(&spec, frames);
+			for (unsigned int i = 0; i < count; i++)
+				test_inject(&port, frames);
+			assert_int_equal(test_receive(&port, 0, packets, ROUND), count);
+			for (unsigned int i = 0; i < count; i++) {
+				assert_int_equal(
+					packets[i]->packet_type,
+					RTE_PTYPE_L2_ETHER | outer[spec.outer.l3] |
+						RTE_PTYPE_TUNNEL_GRENAT | inner[spec.ip.l3] |
+						(spec.l4 == TEST_TCP ? RTE_PTYPE_INNER_L4_TCP :
+								       RTE_PTYPE_INNER_L4_UDP));
+				assert_checksum_flags(packets[i], &spec);
+			}
+			rte_pktmbuf_free_bulk(packets, count);
+		}
+		test_port_close(&port);
+	}
+}
+
 TEST(alternating_tags_in_every_mode_of_compression)
 {
 	static const char *const modes[] = { "rxq_cqe_comp_en=0", "rxq_cqe_comp_en=1",
@@ -305,6 +342,7 @@ TEST(lent_strides_outlive_traffic_and_the_port)
 MLXK_TEST_SUITE(receive_autotest, cmocka_unit_test(types_checksums_and_tags_in_every_path),
 		cmocka_unit_test(jumbo_frames_are_chained),
 		cmocka_unit_test(the_stock_driver_reports_the_same),
+		cmocka_unit_test(tunnels_are_reported_with_what_is_inside),
 		cmocka_unit_test(alternating_tags_in_every_mode_of_compression),
 		cmocka_unit_test(stripping_changes_on_a_running_or_stopped_queue),
 		cmocka_unit_test(a_kept_crc_follows_the_packet),
