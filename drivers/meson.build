@@ -10,8 +10,6 @@ if host_machine.cpu_family() == 'x86_64'
   # DPDK's flags tune for CPUs on which an unaligned 32-byte access is better split in two. The
   # compiler's own vectorising only adds moves between registers.
   avx2_args = ['-mavx2', '-mbmi', '-mbmi2', '-mmovbe', '-mtune=skylake', '-fno-tree-vectorize']
-  # rte_lcore_id() then costs no call into the dynamic loader.
-  avx2_args += cc.get_supported_arguments('-mtls-dialect=gnu2')
   net_kernel_sets += {'avx2': [net_avx2_sources, avx2_args]}
 endif
 net_kernels = []

@@ -1,9 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Changes the state of the adapter's queues from any process, and paces recovery from errors. */
+/* What Rx and Tx queues share: their default size, changes of state from any process, recovery. */
 #ifndef MLXK_NET_QUEUE_STATE_H
 #define MLXK_NET_QUEUE_STATE_H
 
+#include <ethdev_driver.h>
+
 #include "common/devx/wq.h"
+
+/* The stock driver's, because command lines size their pools by it. */
+static inline uint16_t mlxk_default_descriptors(const struct rte_eth_dev_data *data)
+{
+	return data->nb_rx_queues > 2 || data->nb_tx_queues > 2 ? 2048 : 256;
+}
 
 enum mlxk_queue_change {
 	MLXK_RQ_START,

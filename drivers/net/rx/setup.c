@@ -6,7 +6,6 @@
 #include "drivers/net/rx/queue.h"
 
 #define MIN_DESCRIPTORS (2 * MLXK_RX_BATCH)
-#define DEFAULT_DESCRIPTORS 1024
 
 void mlxk_rx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *info)
 {
@@ -26,7 +25,7 @@ void mlxk_rx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *inf
 		RTE_MIN(UINT64_C(1) << caps->log_max_rqs, (uint64_t)RTE_MAX_QUEUES_PER_PORT);
 	info->min_rx_bufsize = RTE_ETHER_MIN_LEN;
 	info->rx_desc_lim.nb_max = 1 << RTE_MIN(caps->log_max_wq_size, MLXK_LOG_MAX_WQ_SIZE);
-	info->default_rxportconf.ring_size = DEFAULT_DESCRIPTORS;
+	info->default_rxportconf.ring_size = mlxk_default_descriptors(port->data);
 	info->default_rxportconf.burst_size = MLXK_RX_BATCH;
 }
 

@@ -7,7 +7,6 @@
 
 /* Room for the packets and blocks that wait for a signal, and for the longest WQE beside them. */
 #define MIN_DESCRIPTORS (4 * MLXK_TX_SIGNAL_EVERY)
-#define DEFAULT_DESCRIPTORS 1024
 
 #define CHECKSUMS                                                       \
 	(RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM | \
@@ -58,7 +57,7 @@ void mlxk_tx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *inf
 	info->tx_desc_lim.nb_max = RTE_BIT32(log_max_ring(port));
 	info->tx_desc_lim.nb_seg_max = MLXK_TX_MAX_CHAIN - (MLXK_ETH_WQE_MAX_SEGS - max_segs(port));
 	info->tx_desc_lim.nb_mtu_seg_max = info->tx_desc_lim.nb_seg_max;
-	info->default_txportconf.ring_size = DEFAULT_DESCRIPTORS;
+	info->default_txportconf.ring_size = mlxk_default_descriptors(port->data);
 	info->default_txportconf.burst_size = MLXK_TX_PACKETS_PER_WQE;
 }
 

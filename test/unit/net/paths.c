@@ -27,7 +27,7 @@ const struct path tx_paths[] = {
 	{ 0 },
 };
 
-static struct mlxk_dev_caps caps_of(const struct test_port *port)
+struct mlxk_dev_caps caps_of(const struct test_port *port)
 {
 	struct mlxk_device *dev;
 	struct mlxk_dev_caps caps;
@@ -36,11 +36,6 @@ static struct mlxk_dev_caps caps_of(const struct test_port *port)
 	caps = dev->caps;
 	mlxk_dev_close(dev);
 	return caps;
-}
-
-bool strides_are_offered(const struct test_port *port)
-{
-	return caps_of(port).striding_rq;
 }
 
 static void probe(struct test_port *port, const struct path *path, struct test_setup *setup)
@@ -61,7 +56,7 @@ void open_rx_path(struct test_port *port, const struct path *path, struct test_s
 	test_port_configure(port, &setup);
 	test_port_start(port);
 	assert_int_equal(rte_eth_rx_burst_mode_get(port->id, 0, &mode), 0);
-	if (path->name && (!strstr(path->name, "MPRQ") || strides_are_offered(port)))
+	if (path->name && (!strstr(path->name, "MPRQ") || caps_of(port).striding_rq))
 		assert_string_equal(mode.info, path->name);
 }
 

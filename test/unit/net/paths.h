@@ -3,6 +3,7 @@
 #ifndef MLXK_TEST_UNIT_NET_PATHS_H
 #define MLXK_TEST_UNIT_NET_PATHS_H
 
+#include "common/device/caps.h"
 #include "test/unit/support/port.h"
 
 #define MPRQ "mprq_en=1,rxqs_min_mprq=1"
@@ -25,6 +26,6 @@ void open_rx_path(struct test_port *port, const struct path *path, struct test_s
 /* Of `setup`'s Tx offloads, the port gets those that it offers. */
 void open_tx_path(struct test_port *port, const struct path *path, struct test_setup setup);
 
-bool strides_are_offered(const struct test_port *port);
+struct mlxk_dev_caps caps_of(const struct test_port *port);
 
 #endif

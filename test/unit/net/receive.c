@@ -148,8 +148,11 @@ TEST(tunnels_are_reported_with_what_is_inside)
 	struct test_port port;
 
 	FOREACH_RX_PATH (path) {
+		enum test_tunnel last;
+
 		open_rx_path(&port, path, (struct test_setup){ .rx_offloads = USUAL });
-		for (unsigned int kind = 0; kind < 8 * TEST_GENEVE; kind++) {
+		last = caps_of(&port).eth.geneve_rx ? TEST_GENEVE : TEST_GRE;
+		for (unsigned int kind = 0; kind < 8u * last; kind++) {
 			const struct test_spec spec = { .tunnel = TEST_VXLAN + kind / 8,
 							.outer.l3 = kind & 1,
 							.ip.l3 = kind >> 1 & 1,
@@ -328,7 +331,7 @@ TEST(lent_strides_outlive_traffic_and_the_port)
 		held[i] = test_receive_one(&port, 0, frames);
 		lent += !!RTE_MBUF_HAS_EXTBUF(held[i]);
 	}
-	if (strides_are_offered(&port))
+	if (caps_of(&port).striding_rq)
 		assert_in_range(lent, 100, HELD);
 	test_port_close(&port);
 	for (unsigned int i = 0; i < HELD; i++) {
