@@ -49,7 +49,7 @@ const struct mlxk_devarg mlxk_net_devargs[] = {
 	IGNORED("lacp_by_user", "LACP frames are steered like any others"),
 	IGNORED("decap_en", "no rule removes a tunnel's headers"),
 	IGNORED("l3_vxlan_en", "rules cannot match VXLAN-GPE"),
-	IGNORED("allow_duplicate_pattern", "duplicate rules are not a choice"),
+	IGNORED("allow_duplicate_pattern", "the handling of duplicate rules is fixed"),
 	IGNORED("service_core", NO_SERVICE),
 	IGNORED("svc_cycle_time", NO_SERVICE),
 	IGNORED("lro_timeout_usec", "there is no LRO"),

@@ -30,6 +30,8 @@ static struct attachment {
 /* The ports that are attached, or on their way. */
 static unsigned int port_count;
 
+static struct mlxk_share_zone *zone;
+
 static size_t page_bytes(void)
 {
 	return sysconf(_SC_PAGESIZE);
@@ -49,6 +51,7 @@ static int detach(struct rte_eth_dev *eth)
 		mlxk_send_registers[id] = NULL;
 		mlxk_pci_class_closed(attachment->function, MLXK_CLASS_ETH);
 		*attachment = (struct attachment){ 0 };
+		__atomic_sub_fetch(&zone->attached[id], 1, __ATOMIC_RELEASE);
 		__atomic_sub_fetch(&port_count, 1, __ATOMIC_RELAXED);
 	}
 	mlxk_pci_unlock();
@@ -139,7 +142,7 @@ static int refuse_address(struct rte_eth_dev *eth, struct rte_ether_addr *addres
 
 static int refuse_flows(struct rte_eth_dev *eth, const struct rte_flow_ops **ops __rte_unused)
 {
-	return refuse(eth);
+	return -refuse(eth); /* rte_flow takes this one result as an errno. */
 }
 
 static int start_rx_queue(struct rte_eth_dev *eth, uint16_t index)
@@ -214,23 +217,26 @@ static int attach(struct mlxk_pci_function *function, struct rte_eth_dev **attac
 	err = eth ? map_doorbell(mlxk_port_of(eth), fd, &attachments[eth - rte_eth_devices]) :
 		    -ENODEV;
 	close(fd);
+	if (err)
+		__atomic_sub_fetch(&zone->attached[request.port_id], 1, __ATOMIC_RELEASE);
 	*attached = eth;
 	return err;
 }
 
 int mlxk_secondary_probe(struct mlxk_pci_function *function)
 {
-	const struct rte_memzone *build = rte_memzone_lookup(MLXK_SHARE_ZONE);
+	const struct rte_memzone *found = rte_memzone_lookup(MLXK_SHARE_ZONE);
 	struct rte_eth_dev *eth = NULL;
 	int err;
 
-	if (!build)
+	zone = found ? found->addr : NULL;
+	if (!zone || !*zone->build)
 		return NOT_OURS;
-	if (strcmp(build->addr, MLXK_SHARE_BUILD) != 0)
+	if (strcmp(zone->build, MLXK_SHARE_BUILD) != 0)
 		return MLXK_FAIL(
 			-EPROTO, function->pci->name,
 			"the primary process runs %s; load the same here, not " MLXK_SHARE_BUILD,
-			(const char *)build->addr);
+			zone->build);
 	__atomic_add_fetch(&port_count, 1, __ATOMIC_SEQ_CST);
 	err = attach(function, &eth);
 	if (err) {

@@ -16,13 +16,14 @@
 /* EAL's message thread takes it, so its holder must wait for no message, nor for rte_malloc. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct mlxk_port *offered[RTE_MAX_ETHPORTS];
-static bool has_secondaries;
+static struct mlxk_share_zone *zone;
 
 static int answer(struct mlxk_port *port, struct mlxk_share_request *request, int *fd)
 {
 	switch (request->question) {
 	case MLXK_SHARE_ATTACH:
-		has_secondaries = true;
+		request->port_id = port->data->port_id;
+		__atomic_add_fetch(&zone->attached[request->port_id], 1, __ATOMIC_SEQ_CST);
 		rte_strlcpy(request->name, port->data->name, sizeof(request->name));
 		*fd = port->dev->command_fd;
 		return 0;
@@ -50,8 +51,6 @@ static int serve(void *message, int *fd)
 
 int mlxk_share_ask(struct mlxk_share_request *request, int *fd)
 {
-	if (!rte_eal_primary_proc_alive(NULL))
-		return -ECONNABORTED;
 	return mlxk_primary_call(SERVICE, request, sizeof(*request), fd);
 }
 
@@ -63,12 +62,8 @@ static void notify(const struct mlxk_port *port, bool closing)
 	const struct timespec timeout = { .tv_sec = NOTICE_TIMEOUT_S };
 	struct rte_mp_msg message = { .name = MLXK_SHARE_NOTICE, .len_param = sizeof(notice) };
 	struct rte_mp_reply reply = { 0 };
-	bool needed;
 
-	pthread_mutex_lock(&lock);
-	needed = has_secondaries;
-	pthread_mutex_unlock(&lock);
-	if (!needed)
+	if (!__atomic_load_n(&zone->attached[notice.port_id], __ATOMIC_SEQ_CST))
 		return;
 	memcpy(message.param, &notice, sizeof(notice));
 	pthread_mutex_lock(&one_at_a_time);
@@ -92,19 +87,24 @@ static struct mlxk_port *set_offer(const struct mlxk_port *port, struct mlxk_por
 	return before;
 }
 
+static int create_zone(void)
+{
+	const struct rte_memzone *reserved =
+		rte_memzone_reserve(MLXK_SHARE_ZONE, sizeof(*zone), SOCKET_ID_ANY, 0);
+
+	if (!reserved)
+		return -ENOMEM;
+	zone = reserved->addr;
+	*zone = (struct mlxk_share_zone){ .build = MLXK_SHARE_BUILD };
+	return 0;
+}
+
 int mlxk_share_offer(struct mlxk_port *port)
 {
 	int err = mlxk_primary_serve(SERVICE, serve);
 
-	if (!err && !rte_memzone_lookup(MLXK_SHARE_ZONE)) {
-		const struct rte_memzone *zone = rte_memzone_reserve(
-			MLXK_SHARE_ZONE, sizeof(MLXK_SHARE_BUILD), SOCKET_ID_ANY, 0);
-
-		if (zone)
-			memcpy(zone->addr, MLXK_SHARE_BUILD, sizeof(MLXK_SHARE_BUILD));
-		else
-			err = -ENOMEM;
-	}
+	if (!err && !zone)
+		err = create_zone();
 	if (err)
 		return MLXK_PORT_FAIL(err, port, "cannot serve secondary processes (%s)",
 				      strerror(-err));

@@ -10,13 +10,19 @@
 
 #include "drivers/net/port.h"
 
-/* A memzone that holds the primary's MLXK_SHARE_BUILD, once that has probed a port. */
 #define MLXK_SHARE_ZONE "mlxk_net"
 #define MLXK_SHARE_BUILD "mlxkit " MLXK_VERSION
 #define MLXK_SHARE_NOTICE "mlxk_net_notice"
 
+/* The memzone exists from the primary's first port on, and outlasts them all. */
+struct mlxk_share_zone {
+	char build[64];
+	/* How many secondaries have each port. One that is killed stays counted. */
+	uint32_t attached[RTE_MAX_ETHPORTS];
+};
+
 enum mlxk_share_question {
-	MLXK_SHARE_ATTACH, /* Lends the descriptor in which the doorbell page can be mapped. */
+	MLXK_SHARE_ATTACH, /* Counts the secondary in, and lends the doorbell page's descriptor. */
 	MLXK_SHARE_READ_MISSED,
 	MLXK_SHARE_READ_CLOCK,
 };
@@ -25,6 +31,7 @@ struct mlxk_share_request {
 	enum mlxk_share_question question;
 	struct rte_pci_addr address;
 	uint64_t ticks;
+	uint16_t port_id;
 	char name[RTE_ETH_NAME_MAX_LEN]; /* The port's, as the primary's user spelled it. */
 };
 
