@@ -1,1 +1,43 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+unit_sources += files(
+  'features.c',
+  'limits.c',
+  'link.c',
+  'outside.c',
+  'peer.c',
+  'probe.c',
+  'removal.c',
+  'secondary.c',
+  'stats.c',
+  'virtual.c',
+)
+
+# Not strict: one test has the adapter answer a frame with a length error.
+container = ['--set', 'net_admin=0', '--set', 'mtu=4000']
+loopback = ['--wire', 'loopback']
+unit_runs += [
+  {'suite': 'features_autotest',
+   'env': {'MLXK_TEST_FEATURES': meson.project_source_root() / 'doc/features.md'}},
+  {'suite': 'limits_autotest'},
+  {'suite': 'link_autotest'},
+  {'suite': 'probe_autotest'},
+  {'suite': 'removal_autotest', 'sim': ['--strict', loopback, loopback, loopback],
+   'eal': unit_eal + unit_ports + ['-a', '0000:08:00.2']},
+  # env's -S expands the variable, so EAL's sockets lie in the run's own folder.
+  {'suite': 'secondary_autotest', 'sim': ['--strict', '--hugepages', '128'],
+   'eal': ['--no-telemetry', '--log-level=lib.eal:warning'] + unit_ports,
+   'env': {'-SRUNTIME_DIRECTORY': '${MLXK_SIM_RUN}'}},
+  {'suite': 'stats_autotest', 'sim': ['--strict', '--set', 'missing_counter=tx_packets_phy']},
+  {'suite': 'stats_autotest', 'variant': 'vf', 'sim': ['--strict', '--set', 'vf=1'],
+   'env': {'MLXK_TEST_FILTER': '*trex*'}},
+  {'suite': 'unprivileged_autotest', 'sim': container},
+  {'suite': 'unprivileged_autotest', 'variant': 'vf', 'sim': container + ['--set', 'vf=1']},
+  {'suite': 'virtual_autotest', 'sim': ['--strict', '--set', 'vf=1', '--set', 'trusted=1']},
+]
+foreach model : unit_models
+  foreach kind, vf : {'pf': 'vf=0', 'vf': 'vf=1'}
+    unit_runs += {'suite': 'forward_autotest', 'variant': model + '.' + kind,
+                  'sim': ['--strict', '--model', model, '--set', vf]}
+  endforeach
+endforeach

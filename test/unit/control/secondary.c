@@ -1,0 +1,445 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A secondary process on the primary's port. Functions named peer_* run in the secondary. */
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <rte_cycles.h>
+#include <rte_dev.h>
+#include <rte_flow.h>
+#include <rte_malloc.h>
+#include <rte_memzone.h>
+
+#include "test/unit/control/outside.h"
+#include "test/unit/control/peer.h"
+
+#define BURST 32
+#define EXTERNAL_BYTES 65536
+#define EXTERNAL_ADDRESS ((void *)0x600000000000)
+
+static struct test_port port;
+static struct test_frame frame;
+
+static void build_frame(unsigned int number)
+{
+	test_frame_build(&(struct test_spec){ .length = 100, .payload_seed = number }, &frame);
+}
+
+static void inject_frames(unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++) {
+		build_frame(i);
+		test_inject(&port, &frame);
+	}
+	test_step();
+}
+
+static void assert_frames_sent(unsigned int count)
+{
+	test_step();
+	for (unsigned int i = 0; i < count; i++) {
+		build_frame(i);
+		test_assert_sent(&port, frame.bytes, frame.length);
+	}
+	test_assert_nothing_sent(&port);
+}
+
+static void peer_find_port(void)
+{
+	assert_int_equal(rte_eth_dev_get_port_by_name(test_device_address(0), &port.id), 0);
+	assert_int_equal(rte_eth_dev_info_get(port.id, &port.info), 0);
+	assert_string_equal(port.info.driver_name, "mlxk_pci");
+}
+
+static void start_peer(void)
+{
+	/* A secondary's test_device_address() counts the devices that it has probed. */
+	assert_int_equal(test_device_probe(1, ""), 0);
+	test_peer_start();
+	test_peer_run(peer_find_port);
+}
+
+static void peer_forward_five(void)
+{
+	struct rte_mbuf *packets[BURST];
+
+	assert_true(rte_eth_rx_queue_count(port.id, 0) >= 5);
+	assert_int_equal(rte_eth_rx_descriptor_status(port.id, 0, 4), RTE_ETH_RX_DESC_DONE);
+	assert_int_equal(rte_eth_rx_burst(port.id, 0, packets, BURST), 5);
+	assert_int_equal(rte_eth_tx_prepare(port.id, 0, packets, 5), 5);
+	assert_int_equal(rte_eth_tx_burst(port.id, 0, packets, 5), 5);
+}
+
+static void forward_in_peer(void)
+{
+	inject_frames(5);
+	test_peer_run(peer_forward_five);
+	assert_frames_sent(5);
+}
+
+static void peer_find_it_stopped(void)
+{
+	struct rte_mbuf *packet = NULL;
+
+	assert_int_equal(rte_eth_rx_burst(port.id, 0, &packet, 1), 0);
+	assert_int_equal(rte_eth_tx_burst(port.id, 0, &packet, 1), 0);
+}
+
+static void stop(void)
+{
+	assert_int_equal(mlxk_sim_resume(), 0);
+	assert_int_equal(rte_eth_dev_stop(port.id), 0);
+	assert_int_equal(mlxk_sim_park(), 0);
+}
+
+static void peer_read_statistics(void)
+{
+	struct rte_eth_stats stats = test_stats(&port);
+	uint64_t id, value, ticks = 0;
+	struct rte_eth_link link;
+	char version[32];
+
+	assert_int_equal(stats.ipackets, 10);
+	assert_int_equal(stats.opackets, 10);
+	assert_int_equal(stats.imissed, 6);
+	assert_int_equal(rte_eth_xstats_get_id_by_name(port.id, "tx_unicast_packets", &id), 0);
+	assert_int_equal(rte_eth_xstats_get_by_id(port.id, &id, &value, 1), 1);
+	assert_int_equal(value, 10);
+	assert_int_equal(rte_eth_link_get_nowait(port.id, &link), 0);
+	assert_int_equal(link.link_status, RTE_ETH_LINK_UP);
+	assert_int_equal(rte_eth_dev_fw_version_get(port.id, version, sizeof(version)), 0);
+	assert_string_equal(version, "22.36.1010");
+	assert_int_equal(rte_eth_read_clock(port.id, &ticks), 0);
+	assert_int_not_equal(ticks, 0);
+	assert_int_equal(rte_eth_stats_reset(port.id), 0);
+}
+
+static unsigned int closings;
+
+static void peer_expect_close(void)
+{
+	test_count_events(&port, RTE_ETH_EVENT_DESTROY, &closings);
+}
+
+static void peer_find_it_closed(void)
+{
+	struct rte_eth_stats stats;
+
+	assert_int_equal(test_load(&closings), 1);
+	assert_int_equal(rte_eth_stats_get(port.id, &stats), -ENODEV);
+	assert_int_equal(rte_eth_dev_close(port.id), -ENODEV);
+}
+
+TEST(it_shares_the_statistics_and_outlives_the_port)
+{
+	struct rte_mbuf *packets[10];
+
+	test_port_open(&port, &(struct test_setup){ .descriptors = 64 });
+	start_peer();
+	inject_frames(70);
+	assert_int_equal(test_receive(&port, 0, packets, 10), 10);
+	test_send(&port, 0, packets, 10);
+	test_peer_run(peer_read_statistics);
+	assert_int_equal(test_stats(&port).ipackets + test_stats(&port).imissed, 0);
+	test_peer_run(peer_expect_close);
+	stop();
+	assert_int_equal(rte_eth_dev_close(port.id), 0);
+	test_peer_run(peer_find_it_closed);
+	test_peer_finish();
+	test_pool_free(port.pool);
+}
+
+TEST(its_bursts_follow_start_and_stop)
+{
+	/* Each takes other burst functions than the one before. */
+	static const struct test_setup setups[] = {
+		{ 0 },
+		{ .mtu = 9000, .rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER, .tx_queues = 8 },
+		{ 0 },
+	};
+
+	test_port_probe(&port, &setups[0]);
+	start_peer();
+	for (size_t i = 0; i < RTE_DIM(setups); i++) {
+		test_peer_run(peer_find_it_stopped);
+		test_port_configure(&port, &setups[i]);
+		test_port_start(&port);
+		forward_in_peer();
+		stop();
+	}
+	test_peer_finish();
+	test_port_close(&port);
+}
+
+static pthread_t poller;
+static unsigned int polling;
+
+static void *poll_and_forward(void *unused __rte_unused)
+{
+	while (test_load(&polling)) {
+		struct rte_mbuf *packets[BURST];
+		uint16_t count = rte_eth_rx_burst(port.id, 0, packets, BURST);
+		uint16_t sent = rte_eth_tx_burst(port.id, 0, packets, count);
+
+		rte_pktmbuf_free_bulk(packets + sent, count - sent);
+		if (!count)
+			sched_yield();
+	}
+	return NULL;
+}
+
+static void peer_start_polling(void)
+{
+	polling = 1;
+	assert_int_equal(rte_ctrl_thread_create(&poller, "poller", NULL, poll_and_forward, NULL),
+			 0);
+}
+
+static void peer_stop_polling(void)
+{
+	__atomic_store_n(&polling, 0, __ATOMIC_RELEASE);
+	assert_int_equal(pthread_join(poller, NULL), 0);
+}
+
+TEST(the_port_may_stop_while_it_polls)
+{
+	test_port_probe(&port, &(struct test_setup){ 0 });
+	start_peer();
+	test_peer_run(peer_start_polling);
+	assert_int_equal(mlxk_sim_route(port.wire, MLXK_SIM_DISCARD), 0);
+	assert_int_equal(mlxk_sim_resume(), 0);
+	build_frame(0);
+	for (int round = 0; round < 30; round++) {
+		uint64_t before = test_stats(&port).opackets;
+
+		test_port_configure(&port, &(struct test_setup){ 0 });
+		test_port_start(&port);
+		for (unsigned int i = 0; i < 4000; i++)
+			test_inject(&port, &frame);
+		WAIT_UNTIL(test_stats(&port).opackets > before);
+		assert_int_equal(rte_eth_dev_stop(port.id), 0);
+	}
+	test_peer_run(peer_stop_polling);
+	test_peer_finish();
+	test_port_close(&port);
+}
+
+static struct rte_mempool *own_pool;
+
+static void peer_send_from_a_new_pool(void)
+{
+	struct rte_mbuf *packets[5];
+
+	own_pool = rte_pktmbuf_pool_create("the_secondarys", 2047, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE,
+					   SOCKET_ID_ANY);
+	assert_non_null(own_pool);
+	for (unsigned int i = 0; i < 5; i++) {
+		build_frame(i);
+		packets[i] = test_mbuf_of(own_pool, frame.bytes, frame.length, 0);
+	}
+	assert_int_equal(rte_eth_tx_burst(port.id, 0, packets, 5), 5);
+}
+
+static void peer_free_the_pool(void)
+{
+	test_pool_free(own_pool);
+}
+
+TEST(it_sends_from_a_pool_of_its_own)
+{
+	test_port_open(&port, &(struct test_setup){ 0 });
+	start_peer();
+	for (int round = 0; round < 2; round++) {
+		test_peer_run(peer_send_from_a_new_pool);
+		assert_frames_sent(5);
+		stop();
+		test_peer_run(peer_free_the_pool);
+		test_port_start(&port);
+	}
+	test_peer_finish();
+	test_port_close(&port);
+}
+
+static void map_external(void)
+{
+	char path[PATH_MAX];
+	int fd;
+
+	snprintf(path, sizeof(path), "%s/external", rte_eal_get_runtime_dir());
+	fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	assert_int_equal(ftruncate(fd, EXTERNAL_BYTES), 0);
+	assert_ptr_equal(mmap(EXTERNAL_ADDRESS, EXTERNAL_BYTES, PROT_READ | PROT_WRITE,
+			      MAP_SHARED | MAP_FIXED_NOREPLACE, fd, 0),
+			 EXTERNAL_ADDRESS);
+	close(fd);
+}
+
+static void peer_send_external(void)
+{
+	struct rte_eth_rxq_info queue;
+	struct rte_mbuf_ext_shared_info *shared = RTE_PTR_ADD(EXTERNAL_ADDRESS, 4096);
+	struct rte_mbuf *packet;
+
+	assert_int_equal(rte_eth_rx_queue_info_get(port.id, 0, &queue), 0);
+	packet = rte_pktmbuf_alloc(queue.mp);
+	assert_non_null(packet);
+	build_frame(0);
+	memcpy(EXTERNAL_ADDRESS, frame.bytes, frame.length);
+	/* The count never falls to 0, so no process needs a function to call then. */
+	rte_mbuf_ext_refcnt_set(shared, 100);
+	rte_pktmbuf_attach_extbuf(packet, EXTERNAL_ADDRESS, 0, frame.length, shared);
+	packet->data_len = frame.length;
+	packet->pkt_len = frame.length;
+	assert_int_equal(rte_eth_tx_burst(port.id, 0, &packet, 1), 1);
+}
+
+static void peer_map_and_send(void)
+{
+	map_external();
+	assert_int_equal(rte_extmem_attach(EXTERNAL_ADDRESS, EXTERNAL_BYTES), 0);
+	assert_int_equal(rte_dev_dma_map(port.info.device, EXTERNAL_ADDRESS, 0, EXTERNAL_BYTES), 0);
+	peer_send_external();
+}
+
+static void peer_unmap_and_send(void)
+{
+	assert_int_equal(rte_dev_dma_unmap(port.info.device, EXTERNAL_ADDRESS, 0, EXTERNAL_BYTES),
+			 0);
+	assert_int_equal(rte_dev_dma_unmap(port.info.device, EXTERNAL_ADDRESS, 0, EXTERNAL_BYTES),
+			 -1);
+	assert_int_equal(rte_errno, ENOENT);
+	peer_send_external();
+	assert_int_equal(rte_extmem_detach(EXTERNAL_ADDRESS, EXTERNAL_BYTES), 0);
+}
+
+TEST(it_maps_memory_that_both_processes_share)
+{
+	test_port_open(&port, &(struct test_setup){ 0 });
+	start_peer();
+	map_external();
+	assert_int_equal(rte_extmem_register(EXTERNAL_ADDRESS, EXTERNAL_BYTES, NULL, 0, 4096), 0);
+	test_peer_run(peer_map_and_send);
+	assert_frames_sent(1);
+	test_peer_run(peer_unmap_and_send);
+	test_assert_nothing_sent(&port);
+	assert_int_equal(test_stats(&port).oerrors, 1);
+	test_peer_finish();
+	test_port_close(&port);
+	assert_int_equal(rte_extmem_unregister(EXTERNAL_ADDRESS, EXTERNAL_BYTES), 0);
+	assert_int_equal(munmap(EXTERNAL_ADDRESS, EXTERNAL_BYTES), 0);
+}
+
+#define ASSERT_REFUSED(call)                                    \
+	do {                                                    \
+		test_log_begin();                               \
+		assert_int_equal(call, -ENOTSUP);               \
+		test_assert_logged("only the primary process"); \
+	} while (0)
+
+static void peer_try_to_set_up(void)
+{
+	struct rte_eth_rxq_info queue;
+
+	assert_int_equal(rte_eth_rx_queue_info_get(port.id, 0, &queue), 0);
+	assert_int_equal(rte_eth_dev_configure(port.id, 2, 2, &(struct rte_eth_conf){ 0 }),
+			 -ENOTSUP);
+	assert_int_equal(rte_eth_rx_queue_setup(port.id, 0, 64, SOCKET_ID_ANY, NULL, queue.mp),
+			 -ENOTSUP);
+	assert_int_equal(rte_eth_tx_queue_setup(port.id, 0, 64, SOCKET_ID_ANY, NULL), -ENOTSUP);
+	ASSERT_REFUSED(rte_eth_dev_start(port.id));
+}
+
+static void peer_try_to_change(void)
+{
+	struct rte_flow_error error;
+
+	ASSERT_REFUSED(rte_eth_dev_stop(port.id));
+	ASSERT_REFUSED(rte_eth_dev_set_mtu(port.id, 1400));
+	ASSERT_REFUSED(rte_eth_dev_set_link_down(port.id));
+	ASSERT_REFUSED(rte_eth_promiscuous_disable(port.id));
+	ASSERT_REFUSED(rte_eth_allmulticast_enable(port.id));
+	ASSERT_REFUSED(
+		rte_eth_dev_default_mac_addr_set(port.id, &(struct rte_ether_addr){ { 2, 1 } }));
+	ASSERT_REFUSED(rte_flow_flush(port.id, &error));
+}
+
+static void peer_restart_the_queues(void)
+{
+	assert_int_equal(rte_eth_dev_rx_queue_stop(port.id, 0), 0);
+	assert_int_equal(rte_eth_dev_tx_queue_stop(port.id, 0), 0);
+	assert_int_equal(rte_eth_dev_rx_queue_start(port.id, 0), 0);
+	assert_int_equal(rte_eth_dev_tx_queue_start(port.id, 0), 0);
+}
+
+static void peer_close(void)
+{
+	assert_int_equal(rte_eth_dev_close(port.id), 0);
+}
+
+TEST(it_controls_its_queues_and_nothing_else)
+{
+	test_port_probe(&port, &(struct test_setup){ 0 });
+	test_port_configure(&port, &(struct test_setup){ 0 });
+	start_peer();
+	test_peer_run(peer_try_to_set_up);
+	test_port_start(&port);
+	test_peer_run(peer_try_to_change);
+	test_peer_run(peer_restart_the_queues);
+	forward_in_peer();
+	test_peer_run(peer_close);
+	test_forward(&port, NULL, 60);
+	test_peer_finish();
+	test_port_close(&port);
+}
+
+static void peer_plug_again(void)
+{
+	assert_int_equal(test_device_probe(0, ""), 0);
+}
+
+TEST(it_follows_a_device_that_either_process_plugs_again)
+{
+	const struct test_setup setup = { 0 };
+
+	test_port_open(&port, &setup);
+	start_peer();
+	for (int by_peer = 0; by_peer <= 1; by_peer++) {
+		if (by_peer)
+			test_peer_run(peer_plug_again);
+		else
+			assert_int_equal(test_device_probe(0, ""), 0);
+		assert_int_equal(rte_eth_dev_get_port_by_name(test_device_address(0), &port.id), 0);
+		test_port_configure(&port, &setup);
+		test_port_start(&port);
+		test_peer_run(peer_find_port);
+		forward_in_peer();
+	}
+	test_peer_finish();
+	test_port_close(&port);
+}
+
+TEST(the_primary_goes_on_when_it_is_killed)
+{
+	test_port_open(&port, &(struct test_setup){ 0 });
+	start_peer();
+	forward_in_peer();
+	test_peer_kill();
+	test_log_begin();
+	stop();
+	test_port_start(&port);
+	assert_null(strstr(test_log_end(), "mlxk"));
+	test_forward(&port, NULL, 60);
+	test_port_close(&port);
+}
+
+MLXK_TEST_SUITE(secondary_autotest,
+		cmocka_unit_test(it_shares_the_statistics_and_outlives_the_port),
+		cmocka_unit_test(its_bursts_follow_start_and_stop),
+		cmocka_unit_test(the_port_may_stop_while_it_polls),
+		cmocka_unit_test(it_sends_from_a_pool_of_its_own),
+		cmocka_unit_test(it_maps_memory_that_both_processes_share),
+		cmocka_unit_test(it_controls_its_queues_and_nothing_else),
+		cmocka_unit_test(it_follows_a_device_that_either_process_plugs_again),
+		cmocka_unit_test(the_primary_goes_on_when_it_is_killed))
