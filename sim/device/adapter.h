@@ -35,6 +35,9 @@ uint16_t mlxk_adapter_new_uid(struct mlxk_adapter *adapter, bool raw_tx);
 int mlxk_adapter_command(struct mlxk_adapter *adapter, const void *in, size_t in_len, void *out,
 			 size_t out_len, struct mlxk_object **created);
 
+/* The negative errno that Linux makes of a status, when the command was its own. */
+int mlxk_adapter_errno(unsigned int status);
+
 /* The number by which commands name the object: pdn, cqn, umem id, UAR page id, mkey index. */
 uint32_t mlxk_object_id(const struct mlxk_object *object);
 /* "pd", "mkey", "umem", "uar", "cq", "tir", "flow_table", "flow_counter", "root_rule" and so on. */

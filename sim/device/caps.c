@@ -3,6 +3,7 @@
 #include "sim/device/caps.h"
 
 #include "sim/device/command.h"
+#include "sim/device/rdma/caps.h"
 
 /* Firmware answers for every page up to this one; a page that we do not fill offers nothing. */
 #define LAST_CAP_PAGE 0x25
@@ -168,9 +169,15 @@ static void fill_flow_table(const struct mlxk_model *model, uint8_t *page)
 
 static int query_hca_cap(struct sim_command *command)
 {
-	uint8_t *page = MLXK_ADDR(query_hca_cap_out, command->out, capability);
+	uint8_t page[MLXK_LENGTH(query_hca_cap_out, capability)] = { 0 };
+	size_t room = command->out_size -
+		      MIN(command->out_size, MLXK_SIZE(query_hca_cap_out) - sizeof(page));
 	unsigned int number = command->op_mod >> 1;
 
+	/* rdma-core's tests, which run on cards, leave room for only half the page. */
+	if (room < sizeof(page) / 2)
+		return sim_decline(command, MLXK_STATUS_BAD_OUTPUT_LENGTH,
+				   "its reply has no room for the page");
 	if (number == MLXK_CAP_GENERAL)
 		fill_general(command->adapter, page);
 	else if (number == MLXK_CAP_ETHERNET)
@@ -179,6 +186,9 @@ static int query_hca_cap(struct sim_command *command)
 		fill_flow_table(&command->adapter->model, page);
 	else if (number > LAST_CAP_PAGE)
 		return sim_bad_parameter(command, "there is no capability page %#x", number);
+	sim_rdma_fill_caps(&command->adapter->model, number, page);
+	memcpy(MLXK_ADDR(query_hca_cap_out, command->out, capability), page,
+	       MIN(room, sizeof(page)));
 	return 0;
 }
 
@@ -190,6 +200,7 @@ static int query_nic_vport_context(struct sim_command *command)
 
 	MLXK_SET(nic_vport_context, context, min_wqe_inline_mode,
 		 command->adapter->model.min_inline);
+	MLXK_SET(nic_vport_context, context, roce_en, command->adapter->model.roce);
 	MLXK_SET(nic_vport_context, context, mtu, netdev->mtu + SIM_MTU_OVERHEAD + SIM_FCS_BYTES);
 	memcpy(MLXK_ADDR(mac_address_layout, address, mac_addr_47_32), netdev->mac, SIM_MAC_SIZE);
 	return 0;
@@ -250,7 +261,7 @@ static int nop(struct sim_command *command)
 }
 
 const struct sim_handler sim_query_handlers[] = {
-	{ MLXK_CMD_QUERY_HCA_CAP, query_hca_cap, SIM_READS | SIM_HAS_OP_MOD },
+	{ MLXK_CMD_QUERY_HCA_CAP, query_hca_cap, SIM_READS | SIM_HAS_OP_MOD | SIM_CHECKS_REPLY },
 	{ MLXK_CMD_QUERY_NIC_VPORT_CONTEXT, query_nic_vport_context, SIM_READS },
 	{ MLXK_CMD_QUERY_VPORT_STATE, query_vport_state, SIM_READS },
 	{ MLXK_CMD_QUERY_VPORT_COUNTER, query_vport_counter, SIM_READS },

@@ -103,12 +103,13 @@ static int dispatch(struct sim_command *command)
 	if (command->in_size < sim_layout_size(layouts.in))
 		return sim_decline(command, MLXK_STATUS_BAD_INPUT_LENGTH, "it has %zu bytes of %zu",
 				   command->in_size, sim_layout_size(layouts.in));
-	if (command->out_size < sim_layout_size(layouts.out))
+	if (command->out_size < sim_layout_size(layouts.out) &&
+	    !(handler->flags & SIM_CHECKS_REPLY))
 		return sim_decline(command, MLXK_STATUS_BAD_OUTPUT_LENGTH,
 				   "its reply has %zu bytes of %zu", command->out_size,
 				   sim_layout_size(layouts.out));
 	stray = sim_layout_stray_bit(layouts.in, command->in, command->in_size);
-	if (stray >= 0)
+	if (stray >= 0 && !(handler->flags & SIM_CHECKS_BITS))
 		return sim_bad_parameter(command, "bit %#lx is reserved, or beyond this model",
 					 stray);
 	if (command->op_mod && !(handler->flags & SIM_HAS_OP_MOD))
@@ -178,8 +179,7 @@ int mlxk_adapter_command(struct mlxk_adapter *adapter, const void *in, size_t in
 	return command.status ? -EREMOTEIO : 0;
 }
 
-/* As Linux translates them. */
-static int errno_of(enum mlxk_cmd_status status)
+int mlxk_adapter_errno(unsigned int status)
 {
 	switch (status) {
 	case MLXK_STATUS_OK:
@@ -216,5 +216,5 @@ int sim_kernel_command(struct mlxk_adapter *adapter, uint16_t uid, uint16_t opco
 	execute(&command, run);
 	if (created)
 		*created = command.created;
-	return errno_of(command.status);
+	return mlxk_adapter_errno(command.status);
 }

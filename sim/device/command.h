@@ -26,6 +26,8 @@ typedef int sim_handler_fn(struct sim_command *command);
 
 #define SIM_HAS_OP_MOD 0x1 /* Else op_mod must be 0. */
 #define SIM_READS 0x2 /* It changes nothing. */
+#define SIM_CHECKS_BITS 0x4 /* The handler looks for reserved bits itself. */
+#define SIM_CHECKS_REPLY 0x8 /* The handler checks the reply's size itself. */
 
 struct sim_handler {
 	uint16_t opcode;

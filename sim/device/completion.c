@@ -81,11 +81,11 @@ static void publish(struct sim_cq *cq, struct mlxk_cqe *cqe, uint32_t count)
 	uint8_t owner = owner_at(cq, cq->produced);
 	unsigned int opcode = cqe->op_own >> MLXK_CQE_OPCODE_SHIFT;
 
-	if ((old & MLXK_CQE_OWNER) == owner && old >> MLXK_CQE_OPCODE_SHIFT != MLXK_CQE_INVALID)
+	if ((old & MLXK_CQE_OWNER) == owner && old >> MLXK_CQE_OPCODE_SHIFT != MLXK_CQE_INVALID &&
+	    !(cq->may_start_blank && !to->sop_drop_qpn))
 		sim_violation(SIM_RULE_CQ_STALE_ENTRY, &cq->object, NULL,
 			      "entry %#x was left with op_own %#04x, which is valid on this lap",
 			      cq->produced, old);
-	add_noise(cqe, noise_at(cq, cq->produced));
 	cqe->op_own |= owner;
 	if (sim_trace_fd >= 0) {
 		struct mlxk_trace_entry entry =
@@ -134,6 +134,7 @@ static void close_session(struct sim_cq *cq)
 		session->title.op_own |= MLXK_CQE_COMPRESSED;
 		cq->object.adapter->tally.rx_compressed += count;
 	}
+	add_noise(&session->title, noise_at(cq, cq->produced));
 	publish(cq, &session->title, count);
 }
 
@@ -150,8 +151,15 @@ void sim_cq_complete(struct sim_cq *cq, const struct mlxk_cqe *cqe)
 	struct mlxk_cqe copy = *cqe;
 
 	close_session(cq);
+	add_noise(&copy, noise_at(cq, cq->produced));
+	sim_cq_complete_exactly(cq, &copy);
+}
+
+void sim_cq_complete_exactly(struct sim_cq *cq, struct mlxk_cqe *cqe)
+{
+	close_session(cq);
 	if (has_room(cq))
-		publish(cq, &copy, 1);
+		publish(cq, cqe, 1);
 }
 
 void sim_cq_complete_error(struct sim_cq *cq, const struct mlxk_error_cqe *cqe)

@@ -32,6 +32,7 @@ struct sim_cq {
 	uint32_t consumed; /* As last read from the record. */
 	bool ignores_overrun;
 	bool overrun;
+	bool may_start_blank; /* rdma-core's DevX test knows an unwritten entry by its zeros. */
 	bool armed;
 	bool solicited_only;
 	uint32_t events;
@@ -44,6 +45,8 @@ struct sim_cq {
 /* In all three, `cqe` has its opcode in op_own, and zeros in what a card leaves undefined. */
 void sim_cq_complete(struct sim_cq *cq, const struct mlxk_cqe *cqe);
 void sim_cq_complete_error(struct sim_cq *cq, const struct mlxk_error_cqe *cqe);
+/* Adds no noise, for an entry that uses those bytes. It sets the owner bit in `cqe`. */
+void sim_cq_complete_exactly(struct sim_cq *cq, struct mlxk_cqe *cqe);
 /* May hold the completion back for a session. */
 void sim_cq_complete_rx(struct sim_cq *cq, const struct mlxk_object *rq,
 			const struct mlxk_cqe *cqe);

@@ -174,7 +174,8 @@ int sim_ring_bind(struct sim_command *command, const struct sim_ring_place *plac
 					    "the ring is at offset %#" PRIx64
 					    " of a umem whose pages may be larger",
 					    place->entries_offset);
-	if ((uintptr_t)ring->entries % (1u << MLXK_LOG_ADAPTER_PAGE) ||
+	if ((uintptr_t)ring->entries %
+		    (entries->of_verbs ? MLXK_BLOCK_BYTES : 1u << MLXK_LOG_ADAPTER_PAGE) ||
 	    (uintptr_t)ring->record % record_size)
 		return sim_decline_for_rule(command, SIM_RULE_RING_PLACE,
 					    "the ring at %p or its record at %p is not aligned",

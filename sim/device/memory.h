@@ -31,6 +31,7 @@ struct sim_umem {
 	struct mlxk_object object;
 	struct sim_pages pages;
 	bool writable;
+	bool of_verbs; /* It stands for a verbs ring, which may start on any block of a page. */
 	uint64_t page_size; /* What the kernel picks if the pages are contiguous. */
 	uint64_t largest_page; /* The most that the caller allowed it to pick. */
 };

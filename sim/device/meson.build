@@ -34,3 +34,5 @@ sim_library_sources += files(
         'wq.c',
 )
 sim_library_deps += [dependency('zlib'), mlxk_sim_api_dep]
+
+subdir('rdma')

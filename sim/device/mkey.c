@@ -5,34 +5,24 @@
 #include <stdlib.h>
 
 #include "sim/device/caps.h"
-#include "sim/device/memory.h"
+#include "sim/device/mkey.h"
 
-#define KLM_ALIGNMENT 4
-#define KLM_MAX_BYTES (1ull << 31)
 #define PAGES_PER_OCTWORD 2
 
-struct klm {
-	uint64_t end; /* Offset in the key of the byte after this entry. */
-	uint32_t key;
-	uint64_t address;
-};
+void sim_mkey_refresh(struct sim_mkey *mkey)
+{
+	const uint8_t *mkc = mkey->context;
 
-struct sim_mkey {
-	struct mlxk_object object;
-	uint8_t context[MLXK_SIZE(mkc)];
-	const struct mlxk_object *pd;
-	uint32_t key;
-	unsigned int rights;
-	uint64_t address;
-	uint64_t length;
-	/* A direct key. `pages` is its umem's, or a region's own. */
-	uint8_t *host;
-	const struct sim_pages *pages;
-	struct sim_pages own_pages;
-	/* An indirect key. */
-	struct klm *klms;
-	uint32_t klm_count;
-};
+	mkey->key = mkey->object.id << 8 | MLXK_GET(mkc, mkc, mkey_7_0);
+	mkey->address = MLXK_GET(mkc, mkc, start_addr);
+	mkey->length = MLXK_GET(mkc, mkc, len);
+	mkey->rights = 0;
+	if (!MLXK_GET(mkc, mkc, free))
+		mkey->rights = MLXK_GET(mkc, mkc, lr) * SIM_LOCAL_READ |
+			       MLXK_GET(mkc, mkc, lw) * SIM_LOCAL_WRITE |
+			       MLXK_GET(mkc, mkc, rr) * SIM_REMOTE_READ |
+			       MLXK_GET(mkc, mkc, rw) * SIM_REMOTE_WRITE;
+}
 
 static struct sim_mkey *new_mkey(struct sim_command *command)
 {
@@ -43,14 +33,7 @@ static struct sim_mkey *new_mkey(struct sim_command *command)
 		return NULL;
 	sim_object_keep_context(&mkey->object, mkey->context, mkc, sizeof(mkey->context));
 	mkey->pd = sim_object_use(command, SIM_TYPE_pd, MLXK_GET(mkc, mkc, pd));
-	mkey->key = mkey->object.id << 8 | MLXK_GET(mkc, mkc, mkey_7_0);
-	mkey->address = MLXK_GET(mkc, mkc, start_addr);
-	mkey->length = MLXK_GET(mkc, mkc, len);
-	if (!MLXK_GET(mkc, mkc, free))
-		mkey->rights = MLXK_GET(mkc, mkc, lr) * SIM_LOCAL_READ |
-			       MLXK_GET(mkc, mkc, lw) * SIM_LOCAL_WRITE |
-			       MLXK_GET(mkc, mkc, rr) * SIM_REMOTE_READ |
-			       MLXK_GET(mkc, mkc, rw) * SIM_REMOTE_WRITE;
+	sim_mkey_refresh(mkey);
 	MLXK_SET(create_mkey_out, command->out, mkey_index, mkey->object.id);
 	return mkey->pd ? mkey : NULL;
 }
@@ -131,7 +114,8 @@ static int bind_klms(struct sim_command *command, struct sim_mkey *mkey)
 	uint32_t count = MLXK_GET(create_mkey_in, command->in, translations_octword_actual_size);
 	uint64_t end = 0;
 
-	if (capacity % KLM_ALIGNMENT || capacity > 1u << SIM_LOG_MAX_KLM_LIST || count > capacity)
+	if (capacity % SIM_KLM_ALIGNMENT || capacity > 1u << SIM_LOG_MAX_KLM_LIST ||
+	    count > capacity)
 		return sim_bad_parameter(command,
 					 "a list of %u entries in room for %u is not valid", count,
 					 capacity);
@@ -140,12 +124,12 @@ static int bind_klms(struct sim_command *command, struct sim_mkey *mkey)
 	mkey->klms = sim_zalloc(count * sizeof(*mkey->klms));
 	mkey->klm_count = count;
 	for (uint32_t i = 0; i < count; i++, klm += MLXK_SIZE(klm)) {
-		if (MLXK_GET(klm, klm, byte_count) > KLM_MAX_BYTES)
+		if (MLXK_GET(klm, klm, byte_count) > SIM_KLM_MAX_BYTES)
 			return sim_bad_parameter(command, "entry %u is longer than 2 GiB", i);
 		end += MLXK_GET(klm, klm, byte_count);
-		mkey->klms[i] = (struct klm){ .end = end,
-					      .key = MLXK_GET(klm, klm, mkey),
-					      .address = MLXK_GET(klm, klm, address) };
+		mkey->klms[i] = (struct sim_klm){ .end = end,
+						  .key = MLXK_GET(klm, klm, mkey),
+						  .address = MLXK_GET(klm, klm, address) };
 	}
 	return 0;
 }
@@ -159,6 +143,11 @@ static int create_mkey(struct sim_command *command)
 		return command->status;
 	if (MLXK_GET(mkc, mkey->context, qpn) != MLXK_MKEY_ANY_QP)
 		return sim_bad_parameter(command, "the key is bound to a queue pair");
+	if (MLXK_GET(mkc, mkey->context, crypto_en) > !!command->adapter->model.xts ||
+	    (MLXK_GET(mkc, mkey->context, crypto_en) &&
+	     !MLXK_GET(mkc, mkey->context, bsf_octword_size)))
+		return sim_bad_parameter(command,
+					 "the key cannot encrypt, or has no room for a BSF");
 	mode = MLXK_GET(mkc, mkey->context, access_mode_4_2) << 2 |
 	       MLXK_GET(mkc, mkey->context, access_mode_1_0);
 	if (mode == MLXK_MKEY_MTT)
@@ -174,6 +163,7 @@ static void destroy_mkey(struct mlxk_object *object)
 
 	sim_pages_unwatch(&mkey->own_pages);
 	free(mkey->klms);
+	free(mkey->setup);
 	object->adapter->key_generation++;
 }
 
@@ -244,7 +234,7 @@ static bool copy(struct sim_window *window, uint32_t key, uint64_t address, uint
 		return true;
 	}
 	for (uint32_t i = 0; i < mkey->klm_count && length && depth < SIM_MAX_INDIRECTION; i++) {
-		const struct klm *klm = &mkey->klms[i];
+		const struct sim_klm *klm = &mkey->klms[i];
 		uint64_t part = offset < klm->end ? MIN(length, klm->end - offset) : 0;
 
 		if (part &&

@@ -32,19 +32,20 @@ static const struct card {
 	uint16_t vf_device_id;
 	uint16_t firmware[3];
 	uint32_t speed_mbps;
-	const char *differences[16]; /* from the defaults in properties.def */
+	const char *differences[24]; /* from the defaults in properties.def */
 } cards[] = {
 	{ "cx4lx", "ConnectX-4 Lx", 0x1015, 0x1016, { 14, 32, 1010 }, 25000,
 	  { "min_inline=l2", "inline_by_vport=1", "empw=0", "vlan_insert=0", "swp=0", "geneve=0",
 	    "short_stride_counts=0", "cqe_compression_128=0", "mini_cqe_stride_index=0",
 	    "mini_cqe_tags=0", "match_icmp=0", "flow_counter_bulk=0",
-	    "timestamps=free", "frequency_khz=156250" } },
+	    "timestamps=free", "frequency_khz=156250", "force_loopback=0", "xts=none",
+	    "crc32c=0" } },
 	{ "cx5", "ConnectX-5", 0x1017, 0x1018, { 16, 35, 2000 }, 100000,
-	  { "mini_cqe_tags=0", "timestamps=free", "frequency_khz=156250" } },
+	  { "mini_cqe_tags=0", "timestamps=free", "frequency_khz=156250", "xts=none", "crc32c=0" } },
 	{ "cx6dx", "ConnectX-6 Dx", 0x101d, 0x101e, { 22, 36, 1010 }, 100000, { NULL } },
-	{ "cx7", "ConnectX-7", 0x1021, 0x101e, { 28, 39, 1002 }, 200000, { NULL } },
-	{ "bf2", "BlueField-2", 0xa2d6, 0x101e, { 24, 36, 1010 }, 100000, { NULL } },
-	{ "bf3", "BlueField-3", 0xa2dc, 0x101e, { 32, 39, 1002 }, 200000, { NULL } },
+	{ "cx7", "ConnectX-7", 0x1021, 0x101e, { 28, 39, 1002 }, 200000, { "xts=be" } },
+	{ "bf2", "BlueField-2", 0xa2d6, 0x101e, { 24, 36, 1010 }, 100000, { "xts=be", "dma=1" } },
+	{ "bf3", "BlueField-3", 0xa2dc, 0x101e, { 32, 39, 1002 }, 200000, { "xts=be", "dma=1" } },
 };
 /* clang-format on */
 

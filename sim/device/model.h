@@ -29,6 +29,13 @@ enum {
 	MLXK_MODEL_COMPRESS_NEVER,
 	MLXK_MODEL_COMPRESS_FULL
 };
+enum {
+	MLXK_MODEL_XTS_NONE,
+	MLXK_MODEL_XTS_SINGLE,
+	MLXK_MODEL_XTS_LE,
+	MLXK_MODEL_XTS_BE,
+	MLXK_MODEL_XTS_BOTH
+};
 
 struct mlxk_model {
 	char name[16]; /* "cx6dx" */

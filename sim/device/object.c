@@ -29,6 +29,15 @@ void *sim_object_find(struct mlxk_adapter *adapter, enum sim_type type, uint32_t
 	return node;
 }
 
+/* A doorbell names an SQ or a queue pair by its number alone. */
+static bool is_taken(struct mlxk_adapter *adapter, enum sim_type type, uint32_t id)
+{
+	if (type == SIM_TYPE_sq || type == SIM_TYPE_qp)
+		return sim_object_find(adapter, SIM_TYPE_sq, 0, id) ||
+		       sim_object_find(adapter, SIM_TYPE_qp, 0, id);
+	return sim_object_find(adapter, type, 0, id);
+}
+
 /*
  * All types walk one seeded sequence, each from another place. So ids collide between types, yet a
  * driver that confuses the numbers of two objects made together is not lucky.
@@ -44,7 +53,7 @@ uint32_t sim_object_next_id(struct mlxk_adapter *adapter, enum sim_type type, un
 			((adapter->ids_made[type]++ + type) * (seed | 1) + (seed >> 32)) & mask;
 
 		/* Key index 1 ends a scatter list, and all ones often stands for "none". */
-		if (id > 1 && id != mask && !sim_object_find(adapter, type, 0, id << shift | mark))
+		if (id > 1 && id != mask && !is_taken(adapter, type, id << shift | mark))
 			return id << shift | mark;
 	}
 }

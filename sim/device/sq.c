@@ -7,7 +7,6 @@
 /* Frames that a queue may send before the others get their turn. */
 #define TURN_FRAMES 128
 #define SIZE_MASK 0x3f
-#define MAX_WQE_BLOCKS 16
 /* Fence, completion mode and solicited event. */
 #define CTRL_KNOWN_FLAGS 0xee
 
@@ -28,14 +27,14 @@ static void check_doorbell(const struct sim_sq *sq, const uint32_t *value)
 			sim_violation(SIM_RULE_DOORBELL_VALUE, &wq->object, NULL,
 				      "its doorbell %08x %08x is not what block %#x starts with",
 				      be32toh(value[0]), be32toh(value[1]), index);
-	} else if (!age || age > wq->size + MAX_WQE_BLOCKS) {
+	} else if (!age || age > wq->size + SIM_MAX_WQE_BLOCKS) {
 		sim_violation(SIM_RULE_DOORBELL_EARLY, &wq->object, NULL,
 			      "its doorbell names block %#x while its record stands at %#x", index,
 			      wq->posted);
 	}
 }
 
-static void rung(struct mlxk_object *object, const uint32_t *value)
+void sim_sq_rung(struct mlxk_object *object, const uint32_t *value)
 {
 	struct sim_sq *sq = (struct sim_sq *)object;
 	struct sim_wq *wq = &sq->wq;
@@ -60,7 +59,7 @@ static void rung(struct mlxk_object *object, const uint32_t *value)
 		check_doorbell(sq, value);
 }
 
-static void check_rung(struct sim_sq *sq)
+void sim_sq_check_rung(struct sim_sq *sq)
 {
 	uint16_t record = read_record(sq);
 
@@ -72,8 +71,7 @@ static void check_rung(struct sim_sq *sq)
 		      record);
 }
 
-/* Copies the WQE at `done`, as much of it as may be trusted. Returns its size in blocks. */
-static unsigned int fetch(struct sim_sq *sq, struct sim_send *send)
+unsigned int sim_sq_fetch(struct sim_sq *sq, struct sim_send *send)
 {
 	const struct sim_wq *wq = &sq->wq;
 	unsigned int pending = (uint16_t)(wq->posted - wq->done);
@@ -96,11 +94,11 @@ static unsigned int fetch(struct sim_sq *sq, struct sim_send *send)
 	return blocks;
 }
 
-static int check_control(struct sim_send *send)
+int sim_sq_check_control(struct sim_send *send, size_t max_segments, bool has_operands)
 {
 	const struct sim_wq *wq = &send->sq->wq;
 	const struct mlxk_ctrl_seg *ctrl = &send->ctrl;
-	size_t limit = MIN(sizeof(send->bytes), wq->object.adapter->model.max_wqe_sz_sq);
+	size_t limit = MIN(max_segments * MLXK_SEG_BYTES, wq->object.adapter->model.max_wqe_sz_sq);
 	uint32_t first = be32toh(ctrl->opmod_idx_opcode);
 	uint32_t second = be32toh(ctrl->qpn_ds);
 
@@ -109,8 +107,9 @@ static int check_control(struct sim_send *send)
 					  (uint16_t)(first >> 8));
 	if (second >> 8 != wq->object.id)
 		return sim_send_violation(send, WQE_QUEUE, "the WQE names queue %#x", second >> 8);
-	if (first >> 24 || second & UINT8_MAX & ~SIZE_MASK || ctrl->signature ||
-	    ctrl->reserved[0] || ctrl->reserved[1] || ctrl->flags & ~CTRL_KNOWN_FLAGS || ctrl->imm)
+	if ((!has_operands && (first >> 24 || ctrl->imm)) || second & UINT8_MAX & ~SIZE_MASK ||
+	    ctrl->signature || ctrl->reserved[0] || ctrl->reserved[1] ||
+	    ctrl->flags & ~CTRL_KNOWN_FLAGS)
 		return sim_send_violation(send, WQE_RESERVED, "one is set in the control segment");
 	if (!send->size || send->size > limit)
 		return sim_send_violation(send, WQE_SIZE, "it has %zu bytes; the limit is %zu",
@@ -147,7 +146,7 @@ static bool run(struct sim_sq *sq, struct sim_send *send)
 		sim_wq_complete_error(&sq->wq, MLXK_SYNDROME_FLUSHED, send->opcode);
 		return true;
 	}
-	syndrome = check_control(send);
+	syndrome = sim_sq_check_control(send, MLXK_ETH_WQE_MAX_SEGS, false);
 	if (!syndrome && sim_fault_hits("tx"))
 		syndrome = MLXK_SYNDROME_LOCAL_PROTECTION;
 	if (!syndrome)
@@ -171,10 +170,10 @@ static unsigned int serve(struct mlxk_object *object)
 	if (wq->state == MLXK_QUEUE_RESET || !sim_ring_is_mapped(&wq->ring))
 		return 0;
 	if (sim_engine_is_stepping())
-		check_rung(sq);
+		sim_sq_check_rung(sq);
 	while (wq->done != wq->posted && frames < TURN_FRAMES &&
 	       sim_port_can_send(object->adapter)) {
-		unsigned int blocks = fetch(sq, &send);
+		unsigned int blocks = sim_sq_fetch(sq, &send);
 
 		if (run(sq, &send))
 			sq->reported = wq->done + blocks;
@@ -221,7 +220,7 @@ static int create_sq(struct sim_command *command)
 	    sim_wq_init(command, &sq->wq, SIM_WQ_SETTINGS(sqc, sqc, SIM_LOCAL_READ)) ||
 	    !sim_object_use(command, SIM_TYPE_tis, MLXK_GET(sqc, sqc, tis_num_0)) ||
 	    sim_bell_hang(command, MLXK_GET(wq, MLXK_ADDR(sqc, sqc, wq), uar_page), SIM_BELL_SEND,
-			  &sq->bell, rung))
+			  &sq->bell, sim_sq_rung))
 		return command->status;
 	MLXK_SET(create_sq_out, command->out, sqn, sq->wq.object.id);
 	return 0;

@@ -5,6 +5,8 @@
 
 #include "sim/device/wq.h"
 
+#define SIM_MAX_WQE_BLOCKS 16
+
 struct sim_sq {
 	struct sim_wq wq;
 	uint8_t context[MLXK_SIZE(sqc)];
@@ -27,9 +29,17 @@ struct sim_send {
 			struct mlxk_ctrl_seg ctrl;
 			struct mlxk_eth_seg eth;
 		};
-		uint8_t bytes[MLXK_ETH_WQE_MAX_SEGS * MLXK_SEG_BYTES];
+		uint8_t bytes[SIM_MAX_WQE_BLOCKS * MLXK_BLOCK_BYTES];
 	};
 };
+
+/* A queue pair's send ring is walked with these too. */
+void sim_sq_rung(struct mlxk_object *object, const uint32_t *value);
+void sim_sq_check_rung(struct sim_sq *sq);
+/* Copies the WQE at `done`, as much of it as may be trusted. Returns its size in blocks. */
+unsigned int sim_sq_fetch(struct sim_sq *sq, struct sim_send *send);
+/* The operands are opmod and imm. Returns 0 or a syndrome. */
+int sim_sq_check_control(struct sim_send *send, size_t max_segments, bool has_operands);
 
 /* Returns 0, or the syndrome with which the WQE fails. */
 int sim_send_execute(struct sim_send *send);

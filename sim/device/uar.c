@@ -36,8 +36,8 @@ int mlxk_adapter_alloc_uar(struct mlxk_adapter *adapter, uint16_t uid, void *pag
 const struct sim_object_type sim_uar_class = {
 	.name = "uar",
 	.size = sizeof(struct sim_uar),
-	.id_bits = 24,
-	.log_max = 16,
+	.id_bits = 16, /* libmlx5 passes no more when it makes a CQ. */
+	.log_max = 15,
 	.destroy_opcode = MLXK_CMD_DEALLOC_UAR,
 	/* rdma-core gives its UARs up when a device is closed, whatever queues are left. */
 	.outlives_handle = true,

@@ -6,7 +6,7 @@
 #define QUEUE_KIND_RQ 1
 #define QUEUE_KIND_SQ 2
 
-static int set_timestamps(struct sim_command *command, struct sim_wq *wq, unsigned int format)
+int sim_wq_set_timestamps(struct sim_command *command, struct sim_wq *wq, unsigned int format)
 {
 	uint32_t offered = command->adapter->model.timestamps;
 
@@ -50,7 +50,7 @@ int sim_wq_init(struct sim_command *command, struct sim_wq *wq, struct sim_wq_se
 	wq->window.right = settings.right;
 	wq->window.pd = sim_object_use(command, SIM_TYPE_pd, MLXK_GET(wq, settings.wq, pd));
 	wq->cq = sim_object_use(command, SIM_TYPE_cq, settings.cqn);
-	if (!wq->window.pd || !wq->cq || set_timestamps(command, wq, settings.ts_format))
+	if (!wq->window.pd || !wq->cq || sim_wq_set_timestamps(command, wq, settings.ts_format))
 		return command->status;
 	return bind_ring(command, wq, settings.wq);
 }

@@ -43,6 +43,7 @@ struct sim_wq_settings {
 	}
 
 int sim_wq_init(struct sim_command *command, struct sim_wq *wq, struct sim_wq_settings settings);
+int sim_wq_set_timestamps(struct sim_command *command, struct sim_wq *wq, unsigned int format);
 
 /* Refuses unless the queue is in the state `from` and may go to `to`. */
 int sim_wq_check_change(struct sim_command *command, const struct sim_wq *wq, unsigned int from,

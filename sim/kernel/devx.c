@@ -112,6 +112,10 @@ static void force_umems(uint16_t opcode)
 		MLXK_SET(create_cq_in, in, cq_umem_valid, 1);
 		MLXK_SET(cqc, MLXK_ADDR(create_cq_in, in, cq_context), dbr_umem_valid, 1);
 		break;
+	case MLXK_CMD_CREATE_QP:
+		MLXK_SET(create_qp_in, in, wq_umem_valid, 1);
+		MLXK_SET(qpc, MLXK_ADDR(create_qp_in, in, qpc), dbr_umem_valid, 1);
+		break;
 	case MLXK_CMD_CREATE_SQ:
 		force_wq_umems(MLXK_ADDR(sqc, MLXK_ADDR(create_sq_in, in, ctx), wq));
 		break;
@@ -260,16 +264,16 @@ const struct sim_method sim_devx_methods[] = {
 	  sim_handle_destroy,
 	  { SIM_HANDLE(MLX5_IB_ATTR_DEVX_OBJ_DESTROY_HANDLE, sim_devx_object_type) } },
 	{ "DEVX_OBJ_MODIFY", MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_MODIFY, modify_object,
-	  { SIM_HANDLE(MLX5_IB_ATTR_DEVX_OBJ_MODIFY_HANDLE, sim_devx_object_type),
+	  { SIM_HANDLE(MLX5_IB_ATTR_DEVX_OBJ_MODIFY_HANDLE, sim_any_object_type),
 	    COMMAND_IN(MLX5_IB_ATTR_DEVX_OBJ_MODIFY_CMD_IN),
 	    COMMAND_OUT(MLX5_IB_ATTR_DEVX_OBJ_MODIFY_CMD_OUT) } },
 	{ "DEVX_OBJ_QUERY", MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_QUERY, query_object,
-	  { SIM_HANDLE(MLX5_IB_ATTR_DEVX_OBJ_QUERY_HANDLE, sim_devx_object_type),
+	  { SIM_HANDLE(MLX5_IB_ATTR_DEVX_OBJ_QUERY_HANDLE, sim_any_object_type),
 	    COMMAND_IN(MLX5_IB_ATTR_DEVX_OBJ_QUERY_CMD_IN),
 	    COMMAND_OUT(MLX5_IB_ATTR_DEVX_OBJ_QUERY_CMD_OUT) } },
 	{ "DEVX_OBJ_ASYNC_QUERY", MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_ASYNC_QUERY,
 	  query_object_async,
-	  { SIM_HANDLE(MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_HANDLE, sim_devx_object_type),
+	  { SIM_HANDLE(MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_HANDLE, sim_any_object_type),
 	    COMMAND_IN(MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_CMD_IN),
 	    SIM_FD(MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_FD),
 	    SIM_NUMBER(MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_WR_ID, uint64_t),

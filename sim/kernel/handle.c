@@ -5,6 +5,8 @@
 
 #include "sim/kernel/uverbs.h"
 
+const struct sim_handle_type sim_any_object_type = { .name = "firmware object" };
+
 static bool find_free_slot(struct sim_context *context)
 {
 	uint32_t slots = context->handle_slots;
@@ -48,6 +50,8 @@ struct sim_handle *sim_handle_find(const struct sim_context *context, uint64_t n
 	struct sim_handle *handle =
 		number < context->handle_slots ? context->handles[number] : NULL;
 
+	if (handle && handle->object && type == &sim_any_object_type)
+		return handle;
 	return handle && handle->type == type ? handle : NULL;
 }
 

@@ -21,17 +21,21 @@ static const struct sim_method write_methods[] = {
 static const struct sim_method *const method_tables[] = {
 	write_methods,
 	sim_context_methods,
+	sim_cq_methods,
 	sim_devx_methods,
 	sim_event_methods,
 	sim_flow_methods,
 	sim_memory_methods,
+	sim_qp_methods,
 	sim_query_methods,
 	sim_uar_methods,
 	NULL,
 };
 
 static const struct sim_write_command *const command_tables[] = {
+	sim_channel_commands,
 	sim_memory_commands,
+	sim_qp_commands,
 	sim_query_commands,
 	NULL,
 };

@@ -38,8 +38,7 @@ static uint64_t first_unusable(uint64_t start, uint64_t end, bool writable)
 	return start < end ? start : end;
 }
 
-static int check_pages(const struct sim_call *call, uint64_t start, uint64_t length,
-		       uint64_t access)
+int sim_check_pages(const struct sim_call *call, uint64_t start, uint64_t length, uint64_t access)
 {
 	bool writable = access & IB_UVERBS_ACCESS_LOCAL_WRITE;
 	uint64_t bad;
@@ -98,7 +97,7 @@ static int reg_mr(struct sim_call *call)
 		return sim_refuse(call, EINVAL, "%u is not the handle of a PD", request.pd_handle);
 	if ((request.start ^ request.hca_va) % getpagesize())
 		return sim_refuse(call, EINVAL, "address and iova differ within the page");
-	err = check_pages(call, request.start, request.length, request.access_flags);
+	err = sim_check_pages(call, request.start, request.length, request.access_flags);
 	if (!err)
 		err = mlxk_adapter_reg_mr(pd->object, (void *)(uintptr_t)request.start,
 					  request.length, request.hca_va, request.access_flags, &mr,
@@ -128,7 +127,7 @@ static int reg_umem(struct sim_call *call)
 	uint32_t id;
 
 	if (!err)
-		err = check_pages(call, start, length, access);
+		err = sim_check_pages(call, start, length, access);
 	if (!err)
 		err = mlxk_adapter_reg_umem(context->adapter, context->uid,
 					    (void *)(uintptr_t)start, length, access, page_sizes,

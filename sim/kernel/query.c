@@ -3,12 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sim/device/rdma/adapter.h"
 #include "sim/kernel/netdev.h"
 #include "sim/kernel/sysfs.h"
 #include "sim/kernel/uverbs.h"
 
 #define RAW_PACKET_QPS (1 << IB_UVERBS_QPT_RAW_PACKET)
-#define GID_TABLE_SIZE 1
 
 /* Values of the InfiniBand specification that the kernel's user headers do not name. */
 enum {
@@ -155,7 +155,7 @@ static int query_port(struct sim_call *call)
 	bool up = sim_port_link_is_up(port);
 	struct ib_uverbs_query_port_resp response = {
 		.max_msg_sz = 1 << 30,
-		.gid_tbl_len = GID_TABLE_SIZE,
+		.gid_tbl_len = MLXK_GID_TABLE_SIZE,
 		.pkey_tbl_len = 1,
 		.state = up ? PORT_ACTIVE : PORT_DOWN,
 		.phys_state = up ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED,
@@ -175,7 +175,6 @@ static int query_port(struct sim_call *call)
 	return err;
 }
 
-/* The link-local address that Linux makes from the MAC. */
 static void write_gid(const struct sim_call *call, uint16_t id)
 {
 	struct ib_uverbs_gid_entry entry = {
@@ -183,10 +182,8 @@ static void write_gid(const struct sim_call *call, uint16_t id)
 		.gid_type = IB_UVERBS_GID_TYPE_ROCE_V1,
 		.netdev_ifindex = sim_netdev(call->context->port)->ifindex,
 	};
-	uint8_t gid[sizeof(entry.gid)] = { 0xfe, 0x80 };
 
-	sim_sysfs_guid(call->context->port, gid + 8);
-	memcpy(entry.gid, gid, sizeof(gid));
+	mlxk_adapter_gid(call->context->adapter, (uint8_t *)entry.gid);
 	sim_write(call, id, &entry, sizeof(entry));
 }
 
@@ -196,15 +193,17 @@ static int query_gid_entry(struct sim_call *call)
 
 	if (err)
 		return err;
-	if (sim_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX) >= GID_TABLE_SIZE)
+	if (sim_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX) >= MLXK_GID_TABLE_SIZE)
 		return sim_refuse(call, EINVAL, "the index is past the table's end");
+	if (sim_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX))
+		return -ENODATA;
 	write_gid(call, UVERBS_ATTR_QUERY_GID_ENTRY_RESP_ENTRY);
 	return 0;
 }
 
 static int query_gid_table(struct sim_call *call)
 {
-	uint64_t count = GID_TABLE_SIZE;
+	uint64_t count = 1;
 
 	write_gid(call, UVERBS_ATTR_QUERY_GID_TABLE_RESP_ENTRIES);
 	sim_write(call, UVERBS_ATTR_QUERY_GID_TABLE_RESP_NUM_ENTRIES, &count, sizeof(count));

@@ -25,7 +25,7 @@
 #define SIM_FIRST_UAR_PAGE (9 << 8)
 #define SIM_MAX_UARS 512
 
-#define SIM_MAX_ATTRS 12
+#define SIM_MAX_ATTRS 16
 
 struct sim_handle;
 
@@ -115,17 +115,23 @@ struct sim_call {
 };
 
 extern const struct sim_method sim_context_methods[];
+extern const struct sim_method sim_cq_methods[];
 extern const struct sim_method sim_devx_methods[];
 extern const struct sim_method sim_event_methods[];
 extern const struct sim_method sim_flow_methods[];
 extern const struct sim_method sim_memory_methods[];
+extern const struct sim_method sim_qp_methods[];
 extern const struct sim_method sim_query_methods[];
 extern const struct sim_method sim_uar_methods[];
+extern const struct sim_write_command sim_channel_commands[];
 extern const struct sim_write_command sim_memory_commands[];
+extern const struct sim_write_command sim_qp_commands[];
 extern const struct sim_write_command sim_query_commands[];
 
 extern const struct sim_handle_type sim_devx_object_type;
 extern const struct sim_handle_type sim_pd_type;
+/* Stands for every handle that has an object in firmware: DevX can reach those of verbs too. */
+extern const struct sim_handle_type sim_any_object_type;
 
 /* An attribute that was left out has no size, no bytes, the number 0 and no handle. */
 bool sim_has(const struct sim_call *call, uint16_t id);
@@ -159,6 +165,9 @@ void sim_handle_abandon_all(struct sim_context *context);
 
 /* The context behind a descriptor, or NULL. */
 struct sim_context *sim_context_of(int fd);
+
+/* Refuses the call unless Linux could pin these pages with that access. */
+int sim_check_pages(const struct sim_call *call, uint64_t start, uint64_t length, uint64_t access);
 
 /* Refuses the call unless its context has DevX. */
 int sim_need_devx(const struct sim_call *call);

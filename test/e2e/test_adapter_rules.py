@@ -13,6 +13,9 @@ OPTIONS = {
     "rule/wqe-capability/empw": ["--set", "empw=0"],
     "rule/wqe-capability/vlan": ["--set", "vlan_insert=0"],
     "rule/min-inline": ["--model", "cx4lx"],
+    "rule/wqe-capability/one-unit": ["--set", "xts=single"],
+    "rule/wqe-capability/umr-on-mmo": ["--model", "bf2", "--set", "mmo_with_umr=0"],
+    "rule/mmo-opaque": ["--model", "bf2"],
 }
 
 

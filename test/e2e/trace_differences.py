@@ -14,6 +14,9 @@ DIFFERENCES = {
         ("ACCESS_REGISTER_USER", *STOCK_ONLY),
         ("QUERY_HCA_CAP page (0x3|0xf)", *STOCK_ONLY),
     ],
+    "The stock driver, and rdma-core's steering for it, ask about RoCE, which we do not need.": [
+        ("QUERY_HCA_CAP page 0x4|QUERY_NIC_VPORT_CONTEXT", *STOCK_ONLY),
+    ],
     "The stock driver keeps a queue that only drops, and tries a drop rule when it probes.": [
         (r"\w+ (1 )?drop.*", *STOCK_ONLY),
         (RULE, r"flow_context\.action", "0x4", r"0x2\|0x4"),

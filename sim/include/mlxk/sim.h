@@ -155,7 +155,7 @@ static inline int mlxk_sim_collect(unsigned int port, void *frame, size_t size)
  *
  * @param type "pd", "mkey" (memory regions too), "umem", "uar", "cq", "rq", "sq", "rqt",
  *             "tir", "tis", "td", "q_counter", "flow_counter", "flow_table", "flow_group",
- *             "flow_entry" or "root_rule"; NULL for all.
+ *             "flow_entry", "root_rule", "qp", "dek", "login" or "psv"; NULL for all.
  * @param ids Receives the numbers of the first `max_ids` of them. It may be NULL.
  * @return How many there are, or -ENOENT for an unknown type.
  */

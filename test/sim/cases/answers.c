@@ -21,7 +21,7 @@ static void malformed_commands(void)
 	MLXK_SET(cmd_in, in, opcode, 0xbff);
 	CHECK(try_command(NULL, in, sizeof(in), out, sizeof(out)) == MLXK_STATUS_BAD_OPCODE);
 	MLXK_SET(cmd_in, in, opcode, MLXK_CMD_QUERY_HCA_CAP);
-	CHECK(try_command(NULL, in, sizeof(in), out, sizeof(out) - 4) ==
+	CHECK(try_command(NULL, in, sizeof(in), out, sizeof(out) / 2) ==
 	      MLXK_STATUS_BAD_OUTPUT_LENGTH);
 	cq->in_size -= 4;
 	CHECK(try_create(cq) == MLXK_STATUS_BAD_INPUT_LENGTH);

@@ -109,8 +109,7 @@ int try_change(struct object *queue, unsigned int from, unsigned int to)
 	return try_command(queue, in, sizeof(in), out, sizeof(out));
 }
 
-/* Returns the record's offset. A spare page lets a case move the ring within its umem. */
-static size_t add_ring(struct object *queue, unsigned int log_size, uint32_t entry_size)
+size_t add_ring(struct object *queue, unsigned int log_size, uint32_t entry_size)
 {
 	size_t bytes = (size_t)entry_size << log_size;
 

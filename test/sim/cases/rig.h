@@ -31,6 +31,7 @@ struct test_case {
 
 /* Each ends with an empty row. */
 extern const struct test_case rule_cases[], answer_cases[], queue_cases[], steering_cases[];
+extern const struct test_case qp_rule_cases[];
 
 /* A firmware object: first its command, which a case may spoil, then what that made. */
 struct object {
@@ -72,6 +73,9 @@ int try_change(struct object *queue, unsigned int from, unsigned int to);
 
 struct object *new_command(uint16_t opcode, size_t size);
 struct object *create(struct object *object);
+
+/* Returns the record's offset. A spare page lets a case move the ring within its umem. */
+size_t add_ring(struct object *queue, unsigned int log_size, uint32_t entry_size);
 
 /* Commands, not yet run. */
 struct object *cq_command(unsigned int log_size, unsigned int cqe_sz);

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: BSD-3-Clause
+sim_library_sources += files(
+        'access.c',
+        'adapter.c',
+        'caps.c',
+        'completion.c',
+        'dek.c',
+        'dma.c',
+        'mmo.c',
+        'psv.c',
+        'qp.c',
+        'requester.c',
+        'responder.c',
+        'signature.c',
+        'transfer.c',
+        'umr.c',
+        'xts.c',
+)
+sim_library_deps += [dependency('libcrypto'), dependency('libisal')]

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Creates and destroys verbs queue pairs. Only RC is modelled. */
+#include "sim/kernel/rdma/verbs.h"
+
+#define KNOWN_DRIVER_FLAGS \
+	(MLX5_QP_FLAG_SCATTER_CQE | MLX5_QP_FLAG_ALLOW_SCATTER_CQE | MLX5_QP_FLAG_UAR_PAGE_INDEX)
+/* qpc.cs_res and cs_req: a message of up to 32 bytes goes into its completion. */
+#define RESPONDER_SCATTERS_32 0x01
+#define REQUESTER_SCATTERS_32 0x11
+
+const struct sim_handle_type sim_qp_type = { .name = "queue pair" };
+
+static uint32_t id_of(const struct sim_call *call, uint16_t attribute)
+{
+	return mlxk_object_id(sim_handle_of(call, attribute)->object);
+}
+
+static bool signals_all(const struct sim_call *call)
+{
+	return sim_number(call, UVERBS_ATTR_CREATE_QP_FLAGS) & IB_UVERBS_QP_CREATE_SQ_SIG_ALL;
+}
+
+static bool is_ring_size(uint32_t count)
+{
+	return !(count & (count - 1)) && count <= 1u << sim_run()->model.log_max_wq_sz;
+}
+
+static int check_request(const struct sim_call *call, const struct mlx5_ib_create_qp *request)
+{
+	if (sim_number(call, UVERBS_ATTR_CREATE_QP_TYPE) != IB_UVERBS_QPT_RC)
+		return sim_refuse(call, EOPNOTSUPP, "only RC queue pairs are modelled");
+	if (sim_number(call, UVERBS_ATTR_CREATE_QP_FLAGS) &
+		    ~(uint64_t)IB_UVERBS_QP_CREATE_SQ_SIG_ALL ||
+	    request->flags & ~KNOWN_DRIVER_FLAGS || !(request->flags & MLX5_QP_FLAG_UAR_PAGE_INDEX))
+		return sim_refuse(call, EOPNOTSUPP,
+				  "it has flags that are not modelled, or names no UAR");
+	if (!sim_has(call, UVERBS_ATTR_CREATE_QP_PD_HANDLE) ||
+	    !sim_has(call, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE) ||
+	    !sim_has(call, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE))
+		return sim_refuse(call, EINVAL, "it lacks its PD or a CQ");
+	if (!is_ring_size(request->sq_wqe_count) || !is_ring_size(request->rq_wqe_count) ||
+	    (request->rq_wqe_count &&
+	     (request->rq_wqe_shift < MLXK_LOG_SEG_BYTES ||
+	      request->rq_wqe_shift > (uint32_t)__builtin_ctz(sim_run()->model.max_wqe_sz_rq))))
+		return sim_refuse(call, EINVAL, "a ring's size or stride is not valid");
+	return 0;
+}
+
+static void describe(const struct sim_call *call, const struct mlx5_ib_create_qp *request,
+		     uint8_t *qpc)
+{
+	MLXK_SET(qpc, qpc, st, MLXK_QP_SERVICE_RC);
+	MLXK_SET(qpc, qpc, pm_state, MLXK_QP_MIGRATED);
+	MLXK_SET(qpc, qpc, pd, id_of(call, UVERBS_ATTR_CREATE_QP_PD_HANDLE));
+	MLXK_SET(qpc, qpc, cqn_snd, id_of(call, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE));
+	MLXK_SET(qpc, qpc, cqn_rcv, id_of(call, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE));
+	MLXK_SET(qpc, qpc, uar_page, request->bfreg_index);
+	MLXK_SET(qpc, qpc, user_index, request->uidx);
+	MLXK_SET(qpc, qpc, ts_format,
+		 sim_run()->model.timestamps == MLXK_MODEL_TS_FREE ? MLXK_TS_FREE_RUNNING :
+								     MLXK_TS_DEFAULT);
+	MLXK_SET(qpc, qpc, no_sq, !request->sq_wqe_count);
+	if (request->sq_wqe_count)
+		MLXK_SET(qpc, qpc, log_sq_size, __builtin_ctz(request->sq_wqe_count));
+	MLXK_SET(qpc, qpc, rq_type, request->rq_wqe_count ? MLXK_QP_RQ_OWN : MLXK_QP_RQ_NONE);
+	if (request->rq_wqe_count) {
+		MLXK_SET(qpc, qpc, log_rq_size, __builtin_ctz(request->rq_wqe_count));
+		MLXK_SET(qpc, qpc, log_rq_stride, request->rq_wqe_shift - MLXK_LOG_SEG_BYTES);
+	}
+	if (!(request->flags & MLX5_QP_FLAG_SCATTER_CQE))
+		return;
+	MLXK_SET(qpc, qpc, cs_res, RESPONDER_SCATTERS_32);
+	if (signals_all(call) || request->flags & MLX5_QP_FLAG_ALLOW_SCATTER_CQE)
+		MLXK_SET(qpc, qpc, cs_req, REQUESTER_SCATTERS_32);
+}
+
+static int make_qp(const struct sim_call *call, const struct mlx5_ib_create_qp *request,
+		   struct mlxk_object **qp)
+{
+	uint8_t in[MLXK_SIZE(create_qp_in)] = { 0 }, out[MLXK_SIZE(create_qp_out)];
+	uint8_t *qpc = MLXK_ADDR(create_qp_in, &in[0], qpc);
+	uint64_t size = (uint64_t)request->sq_wqe_count * MLXK_BLOCK_BYTES;
+	struct sim_pinned pinned;
+	int err;
+
+	if (request->rq_wqe_count)
+		size += (uint64_t)request->rq_wqe_count << request->rq_wqe_shift;
+	err = sim_pin(call, request->buf_addr, size, request->db_addr, &pinned);
+	if (err)
+		return err;
+	describe(call, request, qpc);
+	MLXK_SET(create_qp_in, in, wq_umem_valid, 1);
+	MLXK_SET(create_qp_in, in, wq_umem_id, mlxk_object_id(pinned.entries));
+	MLXK_SET(qpc, qpc, dbr_umem_valid, 1);
+	MLXK_SET(qpc, qpc, dbr_umem_id, mlxk_object_id(pinned.record));
+	err = sim_verbs_command(call, MLXK_CMD_CREATE_QP, in, sizeof(in), out, sizeof(out), qp);
+	sim_unpin(&pinned);
+	return err;
+}
+
+static int create_qp(struct sim_call *call)
+{
+	struct mlx5_ib_create_qp_resp response = { 0 };
+	struct mlx5_ib_create_qp request;
+	struct ib_uverbs_qp_cap sizes;
+	struct mlxk_object *qp = NULL;
+	struct sim_handle *handle;
+	uint32_t number;
+	int err;
+
+	sim_read(call, UVERBS_ATTR_UHW_IN, &request, sizeof(request));
+	sim_read(call, UVERBS_ATTR_CREATE_QP_CAP, &sizes, sizeof(sizes));
+	err = check_request(call, &request);
+	if (!err)
+		err = make_qp(call, &request, &qp);
+	if (err)
+		return err;
+	handle = sim_handle_add(call->context, &sim_qp_type, qp, sizeof(struct sim_verbs_qp));
+	if (!handle)
+		return -ENOMEM;
+	sim_handle_set_parent(handle, sim_handle_of(call, UVERBS_ATTR_CREATE_QP_PD_HANDLE));
+	*(struct sim_verbs_qp *)handle->data = (struct sim_verbs_qp){
+		.signals_all = signals_all(call),
+		.max_recv_wr = request.rq_wqe_count,
+		.max_recv_sge = request.rq_wqe_count ?
+					1u << (request.rq_wqe_shift - MLXK_LOG_SEG_BYTES) :
+					0,
+	};
+	number = mlxk_object_id(qp);
+	sim_write(call, UVERBS_ATTR_CREATE_QP_RESP_CAP, &sizes, sizeof(sizes));
+	sim_write(call, UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, &number, sizeof(number));
+	sim_write(call, UVERBS_ATTR_UHW_OUT, &response, sizeof(response));
+	sim_give(call, UVERBS_ATTR_CREATE_QP_HANDLE, handle->number);
+	return 0;
+}
+
+static int destroy_qp(struct sim_call *call)
+{
+	const struct ib_uverbs_destroy_qp_resp no_events = { 0 };
+	int err = sim_handle_destroy(call);
+
+	if (!err)
+		sim_write(call, UVERBS_ATTR_DESTROY_QP_RESP, &no_events, sizeof(no_events));
+	return err;
+}
+
+/* clang-format off */
+const struct sim_method sim_qp_methods[] = {
+	{ "QP_CREATE", UVERBS_OBJECT_QP, UVERBS_METHOD_QP_CREATE, create_qp,
+	  { SIM_NEW(UVERBS_ATTR_CREATE_QP_HANDLE),
+	    SIM_HANDLE(UVERBS_ATTR_CREATE_QP_PD_HANDLE, sim_pd_type, .optional = true),
+	    SIM_HANDLE(UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE, sim_cq_type, .optional = true),
+	    SIM_HANDLE(UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE, sim_cq_type, .optional = true),
+	    SIM_NUMBER(UVERBS_ATTR_CREATE_QP_USER_HANDLE, uint64_t),
+	    SIM_NUMBER(UVERBS_ATTR_CREATE_QP_CAP, struct ib_uverbs_qp_cap),
+	    SIM_NUMBER(UVERBS_ATTR_CREATE_QP_TYPE, uint64_t),
+	    SIM_FLAGS(UVERBS_ATTR_CREATE_QP_FLAGS, .optional = true),
+	    { UVERBS_ATTR_CREATE_QP_EVENT_FD, SIM_ATTR_FD, .optional = true },
+	    SIM_OUT(UVERBS_ATTR_CREATE_QP_RESP_CAP, sizeof(struct ib_uverbs_qp_cap)),
+	    SIM_OUT(UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, sizeof(uint32_t)),
+	    SIM_IN(UVERBS_ATTR_UHW_IN, 0, UINT16_MAX),
+	    SIM_OUT(UVERBS_ATTR_UHW_OUT, 0) } },
+	{ "QP_DESTROY", UVERBS_OBJECT_QP, UVERBS_METHOD_QP_DESTROY, destroy_qp,
+	  { SIM_HANDLE(UVERBS_ATTR_DESTROY_QP_HANDLE, sim_qp_type),
+	    SIM_OUT(UVERBS_ATTR_DESTROY_QP_RESP, sizeof(struct ib_uverbs_destroy_qp_resp)) } },
+	{ 0 },
+};
+/* clang-format on */

@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * ibv_modify_qp() and ibv_query_qp(). As in Linux, a change is judged by the state that the kernel
+ * remembers, which DevX commands and errors leave as it was. Only a query brings it up to date.
+ */
+#include <infiniband/verbs.h>
+
+#include "sim/kernel/rdma/verbs.h"
+
+#define LOG_MAX_MESSAGE 30
+#define MAX_READS 16
+#define ANY_STATE 0xff
+#define RUNNING_OPTIONS (IBV_QP_CUR_STATE | IBV_QP_ACCESS_FLAGS | IBV_QP_MIN_RNR_TIMER)
+#define INIT_FIELDS (IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS)
+
+/* clang-format off */
+static const struct step {
+	uint8_t from;
+	uint8_t to;
+	uint16_t opcode;
+	uint32_t required;
+	uint32_t optional;
+} steps[] = {
+	{ IBV_QPS_RESET, IBV_QPS_INIT, MLXK_CMD_RST2INIT_QP, INIT_FIELDS, 0 },
+	{ IBV_QPS_INIT, IBV_QPS_INIT, MLXK_CMD_INIT2INIT_QP, 0, INIT_FIELDS },
+	{ IBV_QPS_INIT, IBV_QPS_RTR, MLXK_CMD_INIT2RTR_QP,
+	  IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
+	  IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER,
+	  IBV_QP_ACCESS_FLAGS | IBV_QP_PKEY_INDEX },
+	{ IBV_QPS_RTR, IBV_QPS_RTS, MLXK_CMD_RTR2RTS_QP,
+	  IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |
+	  IBV_QP_MAX_QP_RD_ATOMIC, RUNNING_OPTIONS },
+	{ IBV_QPS_RTS, IBV_QPS_RTS, MLXK_CMD_RTS2RTS_QP, 0, RUNNING_OPTIONS },
+	{ ANY_STATE, IBV_QPS_RESET, MLXK_CMD_2RST_QP, 0, 0 },
+	{ ANY_STATE, IBV_QPS_ERR, MLXK_CMD_2ERR_QP, 0, 0 },
+};
+/* clang-format on */
+
+static const struct step *find_step(uint8_t from, uint8_t to)
+{
+	if (from == IBV_QPS_RESET && to == IBV_QPS_ERR)
+		return NULL;
+	for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++)
+		if ((steps[i].from == from || steps[i].from == ANY_STATE) && steps[i].to == to)
+			return &steps[i];
+	return NULL;
+}
+
+static int check_values(const struct sim_call *call, const struct ib_uverbs_modify_qp *request)
+{
+	uint32_t mask = request->attr_mask;
+
+	if ((mask & IBV_QP_PORT && request->port_num != 1) ||
+	    (mask & IBV_QP_PKEY_INDEX && request->pkey_index))
+		return sim_refuse(call, EINVAL, "the only port is 1, and its only partition key 0");
+	if (mask & IBV_QP_AV &&
+	    (request->dest.port_num != 1 || !request->dest.is_global || request->dest.sgid_index))
+		return sim_refuse(call, EINVAL,
+				  "an Ethernet path needs a GRH, from GID 0 of port 1");
+	if ((mask & IBV_QP_MAX_QP_RD_ATOMIC && request->max_rd_atomic > MAX_READS) ||
+	    (mask & IBV_QP_MAX_DEST_RD_ATOMIC && request->max_dest_rd_atomic > MAX_READS))
+		return sim_refuse(call, EINVAL, "at most %d READs can be under way", MAX_READS);
+	return 0;
+}
+
+static unsigned int log2_up(unsigned int count)
+{
+	return count > 1 ? 32 - __builtin_clz(count - 1) : 0;
+}
+
+/* Firmware takes from this only what the step and the options name. */
+static void describe(const struct ib_uverbs_modify_qp *request, const struct sim_verbs_qp *qp,
+		     uint8_t *qpc)
+{
+	uint8_t *path = MLXK_ADDR(qpc, qpc, primary_address_path);
+
+	MLXK_SET(qpc, qpc, pm_state, MLXK_QP_MIGRATED);
+	MLXK_SET(qpc, qpc, log_msg_max, LOG_MAX_MESSAGE);
+	MLXK_SET(qpc, qpc, rwe, !!(qp->access & IBV_ACCESS_REMOTE_WRITE));
+	MLXK_SET(qpc, qpc, rre, qp->max_dest_rd_atomic && qp->access & IBV_ACCESS_REMOTE_READ);
+	MLXK_SET(qpc, qpc, rae, qp->max_dest_rd_atomic && qp->access & IBV_ACCESS_REMOTE_ATOMIC);
+	MLXK_SET(qpc, qpc, log_rra_max, log2_up(qp->max_dest_rd_atomic));
+	MLXK_SET(qpc, qpc, log_sra_max, log2_up(request->max_rd_atomic));
+	MLXK_SET(qpc, qpc, mtu, request->path_mtu);
+	MLXK_SET(qpc, qpc, remote_qpn, request->dest_qp_num);
+	MLXK_SET(qpc, qpc, next_rcv_psn, request->rq_psn);
+	MLXK_SET(qpc, qpc, next_send_psn, request->sq_psn);
+	MLXK_SET(qpc, qpc, min_rnr_nak, request->min_rnr_timer);
+	MLXK_SET(qpc, qpc, retry_count, request->retry_cnt);
+	MLXK_SET(qpc, qpc, rnr_retry, request->rnr_retry);
+	MLXK_SET(ads, path, ack_timeout, request->timeout);
+	MLXK_SET(ads, path, vhca_port_num, 1);
+	MLXK_SET(ads, path, hop_limit, request->dest.hop_limit);
+	MLXK_SET(ads, path, tclass, request->dest.traffic_class);
+	MLXK_SET(ads, path, flow_label, request->dest.flow_label);
+	memcpy(MLXK_ADDR(ads, path, rgid_rip), request->dest.dgid, sizeof(request->dest.dgid));
+}
+
+static int send_step(const struct sim_call *call, const struct step *step, uint32_t qpn,
+		     const struct ib_uverbs_modify_qp *request, const struct sim_verbs_qp *qp)
+{
+	uint8_t in[MLXK_SIZE(rst2init_qp_in)] = { 0 }, out[MLXK_SIZE(rst2init_qp_out)];
+	uint32_t options = 0;
+
+	MLXK_SET(rst2init_qp_in, in, qpn, qpn);
+	if (step->from == ANY_STATE)
+		return sim_verbs_command(call, step->opcode, in, MLXK_SIZE(qp_2err_in), out,
+					 sizeof(out), NULL);
+	if (request->attr_mask & (IBV_QP_ACCESS_FLAGS | IBV_QP_MAX_DEST_RD_ATOMIC))
+		options |= MLXK_QP_SET_RRE | MLXK_QP_SET_RAE | MLXK_QP_SET_RWE;
+	if (request->attr_mask & step->optional & IBV_QP_MIN_RNR_TIMER)
+		options |= MLXK_QP_SET_RNR_TIMEOUT;
+	MLXK_SET(rst2init_qp_in, in, opt_param_mask, options);
+	describe(request, qp, MLXK_ADDR(rst2init_qp_in, &in[0], qpc));
+	return sim_verbs_command(call, step->opcode, in, sizeof(in), out, sizeof(out), NULL);
+}
+
+static int modify_qp(struct sim_call *call)
+{
+	struct ib_uverbs_modify_qp request;
+	struct sim_handle *handle;
+	const struct step *step;
+	struct sim_verbs_qp qp;
+	uint32_t mask;
+	uint8_t from;
+	int err;
+
+	sim_read(call, UVERBS_ATTR_CORE_IN, &request, sizeof(request));
+	handle = sim_handle_find(call->context, request.qp_handle, &sim_qp_type);
+	if (!handle)
+		return sim_refuse(call, EINVAL, "%u is not the handle of a queue pair",
+				  request.qp_handle);
+	qp = *(struct sim_verbs_qp *)handle->data;
+	mask = request.attr_mask;
+	from = mask & IBV_QP_CUR_STATE ? request.cur_qp_state : qp.state;
+	qp.state = mask & IBV_QP_STATE ? request.qp_state : from;
+	step = find_step(from, qp.state);
+	if (!step || step->required & ~mask ||
+	    mask & ~(step->required | step->optional | IBV_QP_STATE))
+		return sim_refuse(call, EINVAL, "verbs state %u cannot become %u with mask %#x",
+				  from, qp.state, mask);
+	if (mask & IBV_QP_ACCESS_FLAGS)
+		qp.access = request.qp_access_flags;
+	if (mask & IBV_QP_MAX_DEST_RD_ATOMIC)
+		qp.max_dest_rd_atomic = request.max_dest_rd_atomic;
+	err = check_values(call, &request);
+	if (!err)
+		err = send_step(call, step, mlxk_object_id(handle->object), &request, &qp);
+	if (!err)
+		*(struct sim_verbs_qp *)handle->data = qp;
+	return err;
+}
+
+static void report(const uint8_t *qpc, struct ib_uverbs_query_qp_resp *response)
+{
+	const uint8_t *path = MLXK_ADDR(qpc, qpc, primary_address_path);
+
+	response->qp_access_flags = MLXK_GET(qpc, qpc, rwe) * IBV_ACCESS_REMOTE_WRITE |
+				    MLXK_GET(qpc, qpc, rre) * IBV_ACCESS_REMOTE_READ |
+				    MLXK_GET(qpc, qpc, rae) * IBV_ACCESS_REMOTE_ATOMIC;
+	response->path_mtu = MLXK_GET(qpc, qpc, mtu);
+	response->rq_psn = MLXK_GET(qpc, qpc, next_rcv_psn);
+	response->sq_psn = MLXK_GET(qpc, qpc, next_send_psn);
+	response->dest_qp_num = MLXK_GET(qpc, qpc, remote_qpn);
+	response->max_rd_atomic = 1u << MLXK_GET(qpc, qpc, log_sra_max);
+	response->max_dest_rd_atomic = 1u << MLXK_GET(qpc, qpc, log_rra_max);
+	response->min_rnr_timer = MLXK_GET(qpc, qpc, min_rnr_nak);
+	response->retry_cnt = MLXK_GET(qpc, qpc, retry_count);
+	response->rnr_retry = MLXK_GET(qpc, qpc, rnr_retry);
+	response->timeout = MLXK_GET(ads, path, ack_timeout);
+	response->port_num = response->dest.port_num = MLXK_GET(ads, path, vhca_port_num);
+	response->dest.is_global = 1;
+	response->dest.hop_limit = MLXK_GET(ads, path, hop_limit);
+	response->dest.traffic_class = MLXK_GET(ads, path, tclass);
+	response->dest.flow_label = MLXK_GET(ads, path, flow_label);
+	memcpy(response->dest.dgid, MLXK_ADDR(ads, path, rgid_rip), sizeof(response->dest.dgid));
+}
+
+static int query_qp(struct sim_call *call)
+{
+	uint8_t in[MLXK_SIZE(query_qp_in)] = { 0 }, out[MLXK_SIZE(query_qp_out)];
+	const uint8_t *qpc = MLXK_ADDR(query_qp_out, &out[0], qpc);
+	struct ib_uverbs_query_qp_resp response = { 0 };
+	struct ib_uverbs_query_qp request;
+	struct sim_handle *handle;
+	struct sim_verbs_qp *qp;
+	int err;
+
+	sim_read(call, UVERBS_ATTR_CORE_IN, &request, sizeof(request));
+	handle = sim_handle_find(call->context, request.qp_handle, &sim_qp_type);
+	if (!handle)
+		return sim_refuse(call, EINVAL, "%u is not the handle of a queue pair",
+				  request.qp_handle);
+	MLXK_SET(query_qp_in, in, qpn, mlxk_object_id(handle->object));
+	err = sim_verbs_command(call, MLXK_CMD_QUERY_QP, in, sizeof(in), out, sizeof(out), NULL);
+	if (err)
+		return err;
+	qp = (struct sim_verbs_qp *)handle->data;
+	/* The states that are modelled have the same numbers in firmware and in verbs. */
+	response.qp_state = response.cur_qp_state = qp->state = MLXK_GET(qpc, qpc, state);
+	response.max_recv_wr = qp->max_recv_wr;
+	response.max_recv_sge = qp->max_recv_sge;
+	response.sq_sig_all = qp->signals_all;
+	report(qpc, &response);
+	sim_write(call, UVERBS_ATTR_CORE_OUT, &response, sizeof(response));
+	return 0;
+}
+
+/* clang-format off */
+const struct sim_write_command sim_qp_commands[] = {
+	{ "MODIFY_QP", IB_USER_VERBS_CMD_MODIFY_QP, modify_qp,
+	  sizeof(struct ib_uverbs_modify_qp), 0 },
+	{ "QUERY_QP", IB_USER_VERBS_CMD_QUERY_QP, query_qp,
+	  sizeof(struct ib_uverbs_query_qp), sizeof(struct ib_uverbs_query_qp_resp) },
+	{ 0 },
+};
+/* clang-format on */
