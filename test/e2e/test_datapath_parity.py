@@ -55,7 +55,8 @@ JOBS = {
 # The stock driver's fast paths miscount bytes here: Rx adds the CRC, and Tx counts some packets
 # twice when checksum flags change within a burst. Its other paths agree with the wire.
 STOCK_ARGS = {"keep-crc": ",rx_vec_en=0", "checksums": ",txq_mpw_en=0",
-              "tunnel-checksums": ",txq_mpw_en=0", "tunnel-tso": ",txq_mpw_en=0"}
+              "tunnel-checksums": ",txq_mpw_en=0", "tso": ",txq_mpw_en=0",
+              "tunnel-tso": ",txq_mpw_en=0"}
 
 
 def forward(mlxk, driver, count, devargs, options, commands):
