@@ -11,6 +11,8 @@ if host_machine.cpu_family() == 'x86_64'
   # compiler's own vectorising only adds moves between registers.
   avx2_args = ['-mavx2', '-mbmi', '-mbmi2', '-mmovbe', '-mtune=skylake', '-fno-tree-vectorize']
   net_kernel_sets += {'avx2': [net_avx2_sources, avx2_args]}
+elif host_machine.cpu_family() == 'aarch64'
+  net_kernel_sets += {'neon': [net_neon_sources, []]}
 endif
 net_kernels = []
 foreach name, set : net_kernel_sets
@@ -34,6 +36,7 @@ foreach name, driver : drivers
                        install: true,
                        install_dir: pmddir,
                        install_rpath: '$ORIGIN/..:$ORIGIN/../..')
+  set_variable(name + '_lib', lib)
   driver_libs += lib
   driver_paths += lib.full_path()
 endforeach

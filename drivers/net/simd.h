@@ -1,22 +1,23 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Which kernels this process may run. */
+/* The vector burst functions that this process may run. */
 #ifndef MLXK_NET_SIMD_H
 #define MLXK_NET_SIMD_H
 
-#include <stdbool.h>
+#include <rte_ethdev.h>
 
-#include <rte_cpuflags.h>
-#include <rte_vect.h>
+struct mlxk_vector_paths {
+	const char *rx_name;
+	eth_rx_burst_t rx;
+	const char *tx_name;
+	eth_tx_burst_t tx;
+};
 
-#ifdef RTE_ARCH_X86_64
-static inline bool mlxk_may_use_avx2(void)
-{
-	return rte_vect_get_max_simd_bitwidth() >= RTE_VECT_SIMD_256 &&
-	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX2) == 1 &&
-	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_BMI1) == 1 &&
-	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_BMI2) == 1 &&
-	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_MOVBE) == 1;
-}
-#endif
+/* The widest that the CPU has and EAL's SIMD limit allows, or NULL. */
+const struct mlxk_vector_paths *mlxk_vector_paths(void);
+
+uint16_t mlxk_rx_burst_avx2(void *queue, struct rte_mbuf **packets, uint16_t count);
+uint16_t mlxk_tx_burst_avx2(void *queue, struct rte_mbuf **packets, uint16_t count);
+uint16_t mlxk_rx_burst_neon(void *queue, struct rte_mbuf **packets, uint16_t count);
+uint16_t mlxk_tx_burst_neon(void *queue, struct rte_mbuf **packets, uint16_t count);
 
 #endif

@@ -12,7 +12,8 @@ if not cmocka_dep.found()
   subdir_done()
 endif
 
-unit_sources = files('main.c', 'support/frame.c', 'support/port.c')
+frame_sources = files('main.c', 'support/frame.c', 'support/port.c')
+unit_sources = frame_sources
 unit_deps = [cmocka_dep, libmlxk_dep, mlxk_sim_api_dep, mlxk_drivers_dep]
 unit_runs = []
 unit_eal = ['--no-huge', '-m', '256', '--no-shconf', '--no-telemetry', '--log-level=lib.eal:warning']
@@ -29,6 +30,12 @@ subdir('control')
 subdir('offload')
 
 mlxk_test = executable('mlxk-test', unit_sources, dependencies: unit_deps)
+# What is worth cross-building: the suites of the code that differs by instruction set.
+if meson.is_cross_build()
+  executable('mlxk-test-datapath', frame_sources, datapath_sources, link_with: net_lib,
+             link_args: ['-Wl,--push-state,--no-as-needed', net_lib.full_path(), '-Wl,--pop-state'],
+             dependencies: [cmocka_dep, libmlxk_dep, mlxk_sim_api_dep])
+endif
 
 foreach run : unit_runs
   eal = run.get('eal', unit_eal + unit_ports)

@@ -17,6 +17,7 @@
 #define MLXK_NET_RX_BURST_H
 
 #include "drivers/net/rx/flat.h"
+#include "drivers/net/simd.h"
 
 #define RX_PLAIN (MLXK_CQE_RX << MLXK_CQE_OPCODE_SHIFT)
 

@@ -15,6 +15,15 @@ static __rte_always_inline const struct mlxk_rx_fields *mlxk_rx_kind(const struc
 	return &rxq->kinds[rte_be_to_cpu_32(word) % MLXK_RX_KINDS];
 }
 
+/* What the packets of a session share. Lengths and hash stay 0. */
+static __rte_always_inline void mlxk_rx_decode_title(const struct mlxk_rxq *rxq,
+						     const struct mlxk_cqe *title,
+						     struct mlxk_rx_fields *shared)
+{
+	*shared = *mlxk_rx_kind(rxq, title);
+	shared->vlan_tci = rte_be_to_cpu_16(title->vlan_tci);
+}
+
 /* The packet type of a tunnel's frame, from the type that the table gives for what is inside. */
 uint32_t mlxk_rx_tunnel_type(uint8_t pkt_info, uint32_t inside);
 

@@ -11,16 +11,15 @@ struct path {
 
 static struct path path_of(const struct rte_eth_dev *eth)
 {
+	const struct mlxk_vector_paths *vector = mlxk_vector_paths();
 	const struct mlxk_rxq *rxq = eth->data->rx_queues[0];
 
 	if (rxq && rxq->layout == MLXK_RX_STRIDED)
 		return (struct path){ "Scalar MPRQ", mlxk_rx_burst_strided };
 	if (rxq && rxq->layout == MLXK_RX_CHAINED)
 		return (struct path){ "Scalar Scattered", mlxk_rx_burst_chained };
-#ifdef RTE_ARCH_X86_64
-	if (mlxk_port_of(eth)->args.rx_vector && mlxk_may_use_avx2())
-		return (struct path){ "Vector AVX2", mlxk_rx_burst_avx2 };
-#endif
+	if (vector && mlxk_port_of(eth)->args.rx_vector)
+		return (struct path){ vector->rx_name, vector->rx };
 	return (struct path){ "Scalar", mlxk_rx_burst_scalar };
 }
 

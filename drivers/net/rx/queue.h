@@ -173,7 +173,6 @@ int mlxk_rxq_interrupt_enable(struct rte_eth_dev *eth, uint16_t index);
 int mlxk_rxq_interrupt_disable(struct rte_eth_dev *eth, uint16_t index);
 
 uint16_t mlxk_rx_burst_scalar(void *queue, struct rte_mbuf **packets, uint16_t count);
-uint16_t mlxk_rx_burst_avx2(void *queue, struct rte_mbuf **packets, uint16_t count);
 uint16_t mlxk_rx_burst_chained(void *queue, struct rte_mbuf **packets, uint16_t count);
 uint16_t mlxk_rx_burst_strided(void *queue, struct rte_mbuf **packets, uint16_t count);
 

@@ -47,8 +47,7 @@ static __rte_always_inline void rx_decode_title(const struct mlxk_rxq *rxq,
 						const struct mlxk_cqe *title,
 						struct mlxk_rx_fields *shared)
 {
-	*shared = *mlxk_rx_kind(rxq, title);
-	shared->vlan_tci = rte_be_to_cpu_16(title->vlan_tci);
+	mlxk_rx_decode_title(rxq, title, shared);
 }
 
 static __rte_always_inline void rx_fill_mini(const struct mlxk_rx_fields *shared,

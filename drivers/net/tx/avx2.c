@@ -1,27 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/*
- * The Tx fast path's kernel for AVX2. Each half of a vector holds one packet, as two numbers:
- *
- *   its address;  its length + (nb_segs << 16) + the bytes of ol_flags that ask for offloads
- *
- * So one comparison with the queue's window checks the key, the length, the chain and the flags.
- */
+/* The Tx fast path's kernel for AVX2. Each half of a vector holds one packet, as window.h
+ * describes. */
 
 #include <immintrin.h>
 
 #include "drivers/net/tx/queue.h"
 
 #define X (-1) /* In a shuffle: zero. */
-/* MLXK_TX_FLAGS, rounded out to bytes. */
-#define FLAG_BYTES UINT64_C(0xffffff0000000000)
-
-_Static_assert(!(MLXK_TX_FLAGS & ~FLAG_BYTES), "the flags lie in three bytes");
-_Static_assert(offsetof(struct rte_mbuf, buf_addr) == 0 &&
-		       offsetof(struct rte_mbuf, data_off) == 16 &&
-		       offsetof(struct rte_mbuf, nb_segs) == 20 &&
-		       offsetof(struct rte_mbuf, ol_flags) == 24 &&
-		       offsetof(struct rte_mbuf, data_len) == 40,
-	       "the shuffles know the mbuf");
 
 struct bounds {
 	__m256i pick; /* data_off, nb_segs and, if the queue heeds them, the flags. */
@@ -104,7 +89,7 @@ static __rte_always_inline struct bounds bounds_of(const struct mlxk_txq *txq,
 	};
 
 	if (txq->flags) {
-		int64_t flags = (int64_t)(first->ol_flags & FLAG_BYTES);
+		int64_t flags = (int64_t)(first->ol_flags & MLXK_TX_FLAG_BYTES);
 
 		bounds.pick = BOTH(0, 1, X, X, X, X, X, X, X, X, 4, 5, X, 13, 14, 15);
 		bounds.low = _mm256_add_epi64(bounds.low, _mm256_setr_epi64x(0, flags, 0, flags));

@@ -13,6 +13,7 @@
 #ifndef MLXK_NET_TX_BURST_H
 #define MLXK_NET_TX_BURST_H
 
+#include "drivers/net/simd.h"
 #include "drivers/net/tx/complete.h"
 #include "drivers/net/tx/offload.h"
 #include "drivers/net/tx/post.h"

@@ -10,3 +10,4 @@ net_queue_sources += files(
   'single.c',
 )
 net_avx2_sources += files('avx2.c')
+net_neon_sources += files('neon.c')

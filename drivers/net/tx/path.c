@@ -12,16 +12,15 @@ struct path {
 /* These settings are the same for all of a port's queues. */
 static struct path path_of(const struct rte_eth_dev *eth)
 {
+	const struct mlxk_vector_paths *vector = mlxk_vector_paths();
 	const struct mlxk_txq *txq = eth->data->tx_queues[0];
 
 	if (!txq || !txq->multi_packet)
 		return (struct path){ "Scalar", mlxk_tx_burst_scalar };
 	if (txq->inline_packed)
 		return (struct path){ "Scalar eMPW Inline", mlxk_tx_burst_scalar };
-#ifdef RTE_ARCH_X86_64
-	if (mlxk_may_use_avx2())
-		return (struct path){ "Vector AVX2 eMPW", mlxk_tx_burst_avx2 };
-#endif
+	if (vector)
+		return (struct path){ vector->tx_name, vector->tx };
 	return (struct path){ "Scalar eMPW", mlxk_tx_burst_scalar };
 }
 

@@ -15,6 +15,7 @@
 #include "drivers/net/batch.h"
 #include "drivers/net/port.h"
 #include "drivers/net/queue_state.h"
+#include "drivers/net/tx/window.h"
 
 /* Each completion costs a PCIe write and a cache miss, so one is asked for this seldom. */
 #define MLXK_TX_SIGNAL_EVERY MLXK_BATCH
@@ -26,27 +27,11 @@
 /* What still fits a WQE beside the longest inline header. */
 #define MLXK_TX_MAX_CHAIN 40
 
-/* The flags that shape a packet's WQE. */
-#define MLXK_TX_FLAGS                                                                    \
-	(RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_OUTER_IP_CKSUM | \
-	 RTE_MBUF_F_TX_TUNNEL_MASK | RTE_MBUF_F_TX_TCP_SEG | RTE_MBUF_F_TX_VLAN)
-
 /* The slots of the WQE that starts at a block. */
 struct mlxk_tx_note {
 	uint16_t first;
 	uint16_t end;
 };
-
-/*
- * What a vector kernel may take. It holds {address, length + (nb_segs << 16)} to
- * `value - low <= span`. The top bits of both are flipped, so that a signed comparison serves.
- */
-#define MLXK_TX_ONE_SEGMENT (UINT64_C(1) << 16)
-struct mlxk_tx_window {
-	uint64_t low[2];
-	uint64_t span[2];
-	struct mlxk_data_seg key; /* Nothing else in it is set. */
-} __rte_aligned(16);
 
 struct mlxk_txq {
 	uint8_t *blocks;
@@ -132,7 +117,6 @@ int mlxk_txq_descriptor_status(void *queue, uint16_t offset);
 
 uint16_t mlxk_tx_prepare(void *queue, struct rte_mbuf **packets, uint16_t count);
 uint16_t mlxk_tx_burst_scalar(void *queue, struct rte_mbuf **packets, uint16_t count);
-uint16_t mlxk_tx_burst_avx2(void *queue, struct rte_mbuf **packets, uint16_t count);
 
 /* clang-format off */
 #define MLXK_TX_QUERY_OPS \

@@ -7,8 +7,14 @@
 
 #include "common/device/device.h"
 
+#ifdef RTE_ARCH_ARM64
+#define VECTOR "Vector NEON"
+#else
+#define VECTOR "Vector AVX2"
+#endif
+
 const struct path rx_paths[] = {
-	{ "Vector AVX2", "", 0, false },
+	{ VECTOR, "", 0, false },
 	{ "Scalar", "rx_vec_en=0", 0, false },
 	{ "Scalar Scattered", "", RTE_ETH_RX_OFFLOAD_TIMESTAMP, false },
 	{ "Scalar Scattered", "", RTE_ETH_RX_OFFLOAD_KEEP_CRC, false },
@@ -18,8 +24,8 @@ const struct path rx_paths[] = {
 };
 
 const struct path tx_paths[] = {
-	{ "Vector AVX2 eMPW", "", 0, false },
-	{ "Vector AVX2 eMPW", "", RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE, false },
+	{ VECTOR " eMPW", "", 0, false },
+	{ VECTOR " eMPW", "", RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE, false },
 	{ "Scalar eMPW", "", 0, true },
 	{ "Scalar eMPW Inline", "txqs_min_inline=0,txq_inline_max=290", 0, false },
 	{ "Scalar", "txq_mpw_en=0", 0, false },
