@@ -137,6 +137,15 @@ static void answer_refusal(struct sim_command *command)
 				 command->status, command->reason);
 }
 
+/* Linux tells nobody if it could not remove a root rule, so no program could answer that fault. */
+static bool can_be_failed(const struct sim_command *command)
+{
+	const struct mlxk_object *object = command->argument;
+
+	return MLXK_GET(cmd_in, command->in, opcode) != MLXK_CMD_DELETE_FLOW_TABLE_ENTRY ||
+	       !object || object->type != SIM_TYPE_root_rule;
+}
+
 static int execute(struct sim_command *command, sim_handler_fn *run)
 {
 	struct mlxk_trace_entry entry = entry_of(command);
@@ -149,7 +158,7 @@ static int execute(struct sim_command *command, sim_handler_fn *run)
 	command->adapter->tally.commands++;
 	if (run != dispatch)
 		command->adapter->changed_ns = sim_clock_now_ns();
-	if (sim_fault_hits("cmd")) {
+	if (sim_fault_hits("cmd") && can_be_failed(command)) {
 		command->excused = true;
 		sim_decline(command, MLXK_STATUS_INTERNAL_ERROR, "--fault chose it");
 	} else {
