@@ -27,9 +27,6 @@ static struct attachment {
 	void *doorbell_page;
 } attachments[RTE_MAX_ETHPORTS];
 
-/* The ports that are attached, or on their way. */
-static unsigned int port_count;
-
 static struct mlxk_share_zone *zone;
 
 static size_t page_bytes(void)
@@ -52,7 +49,6 @@ static int detach(struct rte_eth_dev *eth)
 		mlxk_pci_class_closed(attachment->function, MLXK_CLASS_ETH);
 		*attachment = (struct attachment){ 0 };
 		__atomic_sub_fetch(&zone->attached[id], 1, __ATOMIC_RELEASE);
-		__atomic_sub_fetch(&port_count, 1, __ATOMIC_RELAXED);
 	}
 	mlxk_pci_unlock();
 	return 0;
@@ -64,13 +60,6 @@ static void follow(struct rte_eth_dev *eth)
 		mlxk_lanes_open(eth);
 	else
 		mlxk_lanes_close(eth - rte_eth_devices);
-}
-
-static int acknowledge(const char *peer)
-{
-	struct rte_mp_msg reply = { .name = MLXK_SHARE_NOTICE };
-
-	return rte_mp_reply(&reply, peer);
 }
 
 struct pending_notice {
@@ -89,7 +78,7 @@ static void obey(void *argument)
 	else if (attachments[id].function)
 		follow(&rte_eth_devices[id]);
 	mlxk_pci_unlock();
-	acknowledge(pending->peer);
+	rte_mp_reply(&(struct rte_mp_msg){ .name = MLXK_SHARE_NOTICE }, pending->peer);
 	free(pending);
 }
 
@@ -97,12 +86,9 @@ static void obey(void *argument)
 static int on_notice(const struct rte_mp_msg *message, const void *peer)
 {
 	size_t peer_bytes = strlen(peer) + 1;
-	struct pending_notice *pending;
+	struct pending_notice *pending = malloc(sizeof(*pending) + peer_bytes);
 	int err;
 
-	if (!__atomic_load_n(&port_count, __ATOMIC_SEQ_CST))
-		return acknowledge(peer);
-	pending = malloc(sizeof(*pending) + peer_bytes);
 	if (!pending)
 		return -ENOMEM;
 	memcpy(&pending->notice, message->param, sizeof(pending->notice));
@@ -237,12 +223,9 @@ int mlxk_secondary_probe(struct mlxk_pci_function *function)
 			-EPROTO, function->pci->name,
 			"the primary process runs %s; load the same here, not " MLXK_SHARE_BUILD,
 			zone->build);
-	__atomic_add_fetch(&port_count, 1, __ATOMIC_SEQ_CST);
 	err = attach(function, &eth);
-	if (err) {
-		__atomic_sub_fetch(&port_count, 1, __ATOMIC_RELAXED);
+	if (err)
 		return err;
-	}
 	attachments[eth - rte_eth_devices].function = function;
 	eth->device = &function->pci->device;
 	rte_eth_copy_pci_info(eth, function->pci);

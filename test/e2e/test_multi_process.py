@@ -9,7 +9,7 @@ import socket
 
 import pytest
 from app_support import read_capture
-from control_support import CPUS, STOCK, DpdkTestpmd, shared_eal
+from control_support import CPUS, OURS, STOCK, DpdkTestpmd, shared_eal
 from harness import PORTS, eal
 from sim_session import Prompt, Session, stock_command
 
@@ -90,11 +90,13 @@ def test_the_primary_exits_first(mlxk, ending, status, port):
     run.process.finish()
 
 
-def test_a_secondary_leaves_the_stock_drivers_ports_to_it(mlxk):
-    primary = DpdkTestpmd(mlxk, "--forward-mode=rxonly", driver=STOCK, options=HUGEPAGES,
-                          eal_args=shared_eal(mlxk)[len(mlxk.load_drivers()):])
+@pytest.mark.parametrize("drivers", [[OURS, STOCK], [STOCK, STOCK]], ids="-".join)
+def test_a_secondary_leaves_the_stock_drivers_ports_to_it(mlxk, drivers):
+    mlxk.env["MLXK_SKIP"] = ",".join(p for p, driver in zip(PORTS, drivers) if driver == STOCK)
+    primary = DpdkTestpmd(mlxk, driver=drivers[0], options=HUGEPAGES, eal_args=shared_eal(mlxk))
+    del mlxk.env["MLXK_SKIP"]
     shown = primary.session.run("dpdk-proc-info", *mlxk.load_drivers(), "--", "--show-port")
-    assert shown.stdout.count(f"driver {STOCK}") == 2
+    assert re.findall(r"driver (\w+) device", shown.stdout) == drivers
     primary.quit()
 
 

@@ -73,6 +73,19 @@ TEST(a_running_port_takes_any_mtu_that_its_buffers_hold)
 	test_port_close(&port);
 }
 
+TEST(an_mtu_lowered_from_outside_is_reported_at_start)
+{
+	struct test_port port;
+
+	test_port_probe(&port, &jumbo);
+	test_port_configure(&port, &jumbo);
+	assert_true(test_shell(0, "ip link set $IF mtu 2000"));
+	test_log_begin();
+	test_port_start(&port);
+	test_assert_logged("lowered from 9000 to 2000");
+	test_port_close(&port);
+}
+
 TEST(too_many_queues_or_descriptors)
 {
 	const struct rte_eth_conf plain = { 0 }, too_long = { .rxmode.mtu = 9979 };
@@ -167,6 +180,7 @@ TEST(modes_that_the_port_lacks_leave_the_interface_alone)
 MLXK_TEST_SUITE(limits_autotest, cmocka_unit_test(configure_alone_sets_the_mtu),
 		cmocka_unit_test(the_interface_gives_the_first_mtu_and_the_limits),
 		cmocka_unit_test(a_running_port_takes_any_mtu_that_its_buffers_hold),
+		cmocka_unit_test(an_mtu_lowered_from_outside_is_reported_at_start),
 		cmocka_unit_test(too_many_queues_or_descriptors),
 		cmocka_unit_test(the_largest_rings_work),
 		cmocka_unit_test(a_start_whose_frames_do_not_fit_can_be_mended),

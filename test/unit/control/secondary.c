@@ -17,7 +17,7 @@
 
 #define BURST 32
 #define EXTERNAL_BYTES 65536
-#define EXTERNAL_ADDRESS ((void *)0x600000000000)
+#define EXTERNAL_ADDRESS ((void *)0x200000000000)
 
 static struct test_port port;
 static struct test_frame frame;
