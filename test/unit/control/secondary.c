@@ -9,13 +9,13 @@
 #include <rte_cycles.h>
 #include <rte_dev.h>
 #include <rte_flow.h>
-#include <rte_malloc.h>
 #include <rte_memzone.h>
 
 #include "test/unit/control/outside.h"
 #include "test/unit/control/peer.h"
 
 #define BURST 32
+#define LINGER_US 300000
 #define EXTERNAL_BYTES 65536
 #define EXTERNAL_ADDRESS ((void *)0x200000000000)
 
@@ -224,6 +224,71 @@ TEST(the_port_may_stop_while_it_polls)
 	test_peer_run(peer_stop_polling);
 	test_peer_finish();
 	test_port_close(&port);
+}
+
+enum {
+	NOT_YET,
+	INSIDE,
+	LEAVING
+};
+
+static unsigned int *progress(void)
+{
+	return rte_memzone_lookup("progress")->addr;
+}
+
+/* Runs inside the burst that finds its packet sent. */
+static void linger(void *buffer __rte_unused, void *unused __rte_unused)
+{
+	__atomic_store_n(progress(), INSIDE, __ATOMIC_RELEASE);
+	rte_delay_us_sleep(LINGER_US);
+	__atomic_store_n(progress(), LEAVING, __ATOMIC_RELEASE);
+}
+
+static void *send_until_one_lingers(void *pool)
+{
+	static struct rte_mbuf_ext_shared_info shared = { .free_cb = linger, .refcnt = 1 };
+
+	for (bool first = true; test_load(progress()) == NOT_YET; first = false) {
+		struct rte_mbuf *packet = rte_pktmbuf_alloc(pool);
+
+		if (first)
+			rte_pktmbuf_attach_extbuf(packet, progress() + 1, 0, 60, &shared);
+		memset(rte_pktmbuf_append(packet, 60), 2, 60);
+		if (!rte_eth_tx_burst(port.id, 0, &packet, 1))
+			rte_pktmbuf_free(packet);
+	}
+	return NULL;
+}
+
+static void peer_start_sending(void)
+{
+	struct rte_eth_rxq_info queue;
+
+	assert_int_equal(rte_eth_rx_queue_info_get(port.id, 0, &queue), 0);
+	assert_int_equal(
+		rte_ctrl_thread_create(&poller, "sender", NULL, send_until_one_lingers, queue.mp),
+		0);
+}
+
+TEST(stop_waits_for_a_burst_that_is_under_way)
+{
+	const struct rte_memzone *zone = rte_memzone_reserve("progress", 128, SOCKET_ID_ANY, 0);
+
+	assert_non_null(zone);
+	*progress() = NOT_YET;
+	test_port_open(&port, &(struct test_setup){ 0 });
+	assert_int_equal(mlxk_sim_route(port.wire, MLXK_SIM_DISCARD), 0);
+	assert_int_equal(mlxk_sim_resume(), 0);
+	start_peer();
+	test_peer_run(peer_start_sending);
+	WAIT_UNTIL(test_load(progress()) != NOT_YET);
+	assert_int_equal(rte_eth_dev_stop(port.id), 0);
+	assert_int_equal(test_load(progress()), LEAVING);
+	test_peer_run(peer_stop_polling);
+	test_peer_finish();
+	test_port_close(&port);
+	rte_memzone_free(zone);
 }
 
 static struct rte_mempool *own_pool;
@@ -438,6 +503,7 @@ MLXK_TEST_SUITE(secondary_autotest,
 		cmocka_unit_test(it_shares_the_statistics_and_outlives_the_port),
 		cmocka_unit_test(its_bursts_follow_start_and_stop),
 		cmocka_unit_test(the_port_may_stop_while_it_polls),
+		cmocka_unit_test(stop_waits_for_a_burst_that_is_under_way),
 		cmocka_unit_test(it_sends_from_a_pool_of_its_own),
 		cmocka_unit_test(it_maps_memory_that_both_processes_share),
 		cmocka_unit_test(it_controls_its_queues_and_nothing_else),
