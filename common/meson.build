@@ -67,6 +67,8 @@ public_map = meson.current_source_dir() / 'public.map'
 # It is never unloaded: a thread that ends calls into it, to give back its cached keys.
 libmlxk = shared_library('mlxk', libmlxk_sources,
                          soversion: '1',
+                         # Packing a WQE's fields into vectors costs more than storing them.
+                         c_args: cc.get_supported_arguments('-fno-tree-slp-vectorize'),
                          include_directories: [root_inc, public_inc],
                          dependencies: [dpdk_sdk_dep, dl_dep, threads_dep],
                          link_args: ['-Wl,--version-script=' + public_map,

@@ -66,30 +66,64 @@ void mlxk_cq_detach(struct mlxk_cq *cq, struct mlxk_qp *qp)
 	cq->taken -= qp->depth;
 }
 
-/* Frees the slots up to the completed request's. False if the queue pair is none of ours. */
-static __rte_always_inline bool retire(const struct mlxk_cq *cq, const struct mlxk_cqe *cqe,
-				       struct mlxk_completion *completion)
+static __rte_always_inline struct mlxk_qp *find_qp(const struct mlxk_cq *cq,
+						   const struct mlxk_cqe *cqe)
 {
 	uint32_t number = qp_number(cqe);
 	struct mlxk_qp *qp = cq->buckets[number % MLXK_CQ_BUCKETS];
-	const struct mlxk_qp_slot *slot;
 
 	while (qp && unlikely(qp->devx.number != number))
 		qp = qp->in_bucket;
-	if (unlikely(!qp))
-		return false;
-	slot = &qp->slots[rte_be_to_cpu_16(cqe->wqe_counter) & qp->mask];
-	qp->ceiling = slot->posted + qp->depth;
-	completion->id = slot->id;
-	completion->qp = qp;
-	return true;
+	return qp;
 }
 
+static __rte_always_inline const struct mlxk_qp_slot *
+slot_of(const struct mlxk_qp *qp, uint32_t mask, const struct mlxk_cqe *cqe)
+{
+	return &qp->slots[rte_be_to_cpu_16(cqe->wqe_counter) & mask];
+}
+
+/*
+ * Reads the good completion at `consumer`, and those like it that follow in the same lap: up to
+ * `max`, of the same queue pair. Returns how many.
+ */
+static __rte_always_inline unsigned int read_run(const struct mlxk_cq *cq, uint32_t consumer,
+						 struct mlxk_qp *qp,
+						 struct mlxk_completion *completion,
+						 unsigned int max)
+{
+	const uint8_t good = MLXK_CQE_TX << MLXK_CQE_OPCODE_SHIFT | lap(cq, consumer);
+	const uint32_t run = RTE_MIN(max, cq->count - (consumer & (cq->count - 1)));
+	const struct mlxk_cqe *cqe = entry(cq, consumer);
+	const rte_be32_t qpn = cqe->sop_drop_qpn;
+	const size_t stride = cq->entry_bytes;
+	const struct mlxk_qp_slot *slot;
+	uint32_t mask = qp->mask, left = run;
+
+	do {
+		slot = slot_of(qp, mask, cqe);
+		completion->id = slot->id;
+		completion->qp = qp;
+		completion->result = MLXK_RESULT_OK;
+		completion->length = rte_be_to_cpu_32(cqe->byte_cnt);
+		completion++;
+		cqe = RTE_PTR_ADD(cqe, stride);
+		if (!--left || mlxk_cqe_op_own(cqe) != good)
+			break;
+		rte_io_rmb(); /* The owner, before the rest of the entry and the data. */
+	} while (((cqe->sop_drop_qpn ^ qpn) & RTE_BE32(MLXK_CQE_TAG_MASK)) == 0);
+	qp->ceiling = slot->posted + qp->depth;
+	return run - left;
+}
+
+/* False if its queue pair is none of ours. */
 static __rte_noinline bool read_error(const struct mlxk_cq *cq, const struct mlxk_cqe *cqe,
 				      struct mlxk_completion *completion)
 {
 	struct mlxk_sigerr_cqe signature;
 	struct mlxk_error_cqe error;
+	const struct mlxk_qp_slot *slot;
+	struct mlxk_qp *qp;
 
 	if (cqe->op_own >> MLXK_CQE_OPCODE_SHIFT == MLXK_CQE_SIGNATURE_ERROR) {
 		memcpy(&signature, cqe, sizeof(signature));
@@ -98,41 +132,53 @@ static __rte_noinline bool read_error(const struct mlxk_cq *cq, const struct mlx
 		mlxk_offload_count_signature_error(cq->dev, completion->mkey);
 		return true;
 	}
+	qp = find_qp(cq, cqe);
+	if (!qp)
+		return false;
+	slot = slot_of(qp, qp->mask, cqe);
+	qp->ceiling = slot->posted + qp->depth;
 	memcpy(&error, cqe, sizeof(error));
+	completion->id = slot->id;
+	completion->qp = qp;
 	completion->syndromes = (uint32_t)error.hw_syndrome << 24 | error.hw_syndrome_type << 16 |
 				error.vendor_syndrome << 8 | error.syndrome;
 	completion->result = MLXK_RESULT_FLUSHED;
 	while (completion->result < MLXK_RESULT_OTHER &&
 	       results[completion->result].syndrome != error.syndrome)
 		completion->result++;
-	return retire(cq, cqe, completion);
+	return true;
 }
 
 unsigned int mlxk_cq_poll(struct mlxk_cq *cq, struct mlxk_completion *completions, unsigned int max)
 {
-	struct mlxk_completion *next = completions, *end = completions + max;
 	uint32_t consumer = cq->consumer;
+	unsigned int count = 0;
 
-	for (; next != end; consumer++) {
+	while (count < max) {
 		const struct mlxk_cqe *cqe = entry(cq, consumer);
 		uint8_t op_own = mlxk_cqe_op_own(cqe);
+		struct mlxk_qp *qp;
 
 		if (!mlxk_cqe_is_ours(op_own, lap(cq, consumer)))
 			break;
 		rte_io_rmb(); /* The owner, before the rest of the entry and the data. */
-		if (unlikely(op_own >> MLXK_CQE_OPCODE_SHIFT != MLXK_CQE_TX)) {
-			next += read_error(cq, cqe, next);
-		} else if (likely(retire(cq, cqe, next))) {
-			next->result = MLXK_RESULT_OK;
-			next->length = rte_be_to_cpu_32(cqe->byte_cnt);
-			next++;
+		qp = op_own >> MLXK_CQE_OPCODE_SHIFT == MLXK_CQE_TX ? find_qp(cq, cqe) : NULL;
+		if (likely(qp)) {
+			unsigned int run =
+				read_run(cq, consumer, qp, completions + count, max - count);
+
+			count += run;
+			consumer += run;
+		} else {
+			count += read_error(cq, cqe, completions + count);
+			consumer++;
 		}
 	}
 	if (consumer != cq->consumer) {
 		cq->consumer = consumer;
 		mlxk_cq_release(cq->record, consumer);
 	}
-	return next - completions;
+	return count;
 }
 
 /* The others close up towards the newest, so that the freed entries are the oldest. */

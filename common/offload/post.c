@@ -29,7 +29,7 @@ static __rte_always_inline int admit(const struct mlxk_qp *qp, const struct mlxk
 
 	if (unlikely((fence | signal) >= MLXK_SIGNALS))
 		return -EINVAL;
-	if (unlikely(count > qp->max_sges))
+	if (unlikely(count > 1 && count > qp->max_sges))
 		return -E2BIG;
 	if (unlikely(!mlxk_qp_free_slots(qp)))
 		return -EAGAIN;
@@ -142,8 +142,9 @@ int mlxk_umr_plain(struct mlxk_qp *qp, const struct mlxk_request *request, struc
 	return 0;
 }
 
-int mlxk_umr_xts(struct mlxk_qp *qp, const struct mlxk_request *request, struct mlxk_mkey *mkey,
-		 const struct mlxk_sge *sges, unsigned int count, const struct mlxk_xts *xts)
+static __rte_always_inline int umr_xts(struct mlxk_qp *qp, const struct mlxk_request *request,
+				       const struct mlxk_mkey *mkey, const struct mlxk_sge *sges,
+				       unsigned int count, const struct mlxk_xts *xts)
 {
 	const struct mlxk_offload_state *state = &qp->devx.dev->offload;
 	uint32_t unit = mlxk_xts_block_bytes(xts->block);
@@ -167,6 +168,21 @@ int mlxk_umr_xts(struct mlxk_qp *qp, const struct mlxk_request *request, struct 
 	mlxk_xts_bsf_set(mlxk_umr_close_list(qp, list.count, list.bytes, true), xts, list.bytes);
 	mlxk_umr_post(qp, mkey, list.count, true, flags, request->id);
 	return 0;
+}
+
+static __rte_noinline int umr_xts_list(struct mlxk_qp *qp, const struct mlxk_request *request,
+				       const struct mlxk_mkey *mkey, const struct mlxk_sge *sges,
+				       unsigned int count, const struct mlxk_xts *xts)
+{
+	return umr_xts(qp, request, mkey, sges, count, xts);
+}
+
+int mlxk_umr_xts(struct mlxk_qp *qp, const struct mlxk_request *request, struct mlxk_mkey *mkey,
+		 const struct mlxk_sge *sges, unsigned int count, const struct mlxk_xts *xts)
+{
+	if (likely(is_one_piece(sges, count)))
+		return umr_xts(qp, request, mkey, sges, 1, xts);
+	return umr_xts_list(qp, request, mkey, sges, count, xts);
 }
 
 static bool ends_checksum(const struct mlxk_crc *crc)

@@ -113,7 +113,8 @@ static int wrap_verbs(struct mlxk_cq *cq, const struct mlxk_qp_attr *attr, struc
 	int err = dev->glue->qp_export(verbs, &ring);
 
 	if (err)
-		return err;
+		return MLXK_FAIL(err, dev->name, "cannot reach a queue pair's ring (%s)",
+				 strerror(-err));
 	if (ring.count / max_blocks < attr->depth)
 		return MLXK_FAIL(-EPROTO, dev->name, "rdma-core's ring of %u blocks is too small",
 				 ring.count);

@@ -15,6 +15,7 @@
 #ifndef MLXK_OFFLOAD_QP_H
 #define MLXK_OFFLOAD_QP_H
 
+#include <endian.h>
 #include <errno.h>
 
 #include <mlxk/qp.h>
@@ -89,19 +90,22 @@ static __rte_always_inline void mlxk_wqe_post(struct mlxk_qp *qp, uint32_t opcod
 {
 	uint32_t head = qp->head, blocks = (segs + MLXK_SEGS_PER_BLOCK - 1) / MLXK_SEGS_PER_BLOCK;
 	struct mlxk_qp_slot *slot = &qp->slots[head & qp->mask];
-	const rte_be32_t first = rte_cpu_to_be_32((uint32_t)(uint16_t)head << 8 | opcode);
-	const rte_be32_t second = qp->qpn_ds | rte_cpu_to_be_32((uint8_t)segs);
-	const rte_be64_t rest = rte_cpu_to_be_64((uint64_t)flags << 32 | imm);
+	const rte_be16_t index = htobe16(head);
 	uint8_t *wqe = qp->next, *next = wqe + (size_t)blocks * MLXK_BLOCK_BYTES;
+	struct mlxk_ctrl_seg *ctrl = (struct mlxk_ctrl_seg *)wqe;
 
 	slot->id = id;
 	slot->posted = ++qp->posted;
 	qp->newest = head;
 	qp->head = head + blocks;
 	qp->next = next;
-	memcpy(wqe + offsetof(struct mlxk_ctrl_seg, opmod_idx_opcode), &first, sizeof(first));
-	memcpy(wqe + offsetof(struct mlxk_ctrl_seg, qpn_ds), &second, sizeof(second));
-	memcpy(wqe + offsetof(struct mlxk_ctrl_seg, signature), &rest, sizeof(rest));
+	/* Narrow stores over wide ones take fewer instructions than assembling each word. */
+	ctrl->opmod_idx_opcode = htobe32(opcode);
+	ctrl->qpn_ds = qp->qpn_ds | htobe32(segs);
+	memset(wqe + offsetof(struct mlxk_ctrl_seg, signature), 0, sizeof(uint32_t));
+	ctrl->imm = htobe32(imm);
+	memcpy(wqe + 1, &index, sizeof(index));
+	ctrl->flags = flags;
 	if (unlikely((uintptr_t)next > qp->limit))
 		mlxk_offload_qp_wrap(qp);
 }
@@ -128,7 +132,9 @@ static __rte_always_inline void mlxk_transfer_post(struct mlxk_qp *qp, uint8_t o
 {
 	struct mlxk_remote_seg *far = (struct mlxk_remote_seg *)mlxk_wqe_begin(qp) + 1;
 
-	*far = (struct mlxk_remote_seg){ .addr = rte_cpu_to_be_64(far_address), .rkey = far_key };
+	far->addr = rte_cpu_to_be_64(far_address);
+	far->rkey = far_key;
+	far->reserved = 0;
 	mlxk_wqe_post(qp, opcode, 2 + count, flags, 0, id);
 }
 

@@ -44,7 +44,7 @@ enum mlxk_signal {
 	MLXK_SIGNAL_ON_ERROR, /**< If it fails or is flushed. */
 	MLXK_SIGNAL_ON_FIRST_ERROR, /**< If it is the first to fail; not if it is flushed. */
 	MLXK_SIGNAL_ALWAYS,
-	MLXK_SIGNAL_EVENT, /**< Always, and with an event even if the queue is not armed. */
+	MLXK_SIGNAL_EVENT, /**< Always, and the adapter takes it for a solicited event. */
 };
 
 struct mlxk_request {
