@@ -1,1 +1,46 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+unit_sources += files('accel.c', 'crc.c', 'device.c', 'errors.c', 'faults.c', 'internal.c',
+                      'pool.c', 'queue.c', 'reference.c', 'rig.c', 'xts.c')
+unit_deps += dependency('libcrypto')
+
+no_eal = {'eal': ['--no-eal']}
+foreach suite : ['device', 'queue', 'crc', 'pool', 'xts', 'accel']
+  unit_runs += [{'suite': 'offload_@0@_autotest'.format(suite)} + no_eal,
+                {'suite': 'offload_@0@_autotest'.format(suite), 'variant': 'eal'}]
+endforeach
+# The default model takes many blocks with a little-endian tweak.
+foreach suite : ['offload_xts_autotest', 'offload_accel_autotest']
+  unit_runs += [
+    {'suite': suite, 'variant': 'big-endian', 'sim': ['--strict', '--model', 'bf2']} + no_eal,
+    {'suite': suite, 'variant': 'one-block', 'sim': ['--strict', '--set', 'xts=single']} + no_eal,
+  ]
+endforeach
+# These provoke error completions.
+foreach suite : ['offload_error_autotest', 'offload_accel_error_autotest', 'offload_fault_autotest']
+  unit_runs += {'suite': suite, 'sim': []} + no_eal
+endforeach
+unit_runs += [
+  {'suite': 'offload_internal_autotest', 'sim': ['--strict', '--model', 'bf2']} + no_eal,
+  {'suite': 'offload_wrapped_autotest', 'sim': ['--strict', '--set', 'wrapped_keys=1']} + no_eal,
+]
+foreach variant, row : {
+  'cx4lx': [['--model', 'cx4lx'], 'has'],
+  'cx5': [['--model', 'cx5'], 'has loopback'],
+  'cx6dx': [[], 'has loopback crc32c crypto single le'],
+  'bf3': [['--model', 'bf3'], 'has loopback crc32c crypto single be'],
+  'one-block': [['--set', 'xts=single', '--set', 'crc32c=0'], 'has loopback crypto single'],
+  'wrapped': [['--set', 'wrapped_keys=1'], 'has loopback crc32c crypto single le wrapped'],
+  'no-roce': [['--set', 'roce=0'], 'has loopback crc32c crypto single le'],
+}
+  unit_runs += {'suite': 'offload_caps_autotest', 'variant': variant, 'sim': ['--strict'] + row[0],
+                'env': {'MLXK_TEST_CAPS': row[1]}} + no_eal
+endforeach
+
+# ThreadSanitizer cannot share a program with the other sanitizers.
+if get_option('b_sanitize') == 'none'
+  pool_stress = executable('pool-stress', 'pool_stress.c', '../../../common/offload/pool.c',
+                           c_args: '-fsanitize=thread', link_args: '-fsanitize=thread',
+                           dependencies: libmlxk_dep)
+  test('offload_pool_stress', mlxk_sim, args: ['--strict', '--', pool_stress], timeout: 600)
+endif
