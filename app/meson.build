@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-# The programs use DPDK's public API and <mlxk/sim.h>, and nothing else of the project.
+# The programs use DPDK's public API and <mlxk/...>, and nothing else of the project.
 
 app_common = files('common/cli.c', 'common/pool.c')
 app_settings = {
@@ -45,12 +45,19 @@ bench_sources = files(
   'bench/launch.c',
   'bench/main.c',
   'bench/measure.c',
+  'bench/offload/ours.c',
+  'bench/offload/verbs.c',
+  'bench/offload/workload.c',
   'bench/report.c',
   'bench/scenarios.c',
 )
 jansson_dep = dependency('jansson', required: get_option('tests'))
-if jansson_dep.found() and cc.has_header('valgrind/callgrind.h', required: get_option('tests'))
+openssl_dep = dependency('libcrypto', required: get_option('tests'))
+if (have_rdma_core and jansson_dep.found() and openssl_dep.found() and
+    cc.has_header('valgrind/callgrind.h', required: get_option('tests')))
+  bench_deps = [app_deps, jansson_dep, openssl_dep, libmlxk_public_dep,
+                mlx5_dep.partial_dependency(compile_args: true, includes: true)]
   # callgrind finds the measured functions by name, also in a stripped program.
-  executable('mlxk-bench', bench_sources, app_common, dependencies: [app_deps, jansson_dep],
+  executable('mlxk-bench', bench_sources, app_common, dependencies: bench_deps,
              link_args: '-Wl,--export-dynamic-symbol=measured_*', kwargs: app_settings)
 endif

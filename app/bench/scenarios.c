@@ -2,6 +2,7 @@
 /* The benchmark's rows. Each differs from the headline only in what it names. */
 #include "app/bench/bench.h"
 #include "app/bench/ethernet.h"
+#include "app/bench/offload/offload.h"
 
 #define ETHERNET(...)                   \
 	.workload = &ethernet_workload, \
@@ -21,5 +22,9 @@ const struct scenario scenarios[] = {
 	{ "1500", "1500 bytes", ETHERNET(.sizes = { 1500 }) },
 	{ "burst-4", "bursts of 4", ETHERNET(.burst = 4) },
 	{ "burst-1", "bursts of 1", ETHERNET(.burst = 1) },
+	{ "rdma-write", "4 KiB loopback writes, beside rdma-core", .workload = &offload_workload,
+	  .settings = &(const struct offload_settings){ false } },
+	{ "encrypted-write", "the same through AES-XTS keys", .workload = &offload_workload,
+	  .settings = &(const struct offload_settings){ true } },
 	{ 0 },
 };

@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The writes, through rdma-core's ibv_wr_* and mlx5dv_wr_* calls at their cheapest: with no locks,
+ * and a CQ that reads no optional field. Those calls are inline. The ones for set-up are looked up,
+ * so that mlxk-bench starts without rdma-core.
+ */
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include <infiniband/mlx5dv.h>
+
+#include "app/bench/offload/offload.h"
+
+#define CALL(function) ((__typeof__(&function))dlsym(library, #function))
+#define DEVICE "mlx5_1"
+#define PORT 1
+#define ACCESS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE)
+/* rdma-core takes a UMR's list and BSF from the room for inline data. */
+#define UMR_BYTES 128
+
+static void *library;
+static struct offload_buffers *buffers;
+static struct ibv_context *context;
+static struct ibv_pd *pd;
+static struct ibv_mr *mr;
+static struct ibv_cq_ex *cq;
+static struct ibv_qp_ex *qp;
+static struct mlx5dv_qp_ex *direct;
+static struct mlx5dv_mkey *mkeys[OFFLOAD_BURST];
+static struct mlx5dv_crypto_attr crypto = {
+	.crypto_standard = MLX5DV_CRYPTO_STANDARD_AES_XTS,
+	.encrypt_on_tx = true,
+	.data_unit_size = MLX5DV_BLOCK_SIZE_4096,
+};
+
+static bool open_device(void)
+{
+	struct mlx5dv_context_attr attr = { .flags = MLX5DV_CONTEXT_FLAGS_DEVX };
+	struct ibv_device **list = CALL(ibv_get_device_list)(NULL);
+
+	setenv("MLX5_SINGLE_THREADED", "1", 1);
+	errno = ENODEV;
+	for (size_t i = 0; list && list[i]; i++)
+		if (strcmp(list[i]->name, DEVICE) == 0)
+			context = CALL(mlx5dv_open_device)(list[i], &attr);
+	if (list)
+		CALL(ibv_free_device_list)(list);
+	return context && (pd = CALL(ibv_alloc_pd)(context)) &&
+	       (mr = CALL(ibv_reg_mr)(pd, buffers, sizeof(*buffers), ACCESS));
+}
+
+static bool create_queues(void)
+{
+	struct ibv_cq_init_attr_ex cq_attr = {
+		.cqe = 2 * OFFLOAD_BURST,
+		.comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS,
+		.flags = IBV_CREATE_CQ_ATTR_SINGLE_THREADED,
+	};
+	struct ibv_qp_init_attr_ex attr = {
+		.qp_type = IBV_QPT_RC,
+		.cap = { .max_send_wr = 2 * OFFLOAD_BURST,
+			 .max_send_sge = 1,
+			 .max_inline_data = UMR_BYTES },
+		.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
+		.pd = pd,
+		.send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_LOCAL_INV,
+	};
+	struct mlx5dv_qp_init_attr direct_attr = {
+		.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS,
+		.send_ops_flags = MLX5DV_QP_EX_WITH_MKEY_CONFIGURE,
+	};
+	struct ibv_qp *plain;
+
+	cq = CALL(mlx5dv_create_cq)(context, &cq_attr, NULL);
+	attr.send_cq = attr.recv_cq = ibv_cq_ex_to_cq(cq);
+	plain = cq ? CALL(mlx5dv_create_qp)(context, &attr, &direct_attr) : NULL;
+	if (!plain)
+		return false;
+	qp = CALL(ibv_qp_to_qp_ex)(plain);
+	direct = CALL(mlx5dv_qp_ex_from_ibv_qp_ex)(qp);
+	return true;
+}
+
+static bool connect_to_itself(void)
+{
+	static const struct {
+		enum ibv_qp_state state;
+		int fields;
+	} steps[] = {
+		{ IBV_QPS_INIT, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS },
+		{ IBV_QPS_RTR, IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
+				       IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER },
+		{ IBV_QPS_RTS, IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
+				       IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC },
+	};
+	struct ibv_qp_attr attr = {
+		.port_num = PORT,
+		.qp_access_flags = ACCESS,
+		.path_mtu = IBV_MTU_1024,
+		.dest_qp_num = qp->qp_base.qp_num,
+		.ah_attr = { .is_global = 1, .port_num = PORT, .grh.hop_limit = 1 },
+	};
+	int failed = CALL(ibv_query_gid)(context, PORT, 0, &attr.ah_attr.grh.dgid);
+
+	for (size_t i = 0; !failed && i < RTE_DIM(steps); i++) {
+		attr.qp_state = steps[i].state;
+		failed = CALL(ibv_modify_qp)(&qp->qp_base, &attr, IBV_QP_STATE | steps[i].fields);
+	}
+	return !failed;
+}
+
+static bool create_keys(void)
+{
+	struct mlx5dv_dek_init_attr dek = {
+		.key_size = MLX5DV_CRYPTO_KEY_SIZE_256,
+		.key_purpose = MLX5DV_CRYPTO_KEY_PURPOSE_AES_XTS,
+		.pd = pd,
+		.comp_mask =
+			MLX5DV_DEK_INIT_ATTR_CRYPTO_LOGIN, /* With no login, the key is plain. */
+	};
+	struct mlx5dv_mkey_init_attr attr = {
+		.pd = pd,
+		.create_flags =
+			MLX5DV_MKEY_INIT_ATTR_FLAGS_INDIRECT | MLX5DV_MKEY_INIT_ATTR_FLAGS_CRYPTO,
+		.max_entries = 1,
+	};
+
+	memcpy(dek.key, offload_key, sizeof(offload_key));
+	for (size_t i = 0; i < OFFLOAD_BURST; i++)
+		if (!(mkeys[i] = CALL(mlx5dv_create_mkey)(&attr)))
+			return false;
+	return (crypto.dek = CALL(mlx5dv_dek_create)(context, &dek));
+}
+
+static int open_library(const struct offload_settings *settings, struct offload_buffers *given)
+{
+	buffers = given;
+	library = dlopen("libmlx5.so.1", RTLD_NOW);
+	if (!library || !CALL(mlx5dv_dek_create))
+		return -ELIBACC;
+	if (open_device() && create_queues() && connect_to_itself() &&
+	    (!settings->encrypt || create_keys()))
+		return 0;
+	return errno ? -errno : -EIO;
+}
+
+static void close_library(void)
+{
+	if (qp)
+		CALL(ibv_destroy_qp)(&qp->qp_base);
+	if (cq)
+		CALL(ibv_destroy_cq)(ibv_cq_ex_to_cq(cq));
+	for (size_t i = 0; i < OFFLOAD_BURST && mkeys[i]; i++)
+		CALL(mlx5dv_destroy_mkey)(mkeys[i]);
+	if (crypto.dek)
+		CALL(mlx5dv_dek_destroy)(crypto.dek);
+	if (mr)
+		CALL(ibv_dereg_mr)(mr);
+	if (pd)
+		CALL(ibv_dealloc_pd)(pd);
+	if (context)
+		CALL(ibv_close_device)(context);
+}
+
+static void post_plain(uint64_t first)
+{
+	qp->wr_flags = IBV_SEND_SIGNALED;
+	for (size_t i = 0; i < OFFLOAD_BURST; i++) {
+		qp->wr_id = first + i;
+		ibv_wr_rdma_write(qp, mr->rkey, (uintptr_t)buffers->to[i]);
+		ibv_wr_set_sge(qp, mr->lkey, (uintptr_t)buffers->from[i], OFFLOAD_BYTES);
+	}
+}
+
+/* The keys are only read locally, which they allow from the start. */
+static void post_encrypted(uint64_t first)
+{
+	struct ibv_sge from = { .length = OFFLOAD_BYTES, .lkey = mr->lkey };
+	struct mlx5dv_mkey_conf_attr attr = { 0 };
+
+	for (size_t i = 0; i < OFFLOAD_BURST; i++) {
+		const uint64_t tweak = htole64(first + i);
+
+		memcpy(crypto.initial_tweak, &tweak, sizeof(tweak));
+		from.addr = (uintptr_t)buffers->from[i];
+		qp->wr_id = first + i;
+		qp->wr_flags = IBV_SEND_INLINE;
+		mlx5dv_wr_mkey_configure(direct, mkeys[i], 2, &attr);
+		mlx5dv_wr_set_mkey_layout_list(direct, 1, &from);
+		mlx5dv_wr_set_mkey_crypto(direct, &crypto);
+		qp->wr_flags = IBV_SEND_SIGNALED;
+		ibv_wr_rdma_write(qp, mr->rkey, (uintptr_t)buffers->to[i]);
+		ibv_wr_set_sge(qp, mkeys[i]->lkey, 0, OFFLOAD_BYTES);
+	}
+}
+
+static int post(uint64_t first)
+{
+	ibv_wr_start(qp);
+	if (crypto.dek)
+		post_encrypted(first);
+	else
+		post_plain(first);
+	return ibv_wr_complete(qp);
+}
+
+static unsigned int poll_burst(uint64_t first)
+{
+	unsigned int good = 0;
+
+	if (ibv_start_poll(cq, &(struct ibv_poll_cq_attr){ 0 }))
+		return 0;
+	while (cq->status == IBV_WC_SUCCESS && cq->wr_id == first + good &&
+	       ++good < OFFLOAD_BURST && ibv_next_poll(cq) == 0)
+		;
+	ibv_end_poll(cq);
+	return good;
+}
+
+const struct offload_library offload_verbs = {
+	"rdma-core", open_library, post, poll_burst, close_library,
+};

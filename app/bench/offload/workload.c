@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Runs laps of writes on either library, and checks what they wrote. */
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <mlxk/sim.h>
+#include <openssl/evp.h>
+
+#include "app/bench/offload/offload.h"
+#include "app/common/cli.h"
+
+const uint8_t offload_key[64] = "A benchmark's key for the data, and another one for the tweaks.";
+
+static const struct offload_library *const libraries[SIDES] = { &offload_ours, &offload_verbs };
+static const struct offload_settings *settings;
+static struct offload_buffers buffers __rte_aligned(OFFLOAD_BYTES);
+
+int measured_post(const struct offload_library *library, uint64_t first);
+unsigned int measured_poll(const struct offload_library *library, uint64_t first);
+
+__rte_noinline int measured_post(const struct offload_library *library, uint64_t first)
+{
+	return library->post(first);
+}
+
+__rte_noinline unsigned int measured_poll(const struct offload_library *library, uint64_t first)
+{
+	return library->poll(first);
+}
+
+static int open_both(const void *given)
+{
+	int err = 0;
+
+	settings = given;
+	for (size_t i = 0; i < sizeof(buffers.from); i++)
+		buffers.from[i / OFFLOAD_BYTES][i % OFFLOAD_BYTES] = i % 251;
+	for (enum side side = 0; !err && side < SIDES; side++) {
+		err = libraries[side]->open(settings, &buffers);
+		if (err)
+			cli_fail(err, "%s: cannot set up: %s", libraries[side]->name,
+				 strerror(-err));
+	}
+	return err;
+}
+
+static void close_both(void)
+{
+	for (enum side side = 0; side < SIDES; side++)
+		libraries[side]->close();
+}
+
+static int run_burst(enum side side, uint64_t first, struct stopwatch watches[PHASES])
+{
+	unsigned int completed;
+	int err;
+
+	stopwatch_start(&watches[0]);
+	err = measured_post(libraries[side], first);
+	stopwatch_stop(&watches[0]);
+	mlxk_sim_step();
+	stopwatch_start(&watches[1]);
+	completed = measured_poll(libraries[side], first);
+	stopwatch_stop(&watches[1]);
+	if (err || completed != OFFLOAD_BURST)
+		return cli_fail(-EIO, "%s: %u of %d requests completed well", side_names[side],
+				completed, OFFLOAD_BURST);
+	return 0;
+}
+
+static int run_lap(enum side side, struct stopwatch watches[PHASES])
+{
+	int err = 0;
+
+	for (uint64_t first = 0; !err && first < LAP; first += OFFLOAD_BURST)
+		err = run_burst(side, first, watches);
+	return err;
+}
+
+static bool is_right(EVP_CIPHER_CTX *openssl, uint64_t number)
+{
+	const uint64_t tweak[2] = { htole64(number) };
+	const uint8_t *expected = buffers.from[number % OFFLOAD_BURST];
+	uint8_t encrypted[OFFLOAD_BYTES];
+	int length;
+
+	if (settings->encrypt) {
+		if (!EVP_EncryptInit(openssl, EVP_aes_256_xts(), offload_key,
+				     (const uint8_t *)tweak) ||
+		    !EVP_EncryptUpdate(openssl, encrypted, &length, expected, OFFLOAD_BYTES))
+			return false;
+		expected = encrypted;
+	}
+	return memcmp(buffers.to[number % OFFLOAD_BURST], expected, OFFLOAD_BYTES) == 0;
+}
+
+static int verify_lap(enum side side)
+{
+	struct stopwatch unused[PHASES] = { 0 };
+	EVP_CIPHER_CTX *openssl = EVP_CIPHER_CTX_new();
+	int err = 0;
+
+	for (uint64_t number = 0; !err && number < LAP; number++) {
+		if (number % OFFLOAD_BURST == 0) {
+			memset(buffers.to, 0, sizeof(buffers.to));
+			err = run_burst(side, number, unused);
+		}
+		if (!err && !is_right(openssl, number))
+			err = cli_fail(-EIO, "%s: request %u wrote other bytes", side_names[side],
+				       (unsigned int)number);
+	}
+	EVP_CIPHER_CTX_free(openssl);
+	return err;
+}
+
+static json_t *describe(enum side side)
+{
+	return json_pack("{ss}", "library", libraries[side]->name);
+}
+
+const struct workload offload_workload = {
+	.unit = "request",
+	.phases = { "post", "poll" },
+	.open = open_both,
+	.lap = run_lap,
+	.verify = verify_lap,
+	.describe = describe,
+	.close = close_both,
+};
