@@ -24,7 +24,7 @@ const struct scenario scenarios[] = {
 	{ "burst-1", "bursts of 1", ETHERNET(.burst = 1) },
 	{ "rdma-write", "4 KiB loopback writes, beside rdma-core", .workload = &offload_workload,
 	  .settings = &(const struct offload_settings){ false } },
-	{ "encrypted-write", "the same through AES-XTS keys", .workload = &offload_workload,
+	{ "xts-write", "the same through AES-XTS keys", .workload = &offload_workload,
 	  .settings = &(const struct offload_settings){ true } },
 	{ 0 },
 };

@@ -164,7 +164,7 @@ def test_the_example_explains_bad_input(mlxk, seal, words, options, message):
     assert not (mlxk.scratch / "new").exists()
 
 
-@pytest.mark.parametrize("name", ["rdma-write", "encrypted-write"])
+@pytest.mark.parametrize("name", ["rdma-write", "xts-write"])
 def test_at_most_half_of_rdma_cores_instructions(mlxk, name):
     report = json.loads(mlxk.run(mlxk.bench, "--json", "--only=instructions", name).stdout)
     (row,) = report["scenarios"]
