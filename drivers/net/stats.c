@@ -16,7 +16,8 @@ static struct mlxk_counters snapshot(const volatile struct mlxk_counters *now)
 	return (struct mlxk_counters){ now->packets, now->bytes, now->errors, now->no_mbuf };
 }
 
-void mlxk_stats_add(struct mlxk_counters *sum, const struct mlxk_queue_stats *queue)
+/* Adds what the queue has counted since the last reset to `sum`. */
+static void add(struct mlxk_counters *sum, const struct mlxk_queue_stats *queue)
 {
 	/* The baseline first: one that is newer than the counters would exceed them. */
 	struct mlxk_counters base = snapshot(&queue->at_reset), now;
@@ -37,26 +38,26 @@ static struct mlxk_counters add_queue(struct mlxk_counters *sum,
 	struct mlxk_queue_stats once = { 0 };
 	struct mlxk_counters own = *released;
 
-	mlxk_stats_add(&once.now, queue);
-	mlxk_stats_add(sum, &once);
-	mlxk_stats_add(&own, &once);
+	add(&once.now, queue);
+	add(sum, &once);
+	add(&own, &once);
 	return own;
 }
 
 void mlxk_stats_keep_rx(struct mlxk_port *port, uint16_t index,
 			const struct mlxk_queue_stats *queue)
 {
-	mlxk_stats_add(&port->stats.released_rx, queue);
+	add(&port->stats.released_rx, queue);
 	if (index < RTE_ETHDEV_QUEUE_STAT_CNTRS)
-		mlxk_stats_add(&port->stats.released_rxqs[index], queue);
+		add(&port->stats.released_rxqs[index], queue);
 }
 
 void mlxk_stats_keep_tx(struct mlxk_port *port, uint16_t index,
 			const struct mlxk_queue_stats *queue)
 {
-	mlxk_stats_add(&port->stats.released_tx, queue);
+	add(&port->stats.released_tx, queue);
 	if (index < RTE_ETHDEV_QUEUE_STAT_CNTRS)
-		mlxk_stats_add(&port->stats.released_txqs[index], queue);
+		add(&port->stats.released_txqs[index], queue);
 }
 
 uint64_t mlxk_stats_read_missed(struct mlxk_port *port)
@@ -88,7 +89,7 @@ static void sum_rx(const struct mlxk_port *port, struct rte_eth_stats *stats)
 		struct mlxk_counters own;
 
 		if (i >= RTE_ETHDEV_QUEUE_STAT_CNTRS) {
-			mlxk_stats_add(&sum, &rxq->stats);
+			add(&sum, &rxq->stats);
 			continue;
 		}
 		own = add_queue(&sum, &rxq->stats, &port->stats.released_rxqs[i]);
@@ -111,7 +112,7 @@ static void sum_tx(const struct mlxk_port *port, struct rte_eth_stats *stats)
 		struct mlxk_counters own;
 
 		if (i >= RTE_ETHDEV_QUEUE_STAT_CNTRS) {
-			mlxk_stats_add(&sum, &txq->stats);
+			add(&sum, &txq->stats);
 			continue;
 		}
 		own = add_queue(&sum, &txq->stats, &port->stats.released_txqs[i]);

@@ -36,9 +36,6 @@ struct mlxk_port_stats {
 	uint64_t xstats_at_reset[MLXK_MAX_XSTATS];
 };
 
-/* Adds what the queue has counted since the last reset to `sum`. */
-void mlxk_stats_add(struct mlxk_counters *sum, const struct mlxk_queue_stats *queue);
-
 /* Keeps the counts of a queue that is being released, for the next one with its index. */
 void mlxk_stats_keep_rx(struct mlxk_port *port, uint16_t index,
 			const struct mlxk_queue_stats *queue);

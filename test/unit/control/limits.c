@@ -237,5 +237,25 @@ TEST(only_a_change_needs_privilege)
 	test_port_close(&port);
 }
 
-MLXK_TEST_SUITE(unprivileged_autotest, cmocka_unit_test(the_default_mtu_needs_no_privilege),
+TEST(only_a_virtual_function_needs_privilege_for_its_filters)
+{
+	struct rte_ether_addr further = { { 2, 0, 0, 0, 0, 0x77 } };
+	struct test_port port;
+	int expected;
+
+	test_port_open(&port, &(struct test_setup){ .not_promiscuous = true });
+	expected = test_shell(0, "grep -q 0x101e /sys/bus/pci/devices/0000:08:00.0/device") ?
+			   -EPERM :
+			   0;
+	test_log_begin();
+	assert_int_equal(rte_eth_dev_mac_addr_add(port.id, &further, 0), expected);
+	assert_int_equal(rte_eth_promiscuous_enable(port.id), expected);
+	assert_int_equal(!!strstr(test_log_end(), "CAP_NET_ADMIN"), !!expected);
+	assert_int_equal(rte_eth_promiscuous_get(port.id), !expected);
+	test_port_close(&port);
+}
+
+MLXK_TEST_SUITE(unprivileged_autotest,
+		cmocka_unit_test(only_a_virtual_function_needs_privilege_for_its_filters),
+		cmocka_unit_test(the_default_mtu_needs_no_privilege),
 		cmocka_unit_test(only_a_change_needs_privilege))
