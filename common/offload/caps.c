@@ -69,12 +69,21 @@ static int query_crypto(struct mlxk_device *dev, const void *general, struct mlx
 	return 0;
 }
 
+/* What is left for the list in the largest UMR with a BSF. */
+static unsigned int max_sges(const struct mlxk_device *dev)
+{
+	unsigned int segs =
+		RTE_MIN(dev->caps.max_send_wqe_bytes / MLXK_SEG_BYTES, MLXK_WQE_MAX_SEGS);
+	unsigned int fixed = mlxk_umr_segs(0, true);
+
+	return segs > fixed ? RTE_ALIGN_FLOOR(segs - fixed, MLXK_SEGS_PER_BLOCK) : 0;
+}
+
 static int query(struct mlxk_device *dev)
 {
 	struct mlxk_offload_state *state = &dev->offload;
 	struct mlxk_device_caps *caps = &state->caps;
 	uint8_t general[MLXK_CAP_PAGE_BYTES];
-	unsigned int wqe_segs = dev->caps.max_send_wqe_bytes / MLXK_SEG_BYTES;
 	int err = mlxk_dev_query_cap_page(dev, MLXK_CAP_GENERAL, general);
 
 	if (!err)
@@ -85,9 +94,7 @@ static int query(struct mlxk_device *dev)
 		return err;
 	/* Half of a CQ is kept for signature errors. */
 	caps->max_cq_depth = (dev->attr.max_cqe + 1) / 2;
-	caps->max_sges = RTE_ALIGN_FLOOR(RTE_MIN(wqe_segs, (unsigned int)MLXK_WQE_MAX_SEGS),
-					 MLXK_SEGS_PER_BLOCK) -
-			 mlxk_umr_segs(0, true);
+	caps->max_sges = max_sges(dev);
 	caps->crc32c = GENERAL(sho) && mlxk_bits_get(general, MLXK_CAP_BIT_CRC32C, 1);
 	/* An adapter that can take the tweak reversed takes it no other way. */
 	state->tweak_mode =

@@ -68,7 +68,9 @@ static int mr_register(struct ibv_pd *pd, void *start, size_t bytes, unsigned in
 static int open_faulty(void **state)
 {
 	rig_open(state);
-	real = rig.device->glue;
+	/* A test that failed leaves the device open, with this table. */
+	if (rig.device->glue != &faulty)
+		real = rig.device->glue;
 	faulty = *real;
 	faulty.devx_create = devx_create;
 	faulty.devx_query = devx_query;
