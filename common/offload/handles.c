@@ -43,6 +43,17 @@ static int enlist(struct mlxk_device *dev)
 	return 0;
 }
 
+static int hand_out(struct mlxk_device *dev, struct mlxk_device **device)
+{
+	int err = dev->offload.listed ? 0 : enlist(dev);
+
+	if (err)
+		return err;
+	dev->offload.opens++;
+	*device = dev;
+	return 0;
+}
+
 static void close_if_unused(struct mlxk_device *dev)
 {
 	if (!dev->offload.listed || dev->offload.opens || dev->offload.objects)
@@ -62,15 +73,10 @@ int mlxk_device_open(const char *name, struct mlxk_device **device)
 	LIST_FOREACH (dev, &devices, offload.link)
 		if (!dev->adopted && mlxk_offload_is_named(&dev->offload.id, name))
 			break;
-	if (!dev) {
+	if (!dev)
 		err = mlxk_dev_open(name, &dev);
-		if (!err)
-			err = enlist(dev);
-	}
-	if (!err) {
-		dev->offload.opens++;
-		*device = dev;
-	}
+	if (!err)
+		err = hand_out(dev, device);
 	pthread_mutex_unlock(&lock);
 	return err;
 }
@@ -86,15 +92,10 @@ int mlxk_device_adopt(struct ibv_context *context, struct ibv_pd *pd, struct mlx
 	LIST_FOREACH (dev, &devices, offload.link)
 		if (dev->context == context && dev->pd == pd)
 			break;
-	if (!dev) {
+	if (!dev)
 		err = mlxk_dev_adopt(context, pd, &dev);
-		if (!err)
-			err = enlist(dev);
-	}
-	if (!err) {
-		dev->offload.opens++;
-		*device = dev;
-	}
+	if (!err)
+		err = hand_out(dev, device);
 	pthread_mutex_unlock(&lock);
 	return err;
 }
