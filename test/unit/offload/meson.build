@@ -42,5 +42,8 @@ if get_option('b_sanitize') == 'none'
   pool_stress = executable('pool-stress', 'pool_stress.c', '../../../common/offload/pool.c',
                            c_args: '-fsanitize=thread', link_args: '-fsanitize=thread',
                            dependencies: libmlxk_dep)
-  test('offload_pool_stress', mlxk_sim, args: ['--strict', '--', pool_stress], timeout: 600)
+  # It also fails to start where a kernel randomises addresses very widely.
+  unrandomised = 'if setarch -R true; then exec setarch -R "$0"; else exec "$0"; fi'
+  test('offload_pool_stress', mlxk_sim,
+       args: ['--strict', '--', 'sh', '-c', unrandomised, pool_stress], timeout: 600)
 endif
