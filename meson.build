@@ -21,8 +21,9 @@ private_libdir = get_option('libdir') / 'mlxk'
 dl_dep = dependency('dl')
 threads_dep = dependency('threads')
 ibverbs_dep = dependency('libibverbs', required: get_option('glue'))
+mlx4_dep = dependency('libmlx4', required: get_option('glue'))
 mlx5_dep = dependency('libmlx5', required: get_option('glue'))
-have_rdma_core = ibverbs_dep.found() and mlx5_dep.found()
+have_rdma_core = ibverbs_dep.found() and mlx4_dep.found() and mlx5_dep.found()
 
 subdir('buildtools')
 subdir('glue')

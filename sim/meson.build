@@ -33,6 +33,7 @@ subdir('include')
 subdir('trace')
 subdir('device')
 subdir('kernel/rdma')
+subdir('mlx4')
 
 # It is loaded into programs that have no sanitizer's runtime, so it must not need one.
 mlxk_sim_library = shared_library('mlxk_sim', sim_shared_sources, sim_library_sources,

@@ -4,6 +4,8 @@ if get_option('tests').disabled() or not have_rdma_core
   subdir_done()
 endif
 
+verbs_side_source = files('verbs/side.c')
+
 subdir('unit')
 subdir('sim')
 subdir('e2e')

@@ -72,6 +72,18 @@ int sim_decline_for_rule(struct sim_command *command, enum sim_rule rule, const 
 	return command->status;
 }
 
+int sim_claim_port(struct sim_command *command)
+{
+	int err = sim_engine_attach(command->adapter);
+
+	if (!err)
+		return 0;
+	command->excused = true;
+	return sim_decline(command, MLXK_STATUS_RESOURCE_BUSY,
+			   "the port's queues can run in only one process at a time (%s)",
+			   strerror(-err));
+}
+
 int sim_check_list(struct sim_command *command, size_t size, size_t count, size_t element_size)
 {
 	if (command->in_size >= size + count * element_size)

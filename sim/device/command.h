@@ -50,6 +50,9 @@ int sim_decline(struct sim_command *command, enum mlxk_cmd_status status, const 
 int sim_decline_for_rule(struct sim_command *command, enum sim_rule rule, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
+/* For a new CQ, which every other queue needs: has this process run the port, or refuses. */
+int sim_claim_port(struct sim_command *command);
+
 /* Refuses unless `count` elements follow the command's structure of `size` bytes. */
 int sim_check_list(struct sim_command *command, size_t size, size_t count, size_t element_size);
 

@@ -108,7 +108,6 @@ static int bind_ring(struct sim_command *command, struct sim_cq *cq)
 static int create_cq(struct sim_command *command)
 {
 	struct sim_cq *cq = sim_object_new(command, SIM_TYPE_cq);
-	int err;
 
 	if (!cq)
 		return command->status;
@@ -119,14 +118,8 @@ static int create_cq(struct sim_command *command)
 	    sim_bell_hang(command, MLXK_GET(cqc, cq->context, uar_page), SIM_BELL_ARM, &cq->bell,
 			  arm_rung))
 		return command->status;
-	/* Every other queue needs a CQ, so this is where a process starts to run the port. */
-	err = sim_engine_attach(command->adapter);
-	if (err) {
-		command->excused = true;
-		return sim_decline(command, MLXK_STATUS_RESOURCE_BUSY,
-				   "the port's queues can run in only one process at a time (%s)",
-				   strerror(-err));
-	}
+	if (sim_claim_port(command))
+		return command->status;
 	cq->arm_word = NEVER_ARMED;
 	if (sim_ring_is_mapped(&cq->ring))
 		*arm_word_of(cq) = NEVER_ARMED;

@@ -34,6 +34,8 @@ static const struct card {
 	uint32_t speed_mbps;
 	const char *differences[24]; /* from the defaults in properties.def */
 } cards[] = {
+	{ "cx3", "ConnectX-3", MLXK_MODEL_CX3_ID, 0x1004, { 2, 42, 5000 }, 40000,
+	  { "devx=0", "log_max_wq_sz=14" } },
 	{ "cx4lx", "ConnectX-4 Lx", 0x1015, 0x1016, { 14, 32, 1010 }, 25000,
 	  { "min_inline=l2", "inline_by_vport=1", "empw=0", "vlan_insert=0", "swp=0", "geneve=0",
 	    "short_stride_counts=0", "cqe_compression_128=0", "mini_cqe_stride_index=0",

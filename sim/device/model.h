@@ -6,12 +6,14 @@
 #ifndef MLXK_SIM_DEVICE_MODEL_H
 #define MLXK_SIM_DEVICE_MODEL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 
 #define MLXK_MODEL_DEFAULT "cx6dx"
 #define MLXK_MODEL_VENDOR_ID 0x15b3
+#define MLXK_MODEL_CX3_ID 0x1003
 
 enum {
 	MLXK_MODEL_INLINE_NONE,
@@ -60,6 +62,17 @@ void mlxk_model_print_help(FILE *out);
 static inline uint16_t mlxk_model_device_id(const struct mlxk_model *model)
 {
 	return model->vf ? model->vf_device_id : model->pf_device_id;
+}
+
+static inline bool mlxk_model_is_mlx4(const struct mlxk_model *model)
+{
+	return model->pf_device_id == MLXK_MODEL_CX3_ID;
+}
+
+/* The start of the names of its kernel modules and verbs devices. */
+static inline const char *mlxk_model_family(const struct mlxk_model *model)
+{
+	return mlxk_model_is_mlx4(model) ? "mlx4" : "mlx5";
 }
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "sim/kernel/kernel.h"
 #include "sim/kernel/uverbs.h"
+#include "sim/mlx4/kernel.h"
 
 static int invoke_write(struct sim_call *call);
 
@@ -18,7 +19,9 @@ static const struct sim_method write_methods[] = {
 	{ 0 },
 };
 
+/* The first table of each list is for a ConnectX-3 alone. */
 static const struct sim_method *const method_tables[] = {
+	sim_mlx4_methods,
 	write_methods,
 	sim_context_methods,
 	sim_cq_methods,
@@ -33,6 +36,7 @@ static const struct sim_method *const method_tables[] = {
 };
 
 static const struct sim_write_command *const command_tables[] = {
+	sim_mlx4_commands,
 	sim_channel_commands,
 	sim_memory_commands,
 	sim_qp_commands,
@@ -43,7 +47,8 @@ static const struct sim_write_command *const command_tables[] = {
 
 static const struct sim_write_command *find_command(uint64_t number)
 {
-	for (const struct sim_write_command *const *table = command_tables; *table; table++)
+	for (const struct sim_write_command *const *table = command_tables + !sim_is_mlx4(); *table;
+	     table++)
 		for (const struct sim_write_command *command = *table; command->name; command++)
 			if (command->number == number)
 				return command;
@@ -71,7 +76,13 @@ static int invoke_write(struct sim_call *call)
 
 static const struct sim_method *find_method(const struct ib_uverbs_ioctl_hdr *header)
 {
-	for (const struct sim_method *const *table = method_tables; *table; table++)
+	/* The drivers' own methods here are all mlx5's, as is the import of a context. */
+	if (sim_is_mlx4() && ((header->object_id | header->method_id) & UVERBS_ID_NS_MASK ||
+			      (header->object_id == UVERBS_OBJECT_DEVICE &&
+			       header->method_id == UVERBS_METHOD_QUERY_CONTEXT)))
+		return NULL;
+	for (const struct sim_method *const *table = method_tables + !sim_is_mlx4(); *table;
+	     table++)
 		for (const struct sim_method *method = *table; method->name; method++)
 			if (method->object_id == header->object_id &&
 			    method->method_id == header->method_id)
@@ -138,7 +149,7 @@ static int dispatch(struct sim_context *context, struct ib_uverbs_ioctl_hdr *hea
 	if (!header)
 		return sim_refuse(&call, EFAULT, "it has no header");
 	if (header->length != sizeof(*header) + header->num_attrs * sizeof(header->attrs[0]) ||
-	    header->driver_id != RDMA_DRIVER_MLX5)
+	    header->driver_id != (sim_is_mlx4() ? RDMA_DRIVER_MLX4 : RDMA_DRIVER_MLX5))
 		return sim_refuse(&call, EINVAL, "its length or its driver id is wrong");
 	call.method = find_method(header);
 	if (!call.method)

@@ -21,12 +21,13 @@ enum {
 	MTU_4096 = 5,
 	WIDTH_1X = 1,
 	WIDTH_4X = 2,
+	LANE_10G = 4,
 	LANE_25G = 32,
 	LANE_50G = 64,
 	ROCE_HEADERS = 96,
 };
 
-static struct ib_uverbs_query_device_resp describe_device(unsigned int port)
+struct ib_uverbs_query_device_resp sim_describe_device(unsigned int port)
 {
 	const struct mlxk_model *model = &sim_run()->model;
 	struct ib_uverbs_query_device_resp device = {
@@ -38,9 +39,8 @@ static struct ib_uverbs_query_device_resp describe_device(unsigned int port)
 		.vendor_part_id = mlxk_model_device_id(model),
 		.max_qp = 1 << 18,
 		.max_qp_wr = 1U << model->log_max_wq_sz,
-		.device_cap_flags = IB_UVERBS_DEVICE_PORT_ACTIVE_EVENT |
-				    IB_UVERBS_DEVICE_SYS_IMAGE_GUID | IB_UVERBS_DEVICE_RAW_IP_CSUM |
-				    IB_UVERBS_DEVICE_MANAGED_FLOW_STEERING,
+		.device_cap_flags =
+			IB_UVERBS_DEVICE_PORT_ACTIVE_EVENT | IB_UVERBS_DEVICE_SYS_IMAGE_GUID,
 		.max_sge = 30,
 		.max_sge_rd = 30,
 		.max_cq = 1 << 24,
@@ -55,6 +55,9 @@ static struct ib_uverbs_query_device_resp describe_device(unsigned int port)
 		.phys_port_cnt = 1,
 	};
 
+	if (!sim_is_mlx4())
+		device.device_cap_flags |=
+			IB_UVERBS_DEVICE_RAW_IP_CSUM | IB_UVERBS_DEVICE_MANAGED_FLOW_STEERING;
 	sim_sysfs_guid(port, (uint8_t *)&device.node_guid);
 	sim_sysfs_guid(0, (uint8_t *)&device.sys_image_guid);
 	return device;
@@ -62,7 +65,7 @@ static struct ib_uverbs_query_device_resp describe_device(unsigned int port)
 
 static int query_device(struct sim_call *call)
 {
-	struct ib_uverbs_query_device_resp device = describe_device(call->context->port);
+	struct ib_uverbs_query_device_resp device = sim_describe_device(call->context->port);
 
 	sim_write(call, UVERBS_ATTR_CORE_OUT, &device, sizeof(device));
 	return 0;
@@ -120,7 +123,7 @@ static int query_device_ex(struct sim_call *call)
 		.response_length = fitting(call, UVERBS_ATTR_UHW_OUT, sizeof(caps)),
 	};
 	struct ib_uverbs_ex_query_device_resp device = {
-		.base = describe_device(call->context->port),
+		.base = sim_describe_device(call->context->port),
 		.response_length = fitting(call, UVERBS_ATTR_CORE_OUT, sizeof(device)),
 		.timestamp_mask = INT64_MAX,
 		.hca_core_clock = model->frequency_khz,
@@ -167,6 +170,10 @@ static int query_port(struct sim_call *call)
 	};
 	int err = check_port(call, UVERBS_ATTR_QUERY_PORT_PORT_NUM);
 
+	if (mbps == 40000) {
+		response.active_width = WIDTH_4X;
+		response.active_speed = LANE_10G;
+	}
 	while (response.active_mtu < MTU_4096 &&
 	       (256U << response.active_mtu) + ROCE_HEADERS <= sim_netdev(port)->mtu)
 		response.active_mtu++;

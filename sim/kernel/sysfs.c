@@ -104,7 +104,10 @@ static void write_pci(struct writer *writer, unsigned int index)
 {
 	const struct sim_run_port *port = &sim_run()->ports[index];
 	unsigned int device_id = mlxk_model_device_id(&sim_run()->model);
+	char driver[16];
 
+	snprintf(driver, sizeof(driver), "%s_core", mlxk_model_family(&sim_run()->model));
+	enter(writer, "/sys/bus/pci/drivers/%s", driver);
 	enter(writer, "/sys/bus/pci/devices/%s", port->pci_address);
 	put(writer, "vendor", "0x%04x", MLXK_MODEL_VENDOR_ID);
 	put(writer, "device", "0x%04x", device_id);
@@ -114,10 +117,10 @@ static void write_pci(struct writer *writer, unsigned int index)
 	put(writer, "numa_node", "0");
 	for (int i = 0; i < PCI_RESOURCES; i++)
 		put(writer, "resource", "0x%016x 0x%016x 0x%016x", 0, 0, 0);
-	put(writer, "uevent", "DRIVER=mlx5_core\nPCI_SLOT_NAME=%s", port->pci_address);
+	put(writer, "uevent", "DRIVER=%s\nPCI_SLOT_NAME=%s", driver, port->pci_address);
 	put(writer, "modalias", "pci:v%08Xd%08Xsv%08Xsd%08Xbc02sc00i00", MLXK_MODEL_VENDOR_ID,
 	    device_id, MLXK_MODEL_VENDOR_ID, SUBSYSTEM_DEVICE);
-	put_link(writer, "driver", "../../drivers/", "mlx5_core");
+	put_link(writer, "driver", "../../drivers/", driver);
 	enter(writer, "/sys/bus/pci/devices/%s/net", port->pci_address);
 	put_link(writer, port->netdev.name, "../../../../../class/net/", port->netdev.name);
 }
@@ -139,7 +142,7 @@ static void write_verbs(struct writer *writer, unsigned int index)
 	const struct mlxk_model *model = &sim_run()->model;
 	char name[32];
 
-	snprintf(name, sizeof(name), "mlx5_%u", index);
+	snprintf(name, sizeof(name), "%s_%u", mlxk_model_family(model), index);
 	enter(writer, "/sys/bus/pci/devices/%s/infiniband", port->pci_address);
 	put_link(writer, name, "../../../../../class/infiniband/", name);
 	enter(writer, "/sys/class/infiniband/%s", name);
@@ -156,7 +159,7 @@ static void write_verbs(struct writer *writer, unsigned int index)
 	link_device(writer, port);
 	put(writer, "ibdev", "%s", name);
 	put(writer, "dev", "%u:%u", SIM_UVERBS_MAJOR, SIM_UVERBS_FIRST_MINOR + index);
-	put(writer, "abi_version", "1");
+	put(writer, "abi_version", mlxk_model_is_mlx4(model) ? "4" : "1");
 	enter(writer, "/dev/infiniband");
 	snprintf(name, sizeof(name), "uverbs%u", index);
 	put(writer, name, "%s", "");
@@ -200,7 +203,6 @@ int sim_sysfs_build(void)
 {
 	struct writer writer = { .error = 0 };
 
-	enter(&writer, "/sys/bus/pci/drivers/mlx5_core");
 	enter(&writer, "/sys/bus/auxiliary/devices");
 	enter(&writer, "/sys/class/infiniband_verbs");
 	put(&writer, "abi_version", "6");

@@ -169,6 +169,14 @@ struct sim_context *sim_context_of(int fd);
 /* Refuses the call unless Linux could pin these pages with that access. */
 int sim_check_pages(const struct sim_call *call, uint64_t start, uint64_t length, uint64_t access);
 
+/* What verbs tells of the device, whichever its driver. */
+struct ib_uverbs_query_device_resp sim_describe_device(unsigned int port);
+
+static inline bool sim_is_mlx4(void)
+{
+	return mlxk_model_is_mlx4(&sim_run()->model);
+}
+
 /* Refuses the call unless its context has DevX. */
 int sim_need_devx(const struct sim_call *call);
 

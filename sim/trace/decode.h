@@ -10,5 +10,7 @@ void mlxk_trace_send_wqe(struct trace_text *text, struct trace_bytes wqe);
 void mlxk_trace_recv_wqe(struct trace_text *text, struct trace_bytes wqe);
 void mlxk_trace_cqe(struct trace_text *text, struct trace_bytes cqe);
 void mlxk_trace_mini_cqes(struct trace_text *text, struct trace_bytes array);
+void mlxk_trace_mlx4_wqe(struct trace_text *text, struct trace_bytes wqe);
+void mlxk_trace_mlx4_cqe(struct trace_text *text, struct trace_bytes cqe);
 
 #endif

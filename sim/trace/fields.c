@@ -8,6 +8,7 @@
 #include "common/prm/cqe.h"
 #include "common/prm/layout.h"
 #include "common/prm/wqe.h"
+#include "sim/mlx4/layout.h"
 
 #define PREFIX_MAX 160
 

@@ -18,6 +18,8 @@ static const struct {
 	[MLXK_TRACE_RECV_WQE] = { "recv", mlxk_trace_recv_wqe },
 	[MLXK_TRACE_CQE] = { "cqe", mlxk_trace_cqe },
 	[MLXK_TRACE_MINI_CQES] = { "minis", mlxk_trace_mini_cqes },
+	[MLXK_TRACE_MLX4_WQE] = { "send", mlxk_trace_mlx4_wqe },
+	[MLXK_TRACE_MLX4_CQE] = { "cqe", mlxk_trace_mlx4_cqe },
 };
 
 /* Returns the length of the whole line, which may be more than fitted. */

@@ -17,6 +17,9 @@ enum mlxk_trace_kind {
 	MLXK_TRACE_CQE,
 	/* The used part of an array of 8-byte mini CQEs. */
 	MLXK_TRACE_MINI_CQES,
+	/* A ConnectX-3's send WQE, and the 32 bytes that end its CQE. */
+	MLXK_TRACE_MLX4_WQE,
+	MLXK_TRACE_MLX4_CQE,
 };
 
 /* The bytes are as the hardware sees them, and contiguous: copy a WQE that wraps round its ring. */

@@ -24,6 +24,7 @@ def named(kind):
 
 
 def run(mlxk, case, *options, strict=True, status=0):
+    options += ("--model", "cx3") if case.endswith("/cx3") else ()
     process = mlxk.sim(mlxk.build / "test/sim/sim-cases", case, strict=strict, status=status,
                        options=["--wire", "loopback", *OPTIONS.get(case, []), *options])
     assert process.stdout.endswith("done\n"), process

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Verbs CQs. The process polls and arms them by itself, as it does DevX's. */
 #include "sim/kernel/rdma/verbs.h"
+#include "sim/mlx4/kernel.h"
 
 #define KNOWN_FLAGS (IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION | IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN)
 #define KNOWN_DRIVER_FLAGS                                                               \
@@ -42,13 +43,10 @@ static int describe(const struct sim_call *call, const struct mlx5_ib_create_cq 
 	if (flags & ~(uint64_t)KNOWN_FLAGS || request->flags & ~KNOWN_DRIVER_FLAGS ||
 	    !(request->flags & MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX))
 		return sim_refuse(call, EOPNOTSUPP, "it has unknown flags, or names no UAR");
-	if (!entries || entries >= 1u << sim_run()->model.log_max_cq_sz)
-		return sim_refuse(call, EINVAL, "a CQ cannot have %lu entries", entries);
 	if (request->cqe_size != sizeof(struct mlxk_cqe) &&
 	    request->cqe_size != 2 * sizeof(struct mlxk_cqe))
 		return sim_refuse(call, EINVAL, "an entry cannot have %u bytes", request->cqe_size);
-	if (mlxk_adapter_eqn(call->context->adapter, vector, &eqn))
-		return sim_refuse(call, EINVAL, "there is no completion vector %u", vector);
+	mlxk_adapter_eqn(call->context->adapter, vector, &eqn);
 	/* One more than was asked for, rounded up. */
 	MLXK_SET(cqc, cqc, log_cq_size, 64 - __builtin_clzll(entries));
 	MLXK_SET(cqc, cqc, cqe_sz, request->cqe_size > sizeof(struct mlxk_cqe));
@@ -85,6 +83,18 @@ static int make_cq(const struct sim_call *call, struct mlxk_object **cq, uint32_
 	return err;
 }
 
+static int check_request(const struct sim_call *call)
+{
+	uint64_t entries = sim_number(call, UVERBS_ATTR_CREATE_CQ_CQE);
+	uint64_t vector = sim_number(call, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR);
+
+	if (!entries || entries >= 1u << sim_run()->model.log_max_cq_sz)
+		return sim_refuse(call, EINVAL, "a CQ cannot have %lu entries", entries);
+	if (vector >= sim_run()->model.vectors)
+		return sim_refuse(call, EINVAL, "there is no completion vector %lu", vector);
+	return 0;
+}
+
 static int create_cq(struct sim_call *call)
 {
 	struct mlx5_ib_create_cq_resp response = { 0 };
@@ -92,8 +102,10 @@ static int create_cq(struct sim_call *call)
 	struct mlxk_object *cq = NULL;
 	struct sim_handle *handle;
 	uint32_t entries;
-	int err = make_cq(call, &cq, &entries);
+	int err = check_request(call);
 
+	if (!err)
+		err = (sim_is_mlx4() ? sim_mlx4_make_cq : make_cq)(call, &cq, &entries);
 	if (err)
 		return err;
 	if (sim_has(call, UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL))
@@ -147,7 +159,7 @@ const struct sim_method sim_cq_methods[] = {
 	    SIM_FLAGS(UVERBS_ATTR_CREATE_CQ_FLAGS, .optional = true),
 	    { UVERBS_ATTR_CREATE_CQ_EVENT_FD, SIM_ATTR_FD, .optional = true },
 	    SIM_OUT(UVERBS_ATTR_CREATE_CQ_RESP_CQE, sizeof(uint32_t)),
-	    SIM_IN(UVERBS_ATTR_UHW_IN, sizeof(struct mlx5_ib_create_cq), UINT16_MAX),
+	    SIM_IN(UVERBS_ATTR_UHW_IN, 2 * sizeof(uint64_t), UINT16_MAX),
 	    SIM_OUT(UVERBS_ATTR_UHW_OUT, sizeof(uint32_t)) } },
 	{ "CQ_DESTROY", UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_DESTROY, destroy_cq,
 	  { SIM_HANDLE(UVERBS_ATTR_DESTROY_CQ_HANDLE, sim_cq_type),

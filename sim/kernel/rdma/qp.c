@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Creates and destroys verbs queue pairs. Only RC is modelled. */
 #include "sim/kernel/rdma/verbs.h"
+#include "sim/mlx4/kernel.h"
 
 #define KNOWN_DRIVER_FLAGS \
 	(MLX5_QP_FLAG_SCATTER_CQE | MLX5_QP_FLAG_ALLOW_SCATTER_CQE | MLX5_QP_FLAG_UAR_PAGE_INDEX)
@@ -25,19 +26,25 @@ static bool is_ring_size(uint32_t count)
 	return !(count & (count - 1)) && count <= 1u << sim_run()->model.log_max_wq_sz;
 }
 
-static int check_request(const struct sim_call *call, const struct mlx5_ib_create_qp *request)
+static int check_request(const struct sim_call *call)
 {
 	if (sim_number(call, UVERBS_ATTR_CREATE_QP_TYPE) != IB_UVERBS_QPT_RC)
 		return sim_refuse(call, EOPNOTSUPP, "only RC queue pairs are modelled");
 	if (sim_number(call, UVERBS_ATTR_CREATE_QP_FLAGS) &
-		    ~(uint64_t)IB_UVERBS_QP_CREATE_SQ_SIG_ALL ||
-	    request->flags & ~KNOWN_DRIVER_FLAGS || !(request->flags & MLX5_QP_FLAG_UAR_PAGE_INDEX))
-		return sim_refuse(call, EOPNOTSUPP,
-				  "it has flags that are not modelled, or names no UAR");
+	    ~(uint64_t)IB_UVERBS_QP_CREATE_SQ_SIG_ALL)
+		return sim_refuse(call, EOPNOTSUPP, "it has flags that are not modelled");
 	if (!sim_has(call, UVERBS_ATTR_CREATE_QP_PD_HANDLE) ||
 	    !sim_has(call, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE) ||
 	    !sim_has(call, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE))
 		return sim_refuse(call, EINVAL, "it lacks its PD or a CQ");
+	return 0;
+}
+
+static int check_driver_part(const struct sim_call *call, const struct mlx5_ib_create_qp *request)
+{
+	if (request->flags & ~KNOWN_DRIVER_FLAGS || !(request->flags & MLX5_QP_FLAG_UAR_PAGE_INDEX))
+		return sim_refuse(call, EOPNOTSUPP,
+				  "it has flags that are not modelled, or names no UAR");
 	if (!is_ring_size(request->sq_wqe_count) || !is_ring_size(request->rq_wqe_count) ||
 	    (request->rq_wqe_count &&
 	     (request->rq_wqe_shift < MLXK_LOG_SEG_BYTES ||
@@ -74,8 +81,8 @@ static void describe(const struct sim_call *call, const struct mlx5_ib_create_qp
 		MLXK_SET(qpc, qpc, cs_req, REQUESTER_SCATTERS_32);
 }
 
-static int make_qp(const struct sim_call *call, const struct mlx5_ib_create_qp *request,
-		   struct mlxk_object **qp)
+static int send_create(const struct sim_call *call, const struct mlx5_ib_create_qp *request,
+		       struct mlxk_object **qp)
 {
 	uint8_t in[MLXK_SIZE(create_qp_in)] = { 0 }, out[MLXK_SIZE(create_qp_out)];
 	uint8_t *qpc = MLXK_ADDR(create_qp_in, &in[0], qpc);
@@ -98,35 +105,46 @@ static int make_qp(const struct sim_call *call, const struct mlx5_ib_create_qp *
 	return err;
 }
 
+static int make_qp(const struct sim_call *call, struct mlxk_object **qp, struct sim_verbs_qp *kept)
+{
+	struct mlx5_ib_create_qp request;
+	int err;
+
+	sim_read(call, UVERBS_ATTR_UHW_IN, &request, sizeof(request));
+	err = check_driver_part(call, &request);
+	if (err)
+		return err;
+	kept->max_recv_wr = request.rq_wqe_count;
+	if (request.rq_wqe_count)
+		kept->max_recv_sge = 1u << (request.rq_wqe_shift - MLXK_LOG_SEG_BYTES);
+	return send_create(call, &request, qp);
+}
+
 static int create_qp(struct sim_call *call)
 {
 	struct mlx5_ib_create_qp_resp response = { 0 };
-	struct mlx5_ib_create_qp request;
+	struct sim_verbs_qp kept = { .signals_all = signals_all(call) };
 	struct ib_uverbs_qp_cap sizes;
 	struct mlxk_object *qp = NULL;
 	struct sim_handle *handle;
 	uint32_t number;
 	int err;
 
-	sim_read(call, UVERBS_ATTR_UHW_IN, &request, sizeof(request));
 	sim_read(call, UVERBS_ATTR_CREATE_QP_CAP, &sizes, sizeof(sizes));
-	err = check_request(call, &request);
+	err = check_request(call);
 	if (!err)
-		err = make_qp(call, &request, &qp);
+		err = (sim_is_mlx4() ? sim_mlx4_make_qp : make_qp)(call, &qp, &kept);
 	if (err)
 		return err;
 	handle = sim_handle_add(call->context, &sim_qp_type, qp, sizeof(struct sim_verbs_qp));
 	if (!handle)
 		return -ENOMEM;
 	sim_handle_set_parent(handle, sim_handle_of(call, UVERBS_ATTR_CREATE_QP_PD_HANDLE));
-	*(struct sim_verbs_qp *)handle->data = (struct sim_verbs_qp){
-		.signals_all = signals_all(call),
-		.max_recv_wr = request.rq_wqe_count,
-		.max_recv_sge = request.rq_wqe_count ?
-					1u << (request.rq_wqe_shift - MLXK_LOG_SEG_BYTES) :
-					0,
-	};
+	*(struct sim_verbs_qp *)handle->data = kept;
 	number = mlxk_object_id(qp);
+	/* libmlx4 takes the shape of its receive ring from these. */
+	sizes.max_recv_wr = kept.max_recv_wr;
+	sizes.max_recv_sge = kept.max_recv_sge;
 	sim_write(call, UVERBS_ATTR_CREATE_QP_RESP_CAP, &sizes, sizeof(sizes));
 	sim_write(call, UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, &number, sizeof(number));
 	sim_write(call, UVERBS_ATTR_UHW_OUT, &response, sizeof(response));
@@ -159,7 +177,7 @@ const struct sim_method sim_qp_methods[] = {
 	    SIM_OUT(UVERBS_ATTR_CREATE_QP_RESP_CAP, sizeof(struct ib_uverbs_qp_cap)),
 	    SIM_OUT(UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, sizeof(uint32_t)),
 	    SIM_IN(UVERBS_ATTR_UHW_IN, 0, UINT16_MAX),
-	    SIM_OUT(UVERBS_ATTR_UHW_OUT, 0) } },
+	    SIM_OUT(UVERBS_ATTR_UHW_OUT, 0, .optional = true) } },
 	{ "QP_DESTROY", UVERBS_OBJECT_QP, UVERBS_METHOD_QP_DESTROY, destroy_qp,
 	  { SIM_HANDLE(UVERBS_ATTR_DESTROY_QP_HANDLE, sim_qp_type),
 	    SIM_OUT(UVERBS_ATTR_DESTROY_QP_RESP, sizeof(struct ib_uverbs_destroy_qp_resp)) } },

@@ -6,6 +6,7 @@
 #include <infiniband/verbs.h>
 
 #include "sim/kernel/rdma/verbs.h"
+#include "sim/mlx4/kernel.h"
 
 #define LOG_MAX_MESSAGE 30
 #define MAX_READS 16
@@ -145,7 +146,9 @@ static int modify_qp(struct sim_call *call)
 		qp.max_dest_rd_atomic = request.max_dest_rd_atomic;
 	err = check_values(call, &request);
 	if (!err)
-		err = send_step(call, step, mlxk_object_id(handle->object), &request, &qp);
+		err = sim_is_mlx4() ?
+			      sim_mlx4_change_qp(handle->object, &request, &qp) :
+			      send_step(call, step, mlxk_object_id(handle->object), &request, &qp);
 	if (!err)
 		*(struct sim_verbs_qp *)handle->data = qp;
 	return err;
@@ -176,10 +179,25 @@ static void report(const uint8_t *qpc, struct ib_uverbs_query_qp_resp *response)
 	memcpy(response->dest.dgid, MLXK_ADDR(ads, path, rgid_rip), sizeof(response->dest.dgid));
 }
 
-static int query_qp(struct sim_call *call)
+static int ask_firmware(const struct sim_call *call, const struct mlxk_object *qp,
+			struct ib_uverbs_query_qp_resp *response)
 {
 	uint8_t in[MLXK_SIZE(query_qp_in)] = { 0 }, out[MLXK_SIZE(query_qp_out)];
 	const uint8_t *qpc = MLXK_ADDR(query_qp_out, &out[0], qpc);
+	int err;
+
+	MLXK_SET(query_qp_in, in, qpn, mlxk_object_id(qp));
+	err = sim_verbs_command(call, MLXK_CMD_QUERY_QP, in, sizeof(in), out, sizeof(out), NULL);
+	if (err)
+		return err;
+	/* The states that are modelled have the same numbers in firmware and in verbs. */
+	response->qp_state = MLXK_GET(qpc, qpc, state);
+	report(qpc, response);
+	return 0;
+}
+
+static int query_qp(struct sim_call *call)
+{
 	struct ib_uverbs_query_qp_resp response = { 0 };
 	struct ib_uverbs_query_qp request;
 	struct sim_handle *handle;
@@ -191,17 +209,15 @@ static int query_qp(struct sim_call *call)
 	if (!handle)
 		return sim_refuse(call, EINVAL, "%u is not the handle of a queue pair",
 				  request.qp_handle);
-	MLXK_SET(query_qp_in, in, qpn, mlxk_object_id(handle->object));
-	err = sim_verbs_command(call, MLXK_CMD_QUERY_QP, in, sizeof(in), out, sizeof(out), NULL);
+	err = sim_is_mlx4() ? sim_mlx4_report_qp(handle->object, &response) :
+			      ask_firmware(call, handle->object, &response);
 	if (err)
 		return err;
 	qp = (struct sim_verbs_qp *)handle->data;
-	/* The states that are modelled have the same numbers in firmware and in verbs. */
-	response.qp_state = response.cur_qp_state = qp->state = MLXK_GET(qpc, qpc, state);
+	response.cur_qp_state = qp->state = response.qp_state;
 	response.max_recv_wr = qp->max_recv_wr;
 	response.max_recv_sge = qp->max_recv_sge;
 	response.sq_sig_all = qp->signals_all;
-	report(qpc, &response);
 	sim_write(call, UVERBS_ATTR_CORE_OUT, &response, sizeof(response));
 	return 0;
 }

@@ -12,15 +12,18 @@ void fail(const char *file, int line, const char *condition)
 
 int main(int argc, char **argv)
 {
-	static const struct test_case *const lists[] = { rule_cases,	 answer_cases,	queue_cases,
-							 steering_cases, qp_rule_cases, NULL };
+	static const struct test_case *const lists[] = { rule_cases,	  answer_cases,
+							 queue_cases,	  steering_cases,
+							 qp_rule_cases,	  cx3_rule_cases,
+							 cx3_verbs_cases, NULL };
 
 	for (const struct test_case *const *list = lists; *list; list++) {
 		for (const struct test_case *one = *list; one->name; one++) {
 			if (argc == 1) {
 				puts(one->name);
 			} else if (!strcmp(one->name, argv[1])) {
-				rig_open();
+				if (!strstr(one->name, "/cx3"))
+					rig_open();
 				one->run();
 				puts("done");
 				return EXIT_SUCCESS;
