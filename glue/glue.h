@@ -124,8 +124,9 @@ struct mlxk_glue_cq_ring {
 	uint32_t count;
 	uint32_t entry_bytes;
 	uint32_t number;
+	uint32_t arm_sequence;
 	void *record;
-	void *uar;
+	void *uar; /* NULL if rdma-core does not give it. */
 };
 
 /* An RC QP that only sends: reads, writes and UMRs. */
@@ -224,6 +225,7 @@ struct mlxk_glue {
 	int (*qp_destroy)(struct ibv_qp *qp);
 	int (*devx_qp_modify)(struct ibv_qp *qp, const void *in, size_t in_bytes, void *out,
 			      size_t out_bytes);
+	struct ibv_device *(*cq_device)(struct ibv_cq *cq);
 };
 
 #endif

@@ -6,12 +6,15 @@ if not have_rdma_core
 endif
 
 glue_map = meson.current_source_dir() / 'version.map'
-glue_libs += shared_library('mlxk_glue_mlx5', 'verbs.c', 'mlx5.c',
-                            soversion: cc.get_define('MLXK_GLUE_ABI', include_directories: root_inc,
-                                                     prefix: '#include "glue/glue.h"'),
-                            include_directories: root_inc,
-                            dependencies: [ibverbs_dep, mlx5_dep],
-                            link_args: '-Wl,--version-script=' + glue_map,
-                            link_depends: glue_map,
-                            install: true,
-                            install_dir: private_libdir)
+glue_abi = cc.get_define('MLXK_GLUE_ABI', include_directories: root_inc,
+                         prefix: '#include "glue/glue.h"')
+foreach provider, provider_dep : {'mlx5': mlx5_dep, 'mlx4': mlx4_dep}
+  glue_libs += shared_library('mlxk_glue_' + provider, 'verbs.c', provider + '.c',
+                              soversion: glue_abi,
+                              include_directories: root_inc,
+                              dependencies: [ibverbs_dep, provider_dep],
+                              link_args: '-Wl,--version-script=' + glue_map,
+                              link_depends: glue_map,
+                              install: true,
+                              install_dir: private_libdir)
+endforeach

@@ -233,6 +233,8 @@ static int cq_export(struct ibv_cq *cq, struct mlxk_glue_cq_ring *ring)
 		.count = exported.cqe_cnt,
 		.entry_bytes = exported.cqe_size,
 		.number = exported.cqn,
+		/* libmlx5 keeps its own count of the events to itself. */
+		.arm_sequence = cq->comp_events_completed,
 		.record = exported.dbrec,
 		.uar = exported.cq_uar,
 	};

@@ -172,6 +172,11 @@ struct ibv_context *glue_pd_context(struct ibv_pd *pd)
 	return pd->context;
 }
 
+struct ibv_device *glue_cq_device(struct ibv_cq *cq)
+{
+	return cq->context->device;
+}
+
 int glue_cq_destroy(struct ibv_cq *cq)
 {
 	return glue_status(ibv_destroy_cq(cq));

@@ -49,6 +49,7 @@ int glue_channel_destroy(struct ibv_comp_channel *channel);
 int glue_cq_event_get(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **user);
 int glue_flow_destroy(struct ibv_flow *flow);
 struct ibv_context *glue_pd_context(struct ibv_pd *pd);
+struct ibv_device *glue_cq_device(struct ibv_cq *cq);
 int glue_cq_destroy(struct ibv_cq *cq);
 int glue_qp_destroy(struct ibv_qp *qp);
 
@@ -75,6 +76,7 @@ int glue_qp_destroy(struct ibv_qp *qp);
 	.cq_events_ack = ibv_ack_cq_events, \
 	.flow_destroy = glue_flow_destroy, \
 	.pd_context = glue_pd_context, \
+	.cq_device = glue_cq_device, \
 	.cq_destroy = glue_cq_destroy, \
 	.qp_destroy = glue_qp_destroy
 /* clang-format on */

@@ -7,5 +7,6 @@ endif
 verbs_side_source = files('verbs/side.c')
 
 subdir('unit')
+subdir('direct_cq')
 subdir('sim')
 subdir('e2e')

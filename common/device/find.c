@@ -77,6 +77,10 @@ int mlxk_dev_explain_absence(const char *name)
 				 "there is no such adapter; list them with: lspci -D -d 15b3:");
 	if (link_name(folder, "driver", driver, sizeof(driver)))
 		strcpy(driver, "no driver");
+	if (strcmp(driver, "mlx4_core") == 0)
+		return MLXK_FAIL(
+			-ENODEV, name,
+			"it is a ConnectX-3 or older, for which mlxkit has only <mlxk/direct_cq.h>");
 	if (strcmp(driver, "mlx5_core") != 0)
 		return MLXK_FAIL(
 			-ENODEV, name,

@@ -17,7 +17,11 @@
 
 static const char *const provider_names[MLXK_PROVIDER_COUNT] = {
 	[MLXK_PROVIDER_MLX5] = "mlx5",
+	[MLXK_PROVIDER_MLX4] = "mlx4",
 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static const struct mlxk_glue *loaded[MLXK_PROVIDER_COUNT];
 
 /* The first of a colon-separated list of folders that holds `file` gives `path`. */
 static bool search(const char *folders, const char *file, char path[PATH_MAX])
@@ -45,7 +49,8 @@ static void installed_path(const char *file, char path[PATH_MAX])
 	snprintf(path, PATH_MAX, "%s/mlxk/%s", dirname(self), file);
 }
 
-static int find(enum mlxk_provider provider, const char *subject, char path[PATH_MAX])
+/* If there is none, `path` is where it should be. */
+static bool find(enum mlxk_provider provider, char path[PATH_MAX])
 {
 	char file[64];
 
@@ -53,14 +58,9 @@ static int find(enum mlxk_provider provider, const char *subject, char path[PATH
 		 MLXK_GLUE_ABI);
 	if (search(secure_getenv("MLXK_GLUE_PATH"), file, path) ||
 	    search(secure_getenv("MLX5_GLUE_PATH"), file, path))
-		return 0;
+		return true;
 	installed_path(file, path);
-	if (access(path, F_OK) == 0)
-		return 0;
-	return MLXK_FAIL(
-		-ENOENT, subject,
-		"the glue library %s is missing; install it, or name its folder in MLXK_GLUE_PATH",
-		path);
+	return access(path, F_OK) == 0;
 }
 
 static int explain_dlopen(const char *subject, const char *path, const char *why)
@@ -94,10 +94,13 @@ static int load(enum mlxk_provider provider, const char *subject, const struct m
 	const struct mlxk_glue *table;
 	char path[PATH_MAX];
 	void *library;
-	int err = find(provider, subject, path);
+	int err;
 
-	if (err)
-		return err;
+	if (!find(provider, path))
+		return MLXK_FAIL(
+			-ENOENT, subject,
+			"the glue library %s is missing; install it, or name its folder in MLXK_GLUE_PATH",
+			path);
 	library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	if (!library)
 		return explain_dlopen(subject, path, dlerror());
@@ -113,8 +116,6 @@ static int load(enum mlxk_provider provider, const char *subject, const struct m
 
 int mlxk_glue_load(enum mlxk_provider provider, const char *subject, const struct mlxk_glue **glue)
 {
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	static const struct mlxk_glue *loaded[MLXK_PROVIDER_COUNT];
 	int err = 0;
 
 	pthread_mutex_lock(&lock);
@@ -123,4 +124,40 @@ int mlxk_glue_load(enum mlxk_provider provider, const char *subject, const struc
 	*glue = loaded[provider];
 	pthread_mutex_unlock(&lock);
 	return err;
+}
+
+static bool is_at_hand(enum mlxk_provider provider)
+{
+	char path[PATH_MAX];
+	bool is_loaded;
+
+	pthread_mutex_lock(&lock);
+	is_loaded = loaded[provider];
+	pthread_mutex_unlock(&lock);
+	return is_loaded || find(provider, path);
+}
+
+/* Only a glue can look at the CQ. One that is missing matters only if no other takes the device. */
+int mlxk_glue_load_for(struct ibv_cq *cq, const char *subject, enum mlxk_provider *provider,
+		       const struct mlxk_glue **glue)
+{
+	int err = 0;
+
+	for (*provider = 0; *provider < MLXK_PROVIDER_COUNT; ++*provider) {
+		struct mlxk_glue_device info;
+		int failure =
+			is_at_hand(*provider) ? mlxk_glue_load(*provider, subject, glue) : -ENOENT;
+
+		if (failure) {
+			err = failure;
+			continue;
+		}
+		(*glue)->device_describe((*glue)->cq_device(cq), &info);
+		if (info.supported)
+			return 0;
+	}
+	for (enum mlxk_provider other = 0; other < MLXK_PROVIDER_COUNT; other++)
+		if (!is_at_hand(other))
+			err = mlxk_glue_load(other, subject, glue) ?: err;
+	return err ? err : MLXK_FAIL(-ENOTSUP, subject, "the adapter is no ConnectX");
 }

@@ -7,6 +7,7 @@
 
 enum mlxk_provider {
 	MLXK_PROVIDER_MLX5,
+	MLXK_PROVIDER_MLX4,
 	MLXK_PROVIDER_COUNT,
 };
 
@@ -15,5 +16,9 @@ enum mlxk_provider {
  * -ENOENT (no such library), -ELIBACC (it does not load) or -ELIBBAD (another version).
  */
 int mlxk_glue_load(enum mlxk_provider provider, const char *subject, const struct mlxk_glue **glue);
+
+/* The same for the provider of a verbs CQ's device, or -ENOTSUP if that is none of these. */
+int mlxk_glue_load_for(struct ibv_cq *cq, const char *subject, enum mlxk_provider *provider,
+		       const struct mlxk_glue **glue);
 
 #endif

@@ -20,7 +20,8 @@
  *
  * Structures named `_attr` and `_caps` may grow. Zero the fields that you do not set, as any
  * initializer does. Their functions are inline, and pass the size that the program was compiled
- * with to a function whose name ends in `_sized`. No other structure ever changes.
+ * with to a function whose name ends in `_sized`. struct mlxk_direct_cq grows by a mask.
+ * No other structure ever changes.
  */
 #ifndef MLXK_API_H
 #define MLXK_API_H

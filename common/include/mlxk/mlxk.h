@@ -9,6 +9,7 @@
 #include <mlxk/accel.h>
 #include <mlxk/cq.h>
 #include <mlxk/device.h>
+#include <mlxk/direct_cq.h>
 #include <mlxk/key.h>
 #include <mlxk/mkey.h>
 #include <mlxk/qp.h>
