@@ -35,6 +35,11 @@ struct sim_tally {
 	uint64_t rx_unclaimed;
 	uint64_t rx_compressed;
 	uint64_t commands;
+	uint64_t doorbells;
+	uint64_t bus_reads;
+	uint64_t bus_read_bytes;
+	uint64_t bus_writes;
+	uint64_t bus_write_bytes;
 };
 
 struct mlxk_adapter {
@@ -58,6 +63,7 @@ struct mlxk_adapter {
 	struct sim_wire *wire; /* NULL until this process runs the port's queues. */
 	bool link_up;
 	uint64_t fed_ns; /* When a capture was last let through. */
+	bool evicts_completions;
 	enum mlxk_sim_route route;
 	struct sim_frame_queue injected;
 	struct sim_frame_queue collected;

@@ -2,6 +2,8 @@
 /* Writes completions to their ring, plain or as compressed sessions. */
 #include "sim/device/cq.h"
 
+#include "sim/device/bus.h"
+
 #define CQ_ERROR_OVERRUN 1
 #define RANDOM_STEP 0x9e3779b97f4a7c15ull
 
@@ -73,6 +75,13 @@ static void add_noise(struct mlxk_cqe *cqe, uint64_t noise)
 	cqe->signature = noise >> 48;
 }
 
+static void note_written(const struct sim_cq *cq, const struct mlxk_cqe *entry)
+{
+	sim_bus_write(cq->object.adapter, cq->entry_size);
+	if (cq->object.adapter->evicts_completions)
+		sim_bus_evict(entry);
+}
+
 /* Hands `count` entries over to the driver by writing the first, op_own last. */
 static void publish(struct sim_cq *cq, struct mlxk_cqe *cqe, uint32_t count)
 {
@@ -95,6 +104,7 @@ static void publish(struct sim_cq *cq, struct mlxk_cqe *cqe, uint32_t count)
 	}
 	memcpy(to, cqe, offsetof(struct mlxk_cqe, op_own));
 	__atomic_store_n(&to->op_own, cqe->op_own, __ATOMIC_RELEASE);
+	note_written(cq, to);
 	cq->produced += count;
 	if (cq->armed)
 		sim_cq_notify(cq, cqe->op_own & MLXK_CQE_SOLICITED || opcode >= MLXK_CQE_TX_ERROR);
@@ -116,6 +126,7 @@ static void write_arrays(struct sim_cq *cq, uint32_t count)
 			sim_entry(&cq->object, MLXK_TRACE_MINI_CQES, index, &minis[i], used);
 
 		memcpy(slot(cq, index), &minis[i], sizeof(struct mlxk_cqe));
+		note_written(cq, slot(cq, index));
 		sim_trace(&entry);
 	}
 }

@@ -2,6 +2,7 @@
 /* The adapter's side of <mlxk/sim.h>. */
 #include <errno.h>
 
+#include "sim/device/bus.h"
 #include "sim/device/caps.h"
 #include "sim/device/packet.h"
 #include "sim/device/port.h"
@@ -146,9 +147,10 @@ static int counter(unsigned int port, const char *name, uint64_t *value)
 	static const struct {
 		const char *name;
 		size_t offset;
-	} tallies[] = { TALLY(tx_frames),    TALLY(tx_bytes),	  TALLY(rx_frames),
-			TALLY(rx_no_buffer), TALLY(rx_unclaimed), TALLY(rx_compressed),
-			TALLY(commands) };
+	} tallies[] = { TALLY(tx_frames),      TALLY(tx_bytes),	    TALLY(rx_frames),
+			TALLY(rx_no_buffer),   TALLY(rx_unclaimed), TALLY(rx_compressed),
+			TALLY(commands),       TALLY(doorbells),    TALLY(bus_reads),
+			TALLY(bus_read_bytes), TALLY(bus_writes),   TALLY(bus_write_bytes) };
 #undef TALLY
 	struct mlxk_adapter *adapter;
 	int err = mlxk_adapter_open(port, &adapter);
@@ -170,12 +172,31 @@ static bool names(const char *assignment, const char *name)
 	return !strncmp(assignment, name, strlen(name)) && assignment[strlen(name)] == '=';
 }
 
+/* These serve benchmarks, and are no properties of a card. */
+static int set_probe(const char *assignment)
+{
+	const char *value = strchr(assignment, '=') + 1;
+	struct mlxk_adapter *adapter;
+	bool on = !strcmp(value, "1");
+
+	if (!on && strcmp(value, "0") != 0)
+		return -EINVAL;
+	LOCKED();
+	if (names(assignment, "count_doorbells"))
+		return sim_bus_count_doorbells(on);
+	for (unsigned int port = 0; !mlxk_adapter_open(port, &adapter); port++)
+		adapter->evicts_completions = on;
+	return 0;
+}
+
 static int set(const char *assignment)
 {
 	struct mlxk_adapter *adapter;
 	char error[1];
 	int err = 0;
 
+	if (names(assignment, "count_doorbells") || names(assignment, "cold_completions"))
+		return set_probe(assignment);
 	if (!names(assignment, "compression") && !names(assignment, "wrap_sessions"))
 		return -EINVAL;
 	for (unsigned int port = 0; !err && !mlxk_adapter_open(port, &adapter); port++) {

@@ -2,6 +2,7 @@
 sim_shared_sources += files('model.c')
 sim_library_sources += files(
         'adapter.c',
+        'bus.c',
         'caps.c',
         'clock.c',
         'command.c',

@@ -3,6 +3,7 @@
 #include <netinet/in.h>
 #include <zlib.h>
 
+#include "sim/device/bus.h"
 #include "sim/device/rq.h"
 
 static uint8_t l4_type(const uint8_t *frame, const struct sim_headers *headers)
@@ -119,6 +120,7 @@ static int write_segment(struct sim_wq *wq, const struct mlxk_data_seg *segment,
 	uint8_t *to = sim_window_find(&wq->window, be32toh(segment->lkey), address, length);
 	struct mlxk_trace_entry entry;
 
+	sim_bus_write(wq->object.adapter, length);
 	if (to) {
 		memcpy(to, data, length);
 		return 0;
@@ -213,6 +215,7 @@ static int start_wqe(const struct sim_rq *rq)
 
 		sim_trace(&entry);
 	}
+	sim_bus_read(rq->wq.object.adapter, (size_t)1 << rq->wq.log_stride);
 	return rq->strides ? check_stride_buffer(rq) : 0;
 }
 

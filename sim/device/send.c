@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Checks an Ethernet send WQE and gathers its frames. */
+#include "sim/device/bus.h"
 #include "sim/device/packet.h"
 #include "sim/device/port.h"
 #include "sim/device/sq.h"
@@ -52,6 +53,7 @@ static int gather_segment(struct sim_send *send, struct gathering *gathered)
 		from = sim_window_find(&wq->window, be32toh(segment->lkey), be64toh(segment->addr),
 				       count);
 		gathered->next += MLXK_SEG_BYTES;
+		sim_bus_read(wq->object.adapter, count);
 	}
 	if (count > gathered->limit - gathered->length) {
 		sim_error_answer(&wq->object, &send->entry, "length error: it has over %u bytes",

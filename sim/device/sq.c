@@ -2,6 +2,7 @@
 /* Creates and changes send queues, judges their doorbells and walks their rings. */
 #include "sim/device/sq.h"
 
+#include "sim/device/bus.h"
 #include "sim/device/port.h"
 
 /* Frames that a queue may send before the others get their turn. */
@@ -91,6 +92,7 @@ unsigned int sim_sq_fetch(struct sim_sq *sq, struct sim_send *send)
 		sim_entry(&wq->object, MLXK_TRACE_SEND_WQE, wq->done, send->bytes,
 			  MAX(MIN(send->size, (size_t)blocks * MLXK_BLOCK_BYTES), MLXK_SEG_BYTES));
 	sim_trace(&send->entry);
+	sim_bus_read(wq->object.adapter, (size_t)blocks * MLXK_BLOCK_BYTES);
 	return blocks;
 }
 

@@ -56,6 +56,11 @@ int sim_bell_hang(struct sim_command *command, uint32_t uar_page, enum sim_bell_
 	return 0;
 }
 
+void *sim_uar_page(const struct mlxk_object *uar)
+{
+	return ((const struct sim_uar *)uar)->page;
+}
+
 void sim_bell_remove(struct sim_bell *bell)
 {
 	if (bell->queue)

@@ -31,4 +31,7 @@ void sim_bell_remove(struct sim_bell *bell);
 /* Takes note of the doorbells rung on all of a port's UARs; returns how many were found. */
 unsigned int sim_uars_poll(struct mlxk_adapter *adapter);
 
+/* The adapter's own mapping of it. */
+void *sim_uar_page(const struct mlxk_object *uar);
+
 #endif

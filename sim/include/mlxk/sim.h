@@ -182,7 +182,10 @@ static inline int mlxk_sim_context(unsigned int port, const char *type, uint32_t
  *
  * @param name "tx_frames", "tx_bytes", "rx_frames" (written to a queue), "rx_no_buffer",
  *             "rx_unclaimed" (no rule took it), "rx_compressed" (frames completed by a mini-CQE)
- *             or "commands".
+ *             or "commands". For the Ethernet queues' share of the bus: "bus_reads" (WQEs and
+ *             buffer segments), "bus_writes" (buffer segments, completions and arrays of
+ *             mini-CQEs), "bus_read_bytes", "bus_write_bytes", and "doorbells" (see
+ *             mlxk_sim_set()).
  * @return 0, or -ENOENT for an unknown name.
  */
 static inline int mlxk_sim_counter(unsigned int port, const char *name, uint64_t *value)
@@ -198,6 +201,14 @@ static inline int mlxk_sim_counter(unsigned int port, const char *name, uint64_t
  *   are compressed, in sessions of varied length, between plain completions.
  * - `compression=never`, and `compression=full`: every session is as long as it can be.
  * - `wrap_sessions=1`: a session may run over the end of the ring.
+ *
+ * Two more serve benchmarks, and `--set` does not have them. Both are turned off by `=0`.
+ *
+ * - `cold_completions=1`: each completion is flushed from the caches once it is written.
+ * - `count_doorbells=1`: every store to a doorbell page that is mapped now is trapped and counted.
+ *   This is slow, takes SIGSEGV and SIGTRAP, and is for one sending thread. Turn it off before
+ *   closing a device. It fails with -ENOENT if there is no such page, and with -ENOTSUP but on
+ *   x86-64.
  *
  * @return 0, or -EINVAL for any other name or value.
  */
