@@ -6,6 +6,7 @@
 #include <rte_cycles.h>
 #include <rte_eal.h>
 #include <rte_errno.h>
+#include <rte_pdump.h>
 
 #include "app/common/cli.h"
 #include "app/testpmd/command.h"
@@ -59,10 +60,23 @@ static int run(void)
 	return options.interactive ? prompt_run() : print_statistics_until_quit();
 }
 
+static bool run_as_primary(void)
+{
+	/* For dpdk-dumpcap. Without shared files none can attach, and forwarding goes on. */
+	bool serves_captures = rte_pdump_init() == 0;
+	bool failed = run() != 0;
+
+	failed |= forward_stop() != 0;
+	if (serves_captures)
+		rte_pdump_uninit();
+	failed |= ports_close() != 0;
+	return !failed;
+}
+
 int main(int argc, char **argv)
 {
 	int eal_words = options_parse(argc, argv);
-	bool failed;
+	bool good = false;
 
 	if (eal_words <= 0)
 		return eal_words ? CLI_EXIT_USAGE : EXIT_SUCCESS;
@@ -73,9 +87,12 @@ int main(int argc, char **argv)
 			EXIT_FAILURE,
 			"EAL cannot start (%s): see its lines above; with no hugepages, add --no-huge",
 			rte_strerror(rte_errno));
-	failed = run() != 0;
-	failed |= forward_stop() != 0;
-	failed |= ports_close() != 0;
+	if (rte_eal_process_type() == RTE_PROC_PRIMARY)
+		good = run_as_primary();
+	else
+		cli_fail(
+			0,
+			"it must be the primary process: leave out --proc-type, or give it its own --file-prefix");
 	rte_eal_cleanup();
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }
