@@ -40,7 +40,7 @@ executable('mlxk-testpmd', testpmd_sources, app_common, dependencies: app_deps,
 executable('capture-size', 'capture_size.c', dependencies: dependency('libpcap'))
 
 bench_sources = files(
-  'bench/ethernet.c',
+  'bench/forward.c',
   'bench/frames.c',
   'bench/launch.c',
   'bench/main.c',
@@ -48,8 +48,10 @@ bench_sources = files(
   'bench/offload/ours.c',
   'bench/offload/verbs.c',
   'bench/offload/workload.c',
+  'bench/ports.c',
   'bench/report.c',
   'bench/scenarios.c',
+  'bench/threaded.c',
 )
 jansson_dep = dependency('jansson', required: get_option('tests'))
 openssl_dep = dependency('libcrypto', required: get_option('tests'))

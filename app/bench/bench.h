@@ -61,9 +61,12 @@ struct workload {
 	const char *unit;
 	/*
 	 * The two halves of the work. Phase P is a function measured_P, never inlined, that holds
-	 * the driver's call and nothing else: callgrind counts what runs inside it.
+	 * the driver's call and nothing else: callgrind counts what runs inside it. The
+	 * second may be null.
 	 */
 	const char *phases[PHASES];
+	bool time_only; /* it does not repeat exactly, so nothing is counted */
+	bool counts_bus; /* the adapter counts all accesses of its kind of queue */
 	int (*open)(const void *settings);
 	/* Does LAP operations, with each measured call on its phase's stopwatch. */
 	int (*lap)(enum side side, struct stopwatch watches[PHASES]);
@@ -80,6 +83,9 @@ struct scenario {
 	const struct workload *workload;
 	const void *settings;
 	const char *device_arguments[SIDES]; /* null for the driver's defaults */
+	/* The most that the ratios of the totals should be; 0 for no target. */
+	double instruction_target;
+	double time_target;
 };
 
 extern const struct scenario scenarios[]; /* ends in a row of zeros */
@@ -87,10 +93,18 @@ extern const struct scenario scenarios[]; /* ends in a row of zeros */
 enum measure {
 	MEASURE_TIME,
 	MEASURE_INSTRUCTIONS,
+	MEASURE_BUS,
 	MEASURES,
 };
 
 extern const char *const measure_names[MEASURES];
+
+/* What the bus measure counts: its key in the report, and the adapter's name for it. */
+#define BUS_COUNTERS 5
+extern const struct bus_counter {
+	const char *key;
+	const char *name;
+} bus_counters[BUS_COUNTERS];
 
 /* The files through which a worker process answers, in the folder where it runs. */
 #define RESULT_FILE "result.json"
@@ -106,9 +120,11 @@ json_t *launch_worker(const struct scenario *scenario, enum measure measure);
 json_t *report_create(void);
 void report_print_heading(const json_t *report);
 
-/* Joins the workers' results, of which one may be null, and adds the ratios. */
+/* Joins the workers' results, of which some may be null, and adds the ratios. */
 const json_t *report_add(json_t *report, const struct scenario *scenario,
 			 json_t *results[MEASURES]);
 void report_print_entry(const struct scenario *scenario, const json_t *entry);
+/* One line for each entry, beside its targets. */
+void report_print_summary(const json_t *report);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The Ethernet workload: each driver receives UDP frames on one queue and sends them on another. */
+/* The Ethernet workloads: each driver receives frames on its port and sends them out again. */
 #ifndef MLXK_BENCH_ETHERNET_H
 #define MLXK_BENCH_ETHERNET_H
 
@@ -9,39 +9,75 @@
 
 #include "app/bench/bench.h"
 
+#define FULL_BURST 32
 #define MAX_FRAME_SIZES 12
-#define MAX_FRAME 1518
+#define MAX_FRAME 4096
+#define MAX_POOLS 4
+#define MAX_REGIONS 1000
 #define FRAME_MARK 7
 
 /* Zeros give the headline. */
 struct ethernet_settings {
 	uint16_t sizes[MAX_FRAME_SIZES]; /* without the FCS, used in turn; none: 64 */
-	uint16_t burst; /* up to 32, dividing LAP; 0: 32 */
+	uint16_t burst; /* up to FULL_BURST, dividing LAP; 0: FULL_BURST */
+	uint16_t queues; /* a power of two; they take bursts in turn */
+	uint16_t pools; /* that many Rx queues, each on its own pool, feed one Tx queue, mixed */
+	uint16_t regions; /* registered with each port, the pool among them */
+	uint16_t backlog; /* frames that always wait in the Rx queue; a multiple of the burst */
+	uint16_t tso_size; /* the frames are TCP, and are sent in segments of this size */
 	bool no_fast_free;
 	bool offloads; /* checksums, RSS hash and VLAN strip, on tagged frames */
 	bool mark;
-	const char *compression; /* for mlxk_sim_set(); null: the model's mix */
+	const char *model; /* for mlxk_sim_set() */
 };
 
-extern const struct workload ethernet_workload;
+/* The adapter is stepped between the bursts. */
+extern const struct workload forward_workload;
+/* After some of that, an Rx queue with nothing in it is polled. */
+extern const struct workload empty_poll_workload;
+/* The adapter's thread runs on another CPU, and the frames go round a loopback wire. */
+extern const struct workload threaded_workload;
 
 struct frame {
 	uint16_t length;
+	uint16_t index;
+	uint32_t source; /* the IPv4 address, chosen so that RSS picks the frame's queue */
 	uint32_t rss_hash;
 	alignas(uint32_t) uint8_t bytes[MAX_FRAME];
 };
 
+/* What ports_open() set up. The settings have their defaults filled in. */
+extern struct ethernet {
+	struct ethernet_settings settings;
+	uint16_t port_ids[SIDES];
+	struct frame frames[LAP];
+} ethernet;
+
+int ports_open(const void *settings);
+void ports_close(void);
+json_t *ports_describe(enum side side);
+uint64_t ports_read_counter(enum side side, const char *name);
+
+uint16_t measured_rx(uint16_t port, uint16_t queue, struct rte_mbuf **mbufs, uint16_t count);
+uint16_t measured_tx(uint16_t port, uint16_t queue, struct rte_mbuf **mbufs, uint16_t count);
+
+/* Takes exactly one burst, which must be there already. `mbufs` has room for two. */
+int ports_receive(enum side side, uint16_t queue, struct rte_mbuf **mbufs, struct stopwatch *watch);
+int ports_send(enum side side, uint16_t queue, struct rte_mbuf **mbufs, struct stopwatch *watch);
+
 extern uint8_t frames_rss_key[40];
 
-/* Fills `frames` with a lap of different frames. */
-void frames_build(const struct ethernet_settings *settings, struct frame *frames);
+/* Fills ethernet.frames with a lap of different frames. */
+void frames_build(void);
 
-/* These return what is wrong, or null. */
-const char *frame_check_mbuf(const struct ethernet_settings *settings, const struct frame *frame,
-			     const struct rte_mbuf *mbuf);
-const char *frame_check_sent(const struct ethernet_settings *settings, const struct frame *frame,
-			     const uint8_t *sent, int length);
+/* The bytes that a lap puts on the wire. */
+uint64_t frames_sent_bytes(void);
 
-uint16_t frame_sent_length(const struct ethernet_settings *settings, const struct frame *frame);
+/* Asks for TSO, if the settings have it. */
+void frame_prepare_to_send(struct rte_mbuf *mbuf);
+
+/* These report what is wrong. The second takes the frame, or its segments, from the adapter. */
+int frame_check_mbuf(enum side side, const struct frame *frame, const struct rte_mbuf *mbuf);
+int frame_check_sent(enum side side, const struct frame *frame);
 
 #endif

@@ -1,67 +1,110 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The frames of the Ethernet workload, and what must become of each. */
+/* The frames of the Ethernet workloads, and what must become of each. */
+#include <mlxk/sim.h>
 #include <rte_ether.h>
 #include <rte_ip.h>
+#include <rte_tcp.h>
 #include <rte_thash.h>
 #include <rte_udp.h>
 
 #include "app/bench/ethernet.h"
+#include "app/common/cli.h"
 
 #define VLAN_ID 5
 #define ADDRESSES_SIZE offsetof(struct rte_ether_hdr, ether_type)
+#define DESTINATION RTE_IPV4(198U, 19, 0, 1)
+#define DISCARD_PORT RTE_BE16(9)
 
 uint8_t frames_rss_key[40];
 
-static size_t tag_size(const struct ethernet_settings *settings)
+static const struct ethernet_settings *const settings = &ethernet.settings;
+
+static unsigned int tag_size(void)
 {
 	return settings->offloads ? sizeof(struct rte_vlan_hdr) : 0;
 }
 
-static void build_packet(struct frame *frame, size_t offset, uint16_t index)
+/* Without a tag. */
+static unsigned int headers_size(void)
 {
-	struct rte_ipv4_hdr *ip = (void *)(frame->bytes + offset);
-	struct rte_udp_hdr *udp = (void *)(ip + 1);
-	union rte_thash_tuple flow = { .v4 = { .src_addr = RTE_IPV4(198U, 18, 0, 0) + index,
-					       .dst_addr = RTE_IPV4(198U, 19, 0, 1) } };
+	return RTE_ETHER_HDR_LEN + sizeof(struct rte_ipv4_hdr) +
+	       (settings->tso_size ? sizeof(struct rte_tcp_hdr) : sizeof(struct rte_udp_hdr));
+}
 
-	*ip = (struct rte_ipv4_hdr){
-		.version_ihl = RTE_IPV4_VHL_DEF,
-		.total_length = rte_cpu_to_be_16(frame->length - offset),
-		.time_to_live = 64,
-		.next_proto_id = IPPROTO_UDP,
-		.src_addr = rte_cpu_to_be_32(flow.v4.src_addr),
-		.dst_addr = rte_cpu_to_be_32(flow.v4.dst_addr),
-	};
-	*udp = (struct rte_udp_hdr){
-		.src_port = RTE_BE16(9),
-		.dst_port = RTE_BE16(9),
-		.dgram_len = rte_cpu_to_be_16(frame->length - offset - sizeof(*ip)),
-	};
+static unsigned int payload_size(const struct frame *frame)
+{
+	return frame->length - tag_size() - headers_size();
+}
+
+static unsigned int segment_size(const struct frame *frame)
+{
+	return settings->tso_size ? settings->tso_size : payload_size(frame);
+}
+
+static void write_transport(struct rte_ipv4_hdr *ip, unsigned int first, unsigned int size)
+{
+	struct rte_tcp_hdr *tcp = (void *)(ip + 1);
+	struct rte_udp_hdr *udp = (void *)(ip + 1);
+	uint16_t checksum;
+
+	if (settings->tso_size)
+		*tcp = (struct rte_tcp_hdr){ DISCARD_PORT, DISCARD_PORT, rte_cpu_to_be_32(first),
+					     .data_off = 5 << 4, .tcp_flags = RTE_TCP_ACK_FLAG };
+	else
+		*udp = (struct rte_udp_hdr){ DISCARD_PORT, DISCARD_PORT,
+					     rte_cpu_to_be_16(sizeof(*udp) + size), 0 };
 	/* DPDK sums these through other types. */
 	rte_compiler_barrier();
 	ip->hdr_checksum = rte_ipv4_cksum(ip);
-	udp->dgram_cksum = rte_ipv4_udptcp_cksum(ip, udp);
-	frame->rss_hash = rte_softrss((uint32_t *)&flow, RTE_THASH_V4_L3_LEN, frames_rss_key);
+	checksum = rte_ipv4_udptcp_cksum(ip, ip + 1);
+	if (settings->tso_size)
+		tcp->cksum = checksum;
+	else
+		udp->dgram_cksum = checksum;
 }
 
-static void build_frame(const struct ethernet_settings *settings, struct frame *frame,
-			uint16_t index)
+/* Writes the frame with `size` bytes of its payload from `first`, and returns that length. */
+static unsigned int write_frame(const struct frame *frame, unsigned int tag, unsigned int first,
+				unsigned int size, uint8_t *bytes)
 {
 	static const uint8_t addresses[ADDRESSES_SIZE] = { 2, 0, 0, 0, 0, 1, 2, 0, 0, 0, 0, 2 };
 	const rte_be16_t types[] = { RTE_BE16(RTE_ETHER_TYPE_VLAN), RTE_BE16(VLAN_ID),
 				     RTE_BE16(RTE_ETHER_TYPE_IPV4) };
-	size_t types_size = tag_size(settings) + sizeof(types[0]);
+	struct rte_ipv4_hdr *ip = (void *)(bytes + RTE_ETHER_HDR_LEN + tag);
 
-	for (unsigned int i = 0; i < frame->length; i++)
-		frame->bytes[i] = index + i;
-	memcpy(frame->bytes, addresses, ADDRESSES_SIZE);
-	memcpy(frame->bytes + ADDRESSES_SIZE, (const char *)types + sizeof(types) - types_size,
-	       types_size);
-	build_packet(frame, ADDRESSES_SIZE + types_size, index);
+	memcpy(bytes, addresses, ADDRESSES_SIZE);
+	memcpy(bytes + ADDRESSES_SIZE, tag ? types : &types[2], tag + sizeof(types[0]));
+	for (unsigned int i = 0; i < size; i++)
+		bytes[tag + headers_size() + i] = frame->index + first + i;
+	*ip = (struct rte_ipv4_hdr){
+		.version_ihl = RTE_IPV4_VHL_DEF,
+		.total_length = rte_cpu_to_be_16(headers_size() - RTE_ETHER_HDR_LEN + size),
+		.packet_id = rte_cpu_to_be_16(frame->index + first / segment_size(frame)),
+		.time_to_live = 64,
+		.next_proto_id = settings->tso_size ? IPPROTO_TCP : IPPROTO_UDP,
+		.src_addr = rte_cpu_to_be_32(frame->source),
+		.dst_addr = RTE_BE32(DESTINATION),
+	};
+	write_transport(ip, first, size);
+	return tag + headers_size() + size;
 }
 
-void frames_build(const struct ethernet_settings *settings, struct frame *frames)
+/* Both drivers fill their redirection tables with the queues in turn. */
+static void choose_source(struct frame *frame, uint32_t *next)
 {
+	unsigned int queues = RTE_MAX(settings->queues, settings->pools);
+	unsigned int queue = frame->index / (settings->pools > 1 ? 1 : settings->burst) % queues;
+
+	do {
+		uint32_t flow[RTE_THASH_V4_L3_LEN] = { frame->source = (*next)++, DESTINATION };
+
+		frame->rss_hash = rte_softrss(flow, RTE_DIM(flow), frames_rss_key);
+	} while (frame->rss_hash % queues != queue);
+}
+
+void frames_build(void)
+{
+	uint32_t source = RTE_IPV4(198U, 18, 0, 0);
 	unsigned int sizes = 0;
 
 	for (unsigned int i = 0; i < sizeof(frames_rss_key); i++)
@@ -69,26 +112,52 @@ void frames_build(const struct ethernet_settings *settings, struct frame *frames
 	while (sizes < MAX_FRAME_SIZES && settings->sizes[sizes])
 		sizes++;
 	for (uint16_t i = 0; i < LAP; i++) {
-		frames[i].length = sizes ? settings->sizes[i % sizes] : 64;
-		build_frame(settings, &frames[i], i);
+		struct frame *frame = &ethernet.frames[i];
+
+		frame->index = i;
+		frame->length = sizes ? settings->sizes[i % sizes] : 64;
+		choose_source(frame, &source);
+		write_frame(frame, tag_size(), 0, payload_size(frame), frame->bytes);
 	}
 }
 
-uint16_t frame_sent_length(const struct ethernet_settings *settings, const struct frame *frame)
+uint64_t frames_sent_bytes(void)
 {
-	return frame->length - tag_size(settings);
+	uint64_t bytes = 0;
+
+	for (const struct frame *frame = ethernet.frames; frame < ethernet.frames + LAP; frame++) {
+		unsigned int payload = payload_size(frame), segment = segment_size(frame);
+
+		bytes += payload + (payload + segment - 1) / segment * headers_size();
+	}
+	return bytes;
 }
 
-const char *frame_check_mbuf(const struct ethernet_settings *settings, const struct frame *frame,
-			     const struct rte_mbuf *mbuf)
+void frame_prepare_to_send(struct rte_mbuf *mbuf)
+{
+	if (!settings->tso_size)
+		return;
+	mbuf->ol_flags |= RTE_MBUF_F_TX_TCP_SEG | RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM;
+	mbuf->tx_offload =
+		rte_mbuf_tx_offload(RTE_ETHER_HDR_LEN, sizeof(struct rte_ipv4_hdr),
+				    sizeof(struct rte_tcp_hdr), settings->tso_size, 0, 0, 0);
+}
+
+static int judge(enum side side, const struct frame *frame, const char *fault)
+{
+	if (!fault)
+		return 0;
+	return cli_fail(-EIO, "%s: frame %u is wrong: %s", side_names[side], frame->index, fault);
+}
+
+static const char *fault_in_metadata(const struct frame *frame, const struct rte_mbuf *mbuf)
 {
 	const uint64_t good = RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD;
+	uint32_t l4 = settings->tso_size ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP;
 	uint64_t flags = mbuf->ol_flags;
 
-	if (mbuf->pkt_len != frame_sent_length(settings, frame) || mbuf->data_len != mbuf->pkt_len)
-		return "its mbuf has the wrong length";
 	if (!RTE_ETH_IS_IPV4_HDR(mbuf->packet_type) ||
-	    (mbuf->packet_type & RTE_PTYPE_L4_MASK) != RTE_PTYPE_L4_UDP)
+	    (mbuf->packet_type & RTE_PTYPE_L4_MASK) != l4)
 		return "its mbuf has the wrong packet type";
 	if (settings->mark && !(flags & RTE_MBUF_F_RX_FDIR_ID && mbuf->hash.fdir.hi == FRAME_MARK))
 		return "its mbuf lacks the mark";
@@ -103,15 +172,30 @@ const char *frame_check_mbuf(const struct ethernet_settings *settings, const str
 	return NULL;
 }
 
-const char *frame_check_sent(const struct ethernet_settings *settings, const struct frame *frame,
-			     const uint8_t *sent, int length)
+int frame_check_mbuf(enum side side, const struct frame *frame, const struct rte_mbuf *mbuf)
 {
-	const uint8_t *after_tag = frame->bytes + ADDRESSES_SIZE + tag_size(settings);
+	alignas(uint32_t) uint8_t due[MAX_FRAME], copy[MAX_FRAME];
+	unsigned int length = write_frame(frame, 0, 0, payload_size(frame), due);
+	const void *data = rte_pktmbuf_read(mbuf, 0, length, copy);
 
-	if (length != frame_sent_length(settings, frame))
-		return "it was not sent, or with another length";
-	if (memcmp(sent, frame->bytes, ADDRESSES_SIZE) != 0 ||
-	    memcmp(sent + ADDRESSES_SIZE, after_tag, length - ADDRESSES_SIZE) != 0)
-		return "it was sent with other bytes";
-	return NULL;
+	if (mbuf->pkt_len != length || !data || memcmp(data, due, length) != 0)
+		return judge(side, frame, "its mbuf holds other bytes");
+	return judge(side, frame, fault_in_metadata(frame, mbuf));
+}
+
+int frame_check_sent(enum side side, const struct frame *frame)
+{
+	unsigned int payload = payload_size(frame), segment = segment_size(frame);
+	alignas(uint32_t) uint8_t due[MAX_FRAME], sent[MAX_FRAME];
+
+	for (unsigned int first = 0; first < payload; first += segment) {
+		unsigned int length =
+			write_frame(frame, 0, first, RTE_MIN(segment, payload - first), due);
+
+		if (mlxk_sim_collect(side, sent, sizeof(sent)) != (int)length)
+			return judge(side, frame, "it was not sent, or with another length");
+		if (memcmp(sent, due, length) != 0)
+			return judge(side, frame, "it was sent with other bytes");
+	}
+	return 0;
 }

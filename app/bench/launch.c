@@ -75,14 +75,16 @@ static int spawn_and_wait(const char **words, const char *folder)
 
 static int run_worker(const struct scenario *scenario, enum measure measure, const char *folder)
 {
-	char self[PATH_MAX] = "", launcher[MAX_PATH], role[64];
-	const char *words[16];
+	char self[PATH_MAX] = "", launcher[MAX_PATH], role[64], arguments[SIDES][256];
+	const char *words[24];
 	unsigned int count = 0;
 
 	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0)
 		return cli_fail(-errno, "cannot find its own file: /proc must be mounted");
 	if (!mlxk_sim_present()) {
 		words[count++] = find_launcher(self, launcher, sizeof(launcher));
+		words[count++] = "--wire=loopback";
+		words[count++] = "--wire=loopback";
 		words[count++] = "--";
 	}
 	if (measure == MEASURE_INSTRUCTIONS) {
@@ -98,6 +100,13 @@ static int run_worker(const struct scenario *scenario, enum measure measure, con
 	snprintf(role, sizeof(role), "--worker=%s", measure_names[measure]);
 	words[count++] = self;
 	words[count++] = role;
+	for (enum side side = 0; side < SIDES; side++) {
+		if (!scenario->device_arguments[side])
+			continue;
+		snprintf(arguments[side], sizeof(arguments[side]), "--%s=%s", side_names[side],
+			 scenario->device_arguments[side]);
+		words[count++] = arguments[side];
+	}
 	words[count++] = scenario->name;
 	words[count] = NULL;
 	setenv("MLXK_SKIP", side_addresses[STOCK], 1);

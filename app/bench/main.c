@@ -12,12 +12,13 @@
 
 const char *const side_names[SIDES] = { "ours", "stock" };
 const char *const side_addresses[SIDES] = { "0000:08:00.0", "0000:08:00.1" };
-const char *const measure_names[MEASURES] = { "time", "instructions" };
+const char *const measure_names[MEASURES] = { "time", "instructions", "bus" };
 
 struct request {
 	bool json;
 	bool is_worker;
 	enum measure only; /* MEASURES for all */
+	const char *device_arguments[SIDES];
 };
 
 static void print_help(void)
@@ -25,8 +26,9 @@ static void print_help(void)
 	puts("Usage: mlxk-bench [OPTION]... [SCENARIO]...\n"
 	     "Measures mlxkit's driver beside DPDK's own, on the software adapter.\n"
 	     "It starts mlxk-sim and callgrind itself.\n\n"
-	     "  --only=time|instructions   take one measure; time needs no valgrind\n"
-	     "  --json                     print the report as JSON\n"
+	     "  --only=time|instructions|bus  take one measure; only instructions needs valgrind\n"
+	     "  --ours=LIST, --stock=LIST     device arguments, in place of the scenario's\n"
+	     "  --json                        print the report as JSON\n"
 	     "  --help, --version\n\n"
 	     "Scenarios (all by default), each by how it differs from the first:");
 	for (const struct scenario *scenario = scenarios; scenario->name; scenario++)
@@ -46,13 +48,15 @@ static int parse_measure(const char *name, enum measure *measure)
 	for (*measure = 0; *measure < MEASURES; (*measure)++)
 		if (strcmp(name, measure_names[*measure]) == 0)
 			return GO_ON;
-	return cli_fail(CLI_EXIT_USAGE, "--only takes time or instructions, not '%s'", name);
+	return cli_fail(CLI_EXIT_USAGE, "--only takes time, instructions or bus, not '%s'", name);
 }
 
 static int parse_options(int argc, char **argv, struct request *request)
 {
 	static const struct option known[] = {
 		{ "only", required_argument, NULL, 'o' },
+		{ "ours", required_argument, NULL, OURS },
+		{ "stock", required_argument, NULL, STOCK },
 		{ "json", no_argument, NULL, 'j' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'v' },
@@ -64,7 +68,9 @@ static int parse_options(int argc, char **argv, struct request *request)
 	while (status == GO_ON && (found = getopt_long(argc, argv, "h", known, NULL)) != -1) {
 		request->json |= found == 'j';
 		request->is_worker |= found == 'w';
-		if (found == 'o' || found == 'w')
+		if (found == OURS || found == STOCK)
+			request->device_arguments[found] = optarg;
+		else if (found == 'o' || found == 'w')
 			status = parse_measure(optarg, &request->only);
 		else if (found == 'h')
 			print_help();
@@ -82,23 +88,41 @@ static int parse_options(int argc, char **argv, struct request *request)
 	return status;
 }
 
-static bool run_scenario(const struct request *request, const struct scenario *scenario,
-			 json_t *report)
+static struct scenario as_requested(const struct request *request, const struct scenario *row)
 {
+	struct scenario scenario = *row;
+
+	for (enum side side = 0; side < SIDES; side++)
+		if (request->device_arguments[side])
+			scenario.device_arguments[side] = request->device_arguments[side];
+	return scenario;
+}
+
+static bool is_wanted(const struct request *request, const struct scenario *scenario,
+		      enum measure measure)
+{
+	return (request->only == MEASURES || request->only == measure) &&
+	       (measure == MEASURE_TIME || !scenario->workload->time_only) &&
+	       (measure != MEASURE_BUS || scenario->workload->counts_bus);
+}
+
+static bool run_scenario(const struct request *request, const struct scenario *row, json_t *report)
+{
+	struct scenario scenario = as_requested(request, row);
 	json_t *results[MEASURES] = { 0 };
-	bool good = true;
+	bool good = true, measured = false;
 
 	for (enum measure measure = 0; good && measure < MEASURES; measure++) {
-		if (request->only == MEASURES || request->only == measure) {
-			results[measure] = launch_worker(scenario, measure);
-			good = results[measure] != NULL;
+		if (is_wanted(request, &scenario, measure)) {
+			results[measure] = launch_worker(&scenario, measure);
+			good = measured = results[measure] != NULL;
 		}
 	}
-	if (good) {
-		const json_t *entry = report_add(report, scenario, results);
+	if (measured) {
+		const json_t *entry = report_add(report, &scenario, results);
 
 		if (!request->json)
-			report_print_entry(scenario, entry);
+			report_print_entry(&scenario, entry);
 	}
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		json_decref(results[measure]);
@@ -114,8 +138,11 @@ int main(int argc, char **argv)
 
 	if (status != GO_ON)
 		return status;
-	if (request.is_worker && optind < argc)
-		return measure_run(find_scenario(argv[optind]), request.only) ? EXIT_FAILURE : 0;
+	if (request.is_worker && optind < argc) {
+		struct scenario scenario = as_requested(&request, find_scenario(argv[optind]));
+
+		return measure_run(&scenario, request.only) ? EXIT_FAILURE : EXIT_SUCCESS;
+	}
 	report = report_create();
 	if (!request.json)
 		report_print_heading(report);
@@ -124,8 +151,10 @@ int main(int argc, char **argv)
 	for (const struct scenario *row = scenarios; optind == argc && row->name; row++)
 		good &= run_scenario(&request, row, report);
 	if (request.json) {
-		json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
+		json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
 		putchar('\n');
+	} else {
+		report_print_summary(report);
 	}
 	json_decref(report);
 	if (fflush(stdout) != 0)

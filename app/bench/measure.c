@@ -18,6 +18,12 @@
 #define SAMPLES (TURNS * LAPS_A_TURN)
 #define TOTAL PHASES /* the index after the phases */
 
+const struct bus_counter bus_counters[BUS_COUNTERS] = {
+	{ "doorbells", "doorbells" },	      { "reads", "bus_reads" },
+	{ "read_bytes", "bus_read_bytes" },   { "writes", "bus_writes" },
+	{ "write_bytes", "bus_write_bytes" },
+};
+
 static const struct workload *workload;
 
 static const char *part_name(unsigned int part)
@@ -87,23 +93,79 @@ static int take_turn(enum side side, unsigned int turn, double samples[][SAMPLES
 	return err;
 }
 
-static int measure_time(json_t *figures[SIDES])
+static json_t *summarise(double *samples, size_t count)
+{
+	double median = sort_for_median(samples, count);
+
+	return json_pack("{sf sf sf sf}", "lowest_ns", samples[0], "q1_ns", samples[count / 4],
+			 "median_ns", median, "q3_ns", samples[count * 3 / 4]);
+}
+
+/* Two turns in a row meet the same state of the machine, so the ratio is taken of each pair. */
+static json_t *summarise_ratio(double *ours, double *stock)
+{
+	double ratios[TURNS];
+	json_t *summary;
+
+	for (size_t turn = 0; turn < TURNS; turn++)
+		ratios[turn] = sort_for_median(&ours[turn * LAPS_A_TURN], LAPS_A_TURN) /
+			       sort_for_median(&stock[turn * LAPS_A_TURN], LAPS_A_TURN);
+	summary = summarise(ratios, TURNS);
+	json_object_del(summary, "lowest_ns");
+	return summary;
+}
+
+static int measure_time(json_t *figures[SIDES], json_t *result)
 {
 	static double samples[SIDES][PHASES + 1][SAMPLES];
+	json_t *ratio = json_object();
 	int err = 0;
 
 	for (unsigned int turn = 0; turn < TURNS; turn++)
 		for (enum side side = 0; !err && side < SIDES; side++)
 			err = take_turn(side, turn, samples[side]);
-	for (enum side side = 0; !err && side < SIDES; side++) {
-		for (unsigned int part = 0; part <= TOTAL; part++) {
-			double median = sort_for_median(samples[side][part], SAMPLES);
-
+	for (unsigned int part = 0; !err && part <= TOTAL; part++) {
+		if (!part_name(part))
+			continue;
+		json_object_set_new(ratio, part_name(part),
+				    summarise_ratio(samples[OURS][part], samples[STOCK][part]));
+		for (enum side side = 0; side < SIDES; side++)
 			json_object_set_new(figures[side], part_name(part),
-					    json_pack("{sf sf}", "lowest_ns",
-						      samples[side][part][0], "median_ns", median));
-		}
+					    summarise(samples[side][part], SAMPLES));
 	}
+	json_object_set_new(result, "ratio", ratio);
+	return err;
+}
+
+static int count_bus(enum side side, json_t *figures)
+{
+	uint64_t before[BUS_COUNTERS] = { 0 }, after = 0;
+	json_t *bus = json_object();
+	int err;
+
+	for (unsigned int i = 0; i < BUS_COUNTERS; i++)
+		mlxk_sim_counter(side, bus_counters[i].name, &before[i]);
+	mlxk_sim_seed(0);
+	err = run_laps(side, COUNTED_LAPS);
+	for (unsigned int i = 0; i < BUS_COUNTERS; i++) {
+		mlxk_sim_counter(side, bus_counters[i].name, &after);
+		json_object_set_new(bus, bus_counters[i].key,
+				    json_real((double)(after - before[i]) / (COUNTED_LAPS * LAP)));
+	}
+	json_object_set_new(figures, "bus", bus);
+	return err;
+}
+
+static int measure_bus(json_t *figures[SIDES])
+{
+	int err = mlxk_sim_set("count_doorbells=1");
+
+	if (err)
+		return cli_fail(err, "the software adapter cannot count doorbells: %s",
+				strerror(-err));
+	for (enum side side = 0; !err && side < SIDES; side++)
+		err = count_bus(side, figures[side]);
+	mlxk_sim_set("count_doorbells=0");
 	return err;
 }
 
@@ -134,12 +196,14 @@ static int read_dump(unsigned int number, json_t *figures)
 	dump = fopen(path, "re");
 	if (!dump)
 		return cli_fail(-EIO, "callgrind wrote no %s", path);
-	for (unsigned int phase = 0; phase < PHASES; phase++) {
+	for (unsigned int phase = 0; phase < PHASES && part_name(phase); phase++) {
 		counts[phase] = instructions_inside(dump, part_name(phase));
 		counts[TOTAL] += counts[phase];
 	}
 	fclose(dump);
 	for (unsigned int part = 0; part <= TOTAL; part++) {
+		if (!part_name(part))
+			continue;
 		if (counts[part] == 0)
 			return cli_fail(-EIO, "callgrind saw no measured_%s", part_name(part));
 		json_object_set_new(figures, part_name(part),
@@ -166,15 +230,15 @@ static int measure_instructions(json_t *figures[SIDES])
 	return err;
 }
 
-static int warm_up_and_verify(void)
+static int verify_and_warm_up(void)
 {
 	int err = 0;
 
 	for (enum side side = 0; !err && side < SIDES; side++) {
 		mlxk_sim_seed(0);
-		err = run_laps(side, WARM_UP_LAPS);
+		err = workload->verify(side);
 		if (!err)
-			err = workload->verify(side);
+			err = run_laps(side, WARM_UP_LAPS);
 	}
 	return err;
 }
@@ -182,13 +246,14 @@ static int warm_up_and_verify(void)
 static int measure_and_write(enum measure measure)
 {
 	json_t *figures[SIDES] = { json_object(), json_object() }, *result = json_object();
-	int err = warm_up_and_verify();
+	int err = verify_and_warm_up();
 
+	if (!err && measure == MEASURE_TIME)
+		err = measure_time(figures, result);
+	else if (!err)
+		err = measure == MEASURE_BUS ? measure_bus(figures) : measure_instructions(figures);
 	if (!err)
-		err = measure == MEASURE_TIME ? measure_time(figures) :
-						measure_instructions(figures);
-	if (!err)
-		err = warm_up_and_verify();
+		err = verify_and_warm_up();
 	for (enum side side = 0; side < SIDES; side++) {
 		if (!err)
 			json_object_set_new(figures[side], "ran",
@@ -205,12 +270,13 @@ static int measure_and_write(enum measure measure)
 static int start_eal(const struct scenario *scenario)
 {
 	char lcores[32], devices[SIDES][256];
-	const char *words[] = { "mlxk-bench",	  "--no-huge", "-m256",	      "--no-shconf",
+	const char *words[] = { "mlxk-bench",	  "--no-huge", "-m512",	      "--no-shconf",
 				"--no-telemetry", lcores,      devices[OURS], devices[STOCK] };
 
 	snprintf(lcores, sizeof(lcores), "--lcores=0@%d", sched_getcpu());
 	for (enum side side = 0; side < SIDES; side++) {
-		const char *arguments = scenario->device_arguments[side];
+		const char *given = scenario->device_arguments[side];
+		const char *arguments = given && *given ? given : NULL;
 
 		snprintf(devices[side], sizeof(devices[side]), "--allow=%s%s%s",
 			 side_addresses[side], arguments ? "," : "", arguments ? arguments : "");

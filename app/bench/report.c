@@ -49,7 +49,9 @@ void report_print_heading(const json_t *report)
 
 static const char *part_name(const struct scenario *scenario, unsigned int part)
 {
-	return part < PHASES ? scenario->workload->phases[part] : "total";
+	const char *name = part < PHASES ? scenario->workload->phases[part] : "total";
+
+	return name ? name : "";
 }
 
 static const json_t *figure(const json_t *entry, const char *row, const char *part, const char *key)
@@ -57,35 +59,53 @@ static const json_t *figure(const json_t *entry, const char *row, const char *pa
 	return json_object_get(json_object_get(json_object_get(entry, row), part), key);
 }
 
+/* The worker has given the ratios of the median times. The others follow from the two sides. */
 static json_t *ratios_of(const json_t *entry, const char *part)
 {
+	static const char *const keys[] = { "instructions", "lowest_ns" };
 	json_t *ratios = json_object();
 
-	for (const struct column *column = columns; column < columns + RTE_DIM(columns); column++) {
-		const json_t *ours = figure(entry, side_names[OURS], part, column->key);
-		const json_t *stock = figure(entry, side_names[STOCK], part, column->key);
+	for (unsigned int i = 0; i < RTE_DIM(keys); i++) {
+		const json_t *ours = figure(entry, side_names[OURS], part, keys[i]);
+		const json_t *stock = figure(entry, side_names[STOCK], part, keys[i]);
 
 		if (ours && stock)
 			json_object_set_new(
-				ratios, column->key,
+				ratios, keys[i],
 				json_real(json_real_value(ours) / json_real_value(stock)));
 	}
 	return ratios;
 }
 
+static void merge(json_t *entry, json_t *addition)
+{
+	json_object_update_recursive(entry, addition);
+	json_decref(addition);
+}
+
 const json_t *report_add(json_t *report, const struct scenario *scenario, json_t *results[MEASURES])
 {
-	json_t *entry = json_pack("{ss ss ss}", "name", scenario->name, "description",
-				  scenario->description, "unit", scenario->workload->unit);
-	json_t *ratios = json_object();
+	json_t *entry =
+		json_pack("{ss ss ss s{}}", "name", scenario->name, "description",
+			  scenario->description, "unit", scenario->workload->unit, "target");
 
+	if (scenario->instruction_target > 0)
+		merge(entry,
+		      json_pack("{s{sf}}", "target", "instructions", scenario->instruction_target));
+	if (scenario->time_target > 0)
+		merge(entry, json_pack("{s{sf}}", "target", "median_ns", scenario->time_target));
+	for (enum side side = 0; side < SIDES; side++)
+		merge(entry, json_pack("{s{ss*}}", side_names[side], "arguments",
+				       scenario->device_arguments[side]));
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		if (results[measure])
 			json_object_update_recursive(entry, results[measure]);
-	for (unsigned int part = 0; part <= PHASES; part++)
-		json_object_set_new(ratios, part_name(scenario, part),
-				    ratios_of(entry, part_name(scenario, part)));
-	json_object_set_new(entry, "ratio", ratios);
+	for (unsigned int part = 0; part <= PHASES; part++) {
+		const char *name = part_name(scenario, part);
+
+		if (*name)
+			merge(entry, json_pack("{s{so}}", "ratio", name, ratios_of(entry, name)));
+	}
 	json_array_append_new(json_object_get(report, "scenarios"), entry);
 	return entry;
 }
@@ -109,26 +129,43 @@ static void print_row(const struct scenario *scenario, const json_t *entry, cons
 	putchar('\n');
 }
 
+static void print_facts(const char *side, const char *title, json_t *facts)
+{
+	const char *separator = ":", *key;
+	json_t *value;
+
+	if (!facts)
+		return;
+	printf("  %s, %s", side, title);
+	json_object_foreach(facts, key, value)
+	{
+		if (json_is_string(value))
+			printf("%s %s \"%s\"", separator, key, json_string_value(value));
+		else
+			printf("%s %s %.*f", separator, key, json_is_real(value) ? 3 : 0,
+			       json_number_value(value));
+		separator = ",";
+	}
+	putchar('\n');
+}
+
+/* A measure gets a line of its own only if something else ran for it. */
 static void print_what_ran(const char *side, json_t *runs)
 {
-	const char *measure, *key;
-	json_t *facts, *value;
+	const char *measure;
+	json_t *facts, *first = NULL;
 
 	json_object_foreach(runs, measure, facts)
 	{
-		const char *separator = ":";
+		bool same = first != NULL;
+		const char *key;
+		json_t *value;
 
-		printf("  %s, for %s", side, measure);
-		json_object_foreach(facts, key, value)
-		{
-			if (json_is_string(value))
-				printf("%s %s \"%s\"", separator, key, json_string_value(value));
-			else
-				printf("%s %s %.*f", separator, key, json_is_real(value) ? 2 : 0,
-				       json_number_value(value));
-			separator = ",";
-		}
-		putchar('\n');
+		json_object_foreach(facts, key, value) same &=
+			json_is_real(value) || json_equal(value, json_object_get(first, key));
+		if (!same)
+			print_facts(side, first ? measure : "ran", facts);
+		first = first ? first : facts;
 	}
 }
 
@@ -146,7 +183,75 @@ void report_print_entry(const struct scenario *scenario, const json_t *entry)
 		print_row(scenario, entry, side_names[side], 1);
 	print_row(scenario, entry, "ratio", 2);
 	for (enum side side = 0; side < SIDES; side++)
-		print_what_ran(side_names[side],
-			       json_object_get(json_object_get(entry, side_names[side]), "ran"));
+		print_facts(side_names[side], "bus",
+			    json_object_get(json_object_get(entry, side_names[side]), "bus"));
+	for (enum side side = 0; side < SIDES; side++) {
+		const json_t *figures = json_object_get(entry, side_names[side]);
+
+		print_what_ran(side_names[side], json_object_get(figures, "ran"));
+		if (text_of(figures, "arguments"))
+			printf("  %s, arguments: %s\n", side_names[side],
+			       text_of(figures, "arguments"));
+	}
 	fflush(stdout);
+}
+
+static void print_against_target(const json_t *entry, const char *key)
+{
+	const json_t *ratio = figure(entry, "ratio", "total", key);
+	const json_t *target = json_object_get(json_object_get(entry, "target"), key);
+
+	if (ratio)
+		printf("%9.3f", json_real_value(ratio));
+	else
+		printf("%9s", "-");
+	if (ratio && target)
+		printf(" %2s %.2f", json_real_value(ratio) <= json_real_value(target) ? "<=" : ">",
+		       json_real_value(target));
+	else
+		printf("%8s", "");
+}
+
+static void print_bus_verdict(const json_t *entry)
+{
+	bool higher = false;
+
+	if (!figure(entry, side_names[OURS], "bus", bus_counters[0].key))
+		return;
+	for (unsigned int i = 0; i < BUS_COUNTERS; i++) {
+		const char *key = bus_counters[i].key;
+
+		if (json_real_value(figure(entry, side_names[OURS], "bus", key)) >
+		    json_real_value(figure(entry, side_names[STOCK], "bus", key))) {
+			printf("%s %s", higher ? "," : "   more", key);
+			higher = true;
+		}
+	}
+	if (!higher)
+		fputs("   no more", stdout);
+}
+
+void report_print_summary(const json_t *report)
+{
+	const json_t *entry;
+	size_t i;
+
+	printf("\nOurs divided by the stock driver's, beside the targets\n"
+	       "%-14s%17s%17s%14s   bus\n",
+	       "", "instructions", "median time", "quartiles");
+	json_array_foreach(json_object_get(report, "scenarios"), i, entry)
+	{
+		const json_t *q1 = figure(entry, "ratio", "total", "q1_ns");
+
+		printf("%-14s", text_of(entry, "name"));
+		print_against_target(entry, "instructions");
+		print_against_target(entry, "median_ns");
+		if (q1)
+			printf("  %.2f to %.2f", json_real_value(q1),
+			       json_real_value(figure(entry, "ratio", "total", "q3_ns")));
+		else
+			printf("%14s", "");
+		print_bus_verdict(entry);
+		putchar('\n');
+	}
 }

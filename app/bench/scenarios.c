@@ -4,24 +4,52 @@
 #include "app/bench/ethernet.h"
 #include "app/bench/offload/offload.h"
 
-#define ETHERNET(...)                   \
-	.workload = &ethernet_workload, \
-	.settings = (&(const struct ethernet_settings){ __VA_ARGS__ })
+#define ETHERNET(kind, ...) \
+	.workload = &kind##_workload, .settings = (&(const struct ethernet_settings){ __VA_ARGS__ })
+#define FORWARD(...) ETHERNET(forward, __VA_ARGS__)
+#define TARGETS(instructions, time) .instruction_target = (instructions), .time_target = (time)
+#define STOCK_GETS(arguments) .device_arguments[STOCK] = (arguments)
+#define BOTH_GET(arguments) .device_arguments = { arguments, arguments }
 
 const struct scenario scenarios[] = {
-	{ "headline", "64 bytes, bursts of 32, fast free", ETHERNET(.sizes = { 64 }) },
-	{ "no-fast-free", "no fast free", ETHERNET(.no_fast_free = true) },
-	{ "offloads", "checksum, RSS hash and VLAN strip", ETHERNET(.offloads = true) },
+	{ "headline", "64 bytes, bursts of 32, fast free", FORWARD(.sizes = { 64 }),
+	  TARGETS(0.30, 0.55) },
+	{ "no-fast-free", "no fast free", FORWARD(.no_fast_free = true), TARGETS(0.33, 0.60) },
+	{ "offloads", "checksum, RSS hash and VLAN strip", FORWARD(.offloads = true),
+	  TARGETS(0.40, 0.65) },
 	{ "mark", "checksum, RSS hash, VLAN strip and mark",
-	  ETHERNET(.offloads = true, .mark = true) },
-	{ "plain", "no completion is compressed", ETHERNET(.compression = "compression=never") },
-	{ "compressed", "completions are compressed in the longest runs",
-	  ETHERNET(.compression = "compression=full") },
+	  FORWARD(.offloads = true, .mark = true), TARGETS(0.40, 0.65) },
+	{ "plain", "no compressed completions", FORWARD(.model = "compression=never") },
+	{ "compressed", "the longest compressed sessions", FORWARD(.model = "compression=full") },
 	{ "imix", "60, 590 and 1514 bytes as 7:4:1",
-	  ETHERNET(.sizes = { 60, 590, 60, 60, 590, 60, 1514, 60, 590, 60, 60, 590 }) },
-	{ "1500", "1500 bytes", ETHERNET(.sizes = { 1500 }) },
-	{ "burst-4", "bursts of 4", ETHERNET(.burst = 4) },
-	{ "burst-1", "bursts of 1", ETHERNET(.burst = 1) },
+	  FORWARD(.sizes = { 60, 590, 60, 60, 590, 60, 1514, 60, 590, 60, 60, 590 }),
+	  TARGETS(0.60, 0.80) },
+	{ "1500", "1500 bytes", FORWARD(.sizes = { 1500 }), TARGETS(0.60, 0.80) },
+	{ "mprq", "a multi-packet Rx queue", FORWARD(.no_fast_free = true), TARGETS(0.60, 0.80),
+	  BOTH_GET("mprq_en=1,rxqs_min_mprq=1") },
+	/* From 8 queues on, both would copy packets into their WQEs, which costs the CPU more. */
+	{ "16-queues", "16 queues each way, in turn", FORWARD(.queues = 16), TARGETS(0.60, 0.80),
+	  BOTH_GET("txqs_min_inline=17") },
+	{ "cold", "completions are in no cache, and 256 frames wait",
+	  FORWARD(.model = "cold_completions=1", .backlog = 256), TARGETS(0.60, 0.80) },
+	{ "burst-8", "bursts of 8", FORWARD(.burst = 8) },
+	{ "burst-4", "bursts of 4", FORWARD(.burst = 4), TARGETS(0.60, 0.80) },
+	/* At this size the stock driver's scalar Rx takes more instructions, but less time. */
+	{ "burst-4-scalar", "bursts of 4, beside the stock scalar Rx", FORWARD(.burst = 4),
+	  TARGETS(0.60, 0.80), STOCK_GETS("rx_vec_en=0") },
+	{ "burst-1", "bursts of 1", FORWARD(.burst = 1), TARGETS(0.90, 1.00),
+	  STOCK_GETS("rx_vec_en=0,txq_mpw_en=0") },
+	{ "chained", "4000 bytes in two mbufs", FORWARD(.sizes = { 4000 }), TARGETS(0.90, 1.00) },
+	{ "tso", "2974 bytes in two mbufs, sent as two TCP segments",
+	  FORWARD(.sizes = { 2974 }, .tso_size = 1460), TARGETS(0.90, 1.00) },
+	{ "empty-poll", "an Rx call that finds nothing", ETHERNET(empty_poll, .sizes = { 64 }),
+	  TARGETS(0.90, 1.00), STOCK_GETS("rx_vec_en=0") },
+	{ "4-pools", "each Tx burst mixes four pools, with no fast free",
+	  FORWARD(.pools = 4, .no_fast_free = true) },
+	{ "1000-regions", "1000 registered memory regions", FORWARD(.regions = 1000),
+	  TARGETS(0.30, 0.55) },
+	{ "threaded", "the adapter runs on another CPU", ETHERNET(threaded, .sizes = { 64 }),
+	  TARGETS(0, 0.85) },
 	{ "rdma-write", "4 KiB loopback writes, beside rdma-core", .workload = &offload_workload,
 	  .settings = &(const struct offload_settings){ false } },
 	{ "xts-write", "the same through AES-XTS keys", .workload = &offload_workload,

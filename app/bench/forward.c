@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The workloads on the stepped adapter. A round is one burst or, with several pools, one burst
+ * from each pool's queue, shuffled together as the frames arrived.
+ */
+#include <mlxk/sim.h>
+
+#include "app/bench/ethernet.h"
+#include "app/common/cli.h"
+
+static const struct ethernet_settings *const settings = &ethernet.settings;
+
+static void inject(enum side side, unsigned int first, unsigned int count)
+{
+	for (unsigned int i = first; i < first + count; i++)
+		mlxk_sim_inject(side, ethernet.frames[i % LAP].bytes,
+				ethernet.frames[i % LAP].length);
+	mlxk_sim_step();
+}
+
+static int run_round(enum side side, unsigned int first, struct stopwatch watches[PHASES],
+		     bool checked)
+{
+	unsigned int burst = settings->burst, pools = settings->pools, size = burst * pools;
+	struct rte_mbuf *mbufs[MAX_POOLS * FULL_BURST], *received[2 * FULL_BURST];
+	uint16_t queue = first / burst % settings->queues;
+	const struct frame *frames = &ethernet.frames[first];
+	int err = 0;
+
+	inject(side, first + settings->backlog, size);
+	for (unsigned int pool = 0; !err && pool < pools; pool++) {
+		err = ports_receive(side, queue + pool, received, &watches[0]);
+		for (unsigned int i = 0; !err && i < burst; i++) {
+			unsigned int at = i * pools + pool;
+
+			mbufs[at] = received[i];
+			if (checked)
+				err = frame_check_mbuf(side, &frames[at], mbufs[at]);
+			frame_prepare_to_send(mbufs[at]);
+		}
+	}
+	for (unsigned int at = 0; !err && at < size; at += burst) {
+		err = ports_send(side, queue, &mbufs[at], &watches[1]);
+		mlxk_sim_step();
+	}
+	for (unsigned int at = 0; !err && checked && at < size; at++)
+		err = frame_check_sent(side, &frames[at]);
+	return err;
+}
+
+static int run_rounds(enum side side, struct stopwatch watches[PHASES], bool checked)
+{
+	uint64_t due = ports_read_counter(side, "tx_bytes") + frames_sent_bytes();
+	int err = mlxk_sim_route(side, checked ? MLXK_SIM_COLLECT : MLXK_SIM_DISCARD);
+
+	for (unsigned int first = 0; !err && first < LAP;
+	     first += settings->burst * settings->pools)
+		err = run_round(side, first, watches, checked);
+	if (!err && ports_read_counter(side, "tx_bytes") != due)
+		return cli_fail(-EIO, "%s: a lap put too few or too many bytes on the wire",
+				side_names[side]);
+	return err;
+}
+
+static int run_lap(enum side side, struct stopwatch watches[PHASES])
+{
+	return run_rounds(side, watches, false);
+}
+
+static int verify_lap(enum side side)
+{
+	return run_rounds(side, (struct stopwatch[PHASES]){ 0 }, true);
+}
+
+static int open_stepped(const void *given)
+{
+	int err = ports_open(given);
+
+	for (enum side side = 0; !err && side < SIDES; side++) {
+		mlxk_sim_seed(0);
+		for (unsigned int first = 0; first < settings->backlog; first += settings->burst)
+			inject(side, first, settings->burst);
+		/* With several queues, it takes several laps until every ring has wrapped. */
+		for (unsigned int lap = 1; !err && lap < settings->queues * settings->pools; lap++)
+			err = run_lap(side, (struct stopwatch[PHASES]){ 0 });
+	}
+	return err;
+}
+
+const struct workload forward_workload = {
+	.unit = "packet",
+	.phases = { "rx", "tx" },
+	.counts_bus = true,
+	.open = open_stepped,
+	.lap = run_lap,
+	.verify = verify_lap,
+	.describe = ports_describe,
+	.close = ports_close,
+};
+
+/* One poll is shorter than the clock's own noise, so the whole lap is timed at once. */
+static int poll_lap(enum side side, struct stopwatch watches[PHASES])
+{
+	struct rte_mbuf *mbufs[FULL_BURST];
+	unsigned int received = 0;
+
+	stopwatch_start(&watches[0]);
+	for (unsigned int i = 0; i < LAP; i++)
+		received += measured_rx(ethernet.port_ids[side], 0, mbufs, FULL_BURST);
+	stopwatch_stop(&watches[0]);
+	return received ? cli_fail(-EIO, "%s: an empty queue gave frames", side_names[side]) : 0;
+}
+
+const struct workload empty_poll_workload = {
+	.unit = "poll",
+	.phases = { "rx" },
+	.counts_bus = true,
+	.open = open_stepped,
+	.lap = poll_lap,
+	.verify = verify_lap,
+	.describe = ports_describe,
+	.close = ports_close,
+};
