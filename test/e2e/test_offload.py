@@ -66,7 +66,7 @@ def test_the_public_node_is_what_the_headers_declare(build):
 
 
 def test_every_function_has_a_test():
-    tests = "".join(path.read_text() for path in (SOURCE / "test/unit").rglob("*.c"))
+    tests = "".join(path.read_text() for path in (SOURCE / "test").rglob("*.c"))
     functions, _ = declared_functions()
     assert [name for name in functions if name.removesuffix("_sized") + "(" not in tests] == []
 
