@@ -53,7 +53,7 @@ extern struct ethernet {
 	struct frame frames[LAP];
 } ethernet;
 
-int ports_open(const void *settings);
+int ports_open(const void *given);
 void ports_close(void);
 json_t *ports_describe(enum side side);
 uint64_t ports_read_counter(enum side side, const char *name);
