@@ -67,20 +67,31 @@ struct ibv_device *mlxk_dev_find(const struct mlxk_glue *glue, struct ibv_device
 	return NULL;
 }
 
+static bool is_bound_to_mlx4(const char *folder)
+{
+	char driver[NAME_MAX];
+
+	return link_name(folder, "driver", driver, sizeof(driver)) == 0 &&
+	       strcmp(driver, "mlx4_core") == 0;
+}
+
 int mlxk_dev_explain_absence(const char *name)
 {
 	char folder[NAME_MAX], driver[NAME_MAX];
+	bool older;
 
+	snprintf(folder, sizeof(folder), "/sys/class/infiniband/%s/device", name);
+	older = is_bound_to_mlx4(folder);
 	snprintf(folder, sizeof(folder), "/sys/bus/pci/devices/%s", name);
+	if (older || is_bound_to_mlx4(folder))
+		return MLXK_FAIL(
+			-ENODEV, name,
+			"it is a ConnectX-3 or older, for which mlxkit has only <mlxk/direct_cq.h>");
 	if (access(folder, F_OK))
 		return MLXK_FAIL(-ENODEV, name,
 				 "there is no such adapter; list them with: lspci -D -d 15b3:");
 	if (link_name(folder, "driver", driver, sizeof(driver)))
 		strcpy(driver, "no driver");
-	if (strcmp(driver, "mlx4_core") == 0)
-		return MLXK_FAIL(
-			-ENODEV, name,
-			"it is a ConnectX-3 or older, for which mlxkit has only <mlxk/direct_cq.h>");
 	if (strcmp(driver, "mlx5_core") != 0)
 		return MLXK_FAIL(
 			-ENODEV, name,

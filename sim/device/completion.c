@@ -106,8 +106,10 @@ static void publish(struct sim_cq *cq, struct mlxk_cqe *cqe, uint32_t count)
 	__atomic_store_n(&to->op_own, cqe->op_own, __ATOMIC_RELEASE);
 	note_written(cq, to);
 	cq->produced += count;
+	if (cqe->op_own & MLXK_CQE_SOLICITED || opcode >= MLXK_CQE_TX_ERROR)
+		cq->after_solicited = cq->produced;
 	if (cq->armed)
-		sim_cq_notify(cq, cqe->op_own & MLXK_CQE_SOLICITED || opcode >= MLXK_CQE_TX_ERROR);
+		sim_cq_notify(cq, cq->after_solicited == cq->produced);
 }
 
 static void write_arrays(struct sim_cq *cq, uint32_t count)

@@ -26,7 +26,7 @@ void sim_cq_notify(struct sim_cq *cq, bool solicited)
 static void arm_rung(struct mlxk_object *object, const uint32_t *value)
 {
 	struct sim_cq *cq = (struct sim_cq *)object;
-	uint32_t word;
+	uint32_t word, unread;
 
 	if (!sim_ring_is_mapped(&cq->ring))
 		return;
@@ -41,10 +41,11 @@ static void arm_rung(struct mlxk_object *object, const uint32_t *value)
 	cq->arm_word = word;
 	if ((word >> MLXK_CQ_ARM_SEQUENCE_SHIFT ^ cq->events) & ARM_SEQUENCE_MASK)
 		return;
+	cq->solicited_only = word & MLXK_CQ_ARM_SOLICITED && (!cq->armed || cq->solicited_only);
 	cq->armed = true;
-	cq->solicited_only = word & MLXK_CQ_ARM_SOLICITED;
-	if ((cq->produced - word) & cq->index_mask)
-		sim_cq_notify(cq, false);
+	unread = (cq->produced - word) & cq->index_mask;
+	if (unread)
+		sim_cq_notify(cq, cq->produced - cq->after_solicited < unread);
 }
 
 static int set_compression(struct sim_command *command, struct sim_cq *cq)

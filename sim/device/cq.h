@@ -35,6 +35,7 @@ struct sim_cq {
 	bool may_start_blank; /* rdma-core's DevX test knows an unwritten entry by its zeros. */
 	bool armed;
 	bool solicited_only;
+	uint32_t after_solicited; /* The index after the last solicited or error entry. */
 	uint32_t events;
 	uint32_t arm_word; /* As last read from the record. */
 	bool compresses;

@@ -174,10 +174,10 @@ static int get_driver_info(unsigned int port, void *request)
 
 	*info = (struct ethtool_drvinfo){
 		.cmd = ETHTOOL_GDRVINFO,
-		.driver = "mlx5_core",
 		.version = "mlxk-sim " MLXK_VERSION,
 		.n_stats = statistic_count(),
 	};
+	strcpy(info->driver, mlxk_model_is_mlx4(model) ? "mlx4_en" : "mlx5_core");
 	snprintf(info->fw_version, sizeof(info->fw_version), "%u.%u.%04u", model->firmware[0],
 		 model->firmware[1], model->firmware[2]);
 	snprintf(info->bus_info, sizeof(info->bus_info), "%s", sim_run()->ports[port].pci_address);

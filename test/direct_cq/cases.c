@@ -2,6 +2,7 @@
 /* The cases of <mlxk/direct_cq.h>, on whichever adapter is modelled. The argument names one. */
 #include <infiniband/mlx4dv.h>
 #include <infiniband/mlx5dv.h>
+#include <mlxk/device.h>
 #include <mlxk/direct_cq.h>
 #include <mlxk/sim.h>
 #include <sys/mman.h>
@@ -201,6 +202,39 @@ static void events(void)
 	}
 }
 
+static void solicited_arming(void)
+{
+	struct mlxk_direct_cq cq;
+
+	open_parked();
+	cq = export(&far);
+	for (int i = 0; i < 3; i++)
+		post_receive(far.qp, i, NULL, 0);
+	post_empty(IBV_WR_SEND, IBV_SEND_SOLICITED);
+	post_empty(IBV_WR_SEND, 0);
+	REQUIRE(!take_event(&far));
+	REQUIRE(!mlxk_direct_cq_arm(&cq, MLXK_DIRECT_ARM_SOLICITED) && take_event(&far) == far.cq);
+	mlxk_direct_cq_count_event(&cq);
+	take(&cq);
+	REQUIRE(!mlxk_direct_cq_arm(&cq, MLXK_DIRECT_ARM_SOLICITED) && !take_event(&far));
+	take(&cq);
+	/* The wider of two requests holds. */
+	REQUIRE(!mlxk_direct_cq_arm(&cq, MLXK_DIRECT_ARM_ANY) && !take_event(&far));
+	REQUIRE(!mlxk_direct_cq_arm(&cq, MLXK_DIRECT_ARM_SOLICITED) && !take_event(&far));
+	post_empty(IBV_WR_SEND, 0);
+	REQUIRE(take_event(&far) == far.cq);
+}
+
+static void no_offloads(void)
+{
+	struct mlxk_device *device;
+
+	open_parked();
+	REQUIRE(mlxk_device_open("mlx4_0", &device) == -ENODEV);
+	REQUIRE(mlxk_device_open("0000:08:00.0", &device) == -ENODEV);
+	REQUIRE(mlxk_device_adopt(near.context, near.pd, &device) == -ENOTSUP);
+}
+
 static void used_queue(void)
 {
 	struct mlxk_direct_cq cq;
@@ -226,9 +260,14 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		{ "fields", fields }, { "same-stores", same_stores },
-		{ "mask", mask },     { "entries", entries },
-		{ "events", events }, { "used-queue", used_queue },
+		{ "fields", fields },
+		{ "same-stores", same_stores },
+		{ "mask", mask },
+		{ "entries", entries },
+		{ "events", events },
+		{ "solicited", solicited_arming },
+		{ "no-offloads", no_offloads },
+		{ "used-queue", used_queue },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(cases) / sizeof(cases[0]); i++) {

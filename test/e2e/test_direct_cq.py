@@ -44,9 +44,14 @@ def test_the_fields_are_those_of_rdma_core(mlxk, adapter):
 
 
 @pytest.mark.parametrize("adapter", ADAPTERS)
-@pytest.mark.parametrize("case", ["mask", "same-stores", "entries", "events", "used-queue"])
+@pytest.mark.parametrize("case", ["mask", "same-stores", "entries", "events", "solicited",
+                                  "used-queue"])
 def test_case(mlxk, adapter, case):
     run(mlxk, adapter, case, strict=case != "entries")
+
+
+def test_the_offload_library_says_why_it_refuses_a_cx3(mlxk):
+    assert run(mlxk, "cx3", "no-offloads").stderr.count("it is a ConnectX-3") == 2
 
 
 @pytest.mark.parametrize("model, verdict", [("cx3", r"mlx4_\d is supported"),
