@@ -92,16 +92,21 @@ static bool is_pinned(struct rte_mempool *pool)
 	return rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF;
 }
 
-int mlxk_mem_add_pool(struct mlxk_mem *mem, struct rte_mempool *pool)
+static int add_pool(struct mlxk_mem *mem, struct rte_mempool *pool, bool pinned)
 {
 	struct run run = { .range = { .mem = mem, .owner = pool } };
 
-	if (is_pinned(pool))
+	if (pinned)
 		rte_mempool_obj_iter(pool, visit_pinned, &run);
 	else
 		rte_mempool_mem_iter(pool, visit_chunk, &run);
 	end_run(&run);
 	return run.err;
+}
+
+int mlxk_mem_add_pool(struct mlxk_mem *mem, struct rte_mempool *pool)
+{
+	return add_pool(mem, pool, is_pinned(pool));
 }
 
 static bool is_mapped(const struct rte_memseg_list *list, uintptr_t page)
@@ -179,7 +184,8 @@ int mlxk_key_cache_load(struct mlxk_key_cache *cache, uintptr_t address, size_t 
 	    find_settled(cache, address, bytes))
 		return 0;
 	pool = pool_of_buffer(mbuf);
-	err = pool ? mlxk_mem_add_pool(cache->mem, pool) : 0;
+	/* Not the pool's own flag: an mbuf may be embedded in a pool of other objects. */
+	err = pool ? add_pool(cache->mem, pool, RTE_MBUF_HAS_EXTBUF(mbuf)) : 0;
 	if (err || (pool && find_settled(cache, address, bytes)))
 		return err;
 	err = add_heap(cache->mem, address, bytes);
