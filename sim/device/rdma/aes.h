@@ -8,5 +8,6 @@
 
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/aes.h>
+#include <openssl/modes.h>
 
 #endif

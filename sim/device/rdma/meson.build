@@ -6,6 +6,7 @@ sim_library_sources += files(
         'completion.c',
         'dek.c',
         'dma.c',
+        'gcm.c',
         'mmo.c',
         'psv.c',
         'qp.c',
