@@ -40,6 +40,7 @@ executable('mlxk-testpmd', testpmd_sources, app_common, dependencies: app_deps,
 executable('capture-size', 'capture_size.c', dependencies: dependency('libpcap'))
 
 bench_sources = files(
+  'bench/crypto.c',
   'bench/forward.c',
   'bench/frames.c',
   'bench/launch.c',

@@ -2,6 +2,7 @@
 # Every driver is built here, so that this folder of the build tree serves for EAL's -d.
 
 subdir('common')
+subdir('crypto')
 subdir('net')
 
 # Kernels are compiled for their instruction set, and chosen at run time.
@@ -25,6 +26,7 @@ net_common = static_library('net_common', net_sources, dependencies: net_deps,
 
 drivers = {'net': {'sources': net_queue_sources, 'parts': [net_common, net_kernels],
                    'deps': net_deps}}
+drivers += {'crypto': {'sources': crypto_sources, 'deps': offload_driver_dep}}
 
 driver_libs = []
 driver_paths = []

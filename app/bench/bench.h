@@ -59,6 +59,7 @@ static __rte_always_inline void stopwatch_stop(struct stopwatch *watch)
 /* Each function reports its own failure. The adapter is parked, and the workload steps it. */
 struct workload {
 	const char *unit;
+	unsigned int lap_length; /* in operations; 0: LAP */
 	/*
 	 * The two halves of the work. Phase P is a function measured_P, never inlined, that holds
 	 * the driver's call and nothing else: callgrind counts what runs inside it. The
@@ -68,7 +69,7 @@ struct workload {
 	bool time_only; /* it does not repeat exactly, so nothing is counted */
 	bool counts_bus; /* the adapter counts all accesses of its kind of queue */
 	int (*open)(const void *settings);
-	/* Does LAP operations, with each measured call on its phase's stopwatch. */
+	/* Does a lap of operations, with each measured call on its phase's stopwatch. */
 	int (*lap)(enum side side, struct stopwatch watches[PHASES]);
 	/* Does a lap and checks every result. */
 	int (*verify)(enum side side);

@@ -31,6 +31,11 @@ static const char *part_name(unsigned int part)
 	return part == TOTAL ? "total" : workload->phases[part];
 }
 
+static double lap_length(void)
+{
+	return workload->lap_length ? workload->lap_length : LAP;
+}
+
 static int run_laps(enum side side, unsigned int laps)
 {
 	struct stopwatch unused[PHASES] = { 0 };
@@ -86,7 +91,7 @@ static int take_turn(enum side side, unsigned int turn, double samples[][SAMPLES
 			const struct stopwatch *watch = &watches[phase];
 			double ticks = (double)watch->ticks - (double)watch->calls * empty;
 
-			samples[phase][at] = ticks * ns_a_tick / LAP;
+			samples[phase][at] = ticks * ns_a_tick / lap_length();
 			samples[TOTAL][at] += samples[phase][at];
 		}
 	}
@@ -149,8 +154,9 @@ static int count_bus(enum side side, json_t *figures)
 	err = run_laps(side, COUNTED_LAPS);
 	for (unsigned int i = 0; i < BUS_COUNTERS; i++) {
 		mlxk_sim_counter(side, bus_counters[i].name, &after);
-		json_object_set_new(bus, bus_counters[i].key,
-				    json_real((double)(after - before[i]) / (COUNTED_LAPS * LAP)));
+		json_object_set_new(
+			bus, bus_counters[i].key,
+			json_real((double)(after - before[i]) / (COUNTED_LAPS * lap_length())));
 	}
 	json_object_set_new(figures, "bus", bus);
 	return err;
@@ -206,9 +212,10 @@ static int read_dump(unsigned int number, json_t *figures)
 			continue;
 		if (counts[part] == 0)
 			return cli_fail(-EIO, "callgrind saw no measured_%s", part_name(part));
-		json_object_set_new(figures, part_name(part),
-				    json_pack("{sf}", "instructions",
-					      (double)counts[part] / (COUNTED_LAPS * LAP)));
+		json_object_set_new(
+			figures, part_name(part),
+			json_pack("{sf}", "instructions",
+				  (double)counts[part] / (COUNTED_LAPS * lap_length())));
 	}
 	return 0;
 }

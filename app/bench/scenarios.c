@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The benchmark's rows. Each differs from the headline only in what it names. */
 #include "app/bench/bench.h"
+#include "app/bench/crypto.h"
 #include "app/bench/ethernet.h"
 #include "app/bench/offload/offload.h"
 
@@ -10,6 +11,7 @@
 #define TARGETS(instructions, time) .instruction_target = (instructions), .time_target = (time)
 #define STOCK_GETS(arguments) .device_arguments[STOCK] = (arguments)
 #define BOTH_GET(arguments) .device_arguments = { arguments, arguments }
+#define CRYPTO(...) .workload = &crypto_workload, .settings = (&(const struct crypto_settings){ __VA_ARGS__ }), BOTH_GET("class=crypto")
 
 const struct scenario scenarios[] = {
 	{ "headline", "64 bytes, bursts of 32, fast free", FORWARD(.sizes = { 64 }),
@@ -54,5 +56,9 @@ const struct scenario scenarios[] = {
 	  .settings = &(const struct offload_settings){ false } },
 	{ "xts-write", "the same through AES-XTS keys", .workload = &offload_workload,
 	  .settings = &(const struct offload_settings){ true } },
+	{ "xts", "cryptodev: AES-XTS of 4 KiB, in place, bursts of 32", CRYPTO(0), TARGETS(0.60, 0) },
+	{ "xts-apart", "the same out of place", CRYPTO(.out_of_place = true) },
+	{ "xts-mixed", "the same on 1 to 8 units of 512 bytes", CRYPTO(.mixed_lengths = true) },
+	{ "xts-burst-1", "the same in bursts of 1", CRYPTO(.burst = 1) },
 	{ 0 },
 };

@@ -21,6 +21,7 @@ unit_ports = ['-a', '0000:08:00.0', '-a', '0000:08:00.1']
 unit_models = ['cx4lx', 'cx5', 'cx6dx', 'cx7', 'bf2', 'bf3']
 
 subdir('common')
+subdir('crypto')
 subdir('net')
 
 subdir('steering')
