@@ -116,6 +116,7 @@ static void fill_ethernet(const struct mlxk_model *model, uint8_t *page)
 	ETHERNET(tunnel_stateless_vxlan, model->tunnels);
 	ETHERNET(tunnel_stateless_geneve_tx, model->geneve);
 	ETHERNET(tunnel_stateless_geneve_rx, model->geneve);
+	ETHERNET(tunnel_stateless_ip_over_ip, model->ip_in_ip);
 	ETHERNET(max_geneve_opt_len, model->geneve);
 	ETHERNET(swp, model->swp);
 	ETHERNET(swp_csum, model->swp);

@@ -90,7 +90,7 @@ static void fill_tunnel(uint8_t *block, const struct sim_packet *packet)
 		MISC(geneve_oam, !!(header[1] & GENEVE_OAM));
 		MISC(geneve_protocol_type, sim_get16(header + 2));
 		MISC(geneve_vni, sim_get32(header + 4) >> 8);
-	} else {
+	} else if (packet->tunnel == SIM_TUNNEL_GRE) {
 		MISC(gre_c_present, !!(header[0] & SIM_GRE_CHECKSUM));
 		MISC(gre_k_present, !!(header[0] & SIM_GRE_KEY));
 		MISC(gre_s_present, !!(header[0] & SIM_GRE_SEQUENCE));

@@ -40,7 +40,7 @@ static const struct card {
 	  { "min_inline=l2", "inline_by_vport=1", "empw=0", "vlan_insert=0", "swp=0", "geneve=0",
 	    "short_stride_counts=0", "cqe_compression_128=0", "mini_cqe_stride_index=0",
 	    "mini_cqe_tags=0", "match_icmp=0", "flow_counter_bulk=0",
-	    "timestamps=free", "frequency_khz=156250", "force_loopback=0", "xts=none",
+	    "ip_in_ip=0", "timestamps=free", "frequency_khz=156250", "force_loopback=0", "xts=none",
 	    "crc32c=0" } },
 	{ "cx5", "ConnectX-5", 0x1017, 0x1018, { 16, 35, 2000 }, 100000,
 	  { "mini_cqe_tags=0", "timestamps=free", "frequency_khz=156250", "xts=none", "crc32c=0" } },

@@ -147,6 +147,12 @@ void sim_parse(struct sim_packet *packet, const struct mlxk_model *model, unsign
 
 		enter_tunnel(packet, SIM_TUNNEL_GRE, outer->l4, GRE_BYTES + 4 * words,
 			     sim_get16(header + 2), how);
+	} else if ((outer->protocol == IPPROTO_IPIP || outer->protocol == IPPROTO_IPV6) &&
+		   model->ip_in_ip && sim_has_l4_bytes(outer, SIM_IPV4_BYTES)) {
+		enter_tunnel(packet, SIM_TUNNEL_IP, outer->l4, 0,
+			     outer->protocol == IPPROTO_IPIP ? SIM_ETHERTYPE_IPV4 :
+							       SIM_ETHERTYPE_IPV6,
+			     how);
 	}
 }
 

@@ -62,7 +62,8 @@ enum sim_tunnel {
 	SIM_TUNNEL_NONE,
 	SIM_TUNNEL_VXLAN,
 	SIM_TUNNEL_GENEVE,
-	SIM_TUNNEL_GRE
+	SIM_TUNNEL_GRE,
+	SIM_TUNNEL_IP
 };
 
 struct sim_packet {
