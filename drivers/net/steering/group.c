@@ -13,7 +13,10 @@
 #define FIRST_SPAN 16u
 /* A frame is looked up in each span, so they grow fast to stay few. */
 #define SPAN_GROWTH 3
+/* A new body is this many times its spans, and has some places more for each. */
 #define BODY_SLACK 4
+#define SPAN_SLACK 512
+#define ROOM_PER_LEVEL FIRST_SPAN
 
 /* A range of indexes for entries of one level and mask: a flow group, to the firmware. */
 struct mlxk_span {
@@ -151,8 +154,10 @@ static int rebuild(struct mlxk_group *group, const struct mlxk_span *newcomer)
 		total += span->size;
 		entries += span->size - span->free_count;
 	}
-	capacity = RTE_MAX(group->capacity, rte_align32pow2(total * BODY_SLACK));
-	capacity = RTE_MIN(capacity, max_capacity(group));
+	capacity = RTE_MAX(
+		group->capacity,
+		rte_align32pow2(RTE_MIN((uint64_t)total * BODY_SLACK + (uint64_t)spans * SPAN_SLACK,
+					max_capacity(group))));
 	if (total > capacity)
 		return MLXK_PORT_FAIL(-ENOSPC, port_of(group),
 				      "flow group %u is full: its table has at most %u places",
@@ -185,17 +190,13 @@ static bool fit(const struct mlxk_group *group, struct mlxk_span *span,
 	uint32_t end = after ? after->first : group->capacity;
 	uint64_t below = before ? span->level - before->level : UINT64_MAX;
 	uint64_t above = after ? after->level - span->level : UINT64_MAX;
-	uint32_t spare = end - start - span->size;
+	uint32_t spare = end - start - span->size, margin;
 
 	if (end - start < span->size)
 		return false;
-	/* Near the neighbour of the nearer level, with some room for levels between the two. */
-	if (below < above)
-		span->first = start + (below ? spare / 16 : 0);
-	else if (above < below)
-		span->first = start + spare - (above ? spare / 16 : 0);
-	else
-		span->first = start + (below ? spare / 2 : 0);
+	/* Near the neighbour of the nearer level, with room for the levels between the two. */
+	margin = RTE_MIN(RTE_MIN(below, above), spare / 2 / ROOM_PER_LEVEL) * ROOM_PER_LEVEL;
+	span->first = start + (below <= above ? margin : spare - margin);
 	return true;
 }
 
@@ -326,7 +327,7 @@ static int create_tables(struct mlxk_group *group)
 					      &group->door);
 
 	/* No capability tells that a virtual function is untrusted: only this refusal does. */
-	if (err == -EINVAL || err == -ENOTSUP || err == -EPERM) {
+	if ((err == -EINVAL || err == -ENOTSUP || err == -EPERM) && !LIST_NEXT(group, link)) {
 		group->table.steering->root_only = true;
 		return -ENOTSUP;
 	}
