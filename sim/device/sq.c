@@ -89,7 +89,9 @@ unsigned int sim_sq_fetch(struct sim_sq *sq, struct sim_send *send)
 		memcpy(send->bytes + i * MLXK_BLOCK_BYTES, sim_wq_entry(wq, wq->done + i),
 		       MLXK_BLOCK_BYTES);
 	send->entry =
-		sim_entry(&wq->object, MLXK_TRACE_SEND_WQE, wq->done, send->bytes,
+		sim_entry(&wq->object,
+			  wq->object.type == SIM_TYPE_qp ? MLXK_TRACE_QP_WQE : MLXK_TRACE_SEND_WQE,
+			  wq->done, send->bytes,
 			  MAX(MIN(send->size, (size_t)blocks * MLXK_BLOCK_BYTES), MLXK_SEG_BYTES));
 	sim_trace(&send->entry);
 	sim_bus_read(wq->object.adapter, (size_t)blocks * MLXK_BLOCK_BYTES);

@@ -2,11 +2,13 @@
 /* Protection domains, memory regions and umems: the checks that Linux makes before it pins. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "sim/kernel/uverbs.h"
 
 #define ACCESS_WRITES (IB_UVERBS_ACCESS_REMOTE_WRITE | IB_UVERBS_ACCESS_REMOTE_ATOMIC)
+#define SMALL_RANGE (1 << 20)
 #define ACCESS_KNOWN (((IB_UVERBS_ACCESS_HUGETLB << 1) - 1) | IB_UVERBS_ACCESS_OPTIONAL_RANGE)
 
 const struct sim_handle_type sim_pd_type = { .name = "PD" };
@@ -38,6 +40,16 @@ static uint64_t first_unusable(uint64_t start, uint64_t end, bool writable)
 	return start < end ? start : end;
 }
 
+/* Faults a small range in, as pinning would: that is far quicker than reading all the mappings. */
+static bool is_quickly_found(uint64_t start, uint64_t length, bool writable)
+{
+	uint64_t offset = start % getpagesize();
+
+	return length <= SMALL_RANGE &&
+	       !madvise((void *)(uintptr_t)(start - offset), offset + length,
+			writable ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
+}
+
 int sim_check_pages(const struct sim_call *call, uint64_t start, uint64_t length, uint64_t access)
 {
 	bool writable = access & IB_UVERBS_ACCESS_LOCAL_WRITE;
@@ -50,6 +62,8 @@ int sim_check_pages(const struct sim_call *call, uint64_t start, uint64_t length
 		return sim_refuse(call, EOPNOTSUPP, "the adapter has no on-demand paging");
 	if (!length || start + length < start)
 		return sim_refuse(call, EINVAL, "the range is empty or wraps");
+	if (is_quickly_found(start, length, writable))
+		return 0;
 	bad = first_unusable(start, start + length, writable);
 	if (bad != start + length)
 		return sim_refuse(call, EFAULT, "address %#lx is not mapped %s", bad,

@@ -150,6 +150,14 @@ static bool answer_link(const struct exchange *exchange)
 	return true;
 }
 
+static void end_dump(const struct exchange *exchange)
+{
+	struct nlmsghdr *message = begin(exchange, NLMSG_DONE, NLM_F_MULTI);
+
+	mnl_nlmsg_put_extra_header(message, sizeof(int));
+	exchange->answer->size += message->nlmsg_len;
+}
+
 static void list_addresses(const struct exchange *exchange, const struct sim_netdev *netdev)
 {
 	struct nlmsghdr *message;
@@ -169,9 +177,7 @@ static void list_addresses(const struct exchange *exchange, const struct sim_net
 		mnl_attr_put(message, NDA_LLADDR, SIM_MAC_SIZE, &mac);
 		exchange->answer->size += message->nlmsg_len;
 	}
-	message = begin(exchange, NLMSG_DONE, NLM_F_MULTI);
-	mnl_nlmsg_put_extra_header(message, sizeof(int));
-	exchange->answer->size += message->nlmsg_len;
+	end_dump(exchange);
 }
 
 static int change_address(const struct nlmsghdr *request, unsigned int port)
@@ -210,6 +216,18 @@ static bool answer_neighbour(const struct exchange *exchange)
 	return true;
 }
 
+/* The interfaces have no IP address. */
+static bool answer_ip_addresses(const struct exchange *exchange)
+{
+	const struct ifaddrmsg *filter = mnl_nlmsg_get_payload(exchange->request);
+
+	if (mnl_nlmsg_get_payload_len(exchange->request) < sizeof(*filter) ||
+	    sim_netdev_by_index((int)filter->ifa_index) < 0)
+		return false;
+	end_dump(exchange);
+	return true;
+}
+
 bool sim_route_answer(const struct nlmsghdr *request, uint32_t port_id, struct sim_datagram *answer)
 {
 	struct exchange exchange = { request, port_id, answer };
@@ -224,6 +242,8 @@ bool sim_route_answer(const struct nlmsghdr *request, uint32_t port_id, struct s
 	case RTM_NEWNEIGH:
 	case RTM_DELNEIGH:
 		return answer_neighbour(&exchange);
+	case RTM_GETADDR:
+		return answer_ip_addresses(&exchange);
 	default:
 		return false;
 	}

@@ -5,9 +5,7 @@
 #include <inttypes.h>
 #include <stdbool.h>
 
-#include "common/prm/cqe.h"
-#include "common/prm/layout.h"
-#include "common/prm/wqe.h"
+#include "common/prm/offload.h"
 #include "sim/mlx4/layout.h"
 
 #define PREFIX_MAX 160

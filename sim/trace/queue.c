@@ -2,8 +2,7 @@
 /* Decodes WQEs and CQEs. A new kind of send WQE is one more row of wqe_kinds. */
 #include <stdbool.h>
 
-#include "common/prm/cqe.h"
-#include "common/prm/wqe.h"
+#include "common/prm/offload.h"
 #include "sim/trace/decode.h"
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -60,7 +59,7 @@ static struct trace_bytes print_data_list(struct trace_text *text, struct trace_
 	return wqe;
 }
 
-static struct trace_bytes print_data(struct trace_text *text, struct trace_bytes wqe)
+struct trace_bytes mlxk_trace_data(struct trace_text *text, struct trace_bytes wqe)
 {
 	return print_data_list(text, wqe, true);
 }
@@ -71,9 +70,9 @@ static const struct wqe_kind {
 	print_part *parts[4]; /* After the control segment. */
 } wqe_kinds[] = {
 	{ MLXK_OPCODE_NOP, "NOP", { NULL } },
-	{ MLXK_OPCODE_SEND, "SEND", { print_eth, print_data } },
-	{ MLXK_OPCODE_TSO, "TSO", { print_eth, print_data } },
-	{ MLXK_OPCODE_EMPW, "EMPW", { print_eth, print_data } },
+	{ MLXK_OPCODE_SEND, "SEND", { print_eth, mlxk_trace_data } },
+	{ MLXK_OPCODE_TSO, "TSO", { print_eth, mlxk_trace_data } },
+	{ MLXK_OPCODE_EMPW, "EMPW", { print_eth, mlxk_trace_data } },
 };
 
 static const struct wqe_kind *find_wqe_kind(unsigned int opcode)
@@ -108,15 +107,23 @@ void mlxk_trace_cqe(struct trace_text *text, struct trace_bytes cqe)
 	static const char *const names[MLXK_CQE_INVALID + 1] = {
 		[MLXK_CQE_TX] = "TX",
 		[MLXK_CQE_RX] = "RX",
+		[MLXK_CQE_RX_WRITE_IMMEDIATE] = "RX_WRITE_IMMEDIATE",
+		[MLXK_CQE_RX_IMMEDIATE] = "RX_IMMEDIATE",
+		[MLXK_CQE_RX_INVALIDATE] = "RX_INVALIDATE",
+		[MLXK_CQE_SIGNATURE_ERROR] = "SIGNATURE_ERROR",
 		[MLXK_CQE_TX_ERROR] = "TX_ERROR",
 		[MLXK_CQE_RX_ERROR] = "RX_ERROR",
 		[MLXK_CQE_INVALID] = "INVALID",
 	};
 	unsigned int opcode = mlxk_trace_bits(cqe, BIT_OFFSET(mlxk_cqe, op_own), 4);
-	bool error = opcode == MLXK_CQE_TX_ERROR || opcode == MLXK_CQE_RX_ERROR;
+	enum trace_layout layout = LAYOUT_cqe;
 
+	if (opcode == MLXK_CQE_TX_ERROR || opcode == MLXK_CQE_RX_ERROR)
+		layout = LAYOUT_error_cqe;
+	else if (opcode == MLXK_CQE_SIGNATURE_ERROR)
+		layout = LAYOUT_sigerr_cqe;
 	trace_printf(text, " op=%s", names[opcode] ? names[opcode] : "UNKNOWN");
-	mlxk_trace_fields(text, "", LAYOUT_NONE, error ? LAYOUT_error_cqe : LAYOUT_cqe, cqe);
+	mlxk_trace_fields(text, "", LAYOUT_NONE, layout, cqe);
 }
 
 void mlxk_trace_mini_cqes(struct trace_text *text, struct trace_bytes array)

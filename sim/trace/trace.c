@@ -20,6 +20,7 @@ static const struct {
 	[MLXK_TRACE_MINI_CQES] = { "minis", mlxk_trace_mini_cqes },
 	[MLXK_TRACE_MLX4_WQE] = { "send", mlxk_trace_mlx4_wqe },
 	[MLXK_TRACE_MLX4_CQE] = { "cqe", mlxk_trace_mlx4_cqe },
+	[MLXK_TRACE_QP_WQE] = { "send", mlxk_trace_qp_wqe },
 };
 
 /* Returns the length of the whole line, which may be more than fitted. */

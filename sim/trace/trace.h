@@ -20,6 +20,8 @@ enum mlxk_trace_kind {
 	/* A ConnectX-3's send WQE, and the 32 bytes that end its CQE. */
 	MLXK_TRACE_MLX4_WQE,
 	MLXK_TRACE_MLX4_CQE,
+	/* A queue pair's send WQE, which has no Ethernet segment. */
+	MLXK_TRACE_QP_WQE,
 };
 
 /* The bytes are as the hardware sees them, and contiguous: copy a WQE that wraps round its ring. */

@@ -16,6 +16,15 @@ OPTIONS = {
     "rule/wqe-capability/one-unit": ["--set", "xts=single"],
     "rule/wqe-capability/umr-on-mmo": ["--model", "bf2", "--set", "mmo_with_umr=0"],
     "rule/mmo-opaque": ["--model", "bf2"],
+    "good/qp/fences": ["--model", "bf2"],
+    "good/qp/dma": ["--model", "bf2"],
+    "good/qp/fault": ["--fault", "qp=2"],
+    "good/xts/be": ["--set", "xts=be"],
+    "good/xts/both": ["--set", "xts=both"],
+    "answer/qp/dma-fatal": ["--model", "bf2"],
+    "answer/qp/dma-survived": ["--model", "bf2", "--set", "mmo_survives=1"],
+    "answer/xts/no-short-units": ["--set", "xts_short_units=0"],
+    "answer/xts/wrapped": ["--set", "wrapped_keys=1"],
 }
 
 

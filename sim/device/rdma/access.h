@@ -87,4 +87,9 @@ const char *sim_signature_check_bsf(const struct mlxk_signature_bsf *bsf);
 uint64_t sim_signature_wire_length(const struct sim_mkey *mkey);
 sim_layer_fn sim_signature_layer;
 
+/* The three above turn to these for a BSF with signatures per block. */
+const char *sim_blocks_check_bsf(const struct mlxk_signature_bsf *bsf);
+uint64_t sim_blocks_wire_length(const struct sim_mkey *mkey);
+sim_layer_fn sim_blocks_layer;
+
 #endif

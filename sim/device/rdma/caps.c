@@ -26,6 +26,7 @@ static void fill_general(const struct mlxk_model *model, uint8_t *page)
 	GENERAL(sho, model->crc32c);
 	GENERAL(sigerr_cqe, model->crc32c);
 	mlxk_bits_set(page, MLXK_CAP_BIT_CRC32C, 1, model->crc32c);
+	mlxk_bits_set(page, MLXK_CAP_BIT_SIGERR_DETAILS, 1, model->crc32c);
 }
 
 static void fill_general_crypto(const struct mlxk_model *model, uint8_t *page)

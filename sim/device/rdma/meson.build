@@ -2,6 +2,7 @@
 sim_library_sources += files(
         'access.c',
         'adapter.c',
+        'block_signature.c',
         'caps.c',
         'completion.c',
         'dek.c',

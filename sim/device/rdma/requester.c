@@ -51,6 +51,17 @@ static unsigned int classes_fenced(const struct mlxk_ctrl_seg *ctrl)
 	}
 }
 
+static unsigned int opcode_of(const struct mlxk_ctrl_seg *ctrl)
+{
+	return be32toh(ctrl->opmod_idx_opcode) & UINT8_MAX;
+}
+
+/* DPDK reuses such a NOP's blocks once the WQE before it has completed, so it is read by then. */
+static bool is_padding(const struct mlxk_ctrl_seg *ctrl)
+{
+	return opcode_of(ctrl) == MLXK_OPCODE_NOP && !classes_fenced(ctrl);
+}
+
 static void settle(struct sim_qp *qp, unsigned int classes, uint64_t serial)
 {
 	for (int class = 0; class < SIM_CLASS_COUNT; class ++)
@@ -187,6 +198,8 @@ static bool retire(struct sim_qp *qp)
 	if (conclude(work, syndrome)) {
 		qp->sq.reported = work->wqe.entry.index + work->blocks;
 		qp->reported = work->mark.serial;
+	} else if (is_padding(&work->wqe.ctrl) && qp->sq.reported == work->wqe.entry.index) {
+		qp->sq.reported += work->blocks;
 	}
 	drop_oldest(qp);
 	return true;
@@ -196,8 +209,10 @@ static bool is_held_back(struct sim_qp *qp, const struct mlxk_ctrl_seg *next)
 {
 	unsigned int awaited = classes_fenced(next);
 
+	if (is_padding(next))
+		return qp->issued - qp->retired == SIM_MAX_IN_FLIGHT;
 	/* The far side takes requests in order, so a READ sees what earlier ones wrote. */
-	if ((be32toh(next->opmod_idx_opcode) & UINT8_MAX) == MLXK_OPCODE_READ)
+	if (opcode_of(next) == MLXK_OPCODE_READ)
 		awaited |= CLASS(OUTBOUND);
 	for (unsigned int i = qp->retired; i != qp->issued; i++) {
 		const struct sim_work *work = work_at(qp, i);
@@ -205,7 +220,8 @@ static bool is_held_back(struct sim_qp *qp, const struct mlxk_ctrl_seg *next)
 		if (work->status || work->length > LONG_MESSAGE || awaited & 1u << work->mark.class)
 			return true;
 	}
-	return qp->issued - qp->retired == SIM_MAX_IN_FLIGHT;
+	/* One place is kept for its padding. */
+	return qp->issued - qp->retired >= SIM_MAX_IN_FLIGHT - 1;
 }
 
 unsigned int sim_requester_serve(struct sim_qp *qp)
@@ -215,8 +231,12 @@ unsigned int sim_requester_serve(struct sim_qp *qp)
 
 	if (wq->size && sim_engine_is_stepping())
 		sim_sq_check_rung(&qp->sq);
-	while (wq->done != wq->posted && qp->issued - first_issued < TURN_WQES) {
-		if (!is_held_back(qp, (const struct mlxk_ctrl_seg *)sim_wq_entry(wq, wq->done)))
+	while (wq->done != wq->posted) {
+		const struct mlxk_ctrl_seg *next = (const void *)sim_wq_entry(wq, wq->done);
+
+		if (qp->issued - first_issued >= TURN_WQES && !is_padding(next))
+			break;
+		if (!is_held_back(qp, next))
 			issue(qp);
 		else if (!retire(qp))
 			break;

@@ -11,6 +11,11 @@
 #define WIRE_FLAGS (MLXK_SIG_WIRE_INIT | MLXK_SIG_WIRE_CHECK_GEN)
 #define MEMORY_FLAGS (MLXK_SIG_MEMORY_INIT | MLXK_SIG_MEMORY_CHECK_GEN)
 
+static bool is_per_block(const struct mlxk_signature_bsf *bsf)
+{
+	return bsf->wire_block || bsf->memory_block;
+}
+
 static uint32_t word_of(const struct mlxk_signature_bsf *bsf)
 {
 	return bsf->wire_transfer | bsf->memory_transfer;
@@ -32,8 +37,8 @@ static uint32_t crc_bytes(const struct mlxk_signature_bsf *bsf)
 
 const char *sim_signature_check_bsf(const struct mlxk_signature_bsf *bsf)
 {
-	if (bsf->wire_block || bsf->memory_block)
-		return "signatures per block are not offered";
+	if (is_per_block(bsf))
+		return sim_blocks_check_bsf(bsf);
 	if (bsf->wire_transfer && bsf->memory_transfer)
 		return "a transfer has a signature in one domain only";
 	if ((format_of(bsf) & ~MLXK_SIG_FROM_ZERO) != MLXK_SIG_CRC32C)
@@ -48,6 +53,8 @@ uint64_t sim_signature_wire_length(const struct sim_mkey *mkey)
 {
 	const struct mlxk_signature_bsf *bsf = &mkey->setup->signature;
 
+	if (is_per_block(bsf))
+		return sim_blocks_wire_length(mkey);
 	return (uint64_t)be32toh(bsf->raw_data_size) + (bsf->wire_transfer ? crc_bytes(bsf) : 0);
 }
 
@@ -137,8 +144,11 @@ bool sim_signature_layer(const struct sim_view *inner, uint64_t offset, uint8_t 
 	const struct mlxk_signature_bsf *bsf = &setup->signature;
 	uint64_t stored =
 		(uint64_t)be32toh(bsf->raw_data_size) + (bsf->memory_transfer ? crc_bytes(bsf) : 0);
-	struct sim_psv *psv = sim_psv_use(inner, word_of(bsf));
+	struct sim_psv *psv;
 
+	if (is_per_block(bsf))
+		return sim_blocks_layer(inner, offset, data, length);
+	psv = sim_psv_use(inner, word_of(bsf));
 	if (!psv)
 		return false;
 	if (inner->mkey->length < stored)

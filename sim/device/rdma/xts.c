@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* AES-XTS (IEEE 1619) as a layer of a key. OpenSSL's own XTS refuses a key of equal halves. */
+#include <openssl/evp.h>
+#include <stdlib.h>
+
 #include "sim/device/rdma/access.h"
-#include "sim/device/rdma/aes.h"
 #include "sim/device/rdma/dek.h"
 
+#define BLOCK 16
+#define BATCH_BLOCKS 64
 #define ORDER_MASK 0xff
 #define FORMAT_RESERVED 0xffff
 #define DEK_MASK 0xffffff
@@ -14,10 +18,13 @@
 __extension__ typedef unsigned __int128 block_t;
 
 struct cipher {
-	AES_KEY data_key;
-	AES_KEY tweak_key;
+	EVP_CIPHER_CTX *data_key;
+	EVP_CIPHER_CTX *tweak_key;
 	bool encrypts;
 };
+
+/* OpenSSL is torn down at exit, when the engine may still be running. */
+static bool openssl_is_gone;
 
 static unsigned int order_of(const struct mlxk_crypto_bsf *bsf)
 {
@@ -53,37 +60,73 @@ static block_t doubled(block_t mask)
 	return mask << 1 ^ (mask >> 127 ? FIELD_REDUCTION : 0);
 }
 
-static void crypt_block(const struct cipher *cipher, uint8_t *data, block_t mask)
+static void note_exit(void)
 {
-	block_t block;
+	mlxk_adapter_lock();
+	openssl_is_gone = true;
+	mlxk_adapter_unlock();
+}
 
-	memcpy(&block, data, sizeof(block));
-	block ^= mask;
-	(cipher->encrypts ? AES_encrypt : AES_decrypt)((uint8_t *)&block, (uint8_t *)&block,
-						       &cipher->data_key);
-	block ^= mask;
-	memcpy(data, &block, sizeof(block));
+static EVP_CIPHER_CTX *new_aes(const uint8_t *key, unsigned int bytes, bool encrypts)
+{
+	EVP_CIPHER_CTX *aes = EVP_CIPHER_CTX_new();
+	static bool watches_exit;
+
+	if (!aes || !EVP_CipherInit_ex(aes, bytes == BLOCK ? EVP_aes_128_ecb() : EVP_aes_256_ecb(),
+				       NULL, key, NULL, encrypts)) {
+		sim_say("OpenSSL offers no AES");
+		abort();
+	}
+	EVP_CIPHER_CTX_set_padding(aes, 0);
+	/* OpenSSL has registered its own handler by now, so ours runs before it. */
+	if (!watches_exit)
+		watches_exit = !atexit(note_exit);
+	return aes;
+}
+
+static void run_aes(EVP_CIPHER_CTX *aes, block_t *blocks, size_t count)
+{
+	int made;
+
+	EVP_CipherUpdate(aes, (uint8_t *)blocks, &made, (uint8_t *)blocks, (int)(count * BLOCK));
+}
+
+/* Returns the mask of the block after them. */
+static block_t crypt_blocks(const struct cipher *cipher, uint8_t *data, size_t count, block_t mask)
+{
+	block_t blocks[BATCH_BLOCKS], masks[BATCH_BLOCKS];
+
+	for (size_t part; count; count -= part, data += part * BLOCK) {
+		part = MIN(count, BATCH_BLOCKS);
+		memcpy(blocks, data, part * BLOCK);
+		for (size_t i = 0; i < part; i++, mask = doubled(mask))
+			blocks[i] ^= masks[i] = mask;
+		run_aes(cipher->data_key, blocks, part);
+		for (size_t i = 0; i < part; i++)
+			blocks[i] ^= masks[i];
+		memcpy(data, blocks, part * BLOCK);
+	}
+	return mask;
 }
 
 static void crypt_unit(const struct cipher *cipher, uint8_t *data, uint32_t length, block_t mask)
 {
-	uint32_t tail = length % AES_BLOCK_SIZE;
-	const uint8_t *end = data + length - (tail ? tail + AES_BLOCK_SIZE : 0);
+	size_t tail = length % BLOCK, whole = length / BLOCK - (tail > 0);
 
-	AES_encrypt((uint8_t *)&mask, (uint8_t *)&mask, &cipher->tweak_key);
-	for (; data < end; data += AES_BLOCK_SIZE, mask = doubled(mask))
-		crypt_block(cipher, data, mask);
+	run_aes(cipher->tweak_key, &mask, 1);
+	mask = crypt_blocks(cipher, data, whole, mask);
 	if (!tail)
 		return;
 	/* Ciphertext stealing: the tail trades places with the start of the last whole block. */
-	crypt_block(cipher, data, cipher->encrypts ? mask : doubled(mask));
-	for (uint32_t i = 0; i < tail; i++) {
+	data += whole * BLOCK;
+	crypt_blocks(cipher, data, 1, cipher->encrypts ? mask : doubled(mask));
+	for (size_t i = 0; i < tail; i++) {
 		uint8_t byte = data[i];
 
-		data[i] = data[AES_BLOCK_SIZE + i];
-		data[AES_BLOCK_SIZE + i] = byte;
+		data[i] = data[BLOCK + i];
+		data[BLOCK + i] = byte;
 	}
-	crypt_block(cipher, data, cipher->encrypts ? doubled(mask) : mask);
+	crypt_blocks(cipher, data, 1, cipher->encrypts ? doubled(mask) : mask);
 }
 
 static block_t first_tweak(const struct sim_view *view)
@@ -92,8 +135,8 @@ static block_t first_tweak(const struct sim_view *view)
 	bool reversed = sim_qp_model(view->access->qp)->xts >= MLXK_MODEL_XTS_BE;
 	block_t tweak = 0;
 
-	for (unsigned int i = 0; i < AES_BLOCK_SIZE; i++)
-		tweak = tweak << CHAR_BIT | bytes[reversed ? i : AES_BLOCK_SIZE - 1 - i];
+	for (unsigned int i = 0; i < BLOCK; i++)
+		tweak = tweak << CHAR_BIT | bytes[reversed ? i : BLOCK - 1 - i];
 	return tweak;
 }
 
@@ -104,24 +147,23 @@ static void crypt_range(const struct sim_view *view, const struct sim_dek *dek, 
 	bool on_wire =
 		order_of(bsf) == MLXK_ORDER_WIRE || order_of(bsf) == MLXK_ORDER_WIRE_WITH_SIGNATURE;
 	struct cipher cipher = { .encrypts = on_wire != view->access->writes };
-	int bits = (int)dek->key_bytes * CHAR_BIT;
 	uint32_t unit = unit_of(bsf);
 	block_t tweak = first_tweak(view) + offset / unit;
 
-	(cipher.encrypts ? AES_set_encrypt_key : AES_set_decrypt_key)(dek->key, bits,
-								      &cipher.data_key);
-	AES_set_encrypt_key(dek->tweak_key, bits, &cipher.tweak_key);
+	cipher.data_key = new_aes(dek->key, dek->key_bytes, cipher.encrypts);
+	cipher.tweak_key = new_aes(dek->tweak_key, dek->key_bytes, true);
 	for (uint64_t done = 0; done < length; done += unit)
 		crypt_unit(&cipher, data + done, MIN(unit, length - done), tweak++);
-	explicit_bzero(&cipher, sizeof(cipher));
+	EVP_CIPHER_CTX_free(cipher.data_key);
+	EVP_CIPHER_CTX_free(cipher.tweak_key);
 }
 
 static bool is_valid_length(const struct mlxk_model *model, uint64_t length, uint32_t unit)
 {
 	uint32_t rest = length % unit;
 
-	return !rest || (model->xts_short_units && length % AES_BLOCK_SIZE == 0 &&
-			 rest >= AES_BLOCK_SIZE && rest <= unit - AES_BLOCK_SIZE);
+	return !rest || (model->xts_short_units && length % BLOCK == 0 && rest >= BLOCK &&
+			 rest <= unit - BLOCK);
 }
 
 static bool check_range(const struct sim_view *view, uint64_t offset, uint64_t length)
@@ -148,6 +190,8 @@ bool sim_xts_layer(const struct sim_view *inner, uint64_t offset, uint8_t *data,
 	const struct sim_dek *dek =
 		sim_dek_find(inner->mkey->pd, be32toh(bsf->dek), MLXK_DEK_FOR_XTS);
 
+	if (openssl_is_gone)
+		return sim_access_fail(inner->access);
 	if (!dek)
 		return sim_access_refuse(inner->access,
 					 "the key's protection domain has no such XTS DEK");

@@ -46,6 +46,8 @@ static int describe(const struct sim_call *call, const struct mlx5_ib_create_cq 
 	if (request->cqe_size != sizeof(struct mlxk_cqe) &&
 	    request->cqe_size != 2 * sizeof(struct mlxk_cqe))
 		return sim_refuse(call, EINVAL, "an entry cannot have %u bytes", request->cqe_size);
+	if (request->cqe_comp_en && __builtin_popcount(request->cqe_comp_res_format) != 1)
+		return sim_refuse(call, EINVAL, "a compressed CQ has one format of minis");
 	mlxk_adapter_eqn(call->context->adapter, vector, &eqn);
 	/* One more than was asked for, rounded up. */
 	MLXK_SET(cqc, cqc, log_cq_size, 64 - __builtin_clzll(entries));

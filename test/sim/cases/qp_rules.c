@@ -20,6 +20,14 @@ static void record_stale(void)
 	connect_qp(qp);
 }
 
+static void overrun(void)
+{
+	struct object *qp = new_qp(false);
+
+	for (unsigned int i = 0; i <= qp->size; i++)
+		CHECK(run_wqe(qp, copy_wqe(MLXK_OPCODE_WRITE, 0, SOURCE, TARGET, 1)) == -1);
+}
+
 static void rung_before_rts(void)
 {
 	struct object *qp = create(qp_command(create(cq_command(3, MLXK_CQE_SIZE_64)), false));
@@ -255,6 +263,7 @@ static void stale_parity(void)
 
 const struct test_case qp_rule_cases[] = {
 	{ "rule/qp-record-stale", record_stale },
+	{ "rule/ring-overrun/qp", overrun },
 	{ "rule/doorbell-queue/before-rts", rung_before_rts },
 	{ "rule/missing-fence/none", no_fence },
 	{ "rule/missing-fence/reads-only", wrong_fence },

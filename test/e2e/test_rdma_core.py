@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""rdma-core's own tests, unmodified, on the software adapter.
+
+They exit with 0 after skipping everything, so each run counts what passed.
+"""
+
+import gzip
+import json
+import re
+import struct
+from pathlib import Path
+
+import pytest
+from adapter_keys import CREDENTIAL, wrap, xts
+from harness import SOURCE
+
+# Parts of case names. doc/adapter-offloads.md says why the others are left out.
+CORE = """.DeviceTest. .PDTest. ForkAPITest CQAPITest CQEXAPITest test_rc_traffic_cq_ex cq_events_rc
+    create_rc_qp query_rc_qp qp_ex_rc_send qp_ex_rc_rdma test_reg_mr_bad_flags ro_rc_traffic
+    allocators_rc mem_align_rc dv_cq_traffic dv_cq_cqe_size test_mlx5_devx test_mlx5_uar
+    test_mlx5_raw_wqe test_mkey_list mkey_remote_inv _dek mkey_old_api
+    test_mlx5_dma_memcpy""".split()
+KEYED = ["_dek", "mkey_old_api"]
+FURTHER = """test_mkey_interleaved test_mkey_sig_crc test_mkey_sig_err test_mkey_sig_t10dif
+    crypto_signature_mkey dv_cq_padding dv_cq_compression_flags""".split()
+
+
+@pytest.fixture(scope="module")
+def suite(tmp_path_factory):
+    """Debian installs the cases among the documents, and compresses the longer ones."""
+    places = Path("/usr/share/doc/rdma-core/tests"), SOURCE / ".deps/rdma-core-tests"
+    found = [place for place in places if (place / "run_tests.py").exists()]
+    assert found, "rdma-core's tests are missing: run buildtools/setup"
+    copy = tmp_path_factory.mktemp("rdma-core") / "tests"
+    copy.mkdir()
+    for path in found[0].glob("*.py*"):
+        unpack = gzip.decompress if path.suffix == ".gz" else bytes
+        (copy / path.name.removesuffix(".gz")).write_bytes(unpack(path.read_bytes()))
+    return copy
+
+
+def key_file(path):
+    """With the ciphertexts given, the cases compare their data."""
+    def words(data):
+        return struct.unpack(f">{len(data) // 8}Q", data)
+
+    key = bytes(range(32))
+    path.write_text(json.dumps([{
+        "credential": words(wrap(CREDENTIAL)),
+        "wrapped_key": words(wrap(key)),
+        "plaintext_key": struct.unpack("8I", key),
+        "encrypted_data_for_512_c": words(xts(key, b"c" * 512)),
+        "encrypted_data_for_1024_c": words(xts(key, b"c" * 1024)),
+    }]))
+
+
+def passed(mlxk, suite, names, total, *options):
+    """The cases provoke error answers on purpose, so the run is not strict."""
+    selection = [word for name in names for word in ("-k", name)]
+    process = mlxk.sim("/usr/bin/python3", suite / "run_tests.py", "-v", "--dev",
+                       "mlx5_0", "--port", "1", "--gid", "0", *selection, strict=False,
+                       options=["--model", "bf2", "--wire", "loopback", *options],
+                       env={"MLX5_CRYPTO_TEST_INFO": str(mlxk.scratch / "keys.json")})
+    _, *reports = re.split(r"^\w+ \((tests\.[\w.]+)\)", process.stderr, flags=re.M)
+    cases = dict(zip(reports[::2], reports[1::2], strict=True))
+    assert len(cases) == total, str(process)
+    return {case for case, report in cases.items() if re.search(r"(^|\.\.\. )ok$", report, re.M)}
+
+
+def test_the_core_cases(mlxk, suite):
+    keyless = passed(mlxk, suite, CORE, 64)
+    key_file(mlxk.scratch / "keys.json")
+    plain = passed(mlxk, suite, KEYED, 6)
+    wrapped = passed(mlxk, suite, KEYED, 6, "--set", "wrapped_keys=1")
+    assert (len(keyless), len(plain), len(wrapped)) == (58, 2, 4)
+    assert len(keyless | plain | wrapped) == 64
+
+
+def test_interleaved_keys_and_signatures(mlxk, suite):
+    key_file(mlxk.scratch / "keys.json")
+    assert len(passed(mlxk, suite, FURTHER, 9, "--set", "wrapped_keys=1")) == 9
