@@ -15,11 +15,11 @@ from adapter_keys import CREDENTIAL, wrap, xts
 from harness import SOURCE
 
 # Parts of case names. doc/adapter-offloads.md says why the others are left out.
-CORE = """.DeviceTest. .PDTest. ForkAPITest CQAPITest CQEXAPITest test_rc_traffic_cq_ex cq_events_rc
-    create_rc_qp query_rc_qp qp_ex_rc_send qp_ex_rc_rdma test_reg_mr_bad_flags ro_rc_traffic
-    allocators_rc mem_align_rc dv_cq_traffic dv_cq_cqe_size test_mlx5_devx test_mlx5_uar
-    test_mlx5_raw_wqe test_mkey_list mkey_remote_inv _dek mkey_old_api
-    test_mlx5_dma_memcpy""".split()
+PLAIN = """.DeviceTest. .PDTest. ForkAPITest CQAPITest CQEXAPITest test_rc_traffic_cq_ex
+    cq_events_rc create_rc_qp query_rc_qp test_reg_mr_bad_flags ro_rc_traffic""".split()
+CORE = PLAIN + """qp_ex_rc_send qp_ex_rc_rdma allocators_rc mem_align_rc dv_cq_traffic
+    dv_cq_cqe_size test_mlx5_devx test_mlx5_uar test_mlx5_raw_wqe test_mkey_list mkey_remote_inv
+    _dek mkey_old_api test_mlx5_dma_memcpy""".split()
 KEYED = ["_dek", "mkey_old_api"]
 FURTHER = """test_mkey_interleaved test_mkey_sig_crc test_mkey_sig_err test_mkey_sig_t10dif
     crypto_signature_mkey dv_cq_padding dv_cq_compression_flags""".split()
@@ -54,12 +54,12 @@ def key_file(path):
     }]))
 
 
-def passed(mlxk, suite, names, total, *options):
+def passed(mlxk, suite, names, total, *options, model="bf2", device="mlx5_0"):
     """The cases provoke error answers on purpose, so the run is not strict."""
     selection = [word for name in names for word in ("-k", name)]
     process = mlxk.sim("/usr/bin/python3", suite / "run_tests.py", "-v", "--dev",
-                       "mlx5_0", "--port", "1", "--gid", "0", *selection, strict=False,
-                       options=["--model", "bf2", "--wire", "loopback", *options],
+                       device, "--port", "1", "--gid", "0", *selection, strict=False,
+                       options=["--model", model, "--wire", "loopback", *options],
                        env={"MLX5_CRYPTO_TEST_INFO": str(mlxk.scratch / "keys.json")})
     _, *reports = re.split(r"^\w+ \((tests\.[\w.]+)\)", process.stderr, flags=re.M)
     cases = dict(zip(reports[::2], reports[1::2], strict=True))
@@ -79,3 +79,7 @@ def test_the_core_cases(mlxk, suite):
 def test_interleaved_keys_and_signatures(mlxk, suite):
     key_file(mlxk.scratch / "keys.json")
     assert len(passed(mlxk, suite, FURTHER, 9, "--set", "wrapped_keys=1")) == 9
+
+
+def test_the_cases_that_libmlx4_can_run(mlxk, suite):
+    assert len(passed(mlxk, suite, PLAIN, 32, model="cx3", device="mlx4_0")) == 32
