@@ -11,7 +11,9 @@
 #define TARGETS(instructions, time) .instruction_target = (instructions), .time_target = (time)
 #define STOCK_GETS(arguments) .device_arguments[STOCK] = (arguments)
 #define BOTH_GET(arguments) .device_arguments = { arguments, arguments }
-#define CRYPTO(...) .workload = &crypto_workload, .settings = (&(const struct crypto_settings){ __VA_ARGS__ }), BOTH_GET("class=crypto")
+#define CRYPTO(...)                   \
+	.workload = &crypto_workload, \
+	.settings = (&(const struct crypto_settings){ __VA_ARGS__ }), BOTH_GET("class=crypto")
 
 const struct scenario scenarios[] = {
 	{ "headline", "64 bytes, bursts of 32, fast free", FORWARD(.sizes = { 64 }),
@@ -53,10 +55,11 @@ const struct scenario scenarios[] = {
 	{ "threaded", "the adapter runs on another CPU", ETHERNET(threaded, .sizes = { 64 }),
 	  TARGETS(0, 0.85) },
 	{ "rdma-write", "4 KiB loopback writes, beside rdma-core", .workload = &offload_workload,
-	  .settings = &(const struct offload_settings){ false } },
+	  .settings = &(const struct offload_settings){ false }, TARGETS(0.50, 0) },
 	{ "xts-write", "the same through AES-XTS keys", .workload = &offload_workload,
-	  .settings = &(const struct offload_settings){ true } },
-	{ "xts", "cryptodev: AES-XTS of 4 KiB, in place, bursts of 32", CRYPTO(0), TARGETS(0.60, 0) },
+	  .settings = &(const struct offload_settings){ true }, TARGETS(0.50, 0) },
+	{ "xts", "cryptodev: AES-XTS of 4 KiB, in place, bursts of 32", CRYPTO(0),
+	  TARGETS(0.60, 0) },
 	{ "xts-apart", "the same out of place", CRYPTO(.out_of_place = true) },
 	{ "xts-mixed", "the same on 1 to 8 units of 512 bytes", CRYPTO(.mixed_lengths = true) },
 	{ "xts-burst-1", "the same in bursts of 1", CRYPTO(.burst = 1) },

@@ -2,9 +2,12 @@
 """mlxk-bench. Instruction counts repeat, so they are asserted; times never are."""
 
 import json
+import os
 import re
+import runpy
 
 import pytest
+from harness import SOURCE
 
 # Stands between mlxk-bench and the software adapter, and spoils the thousandth frame.
 SPOILER = r"""
@@ -31,26 +34,89 @@ __attribute__((constructor)) static void interpose(void)
 }
 """
 
+RECORD = json.loads((SOURCE / "doc/performance.json").read_text())
+RECORDED = {row["name"]: row for row in RECORD["scenarios"]}
+# These have a target that they do not meet yet. Until they do, they may not get worse.
+NOT_YET_MET = {"mprq", "chained", "tso"}
+# Setting its 64 queues up under callgrind takes too long.
+SLOW = {"16-queues"}
 
-def measure(mlxk, *words):
-    report = json.loads(mlxk.run(mlxk.bench, "--json", *words).stdout)
-    return report["scenarios"]
+
+@pytest.fixture(scope="module")
+def counted():
+    """Keeps each scenario's counts, for the tests that compare scenarios."""
+    return {}
 
 
-@pytest.mark.parametrize("name", ["headline", "offloads"])
-def test_at_most_half_the_stock_drivers_instructions(mlxk, name):
-    (row,) = measure(mlxk, "--only=instructions", name)
-    ours, stock = row["ours"], row["stock"]
-    ran = ours["ran"]["instructions"], stock["ran"]["instructions"]
+@pytest.fixture
+def count(mlxk, counted):
+    def instructions_of(name):
+        if name not in counted:
+            counted[name] = measure(mlxk, "instructions", name)
+        return counted[name]
+
+    return instructions_of
+
+
+def measure(mlxk, what, name):
+    (row,) = json.loads(mlxk.run(mlxk.bench, "--json", f"--only={what}", name).stdout)["scenarios"]
+    return row
+
+
+def instructions(row, side="ours"):
+    return row[side]["total"]["instructions"]
+
+
+def test_headline_is_fair_and_has_not_risen(count):
+    row = count("headline")
+    ran = [row[side]["ran"]["instructions"] for side in ("ours", "stock")]
     assert [side["driver"] for side in ran] == ["mlxk_pci", "mlx5_pci"]
     assert all(side["rx_burst"].startswith("Vector") for side in ran)
     assert all(side["pool_stride"] == 2368 for side in ran)
     assert ran[0]["compressed_share"] == pytest.approx(ran[1]["compressed_share"], abs=0.02)
-    ratio = ours["total"]["instructions"] / stock["total"]["instructions"]
-    assert row["ratio"]["total"]["instructions"] == pytest.approx(ratio, rel=0.002)
-    assert ratio <= 0.5
     # The stock driver is a known quantity: a count far from it would hold the model's work.
-    assert 100 < stock["total"]["instructions"] < 250
+    assert 100 < instructions(row, "stock") < 250
+    assert instructions(row) <= 1.05 * instructions(RECORDED["headline"])
+
+
+@pytest.mark.parametrize("name", [name for name, row in RECORDED.items() if "rx" in row["ours"]
+                                  and "instructions" in row["target"] and name not in SLOW])
+def test_instruction_target(count, name):
+    row = count(name)
+    ratio = instructions(row) / instructions(row, "stock")
+    assert instructions(row, "ratio") == pytest.approx(ratio, rel=0.001)
+    if name in NOT_YET_MET:
+        assert instructions(row) <= 1.05 * instructions(RECORDED[name])
+    else:
+        assert ratio <= row["target"]["instructions"]
+
+
+def test_a_thousand_regions_cost_no_more_than_one(count):
+    one, many = count("headline"), count("1000-regions")
+    assert [row["ours"]["ran"]["instructions"]["memory_keys"] for row in (one, many)] == [1, 1000]
+    assert instructions(many) <= 1.001 * instructions(one)
+
+
+@pytest.mark.parametrize("name", [name for name, row in RECORDED.items() if "bus" in row["ours"]])
+def test_no_more_use_of_the_bus_than_the_stock_driver(mlxk, name):
+    row = measure(mlxk, "bus", name)
+    ours, stock = row["ours"]["bus"], row["stock"]["bus"]
+    assert len(ours) == 5 and [key for key in ours if ours[key] > stock[key]] == []
+
+
+def test_the_bus_counts_equal_a_count_by_hand(mlxk):
+    # In a burst of 32, the card reads 32 Rx WQEs, one multi-packet WQE of 9 blocks and 32 frames.
+    # It writes 32 frames, their 32 completions and one for Tx.
+    assert measure(mlxk, "bus", "plain")["stock"]["bus"] == pytest.approx({
+        "doorbells": 1 / 32, "reads": 65 / 32, "read_bytes": 16 + 9 * 64 / 32 + 64,
+        "writes": 65 / 32, "write_bytes": 64 + 33 * 64 / 32}, rel=1e-5)
+
+
+def test_the_threaded_scenario_forwards_the_right_frames(mlxk):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("it needs two CPUs")
+    ratio = measure(mlxk, "time", "threaded")["ratio"]["total"]
+    assert ratio["q1_ns"] <= ratio["median_ns"] <= ratio["q3_ns"]
 
 
 def test_text_report_has_times_and_names_what_ran(mlxk):
@@ -58,6 +124,7 @@ def test_text_report_has_times_and_names_what_ran(mlxk):
     for row in "ours", "stock", "ratio":
         assert re.search(rf"^  {row}( +-){{3}}( +-?\d+\.\d+){{6}}$", output, re.M), output
     assert 'driver "mlx5_pci", rx_burst "Vector' in output and "pool_stride 2368" in output
+    assert re.search(r"^no-fast-free +- +\d\.\d+ +(<=|>) 0\.60 ", output, re.M)
     assert not list(mlxk.scratch.glob("mlxk-bench.*"))
 
 
@@ -84,9 +151,12 @@ def test_bad_usage_gives_one_line(mlxk, word):
     assert word.split("=")[-1] in line
 
 
-def test_manual_has_every_scenario(mlxk):
+def test_the_manual_shows_the_recorded_run_of_every_scenario(mlxk):
     listing = mlxk.run(mlxk.bench, "--help").stdout.partition("Scenarios")[2]
-    names = re.findall(r"^  (\S+)", listing, re.M)
-    manual = (mlxk.source / "doc/performance.md").read_text()
-    assert "headline" in names and [name for name in names if f"`{name}`" not in manual] == []
+    names = set(re.findall(r"^  (\S+)", listing, re.M))
+    manual = (SOURCE / "doc/performance.md").read_text()
+    assert names >= set(RECORDED) and [name for name in names if f"`{name}`" not in manual] == []
+    figures = runpy.run_path(str(SOURCE / "buildtools/figures"))
+    assert figures["page"](RECORD) == manual, "run buildtools/figures --redraw"
+    assert figures["chart"](RECORD) == figures["CHART"].read_text()
     assert mlxk.run(mlxk.bench, "--version").stdout.startswith("mlxk-bench ")

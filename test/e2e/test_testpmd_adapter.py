@@ -3,6 +3,7 @@
 
 import random
 import re
+import signal
 
 import pytest
 from app_support import complaints, padded, read_capture, totals, write_capture
@@ -11,6 +12,7 @@ from scapy.layers.inet import ICMP, IP, TCP, UDP
 from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import GRE, Dot1Q, Ether
 from scapy.layers.vxlan import VXLAN
+from sim_session import Session
 
 ETHER = Ether(src="02:aa:00:00:00:01", dst="02:aa:00:00:00:02")
 IP4 = IP(src="10.0.0.1", dst="10.0.0.2")
@@ -182,3 +184,20 @@ def test_csum_mode_segments_tcp(rig):
                         "tso set 1000 0\ntunnel_tso set 1000 0\n")
     assert sent == [bytes(wrap(1 + i) / TCP(flags="A", seq=at) / payload[at:at + 1000])
                     for wrap in wrappers() for i, at in enumerate(range(0, 2500, 1000))]
+
+
+def test_dumpcap_attaches_and_a_second_forwarder_is_refused(mlxk):
+    run = Session(mlxk, mlxk.testpmd, eal()[0], "--no-telemetry", "--", "--tx-first",
+                  options=["--hugepages", "256"])
+    run.process.wait_until(lambda: "Forwarding started" in run.process.stdout, "the start")
+    refused = run.run(mlxk.testpmd, "--proc-type=secondary", "--no-telemetry",
+                      eal(cores=1)[0].replace("(0)", "(5)", 1), status=1)
+    assert complaints(refused)[0].startswith("it must be the primary process")
+    # It has no -d.
+    preload = f"{run.env['LD_PRELOAD']}:{mlxk.pmddir}/libmlxk_net.so"
+    mlxk.run("dpdk-dumpcap", "-i", "0", "-c", "100", "-w", "seen.pcapng",
+             env={**run.env, "LD_PRELOAD": preload})
+    frames = read_capture(mlxk.scratch / "seen.pcapng")
+    assert len(frames) >= 100 and {len(frame) for frame in frames} == {64}
+    run.process.signal(signal.SIGINT)
+    run.process.finish()
