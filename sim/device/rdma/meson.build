@@ -5,6 +5,7 @@ sim_library_sources += files(
         'block_signature.c',
         'caps.c',
         'completion.c',
+        'deflate.c',
         'dek.c',
         'dma.c',
         'gcm.c',

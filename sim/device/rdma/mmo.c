@@ -44,10 +44,15 @@ int sim_job_fail(struct sim_job *job, uint8_t hw_syndrome, const char *reason)
 
 void sim_job_report(struct sim_job *job, const uint8_t *plain, uint32_t length)
 {
+	bool moved = sim_qp_model(job->work->qp)->inflate == MLXK_MODEL_INFLATE_V2;
+	uint32_t *words = (uint32_t *)job->opaque;
+
 	job->opaque->scattered = htobe32(job->produced);
 	job->opaque->gathered = htobe32(job->in_length);
-	job->opaque->crc32 = htobe32(crc32(0, plain, length));
-	job->opaque->adler32 = htobe32(adler32(1, plain, length));
+	*(moved ? words + MLXK_OPAQUE_V2_CRC32 / sizeof(*words) : &job->opaque->crc32) =
+		htobe32(crc32(0, plain, length));
+	*(moved ? words + MLXK_OPAQUE_V2_ADLER32 / sizeof(*words) : &job->opaque->adler32) =
+		htobe32(adler32(1, plain, length));
 }
 
 static const struct mlxk_mmo_wqe *wqe_of(const struct sim_work *work)
