@@ -41,6 +41,7 @@ executable('capture-size', 'capture_size.c', dependencies: dependency('libpcap')
 
 bench_sources = files(
   'bench/crypto.c',
+  'bench/compress.c',
   'bench/forward.c',
   'bench/frames.c',
   'bench/launch.c',
@@ -58,7 +59,7 @@ jansson_dep = dependency('jansson', required: get_option('tests'))
 openssl_dep = dependency('libcrypto', required: get_option('tests'))
 if (have_rdma_core and jansson_dep.found() and openssl_dep.found() and
     cc.has_header('valgrind/callgrind.h', required: get_option('tests')))
-  bench_deps = [app_deps, jansson_dep, openssl_dep, libmlxk_public_dep,
+  bench_deps = [app_deps, jansson_dep, openssl_dep, dependency('zlib'), libmlxk_public_dep,
                 mlx5_dep.partial_dependency(compile_args: true, includes: true)]
   # callgrind finds the measured functions by name, also in a stripped program.
   executable('mlxk-bench', bench_sources, app_common, dependencies: bench_deps,

@@ -3,6 +3,8 @@
 
 subdir('common')
 subdir('crypto')
+subdir('compress')
+subdir('dma')
 subdir('net')
 
 # Kernels are compiled for their instruction set, and chosen at run time.
@@ -27,6 +29,8 @@ net_common = static_library('net_common', net_sources, dependencies: net_deps,
 drivers = {'net': {'sources': net_queue_sources, 'parts': [net_common, net_kernels],
                    'deps': net_deps}}
 drivers += {'crypto': {'sources': crypto_sources, 'deps': offload_driver_dep}}
+drivers += {'compress': {'sources': compress_sources, 'deps': offload_driver_dep},
+            'dma': {'sources': dma_sources, 'deps': offload_driver_dep}}
 
 driver_libs = []
 driver_paths = []

@@ -83,6 +83,7 @@ struct scenario {
 	const char *description;
 	const struct workload *workload;
 	const void *settings;
+	const char *model; /* an option for mlxk-sim; null for its default adapter */
 	const char *device_arguments[SIDES]; /* null for the driver's defaults */
 	/* The most that the ratios of the totals should be; 0 for no target. */
 	double instruction_target;

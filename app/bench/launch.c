@@ -83,6 +83,8 @@ static int run_worker(const struct scenario *scenario, enum measure measure, con
 		return cli_fail(-errno, "cannot find its own file: /proc must be mounted");
 	if (!mlxk_sim_present()) {
 		words[count++] = find_launcher(self, launcher, sizeof(launcher));
+		if (scenario->model)
+			words[count++] = scenario->model;
 		words[count++] = "--wire=loopback";
 		words[count++] = "--wire=loopback";
 		words[count++] = "--";

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The benchmark's rows. Each differs from the headline only in what it names. */
 #include "app/bench/bench.h"
+#include "app/bench/compress.h"
 #include "app/bench/crypto.h"
 #include "app/bench/ethernet.h"
 #include "app/bench/offload/offload.h"
@@ -63,5 +64,8 @@ const struct scenario scenarios[] = {
 	{ "xts-apart", "the same out of place", CRYPTO(.out_of_place = true) },
 	{ "xts-mixed", "the same on 1 to 8 units of 512 bytes", CRYPTO(.mixed_lengths = true) },
 	{ "xts-burst-1", "the same in bursts of 1", CRYPTO(.burst = 1) },
+	{ "deflate", "compressdev: 2 KiB with a CRC32, bursts of 32",
+	  .workload = &compress_workload, .model = "--model=bf2", BOTH_GET("class=compress"),
+	  TARGETS(1.00, 0) },
 	{ 0 },
 };

@@ -26,6 +26,9 @@ subdir('net')
 
 subdir('steering')
 
+subdir('compress')
+subdir('dma')
+
 subdir('control')
 
 subdir('offload')

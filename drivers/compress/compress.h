@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The compress class. Each operation is one MMO WQE, which takes one piece of input and one of
+ * output: chains are joined in staged memory. Only the primary process has the device.
+ */
+#ifndef MLXK_COMPRESS_COMPRESS_H
+#define MLXK_COMPRESS_COMPRESS_H
+
+#include <rte_compressdev_pmd.h>
+
+#include "drivers/common/ring.h"
+#include "drivers/common/stage.h"
+
+enum mlxk_engine {
+	MLXK_ENGINE_COPY,
+	MLXK_ENGINE_DEFLATE,
+	MLXK_ENGINE_INFLATE,
+	MLXK_ENGINES
+};
+
+struct mlxk_compress_device {
+	struct mlxk_device *dev;
+	struct mlxk_mem *mem;
+	uint32_t max_bytes[MLXK_ENGINES]; /* Of input. 0: the adapter lacks the engine. */
+	uint8_t log_block;
+	/* Where an engine's report has them, which differs between generations. */
+	uint8_t crc32_at;
+	uint8_t adler32_at;
+	struct rte_compressdev_capabilities capabilities[3];
+};
+
+struct mlxk_compress_xform {
+	uint32_t control;
+	uint32_t max_bytes;
+	uint8_t opmod;
+	uint8_t least_flush;
+	uint8_t low_at; /* Where the report has the two halves of output_chksum. */
+	uint8_t high_at;
+	uint64_t checksum_mask;
+	uint64_t empty_checksum; /* Of no data. */
+};
+
+struct mlxk_compress_slot {
+	struct mlxk_loan loan; /* Its memory is NULL if there is none. */
+	uint8_t *output; /* In the loan, if the destination is a chain. */
+};
+
+struct mlxk_compress_queue {
+	struct mlxk_ring ring; /* Its keys serve the sources. */
+	struct mlxk_key_cache output_keys;
+	struct rte_comp_op **ops;
+	struct mlxk_compress_slot *slots;
+	uint32_t loans;
+	struct mlxk_stage reports; /* One for each slot. */
+	struct mlxk_stage stage;
+	const struct mlxk_compress_device *device;
+	struct rte_compressdev_stats stats;
+};
+
+/* xform.c */
+int mlxk_compress_query(struct mlxk_compress_device *device, unsigned int log_block);
+int mlxk_compress_xform_create(struct rte_compressdev *compressdev,
+			       const struct rte_comp_xform *given, void **created);
+int mlxk_compress_xform_free(struct rte_compressdev *compressdev, void *xform);
+
+/* burst.c */
+uint16_t mlxk_compress_enqueue(void *opaque, struct rte_comp_op **ops, uint16_t count);
+uint16_t mlxk_compress_dequeue(void *opaque, struct rte_comp_op **ops, uint16_t count);
+
+#endif

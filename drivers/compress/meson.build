@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+compress_sources = files('burst.c', 'compressdev.c', 'xform.c')

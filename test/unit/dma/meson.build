@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+unit_sources += files('dma.c')
+foreach model : ['cx5', 'cx6dx', 'cx7', 'bf2', 'bf3']
+  unit_runs += {'suite': 'dma_autotest', 'variant': model, 'sim': ['--strict', '--model', model]}
+endforeach
+unit_runs += [
+  {'suite': 'dma_autotest', 'variant': 'hugepages', 'sim': ['--strict', '--hugepages', '256'],
+   'eal': ['--in-memory', '--iova-mode=va', '--no-telemetry', '--log-level=lib.eal:warning'] + unit_ports},
+  {'suite': 'dma_fault_autotest', 'sim': ['--strict', '--fault', 'qp=2']},
+]
