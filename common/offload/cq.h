@@ -35,6 +35,16 @@ struct mlxk_cq {
 	uint32_t taken; /* By queue pairs. */
 };
 
+static __rte_always_inline struct mlxk_cqe *mlxk_cq_entry(const struct mlxk_cq *cq, uint32_t index)
+{
+	return (struct mlxk_cqe *)(cq->first + (size_t)(index & (cq->count - 1)) * cq->entry_bytes);
+}
+
+static __rte_always_inline unsigned int mlxk_cq_lap(const struct mlxk_cq *cq, uint32_t index)
+{
+	return !!(index & cq->count);
+}
+
 void mlxk_cq_attach(struct mlxk_cq *cq, struct mlxk_qp *qp);
 void mlxk_cq_detach(struct mlxk_cq *cq, struct mlxk_qp *qp);
 

@@ -32,16 +32,6 @@ const char *mlxk_result_text(enum mlxk_result result)
 	return results[(unsigned int)result < RTE_DIM(results) ? result : MLXK_RESULT_OTHER].text;
 }
 
-static __rte_always_inline struct mlxk_cqe *entry(const struct mlxk_cq *cq, uint32_t index)
-{
-	return (struct mlxk_cqe *)(cq->first + (size_t)(index & (cq->count - 1)) * cq->entry_bytes);
-}
-
-static __rte_always_inline unsigned int lap(const struct mlxk_cq *cq, uint32_t index)
-{
-	return !!(index & cq->count);
-}
-
 static __rte_always_inline uint32_t qp_number(const struct mlxk_cqe *cqe)
 {
 	return rte_be_to_cpu_32(cqe->sop_drop_qpn) & MLXK_CQE_TAG_MASK;
@@ -92,9 +82,9 @@ static __rte_always_inline unsigned int read_run(const struct mlxk_cq *cq, uint3
 						 struct mlxk_completion *completion,
 						 unsigned int max)
 {
-	const uint8_t good = MLXK_CQE_TX << MLXK_CQE_OPCODE_SHIFT | lap(cq, consumer);
+	const uint8_t good = MLXK_CQE_TX << MLXK_CQE_OPCODE_SHIFT | mlxk_cq_lap(cq, consumer);
 	const uint32_t run = RTE_MIN(max, cq->count - (consumer & (cq->count - 1)));
-	const struct mlxk_cqe *cqe = entry(cq, consumer);
+	const struct mlxk_cqe *cqe = mlxk_cq_entry(cq, consumer);
 	const rte_be32_t qpn = cqe->sop_drop_qpn;
 	const size_t stride = cq->entry_bytes;
 	const struct mlxk_qp_slot *slot;
@@ -155,11 +145,11 @@ unsigned int mlxk_cq_poll(struct mlxk_cq *cq, struct mlxk_completion *completion
 	unsigned int count = 0;
 
 	while (count < max) {
-		const struct mlxk_cqe *cqe = entry(cq, consumer);
+		const struct mlxk_cqe *cqe = mlxk_cq_entry(cq, consumer);
 		uint8_t op_own = mlxk_cqe_op_own(cqe);
 		struct mlxk_qp *qp;
 
-		if (!mlxk_cqe_is_ours(op_own, lap(cq, consumer)))
+		if (!mlxk_cqe_is_ours(op_own, mlxk_cq_lap(cq, consumer)))
 			break;
 		rte_io_rmb(); /* The owner, before the rest of the entry and the data. */
 		qp = op_own >> MLXK_CQE_OPCODE_SHIFT == MLXK_CQE_TX ? find_qp(cq, cqe) : NULL;
@@ -187,19 +177,19 @@ void mlxk_cq_purge(struct mlxk_cq *cq, const struct mlxk_qp *qp)
 	uint32_t from = cq->consumer, to;
 
 	while (from - cq->consumer < cq->count &&
-	       mlxk_cqe_is_ours(mlxk_cqe_op_own(entry(cq, from)), lap(cq, from)))
+	       mlxk_cqe_is_ours(mlxk_cqe_op_own(mlxk_cq_entry(cq, from)), mlxk_cq_lap(cq, from)))
 		from++;
 	rte_io_rmb(); /* The owners, before the rest of the entries. */
 	for (to = from; from != cq->consumer;) {
-		struct mlxk_cqe cqe = *entry(cq, --from);
+		struct mlxk_cqe cqe = *mlxk_cq_entry(cq, --from);
 
 		/* A signature error stays: its key's count must follow the adapter's. */
 		if (qp_number(&cqe) == qp->devx.number &&
 		    cqe.op_own >> MLXK_CQE_OPCODE_SHIFT != MLXK_CQE_SIGNATURE_ERROR)
 			continue;
 		to--;
-		cqe.op_own = (cqe.op_own & ~MLXK_CQE_OWNER) | lap(cq, to);
-		*entry(cq, to) = cqe;
+		cqe.op_own = (cqe.op_own & ~MLXK_CQE_OWNER) | mlxk_cq_lap(cq, to);
+		*mlxk_cq_entry(cq, to) = cqe;
 	}
 	cq->consumer = to;
 	mlxk_cq_release(cq->record, to);

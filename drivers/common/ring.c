@@ -6,9 +6,9 @@
 #include <rte_cycles.h>
 
 #include "common/log.h"
+#include "common/offload/cq.h"
 #include "common/offload/device.h"
 
-#define POLL_BATCH 16
 #define RETRIES_PER_SECOND 10
 
 int mlxk_ring_create(struct mlxk_device *dev, struct mlxk_mem *mem,
@@ -77,7 +77,7 @@ static void fail_up_to(struct mlxk_ring *ring, uint32_t end)
 					      .result = MLXK_RESULT_FLUSHED });
 }
 
-static __rte_noinline void note_error(struct mlxk_ring *ring, const struct mlxk_completion *error)
+static void note_error(struct mlxk_ring *ring, const struct mlxk_completion *error)
 {
 	bool flushed = error->result == MLXK_RESULT_FLUSHED;
 	uint32_t index = error->id;
@@ -135,7 +135,7 @@ static void reconnect(struct mlxk_ring *ring)
 	ring->retry_at = rte_get_timer_cycles() + rte_get_timer_hz() / RETRIES_PER_SECOND;
 }
 
-static __rte_noinline void recover(struct mlxk_ring *ring)
+static void recover(struct mlxk_ring *ring)
 {
 	if (ring->state == MLXK_RING_DOWN) {
 		if (rte_get_timer_cycles() >= ring->retry_at)
@@ -156,25 +156,62 @@ static __rte_noinline void recover(struct mlxk_ring *ring)
 	}
 }
 
+static __rte_always_inline void note_success(struct mlxk_ring *ring, uint32_t index,
+					     uint32_t length)
+{
+	ring->outcomes[index & ring->mask].length = length;
+	ring->done = index + 1;
+}
+
+/* While the ring is not well, and from the first error on. */
+static __rte_noinline void poll_with_care(struct mlxk_ring *ring)
+{
+	struct mlxk_completion completion;
+
+	while (mlxk_cq_poll(ring->cq, &completion, 1)) {
+		if (completion.result != MLXK_RESULT_OK) {
+			note_error(ring, &completion);
+			continue;
+		}
+		note_success(ring, completion.id, completion.length);
+		ring->state = MLXK_RING_WELL;
+	}
+	if (ring->state != MLXK_RING_WELL)
+		recover(ring);
+}
+
+/* Cheaper than mlxk_cq_poll(), as the CQ has one queue pair. False if it stopped at an error. */
+static __rte_always_inline bool poll_successes(struct mlxk_ring *ring)
+{
+	struct mlxk_cq *cq = ring->cq;
+	struct mlxk_qp *qp = ring->qp;
+	uint32_t consumer = cq->consumer;
+	bool ours;
+
+	for (;; consumer++) {
+		const struct mlxk_cqe *cqe = mlxk_cq_entry(cq, consumer);
+		uint8_t op_own = mlxk_cqe_op_own(cqe);
+		const struct mlxk_qp_slot *slot;
+
+		ours = mlxk_cqe_is_ours(op_own, mlxk_cq_lap(cq, consumer));
+		if (!ours || unlikely(op_own >> MLXK_CQE_OPCODE_SHIFT != MLXK_CQE_TX))
+			break;
+		rte_io_rmb(); /* The owner, before the rest of the entry and the data. */
+		slot = &qp->slots[rte_be_to_cpu_16(cqe->wqe_counter) & qp->mask];
+		qp->ceiling = slot->posted + qp->depth;
+		note_success(ring, slot->id, rte_be_to_cpu_32(cqe->byte_cnt));
+	}
+	if (consumer != cq->consumer) {
+		cq->consumer = consumer;
+		mlxk_cq_release(cq->record, consumer);
+	}
+	return !ours;
+}
+
 void mlxk_ring_poll(struct mlxk_ring *ring)
 {
-	struct mlxk_completion batch[POLL_BATCH];
-	unsigned int count;
-
-	do {
-		count = mlxk_cq_poll(ring->cq, batch, POLL_BATCH);
-		for (const struct mlxk_completion *next = batch; next != batch + count; next++) {
-			if (unlikely(next->result != MLXK_RESULT_OK)) {
-				note_error(ring, next);
-				continue;
-			}
-			ring->outcomes[next->id & ring->mask].length = next->length;
-			ring->done = next->id + 1;
-			ring->state = MLXK_RING_WELL;
-		}
-	} while (count == POLL_BATCH);
-	if (unlikely(ring->state != MLXK_RING_WELL))
-		recover(ring);
-	else if (is_idle(ring))
+	if (unlikely(ring->state != MLXK_RING_WELL || !poll_successes(ring)))
+		poll_with_care(ring);
+	if (is_idle(ring))
 		ring->done = ring->posted; /* Refused operations have no completion. */
 }

@@ -24,6 +24,6 @@ struct mlxk_gcm_queue {
 };
 
 uint16_t mlxk_gcm_enqueue(void *queue, struct rte_crypto_op **ops, uint16_t count);
-uint16_t mlxk_gcm_dequeue(void *queue, struct rte_crypto_op **ops, uint16_t room);
+uint16_t mlxk_gcm_dequeue(void *given, struct rte_crypto_op **ops, uint16_t room);
 
 #endif

@@ -35,6 +35,6 @@ static __rte_always_inline enum mlxk_block_selector mlxk_xts_selector(uint32_t b
 }
 
 uint16_t mlxk_xts_enqueue(void *queue, struct rte_crypto_op **ops, uint16_t count);
-uint16_t mlxk_xts_dequeue(void *queue, struct rte_crypto_op **ops, uint16_t room);
+uint16_t mlxk_xts_dequeue(void *given, struct rte_crypto_op **ops, uint16_t room);
 
 #endif

@@ -309,7 +309,6 @@ static __rte_noinline void return_with_failures(struct mlxk_crypto_queue *queue,
 static __rte_always_inline void return_successes(struct rte_crypto_op **to,
 						 struct rte_crypto_op *const *from, size_t count)
 {
-#pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++)
 		(to[i] = from[i])->status = RTE_CRYPTO_OP_STATUS_SUCCESS;
 }
