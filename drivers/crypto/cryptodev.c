@@ -30,7 +30,7 @@ static int start(struct rte_cryptodev *cryptodev)
 	for (uint16_t i = 0; i < cryptodev->data->nb_queue_pairs; i++) {
 		const struct mlxk_crypto_queue *queue = cryptodev->data->queue_pairs[i];
 
-		if (queue && !queue->ring.qp)
+		if (queue && queue->half_released)
 			return MLXK_FAIL(-EIO, device_of(cryptodev)->dev->name,
 					 "crypto queue %u is half released; set it up again", i);
 	}

@@ -18,9 +18,7 @@ int mlxk_crypto_queue_release(void **slot)
 	if (!err)
 		err = queue->device->algorithm->queue_close(queue);
 	if (err) {
-		/* What is left of it takes no operation. */
-		queue->ring.done = queue->ring.tail;
-		queue->ring.posted = queue->ring.head = queue->ring.tail + queue->ring.mask + 1;
+		queue->half_released = true;
 		return err;
 	}
 	rte_free(queue->ops);
@@ -32,8 +30,8 @@ int mlxk_crypto_queue_release(void **slot)
 /* To keep such a queue saves a firmware command for each of its keys, twice. */
 static bool is_as_good_as_new(const struct mlxk_crypto_queue *queue, uint32_t size)
 {
-	return queue && queue->ring.mask + 1 == size && queue->ring.head == queue->ring.tail &&
-	       queue->ring.state == MLXK_RING_WELL;
+	return queue && !queue->half_released && queue->ring.mask + 1 == size &&
+	       queue->ring.head == queue->ring.tail && queue->ring.state == MLXK_RING_WELL;
 }
 
 int mlxk_crypto_queue_setup(struct mlxk_crypto_device *device, uint32_t operations, int socket,

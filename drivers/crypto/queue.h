@@ -19,6 +19,7 @@ struct mlxk_crypto_queue {
 	uint64_t era;
 	struct rte_cryptodev_stats stats;
 	struct mlxk_crypto_device *device;
+	bool half_released; /* A release failed, and must be repeated. */
 };
 
 /* `*slot` is NULL, or a queue to replace. */
