@@ -6,9 +6,10 @@ import random
 import re
 
 import pytest
+from adapter_keys import CREDENTIAL, wrap
+from control_support import DpdkTestpmd, shared_eal
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from cryptography.hazmat.primitives.keywrap import aes_key_wrap
 from harness import PORTS, eal
 
 XTS = ["--optype", "cipher-only", "--cipher-algo", "aes-xts", "--cipher-iv-sz", "16"]
@@ -38,7 +39,7 @@ def test_dpdks_suite_with_gcm(mlxk):
 
 def test_dpdks_suite_with_wrapped_keys(mlxk):
     """Four cases cannot build their destination, 8192 bytes in one mbuf, and reach no driver."""
-    (mlxk.scratch / "credential").write_text(aes_key_wrap(bytes(16), bytes(40)).hex())
+    (mlxk.scratch / "credential").write_text(wrap(CREDENTIAL).hex())
     passed, failed = autotest(mlxk, ",wcs_file=credential",
                               options=["--set", "wrapped_keys=1", "--trace", "trace"])
     assert passed + len(failed) == 19
@@ -103,6 +104,17 @@ def test_crypto_perf_measures_throughput(mlxk):
     rows = crypto_perf(mlxk, [*XTS, "--cipher-key-sz", "32", "--cipher-op", "encrypt", "--ptest",
                               "throughput", "--buffer-sz", "64,512,4096"])
     assert [row["Dequeued"] for row in rows] == [OPERATIONS] * 3
+
+
+def test_a_secondary_gets_the_port_and_no_cryptodev(mlxk):
+    device = f"{PORTS[0]},class=eth:crypto"
+    primary = DpdkTestpmd(mlxk, options=["--hugepages", "256"],
+                          eal_args=shared_eal(mlxk, devices=[device]))
+    run = primary.session.run("dpdk-proc-info", *mlxk.load_drivers(), "-a", device, "--",
+                              "--show-port", "--show-crypto")
+    assert "driver mlxk_pci" in run.stdout and "mlx5_0" not in run.stdout
+    assert "only the primary process has its cryptodev" in run.stderr
+    assert "mlxk:" not in primary.quit().stderr
 
 
 def test_at_most_six_tenths_of_the_stock_drivers_instructions(mlxk):

@@ -165,12 +165,19 @@ def explains(pattern, difference):
     return all(re.fullmatch(*pair) for pair in zip(pattern, difference, strict=True))
 
 
-PATTERNS = [pattern for patterns in DIFFERENCES.values() for pattern in patterns]
+def patterns_of(reasons):
+    return [pattern for patterns in reasons.values() for pattern in patterns]
 
 
-def unexplained(ours, stock):
+def unexplained(ours, stock, reasons=DIFFERENCES):
     return [difference for difference in differences(ours, stock)
-            if not any(explains(pattern, difference) for pattern in PATTERNS)]
+            if not any(explains(pattern, difference) for pattern in patterns_of(reasons))]
+
+
+def unused(traces, reasons=DIFFERENCES):
+    found = [difference for pair in traces.values() for difference in differences(*pair)]
+    return [pattern for pattern in patterns_of(reasons)
+            if not any(explains(pattern, difference) for difference in found)]
 
 
 @pytest.mark.parametrize("job", JOBS)
@@ -180,9 +187,7 @@ def test_every_difference_has_a_reason(traces, job):
 
 
 def test_every_listed_difference_still_occurs(traces):
-    found = [difference for pair in traces.values() for difference in differences(*pair)]
-    assert [pattern for pattern in PATTERNS
-            if not any(explains(pattern, difference) for difference in found)] == []
+    assert unused(traces) == []
 
 
 @pytest.mark.parametrize("op, field, value", [
