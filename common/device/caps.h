@@ -27,6 +27,7 @@ struct mlxk_dev_eth_caps {
 	uint8_t log_max_tso; /* 0: no TSO. */
 	uint8_t log_max_rqt_size;
 	enum mlxk_inline_mode min_inline;
+	bool inline_by_vport; /* Only then does an SQ name its mode. */
 };
 
 struct mlxk_dev_flow_caps {
@@ -51,8 +52,6 @@ struct mlxk_dev_caps {
 	bool mini_stride_index;
 	bool striding_rq;
 	bool few_strides; /* From 2^3 in a WQE, not only from 2^9. */
-	uint8_t log_min_stride_bytes;
-	uint8_t log_max_stride_bytes;
 	enum mlxk_ts_cap rq_timestamps;
 	enum mlxk_ts_cap sq_timestamps;
 	uint32_t clock_khz;

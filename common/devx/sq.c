@@ -19,7 +19,8 @@ int mlxk_devx_sq_create(struct mlxk_device *dev, const struct mlxk_devx_sq_attr 
 	MLXK_SET(sqc, context, flush_in_error_en, 1);
 	MLXK_SET(sqc, context, allow_multi_pkt_send_wqe, attr->multi_packet);
 	MLXK_SET(sqc, context, allow_swp, attr->software_parser);
-	MLXK_SET(sqc, context, min_wqe_inline_mode, dev->caps.eth.min_inline);
+	if (dev->caps.eth.inline_by_vport)
+		MLXK_SET(sqc, context, min_wqe_inline_mode, dev->caps.eth.min_inline);
 	MLXK_SET(sqc, context, ts_format, mlxk_ts_format(dev->caps.sq_timestamps));
 	MLXK_SET(sqc, context, cqn, attr->cqn);
 	MLXK_SET(sqc, context, tis_lst_sz, 1);

@@ -50,8 +50,6 @@ static void fill_queue_caps(const struct mlxk_model *model, uint8_t *page)
 	GENERAL(max_wqe_sz_rq, model->max_wqe_sz_rq);
 	GENERAL(striding_rq, model->striding_rq);
 	GENERAL(ext_stride_num_range, model->short_stride_counts);
-	GENERAL(log_min_stride_sz_rq, SIM_LOG_MIN_STRIDE);
-	GENERAL(log_max_stride_sz_rq, SIM_LOG_MAX_STRIDE);
 	GENERAL(end_pad, 1);
 	GENERAL(modify_rq_counter_set_id, 1);
 	GENERAL(cqe_version, 1);

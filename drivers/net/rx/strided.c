@@ -14,6 +14,7 @@
 #include "drivers/net/rx/next.h"
 
 #define LOG_MIN_WQE_BYTES 14
+#define LOG_MAX_STRIDE_BYTES 13 /* Linux and DPDK ask no capability for it. */
 #define LOG_MIN_STRIDES_OLD 9 /* Without caps.few_strides. */
 #define LOG_MAX_STRIDES 14 /* A buffer's 16-bit count of references has room for clones too. */
 #define MIN_WQES 2u
@@ -23,6 +24,8 @@ struct buffer {
 	struct rte_mbuf_ext_shared_info shared; /* The queue holds one reference itself. */
 	struct mlxk_rx_strides *owner;
 	uint8_t *data; /* The first stride; headroom lies before it. */
+	rte_iova_t iova; /* Of `data`. RTE_BAD_IOVA: the buffer is not contiguous, and is never
+			    lent. */
 	bool idle; /* Neither posted nor the spare. */
 };
 
@@ -42,7 +45,6 @@ struct mlxk_rx_strides {
 	struct buffer *spare;
 	struct buffer **posted;
 	uint8_t *memory;
-	bool virtual_iova; /* Otherwise a lent buffer may span pages, and has no IOVA. */
 	uint32_t buffer_count;
 	uint32_t search_from;
 	uint32_t live_buffers;
@@ -78,9 +80,7 @@ static void choose_sizes(const struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *a
 
 	if (log_bytes == MLXK_DEVARG_UNSET)
 		log_bytes = rte_log2_u32(RTE_PKTMBUF_HEADROOM + frame);
-	log_bytes = RTE_MIN(log_bytes, port->caps.log_max_stride_bytes);
-	log_bytes = RTE_MAX(log_bytes, RTE_MAX(port->caps.log_min_stride_bytes, 6u));
-	log_bytes = RTE_MIN(log_bytes, 13u);
+	log_bytes = RTE_MIN(log_bytes, (uint64_t)LOG_MAX_STRIDE_BYTES);
 	log_strides = RTE_MAX(log_strides, LOG_MIN_WQE_BYTES - log_bytes);
 	if (!port->caps.few_strides)
 		log_strides = RTE_MAX(log_strides, (uint64_t)LOG_MIN_STRIDES_OLD);
@@ -89,6 +89,24 @@ static void choose_sizes(const struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *a
 	attr->log_segments = 1;
 	attr->log_wqes =
 		rte_log2_u32(RTE_MAX((uint32_t)rxq->descriptors >> attr->log_strides, MIN_WQES));
+}
+
+/* A lent packet may go on to a device that, unlike ours, takes physical addresses. */
+static rte_iova_t iova_of_strides(uint8_t *buffer, size_t bytes)
+{
+	rte_iova_t first = RTE_BAD_IOVA;
+
+	for (size_t at = 0; at < bytes;) {
+		const struct rte_memseg *page = rte_mem_virt2memseg(buffer + at, NULL);
+		size_t offset = RTE_PTR_DIFF(buffer + at, page->addr);
+
+		if (!at)
+			first = page->iova + offset;
+		if (page->iova == RTE_BAD_IOVA || page->iova + offset != first + at)
+			return RTE_BAD_IOVA;
+		at += page->len - offset;
+	}
+	return first + RTE_PKTMBUF_HEADROOM;
 }
 
 static int allocate(struct mlxk_rxq *rxq, uint32_t wqes, size_t each)
@@ -109,7 +127,6 @@ static int allocate(struct mlxk_rxq *rxq, uint32_t wqes, size_t each)
 	}
 	strides->posted = RTE_PTR_ADD(strides, pointers_at);
 	strides->memory = memory;
-	strides->virtual_iova = rte_eal_iova_mode() == RTE_IOVA_VA;
 	strides->buffer_count = count;
 	strides->live_buffers = count;
 	for (uint32_t i = 0; i < count; i++)
@@ -117,6 +134,7 @@ static int allocate(struct mlxk_rxq *rxq, uint32_t wqes, size_t each)
 			.shared = { retire_buffer, &strides->buffers[i], 1 },
 			.owner = strides,
 			.data = memory + i * each + RTE_PKTMBUF_HEADROOM,
+			.iova = iova_of_strides(memory + i * each, each),
 			.idle = i >= wqes,
 		};
 	for (uint32_t i = 0; i < wqes; i++)
@@ -246,8 +264,7 @@ static void lend(struct buffer *buffer, uint8_t *data, uint32_t stride_bytes, st
 {
 	rte_mbuf_ext_refcnt_update(&buffer->shared, 1);
 	mbuf->buf_addr = data - RTE_PKTMBUF_HEADROOM;
-	rte_mbuf_iova_set(mbuf,
-			  buffer->owner->virtual_iova ? (uintptr_t)mbuf->buf_addr : RTE_BAD_IOVA);
+	rte_mbuf_iova_set(mbuf, buffer->iova + (data - buffer->data) - RTE_PKTMBUF_HEADROOM);
 	mbuf->buf_len = stride_bytes;
 	mbuf->shinfo = &buffer->shared;
 	mbuf->ol_flags |= RTE_MBUF_F_EXTERNAL;
@@ -271,7 +288,7 @@ static struct rte_mbuf *take(struct mlxk_rxq *rxq, const struct mlxk_rx_completi
 	if (likely(mbuf)) {
 		mlxk_rx_describe_packet(rxq, completion, length, mbuf);
 		if (length > strides->max_copy && RTE_PKTMBUF_HEADROOM + written <= stride_bytes &&
-		    has_spare(strides)) {
+		    buffer->iova != RTE_BAD_IOVA && has_spare(strides)) {
 			lend(buffer, data, stride_bytes, mbuf);
 		} else if (!copy(rxq, data, mbuf)) {
 			rte_pktmbuf_free(mbuf);
