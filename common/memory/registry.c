@@ -36,6 +36,7 @@ struct mlxk_mem_registry {
 	LIST_ENTRY(mlxk_mem_registry) link;
 	struct mlxk_device *dev;
 	struct mlxk_mem *table;
+	uint64_t failures; /* Since a range was last added. */
 	unsigned int count;
 	struct piece pieces[MLXK_MEM_MAX_RANGES];
 };
@@ -124,6 +125,13 @@ static bool cut(struct mlxk_mem_registry *registry, uintptr_t start, uintptr_t e
 	return changed;
 }
 
+/* A burst asks again for every packet, so the log grows ever more slowly. */
+static bool is_worth_logging(struct mlxk_mem_registry *registry)
+{
+	registry->failures++;
+	return !(registry->failures & (registry->failures - 1));
+}
+
 static int add(struct mlxk_mem_registry *registry, uintptr_t start, size_t bytes, const void *owner)
 {
 	struct mlxk_device *dev = registry->dev;
@@ -137,10 +145,13 @@ static int add(struct mlxk_mem_registry *registry, uintptr_t start, size_t bytes
 		    piece->end >= start + bytes)
 			return 0;
 	}
-	if (registry->count == MLXK_MEM_MAX_RANGES)
-		return MLXK_FAIL(-ENOSPC, dev->name,
+	if (registry->count == MLXK_MEM_MAX_RANGES) {
+		if (is_worth_logging(registry))
+			MLXK_LOG(ERR, dev->name,
 				 "all %d ranges of memory are taken; use fewer, larger ones",
 				 MLXK_MEM_MAX_RANGES);
+		return -ENOSPC;
+	}
 	region = malloc(sizeof(*region));
 	if (!region)
 		return -ENOMEM;
@@ -148,8 +159,9 @@ static int add(struct mlxk_mem_registry *registry, uintptr_t start, size_t bytes
 	err = dev->glue->mr_register(dev->pd, (void *)start, bytes, ACCESS, &region->mr);
 	if (err) {
 		free(region);
-		return mlxk_pin_failed(dev, bytes, err);
+		return is_worth_logging(registry) ? mlxk_pin_failed(dev, bytes, err) : err;
 	}
+	registry->failures = 0;
 	registry->pieces[registry->count++] = (struct piece){ start, start + bytes, region };
 	publish(registry);
 	return 0;

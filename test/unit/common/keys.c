@@ -131,6 +131,23 @@ TEST(the_table_works_at_its_limit_and_refuses_past_it)
 	close_table(MLXK_MEM_MAX_RANGES + 1);
 }
 
+TEST(a_range_that_fails_at_every_packet_does_not_flood_the_log)
+{
+	unsigned int lines = 0;
+
+	open_table(1);
+	assert_int_equal(mprotect((void *)area, PAGE, PROT_NONE), 0);
+	test_log_begin();
+	for (unsigned int i = 0; i < 1000; i++)
+		assert_int_equal(mlxk_mem_add(mem, area, PAGE, NULL), -EFAULT);
+	for (const char *at = test_log_end(); (at = strstr(at, "cannot register")); at++)
+		lines++;
+	assert_int_equal(lines, 10);
+	close_table(1);
+}
+
+MLXK_TEST_SUITE(refused_keys_autotest,
+		cmocka_unit_test(a_range_that_fails_at_every_packet_does_not_flood_the_log))
 MLXK_TEST_SUITE(keys_autotest, cmocka_unit_test(overlapping_regions_come_and_go),
 		cmocka_unit_test(a_cache_drops_its_range_when_the_table_changes),
 		cmocka_unit_test(the_table_works_at_its_limit_and_refuses_past_it))
