@@ -4,7 +4,8 @@
  *
  * A completion is shuffled into the words of struct mlxk_rx_fields. Words 5 to 7 (lengths, VLAN,
  * hash) go to the mbuf, beside five from the table. Words 0 and 1 are then free to carry the
- * tunnel bits and the flow tag, so one sum both counts bytes and notices those.
+ * flow tag and the tunnel bits, so one sum both counts bytes and notices those. It adds 64 bits at
+ * a time, or many tags could wrap to 0.
  */
 
 #include <immintrin.h>
@@ -60,11 +61,11 @@ static __rte_always_inline void rx_fill(const struct mlxk_rxq *rxq, const struct
 		_mm256_permutevar8x32_epi32(words, _mm256_setr_epi32(0, 6, 0, 0, 3, 5, 1, 0));
 	/* clang-format off */
 	__m256i own = _mm256_shuffle_epi8(halves, _mm256_setr_epi8(
-		0, X, X, X,  7, 6, 5, X,  X, X, X, X,  X,  X,  X, X,
+		7, 6, 5, X,  0, X, X, X,  X, X, X, X,  X,  X,  X, X,
 		X, X, X, X,  3, 2, X, X,  3, 2, 7, 6,  11, 10, 9, 8));
 	/* clang-format on */
 
-	*tally = _mm256_add_epi32(*tally, own);
+	*tally = _mm256_add_epi64(*tally, own);
 	store(fields_of(mbuf), _mm256_blend_epi32(own, load(mlxk_rx_kind(rxq, cqe)), FROM_TABLE));
 }
 
@@ -92,7 +93,7 @@ static __rte_always_inline void rx_fill_mini(const struct mlxk_rx_fields *shared
 		X, X, X, X,  7, 6, X, X,  7, 6, X, X,  3, 2, 1, 0));
 	/* clang-format on */
 
-	*tally = _mm256_add_epi32(*tally, own);
+	*tally = _mm256_add_epi64(*tally, own);
 	store(fields_of(mbuf), _mm256_or_si256(own, load(shared)));
 }
 

@@ -83,6 +83,9 @@ int mlxk_rxq_interrupt_enable(struct rte_eth_dev *eth, uint16_t index)
 	if (!rxq->channel)
 		return -EINVAL;
 	take_events(rxq);
+	/* The bursts publish the index only when they post, and the record must not lag this one.
+	 */
+	mlxk_cq_release(rxq->cq_record, rxq->cq_index);
 	mlxk_doorbell_arm(mlxk_send_registers[eth->data->port_id], rxq->cq_record,
 			  rxq->cq.object.id, rxq->cq_index, rxq->events);
 	return 0;

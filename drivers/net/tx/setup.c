@@ -66,18 +66,35 @@ static uint64_t offloads_of(const struct mlxk_txq *txq)
 	return txq->conf.offloads | txq->port->data->dev_conf.txmode.offloads;
 }
 
+/* Programs take fast free wherever it is offered, and then forward between any two ports. */
+static bool any_port_lends(void)
+{
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++) {
+		const struct rte_eth_dev *eth = &rte_eth_devices[id];
+
+		if (rte_eth_dev_is_valid_port(id) && eth->tx_pkt_prepare == mlxk_tx_prepare &&
+		    mlxk_port_of(eth)->args.mprq)
+			return true;
+	}
+	return false;
+}
+
 static void tune_inlining(struct mlxk_txq *txq)
 {
 	const struct mlxk_port *port = txq->port;
 	const struct mlxk_net_args *args = &port->args;
 	/* One segment stays free for what is not inline. */
 	uint64_t limit = (txq->max_segs - MLXK_TX_HEAD_SEGS - 1) * MLXK_SEG_BYTES - RTE_VLAN_HLEN;
+	/* What every packet copies must leave room for the longest chain. */
+	const uint64_t beside_chain =
+		(MLXK_ETH_WQE_MAX_SEGS - MLXK_TX_HEAD_SEGS - MLXK_TX_MAX_CHAIN) * MLXK_SEG_BYTES -
+		RTE_VLAN_HLEN;
 	/* Copying costs the CPU more, but with many queues it is the PCIe reads that set the pace.
 	 */
 	bool copies = port->data->nb_tx_queues >= args->tx_inline_min_queues;
 
 	txq->inline_mode = port->caps.eth.min_inline;
-	txq->min_inline = RTE_MIN(args->tx_inline_min, limit);
+	txq->min_inline = RTE_MIN(args->tx_inline_min, beside_chain);
 	txq->inline_single = copies ? RTE_MIN(args->tx_inline_max, limit) : 0;
 	txq->inline_packed = copies ? RTE_MIN(args->tx_inline_multi_packet, limit) : 0;
 	/* A multi-packet WQE has no place for headers beside a pointer. */
@@ -96,7 +113,7 @@ unsigned int mlxk_txq_tune(struct mlxk_txq *txq)
 	txq->max_segs = max_segs(port);
 	txq->max_frame = port->data->mtu + MLXK_FRAME_OVERHEAD;
 	txq->max_tso_payload = offloads & ANY_TSO ? RTE_BIT32(RTE_MIN(eth->log_max_tso, 30)) : 0;
-	txq->fast_free = offloads & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
+	txq->fast_free = offloads & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE && !any_port_lends();
 	txq->inserts_vlan = eth->vlan_insert;
 	txq->software_parser =
 		eth->software_parser &&

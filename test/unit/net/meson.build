@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 datapath_sources = files('equivalence.c', 'paths.c', 'queues.c', 'receive.c', 'send.c')
-unit_sources += datapath_sources + files('faults.c', 'life.c', 'memory.c', 'sweep.c')
+unit_sources += datapath_sources + files('corners.c', 'faults.c', 'life.c', 'memory.c', 'sweep.c')
 
 # The driver as a machine with 128-byte cache lines builds it. Its name is the real one's, so
 # LD_LIBRARY_PATH puts it in that one's place.
@@ -27,6 +27,9 @@ unit_runs += [
   {'suite': 'memory_autotest'},
   {'suite': 'memory_autotest', 'variant': 'hugepages', 'sim': ['--strict', '--hugepages', '256'],
    'eal': ['--in-memory', '--no-telemetry', '--log-level=lib.eal:warning'] + unit_ports},
+  {'suite': 'corners_autotest'},
+  {'suite': 'inline_mode_autotest', 'sim': ['--set', 'min_inline=l2']},
+  {'suite': 'inline_mode_autotest', 'variant': 'cx4lx', 'sim': ['--model', 'cx4lx']},
   {'suite': 'long_frame_autotest', 'sim': []},
   {'suite': 'tx_fault_autotest', 'sim': ['--strict', '--fault', 'tx=3', '--fault', 'tx=100']},
   {'suite': 'rx_fault_autotest',
