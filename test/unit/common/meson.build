@@ -5,4 +5,5 @@ unit_runs += [
   {'suite': 'devx_autotest', 'sim': []},
   {'suite': 'devx_autotest', 'variant': 'no-eal', 'sim': [], 'eal': ['--no-eal']},
   {'suite': 'keys_autotest', 'eal': ['--no-eal']},
+  {'suite': 'refused_keys_autotest', 'sim': [], 'eal': ['--no-eal']},
 ]
