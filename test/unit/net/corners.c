@@ -141,7 +141,7 @@ static unsigned int inline_mode_of_sq(bool stock)
 {
 	uint8_t context[MLXK_SIZE(sqc)];
 	struct test_port port;
-	uint32_t id;
+	uint32_t id = 0;
 
 	test_port_open(&port, &(struct test_setup){ .stock = stock });
 	assert_int_equal(mlxk_sim_objects(port.wire, "sq", &id, 1), 1);
