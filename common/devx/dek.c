@@ -74,7 +74,7 @@ int mlxk_devx_dek_create(struct mlxk_device *dev, const struct mlxk_devx_dek_att
 	MLXK_SET(dek, context, pd, dev->pdn);
 	if (attr->gcm && shape.aes_bytes == AES_128_BYTES)
 		key += MLXK_DEK_GCM_128_OFFSET;
-	memcpy(key, attr->bytes, attr->length);
+	mlxk_secret_copy(key, attr->bytes, attr->length);
 	err = mlxk_devx_create(dev, in, sizeof(in), dek);
 	explicit_bzero(in, sizeof(in));
 	if (!err)
@@ -96,7 +96,8 @@ int mlxk_devx_login_create(struct mlxk_device *dev, uint32_t credential_id, uint
 	MLXK_SET(general_obj_in, in, obj_type, MLXK_OBJECT_LOGIN);
 	MLXK_SET(crypto_login, context, credential_pointer, credential_id);
 	MLXK_SET(crypto_login, context, session_import_kek_ptr, kek_id);
-	memcpy(MLXK_ADDR(crypto_login, context, credential), credential, MLXK_CREDENTIAL_BYTES);
+	mlxk_secret_copy(MLXK_ADDR(crypto_login, context, credential), credential,
+			 MLXK_CREDENTIAL_BYTES);
 	err = mlxk_devx_create(dev, in, sizeof(in), login);
 	explicit_bzero(in, sizeof(in));
 	return err;

@@ -15,6 +15,16 @@ struct mlxk_devx_dek_attr {
 	bool wrapped; /* By RFC 3394, which adds 8 bytes. It needs a login. */
 };
 
+/*
+ * memcpy() would leave the bytes in vector registers, which the next signal or lazily bound call
+ * saves on the stack, where nothing wipes them.
+ */
+static inline void mlxk_secret_copy(void *to, const void *from, size_t bytes)
+{
+	for (size_t i = 0; i < bytes; i++)
+		((volatile uint8_t *)to)[i] = ((const volatile uint8_t *)from)[i];
+}
+
 /* 0, or -EKEYREJECTED for a length that fits no key of that sort. */
 int mlxk_devx_dek_check(const struct mlxk_devx_dek_attr *attr);
 

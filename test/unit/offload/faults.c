@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Fails each call into rdma-core in turn, through a glue table of the test's own. */
 
+#include <pthread.h>
+#include <signal.h>
+
 #include "common/devx/dek.h"
 #include "test/unit/offload/rig.h"
 
@@ -143,6 +146,51 @@ TEST(a_failed_create_leaves_nothing)
 	assert_int_equal(sweep(try_key), 2);
 }
 
+static void ignore(int number __rte_unused)
+{
+}
+
+/* Like the dynamic linker at a function's first call, a signal saves all registers on the stack. */
+static int interrupted_create(struct ibv_context *context __rte_unused, const void *in __rte_unused,
+			      size_t in_bytes __rte_unused, void *out __rte_unused,
+			      size_t out_bytes __rte_unused,
+			      struct mlx5dv_devx_obj **object __rte_unused)
+{
+	raise(SIGUSR1);
+	return -EIO;
+}
+
+static void *load_secret(void *result)
+{
+	const struct mlxk_devx_dek_attr attr = { .bytes = secret, .length = sizeof(secret) };
+	struct mlxk_devx_object dek;
+
+	*(int *)result = mlxk_devx_dek_create(rig.device, &attr, &dek);
+	return NULL;
+}
+
+TEST(no_register_carries_a_key_to_the_stack)
+{
+	static uint8_t stack[1 << 20] __rte_aligned(65536);
+	sighandler_t before = signal(SIGUSR1, ignore);
+	pthread_attr_t attr;
+	pthread_t thread;
+	int err = 0;
+
+	faulty.devx_create = interrupted_create;
+	test_log_begin();
+	OK(pthread_attr_init(&attr));
+	OK(pthread_attr_setstack(&attr, stack, sizeof(stack)));
+	OK(pthread_create(&thread, &attr, load_secret, &err));
+	OK(pthread_join(thread, NULL));
+	pthread_attr_destroy(&attr);
+	signal(SIGUSR1, before);
+	test_assert_logged(strerror(EIO));
+	assert_int_equal(err, -EIO);
+	for (size_t at = 0; at < sizeof(secret); at += 8)
+		assert_null(memmem(stack, sizeof(stack), secret + at, 8));
+}
+
 TEST(a_failed_reconnect_can_be_repeated)
 {
 	for (unsigned int nth = 1; nth <= 4; nth++) {
@@ -186,5 +234,6 @@ TEST(an_accelerator_that_cannot_recover_reports_all_and_tries_again)
 }
 
 MLXK_TEST_SUITE(offload_fault_autotest, FAULT_TEST(a_failed_create_leaves_nothing),
+		FAULT_TEST(no_register_carries_a_key_to_the_stack),
 		FAULT_TEST(a_failed_reconnect_can_be_repeated),
 		FAULT_TEST(an_accelerator_that_cannot_recover_reports_all_and_tries_again))
