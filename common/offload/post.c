@@ -157,7 +157,7 @@ static __rte_always_inline int umr_xts(struct mlxk_qp *qp, const struct mlxk_req
 		return -EINVAL;
 	/* The adapter would take the other layout too, and make ciphertext that nobody can read. */
 	if (unlikely(xts->dek.tweak_mode != state->tweak_mode))
-		return -ENOTSUP;
+		return xts->dek.tweak_mode ? -ENOTSUP : -EINVAL;
 	err = begin_umr(qp, request, mkey, MLXK_KIND_CRYPTO, sges, count, &list, &flags);
 	if (err)
 		return err;

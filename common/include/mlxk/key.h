@@ -24,7 +24,8 @@ struct mlxk_key_attr {
 
 /** How an adapter wants a tweak laid out. The ciphertext is the same either way. */
 enum mlxk_tweak_mode {
-	MLXK_TWEAK_LITTLE_ENDIAN,
+	/** Not 0, so that a struct mlxk_dek that was left unset is refused. */
+	MLXK_TWEAK_LITTLE_ENDIAN = 1,
 	MLXK_TWEAK_BIG_ENDIAN,
 };
 

@@ -186,12 +186,13 @@ TEST(bad_umrs_post_nothing)
 		{ MLXK_XTS_BLOCK_4160, 4161 }, { MLXK_XTS_BLOCK_512, MLXK_MAX_LENGTH + 512 },
 	};
 	struct loaded loaded = load_random(32);
-	struct mlxk_xts xts = loaded.xts, bad[] = { xts, xts, xts, xts };
+	struct mlxk_xts xts = loaded.xts, bad[] = { xts, xts, xts, xts, xts };
 
 	bad[0].block = 0;
 	bad[1].block = MLXK_XTS_BLOCK_4160 + 1;
 	bad[2].order = MLXK_XTS_MEMORY + 1;
 	bad[3].dek.id |= 1 << 24;
+	bad[4].dek = (struct mlxk_dek){ 0 }; /* On a card, 0 may be some other key's id. */
 	for (size_t i = 0; i < RTE_DIM(bad); i++)
 		assert_int_equal(configure(&bad[i], MLXK_KIND_CRYPTO, 512), -EINVAL);
 	assert_int_equal(configure(&xts, MLXK_KIND_PLAIN, 512), -EINVAL);
@@ -201,7 +202,8 @@ TEST(bad_umrs_post_nothing)
 		xts.block = lengths[i][0];
 		assert_int_equal(configure(&xts, MLXK_KIND_CRYPTO, lengths[i][1]), -EMSGSIZE);
 	}
-	xts.dek.tweak_mode = !xts.dek.tweak_mode;
+	xts.dek.tweak_mode =
+		rig.caps.xts_multi_block_be ? MLXK_TWEAK_LITTLE_ENDIAN : MLXK_TWEAK_BIG_ENDIAN;
 	assert_int_equal(configure(&xts, MLXK_KIND_CRYPTO, 512), -ENOTSUP);
 	assert_int_equal(mlxk_qp_room(rig.qp), RIG_DEPTH);
 	rig_assert_usable();
