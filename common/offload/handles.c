@@ -107,7 +107,10 @@ int mlxk_device_close(struct mlxk_device *device)
 	if (!device)
 		return 0;
 	pthread_mutex_lock(&lock);
-	if (device->adopted && device->offload.opens == 1 && device->offload.objects) {
+	if (!device->offload.opens) {
+		err = MLXK_FAIL(-EINVAL, device->name,
+				"it is closed more often than it was opened");
+	} else if (device->adopted && device->offload.opens == 1 && device->offload.objects) {
 		err = MLXK_FAIL(-EBUSY, device->name, "%u objects are still in the adopted domain",
 				device->offload.objects);
 	} else {

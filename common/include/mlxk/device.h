@@ -77,8 +77,8 @@ MLXK_CHECKED int mlxk_device_adopt(struct ibv_context *context, struct ibv_pd *p
 /**
  * Undoes one open or adoption. An opened adapter closes once its objects have gone too.
  *
- * @return 0, or -EBUSY if the domain is the caller's and objects, encryption keys included, are
- *         still in it.
+ * @return 0, -EINVAL (only its objects keep it open), or -EBUSY if the domain is the caller's and
+ *         objects, encryption keys included, are still in it.
  */
 int mlxk_device_close(struct mlxk_device *device);
 

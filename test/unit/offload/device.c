@@ -121,6 +121,7 @@ TEST(objects_keep_a_closed_device_open)
 	OK(mlxk_device_open(rig_device_name(0), &device));
 	OK(mlxk_cq_create(device, &(struct mlxk_cq_attr){ .depth = 1 }, &cq));
 	OK(mlxk_device_close(device));
+	assert_int_equal(mlxk_device_close(device), -EINVAL);
 	OK(mlxk_qp_create(cq, &(struct mlxk_qp_attr){ .depth = 1 }, &qp));
 	OK(mlxk_qp_destroy(qp));
 	assert_true(rig_objects("pd") > before);
