@@ -245,6 +245,18 @@ static void restart(struct mlxk_accel *accel)
 	accel->steps_finished = accel->steps_posted;
 }
 
+/* If no request is to blame, nobody knows how far each task had come, so none can start afresh. */
+static void fail(struct mlxk_accel *accel, enum mlxk_result result)
+{
+	bool blameless = result == MLXK_RESULT_FLUSHED || result == MLXK_RESULT_RETRIES_EXCEEDED;
+	uint32_t begun = accel->posted + (accel->progress.bytes != 0);
+
+	finish_task(accel, result);
+	while (blameless && accel->finished != begun)
+		finish_task(accel, MLXK_RESULT_FLUSHED);
+	restart(accel);
+}
+
 static void collect(struct mlxk_accel *accel)
 {
 	struct mlxk_completion completions[POLL_BATCH];
@@ -254,8 +266,7 @@ static void collect(struct mlxk_accel *accel)
 		count = mlxk_cq_poll(accel->cq, completions, POLL_BATCH);
 		for (unsigned int i = 0; i < count; i++) {
 			if (completions[i].result != MLXK_RESULT_OK) {
-				finish_task(accel, completions[i].result);
-				restart(accel);
+				fail(accel, completions[i].result);
 				return;
 			}
 			finish_step(accel, completions[i].id);

@@ -4,7 +4,8 @@
  * Asynchronous copy, AES-XTS and CRC32C on scatter lists, for those who just want the result.
  *
  * An accelerator owns its queues and keys. It splits an operation of any size into requests, fences
- * them, and recovers from errors: an operation that fails does so alone.
+ * them, and recovers from errors: a bad operation fails alone. Only if the adapter stops its queue
+ * for no operation's fault do all that it holds fail, as MLXK_RESULT_FLUSHED.
  *
  *	err = mlxk_accel_encrypt(accel, id, &cipher, to, from);
  *	while (mlxk_accel_poll(accel, &done, 1) == 0)

@@ -25,7 +25,8 @@ struct mlxk_qp;
 enum mlxk_result {
 	MLXK_RESULT_OK,
 	MLXK_RESULT_SIGNATURE, /**< A checksum did not match. The transfer completes separately. */
-	MLXK_RESULT_FLUSHED, /**< Not done, since the queue pair was in the error state. */
+	/** The queue pair stopped first. Any part of the work may have been done. */
+	MLXK_RESULT_FLUSHED,
 	MLXK_RESULT_LOCAL_LENGTH,
 	MLXK_RESULT_LOCAL_OPERATION,
 	MLXK_RESULT_LOCAL_PROTECTION, /**< A scatter entry's key is wrong, or does not cover it. */

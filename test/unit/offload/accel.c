@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "common/offload/accel.h"
 #include "test/unit/offload/rig.h"
 
 #define DEPTH 7
@@ -290,4 +291,44 @@ TEST(a_bad_operation_fails_alone)
 	}
 }
 
-MLXK_TEST_SUITE(offload_accel_error_autotest, ACCEL_TEST(a_bad_operation_fails_alone))
+/* A card may have stored any part of what it flushes, so work in place cannot be done again. */
+TEST(after_a_flush_nothing_in_place_is_repeated)
+{
+	static const struct {
+		enum kind kind;
+		bool in_place;
+		enum mlxk_result result;
+	} cases[] = {
+		{ COPY, false, MLXK_RESULT_FLUSHED },
+		{ ENCRYPT, true, MLXK_RESULT_FLUSHED },
+		{ CRC, false, MLXK_RESULT_FLUSHED },
+		{ DECRYPT, true, MLXK_RESULT_OK }, /* It is started after the others were posted. */
+	};
+
+	test_needs_model();
+	for (uint64_t id = 0; id < RTE_DIM(cases); id++) {
+		struct operation *op = &operations[id];
+
+		op->kind = cases[id].kind;
+		op->cipher.block = MLXK_XTS_BLOCK_512;
+		op->from = rig_scatter(rig.source + id * SLOT_BYTES, 512, 1);
+		op->to = cases[id].in_place ? op->from :
+					      rig_scatter(rig.target + id * SLOT_BYTES, 512, 1);
+		predict(op, 512);
+		OK(start(id, op));
+		if (cases[id].result != MLXK_RESULT_OK)
+			mlxk_accel_submit(accel);
+	}
+	OK(mlxk_qp_flush(accel->qp));
+	while (mlxk_sim_step() > 0)
+		;
+	for (uint64_t id = 0; id < RTE_DIM(cases); id++) {
+		if (cases[id].result == MLXK_RESULT_OK)
+			expect_good(id);
+		else
+			assert_int_equal(wait_for(id).result, cases[id].result);
+	}
+}
+
+MLXK_TEST_SUITE(offload_accel_error_autotest, ACCEL_TEST(a_bad_operation_fails_alone),
+		ACCEL_TEST(after_a_flush_nothing_in_place_is_repeated))
