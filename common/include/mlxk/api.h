@@ -8,9 +8,11 @@
  * destroy the object lives on, and destroying NULL does nothing. Failures of set-up are logged
  * through DPDK's log, which is standard error until EAL runs; the fast paths never log.
  *
+ * Pointers may not be NULL, unless a function says so.
+ *
  * These errors mean one thing each, wherever they are returned:
  *
- * - -EAGAIN: the queue is full. Poll, and try again.
+ * - -EAGAIN: the queue is full. Ring, poll, and try again.
  * - -E2BIG: too many scatter entries.
  * - -EMSGSIZE: a length that the adapter or the block size forbids.
  * - -EKEYREJECTED: an encryption key of the wrong length.
@@ -21,7 +23,8 @@
  * Structures named `_attr` and `_caps` may grow. Zero the fields that you do not set, as any
  * initializer does. Their functions are inline, and pass the size that the program was compiled
  * with to a function whose name ends in `_sized`. struct mlxk_direct_cq grows by a mask.
- * No other structure ever changes.
+ * No other structure ever changes. An enum may gain values, so take an unknown enum mlxk_result for
+ * an error.
  */
 #ifndef MLXK_API_H
 #define MLXK_API_H

@@ -7,7 +7,8 @@
  * come from the same device. Any thread may call these functions.
  *
  * EAL need not run. If it does when a device is opened, the device's rings come from EAL's heap,
- * on the adapter's socket; close such a device before rte_eal_cleanup().
+ * on the adapter's socket; close such a device before rte_eal_cleanup(). An encryption key keeps
+ * each of its devices open.
  */
 #ifndef MLXK_DEVICE_H
 #define MLXK_DEVICE_H

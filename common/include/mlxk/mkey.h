@@ -52,7 +52,7 @@ MLXK_CHECKED int mlxk_mkey_pool_acquire(struct mlxk_device *device, enum mlxk_mk
 /** Drops a reference. The pool stays, even with none. */
 void mlxk_mkey_pool_release(struct mlxk_mkey_pool *pool);
 
-/** Takes all `count` keys or none. @return 0, or -ENOBUFS. */
+/** Takes all `count` keys or none. @return 0, or -ENOBUFS: other threads' caches do not count. */
 MLXK_CHECKED int mlxk_mkey_pool_get(struct mlxk_mkey_pool *pool, struct mlxk_mkey **mkeys,
 				    unsigned int count);
 

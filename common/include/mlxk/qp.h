@@ -33,8 +33,7 @@ struct ibv_qp;
 /** Which earlier requests of the queue pair must have finished before a request starts. */
 enum mlxk_fence {
 	MLXK_FENCE_NONE,
-	MLXK_FENCE_UMR, /**< Local work. The first use of a key after its UMR needs at least this.
-			 */
+	MLXK_FENCE_UMR, /**< Local work. A key's first use after its UMR needs at least this. */
 	MLXK_FENCE_READS, /**< Reads, and local work. */
 	MLXK_FENCE_ALL,
 };
@@ -63,8 +62,8 @@ struct mlxk_remote {
 enum mlxk_signaling {
 	MLXK_SIGNALING_AS_ASKED,
 	MLXK_SIGNALING_ALL, /**< ON_ERROR counts as ALWAYS. */
-	MLXK_SIGNALING_LAST, /**< ALWAYS counts as ON_ERROR, but the last before a ring is ALWAYS.
-			      */
+	/** ALWAYS counts as ON_ERROR, but the last request before a ring is ALWAYS. */
+	MLXK_SIGNALING_LAST,
 };
 
 struct mlxk_qp_attr {

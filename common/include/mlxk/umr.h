@@ -65,8 +65,10 @@ struct mlxk_xts {
  * Gathers a list and encrypts or decrypts, with a key of MLXK_KIND_CRYPTO.
  *
  * The length is a multiple of the block. Or it is a multiple of 16, and ends in a piece that is at
- * least 16 bytes long and 16 short of a block, which is a data unit of its own. A wrong key id or
- * tag makes the transfer complete with an error.
+ * least 16 bytes long and 16 short of a block, which is a data unit of its own.
+ *
+ * An id that names no key, or a wrong tag for a key that has one, makes the transfer complete with
+ * an error. The adapter may give a destroyed key's id to a new key; only a tag tells them apart.
  *
  * @return Also -EMSGSIZE for any other length, and -ENOTSUP for a tweak mode that is not the
  *         adapter's, or for several blocks on an adapter that takes one.
@@ -97,8 +99,7 @@ MLXK_CHECKED int mlxk_psv_reset(struct mlxk_qp *qp, const struct mlxk_request *r
 enum mlxk_crc_domain {
 	/** Read 4 bytes more than the list to get the checksum; write 4 more to have it checked. */
 	MLXK_CRC_WIRE,
-	/** The list ends in the checksum. Writing the data stores it; reading the data checks it.
-	 */
+	/** The list ends in the checksum. To write the data stores it; to read checks it. */
 	MLXK_CRC_MEMORY,
 };
 
@@ -130,7 +131,11 @@ struct mlxk_crc {
  * Gathers a list and generates or checks a CRC32C, with a key of MLXK_KIND_SIGNATURE.
  *
  * A mismatch gives a completion of MLXK_RESULT_SIGNATURE, ahead of the transfer's own, which is
- * still good. Poll it before configuring that key again.
+ * still good. The adapter reports one mismatch for each UMR, and only if the key's earlier ones had
+ * been polled when the UMR was posted. So check once through a key, and poll that transfer's
+ * completion before the key or the PSV is used again: here MLXK_FENCE_ALL is not enough.
+ *
+ * @return Also -EMSGSIZE if the list holds only the checksum.
  */
 MLXK_CHECKED int mlxk_umr_crc32c(struct mlxk_qp *qp, const struct mlxk_request *request,
 				 struct mlxk_mkey *mkey, const struct mlxk_sge *list,
