@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /**
  * @file
- * Polls and arms a verbs completion queue with no call into rdma-core, on a ConnectX-3 (mlx4) or
- *any later adapter (mlx5). It needs no struct mlxk_device, no DevX and no EAL.
+ * Polls and arms a verbs completion queue with no call into rdma-core, on a ConnectX-3 (mlx4)
+ * or any later adapter (mlx5). It needs no struct mlxk_device, no DevX and no EAL.
  *
  * One thread at a time may use a queue. To sleep on its channel:
  *
@@ -23,7 +23,7 @@
  * rdma-core does not learn of popped entries. So after the first pop, ibv_poll_cq() and
  * ibv_req_notify_cq() must not be called, and ibv_post_send() and ibv_post_recv() never regain
  * their slots: post to the rings directly too. A program that only arms may go on with
- *ibv_poll_cq().
+ * ibv_poll_cq().
  */
 #ifndef MLXK_INCLUDE_MLXK_DIRECT_CQ_H
 #define MLXK_INCLUDE_MLXK_DIRECT_CQ_H
