@@ -112,7 +112,7 @@ static bool is_idle(const struct mlxk_ring *ring)
 	return mlxk_qp_free_slots(ring->qp) == ring->qp->depth;
 }
 
-/* Makes backlog of all that is not done. The driver will refuse again what it refused before. */
+/* Makes backlog of all that is not done. Refusals are forgotten too. */
 static void rewind_posts(struct mlxk_ring *ring)
 {
 	while (ring->posted != ring->done) {

@@ -5,16 +5,20 @@
  *
  *	tail <= done <= posted <= head
  *
- * To accept:	store the operation at `head`, while mlxk_ring_room(), and advance `head`.
- * To post:	from `posted` on, while the queue pair has free slots, post each operation's WQEs
- *with its index as their id, or mlxk_ring_refuse() it; advance `posted`. Then mlxk_qp_ring(), which
- *asks for the last WQE's completion. An operation's last WQE is MLXK_CTRL_CQE_ON_ERROR or
- *MLXK_CTRL_CQE_ALWAYS, and no other of its WQEs is ALWAYS. To return:	mlxk_ring_poll(); post again
- *if mlxk_ring_has_backlog(); then hand back operations from `tail` to `done` with mlxk_ring_take().
+ * To accept an operation, while mlxk_ring_room(), store it at `head` and advance that.
+ *
+ * To post, while the queue pair has free slots, post the WQEs of the operation at `posted` with its
+ * index as their id, or mlxk_ring_refuse() it, and advance `posted`. Then mlxk_qp_ring(), which
+ * asks for the last WQE's completion. An operation's last WQE is MLXK_CTRL_CQE_ON_ERROR or
+ * MLXK_CTRL_CQE_ALWAYS, and no other of its WQEs is ALWAYS.
+ *
+ * To return operations, mlxk_ring_poll(), and mlxk_ring_take() those from `tail` to `done`. Post
+ * again if mlxk_ring_has_backlog().
  *
  * So the queue pair may be shallower than the ring. After an error the poll waits until the adapter
  * has answered every WQE, connects again, and moves `posted` back to the first operation that was
- * flushed: to the driver, those are backlog again.
+ * flushed: to the driver, those are backlog again. So are the refused ones among them, which may
+ * pass this time, while later operations still hold what they took.
  */
 #ifndef MLXK_COMMON_RING_H
 #define MLXK_COMMON_RING_H

@@ -29,6 +29,16 @@ static void put_length(uint8_t *to, uint32_t bytes)
 	memcpy(to, &value, sizeof(value));
 }
 
+/* No source says that an error completion always goes with it. Each job starts with 0 there. */
+static bool has_syndrome(const struct area *area)
+{
+	uint32_t syndrome;
+
+	memcpy(&syndrome, area->opaque + offsetof(struct mlxk_mmo_opaque, syndrome),
+	       sizeof(syndrome));
+	return syndrome;
+}
+
 static void post_job(struct mlxk_gcm_queue *gcm, const struct rte_crypto_op *op,
 		     const struct mlxk_crypto_session *session, const struct job *job)
 {
@@ -85,6 +95,9 @@ static enum rte_crypto_op_status finish_empty(const struct rte_crypto_sym_op *sy
 {
 	uint8_t difference = 0;
 
+	for (unsigned int i = 0; i < MLXK_GCM_EMPTY_WQES; i++)
+		if (has_syndrome(small_area(loan, i)))
+			return RTE_CRYPTO_OP_STATUS_ERROR;
 	for (unsigned int at = 0; at < session->gcm.tag_bytes; at++) {
 		uint8_t byte = 0;
 
@@ -218,6 +231,7 @@ static enum rte_crypto_op_status finish(const struct mlxk_gcm_queue *gcm,
 {
 	const struct mlxk_crypto_session *session = mlxk_crypto_session_of(&gcm->queue, op);
 	const struct rte_crypto_sym_op *sym = op->sym;
+	const struct area *area = (const struct area *)loan->memory;
 	const uint8_t *text;
 
 	if (!session)
@@ -230,7 +244,10 @@ static enum rte_crypto_op_status finish(const struct mlxk_gcm_queue *gcm,
 		return mlxk_crypto_status(outcome);
 	if (is_empty(sym, session))
 		return finish_empty(sym, session, loan);
-	text = ((const struct area *)loan->memory)->data + session->gcm.aad_bytes;
+	if (has_syndrome(area))
+		return session->gcm.decrypts ? RTE_CRYPTO_OP_STATUS_AUTH_FAILED :
+					       RTE_CRYPTO_OP_STATUS_ERROR;
+	text = area->data + session->gcm.aad_bytes;
 	mlxk_chain_write(mlxk_crypto_target(sym), sym->aead.data.offset, sym->aead.data.length,
 			 text);
 	if (!session->gcm.decrypts)

@@ -79,7 +79,7 @@ static int load_key(struct mlxk_crypto_device *device, const struct rte_crypto_c
 	int err;
 
 	if (!device->dev->offload.caps.wrapped_import_xts) {
-		memcpy(tagged, attr.bytes, attr.length);
+		mlxk_secret_copy(tagged, attr.bytes, attr.length);
 		memcpy(tagged + attr.length, &device->keytag, MLXK_DEK_TAG_BYTES);
 		attr = (struct mlxk_devx_dek_attr){ .bytes = tagged,
 						    .length = attr.length + MLXK_DEK_TAG_BYTES };

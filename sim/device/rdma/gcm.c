@@ -102,9 +102,12 @@ static int run(struct sim_job *job)
 	if (out_bytes > job->out_room)
 		return sim_job_fail(job, MLXK_MMO_OUT_OF_SPACE, "the destination is too short");
 	job->produced = out_bytes;
-	return transform(job, dek, &message) ?
-		       0 :
-		       sim_job_fail(job, INVENTED_SYNDROME, "the tag is wrong");
+	if (transform(job, dek, &message))
+		return 0;
+	if (!sim_qp_model(job->work->qp)->gcm_quiet_tags)
+		return sim_job_fail(job, INVENTED_SYNDROME, "the tag is wrong");
+	job->opaque->syndrome = htobe32(INVENTED_SYNDROME);
+	return 0;
 }
 
 const struct sim_mmo_engine sim_gcm_engine = {

@@ -116,9 +116,11 @@ static int run(struct sim_work *work, uint8_t *in)
 		return access.syndrome;
 	sim_work_reserve(work, job.out_room);
 	job.out = work->data;
+	work->opaque.syndrome = 0;
 	syndrome = engine_of(work)->run(&job);
 	work->length = job.produced;
-	work->opaque.syndrome = htobe32(work->engine_error);
+	if (work->engine_error)
+		work->opaque.syndrome = htobe32(work->engine_error);
 	/* An engine's error shows only once its opaque area is written. */
 	return work->engine_error ? 0 : syndrome;
 }

@@ -15,6 +15,8 @@ unit_runs += [
   {'suite': 'gcm_tag_autotest', 'sim': ['--model', 'bf3']},
   {'suite': 'gcm_tag_autotest', 'variant': 'queue-survives',
    'sim': ['--model', 'bf3', '--set', 'mmo_survives=1']},
+  {'suite': 'gcm_tag_autotest', 'variant': 'quiet',
+   'sim': ['--strict', '--model', 'bf3', '--set', 'gcm_quiet_tags=1']},
   {'suite': 'crypto_life_autotest'},
   {'suite': 'crypto_login_autotest', 'sim': ['--set', 'wrapped_keys=1']},
   {'suite': 'no_crypto_autotest', 'sim': ['--strict', '--model', 'cx5']},
