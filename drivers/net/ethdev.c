@@ -102,7 +102,8 @@ static int claim_adapter(struct mlxk_port *port)
 	if (!err)
 		err = mlxk_devx_domain_create(port->dev, &port->domain);
 	if (!err)
-		err = mlxk_devx_tis_create(&port->domain, &port->tis);
+		err = mlxk_port_suggest_net_raw(port,
+						mlxk_devx_tis_create(&port->domain, &port->tis));
 	if (!err)
 		err = mlxk_steering_create(port);
 	if (!err)

@@ -69,6 +69,16 @@ static inline bool mlxk_port_was_removed(const struct mlxk_port *port)
 #define MLXK_PORT_LOG(level, port, ...) MLXK_LOG(level, (port)->data->name, __VA_ARGS__)
 #define MLXK_PORT_FAIL(err, port, ...) MLXK_FAIL(err, (port)->data->name, __VA_ARGS__)
 
+/* Firmware refuses a TIS or an SQ to a program without the right, and does not say so. */
+static inline int mlxk_port_suggest_net_raw(const struct mlxk_port *port, int err)
+{
+	if (err == -EINVAL || err == -EPERM)
+		MLXK_PORT_LOG(
+			ERR, port,
+			"sending takes CAP_NET_RAW; if the program lacks it, run it as root, or grant it with setcap or to its container");
+	return err;
+}
+
 int mlxk_port_info(struct rte_eth_dev *eth, struct rte_eth_dev_info *info);
 int mlxk_port_configure(struct rte_eth_dev *eth);
 int mlxk_port_set_mtu(struct rte_eth_dev *eth, uint16_t mtu);

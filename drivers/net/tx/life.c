@@ -55,7 +55,8 @@ static int create(struct mlxk_txq *txq)
 	err = create_cq(txq, blocks);
 	attr.cqn = txq->cq.object.id;
 	if (!err)
-		err = mlxk_devx_sq_create(port->dev, &attr, &txq->sq);
+		err = mlxk_port_suggest_net_raw(port,
+						mlxk_devx_sq_create(port->dev, &attr, &txq->sq));
 	txq->blocks = txq->sq.wqes;
 	txq->sq_record = txq->sq.record;
 	txq->sqn_shifted = txq->sq.object.id << 8;

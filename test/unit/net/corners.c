@@ -155,6 +155,20 @@ TEST(an_sq_names_its_inline_mode_as_the_stock_drivers_does)
 	assert_int_equal(inline_mode_of_sq(false), inline_mode_of_sq(true));
 }
 
+TEST(a_missing_right_is_named)
+{
+	const struct test_setup setup = { 0 };
+	struct test_port port;
+
+	test_port_probe(&port, &setup);
+	test_port_configure(&port, &setup);
+	test_log_begin();
+	assert_int_equal(rte_eth_dev_start(port.id), -EINVAL);
+	test_assert_logged("takes CAP_NET_RAW");
+	test_port_close(&port);
+}
+
+MLXK_TEST_SUITE(no_net_raw_autotest, cmocka_unit_test(a_missing_right_is_named))
 MLXK_TEST_SUITE(corners_autotest, cmocka_unit_test(marks_survive_a_long_burst),
 		cmocka_unit_test(the_longest_chain_leaves_beside_any_inline_minimum),
 		cmocka_unit_test(lent_strides_come_back_from_a_port_with_fast_free),

@@ -28,6 +28,7 @@ unit_runs += [
   {'suite': 'memory_autotest', 'variant': 'hugepages', 'sim': ['--strict', '--hugepages', '256'],
    'eal': ['--in-memory', '--no-telemetry', '--log-level=lib.eal:warning'] + unit_ports},
   {'suite': 'corners_autotest'},
+  {'suite': 'no_net_raw_autotest', 'sim': ['--strict', '--set', 'net_raw=0']},
   {'suite': 'inline_mode_autotest', 'sim': ['--set', 'min_inline=l2']},
   {'suite': 'inline_mode_autotest', 'variant': 'cx4lx', 'sim': ['--model', 'cx4lx']},
   {'suite': 'long_frame_autotest', 'sim': []},
