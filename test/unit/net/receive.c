@@ -7,6 +7,7 @@
 #include <rte_vect.h>
 
 #include "test/unit/net/paths.h"
+#include "test/unit/steering/rig.h"
 #include "test/unit/support/random.h"
 
 #define ROUND 24
@@ -97,6 +98,74 @@ TEST(types_checksums_and_tags_in_every_path)
 	FOREACH_RX_PATH (path) {
 		open_rx_path(&port, path, (struct test_setup){ .rx_offloads = USUAL });
 		check_random_frames(&port, 1514, 200);
+		test_port_close(&port);
+	}
+}
+
+#define MARKED_PORT 53
+#define MARK_ID 0xabcdef
+
+static void mark_one_udp_port(const struct test_port *port)
+{
+	const struct rte_flow_item_udp spec = { .hdr.dst_port = RTE_BE16(MARKED_PORT) };
+	const struct rte_flow_item_udp mask = { .hdr.dst_port = UINT16_MAX };
+	const struct rte_flow_item pattern[] = { { .type = RTE_FLOW_ITEM_TYPE_ETH },
+						 { .type = RTE_FLOW_ITEM_TYPE_IPV4 },
+						 { RTE_FLOW_ITEM_TYPE_UDP, &spec, NULL, &mask },
+						 { 0 } };
+	const struct rte_flow_action actions[] = {
+		{ RTE_FLOW_ACTION_TYPE_MARK, &(struct rte_flow_action_mark){ MARK_ID } },
+		{ RTE_FLOW_ACTION_TYPE_RSS,
+		  &(struct rte_flow_action_rss){
+			  .types = RSS_PLAIN_TYPES, .queue_num = 1, .queue = &(uint16_t){ 0 } } },
+		{ 0 },
+	};
+
+	assert_non_null(rte_flow_create(port->id, &(struct rte_flow_attr){ .ingress = 1 }, pattern,
+					actions, NULL));
+}
+
+/* Runs of frames that differ only in their hash are what the adapter compresses. */
+static void check_hashes_and_marks(const struct test_port *port, uint64_t *seed, const uint8_t *key)
+{
+	struct rte_mbuf *packets[2 * ROUND];
+	struct test_spec specs[ROUND];
+	bool marked = false;
+
+	for (unsigned int i = 0; i < ROUND; i++) {
+		marked ^= !test_random_in(seed, 0, 7);
+		specs[i] = (struct test_spec){ .source_port = test_random_in(seed, 20000, 30000),
+					       .destination_port = MARKED_PORT + !marked };
+		test_frame_build(&specs[i], &frames[i]);
+		test_inject(port, &frames[i]);
+	}
+	assert_int_equal(test_receive(port, 0, packets, RTE_DIM(packets)), ROUND);
+	for (unsigned int i = 0; i < ROUND; i++) {
+		const uint64_t both = RTE_MBUF_F_RX_FDIR | RTE_MBUF_F_RX_FDIR_ID;
+
+		marked = specs[i].destination_port == MARKED_PORT;
+		assert_true(packets[i]->ol_flags & RTE_MBUF_F_RX_RSS_HASH);
+		assert_int_equal(packets[i]->hash.rss,
+				 steer_hash(&specs[i], RSS_PLAIN_TYPES, key, false));
+		assert_int_equal(packets[i]->ol_flags & both, marked ? both : 0);
+		if (marked)
+			assert_int_equal(packets[i]->hash.fdir.hi, MARK_ID);
+	}
+	rte_pktmbuf_free_bulk(packets, ROUND);
+}
+
+TEST(hashes_and_marks_in_every_path)
+{
+	uint8_t key[RSS_KEY_BYTES];
+	struct test_port port;
+	uint64_t seed = 1;
+
+	FOREACH_RX_PATH (path) {
+		open_rx_path(&port, path, (struct test_setup){ .rss_types = RSS_PLAIN_TYPES });
+		steer_read_key(&port, key);
+		mark_one_udp_port(&port);
+		for (unsigned int round = 0; round < 50; round++)
+			check_hashes_and_marks(&port, &seed, key);
 		test_port_close(&port);
 	}
 }
@@ -343,6 +412,7 @@ TEST(lent_strides_outlive_traffic_and_the_port)
 }
 
 MLXK_TEST_SUITE(receive_autotest, cmocka_unit_test(types_checksums_and_tags_in_every_path),
+		cmocka_unit_test(hashes_and_marks_in_every_path),
 		cmocka_unit_test(jumbo_frames_are_chained),
 		cmocka_unit_test(the_stock_driver_reports_the_same),
 		cmocka_unit_test(tunnels_are_reported_with_what_is_inside),
