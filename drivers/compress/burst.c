@@ -30,6 +30,13 @@ static __rte_always_inline bool point(struct mlxk_key_cache *keys, struct rte_mb
 	return true;
 }
 
+/* Only deflate's engines are known to stop at the destination's end. */
+static __rte_always_inline bool overfills(const struct mlxk_compress_xform *xform, uint32_t length,
+					  uint32_t room)
+{
+	return unlikely(length > room) && xform->opmod == MLXK_MMO_DMA;
+}
+
 /* To an engine, a length of 0 is 2 GiB. So the driver answers these itself. */
 static int finish_empty(struct rte_comp_op *op, uint32_t room)
 {
@@ -80,16 +87,23 @@ static __rte_noinline int point_unusual(struct mlxk_compress_queue *queue, struc
 		return RTE_COMP_OP_STATUS_INVALID_ARGS;
 	if (!length || !room)
 		return finish_empty(op, room);
+	if (overfills(xform, length, room))
+		return RTE_COMP_OP_STATUS_OUT_OF_SPACE_TERMINATED;
+	if (slot->lacked_memory)
+		return RTE_COMP_OP_STATUS_ERROR;
 	room = RTE_MIN(room, (uint32_t)INT32_MAX);
 	flat_out = mlxk_chain_is_flat(op->m_dst, op->dst.offset, room);
 	if ((flat_in &&
 	     !point(&queue->ring.keys, op->m_src, op->src.offset, length, &wqe->gather)) ||
 	    (flat_out &&
 	     !point(&queue->output_keys, op->m_dst, op->dst.offset, room, &wqe->scatter)))
-		return RTE_COMP_OP_STATUS_ERROR;
-	err = borrow(queue, slot, output_at + (flat_out ? 0 : room));
-	if (err)
-		return err == -EAGAIN ? NOT_YET : RTE_COMP_OP_STATUS_ERROR;
+		err = -EFAULT;
+	else
+		err = borrow(queue, slot, output_at + (flat_out ? 0 : room));
+	if (err) {
+		slot->lacked_memory = err != -EAGAIN;
+		return slot->lacked_memory ? RTE_COMP_OP_STATUS_ERROR : NOT_YET;
+	}
 	if (!flat_in) {
 		mlxk_chain_read(op->m_src, op->src.offset, length, slot->loan.memory);
 		mlxk_data_seg_set(&wqe->gather, (uintptr_t)slot->loan.memory, length,
@@ -117,7 +131,8 @@ static __rte_always_inline int post(struct mlxk_compress_queue *queue, struct ml
 		return RTE_COMP_OP_STATUS_INVALID_ARGS;
 	if (likely(length - 1 < xform->max_bytes &&
 		   mlxk_chain_is_flat(from, op->src.offset, length) &&
-		   to->pkt_len == to->data_len && op->dst.offset < to->data_len)) {
+		   to->pkt_len == to->data_len && op->dst.offset < to->data_len &&
+		   !overfills(xform, length, to->data_len - op->dst.offset))) {
 		if (!point(&queue->ring.keys, from, op->src.offset, length, &wqe->gather) ||
 		    !point(&queue->output_keys, to, op->dst.offset, to->data_len - op->dst.offset,
 			   &wqe->scatter))
@@ -239,8 +254,8 @@ static struct rte_comp_op *take_unusual(struct mlxk_compress_queue *queue)
 	if (slot->loan.memory) {
 		mlxk_stage_return(&queue->stage, &slot->loan);
 		queue->loans--;
-		*slot = (struct mlxk_compress_slot){ 0 };
 	}
+	*slot = (struct mlxk_compress_slot){ 0 };
 	return op;
 }
 

@@ -43,6 +43,8 @@ struct mlxk_compress_xform {
 struct mlxk_compress_slot {
 	struct mlxk_loan loan; /* Its memory is NULL if there is none. */
 	uint8_t *output; /* In the loan, if the destination is a chain. */
+	/* If it is posted again it may not borrow, since later operations have done so. */
+	bool lacked_memory;
 };
 
 struct mlxk_compress_queue {

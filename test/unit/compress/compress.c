@@ -342,6 +342,55 @@ TEST(a_bad_job_fails_alone_with_its_source_untouched)
 	close_device();
 }
 
+/* The error makes the driver post all three again, when the third already has its memory. */
+TEST(a_chain_too_long_to_stage_blocks_nobody_after_an_error)
+{
+	static uint8_t stream[ROOM];
+	struct rte_mbuf *endless;
+	uint32_t bytes;
+	void *xform;
+
+	open_device();
+	xform = create(undoing(RTE_COMP_ALGO_DEFLATE));
+	jobs[2].plain_bytes = 1000;
+	memset(jobs[2].plain, 'x', 1000);
+	bytes = by_zlib(true, jobs[2].plain, 1000, stream);
+	prepare(&jobs[0].op, xform, "\x07", 1, 100, 0, 0);
+	prepare(&jobs[1].op, xform, stream, bytes, 3000, 0, 0);
+	prepare(&jobs[2].op, xform, stream, bytes, 1001, 0, 500);
+	endless = jobs[1].op.m_dst;
+	endless->next = endless;
+	endless->pkt_len = 1 << 30;
+	test_log_begin();
+	run(3);
+	test_assert_logged("no memory to stage");
+	endless->next = NULL;
+	endless->pkt_len = endless->data_len;
+	finish(&jobs[0].op, RTE_COMP_OP_STATUS_ERROR);
+	finish(&jobs[1].op, RTE_COMP_OP_STATUS_ERROR);
+	assert_restored(&jobs[2], false);
+	rte_compressdev_private_xform_free(device, xform);
+	close_device();
+}
+
+/* No source says what a card's DMA engine does with it, so it comes back without a step. */
+TEST(a_copy_with_too_little_room_never_reaches_the_adapter)
+{
+	struct rte_comp_op *op = &jobs->op;
+	void *xform;
+
+	open_device();
+	xform = create(undoing(RTE_COMP_ALGO_NULL));
+	for (uint32_t segment_bytes = 0; segment_bytes <= 50; segment_bytes += 50) {
+		prepare(op, xform, jobs->plain, 100, 99, 7, segment_bytes);
+		assert_int_equal(rte_compressdev_enqueue_burst(device, 0, &op, 1), 1);
+		assert_int_equal(rte_compressdev_dequeue_burst(device, 0, &op, 1), 1);
+		finish(op, RTE_COMP_OP_STATUS_OUT_OF_SPACE_TERMINATED);
+	}
+	rte_compressdev_private_xform_free(device, xform);
+	close_device();
+}
+
 /* With hugepages, freeing gives the pages back, and the next buffer gets new ones at that address.
  */
 TEST(a_heap_buffer_that_is_freed_and_allocated_again)
@@ -424,8 +473,12 @@ TEST(an_adapter_without_engines_refuses_the_class_and_takes_another)
 MLXK_TEST_SUITE(compress_autotest, cmocka_unit_test(random_jobs_agree_with_zlib),
 		cmocka_unit_test(checksums_of_the_nine_digits_and_the_kind_of_block),
 		cmocka_unit_test(a_bad_job_fails_alone_with_its_source_untouched),
+		cmocka_unit_test(a_copy_with_too_little_room_never_reaches_the_adapter),
 		cmocka_unit_test(a_heap_buffer_that_is_freed_and_allocated_again),
 		cmocka_unit_test(a_full_queue_takes_no_more))
+/* EAL's memory must be bounded. */
+MLXK_TEST_SUITE(compress_memory_autotest,
+		cmocka_unit_test(a_chain_too_long_to_stage_blocks_nobody_after_an_error))
 MLXK_TEST_SUITE(decompress_only_autotest,
 		cmocka_unit_test(an_adapter_that_only_decompresses_refuses_the_rest))
 MLXK_TEST_SUITE(no_compress_autotest,
