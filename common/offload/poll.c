@@ -183,10 +183,12 @@ void mlxk_cq_purge(struct mlxk_cq *cq, const struct mlxk_qp *qp)
 	for (to = from; from != cq->consumer;) {
 		struct mlxk_cqe cqe = *mlxk_cq_entry(cq, --from);
 
-		/* A signature error stays: its key's count must follow the adapter's. */
-		if (qp_number(&cqe) == qp->devx.number &&
-		    cqe.op_own >> MLXK_CQE_OPCODE_SHIFT != MLXK_CQE_SIGNATURE_ERROR)
+		if (qp_number(&cqe) == qp->devx.number) {
+			/* Reading it counts it, and a key's count must follow the adapter's. */
+			if (cqe.op_own >> MLXK_CQE_OPCODE_SHIFT == MLXK_CQE_SIGNATURE_ERROR)
+				read_error(cq, &cqe, &(struct mlxk_completion){ 0 });
 			continue;
+		}
 		to--;
 		cqe.op_own = (cqe.op_own & ~MLXK_CQE_OWNER) | mlxk_cq_lap(cq, to);
 		*mlxk_cq_entry(cq, to) = cqe;

@@ -73,7 +73,7 @@ uint32_t mlxk_mkey_value(const struct mlxk_mkey *mkey);
 
 enum mlxk_mkey_kind mlxk_mkey_get_kind(const struct mlxk_mkey *mkey);
 
-/** How many signature errors mlxk_cq_poll() has ever returned for the key. */
+/** How many of the key's signature errors were ever polled, or dropped with their queue pair. */
 uint32_t mlxk_mkey_signature_errors(const struct mlxk_mkey *mkey);
 
 MLXK_END_DECLS

@@ -87,7 +87,10 @@ MLXK_CHECKED static inline int mlxk_qp_create(struct mlxk_cq *cq, const struct m
 	return mlxk_qp_create_sized(cq, attr, sizeof(*attr), qp);
 }
 
-/** Requests in flight are dropped, and so are completions that were not polled. */
+/**
+ * Requests in flight are dropped, and so are completions that were not polled. One may have been a
+ * signature error, so reset the PSVs that those requests used.
+ */
 int mlxk_qp_destroy(struct mlxk_qp *qp);
 
 /** The verbs queue pair, for queries. Do not post to it or modify it. */
@@ -115,8 +118,8 @@ MLXK_CHECKED int mlxk_qp_read(struct mlxk_qp *qp, const struct mlxk_request *req
 void mlxk_qp_ring(struct mlxk_qp *qp);
 
 /**
- * Rings, and moves the queue pair to the error state. Requests that the adapter has not done, and
- * all later ones, complete as MLXK_RESULT_FLUSHED.
+ * Rings, and moves the queue pair to the error state. Requests that the adapter has not finished,
+ * and all later ones, complete as MLXK_RESULT_FLUSHED, except those of MLXK_SIGNAL_ON_FIRST_ERROR.
  */
 MLXK_CHECKED int mlxk_qp_flush(struct mlxk_qp *qp);
 

@@ -145,6 +145,40 @@ TEST(a_flipped_bit_names_its_key_and_does_not_stick)
 	OK(mlxk_psv_destroy(crc.psv));
 }
 
+/* A count that fell behind the adapter's would silence the key's next error. */
+TEST(an_error_that_is_dropped_unpolled_is_still_counted)
+{
+	struct mlxk_mkey *mkey = rig_mkeys(MLXK_KIND_SIGNATURE)[0];
+	const struct mlxk_qp_attr attr = { .depth = RIG_DEPTH, .max_sges = RIG_SGES };
+	struct mlxk_crc crc = { 0 };
+	struct job job;
+
+	test_needs_model();
+	OK(mlxk_psv_create(rig.device, &crc.psv));
+	job = make_job(crc, true, 1, 100);
+	job.bytes[0] ^= 1;
+	for (unsigned int round = 0; round < 2; round++) {
+		post_part(&job, 0, job.bytes);
+		mlxk_qp_ring(rig.qp);
+		while (mlxk_sim_step() > 0)
+			;
+		if (round) {
+			OK(mlxk_qp_reconnect(rig.qp));
+		} else {
+			OK(mlxk_qp_destroy(rig.qp));
+			OK(mlxk_cq_destroy(rig.cq));
+			OK(mlxk_cq_create(rig.device, &(struct mlxk_cq_attr){ .depth = RIG_DEPTH },
+					  &rig.cq));
+			OK(mlxk_qp_create(rig.cq, &attr, &rig.qp));
+		}
+		assert_int_equal(mlxk_mkey_signature_errors(mkey), 2 * round + 1);
+		OK(mlxk_psv_reset(rig.qp, SILENT, crc.psv, ~0u));
+		assert_ptr_equal(run(&job, true), mkey);
+		OK(mlxk_psv_reset(rig.qp, SILENT, crc.psv, ~0u));
+	}
+	OK(mlxk_psv_destroy(crc.psv));
+}
+
 TEST(a_reset_completes_and_sets_the_running_value)
 {
 	struct mlxk_mkey *mkey = rig_mkeys(MLXK_KIND_SIGNATURE)[0];
@@ -193,5 +227,6 @@ MLXK_TEST_SUITE(offload_crc_autotest,
 		cmocka_unit_test(the_reference_gives_the_published_check_value),
 		RIG_TEST(every_domain_seed_and_chain_equals_the_reference),
 		RIG_TEST(a_flipped_bit_names_its_key_and_does_not_stick),
+		RIG_TEST(an_error_that_is_dropped_unpolled_is_still_counted),
 		RIG_TEST(a_reset_completes_and_sets_the_running_value),
 		RIG_TEST(bad_umrs_post_nothing))
