@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Every driver is built here, so that this folder of the build tree serves for EAL's -d.
 
+# In code that fills descriptors, the compiler's own vectorising only adds moves between registers.
+driver_args = ['-fno-tree-vectorize']
+
 subdir('common')
 subdir('crypto')
 subdir('compress')
@@ -10,16 +13,16 @@ subdir('net')
 # Kernels are compiled for their instruction set, and chosen at run time.
 net_kernel_sets = {}
 if host_machine.cpu_family() == 'x86_64'
-  # DPDK's flags tune for CPUs on which an unaligned 32-byte access is better split in two. The
-  # compiler's own vectorising only adds moves between registers.
-  avx2_args = ['-mavx2', '-mbmi', '-mbmi2', '-mmovbe', '-mtune=skylake', '-fno-tree-vectorize']
+  # DPDK's flags tune for CPUs on which an unaligned 32-byte access is better split in two.
+  avx2_args = ['-mavx2', '-mbmi', '-mbmi2', '-mmovbe', '-mtune=skylake']
   net_kernel_sets += {'avx2': [net_avx2_sources, avx2_args]}
 elif host_machine.cpu_family() == 'aarch64'
   net_kernel_sets += {'neon': [net_neon_sources, []]}
 endif
 net_kernels = []
 foreach name, set : net_kernel_sets
-  net_kernels += static_library('net_' + name, set[0], c_args: set[1], dependencies: net_deps,
+  net_kernels += static_library('net_' + name, set[0], c_args: driver_args + set[1],
+                                dependencies: net_deps,
                                 gnu_symbol_visibility: 'hidden')
 endforeach
 
@@ -36,6 +39,7 @@ driver_libs = []
 driver_paths = []
 foreach name, driver : drivers
   lib = shared_library('mlxk_' + name, driver['sources'],
+                       c_args: driver_args,
                        link_whole: driver.get('parts', []),
                        dependencies: driver['deps'],
                        gnu_symbol_visibility: 'hidden',

@@ -32,6 +32,19 @@ static __rte_always_inline struct rte_mempool_cache *mlxk_batch_cache(struct rte
 #endif
 }
 
+static __rte_noinline __rte_unused struct rte_mbuf *mlxk_batch_take_slowly(struct rte_mempool *pool)
+{
+	return rte_mbuf_raw_alloc(pool);
+}
+
+/* One mbuf, or NULL. `cache` is the pool's, or NULL: a burst looks it up once. */
+static __rte_always_inline struct rte_mbuf *mlxk_batch_take_one(struct rte_mempool *pool,
+								struct rte_mempool_cache *cache)
+{
+	return likely(cache && cache->len) ? cache->objs[--cache->len] :
+					     mlxk_batch_take_slowly(pool);
+}
+
 /* The batch lies in the cache, until the next call on the pool. */
 static __rte_always_inline struct rte_mbuf *const *mlxk_batch_get(struct rte_mempool *pool)
 {

@@ -36,8 +36,6 @@ __attribute__((constructor)) static void interpose(void)
 
 RECORD = json.loads((SOURCE / "doc/performance.json").read_text())
 RECORDED = {row["name"]: row for row in RECORD["scenarios"]}
-# These have a target that they do not meet yet. Until they do, they may not get worse.
-NOT_YET_MET = {"mprq", "chained", "tso"}
 # Setting its 64 queues up under callgrind takes too long.
 SLOW = {"16-queues"}
 
@@ -85,10 +83,7 @@ def test_instruction_target(count, name):
     row = count(name)
     ratio = instructions(row) / instructions(row, "stock")
     assert instructions(row, "ratio") == pytest.approx(ratio, rel=0.001)
-    if name in NOT_YET_MET:
-        assert instructions(row) <= 1.05 * instructions(RECORDED[name])
-    else:
-        assert ratio <= row["target"]["instructions"]
+    assert ratio <= row["target"]["instructions"]
 
 
 def test_a_thousand_regions_cost_no_more_than_one(count):

@@ -13,8 +13,7 @@
 /* How many buffers a frame takes. Only the first has headroom. */
 static uint32_t segments_for(const struct mlxk_rxq *rxq, uint32_t bytes)
 {
-	bytes += RTE_PKTMBUF_HEADROOM;
-	return likely(bytes <= rxq->buffer_bytes) ? 1 : (bytes - 1) / rxq->buffer_bytes + 1;
+	return (RTE_PKTMBUF_HEADROOM + bytes - 1) / rxq->buffer_bytes + 1;
 }
 
 static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
@@ -51,52 +50,62 @@ const struct mlxk_rx_layout mlxk_rx_chained = {
 	.reclaim = mlxk_rx_buffers_reclaim,
 };
 
-/* Hangs the WQE's later buffers behind its first, which holds the packet's whole length so far. */
-static void link_chain(const struct mlxk_rxq *rxq, struct rte_mbuf **chain, uint32_t segments)
+/* Moves the rest of a long packet into a chain. False: there were not enough mbufs to post. */
+static __rte_always_inline bool take_rest(struct mlxk_rxq *rxq, struct rte_mempool_cache *cache,
+					  uint32_t position, struct rte_mbuf *head)
 {
-	struct rte_mbuf *head = chain[0];
-	uint32_t left;
+	const uint32_t room = rxq->buffer_bytes;
+	struct rte_mbuf *last = head;
 
-	head->data_len = rxq->buffer_bytes - RTE_PKTMBUF_HEADROOM;
-	head->nb_segs = segments;
-	left = head->pkt_len - head->data_len;
-	for (uint32_t i = 1; i < segments; i++) {
-		chain[i - 1]->next = chain[i];
-		chain[i]->data_off = 0;
-		chain[i]->ol_flags = head->ol_flags & RTE_MBUF_F_EXTERNAL;
-		chain[i]->data_len = RTE_MIN(left, rxq->buffer_bytes);
-		left -= chain[i]->data_len;
+	head->data_len = room - RTE_PKTMBUF_HEADROOM;
+	for (uint32_t left = head->pkt_len - head->data_len; left; left -= last->data_len) {
+		struct rte_mbuf *fresh = mlxk_batch_take_one(rxq->pool, cache);
+
+		if (unlikely(!fresh))
+			return false;
+		last->next = rxq->mbufs[++position];
+		last = last->next;
+		last->data_off = 0;
+		last->ol_flags = head->ol_flags & RTE_MBUF_F_EXTERNAL;
+		last->data_len = RTE_MIN(left, room);
+		head->nb_segs++;
+		mlxk_rx_post_mbuf(rxq, position, fresh, 0);
 	}
+	return true;
 }
 
-/* With no mbufs to replace its own, the packet is dropped and its buffers are used again. */
-static struct rte_mbuf *take(struct mlxk_rxq *rxq, const struct mlxk_rx_completion *completion)
+/* With no mbufs to replace its own, the packet is dropped, and the RQ stays full. */
+static __rte_always_inline struct rte_mbuf *take(struct mlxk_rxq *rxq,
+						 struct rte_mempool_cache *cache,
+						 const struct mlxk_rx_completion *completion)
 {
 	uint32_t position = (rxq->taken & rxq->wqe_mask) << rxq->log_segments;
 	uint32_t length = completion->byte_count - rxq->fcs_bytes;
-	struct rte_mbuf *fresh[1 << LOG_MAX_SEGMENTS], *head = rxq->mbufs[position];
-	uint32_t segments = segments_for(rxq, length);
+	struct rte_mbuf *head = rxq->mbufs[position], *fresh;
 
 	if (unlikely(length > rxq->max_frame)) {
 		rxq->stats.now.errors++;
 		return NULL;
 	}
-	if (unlikely(rte_mempool_get_bulk(rxq->pool, (void **)fresh, segments))) {
-		rxq->stats.now.no_mbuf++;
-		return NULL;
+	fresh = mlxk_batch_take_one(rxq->pool, cache);
+	if (likely(fresh)) {
+		mlxk_rx_describe_packet(rxq, completion, length, head);
+		mlxk_rx_post_mbuf(rxq, position, fresh, RTE_PKTMBUF_HEADROOM);
+		if (RTE_PKTMBUF_HEADROOM + length <= rxq->buffer_bytes ||
+		    likely(take_rest(rxq, cache, position, head))) {
+			rxq->stats.now.bytes += length;
+			return head;
+		}
+		rte_pktmbuf_free(head);
 	}
-	mlxk_rx_describe_packet(rxq, completion, length, head);
-	if (segments > 1)
-		link_chain(rxq, rxq->mbufs + position, segments);
-	for (uint32_t i = 0; i < segments; i++)
-		mlxk_rx_post_mbuf(rxq, position + i, fresh[i], i ? 0 : RTE_PKTMBUF_HEADROOM);
-	rxq->stats.now.bytes += length;
-	return head;
+	rxq->stats.now.no_mbuf++;
+	return NULL;
 }
 
 uint16_t mlxk_rx_burst_chained(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
 	struct mlxk_rxq *rxq = queue;
+	struct rte_mempool_cache *cache = mlxk_batch_cache(rxq->pool);
 	uint32_t before;
 	uint16_t got = 0;
 
@@ -110,7 +119,7 @@ uint16_t mlxk_rx_burst_chained(void *queue, struct rte_mbuf **packets, uint16_t 
 		enum mlxk_rx_outcome outcome = mlxk_rx_next(rxq, &completion);
 
 		if (likely(outcome == MLXK_RX_PACKET)) {
-			packets[got] = take(rxq, &completion);
+			packets[got] = take(rxq, cache, &completion);
 			got += !!packets[got];
 		} else if (outcome == MLXK_RX_TOO_LONG) {
 			rxq->stats.now.errors++;

@@ -42,11 +42,11 @@ static __rte_always_inline uint64_t mlxk_rx_tag_flags(uint32_t tag)
 static __rte_always_inline void mlxk_rx_add_extras(const struct mlxk_cqe *cqe,
 						   struct rte_mbuf *mbuf)
 {
-	uint32_t tag = mlxk_rx_tag(cqe);
-
 	if (cqe->pkt_info & MLXK_CQE_TUNNELLED)
 		mbuf->packet_type = mlxk_rx_tunnel_type(cqe->pkt_info, mbuf->packet_type);
-	if (tag) {
+	if (cqe->sop_drop_qpn & RTE_BE32(MLXK_CQE_TAG_MASK)) {
+		uint32_t tag = mlxk_rx_tag(cqe);
+
 		mbuf->ol_flags |= mlxk_rx_tag_flags(tag);
 		mbuf->hash.fdir.hi = tag - 1;
 	}

@@ -59,7 +59,7 @@ static __rte_always_inline void mlxk_rx_next_mini(struct mlxk_rxq *rxq, struct m
 	const struct mlxk_mini_cqe *mini;
 
 	if (session->next == MLXK_MINIS_PER_ARRAY) {
-		memcpy(session->minis, slot, sizeof(session->minis));
+		mlxk_copy_wide(session->minis, slot, sizeof(session->minis));
 		session->next = 0;
 	}
 	mini = &session->minis[session->next++];
@@ -114,7 +114,7 @@ static __rte_always_inline void mlxk_rx_describe_packet(const struct mlxk_rxq *r
 	mbuf->vlan_tci = rte_be_to_cpu_16(cqe->vlan_tci);
 	mbuf->hash.rss = completion->rss_hash;
 	mlxk_rx_add_extras(cqe, mbuf);
-	if (rxq->timestamp_offset) {
+	if (unlikely(rxq->timestamp_offset)) {
 		*RTE_MBUF_DYNFIELD(mbuf, rxq->timestamp_offset, rte_mbuf_timestamp_t *) =
 			rte_be_to_cpu_64(cqe->timestamp);
 		mbuf->ol_flags |= rxq->timestamp_flag;

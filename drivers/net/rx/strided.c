@@ -19,6 +19,8 @@
 #define LOG_MAX_STRIDES 14 /* A buffer's 16-bit count of references has room for clones too. */
 #define MIN_WQES 2u
 #define BUFFERS_PER_WQE 4
+#define COPY_BLOCK 64
+#define MAX_SHORT 256u
 
 struct buffer {
 	struct rte_mbuf_ext_shared_info shared; /* The queue holds one reference itself. */
@@ -41,7 +43,9 @@ struct mlxk_rx_strides {
 	uint32_t per_wqe;
 	uint32_t log_bytes;
 	uint32_t max_copy;
+	uint32_t max_short;
 	rte_be32_t key;
+	struct buffer *current; /* That WQE's. */
 	struct buffer *spare;
 	struct buffer **posted;
 	uint8_t *memory;
@@ -167,6 +171,8 @@ static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 	rxq->strides->key = rxq->keys.range.key;
 	rxq->strides->per_wqe = RTE_BIT32(attr->log_strides);
 	rxq->strides->log_bytes = attr->log_stride_bytes;
+	room = RTE_MIN(MAX_SHORT, room - RTE_MIN(room, 2u * COPY_BLOCK));
+	rxq->strides->max_short = RTE_MIN((uint64_t)room, rxq->port->args.mprq_max_copy);
 	/* The mbufs of a pinned pool cannot take another buffer. */
 	rxq->strides->max_copy =
 		rte_pktmbuf_priv_flags(rxq->pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF ?
@@ -223,6 +229,7 @@ static int post(struct mlxk_rxq *rxq)
 	rxq->strides->used = 0;
 	while (rxq->posted <= rxq->wqe_mask)
 		post_wqe(rxq);
+	rxq->strides->current = rxq->strides->posted[0];
 	mlxk_rx_ring(rxq);
 	return 0;
 }
@@ -270,35 +277,58 @@ static void lend(struct buffer *buffer, uint8_t *data, uint32_t stride_bytes, st
 	mbuf->ol_flags |= RTE_MBUF_F_EXTERNAL;
 }
 
-static struct rte_mbuf *take(struct mlxk_rxq *rxq, const struct mlxk_rx_completion *completion,
-			     uint32_t stride_bytes)
+/* Whole blocks, with no look at the length: strides are made of them, and the mbuf has the room. */
+static __rte_always_inline void copy_short(const uint8_t *data, uint32_t bytes,
+					   struct rte_mbuf *mbuf)
 {
-	struct mlxk_rx_strides *strides = rxq->strides;
-	struct buffer *buffer = strides->posted[rxq->taken & rxq->wqe_mask];
-	uint8_t *data = buffer->data + (strides->used << strides->log_bytes);
-	uint32_t written = completion->byte_count & MLXK_CQE_LENGTH_MASK;
-	uint32_t length = written - rxq->fcs_bytes;
-	struct rte_mbuf *mbuf;
+	uint8_t *to = RTE_PTR_ADD(mbuf->buf_addr, RTE_PKTMBUF_HEADROOM);
+	size_t at = 0;
+
+	do
+		memcpy(to + at, data + at, COPY_BLOCK);
+	while ((at += COPY_BLOCK) < bytes);
+}
+
+/* A packet that is not short. It frees the mbuf if it fails. */
+static __rte_noinline bool place(struct mlxk_rxq *rxq, uint8_t *data, uint32_t stride_bytes,
+				 struct rte_mbuf *mbuf)
+{
+	uint32_t length = mbuf->pkt_len, written = length + rxq->fcs_bytes;
 
 	if (unlikely(length > rxq->max_frame || written > stride_bytes)) {
 		rxq->stats.now.errors++;
+	} else if (length > rxq->strides->max_copy &&
+		   RTE_PKTMBUF_HEADROOM + written <= stride_bytes && has_spare(rxq->strides)) {
+		lend(rxq->strides->current, data, stride_bytes, mbuf);
+		return true;
+	} else if (likely(copy(rxq, data, mbuf))) {
+		return true;
+	} else {
+		rxq->stats.now.no_mbuf++;
+	}
+	rte_pktmbuf_free(mbuf);
+	return false;
+}
+
+static __rte_always_inline struct rte_mbuf *
+take(struct mlxk_rxq *rxq, struct mlxk_rx_strides *strides, struct rte_mempool_cache *cache,
+     const struct mlxk_rx_completion *completion, uint32_t used)
+{
+	uint8_t *data = strides->current->data + (strides->used << strides->log_bytes);
+	uint32_t written = completion->byte_count & MLXK_CQE_LENGTH_MASK;
+	uint32_t length = written - rxq->fcs_bytes, stride_bytes = used << strides->log_bytes;
+	struct rte_mbuf *mbuf = mlxk_batch_take_one(rxq->pool, cache);
+
+	if (unlikely(!mbuf)) {
+		rxq->stats.now.no_mbuf++;
 		return NULL;
 	}
-	mbuf = rte_mbuf_raw_alloc(rxq->pool);
-	if (likely(mbuf)) {
-		mlxk_rx_describe_packet(rxq, completion, length, mbuf);
-		if (length > strides->max_copy && RTE_PKTMBUF_HEADROOM + written <= stride_bytes &&
-		    buffer->iova != RTE_BAD_IOVA && has_spare(strides)) {
-			lend(buffer, data, stride_bytes, mbuf);
-		} else if (!copy(rxq, data, mbuf)) {
-			rte_pktmbuf_free(mbuf);
-			mbuf = NULL;
-		}
-	}
-	if (likely(mbuf))
-		rxq->stats.now.bytes += length;
-	else
-		rxq->stats.now.no_mbuf++;
+	mlxk_rx_describe_packet(rxq, completion, length, mbuf);
+	if (likely(length <= strides->max_short && written <= stride_bytes))
+		copy_short(data, written, mbuf);
+	else if (!place(rxq, data, stride_bytes, mbuf))
+		return NULL;
+	rxq->stats.now.bytes += length;
 	return mbuf;
 }
 
@@ -306,8 +336,9 @@ uint16_t mlxk_rx_burst_strided(void *queue, struct rte_mbuf **packets, uint16_t 
 {
 	struct mlxk_rxq *rxq = queue;
 	struct mlxk_rx_strides *strides = rxq->strides;
+	struct rte_mempool_cache *cache = mlxk_batch_cache(rxq->pool);
 	uint32_t posted = rxq->posted;
-	uint16_t got = 0;
+	size_t got = 0;
 
 	if (unlikely(rxq->recovery.needed)) {
 		mlxk_rxq_recover(rxq);
@@ -328,14 +359,17 @@ uint16_t mlxk_rx_burst_strided(void *queue, struct rte_mbuf **packets, uint16_t 
 			break;
 		}
 		if (likely(!(completion.byte_count & MLXK_CQE_FILLER))) {
-			packets[got] = take(rxq, &completion, used << strides->log_bytes);
-			got += !!packets[got];
+			struct rte_mbuf *mbuf = take(rxq, strides, cache, &completion, used);
+
+			if (likely(mbuf))
+				packets[got++] = mbuf;
 		}
 		strides->used += used;
 		if (strides->used == strides->per_wqe) {
 			strides->used = 0;
 			rxq->taken++;
 			post_wqe(rxq);
+			strides->current = strides->posted[rxq->taken & rxq->wqe_mask];
 		}
 	}
 	rxq->stats.now.packets += got;

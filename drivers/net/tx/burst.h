@@ -25,6 +25,8 @@ static __rte_always_inline bool tx_post_wqe(struct mlxk_txq *txq, struct rte_mbu
 	struct mlxk_tx_wqe *wqe = mlxk_tx_next_wqe(txq);
 	int32_t bytes;
 
+	if (unlikely(packets[0]->nb_segs != 1))
+		return false;
 	wqe->eth = (struct mlxk_eth_seg){ 0 };
 	if (txq->flags) {
 		uint64_t flags = packets[0]->ol_flags & txq->flags;

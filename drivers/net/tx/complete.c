@@ -5,28 +5,41 @@
 
 #include "drivers/net/tx/post.h"
 
-static void free_run(const struct mlxk_txq *txq, struct rte_mbuf **packets, uint32_t count)
+/* Any mbufs, each by itself. Those of the first one's pool go back together. */
+static void free_each(struct rte_mbuf **mbufs, uint32_t count)
 {
-	struct rte_mempool *pool = packets[0]->pool;
+	struct rte_mempool *pool = mbufs[0]->pool;
+	uint32_t held = 0;
 
-	if (txq->fast_free || mlxk_tx_are_plain(packets, count, pool)) {
-		rte_mempool_put_bulk(pool, (void **)packets, count);
-		return;
+	for (uint32_t i = 0; i < count; i++) {
+		struct rte_mbuf *mbuf = rte_pktmbuf_prefree_seg(mbufs[i]);
+
+		if (unlikely(!mbuf))
+			continue;
+		if (likely(mbuf->pool == pool))
+			mbufs[held++] = mbuf;
+		else
+			rte_mempool_put(mbuf->pool, mbuf);
 	}
-	for (uint32_t i = 0; i < count; i++)
-		if (packets[i] == &txq->filler)
-			packets[i] = NULL;
-	rte_pktmbuf_free_bulk(packets, count);
+	if (held)
+		rte_mempool_put_bulk(pool, (void **)mbufs, held);
 }
 
 void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count)
 {
 	while (count) {
-		uint32_t position = txq->tail & txq->mask;
+		uint32_t position = txq->tail & txq->mask, chained = txq->chains_end - txq->tail;
 		uint32_t run = RTE_MIN(count, txq->mask + 1 - position);
+		struct rte_mbuf **mbufs = txq->packets + position;
 
-		free_run(txq, txq->packets + position, run);
+		/* Inside a chain, an mbuf may look plain although another hangs on it. */
+		if (!chained && (txq->fast_free || mlxk_tx_are_plain(mbufs, run, mbufs[0]->pool)))
+			rte_mempool_put_bulk(mbufs[0]->pool, (void **)mbufs, run);
+		else
+			free_each(mbufs, run);
 		txq->tail += run;
+		if (chained < run)
+			txq->chains_end = txq->tail;
 		count -= run;
 	}
 }
@@ -36,7 +49,7 @@ static uint32_t packets_in(const struct mlxk_txq *txq, uint16_t first, uint16_t 
 	uint32_t count = 0;
 
 	while (slots--)
-		count += txq->packets[first++ & txq->mask] != &txq->filler;
+		count += !txq->packets[first++ & txq->mask]->next;
 	return count;
 }
 

@@ -76,7 +76,7 @@ static __rte_always_inline bool mlxk_tx_are_plain(struct rte_mbuf *const *packet
 	       !(any.ol_flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL));
 }
 
-/* Frees the packets in the next `count` slots. */
+/* Frees the mbufs in the next `count` slots. */
 void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count);
 
 static __rte_always_inline void mlxk_tx_free_done(struct mlxk_txq *txq)
@@ -88,12 +88,14 @@ static __rte_always_inline void mlxk_tx_free_done(struct mlxk_txq *txq)
 
 		if (unlikely(txq->done - txq->tail < MLXK_BATCH ||
 			     position + MLXK_BATCH - 1 > txq->mask) ||
+		    unlikely(txq->chains_end != txq->tail) ||
 		    unlikely(!txq->fast_free && !mlxk_tx_are_plain(packets, MLXK_BATCH, pool)) ||
 		    unlikely(!mlxk_batch_put(pool, packets))) {
 			mlxk_tx_free(txq, txq->done - txq->tail);
 			return;
 		}
 		txq->tail += MLXK_BATCH;
+		txq->chains_end = txq->tail;
 	}
 }
 

@@ -3,6 +3,9 @@
 #ifndef MLXK_NET_TX_OFFLOAD_H
 #define MLXK_NET_TX_OFFLOAD_H
 
+#include <rte_ip.h>
+#include <rte_tcp.h>
+
 #include "drivers/net/tx/queue.h"
 
 static __rte_always_inline uint8_t mlxk_tx_checksums(uint64_t flags)
@@ -30,6 +33,15 @@ static __rte_always_inline bool mlxk_tx_can_share_wqe(uint64_t flags)
 	       !mlxk_tx_is_generic_tunnel(flags);
 }
 
+/* For speed's sake. An external buffer may be a GPU's, which the CPU cannot read. */
+static __rte_always_inline bool mlxk_tx_may_copy(const struct rte_mbuf *packet)
+{
+	for (uint16_t left = packet->nb_segs; packet && left--; packet = packet->next)
+		if (RTE_MBUF_HAS_EXTBUF(packet))
+			return false;
+	return true;
+}
+
 /* The bytes that TSO repeats before each segment's payload. */
 static inline uint32_t mlxk_tx_tso_header(const struct rte_mbuf *packet)
 {
@@ -40,11 +52,76 @@ static inline uint32_t mlxk_tx_tso_header(const struct rte_mbuf *packet)
 	return bytes;
 }
 
-/* 0, or why the packet cannot be sent. Its memory is not looked at. */
-int mlxk_tx_check(const struct mlxk_txq *txq, const struct rte_mbuf *packet);
+static __rte_always_inline uint32_t mlxk_tx_added_tag(uint64_t flags)
+{
+	return flags & RTE_MBUF_F_TX_VLAN ? RTE_VLAN_HLEN : 0;
+}
+
+static __rte_always_inline bool mlxk_tx_tso_is_sound(const struct mlxk_txq *txq,
+						     const struct rte_mbuf *packet, uint32_t length,
+						     uint32_t tag)
+{
+	uint32_t header = mlxk_tx_tso_header(packet), payload = length - header;
+	uint32_t l3 = packet->l3_len, l4 = packet->l4_len, mss = packet->tso_segsz;
+
+	return l3 >= sizeof(struct rte_ipv4_hdr) && l4 >= sizeof(struct rte_tcp_hdr) &&
+	       header >= RTE_ETHER_HDR_LEN + l3 + l4 && header + tag <= MLXK_TX_MAX_TSO_HEADER &&
+	       mss && payload - 1 < txq->max_tso_payload &&
+	       header + tag + RTE_MIN(mss, payload) <= txq->max_frame;
+}
+
+int mlxk_tx_check_parser(const struct mlxk_txq *txq, const struct rte_mbuf *packet, uint32_t length,
+			 uint32_t tag);
+
+/* The WQE is built from the segments and sized by the head, so the two must agree. */
+bool mlxk_tx_chain_is_sound(const struct rte_mbuf *packet, uint32_t length);
+
+static __rte_always_inline uint32_t mlxk_tx_length(const struct rte_mbuf *packet)
+{
+	return packet->nb_segs == 1 ? packet->data_len : packet->pkt_len;
+}
+
+/* 0, or why the packet cannot be sent. It looks only at the first mbuf. */
+static __rte_always_inline int mlxk_tx_check(const struct mlxk_txq *txq,
+					     const struct rte_mbuf *packet, uint64_t flags,
+					     uint32_t length)
+{
+	uint32_t tag = mlxk_tx_added_tag(flags);
+
+	if (unlikely(packet->nb_segs - 1u >= txq->max_chain))
+		return -EINVAL;
+	if (unlikely(mlxk_tx_is_generic_tunnel(flags))) {
+		int err = mlxk_tx_check_parser(txq, packet, length, tag);
+
+		if (err)
+			return err;
+	}
+	if (!(flags & RTE_MBUF_F_TX_TCP_SEG))
+		return length >= RTE_ETHER_HDR_LEN && length <= txq->max_frame - tag ? 0 : -EINVAL;
+	if (likely(mlxk_tx_tso_is_sound(txq, packet, length, tag)))
+		return 0;
+	return txq->max_tso_payload ? -EINVAL : -ENOTSUP;
+}
+
+void mlxk_tx_fill_parser(const struct rte_mbuf *packet, uint64_t flags, struct mlxk_eth_seg *eth);
 
 /* The segment's offsets, checksum flags and MSS, for a packet that passed the check. */
-void mlxk_tx_fill_offloads(const struct mlxk_txq *txq, const struct rte_mbuf *packet,
-			   struct mlxk_eth_seg *eth);
+static __rte_always_inline void mlxk_tx_fill_offloads(const struct rte_mbuf *packet, uint64_t flags,
+						      struct mlxk_eth_seg *eth)
+{
+	*eth = (struct mlxk_eth_seg){ 0 };
+	if (flags & RTE_MBUF_F_TX_TCP_SEG) {
+		/* Each segment has its own IPv4 length and id, so needs its checksum anyway. */
+		if (packet->ol_flags & RTE_MBUF_F_TX_IPV4)
+			flags |= RTE_MBUF_F_TX_IP_CKSUM;
+		if (flags & RTE_MBUF_F_TX_TUNNEL_MASK &&
+		    packet->ol_flags & RTE_MBUF_F_TX_OUTER_IPV4)
+			flags |= RTE_MBUF_F_TX_OUTER_IP_CKSUM;
+		eth->mss = rte_cpu_to_be_16(packet->tso_segsz);
+	}
+	eth->cs_flags = mlxk_tx_checksums(flags);
+	if (unlikely(mlxk_tx_is_generic_tunnel(flags)))
+		mlxk_tx_fill_parser(packet, flags, eth);
+}
 
 #endif

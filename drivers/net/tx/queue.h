@@ -42,6 +42,7 @@ struct mlxk_txq {
 	uint32_t done; /* completed, */
 	uint32_t tail; /* and freed. */
 	uint32_t mask;
+	uint32_t chains_end; /* No slot from here on is part of a chain. Never below `tail`. */
 	uint32_t blocks_head;
 	uint32_t blocks_tail;
 	uint32_t blocks_mask;
@@ -68,13 +69,13 @@ struct mlxk_txq {
 	uint16_t inline_single; /* Packets up to these lengths are copied into their WQE. */
 	uint16_t inline_packed;
 	uint8_t max_segs;
+	uint8_t max_chain;
+	bool inlines; /* A packet's own WQE may have bytes inline, whatever its flags. */
 	enum mlxk_inline_mode inline_mode;
 	bool multi_packet;
 	bool inserts_vlan;
 	bool software_parser;
 	struct mlxk_recovery recovery;
-	struct rte_mbuf
-		filler; /* Stands in all of a chain's slots but the last. It is never plain. */
 
 	struct mlxk_port *port;
 	uint16_t index;

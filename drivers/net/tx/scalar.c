@@ -18,7 +18,7 @@ static __rte_always_inline struct mlxk_data_seg *append(struct mlxk_txq *txq,
 	uintptr_t address = rte_pktmbuf_mtod(packet, uintptr_t);
 	uint32_t length = packet->data_len;
 
-	if (length <= txq->inline_packed) {
+	if (length <= txq->inline_packed && mlxk_tx_may_copy(packet)) {
 		size_t segs =
 			(sizeof(seg->byte_count) + length + MLXK_SEG_BYTES - 1) / MLXK_SEG_BYTES;
 
@@ -51,6 +51,7 @@ static uint32_t post_packed(struct mlxk_txq *txq, struct rte_mbuf **packets, uin
 
 	if (!mlxk_tx_can_share_wqe(first))
 		return 0;
+	count = RTE_MIN(count, mlxk_tx_room(txq));
 	count = RTE_MIN(count, txq->mask + 1u - (txq->head & txq->mask));
 	count = RTE_MIN(count, (uint32_t)MLXK_TX_PACKETS_PER_WQE);
 	for (taken = 0; taken < count; taken++) {
@@ -98,17 +99,19 @@ static void update_window(struct mlxk_txq *txq)
 
 uint16_t mlxk_tx_post_any(struct mlxk_txq *txq, struct rte_mbuf **packets, uint16_t count)
 {
-	uint32_t taken = 0, room;
+	uint32_t taken = 0;
 
 	if (unlikely(txq->recovery.needed))
 		mlxk_txq_recover(txq);
+	if (unlikely(!txq->capacity))
+		return 0;
 	mlxk_tx_free_done(txq);
 	mlxk_key_cache_sync(&txq->keys);
-	while (taken < count && (room = mlxk_tx_room(txq))) {
-		uint32_t packed = txq->multi_packet ? post_packed(txq, packets + taken,
-								  RTE_MIN(count - taken, room)) :
-						      0;
+	while (taken < count) {
+		uint32_t packed = 0;
 
+		if (packets[taken]->nb_segs == 1 && txq->multi_packet)
+			packed = post_packed(txq, packets + taken, count - taken);
 		if (!packed && !mlxk_tx_post_single(txq, packets[taken]))
 			break;
 		taken += packed ? packed : 1;

@@ -48,6 +48,11 @@ static unsigned int max_segs(const struct mlxk_port *port)
 	return RTE_MIN(port->caps.max_send_wqe_bytes / MLXK_SEG_BYTES, MLXK_ETH_WQE_MAX_SEGS);
 }
 
+static unsigned int max_chain(const struct mlxk_port *port)
+{
+	return MLXK_TX_MAX_CHAIN - (MLXK_ETH_WQE_MAX_SEGS - max_segs(port));
+}
+
 void mlxk_tx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *info)
 {
 	info->tx_queue_offload_capa |= offered(port);
@@ -55,7 +60,7 @@ void mlxk_tx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *inf
 	info->max_tx_queues =
 		RTE_MIN(RTE_BIT64(port->caps.log_max_sqs), (uint64_t)RTE_MAX_QUEUES_PER_PORT);
 	info->tx_desc_lim.nb_max = RTE_BIT32(log_max_ring(port));
-	info->tx_desc_lim.nb_seg_max = MLXK_TX_MAX_CHAIN - (MLXK_ETH_WQE_MAX_SEGS - max_segs(port));
+	info->tx_desc_lim.nb_seg_max = max_chain(port);
 	info->tx_desc_lim.nb_mtu_seg_max = info->tx_desc_lim.nb_seg_max;
 	info->default_txportconf.ring_size = mlxk_default_descriptors(port->data);
 	info->default_txportconf.burst_size = MLXK_TX_PACKETS_PER_WQE;
@@ -97,6 +102,8 @@ static void tune_inlining(struct mlxk_txq *txq)
 	txq->min_inline = RTE_MIN(args->tx_inline_min, beside_chain);
 	txq->inline_single = copies ? RTE_MIN(args->tx_inline_max, limit) : 0;
 	txq->inline_packed = copies ? RTE_MIN(args->tx_inline_multi_packet, limit) : 0;
+	txq->inlines =
+		txq->min_inline || txq->inline_single || txq->inline_mode != MLXK_INLINE_NONE;
 	/* A multi-packet WQE has no place for headers beside a pointer. */
 	txq->multi_packet = port->caps.eth.empw && args->tx_multi_packet && !txq->min_inline &&
 			    txq->inline_mode == MLXK_INLINE_NONE &&
@@ -111,6 +118,7 @@ unsigned int mlxk_txq_tune(struct mlxk_txq *txq)
 	unsigned int log_blocks = rte_log2_u32(txq->descriptors);
 
 	txq->max_segs = max_segs(port);
+	txq->max_chain = max_chain(port);
 	txq->max_frame = port->data->mtu + MLXK_FRAME_OVERHEAD;
 	txq->max_tso_payload = offloads & ANY_TSO ? RTE_BIT32(RTE_MIN(eth->log_max_tso, 30)) : 0;
 	txq->fast_free = offloads & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE && !any_port_lends();
@@ -158,7 +166,6 @@ int mlxk_txq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors
 	txq->descriptors = rte_align32pow2(RTE_MAX(descriptors, MIN_DESCRIPTORS));
 	txq->conf = *conf;
 	txq->keys.mem = port->mem;
-	txq->filler.ol_flags = RTE_MBUF_F_INDIRECT;
 	mlxk_txq_tune(txq);
 	eth->data->tx_queues[index] = txq;
 	return 0;

@@ -10,27 +10,16 @@
 #define ADDRESSES_BYTES (2 * (size_t)RTE_ETHER_ADDR_LEN)
 /* The least that the adapter takes as an inline header: Ethernet and one tag. */
 #define MIN_INLINE (RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
+#define MAX_INLINE (MLXK_ETH_WQE_MAX_SEGS * MLXK_SEG_BYTES)
 #define MAX_TAGS 4
 
-/* A place in a chain. */
-struct reader {
-	struct rte_mbuf *mbuf;
-	uint32_t offset;
-};
-
-static uint8_t *copy_out(struct reader *from, uint8_t *to, uint32_t bytes)
+/* The chain is sound, and holds these bytes. */
+static void copy_out(const struct rte_mbuf *packet, uint32_t offset, uint32_t bytes, void *to)
 {
-	while (bytes) {
-		uint32_t part = RTE_MIN(bytes, from->mbuf->data_len - from->offset);
+	const void *from = rte_pktmbuf_read(packet, offset, bytes, to);
 
-		memcpy(to, rte_pktmbuf_mtod_offset(from->mbuf, void *, from->offset), part);
-		to += part;
-		bytes -= part;
-		from->offset += part;
-		if (bytes)
-			*from = (struct reader){ from->mbuf->next, 0 };
-	}
-	return to;
+	if (from && from != to)
+		memcpy(to, from, bytes);
 }
 
 /* In L2 mode the adapter wants every tag inline, or the packet may never leave. */
@@ -51,16 +40,13 @@ static uint32_t l2_bytes(const struct rte_mbuf *packet)
 	return bytes;
 }
 
-/* How many of the packet's own bytes go into the WQE. */
+/* How many of the packet's own bytes go into its WQE, unless that is TSO's. */
 static uint32_t inline_bytes(const struct mlxk_txq *txq, const struct rte_mbuf *packet,
 			     uint64_t flags, uint32_t length)
 {
 	uint32_t bytes = txq->min_inline;
 
-	/* The adapter takes all that is inline for the header to repeat. */
-	if (flags & RTE_MBUF_F_TX_TCP_SEG)
-		return mlxk_tx_tso_header(packet);
-	if (length <= txq->inline_single && length >= MIN_INLINE)
+	if (length <= txq->inline_single && length >= MIN_INLINE && mlxk_tx_may_copy(packet))
 		return length;
 	if (txq->inline_mode == MLXK_INLINE_L2)
 		bytes = RTE_MAX(bytes, l2_bytes(packet));
@@ -83,109 +69,126 @@ static uint32_t inline_segs(uint32_t bytes)
 	return (bytes + MLXK_SEG_BYTES - 3) / MLXK_SEG_BYTES;
 }
 
-static void fill_inline(struct mlxk_eth_seg *eth, struct reader *from, uint32_t bytes, bool tagged)
+/* With a tag to insert, or with bytes from several mbufs. */
+static __rte_noinline void fill_inline(struct mlxk_eth_seg *eth, const struct rte_mbuf *packet,
+				       uint32_t bytes, uint32_t tag_bytes)
 {
 	const rte_be16_t tag[2] = { RTE_BE16(RTE_ETHER_TYPE_VLAN),
-				    rte_cpu_to_be_16(from->mbuf->vlan_tci) };
+				    rte_cpu_to_be_16(packet->vlan_tci) };
 	uint8_t *to = RTE_PTR_ADD(eth, offsetof(struct mlxk_eth_seg, inline_hdr_start));
 
-	if (!bytes && tagged) {
+	if (!bytes) {
 		eth->inline_hdr_sz = RTE_BE16(MLXK_ETH_INSERT_VLAN);
 		memcpy(to, &tag[1], sizeof(tag[1]));
 		return;
 	}
-	eth->inline_hdr_sz = rte_cpu_to_be_16(bytes + (tagged ? sizeof(tag) : 0));
-	if (tagged) {
-		to = mempcpy(copy_out(from, to, ADDRESSES_BYTES), tag, sizeof(tag));
-		bytes -= ADDRESSES_BYTES;
-	}
-	copy_out(from, to, bytes);
+	eth->inline_hdr_sz = rte_cpu_to_be_16(bytes + tag_bytes);
+	copy_out(packet, 0, ADDRESSES_BYTES, to);
+	memcpy(to + ADDRESSES_BYTES, tag, tag_bytes);
+	copy_out(packet, ADDRESSES_BYTES, bytes - ADDRESSES_BYTES,
+		 to + ADDRESSES_BYTES + tag_bytes);
 }
 
-/* Returns the segment after the last, or NULL for memory that cannot be registered. */
-static struct mlxk_data_seg *fill_pointers(struct mlxk_txq *txq, struct mlxk_data_seg *seg,
-					   struct reader from, uint32_t left)
+/*
+ * Gives each mbuf a slot, and points to its bytes beyond the first `skip` of the packet. Returns
+ * the segment after the last, or NULL: the chain is not sound, or cannot be registered.
+ */
+static __rte_always_inline struct mlxk_data_seg *fill_pointers(struct mlxk_txq *txq,
+							       struct mlxk_data_seg *seg,
+							       struct rte_mbuf *mbuf, uint32_t skip,
+							       uint32_t length)
 {
-	for (; left; from = (struct reader){ from.mbuf->next, 0 }) {
-		uintptr_t address = rte_pktmbuf_mtod_offset(from.mbuf, uintptr_t, from.offset);
-		uint32_t bytes = from.mbuf->data_len - from.offset;
+	uint32_t slot = txq->head, end = slot + mbuf->nb_segs;
 
+	do {
+		uintptr_t address = rte_pktmbuf_mtod(mbuf, uintptr_t) + skip;
+		uint32_t bytes = mbuf->data_len;
+
+		txq->packets[slot++ & txq->mask] = mbuf;
+		length -= bytes;
 		/* To the adapter, a count of 0 is not an empty segment. */
-		if (!bytes)
-			continue;
-		if (mlxk_key_cache_get(&txq->keys, address, bytes, from.mbuf))
-			return NULL;
-		*seg++ = (struct mlxk_data_seg){ rte_cpu_to_be_32(bytes), txq->keys.range.key,
-						 rte_cpu_to_be_64(address) };
-		left -= bytes;
-	}
-	return seg;
+		if (unlikely(bytes <= skip)) {
+			skip -= bytes;
+		} else {
+			bytes -= skip;
+			skip = 0;
+			if (unlikely(mlxk_key_cache_get(&txq->keys, address, bytes, mbuf)))
+				return NULL;
+			*seg++ = (struct mlxk_data_seg){ rte_cpu_to_be_32(bytes),
+							 txq->keys.range.key,
+							 rte_cpu_to_be_64(address) };
+		}
+		mbuf = mbuf->next;
+	} while (mbuf && slot != end);
+	return likely(!mbuf && slot == end && !length) ? seg : NULL;
 }
 
-static bool drop(struct mlxk_txq *txq, struct rte_mbuf *packet)
+static __rte_noinline bool drop(struct mlxk_txq *txq, struct rte_mbuf *packet)
 {
 	txq->stats.now.errors++;
 	rte_pktmbuf_free(packet);
 	return true;
 }
 
-/* Statistics count what is on the wire: each of TSO's frames, with its own header. */
-static void count(struct mlxk_txq *txq, const struct rte_mbuf *packet, uint64_t flags,
-		  uint32_t length)
+/* The compiler makes one of these for TSO, one for plain chains, and one for all else. */
+static __rte_always_inline bool post(struct mlxk_txq *txq, struct rte_mbuf *packet, uint64_t flags,
+				     bool tso, bool plain)
 {
-	uint32_t tag = flags & RTE_MBUF_F_TX_VLAN ? RTE_VLAN_HLEN : 0;
+	uint32_t length = mlxk_tx_length(packet), tag = mlxk_tx_added_tag(flags),
+		 slots = packet->nb_segs;
+	struct mlxk_tx_wqe *wqe = mlxk_tx_next_wqe(txq);
+	uint32_t copied, head_segs, most_segs, more_frames;
+	struct mlxk_data_seg *end;
 
-	txq->stats.now.packets++;
-	txq->stats.now.bytes += length + tag;
-	if (flags & RTE_MBUF_F_TX_TCP_SEG) {
-		uint32_t header = mlxk_tx_tso_header(packet);
-		uint32_t more = (length - header - 1) / packet->tso_segsz;
+	if (unlikely(mlxk_tx_check(txq, packet, flags, length)))
+		return drop(txq, packet);
+	/* A chain is checked as its pointers are written, unless what is inline may depend on it.
+	 */
+	if (!plain && slots > 1 &&
+	    unlikely(RTE_MIN((uint32_t)packet->data_len, length) <= MAX_INLINE) &&
+	    !mlxk_tx_chain_is_sound(packet, length))
+		return drop(txq, packet);
+	/* With TSO, the adapter takes all that is inline for the header to repeat. */
+	copied = tso   ? mlxk_tx_tso_header(packet) :
+		 plain ? 0 :
+			 inline_bytes(txq, packet, flags, length);
+	head_segs = copied ? inline_segs(copied + tag) : 0;
+	most_segs = MLXK_TX_HEAD_SEGS + head_segs + (copied < length ? slots : 0);
+	if (unlikely(most_segs > txq->max_segs))
+		return drop(txq, packet);
+	if (unlikely(most_segs > mlxk_tx_free_blocks(txq) * MLXK_SEGS_PER_BLOCK ||
+		     slots > mlxk_tx_free_slots(txq)))
+		return false;
 
-		txq->stats.now.packets += more;
-		txq->stats.now.bytes += (uint64_t)more * (header + tag);
+	mlxk_tx_fill_offloads(packet, flags, &wqe->eth);
+	if (unlikely(tag || copied > packet->data_len)) {
+		fill_inline(&wqe->eth, packet, copied, tag);
+	} else if (copied) {
+		wqe->eth.inline_hdr_sz = rte_cpu_to_be_16(copied);
+		memcpy(RTE_PTR_ADD(&wqe->eth, offsetof(struct mlxk_eth_seg, inline_hdr_start)),
+		       rte_pktmbuf_mtod(packet, void *), copied);
 	}
-}
-
-static void keep(struct mlxk_txq *txq, struct rte_mbuf *packet)
-{
-	uint16_t slot = txq->head;
-
-	for (uint16_t i = 1; i < packet->nb_segs; i++) {
-		txq->packets[slot++ & txq->mask] = &txq->filler;
-		txq->fast_free = false; /* That would lose the rest of the chain. */
-	}
-	txq->packets[slot & txq->mask] = packet;
+	end = fill_pointers(txq, wqe->data + head_segs, packet, copied, length);
+	if (unlikely(!end))
+		return drop(txq, packet);
+	/* Statistics count what is on the wire: each of TSO's frames, with its own header. */
+	more_frames = tso ? (length - copied - 1) / packet->tso_segsz : 0;
+	txq->stats.now.packets += 1 + more_frames;
+	txq->stats.now.bytes += length + tag + (uint64_t)more_frames * (copied + tag);
+	mlxk_tx_commit(txq, tso ? MLXK_OPCODE_TSO : MLXK_OPCODE_SEND,
+		       MLXK_TX_HEAD_SEGS + (end - wqe->data), slots);
+	if (slots > 1)
+		txq->chains_end = txq->head;
+	return true;
 }
 
 bool mlxk_tx_post_single(struct mlxk_txq *txq, struct rte_mbuf *packet)
 {
 	uint64_t flags = packet->ol_flags & txq->flags;
-	uint32_t length = packet->nb_segs == 1 ? packet->data_len : packet->pkt_len;
-	bool tagged = flags & RTE_MBUF_F_TX_VLAN;
-	struct mlxk_tx_wqe *wqe = mlxk_tx_next_wqe(txq);
-	struct reader from = { packet, 0 };
-	uint32_t copied, head_segs, most_segs;
-	struct mlxk_data_seg *end;
 
-	if (unlikely(mlxk_tx_check(txq, packet)))
-		return drop(txq, packet);
-	copied = inline_bytes(txq, packet, flags, length);
-	head_segs = inline_segs(copied + (copied && tagged ? RTE_VLAN_HLEN : 0));
-	most_segs = MLXK_TX_HEAD_SEGS + head_segs + (copied < length ? packet->nb_segs : 0);
-	if (unlikely(most_segs > txq->max_segs))
-		return drop(txq, packet);
-	if (most_segs > mlxk_tx_free_blocks(txq) * MLXK_SEGS_PER_BLOCK ||
-	    packet->nb_segs > mlxk_tx_free_slots(txq))
-		return false;
-
-	mlxk_tx_fill_offloads(txq, packet, &wqe->eth);
-	fill_inline(&wqe->eth, &from, copied, tagged);
-	end = fill_pointers(txq, wqe->data + head_segs, from, length - copied);
-	if (unlikely(!end))
-		return drop(txq, packet);
-	keep(txq, packet);
-	count(txq, packet, flags, length);
-	mlxk_tx_commit(txq, flags & RTE_MBUF_F_TX_TCP_SEG ? MLXK_OPCODE_TSO : MLXK_OPCODE_SEND,
-		       MLXK_TX_HEAD_SEGS + (end - wqe->data), packet->nb_segs);
-	return true;
+	if (flags & RTE_MBUF_F_TX_TCP_SEG)
+		return post(txq, packet, flags, true, false);
+	if (!flags && !txq->inlines)
+		return post(txq, packet, 0, false, true);
+	return post(txq, packet, flags, false, false);
 }

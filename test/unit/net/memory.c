@@ -233,6 +233,23 @@ TEST(outside_memory_is_sent_only_while_it_is_mapped)
 	munmap(area, MB);
 }
 
+TEST(a_short_external_buffer_is_pointed_to_and_not_copied)
+{
+	unsigned int freed = 0;
+	struct rte_mbuf_ext_shared_info shared = { count_free, &freed, 1 };
+	struct rte_mbuf *packet;
+	struct test_port port;
+
+	test_port_open(&port, &(struct test_setup){ .args = "txqs_min_inline=0" });
+	packet = rte_pktmbuf_alloc(port.pool);
+	/* No CPU could read it, and as it is not registered, it must be dropped. */
+	rte_pktmbuf_attach_extbuf(packet, (void *)PAGE, RTE_BAD_IOVA, 100, &shared);
+	packet->pkt_len = packet->data_len = 100;
+	test_send(&port, 0, &packet, 1);
+	assert_true(freed == 1 && test_stats(&port).oerrors == 1);
+	test_port_close(&port);
+}
+
 /* With hugepages, freeing gives the pages back, and the next buffer gets new ones at that address.
  */
 TEST(heap_buffers_that_are_freed_and_allocated_again)
@@ -264,4 +281,5 @@ MLXK_TEST_SUITE(memory_autotest,
 		cmocka_unit_test(a_pool_of_pinned_external_buffers),
 		cmocka_unit_test(clones_and_shared_mbufs_are_freed_by_their_last_user),
 		cmocka_unit_test(outside_memory_is_sent_only_while_it_is_mapped),
+		cmocka_unit_test(a_short_external_buffer_is_pointed_to_and_not_copied),
 		cmocka_unit_test(heap_buffers_that_are_freed_and_allocated_again))

@@ -299,6 +299,7 @@ enum flaw {
 	TOO_LONG,
 	TOO_MANY_SEGMENTS,
 	WRONG_LENGTH,
+	LONGER_THAN_IT_SAYS,
 	TSO_NO_MSS,
 	TSO_SHORT_HEADER,
 	TSO_LONG_HEADER,
@@ -329,6 +330,12 @@ static struct rte_mbuf *flawed(struct rte_mempool *pool, enum flaw flaw)
 	packet->pkt_len += flaw == WRONG_LENGTH;
 	if (flaw == TSO_SHORT_HEADER || flaw == TSO_LONG_HEADER)
 		packet->l4_len = flaw == TSO_SHORT_HEADER ? 0 : 200;
+	for (unsigned int i = 0; flaw == LONGER_THAN_IT_SAYS && i < 3; i++) {
+		assert_int_equal(
+			rte_pktmbuf_chain(packet, test_mbuf_of(pool, scratch.bytes, 1000, 0)), 0);
+		packet->data_len = 1000;
+		packet->pkt_len = 100;
+	}
 	if (flaw == TSO_NO_PAYLOAD) {
 		rte_pktmbuf_free(packet->next);
 		packet->next = NULL;
