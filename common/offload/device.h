@@ -14,6 +14,9 @@
  */
 int mlxk_offload_prepare(struct mlxk_device *dev);
 
+/* 0, or -ENOTSUP with the cure. A driver's probe asks, so as not to offer what cannot work. */
+int mlxk_offload_check_loopback(const struct mlxk_device *dev);
+
 /* Each object holds its device open. */
 void mlxk_offload_hold(struct mlxk_device *dev);
 void mlxk_offload_drop(struct mlxk_device *dev);

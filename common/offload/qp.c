@@ -81,14 +81,22 @@ static int start(struct mlxk_qp *qp)
 	return err;
 }
 
+int mlxk_offload_check_loopback(const struct mlxk_device *dev)
+{
+	if (dev->offload.caps.loopback)
+		return 0;
+	return MLXK_FAIL(
+		-ENOTSUP, dev->name,
+		"it cannot loop a queue pair back; turn RoCE on (devlink's enable_roce), or update the firmware");
+}
+
 static int check(const struct mlxk_cq *cq, const struct mlxk_qp_attr *attr)
 {
 	const struct mlxk_device *dev = cq->dev;
+	int err = mlxk_offload_check_loopback(dev);
 
-	if (!dev->offload.caps.loopback)
-		return MLXK_FAIL(
-			-ENOTSUP, dev->name,
-			"it cannot loop a queue pair back; turn RoCE on (devlink's enable_roce), or update the firmware");
+	if (err)
+		return err;
 	if (!attr->depth || (unsigned int)attr->signaling > MLXK_SIGNALING_LAST)
 		return MLXK_FAIL(-EINVAL, dev->name, "no queue pair has depth %u and signaling %d",
 				 attr->depth, attr->signaling);

@@ -184,6 +184,8 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 	err = mlxk_compress_query(&device, ((const struct args *)args)->log_block);
 	if (!err)
 		err = mlxk_offload_prepare(device.dev);
+	if (!err)
+		err = mlxk_offload_check_loopback(device.dev);
 	if (err)
 		return err;
 	compressdev = rte_compressdev_pmd_create(device.dev->verbs_name, &function->pci->device,

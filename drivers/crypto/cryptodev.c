@@ -158,6 +158,8 @@ static int open_device(struct mlxk_crypto_device *device, const struct mlxk_cryp
 		err = mlxk_offload_prepare(device->dev);
 	if (!err)
 		err = device->algorithm->describe(device);
+	if (!err)
+		err = mlxk_offload_check_loopback(device->dev);
 	return err ? err : mlxk_crypto_keys_open(device, args);
 }
 

@@ -174,6 +174,8 @@ static int probe(struct mlxk_pci_function *function, const void *args __rte_unus
 		return MLXK_FAIL(-ENOTSUP, function->dev->name,
 				 "the adapter copies by virtual address; give EAL --iova-mode=va");
 	err = mlxk_offload_prepare(function->dev);
+	if (!err)
+		err = mlxk_offload_check_loopback(function->dev);
 	if (err)
 		return err;
 	dma = rte_dma_pmd_allocate(function->dev->name, function->pci->device.numa_node,

@@ -247,6 +247,21 @@ TEST(a_copy_that_the_adapter_fails_spares_the_others)
 	close_device();
 }
 
+TEST(without_loopback_no_offload_class_probes)
+{
+	static const char *const classes[] = { "class=dma", "class=compress", "class=crypto" };
+
+	test_needs_model();
+	for (size_t i = 0; i < RTE_DIM(classes); i++) {
+		test_log_begin();
+		assert_true(test_device_probe(0, classes[i]) < 0);
+		test_assert_logged("cannot loop a queue pair back");
+		assert_int_equal(mlxk_sim_objects(0, NULL, NULL, 0), 0);
+	}
+	assert_int_equal(rte_dma_count_avail(), 0);
+}
+
+MLXK_TEST_SUITE(no_loopback_autotest, cmocka_unit_test(without_loopback_no_offload_class_probes))
 MLXK_TEST_SUITE(dma_autotest, cmocka_unit_test(random_copies_and_lists_equal_memcpy),
 		cmocka_unit_test(nothing_is_copied_before_the_submit_and_a_full_ring_says_so),
 		cmocka_unit_test(a_fenced_copy_reads_what_the_last_one_wrote),
