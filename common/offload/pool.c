@@ -354,6 +354,9 @@ void mlxk_mkey_pool_release(struct mlxk_mkey_pool *pool)
 	if (!pool)
 		return;
 	pthread_mutex_lock(&lock);
-	pool->references--;
+	if (pool->references)
+		pool->references--;
+	else
+		MLXK_LOG(ERR, pool->dev->name, "a key pool was released more often than acquired");
 	pthread_mutex_unlock(&lock);
 }

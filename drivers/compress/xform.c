@@ -123,6 +123,9 @@ static int translate(const struct mlxk_compress_device *device, const struct rte
 	enum rte_comp_checksum_type checksum =
 		compress ? given->compress.chksum : given->decompress.chksum;
 
+	if (!compress && given->type != RTE_COMP_DECOMPRESS)
+		return MLXK_FAIL(-EINVAL, device->dev->name, "transform type %d is not known",
+				 given->type);
 	if (algorithm == RTE_COMP_ALGO_NULL)
 		engine = MLXK_ENGINE_COPY;
 	else if (algorithm != RTE_COMP_ALGO_DEFLATE)

@@ -452,6 +452,9 @@ TEST(an_adapter_that_only_decompresses_refuses_the_rest)
 	xform = undoing(RTE_COMP_ALGO_DEFLATE);
 	xform.decompress.hash_algo = RTE_COMP_HASH_ALGO_SHA1;
 	assert_int_equal(rte_compressdev_private_xform_create(device, &xform, &created), -ENOTSUP);
+	xform.type = RTE_COMP_DECOMPRESS + 1;
+	assert_int_equal(rte_compressdev_private_xform_create(device, &xform, &created), -EINVAL);
+	test_assert_logged("transform type 2");
 	test_assert_logged("cannot compress");
 	test_assert_logged("no hash");
 	close_device();

@@ -77,6 +77,14 @@ TEST(a_pool_in_use_stays)
 	end(pool, MLXK_KIND_PLAIN);
 }
 
+TEST(a_release_too_many_does_not_hold_the_pool)
+{
+	struct mlxk_mkey_pool *pool = make(MLXK_KIND_PLAIN, CACHE);
+
+	mlxk_mkey_pool_release(pool);
+	end(pool, MLXK_KIND_PLAIN);
+}
+
 TEST(a_bulk_is_all_or_nothing)
 {
 	for (uint32_t cache = 0; cache <= COUNT; cache++) {
@@ -159,5 +167,7 @@ TEST(a_cache_ends_with_its_thread_or_its_pool)
 
 MLXK_TEST_SUITE(offload_pool_autotest, RIG_TEST(a_device_has_one_pool_of_each_kind),
 		RIG_TEST(bad_pools_are_refused), RIG_TEST(a_pool_in_use_stays),
+		RIG_TEST(bad_pools_are_refused),
+		RIG_TEST(a_release_too_many_does_not_hold_the_pool),
 		RIG_TEST(a_bulk_is_all_or_nothing),
 		RIG_TEST(a_cache_ends_with_its_thread_or_its_pool))
