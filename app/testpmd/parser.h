@@ -12,7 +12,7 @@
 
 #define PARSER_MAX_WORDS 2048
 #define PARSER_MAX_EXPECTED 64
-#define PARSER_NAME_SIZE 48
+#define PARSER_NAME_SIZE 64
 #define PARSER_BLANKS " \t\r\n"
 
 struct parser {

@@ -36,7 +36,8 @@ subdir('offload')
 mlxk_test = executable('mlxk-test', unit_sources, dependencies: unit_deps)
 # What is worth cross-building: the suites of the code that differs by instruction set.
 if meson.is_cross_build()
-  executable('mlxk-test-datapath', frame_sources, datapath_sources, link_with: net_lib,
+  executable('mlxk-test-datapath', frame_sources, datapath_sources, 'steering/rig.c',
+             link_with: net_lib,
              link_args: ['-Wl,--push-state,--no-as-needed', net_lib.full_path(), '-Wl,--pop-state'],
              dependencies: [cmocka_dep, libmlxk_dep, mlxk_sim_api_dep])
 endif
