@@ -2,11 +2,11 @@
 /* Answers libmlx4's own parts of the uverbs calls. */
 #include "sim/mlx4/kernel.h"
 
-#include <infiniband/verbs.h>
 #include <rdma/mlx4-abi.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "sim/kernel/rdma/qp_attr.h"
 #include "sim/kernel/sysfs.h"
 #include "sim/mlx4/card.h"
 #include "sim/mlx4/layout.h"
@@ -158,7 +158,7 @@ int sim_mlx4_make_qp(const struct sim_call *call, struct mlxk_object **qp,
 
 static int port_with_gid(const uint8_t *gid)
 {
-	uint8_t own[sizeof(union ibv_gid)] = { 0xfe, 0x80 };
+	uint8_t own[IB_GID_BYTES] = { 0xfe, 0x80 };
 
 	for (unsigned int port = 0; port < sim_run()->port_count; port++) {
 		sim_sysfs_guid(port, own + 8);
@@ -177,11 +177,11 @@ int sim_mlx4_change_qp(struct mlxk_object *qp, const struct ib_uverbs_modify_qp 
 	connection.state = kept->state;
 	connection.qp_access_flags = kept->access;
 	connection.max_dest_rd_atomic = kept->max_dest_rd_atomic;
-	if (mask & IBV_QP_MIN_RNR_TIMER)
+	if (mask & IB_QP_MIN_RNR_TIMER)
 		connection.min_rnr_timer = request->min_rnr_timer;
 	/* Verbs allows each of these two groups only as a whole. */
-	if (mask & IBV_QP_AV) {
-		if (request->path_mtu < IBV_MTU_256 || request->path_mtu > IBV_MTU_4096)
+	if (mask & IB_QP_AV) {
+		if (request->path_mtu < IB_MTU_256 || request->path_mtu > IB_MTU_4096)
 			return -EINVAL;
 		connection.remote_port = port_with_gid(request->dest.dgid);
 		connection.dest = request->dest;
@@ -189,7 +189,7 @@ int sim_mlx4_change_qp(struct mlxk_object *qp, const struct ib_uverbs_modify_qp 
 		connection.dest_qp_num = request->dest_qp_num & SIM_MLX4_NUMBER_MASK;
 		connection.rq_psn = request->rq_psn & SIM_MLX4_NUMBER_MASK;
 	}
-	if (mask & IBV_QP_SQ_PSN) {
+	if (mask & IB_QP_SQ_PSN) {
 		connection.sq_psn = request->sq_psn & SIM_MLX4_NUMBER_MASK;
 		connection.timeout = request->timeout;
 		connection.retry_cnt = request->retry_cnt;

@@ -3,16 +3,16 @@
  * ibv_modify_qp() and ibv_query_qp(). As in Linux, a change is judged by the state that the kernel
  * remembers, which DevX commands and errors leave as it was. Only a query brings it up to date.
  */
-#include <infiniband/verbs.h>
 
+#include "sim/kernel/rdma/qp_attr.h"
 #include "sim/kernel/rdma/verbs.h"
 #include "sim/mlx4/kernel.h"
 
 #define LOG_MAX_MESSAGE 30
 #define MAX_READS 16
 #define ANY_STATE 0xff
-#define RUNNING_OPTIONS (IBV_QP_CUR_STATE | IBV_QP_ACCESS_FLAGS | IBV_QP_MIN_RNR_TIMER)
-#define INIT_FIELDS (IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS)
+#define RUNNING_OPTIONS (IB_QP_CUR_STATE | IB_QP_ACCESS_FLAGS | IB_QP_MIN_RNR_TIMER)
+#define INIT_FIELDS (IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS)
 
 /* clang-format off */
 static const struct step {
@@ -22,24 +22,24 @@ static const struct step {
 	uint32_t required;
 	uint32_t optional;
 } steps[] = {
-	{ IBV_QPS_RESET, IBV_QPS_INIT, MLXK_CMD_RST2INIT_QP, INIT_FIELDS, 0 },
-	{ IBV_QPS_INIT, IBV_QPS_INIT, MLXK_CMD_INIT2INIT_QP, 0, INIT_FIELDS },
-	{ IBV_QPS_INIT, IBV_QPS_RTR, MLXK_CMD_INIT2RTR_QP,
-	  IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
-	  IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER,
-	  IBV_QP_ACCESS_FLAGS | IBV_QP_PKEY_INDEX },
-	{ IBV_QPS_RTR, IBV_QPS_RTS, MLXK_CMD_RTR2RTS_QP,
-	  IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |
-	  IBV_QP_MAX_QP_RD_ATOMIC, RUNNING_OPTIONS },
-	{ IBV_QPS_RTS, IBV_QPS_RTS, MLXK_CMD_RTS2RTS_QP, 0, RUNNING_OPTIONS },
-	{ ANY_STATE, IBV_QPS_RESET, MLXK_CMD_2RST_QP, 0, 0 },
-	{ ANY_STATE, IBV_QPS_ERR, MLXK_CMD_2ERR_QP, 0, 0 },
+	{ IB_QPS_RESET, IB_QPS_INIT, MLXK_CMD_RST2INIT_QP, INIT_FIELDS, 0 },
+	{ IB_QPS_INIT, IB_QPS_INIT, MLXK_CMD_INIT2INIT_QP, 0, INIT_FIELDS },
+	{ IB_QPS_INIT, IB_QPS_RTR, MLXK_CMD_INIT2RTR_QP,
+	  IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN |
+	  IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER,
+	  IB_QP_ACCESS_FLAGS | IB_QP_PKEY_INDEX },
+	{ IB_QPS_RTR, IB_QPS_RTS, MLXK_CMD_RTR2RTS_QP,
+	  IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_SQ_PSN |
+	  IB_QP_MAX_QP_RD_ATOMIC, RUNNING_OPTIONS },
+	{ IB_QPS_RTS, IB_QPS_RTS, MLXK_CMD_RTS2RTS_QP, 0, RUNNING_OPTIONS },
+	{ ANY_STATE, IB_QPS_RESET, MLXK_CMD_2RST_QP, 0, 0 },
+	{ ANY_STATE, IB_QPS_ERR, MLXK_CMD_2ERR_QP, 0, 0 },
 };
 /* clang-format on */
 
 static const struct step *find_step(uint8_t from, uint8_t to)
 {
-	if (from == IBV_QPS_RESET && to == IBV_QPS_ERR)
+	if (from == IB_QPS_RESET && to == IB_QPS_ERR)
 		return NULL;
 	for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++)
 		if ((steps[i].from == from || steps[i].from == ANY_STATE) && steps[i].to == to)
@@ -51,15 +51,15 @@ static int check_values(const struct sim_call *call, const struct ib_uverbs_modi
 {
 	uint32_t mask = request->attr_mask;
 
-	if ((mask & IBV_QP_PORT && request->port_num != 1) ||
-	    (mask & IBV_QP_PKEY_INDEX && request->pkey_index))
+	if ((mask & IB_QP_PORT && request->port_num != 1) ||
+	    (mask & IB_QP_PKEY_INDEX && request->pkey_index))
 		return sim_refuse(call, EINVAL, "the only port is 1, and its only partition key 0");
-	if (mask & IBV_QP_AV &&
+	if (mask & IB_QP_AV &&
 	    (request->dest.port_num != 1 || !request->dest.is_global || request->dest.sgid_index))
 		return sim_refuse(call, EINVAL,
 				  "an Ethernet path needs a GRH, from GID 0 of port 1");
-	if ((mask & IBV_QP_MAX_QP_RD_ATOMIC && request->max_rd_atomic > MAX_READS) ||
-	    (mask & IBV_QP_MAX_DEST_RD_ATOMIC && request->max_dest_rd_atomic > MAX_READS))
+	if ((mask & IB_QP_MAX_QP_RD_ATOMIC && request->max_rd_atomic > MAX_READS) ||
+	    (mask & IB_QP_MAX_DEST_RD_ATOMIC && request->max_dest_rd_atomic > MAX_READS))
 		return sim_refuse(call, EINVAL, "at most %d READs can be under way", MAX_READS);
 	return 0;
 }
@@ -77,9 +77,9 @@ static void describe(const struct ib_uverbs_modify_qp *request, const struct sim
 
 	MLXK_SET(qpc, qpc, pm_state, MLXK_QP_MIGRATED);
 	MLXK_SET(qpc, qpc, log_msg_max, LOG_MAX_MESSAGE);
-	MLXK_SET(qpc, qpc, rwe, !!(qp->access & IBV_ACCESS_REMOTE_WRITE));
-	MLXK_SET(qpc, qpc, rre, qp->max_dest_rd_atomic && qp->access & IBV_ACCESS_REMOTE_READ);
-	MLXK_SET(qpc, qpc, rae, qp->max_dest_rd_atomic && qp->access & IBV_ACCESS_REMOTE_ATOMIC);
+	MLXK_SET(qpc, qpc, rwe, !!(qp->access & IB_UVERBS_ACCESS_REMOTE_WRITE));
+	MLXK_SET(qpc, qpc, rre, qp->max_dest_rd_atomic && qp->access & IB_UVERBS_ACCESS_REMOTE_READ);
+	MLXK_SET(qpc, qpc, rae, qp->max_dest_rd_atomic && qp->access & IB_UVERBS_ACCESS_REMOTE_ATOMIC);
 	MLXK_SET(qpc, qpc, log_rra_max, log2_up(qp->max_dest_rd_atomic));
 	MLXK_SET(qpc, qpc, log_sra_max, log2_up(request->max_rd_atomic));
 	MLXK_SET(qpc, qpc, mtu, request->path_mtu);
@@ -107,9 +107,9 @@ static int send_step(const struct sim_call *call, const struct step *step, uint3
 	if (step->from == ANY_STATE)
 		return sim_verbs_command(call, step->opcode, in, MLXK_SIZE(qp_2err_in), out,
 					 sizeof(out), NULL);
-	if (request->attr_mask & (IBV_QP_ACCESS_FLAGS | IBV_QP_MAX_DEST_RD_ATOMIC))
+	if (request->attr_mask & (IB_QP_ACCESS_FLAGS | IB_QP_MAX_DEST_RD_ATOMIC))
 		options |= MLXK_QP_SET_RRE | MLXK_QP_SET_RAE | MLXK_QP_SET_RWE;
-	if (request->attr_mask & step->optional & IBV_QP_MIN_RNR_TIMER)
+	if (request->attr_mask & step->optional & IB_QP_MIN_RNR_TIMER)
 		options |= MLXK_QP_SET_RNR_TIMEOUT;
 	MLXK_SET(rst2init_qp_in, in, opt_param_mask, options);
 	describe(request, qp, MLXK_ADDR(rst2init_qp_in, &in[0], qpc));
@@ -133,16 +133,16 @@ static int modify_qp(struct sim_call *call)
 				  request.qp_handle);
 	qp = *(struct sim_verbs_qp *)handle->data;
 	mask = request.attr_mask;
-	from = mask & IBV_QP_CUR_STATE ? request.cur_qp_state : qp.state;
-	qp.state = mask & IBV_QP_STATE ? request.qp_state : from;
+	from = mask & IB_QP_CUR_STATE ? request.cur_qp_state : qp.state;
+	qp.state = mask & IB_QP_STATE ? request.qp_state : from;
 	step = find_step(from, qp.state);
 	if (!step || step->required & ~mask ||
-	    mask & ~(step->required | step->optional | IBV_QP_STATE))
+	    mask & ~(step->required | step->optional | IB_QP_STATE))
 		return sim_refuse(call, EINVAL, "verbs state %u cannot become %u with mask %#x",
 				  from, qp.state, mask);
-	if (mask & IBV_QP_ACCESS_FLAGS)
+	if (mask & IB_QP_ACCESS_FLAGS)
 		qp.access = request.qp_access_flags;
-	if (mask & IBV_QP_MAX_DEST_RD_ATOMIC)
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
 		qp.max_dest_rd_atomic = request.max_dest_rd_atomic;
 	err = check_values(call, &request);
 	if (!err)
@@ -158,9 +158,9 @@ static void report(const uint8_t *qpc, struct ib_uverbs_query_qp_resp *response)
 {
 	const uint8_t *path = MLXK_ADDR(qpc, qpc, primary_address_path);
 
-	response->qp_access_flags = MLXK_GET(qpc, qpc, rwe) * IBV_ACCESS_REMOTE_WRITE |
-				    MLXK_GET(qpc, qpc, rre) * IBV_ACCESS_REMOTE_READ |
-				    MLXK_GET(qpc, qpc, rae) * IBV_ACCESS_REMOTE_ATOMIC;
+	response->qp_access_flags = MLXK_GET(qpc, qpc, rwe) * IB_UVERBS_ACCESS_REMOTE_WRITE |
+				    MLXK_GET(qpc, qpc, rre) * IB_UVERBS_ACCESS_REMOTE_READ |
+				    MLXK_GET(qpc, qpc, rae) * IB_UVERBS_ACCESS_REMOTE_ATOMIC;
 	response->path_mtu = MLXK_GET(qpc, qpc, mtu);
 	response->rq_psn = MLXK_GET(qpc, qpc, next_rcv_psn);
 	response->sq_psn = MLXK_GET(qpc, qpc, next_send_psn);
