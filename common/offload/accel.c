@@ -59,17 +59,41 @@ static int build(struct mlxk_accel *accel)
 	return err;
 }
 
-/* With the queue pair idle or gone, what will not go can stay until the device closes. */
-static void free_rest(struct mlxk_accel *accel)
+/* Forgets a part once it is gone, so that a destroy that failed can be repeated. */
+#define DESTROY_PART(destroy, part)          \
+	({                                   \
+		int refused = destroy(part); \
+		if (!refused)                \
+			(part) = NULL;       \
+		refused;                     \
+	})
+
+static int destroy_step(struct mlxk_step *step)
 {
-	mlxk_cq_destroy(accel->cq);
-	for (uint32_t i = 0; accel->steps && i <= accel->step_mask; i++) {
-		mlxk_devx_destroy(&accel->steps[i].crypto.devx.object);
-		mlxk_devx_destroy(&accel->steps[i].signature.devx.object);
-		mlxk_psv_destroy(accel->steps[i].psv);
-	}
-	if (mlxk_region_deregister(accel->sink_region) == 0)
+	int err = mlxk_devx_destroy(&step->crypto.devx.object);
+
+	if (!err)
+		err = mlxk_devx_destroy(&step->signature.devx.object);
+	return err ? err : DESTROY_PART(mlxk_psv_destroy, step->psv);
+}
+
+static int destroy_parts(struct mlxk_accel *accel)
+{
+	int err = DESTROY_PART(mlxk_qp_destroy, accel->qp);
+
+	if (!err)
+		err = DESTROY_PART(mlxk_cq_destroy, accel->cq);
+	for (uint32_t i = 0; !err && accel->steps && i <= accel->step_mask; i++)
+		err = destroy_step(&accel->steps[i]);
+	if (!err)
+		err = mlxk_region_deregister(accel->sink_region);
+	if (!err)
 		mlxk_dev_free(accel->dev, accel->sink);
+	return err;
+}
+
+static void free_accel(struct mlxk_accel *accel)
+{
 	mlxk_offload_drop(accel->dev);
 	free(accel->steps);
 	free(accel->tasks);
@@ -99,8 +123,8 @@ int mlxk_accel_create_sized(struct mlxk_device *device, const struct mlxk_accel_
 	accel->max_sges = RTE_MIN(device->offload.caps.max_sges, (uint32_t)MLXK_MAX_READ_SGES);
 	err = build(accel);
 	if (err) {
-		mlxk_qp_destroy(accel->qp);
-		free_rest(accel);
+		destroy_parts(accel);
+		free_accel(accel);
 		return err;
 	}
 	*created = accel;
@@ -109,10 +133,10 @@ int mlxk_accel_create_sized(struct mlxk_device *device, const struct mlxk_accel_
 
 int mlxk_accel_destroy(struct mlxk_accel *accel)
 {
-	int err = accel ? mlxk_qp_destroy(accel->qp) : 0;
+	int err = accel ? destroy_parts(accel) : 0;
 
 	if (accel && !err)
-		free_rest(accel);
+		free_accel(accel);
 	return err;
 }
 

@@ -149,13 +149,18 @@ static void answer_refusal(struct sim_command *command)
 				 command->status, command->reason);
 }
 
-/* Linux tells nobody if it could not remove a root rule, so no program could answer that fault. */
+/*
+ * Linux tells nobody if it could not remove a root rule or a verbs queue pair, so no program could
+ * answer that fault.
+ */
 static bool can_be_failed(const struct sim_command *command)
 {
 	const struct mlxk_object *object = command->argument;
+	uint16_t opcode = MLXK_GET(cmd_in, command->in, opcode);
 
-	return MLXK_GET(cmd_in, command->in, opcode) != MLXK_CMD_DELETE_FLOW_TABLE_ENTRY ||
-	       !object || object->type != SIM_TYPE_root_rule;
+	if (opcode == MLXK_CMD_DELETE_FLOW_TABLE_ENTRY)
+		return !object || object->type != SIM_TYPE_root_rule;
+	return opcode != MLXK_CMD_DESTROY_QP;
 }
 
 static int execute(struct sim_command *command, sim_handler_fn *run)

@@ -217,6 +217,12 @@ static int seed(uint64_t value)
 	return 0;
 }
 
+static int fault(const char *kind, uint64_t nth)
+{
+	LOCKED();
+	return sim_fault_replace(kind, nth);
+}
+
 __attribute__((visibility("default"))) const struct mlxk_sim_table mlxk_sim_table_v1 = {
 	.size = sizeof(struct mlxk_sim_table),
 	.park = park,
@@ -230,4 +236,5 @@ __attribute__((visibility("default"))) const struct mlxk_sim_table mlxk_sim_tabl
 	.counter = counter,
 	.set = set,
 	.seed = seed,
+	.fault = fault,
 };

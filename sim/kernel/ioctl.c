@@ -160,6 +160,8 @@ static int dispatch(struct sim_context *context, struct ib_uverbs_ioctl_hdr *hea
 	if (!context->ready && header->object_id != UVERBS_OBJECT_DEVICE)
 		return sim_refuse(&call, EINVAL, "GET_CONTEXT must come first");
 	err = take_attrs(&call, header);
+	if (!err && sim_fault_hits("call"))
+		err = -ENOMEM;
 	return err ? err : call.method->run(&call);
 }
 

@@ -105,3 +105,40 @@ bool sim_fault_hits(const char *kind)
 	}
 	return hit;
 }
+
+static bool is_fault(const char *kind)
+{
+#define FAULT(name, meaning) !strcmp(kind, #name) ||
+	return
+#include "sim/run/faults.def"
+		false;
+#undef FAULT
+}
+
+int sim_fault_replace(const char *kind, uint64_t nth)
+{
+	struct sim_run *run = sim_run();
+	struct sim_fault *slot = NULL;
+	int due = 0;
+
+	if (!is_fault(kind))
+		return -ENOENT;
+	for (struct sim_fault *fault = run->faults; fault < run->faults + run->fault_count;
+	     fault++) {
+		if (strcmp(fault->kind, kind) == 0) {
+			due += fault->seen < fault->nth;
+			fault->nth = 0;
+			slot = fault;
+		}
+	}
+	if (!slot) {
+		if (run->fault_count == SIM_MAX_FAULTS)
+			return -ENOSPC;
+		slot = &run->faults[run->fault_count];
+		snprintf(slot->kind, sizeof(slot->kind), "%s", kind);
+		run->fault_count++;
+	}
+	slot->seen = 0;
+	slot->nth = nth;
+	return due;
+}

@@ -30,7 +30,7 @@
 /* One --fault KIND=N. */
 struct sim_fault {
 	char kind[SIM_NAME_SIZE];
-	uint64_t nth;
+	_Atomic uint64_t nth;
 	_Atomic uint64_t seen;
 };
 
@@ -97,7 +97,7 @@ struct sim_run {
 	bool net_admin; /* The program has CAP_NET_ADMIN. */
 	char missing_counter[SIM_NAME_SIZE]; /* One that ethtool leaves out, or empty. */
 	struct sim_fault faults[SIM_MAX_FAULTS];
-	unsigned int fault_count;
+	_Atomic unsigned int fault_count;
 	uint64_t seed;
 	bool strict;
 	char trace_path[PATH_MAX]; /* Absolute, or empty. The file exists: open it to append. */
@@ -122,6 +122,9 @@ void sim_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Counts one chance for a fault of this kind, across the run; true if it is to happen now. */
 bool sim_fault_hits(const char *kind);
+
+/* As mlxk_sim_fault(). One thread of the run at a time may call it. */
+int sim_fault_replace(const char *kind, uint64_t nth);
 
 /*
  * Makes this process the one that runs the port's queues: 0 (also if it already is), or -EBUSY.

@@ -5,6 +5,7 @@
 #   variant   tells several runs of one suite apart
 #   sim       options for mlxk-sim, in place of --strict
 #   eal       EAL's options, in place of unit_eal and both ports; ['--no-eal'] starts none
+#   program   another than mlxk-test, with the same main()
 #   env, depends
 
 cmocka_dep = dependency('cmocka', required: get_option('tests'))
@@ -32,6 +33,7 @@ subdir('dma')
 subdir('control')
 
 subdir('offload')
+subdir('sweep')
 
 mlxk_test = executable('mlxk-test', unit_sources, dependencies: unit_deps)
 # What is worth cross-building: the suites of the code that differs by instruction set.
@@ -50,7 +52,7 @@ foreach run : unit_runs
     env += name + '=' + value
   endforeach
   test(run['suite'] + ('variant' in run ? '.' + run['variant'] : ''), mlxk_sim,
-       args: [run.get('sim', ['--strict']), '--', env, mlxk_test, eal,
+       args: [run.get('sim', ['--strict']), '--', env, run.get('program', mlxk_test), eal,
               eal == ['--no-eal'] ? [] : '--', run['suite']],
        env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'},
        depends: run.get('depends', []),

@@ -49,7 +49,10 @@ MLXK_CHECKED static inline int mlxk_accel_create(struct mlxk_device *device,
 	return mlxk_accel_create_sized(device, attr, sizeof(*attr), accel);
 }
 
-/** Operations in flight are dropped. Once it returns 0, the adapter leaves their memory alone. */
+/**
+ * Operations in flight are dropped. Once it returns 0, the adapter leaves their memory alone. If it
+ * fails, the only thing left to do with the accelerator is to destroy it again.
+ */
 int mlxk_accel_destroy(struct mlxk_accel *accel);
 
 /** The lists must not overlap. */

@@ -58,6 +58,7 @@ struct mlxk_sim_table {
 	int (*counter)(unsigned int port, const char *name, uint64_t *value);
 	int (*set)(const char *assignment);
 	int (*seed)(uint64_t seed);
+	int (*fault)(const char *kind, uint64_t nth);
 };
 
 static inline const struct mlxk_sim_table *mlxk_sim_find_table(void)
@@ -224,6 +225,19 @@ static inline int mlxk_sim_set(const char *assignment)
 static inline int mlxk_sim_seed(uint64_t seed)
 {
 	return MLXK_SIM_CALL(seed, (seed));
+}
+
+/**
+ * Injects a fault as `mlxk-sim --fault KIND=N` does, but counts from now. It replaces all earlier
+ * faults of that kind, and an `nth` of 0 only removes them. Unlike the other functions, it acts on
+ * every process of the run.
+ *
+ * @return How many of the replaced faults had yet to strike, -ENOENT for an unknown kind, or
+ *         -ENOSPC if the run has 16 faults of other kinds.
+ */
+static inline int mlxk_sim_fault(const char *kind, uint64_t nth)
+{
+	return MLXK_SIM_CALL(fault, (kind, nth));
 }
 
 #ifdef __cplusplus

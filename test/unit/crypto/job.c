@@ -213,6 +213,11 @@ void test_crypto_job_check(struct test_crypto_job *job)
 	assert_chain(job->target, job->after);
 	if (job->session->gcm && !job->status)
 		assert_memory_equal(job->op->sym->aead.digest.data, job->right_tag, tag_bytes(job));
+	test_crypto_job_free(job);
+}
+
+void test_crypto_job_free(struct test_crypto_job *job)
+{
 	rte_pktmbuf_free(job->source);
 	rte_pktmbuf_free(job->target);
 	rte_crypto_op_free(job->op);

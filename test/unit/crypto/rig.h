@@ -74,6 +74,7 @@ void test_crypto_session_free(const struct test_crypto *rig,
 void test_crypto_job_build(struct test_crypto *rig, struct test_crypto_job *job);
 /* Asserts its status and every byte, and frees it. */
 void test_crypto_job_check(struct test_crypto_job *job);
+void test_crypto_job_free(struct test_crypto_job *job);
 /* Moves built jobs through the queue in bursts of random sizes, and asserts their order. */
 void test_crypto_pass(struct test_crypto *rig, struct test_crypto_job *jobs, unsigned int count);
 /* Builds, passes and checks. */

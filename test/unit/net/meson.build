@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 datapath_sources = files('equivalence.c', 'paths.c', 'queues.c', 'receive.c', 'send.c')
-unit_sources += datapath_sources + files('corners.c', 'faults.c', 'life.c', 'memory.c', 'sweep.c')
+unit_sources += datapath_sources + files('corners.c', 'faults.c', 'life.c', 'memory.c')
 
 # The driver as a machine with 128-byte cache lines builds it. Its name is the real one's, so
 # LD_LIBRARY_PATH puts it in that one's place.
