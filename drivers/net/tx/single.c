@@ -29,9 +29,9 @@ static uint32_t l2_bytes(const struct rte_mbuf *packet)
 
 	for (unsigned int tags = 0; tags < MAX_TAGS; tags++) {
 		rte_be16_t room;
-		const void *at =
+		const uint8_t *at =
 			rte_pktmbuf_read(packet, bytes - sizeof(room), sizeof(room), &room);
-		uint16_t type = at ? rte_be_to_cpu_16(*(const unaligned_uint16_t *)at) : 0;
+		uint16_t type = at ? at[0] << 8 | at[1] : 0;
 
 		if (type != RTE_ETHER_TYPE_VLAN && type != RTE_ETHER_TYPE_QINQ)
 			break;

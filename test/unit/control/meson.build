@@ -23,10 +23,14 @@ unit_runs += [
   {'suite': 'link_autotest'},
   {'suite': 'probe_autotest'},
   {'suite': 'removal_autotest', 'sim': ['--strict', loopback, loopback, loopback],
-   'eal': unit_eal + unit_ports + ['-a', '0000:08:00.2']},
+   'eal': unit_eal + unit_ports + ['-a', '0000:08:00.2'],
+   # rdma-core cannot free its handles of an adapter that has gone.
+   'env': {'LSAN_OPTIONS': 'detect_leaks=0'}},
   # env's -S expands the variable, so EAL's sockets lie in the run's own folder.
   {'suite': 'secondary_autotest', 'sim': ['--strict', '--hugepages', '128'],
-   'eal': ['--no-telemetry', '--log-level=lib.eal:warning'] + unit_ports,
+   # EAL's own choice of address lies in AddressSanitizer's shadow.
+   'eal': ['--no-telemetry', '--log-level=lib.eal:warning', '--base-virtaddr=0x300000000000'] +
+          unit_ports,
    'env': {'-SRUNTIME_DIRECTORY': '${MLXK_SIM_RUN}'}},
   {'suite': 'stats_autotest', 'sim': ['--strict', '--set', 'missing_counter=tx_packets_phy']},
   {'suite': 'stats_autotest', 'variant': 'vf', 'sim': ['--strict', '--set', 'vf=1'],

@@ -93,7 +93,8 @@ static struct rte_mempool *pool_in_two_chunks(uint8_t *area)
 
 	assert_non_null(pool);
 	rte_pktmbuf_pool_init(pool, NULL);
-	assert_int_equal(munmap(area + 3 * MB, MB), 0);
+	/* If it were unmapped, the next round might map over what has moved in. */
+	assert_int_equal(mprotect(area + 3 * MB, MB, PROT_NONE), 0);
 	assert_true(rte_mempool_populate_iova(pool, (char *)area + 3 * MB / 2, RTE_BAD_IOVA, MB,
 					      NULL, NULL) > 0);
 	assert_true(rte_mempool_populate_iova(pool, (char *)area + 4 * MB, RTE_BAD_IOVA, MB, NULL,

@@ -118,7 +118,14 @@ FAILING(struct rte_intr_handle *, rte_intr_instance_alloc, (uint32_t flags), (fl
 
 EXPORTED void free(void *block)
 {
+	static __thread volatile bool inside;
+
+	/* To find the next free(), dlsym() may free the text of an earlier error. */
+	if (inside)
+		return;
+	inside = true;
 	forget(block);
 	NEXT(free)(block);
+	inside = false;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
