@@ -150,7 +150,7 @@ static void answer_refusal(struct sim_command *command)
 }
 
 /*
- * Linux tells nobody if it could not remove a root rule or a verbs queue pair, so no program could
+ * Linux tells nobody if it could not remove a root rule or an mlx5 queue pair, so no program could
  * answer that fault.
  */
 static bool can_be_failed(const struct sim_command *command)
@@ -160,7 +160,7 @@ static bool can_be_failed(const struct sim_command *command)
 
 	if (opcode == MLXK_CMD_DELETE_FLOW_TABLE_ENTRY)
 		return !object || object->type != SIM_TYPE_root_rule;
-	return opcode != MLXK_CMD_DESTROY_QP;
+	return opcode != MLXK_CMD_DESTROY_QP || !object || object->type != SIM_TYPE_qp;
 }
 
 static int execute(struct sim_command *command, sim_handler_fn *run)

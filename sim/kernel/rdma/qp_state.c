@@ -78,8 +78,10 @@ static void describe(const struct ib_uverbs_modify_qp *request, const struct sim
 	MLXK_SET(qpc, qpc, pm_state, MLXK_QP_MIGRATED);
 	MLXK_SET(qpc, qpc, log_msg_max, LOG_MAX_MESSAGE);
 	MLXK_SET(qpc, qpc, rwe, !!(qp->access & IB_UVERBS_ACCESS_REMOTE_WRITE));
-	MLXK_SET(qpc, qpc, rre, qp->max_dest_rd_atomic && qp->access & IB_UVERBS_ACCESS_REMOTE_READ);
-	MLXK_SET(qpc, qpc, rae, qp->max_dest_rd_atomic && qp->access & IB_UVERBS_ACCESS_REMOTE_ATOMIC);
+	MLXK_SET(qpc, qpc, rre,
+		 qp->max_dest_rd_atomic && qp->access & IB_UVERBS_ACCESS_REMOTE_READ);
+	MLXK_SET(qpc, qpc, rae,
+		 qp->max_dest_rd_atomic && qp->access & IB_UVERBS_ACCESS_REMOTE_ATOMIC);
 	MLXK_SET(qpc, qpc, log_rra_max, log2_up(qp->max_dest_rd_atomic));
 	MLXK_SET(qpc, qpc, log_sra_max, log2_up(request->max_rd_atomic));
 	MLXK_SET(qpc, qpc, mtu, request->path_mtu);
