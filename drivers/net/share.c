@@ -54,6 +54,11 @@ int mlxk_share_ask(struct mlxk_share_request *request, int *fd)
 	return mlxk_primary_call(SERVICE, request, sizeof(*request), fd);
 }
 
+static bool has_secondaries(const struct mlxk_port *port)
+{
+	return __atomic_load_n(&zone->attached[port->data->port_id], __ATOMIC_SEQ_CST);
+}
+
 static void notify(const struct mlxk_port *port, bool closing)
 {
 	/* EAL carries one request of a name at a time. */
@@ -63,11 +68,12 @@ static void notify(const struct mlxk_port *port, bool closing)
 	struct rte_mp_msg message = { .name = MLXK_SHARE_NOTICE, .len_param = sizeof(notice) };
 	struct rte_mp_reply reply = { 0 };
 
-	if (!__atomic_load_n(&zone->attached[notice.port_id], __ATOMIC_SEQ_CST))
+	if (!has_secondaries(port))
 		return;
 	memcpy(message.param, &notice, sizeof(notice));
 	pthread_mutex_lock(&one_at_a_time);
-	if (rte_mp_request_sync(&message, &reply, &timeout))
+	/* One that detaches and exits meanwhile gives no answer, and owes none. */
+	if (rte_mp_request_sync(&message, &reply, &timeout) && has_secondaries(port))
 		MLXK_PORT_LOG(
 			WARNING, port,
 			"going on without the answer of a secondary process; each must load mlxkit's drivers");
