@@ -70,7 +70,10 @@ class Prompt:
     def ask(self, line):
         seen = len(self.process.stdout)
         self.process.send(line + "\n")
-        self.process.wait_until(lambda: PROMPT in self.process.stdout[seen:], f"the end of {line}")
+        # Another thread announces events, even between two letters of the prompt.
+        self.process.wait_until(
+            lambda: PROMPT in re.sub(r"\nPort \d+: .* event\n", "", self.process.stdout[seen:]),
+            f"the end of {line}")
         return self.process.stdout[seen:]
 
     def number(self, line, label):
