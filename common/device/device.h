@@ -9,7 +9,7 @@
 #include <stdbool.h>
 
 #include "common/device/caps.h"
-#include "common/offload/state.h"
+#include "common/device/offload_state.h"
 #include "glue/glue.h"
 
 #define MLXK_DEV_NAME_BYTES 64

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the offload library keeps in each device. */
-#ifndef MLXK_OFFLOAD_STATE_H
-#define MLXK_OFFLOAD_STATE_H
+#ifndef MLXK_DEVICE_OFFLOAD_STATE_H
+#define MLXK_DEVICE_OFFLOAD_STATE_H
 
 #include <sys/queue.h>
 
