@@ -32,3 +32,10 @@ def captures():
     folder = Path(os.environ["MLXK_CAPTURES"]).resolve()
     assert folder.is_dir(), f"MLXK_CAPTURES: {folder} is no folder"
     return folder
+
+
+@pytest.fixture
+def tap_devices(mlxk):
+    """For a test that makes TAP devices under `unshare -Urn`."""
+    if mlxk.run("unshare", "-Urn", "ip", "tuntap", "add", "mode", "tap", status=None).returncode:
+        pytest.skip("this user cannot make TAP devices in a network namespace")

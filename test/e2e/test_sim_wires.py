@@ -126,7 +126,7 @@ def test_socket_joins_two_runs_and_survives_either(mlxk, tmp_path):
     assert not (tmp_path / "wire").exists()
 
 
-def test_linux_pings_through_two_taps(mlxk):
+def test_linux_pings_through_two_taps(mlxk, tap_devices):
     """All of it lives in namespaces of the test's own."""
     testpmd = shlex.join(["dpdk-testpmd", *eal(*PORTS), "--", "--total-num-mbufs=4096",
                           "--no-mlockall", "--stats-period=60"])
@@ -141,8 +141,6 @@ def test_linux_pings_through_two_taps(mlxk):
         ip link set left up
         until ping -c 1 -W 1 192.0.2.2; do kill -0 $pmd; done
         ping -c 20 -A -W 60 -s 4000 192.0.2.2"""
-    if mlxk.run("unshare", "-Urn", "ip", "tuntap", "add", "mode", "tap", status=None).returncode:
-        pytest.skip("this user cannot make TAP devices in a network namespace")
     run = mlxk.run("unshare", "-Urn", mlxk.launcher, "--strict", "--wire", "tap:left", "--wire",
                    "tap:right", "sh", "-ec", script, env={"RUNTIME_DIRECTORY": str(mlxk.scratch)})
     assert "20 packets transmitted, 20 received" in run.stdout

@@ -4,7 +4,6 @@
 import shlex
 import sys
 
-import pytest
 from app_support import totals
 from harness import PORTS, eal
 
@@ -30,9 +29,7 @@ print("sha256", digest.hexdigest())
 """
 
 
-def test_namespaces_ping_and_move_100_mb(mlxk):
-    if mlxk.run("unshare", "-Urn", "ip", "tuntap", "add", "mode", "tap", status=None).returncode:
-        pytest.skip("this user cannot make TAP devices in a network namespace")
+def test_namespaces_ping_and_move_100_mb(mlxk, tap_devices):
     (mlxk.scratch / "setup").write_text(SETUP)
     (mlxk.scratch / "transfer.py").write_text(TRANSFER)
     testpmd = shlex.join([str(mlxk.testpmd), *eal(*PORTS, cores=1), "--", "--forward-mode=csum",
