@@ -95,10 +95,8 @@ static void life(void)
 	forward(0);
 	TWICE(rte_eth_stats_get(port.id, &stats));
 	assert_int_equal(stats.ipackets, steers ? 4 : 2);
-	assert_int_equal(mlxk_sim_resume(), 0);
 	TWICE(rte_eth_dev_stop(port.id));
 	assert_int_equal(rte_eth_dev_close(port.id), 0);
-	assert_int_equal(mlxk_sim_park(), 0);
 	sweep_remove();
 	assert_true(rte_mempool_full(port.pool));
 }

@@ -2,7 +2,7 @@
 # A program of its own, since it replaces the allocators.
 
 sweep_program = executable('mlxk-sweep', frame_sources, 'allocator.c', 'classes.c', 'ethernet.c',
-                           'library.c', 'sweep.c', '../crypto/job.c', '../crypto/rig.c',
+                           'library.c', 'pause.c', 'sweep.c', '../crypto/job.c', '../crypto/rig.c',
                            dependencies: unit_deps, export_dynamic: true)
 
 # Not strict: what a refused destroy leaves in use is refused too, until the second try. Where
