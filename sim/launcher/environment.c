@@ -11,6 +11,11 @@
 
 #define LIBRARY "libmlxk_sim.so"
 
+/* A library that was built with a sanitizer needs its runtime, ahead of libc in any program. */
+#ifndef SIM_SANITIZER_RUNTIME
+#define SIM_SANITIZER_RUNTIME ""
+#endif
+
 /* Beside the launcher in a build tree; in an installed tree, even one that was moved. */
 static bool find_library(char *found)
 {
@@ -58,6 +63,7 @@ int sim_environment_prepare(void)
 	unsetenv("SYSFS_PCI_DEVICES");
 	unsetenv("SYSFS_PATH");
 	if ((needs_alias && symlink(library, sim_run_path(alias, LIBRARY))) ||
+	    (*SIM_SANITIZER_RUNTIME && append("LD_PRELOAD", SIM_SANITIZER_RUNTIME)) ||
 	    append("LD_PRELOAD", needs_alias ? alias : library) ||
 	    /* AddressSanitizer works behind our library, but checks that it comes first. */
 	    append("ASAN_OPTIONS", "verify_asan_link_order=0") ||
