@@ -4,6 +4,8 @@
 
 # shellcheck disable=SC2034 # The scripts use it.
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+# shellcheck disable=SC2034
+codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null || true)
 
 # meson uses ccache if it is installed, and ccache fails when it has nowhere to write.
 [[ -w ${HOME:-} || -n ${CCACHE_DIR:-} ]] || export CCACHE_DISABLE=1

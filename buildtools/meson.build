@@ -13,6 +13,10 @@ if sdk_dir != '' or not cc.has_header('ethdev_driver.h', dependencies: dpdk_dep)
 
   # Copied, so that a source tree's other headers cannot hide the installed ones.
   foreach header : fs.read('dpdk-sdk-headers').split()
+    # Which of them libdpdk-dev has depends on the release.
+    if cc.has_header(fs.name(header), dependencies: dpdk_dep)
+      continue
+    endif
     path = fs.is_file(sdk_dir / header) ? sdk_dir / header : sdk_dir / fs.name(header)
     if not fs.is_file(path)
       error('DPDK\'s driver header @0@ is not in @1@: @2@'.format(fs.name(header), sdk_dir, sdk_cure))
