@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """We ask of the adapter what the stock crypto driver asks, when dpdk-test-crypto-perf runs on both.
 
-The traces are compared as in test_traces.py. Each difference must stand here, under its reason.
+Each difference between the two traces must stand here, under its reason.
 """
 
 import copy
@@ -9,7 +9,7 @@ import copy
 import pytest
 from harness import Tree
 from test_crypto import OPERATIONS, crypto_perf, xts_vectors
-from test_traces import last_part, unexplained, unused
+from trace_comparison import last_part, trace_jobs, unexplained, unused
 from trace_reader import read_trace
 
 # Name: the operations' size, crypto-perf's options, and device arguments.
@@ -100,7 +100,7 @@ def name_objects(lines):
             kind = "key" if part in HOLDS_A_KEY else REFERS_TO.get(part)
             if part == "address":
                 fields[field] = "set"
-            elif part == "lkey":  # Which test_traces.py only sees as set.
+            elif part == "lkey":  # Which the comparison only sees as set.
                 assert names[kind, value] == "a region key"
             elif not field.startswith("out."):
                 fields[field] = names.get((kind, value), value)
@@ -118,11 +118,7 @@ def run_job(mlxk, job, ours):
 
 @pytest.fixture(scope="module")
 def traces(build, tmp_path_factory):
-    mlxk = Tree(build, tmp_path_factory.mktemp("traces"))
-    try:
-        return {job: (run_job(mlxk, job, True), run_job(mlxk, job, False)) for job in JOBS}
-    finally:
-        mlxk.close()
+    return trace_jobs(Tree(build, tmp_path_factory.mktemp("traces")), JOBS, run_job)
 
 
 @pytest.mark.parametrize("job", JOBS)
