@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # The software adapter: the launcher, and the library that it preloads. Folders add to these lists.
-sim_shared_sources = files('kernel/statistics.c', 'kernel/sysfs.c', 'run/port.c', 'run/run.c',
-                           'wire/ring.c')
+sim_shared_sources = files('kernel/statistics.c', 'kernel/sysfs.c', 'run/fault.c', 'run/port.c',
+                           'run/run.c', 'wire/ring.c')
 sim_library_sources = files(
         'kernel/call.c',
         'kernel/context.c',

@@ -94,6 +94,7 @@ static struct mlxk_adapter *new_adapter(struct sim_run *run, unsigned int port)
 	adapter->index = port;
 	adapter->model = run->model;
 	adapter->shared = &run->ports[port];
+	adapter->life = adapter->shared->life;
 	adapter->random = run->seed;
 	adapter->key_generation = 1;
 	for (int type = 0; type < SIM_TYPE_COUNT; type++)

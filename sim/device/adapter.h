@@ -24,6 +24,9 @@ int mlxk_adapter_open(unsigned int port, struct mlxk_adapter **adapter);
 void mlxk_adapter_lock(void);
 void mlxk_adapter_unlock(void);
 
+/* Under the lock, once all objects of the port's earlier lives have been abandoned. */
+void mlxk_adapter_restart(struct mlxk_adapter *adapter, uint32_t life);
+
 /* Makes a user context. `raw_tx` is the right that CAP_NET_RAW gives. Returns a uid above 0. */
 uint16_t mlxk_adapter_new_uid(struct mlxk_adapter *adapter, bool raw_tx);
 

@@ -34,6 +34,12 @@ struct sim_tally {
 	uint64_t rx_no_buffer;
 	uint64_t rx_unclaimed;
 	uint64_t rx_compressed;
+	uint64_t rx_failed;
+	uint64_t rx_discarded;
+	uint64_t rx_lost;
+	uint64_t rx_bad_fcs;
+	uint64_t rx_damaged;
+	uint64_t tx_discarded;
 	uint64_t commands;
 	uint64_t doorbells;
 	uint64_t bus_reads;
@@ -42,8 +48,17 @@ struct sim_tally {
 	uint64_t bus_write_bytes;
 };
 
+/* What the wire does to one frame. */
+struct sim_damage {
+	bool chosen;
+	bool fatal;
+	uint64_t flip; /* 0, or chooses the bit. */
+	uint64_t cut; /* 0, or chooses the length. */
+};
+
 struct mlxk_adapter {
 	unsigned int index;
+	uint32_t life; /* The port's, to which the objects belong. */
 	struct mlxk_model model;
 	struct sim_run_port *shared;
 	struct sim_tally tally;
@@ -63,6 +78,7 @@ struct mlxk_adapter {
 	struct sim_wire *wire; /* NULL until this process runs the port's queues. */
 	bool link_up;
 	uint64_t fed_ns; /* When a capture was last let through. */
+	struct sim_damage damage; /* Of the wire's next frame, which may have to wait. */
 	bool evicts_completions;
 	enum mlxk_sim_route route;
 	struct sim_frame_queue injected;
@@ -94,6 +110,28 @@ uint64_t sim_clock_stamp(const struct mlxk_adapter *adapter, bool real_time);
 /* event.c. `detail` is a CQ error's syndrome, or a WQ error's kind of queue. */
 void sim_event_raise(struct mlxk_object *object, enum mlxk_event_type type, uint8_t detail);
 void sim_events_forget(const struct mlxk_object *object);
+
+/* incident.c */
+void sim_incident_cause(unsigned int index, enum sim_incident incident);
+/* Counts a command, WQE or frame that is done, and causes what is to follow it. */
+void sim_incidents_count(struct mlxk_adapter *adapter, struct mlxk_object *queue,
+			 enum sim_fault_kind counted);
+void sim_adapter_read_link(struct mlxk_adapter *adapter);
+
+/* A function that has failed or left touches no memory. */
+static inline bool sim_adapter_lives(const struct mlxk_adapter *adapter)
+{
+	return adapter->life == adapter->shared->life;
+}
+
+/* Whether a queue takes its next WQE. One in error is flushed even if it was stalled. */
+static inline bool sim_queue_moves(const struct mlxk_object *queue, bool in_error)
+{
+	const struct sim_run_port *port = queue->adapter->shared;
+
+	return sim_adapter_lives(queue->adapter) &&
+	       (in_error || (!port->stalled && queue->stall <= port->stalls_ended));
+}
 
 /* engine.c */
 int sim_engine_attach(struct mlxk_adapter *adapter);

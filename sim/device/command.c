@@ -175,7 +175,7 @@ static int execute(struct sim_command *command, sim_handler_fn *run)
 	command->adapter->tally.commands++;
 	if (run != dispatch)
 		command->adapter->changed_ns = sim_clock_now_ns();
-	if (sim_fault_hits("cmd") && can_be_failed(command)) {
+	if (sim_fault_hits(SIM_FAULT_cmd) && can_be_failed(command)) {
 		command->excused = true;
 		sim_decline(command, MLXK_STATUS_INTERNAL_ERROR, "--fault chose it");
 	} else {
@@ -186,6 +186,7 @@ static int execute(struct sim_command *command, sim_handler_fn *run)
 	entry.output = command->out;
 	entry.output_size = command->out_size;
 	sim_trace(&entry);
+	sim_incidents_count(command->adapter, NULL, SIM_FAULT_cmd);
 	mlxk_adapter_unlock();
 	return command->status;
 }

@@ -46,6 +46,7 @@ static int inject(unsigned int port, const void *frame, size_t length)
 		return -EMSGSIZE;
 	LOCKED();
 	/* With no queue on the port there is no buffer for it either. */
+	adapter->tally.rx_discarded += !adapter->wire;
 	return adapter->wire ? sim_frames_push(&adapter->injected, frame, length) : 0;
 }
 
@@ -150,7 +151,9 @@ static int counter(unsigned int port, const char *name, uint64_t *value)
 	} tallies[] = { TALLY(tx_frames),      TALLY(tx_bytes),	    TALLY(rx_frames),
 			TALLY(rx_no_buffer),   TALLY(rx_unclaimed), TALLY(rx_compressed),
 			TALLY(commands),       TALLY(doorbells),    TALLY(bus_reads),
-			TALLY(bus_read_bytes), TALLY(bus_writes),   TALLY(bus_write_bytes) };
+			TALLY(bus_read_bytes), TALLY(bus_writes),   TALLY(bus_write_bytes),
+			TALLY(rx_failed),      TALLY(rx_discarded), TALLY(rx_lost),
+			TALLY(rx_bad_fcs),     TALLY(rx_damaged),   TALLY(tx_discarded) };
 #undef TALLY
 	struct mlxk_adapter *adapter;
 	int err = mlxk_adapter_open(port, &adapter);
@@ -220,7 +223,20 @@ static int seed(uint64_t value)
 static int fault(const char *kind, uint64_t nth)
 {
 	LOCKED();
-	return sim_fault_replace(kind, nth);
+	return sim_run() ? sim_fault_replace(kind, nth) : -ENODEV;
+}
+
+static int cause(unsigned int port, const char *name)
+{
+	enum sim_incident incident = name ? sim_incident_named(name) : SIM_NO_INCIDENT;
+	struct mlxk_adapter *adapter;
+	int err = mlxk_adapter_open(port, &adapter);
+
+	if (err || incident == SIM_NO_INCIDENT)
+		return err ? err : -ENOENT;
+	LOCKED();
+	sim_incident_cause(port, incident);
+	return 0;
 }
 
 __attribute__((visibility("default"))) const struct mlxk_sim_table mlxk_sim_table_v1 = {
@@ -237,4 +253,5 @@ __attribute__((visibility("default"))) const struct mlxk_sim_table mlxk_sim_tabl
 	.set = set,
 	.seed = seed,
 	.fault = fault,
+	.cause = cause,
 };

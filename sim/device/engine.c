@@ -38,8 +38,8 @@ static unsigned int serve_queues(struct mlxk_adapter *adapter)
 	struct mlxk_object *object;
 	unsigned int work = 0;
 
-	adapter->link_up = sim_port_link_is_up(adapter->index);
-	for (int type = 0; type < SIM_TYPE_COUNT; type++)
+	sim_adapter_read_link(adapter);
+	for (int type = 0; type < SIM_TYPE_COUNT && sim_adapter_lives(adapter); type++)
 		if (sim_types[type]->serve)
 			TAILQ_FOREACH (object, &adapter->objects[type], link)
 				work += sim_types[type]->serve(object);

@@ -30,6 +30,7 @@ struct mlxk_object {
 	uint32_t scope; /* 0, or the object within which the id is unique. */
 	uint16_t uid;
 	bool abandoned; /* Its handle is gone, and it dies with its last user. */
+	uint32_t stall; /* A queue stands still while this is above its port's stalls_ended. */
 	uint32_t users;
 	uint32_t held_count;
 	struct mlxk_object **held;

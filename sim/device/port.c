@@ -107,6 +107,7 @@ void sim_port_send(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t 
 	    (adapter->root[MLXK_FLOW_TABLE_NIC_TX] &&
 	     rules_drop_outgoing(adapter, frame, length))) {
 		add(&counters->tx_discards, 1);
+		adapter->tally.tx_discarded++;
 		return;
 	}
 	count(counters->tx, frame, padded);
@@ -140,12 +141,15 @@ static bool deliver(struct mlxk_adapter *adapter, const struct sim_packet *packe
 			sim_tir_choose((struct sim_tir *)verdict->targets[i].tir, &arrival);
 		enum sim_delivery delivery = sim_rq_deliver(rq, &arrival);
 
-		if (delivery == SIM_DELIVERED)
+		if (delivery == SIM_DELIVERED) {
+			sim_incidents_count(adapter, &rq->wq.object, SIM_FAULT_rx);
 			continue;
+		}
 		if (may_wait && (delivery == SIM_RQ_EMPTY || !is_settled(adapter)))
 			return false;
 		if (delivery == SIM_RQ_CLOSED) {
 			add(&adapter->shared->counters.rx_discards, 1);
+			adapter->tally.rx_discarded++;
 			continue;
 		}
 		adapter->tally.rx_no_buffer++;
@@ -165,14 +169,13 @@ static bool take_in(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t
 	struct sim_verdict verdict;
 	struct sim_packet packet;
 
-	if (!adapter->link_up)
-		return !may_wait;
 	/* The e-switch passes a virtual function only what its netdev has asked for. */
 	if (oversize ||
 	    (model->vf && !sim_netdev_wants(&adapter->shared->netdev, frame, model->trusted))) {
 		if (may_wait && !is_settled(adapter))
 			return false;
 		add(&counters->rx_oversize, oversize);
+		adapter->tally.rx_discarded++;
 		return true;
 	}
 	packet.data = frame;
@@ -187,8 +190,26 @@ static bool take_in(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t
 		adapter->tally.rx_unclaimed++;
 		add(&counters->rx_unsteered, 1);
 	}
+	adapter->tally.rx_discarded += !verdict.target_count && verdict.dropped;
 	count(counters->rx, frame, length);
 	sim_verdict_count(&verdict, length);
+	return true;
+}
+
+/* Returns false if the frame is to be offered again, with the same `damage`. */
+static bool arrive(struct mlxk_adapter *adapter, struct sim_frame frame, struct sim_damage *damage,
+		   bool may_wait)
+{
+	if (!adapter->link_up) {
+		adapter->tally.rx_lost += !may_wait;
+		return !may_wait;
+	}
+	if (!damage->chosen)
+		*damage = sim_damage_choose(adapter);
+	sim_damage_apply(damage, &frame);
+	if (!damage->fatal && !take_in(adapter, frame.data, frame.length, may_wait))
+		return false;
+	damage->chosen = false;
 	return true;
 }
 
@@ -222,12 +243,12 @@ unsigned int sim_port_receive(struct mlxk_adapter *adapter)
 	unsigned int taken = 0;
 
 	while ((frame.data = sim_frames_peek(&adapter->injected, &frame.length))) {
-		take_in(adapter, frame.data, frame.length, false);
+		arrive(adapter, frame, &(struct sim_damage){ 0 }, false);
 		sim_frames_pop(&adapter->injected);
 		taken++;
 	}
 	for (; turn && sim_wire_peek(adapter->wire, &frame); turn--, taken++) {
-		if (!take_in(adapter, frame.data, frame.length, may_wait))
+		if (!arrive(adapter, frame, &adapter->damage, may_wait))
 			break;
 		sim_wire_consume(adapter->wire);
 	}

@@ -12,6 +12,11 @@ void sim_port_send(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t 
 /* Takes in the injected frames, and a bounded number from the wire; returns how many. */
 unsigned int sim_port_receive(struct mlxk_adapter *adapter);
 
+/* damage.c. The choice counts the frame; what is applied lasts until the next call. */
+struct sim_frame;
+struct sim_damage sim_damage_choose(struct mlxk_adapter *adapter);
+void sim_damage_apply(const struct sim_damage *damage, struct sim_frame *frame);
+
 /* Appends a copy, padded to the least length of a frame. Returns 0 or -ENOMEM. */
 int sim_frames_push(struct sim_frame_queue *queue, const void *frame, uint32_t length);
 /* The oldest frame, or NULL. It stays valid until the next push. */

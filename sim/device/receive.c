@@ -229,7 +229,7 @@ enum sim_delivery sim_rq_deliver(struct sim_rq *rq, const struct sim_arrival *ar
 
 	if (wq->state != MLXK_QUEUE_READY || !sim_ring_is_mapped(&wq->ring))
 		return SIM_RQ_CLOSED;
-	if (!has_wqe(wq))
+	if (!sim_queue_moves(&wq->object, false) || !has_wqe(wq))
 		return SIM_RQ_EMPTY;
 	describe(rq, arrival, &cqe);
 	frame = shape(rq, arrival->packet, &cqe, &length);
@@ -245,13 +245,14 @@ enum sim_delivery sim_rq_deliver(struct sim_rq *rq, const struct sim_arrival *ar
 			return SIM_RQ_EMPTY;
 	}
 	syndrome = rq->next_stride ? 0 : start_wqe(rq);
-	if (!syndrome && sim_fault_hits("rx"))
+	if (!syndrome && sim_fault_hits(SIM_FAULT_rx))
 		syndrome = MLXK_SYNDROME_LOCAL_PROTECTION;
 	if (!syndrome)
 		syndrome =
 			scatter(rq, ((uint64_t)rq->next_stride << rq->log_stride_bytes) + rq->shift,
 				frame, length);
 	if (syndrome) {
+		wq->object.adapter->tally.rx_failed++;
 		fail(rq, syndrome, length);
 		return SIM_DELIVERED;
 	}

@@ -79,11 +79,9 @@ static int apply(struct sim_command *command, struct sim_rq *rq, const uint8_t *
 static int create_rq(struct sim_command *command)
 {
 	const uint8_t *rqc = MLXK_ADDR(create_rq_in, command->in, ctx);
-	static bool exhausted;
 	struct sim_rq *rq;
 
-	exhausted |= sim_fault_hits("rq");
-	if (exhausted) {
+	if (sim_fault_hits(SIM_FAULT_rq)) {
 		command->excused = true;
 		return sim_decline(command, MLXK_STATUS_NO_RESOURCES, "--fault chose it");
 	}

@@ -151,7 +151,7 @@ static bool run(struct sim_sq *sq, struct sim_send *send)
 		return true;
 	}
 	syndrome = sim_sq_check_control(send, MLXK_ETH_WQE_MAX_SEGS, false);
-	if (!syndrome && sim_fault_hits("tx"))
+	if (!syndrome && sim_fault_hits(SIM_FAULT_tx))
 		syndrome = MLXK_SYNDROME_LOCAL_PROTECTION;
 	if (!syndrome)
 		syndrome = sim_send_execute(send);
@@ -176,14 +176,18 @@ static unsigned int serve(struct mlxk_object *object)
 	if (sim_engine_is_stepping())
 		sim_sq_check_rung(sq);
 	while (wq->done != wq->posted && frames < TURN_FRAMES &&
+	       sim_queue_moves(object, wq->state == MLXK_QUEUE_ERROR) &&
 	       sim_port_can_send(object->adapter)) {
 		unsigned int blocks = sim_sq_fetch(sq, &send);
+		bool flushed = wq->state == MLXK_QUEUE_ERROR;
 
 		if (run(sq, &send))
 			sq->reported = wq->done + blocks;
 		wq->done += blocks;
 		frames += send.frames;
 		wqes++;
+		if (!flushed)
+			sim_incidents_count(object->adapter, object, SIM_FAULT_tx);
 	}
 	return wqes;
 }

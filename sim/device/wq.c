@@ -86,8 +86,10 @@ int sim_wq_check_change(struct sim_command *command, const struct sim_wq *wq, un
 void sim_wq_enter(struct sim_wq *wq, enum mlxk_queue_state state)
 {
 	wq->state = state;
-	if (state == MLXK_QUEUE_RESET)
+	if (state == MLXK_QUEUE_RESET) {
 		wq->posted = wq->done = 0;
+		wq->object.stall = 0;
+	}
 }
 
 void sim_wq_refresh(const struct sim_wq *wq, uint8_t *context)

@@ -17,6 +17,8 @@
 /* Where the clock stands in the adapter's first page. */
 #define CLOCK_OFFSET 0
 
+static LIST_HEAD(, sim_context) contexts;
+
 static size_t file_size(void)
 {
 	return (size_t)(SIM_FIRST_UAR_PAGE + SIM_MAX_UARS) * getpagesize();
@@ -28,6 +30,7 @@ static void release_context(struct sim_file *file)
 
 	mlxk_adapter_lock();
 	sim_handle_abandon_all(context);
+	LIST_REMOVE(context, link);
 	mlxk_adapter_unlock();
 	munmap(context->pages, file_size());
 	free(context);
@@ -36,6 +39,18 @@ static void release_context(struct sim_file *file)
 struct sim_context *sim_context_of(int fd)
 {
 	return sim_file_find(fd, release_context);
+}
+
+bool sim_context_survives(const struct sim_context *context)
+{
+	uint32_t life = sim_run()->ports[context->port].life;
+	struct sim_context *other;
+
+	LIST_FOREACH (other, &contexts, link)
+		if (other->port == context->port && other->life != life)
+			sim_handle_abandon_all(other);
+	mlxk_adapter_restart(context->adapter, life);
+	return context->life == life;
 }
 
 static int map_file(struct sim_context *context, int fd)
@@ -50,10 +65,12 @@ int sim_uverbs_open(const char *path, int flags)
 {
 	int port = sim_sysfs_uverbs_port(path);
 	struct sim_context *context;
+	uint32_t life;
 	int fd, err;
 
 	if (port < 0)
 		return SIM_NOT_OURS;
+	life = sim_run()->ports[port].life;
 	if (sim_run()->ports[port].removed)
 		return -ENXIO;
 	fd = memfd_create("mlxk-sim uverbs", flags & O_CLOEXEC ? MFD_CLOEXEC : 0);
@@ -69,6 +86,10 @@ int sim_uverbs_open(const char *path, int flags)
 		return err;
 	}
 	context->port = port;
+	context->life = life;
+	mlxk_adapter_lock();
+	LIST_INSERT_HEAD(&contexts, context, link);
+	mlxk_adapter_unlock();
 	sim_file_add(&context->file, fd, release_context);
 	return fd;
 }

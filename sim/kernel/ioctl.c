@@ -160,7 +160,7 @@ static int dispatch(struct sim_context *context, struct ib_uverbs_ioctl_hdr *hea
 	if (!context->ready && header->object_id != UVERBS_OBJECT_DEVICE)
 		return sim_refuse(&call, EINVAL, "GET_CONTEXT must come first");
 	err = take_attrs(&call, header);
-	if (!err && sim_fault_hits("call"))
+	if (!err && sim_fault_hits(SIM_FAULT_call))
 		err = -ENOMEM;
 	return err ? err : call.method->run(&call);
 }
@@ -175,10 +175,7 @@ int sim_uverbs_ioctl(int fd, void *request)
 	/* An ioctl is no cancellation point, and a thread must not end with the lock held. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	mlxk_adapter_lock();
-	/* Linux takes all objects from the contexts of a device that has gone. */
-	if (sim_run()->ports[context->port].removed)
-		sim_handle_abandon_all(context);
-	else
+	if (sim_context_survives(context))
 		err = dispatch(context, request);
 	mlxk_adapter_unlock();
 	pthread_setcancelstate(cancel_state, NULL);

@@ -62,6 +62,8 @@ int sim_check_pages(const struct sim_call *call, uint64_t start, uint64_t length
 		return sim_refuse(call, EOPNOTSUPP, "the adapter has no on-demand paging");
 	if (!length || start + length < start)
 		return sim_refuse(call, EINVAL, "the range is empty or wraps");
+	if (sim_fault_hits(SIM_FAULT_mr))
+		return -ENOMEM;
 	if (is_quickly_found(start, length, writable))
 		return 0;
 	bad = first_unusable(start, start + length, writable);

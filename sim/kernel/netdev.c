@@ -83,7 +83,8 @@ static void announce_change(const struct snapshot *before)
 	for (unsigned int i = 0; i < sim_run()->port_count; i++) {
 		struct sim_link_news now = sim_netdev_state(i);
 
-		if (before->ports[i].removed || !memcmp(&now, &before->ports[i], sizeof(now)))
+		if ((before->ports[i].removed && now.removed) ||
+		    !memcmp(&now, &before->ports[i], sizeof(now)))
 			continue;
 		sim_news_send(SIM_TOPIC_LINK, &now, sizeof(now));
 		if ((now.flags ^ before->ports[i].flags) & IFF_RUNNING)
@@ -107,15 +108,20 @@ int sim_netdev_set_flags(unsigned int port, uint32_t flags, uint32_t mask)
 	return 0;
 }
 
-int sim_netdev_set_carrier(unsigned int port, bool on)
+static void set_carrier(unsigned int port, bool on)
 {
 	struct snapshot before;
-	int err = begin_change(&before);
 
-	if (err)
-		return err;
+	begin_change(&before);
 	sim_netdev(port)->unplugged = !on;
 	announce_change(&before);
+}
+
+int sim_netdev_set_carrier(unsigned int port, bool on)
+{
+	if (!sim_run()->net_admin)
+		return -EPERM;
+	set_carrier(port, on);
 	return 0;
 }
 
@@ -133,19 +139,56 @@ int sim_netdev_set_mtu(unsigned int port, uint32_t mtu)
 	return 0;
 }
 
-int sim_netdev_remove(unsigned int port)
+static void end_life(unsigned int port)
+{
+	sim_run()->ports[port].life++;
+	sim_run()->ports[port].stalled = false;
+	/* Linux raises it when the firmware fails, and again when the verbs device leaves. */
+	send_verbs_event(port, EVENT_DEVICE_FATAL, 0);
+	send_verbs_event(port, EVENT_DEVICE_FATAL, 0);
+}
+
+static void set_presence(unsigned int port, bool present)
 {
 	struct snapshot before;
-	int err = begin_change(&before);
 
-	if (err)
-		return err;
-	sim_netdev(port)->unplugged = true;
-	sim_run()->ports[port].removed = true;
-	/* Linux raises it when the firmware fails, and again when the device leaves. */
-	send_verbs_event(port, EVENT_DEVICE_FATAL, 0);
-	send_verbs_event(port, EVENT_DEVICE_FATAL, 0);
+	begin_change(&before);
+	sim_netdev(port)->unplugged = !present;
+	sim_run()->ports[port].removed = !present;
+	if (!present)
+		end_life(port);
 	announce_change(&before);
+}
+
+/* Linux unloads the function and loads it again. Its interface stays, and loses carrier meanwhile.
+ */
+static void fail_and_reset(unsigned int port)
+{
+	bool plugged = !sim_netdev(port)->unplugged;
+
+	end_life(port);
+	set_carrier(port, false);
+	set_carrier(port, plugged);
+}
+
+void sim_netdev_undergo(unsigned int port, enum sim_incident incident)
+{
+	/* Nothing else can befall a function that is not there. */
+	if (sim_run()->ports[port].removed != (incident == SIM_INCIDENT_restore))
+		return;
+	if (incident == SIM_INCIDENT_fatal)
+		fail_and_reset(port);
+	else if (incident == SIM_INCIDENT_remove || incident == SIM_INCIDENT_restore)
+		set_presence(port, incident == SIM_INCIDENT_restore);
+	else
+		set_carrier(port, incident == SIM_INCIDENT_link_up);
+}
+
+int sim_netdev_remove(unsigned int port)
+{
+	if (!sim_run()->net_admin)
+		return -EPERM;
+	sim_netdev_undergo(port, SIM_INCIDENT_remove);
 	return 0;
 }
 

@@ -33,6 +33,9 @@ int sim_netdev_delete_mac(unsigned int port, const uint8_t *mac);
 /* Takes the port's PCI function away, as a firmware failure and a hot unplug would. */
 int sim_netdev_remove(unsigned int port);
 
+/* Any incident but a stall and its end. It needs no right. */
+void sim_netdev_undergo(unsigned int port, enum sim_incident incident);
+
 int sim_ethtool(unsigned int port, void *request);
 
 /* The ethtool statistics: their names, NULL past the last, and their values. */

@@ -37,7 +37,7 @@ static const struct statistic {
 	{ "tx_vport_broadcast_bytes", COUNTER, AT(tx[SIM_BROADCAST].bytes) },
 	{ "tx_packets_phy", WIRE_PACKETS, AT(tx) },
 	{ "rx_packets_phy", WIRE_PACKETS, AT(rx) },
-	{ "rx_crc_errors_phy", NEVER, 0 },
+	{ "rx_crc_errors_phy", COUNTER, AT(rx_bad_fcs) },
 	{ "tx_bytes_phy", WIRE_BYTES, AT(tx) },
 	{ "rx_bytes_phy", WIRE_BYTES, AT(rx) },
 	{ "rx_in_range_len_errors_phy", NEVER, 0 },

@@ -32,7 +32,9 @@ struct sim_handle;
 /* One open of /dev/infiniband/uverbsN. */
 struct sim_context {
 	struct sim_file file;
+	LIST_ENTRY(sim_context) link;
 	unsigned int port;
+	uint32_t life; /* The port's, when it was opened. */
 	struct mlxk_adapter *adapter;
 	bool ready; /* GET_CONTEXT has run. */
 	uint16_t uid; /* 0 without DevX. */
@@ -165,6 +167,12 @@ void sim_handle_abandon_all(struct sim_context *context);
 
 /* The context behind a descriptor, or NULL. */
 struct sim_context *sim_context_of(int fd);
+
+/*
+ * Takes all objects from the contexts that a failure or removal of this one's port has ended, as
+ * Linux does. Returns whether this one lives. Call it under the lock.
+ */
+bool sim_context_survives(const struct sim_context *context);
 
 /* Refuses the call unless Linux could pin these pages with that access. */
 int sim_check_pages(const struct sim_call *call, uint64_t start, uint64_t length, uint64_t access);

@@ -106,6 +106,7 @@ int main(int argc, char **argv)
 		sim_far_end_close(&options.ends[i], !status || stopped);
 		lost_frames |= options.ends[i].failed;
 	}
+	sim_faults_report();
 	nftw(options.run.folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 	if (sim_run() && sim_run()->violations)
 		return SIM_EXIT_VIOLATION;

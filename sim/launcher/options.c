@@ -24,15 +24,6 @@
 	} while (0)
 
 static const struct {
-	const char *kind;
-	const char *help;
-} faults[] = {
-#define FAULT(kind, help) { #kind, help },
-#include "sim/run/faults.def"
-#undef FAULT
-};
-
-static const struct {
 	const char *name;
 	enum sim_wire_kind kind;
 	const struct sim_far_end_ops *ops; /* Wires with a far end take an argument. */
@@ -74,14 +65,24 @@ static const char interface_usage[] =
 	"\n"
 	"Faults:\n";
 
+static const char incident_usage[] =
+	"  INCIDENT@COUNT=N              Follows the Nth cmd, tx, rx or qp, as in fatal@tx=100\n"
+	"  KIND:one_in=N                 Any of these at random, by --seed, once in N on average\n"
+	"\n"
+	"Incidents:\n";
+
 static void print_help(void)
 {
 	fputs(usage, stdout);
 	mlxk_model_print_help(stdout);
 	fputs(interface_usage, stdout);
-	for (size_t i = 0; i < COUNT(faults); i++)
-		printf("  %s=N%*s%s\n", faults[i].kind, 28 - (int)strlen(faults[i].kind), "",
-		       faults[i].help);
+#define FAULT(kind, help) printf("  %-30s%s\n", #kind "=N", help);
+#include "sim/run/faults.def"
+#undef FAULT
+	fputs(incident_usage, stdout);
+#define INCIDENT(name, help) printf("  %-30s%s\n", #name, help);
+#include "sim/run/incidents.def"
+#undef INCIDENT
 }
 
 static uint64_t parse_number(const char *what, const char *text, uint64_t least, uint64_t most)
@@ -107,19 +108,14 @@ static const char *after(const char *text, const char *name, char separator)
 static void add_fault(struct sim_run *run, const char *text)
 {
 	struct sim_fault *fault = &run->faults[run->fault_count];
+	size_t length = strcspn(text, "=");
 
 	if (run->fault_count++ == SIM_MAX_FAULTS)
 		REJECT("too many faults; the limit is %d", SIM_MAX_FAULTS);
-	for (size_t i = 0; i < COUNT(faults); i++) {
-		const char *nth = after(text, faults[i].kind, '=');
-
-		if (!nth)
-			continue;
-		snprintf(fault->kind, sizeof(fault->kind), "%s", faults[i].kind);
-		fault->nth = parse_number("--fault", nth, 1, UINT32_MAX);
-		return;
-	}
-	REJECT("unknown fault '%s'; write KIND=N, as in cmd=3; --help lists the kinds", text);
+	if (!text[length] || sim_fault_parse(text, length, &fault->name))
+		REJECT("unknown fault '%s'; write KIND=N, as in cmd=3 or fatal@tx=100; --help lists the kinds",
+		       text);
+	fault->nth = parse_number("--fault", text + length + 1, 1, UINT32_MAX);
 }
 
 static void add_wire(struct sim_options *options, const char *text)

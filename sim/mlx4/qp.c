@@ -84,6 +84,7 @@ static int modify_qp(struct sim_command *command)
 	if (state == SIM_MLX4_RESET) {
 		qp->sq.next = 0;
 		qp->rq.next = 0;
+		qp->queue.object.stall = 0;
 		qp->rung = false;
 	}
 	return 0;
@@ -172,7 +173,8 @@ static unsigned int serve_sends(struct sim_mlx4_qp *qp)
 			      "send WQE %#x waits for its doorbell", qp->sq.next);
 		qp->rung = true;
 	}
-	while (qp->rung && work < WQES_PER_PASS && qp->connection.state == SIM_MLX4_RTS) {
+	while (qp->rung && work < WQES_PER_PASS && qp->connection.state == SIM_MLX4_RTS &&
+	       sim_queue_moves(&qp->queue.object, false)) {
 		if (!is_posted(&qp->sq, qp->sq.next)) {
 			qp->rung = false;
 			/* A running driver stamps after its doorbell. */

@@ -156,7 +156,8 @@ static const char *why_silent(const struct sim_mlx4_qp *qp, const struct sim_mlx
 {
 	const struct mlxk_object *self = &qp->queue.object;
 
-	if (!peer || !sim_mlx4_is_mapped(&peer->queue))
+	if (!peer || !sim_mlx4_is_mapped(&peer->queue) ||
+	    !sim_adapter_lives(peer->queue.object.adapter))
 		return "is no queue pair of this process";
 	if (peer->connection.state != SIM_MLX4_RTR && peer->connection.state != SIM_MLX4_RTS)
 		return "is not ready to receive";
@@ -217,7 +218,9 @@ static int fill_receive(struct transfer *transfer)
 			      "the receive WQE has room for only %" PRIu64 " bytes",
 			      transfer->remote.length);
 	}
-	if (copy(transfer, peer, &transfer->remote, SIM_LOCAL_WRITE))
+	sim_incidents_count(peer->queue.object.adapter, &peer->queue.object, SIM_FAULT_rx);
+	if (!sim_fault_hits(SIM_FAULT_rx) &&
+	    copy(transfer, peer, &transfer->remote, SIM_LOCAL_WRITE))
 		return 0;
 	sim_mlx4_fail(peer, &peer->rq, SIM_MLX4_LOCAL_PROTECTION);
 	return SIM_MLX4_REMOTE_OPERATION;
@@ -292,6 +295,8 @@ bool sim_mlx4_transfer(struct sim_mlx4_qp *qp)
 	if (syndrome == WAIT)
 		return false;
 	sim_trace(&transfer.wqe);
+	if (!syndrome && sim_fault_hits(SIM_FAULT_qp))
+		syndrome = SIM_MLX4_LOCAL_PROTECTION;
 	if (!syndrome && travels)
 		syndrome = exchange(&transfer);
 	if (transfer.opcode == SIM_MLX4_READ)
@@ -302,5 +307,6 @@ bool sim_mlx4_transfer(struct sim_mlx4_qp *qp)
 		sim_mlx4_complete(qp, &qp->sq, cqe, false);
 	else
 		qp->sq.next++;
+	sim_incidents_count(qp->queue.object.adapter, &qp->queue.object, SIM_FAULT_qp);
 	return true;
 }

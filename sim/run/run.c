@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Maps the run's shared state, and counts its faults. */
+/* Maps the run's shared state. */
 #include "sim/run/run.h"
 
 #include <errno.h>
@@ -90,55 +90,4 @@ void sim_say(const char *format, ...)
 	}
 	va_end(arguments);
 	errno = saved_errno;
-}
-
-bool sim_fault_hits(const char *kind)
-{
-	struct sim_run *run = sim_run();
-	bool hit = false;
-
-	for (unsigned int i = 0; i < run->fault_count; i++) {
-		struct sim_fault *fault = &run->faults[i];
-
-		if (!strcmp(fault->kind, kind) && ++fault->seen == fault->nth)
-			hit = true;
-	}
-	return hit;
-}
-
-static bool is_fault(const char *kind)
-{
-#define FAULT(name, meaning) !strcmp(kind, #name) ||
-	return
-#include "sim/run/faults.def"
-		false;
-#undef FAULT
-}
-
-int sim_fault_replace(const char *kind, uint64_t nth)
-{
-	struct sim_run *run = sim_run();
-	struct sim_fault *slot = NULL;
-	int due = 0;
-
-	if (!is_fault(kind))
-		return -ENOENT;
-	for (struct sim_fault *fault = run->faults; fault < run->faults + run->fault_count;
-	     fault++) {
-		if (strcmp(fault->kind, kind) == 0) {
-			due += fault->seen < fault->nth;
-			fault->nth = 0;
-			slot = fault;
-		}
-	}
-	if (!slot) {
-		if (run->fault_count == SIM_MAX_FAULTS)
-			return -ENOSPC;
-		slot = &run->faults[run->fault_count];
-		snprintf(slot->kind, sizeof(slot->kind), "%s", kind);
-		run->fault_count++;
-	}
-	slot->seen = 0;
-	slot->nth = nth;
-	return due;
 }

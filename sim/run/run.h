@@ -15,24 +15,17 @@
 #include <sys/types.h>
 
 #include "sim/device/model.h"
+#include "sim/run/fault.h"
 
 /* Names the run folder to COMMAND and its children. */
 #define SIM_RUN_VARIABLE "MLXK_SIM_RUN"
 
 #define SIM_MAX_PORTS 8
-#define SIM_MAX_FAULTS 16
 #define SIM_MAX_MACS 128
 #define SIM_NAME_SIZE 64
 #define SIM_MAC_SIZE 6
 #define SIM_MTU_MIN 68
 #define SIM_MTU_MAX 9978
-
-/* One --fault KIND=N. */
-struct sim_fault {
-	char kind[SIM_NAME_SIZE];
-	_Atomic uint64_t nth;
-	_Atomic uint64_t seen;
-};
 
 /* What Linux keeps for the port's network interface. */
 struct sim_netdev {
@@ -67,6 +60,7 @@ struct sim_port_counters {
 	struct sim_traffic tx[SIM_CAST_COUNT];
 	_Atomic uint64_t rx_oversize; /* Longer than the MTU allows. */
 	_Atomic uint64_t rx_unsteered; /* No rule led to a queue, so the frame was the kernel's. */
+	_Atomic uint64_t rx_bad_fcs;
 	_Atomic uint64_t rx_discards;
 	_Atomic uint64_t tx_discards;
 };
@@ -87,8 +81,10 @@ struct sim_run_port {
 	struct sim_port_counters counters;
 	_Atomic pid_t owner; /* The process that runs the port's queues, or 0. */
 	_Atomic bool had_queue;
-	_Atomic bool
-		removed; /* Taken off the bus: its interface is gone, and uverbs answers EIO. */
+	_Atomic bool removed; /* Taken off the bus, with its interface. */
+	_Atomic uint32_t life; /* Grows when it fails or leaves, which ends all its contexts. */
+	_Atomic bool stalled; /* All its queues are. */
+	_Atomic uint32_t stalls_ended;
 };
 
 struct sim_run {
@@ -119,12 +115,6 @@ char *sim_run_path(char *path, const char *format, ...) __attribute__((format(pr
 
 /* Prints "mlxk-sim: ", the text and a newline to standard error, in one write. Keeps errno. */
 void sim_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* Counts one chance for a fault of this kind, across the run; true if it is to happen now. */
-bool sim_fault_hits(const char *kind);
-
-/* As mlxk_sim_fault(). One thread of the run at a time may call it. */
-int sim_fault_replace(const char *kind, uint64_t nth);
 
 /*
  * Makes this process the one that runs the port's queues: 0 (also if it already is), or -EBUSY.

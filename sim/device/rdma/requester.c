@@ -137,7 +137,7 @@ static int start(struct sim_work *work)
 		return sim_work_violation(work, WQE_SIZE, "it needs at least %u segments",
 					  work->operation->least_segments);
 	work->mark.class = work->operation->class;
-	if (sim_fault_hits("qp"))
+	if (sim_fault_hits(SIM_FAULT_qp))
 		return MLXK_SYNDROME_LOCAL_PROTECTION;
 	return work->operation->issue ? work->operation->issue(work) : 0;
 }
@@ -185,6 +185,11 @@ static bool conclude(const struct sim_work *work, int syndrome)
 	return true;
 }
 
+static bool moves(struct sim_qp *qp)
+{
+	return sim_queue_moves(sim_qp_object(qp), qp->state == MLXK_QP_ERROR);
+}
+
 /* False if the oldest WQE must go on waiting. */
 static bool retire(struct sim_qp *qp)
 {
@@ -202,6 +207,8 @@ static bool retire(struct sim_qp *qp)
 		qp->sq.reported += work->blocks;
 	}
 	drop_oldest(qp);
+	if (syndrome != MLXK_SYNDROME_FLUSHED)
+		sim_incidents_count(sim_qp_object(qp)->adapter, sim_qp_object(qp), SIM_FAULT_qp);
 	return true;
 }
 
@@ -231,7 +238,7 @@ unsigned int sim_requester_serve(struct sim_qp *qp)
 
 	if (wq->size && sim_engine_is_stepping())
 		sim_sq_check_rung(&qp->sq);
-	while (wq->done != wq->posted) {
+	while (wq->done != wq->posted && moves(qp)) {
 		const struct mlxk_ctrl_seg *next = (const void *)sim_wq_entry(wq, wq->done);
 
 		if (qp->issued - first_issued >= TURN_WQES && !is_padding(next))
@@ -241,7 +248,7 @@ unsigned int sim_requester_serve(struct sim_qp *qp)
 		else if (!retire(qp))
 			break;
 	}
-	while (qp->retired != qp->issued && retire(qp))
+	while (qp->retired != qp->issued && moves(qp) && retire(qp))
 		continue;
 	return qp->retired - first_retired;
 }

@@ -160,11 +160,13 @@ int sim_respond_to_send(struct sim_work *work)
 	if (!has_receive(peer))
 		return wait_for_receive(work);
 	in_cqe = SIM_QPC(peer, cs_res) && work->length && work->length <= SIM_CQE_DATA_BYTES;
-	syndrome = scatter(work, peer, !in_cqe);
+	syndrome = sim_fault_hits(SIM_FAULT_rx) ? MLXK_SYNDROME_LOCAL_PROTECTION :
+						  scatter(work, peer, !in_cqe);
 	if (!syndrome && work->wqe.opcode == MLXK_OPCODE_SEND_INVALIDATE &&
 	    !sim_key_invalidate(peer, be32toh(work->wqe.ctrl.imm)))
 		syndrome = sim_work_error(work, LOCAL_PROTECTION,
 					  "the key cannot be invalidated from afar");
+	sim_incidents_count(sim_qp_object(peer)->adapter, sim_qp_object(peer), SIM_FAULT_rx);
 	if (!syndrome) {
 		sim_qp_complete_receive(peer, work, in_cqe);
 		return 0;

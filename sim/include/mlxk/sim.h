@@ -18,7 +18,7 @@
  *
  * There is no library to link: the functions are found at run time, so the same binary starts on
  * a card. Define _GNU_SOURCE. Every function may be called from any thread, acts on the calling
- * process alone, and returns a negative errno on failure:
+ * process alone unless it says otherwise, and returns a negative errno on failure:
  *
  * - -ENODEV: the program does not run under mlxk-sim.
  * - -ENOTSUP: that mlxk-sim is older than the function.
@@ -59,6 +59,7 @@ struct mlxk_sim_table {
 	int (*set)(const char *assignment);
 	int (*seed)(uint64_t seed);
 	int (*fault)(const char *kind, uint64_t nth);
+	int (*cause)(unsigned int port, const char *incident);
 };
 
 static inline const struct mlxk_sim_table *mlxk_sim_find_table(void)
@@ -181,11 +182,20 @@ static inline int mlxk_sim_context(unsigned int port, const char *type, uint32_t
 /**
  * Reads one of a port's counters, which start at 0 with the process.
  *
- * @param name "tx_frames", "tx_bytes", "rx_frames" (written to a queue), "rx_no_buffer",
- *             "rx_unclaimed" (no rule took it), "rx_compressed" (frames completed by a mini-CQE)
- *             or "commands". For the Ethernet queues' share of the bus: "bus_reads" (WQEs and
- *             buffer segments), "bus_writes" (buffer segments, completions and arrays of
- *             mini-CQEs), "bus_read_bytes", "bus_write_bytes", and "doorbells" (see
+ * Each frame that comes to a port is in one of these, once for each queue that it is steered to:
+ *
+ * - "rx_frames": written to a queue; "rx_failed": completed with an error instead.
+ * - "rx_no_buffer": its queue was empty or stalled.
+ * - "rx_unclaimed": no rule took it.
+ * - "rx_discarded": too long, dropped by a rule or a filter, or its queue was not ready.
+ * - "rx_bad_fcs": the `corrupt` fault chose it.
+ * - "rx_lost": the `drop` fault chose it, the link was down, or the adapter had failed.
+ *
+ * @param name One of those, or "rx_damaged" (by `flip` or `truncate`), "rx_compressed" (frames
+ *             completed by a mini-CQE), "tx_frames", "tx_bytes", "tx_discarded" (no link, too long
+ *             or dropped by a rule) or "commands". For the Ethernet queues' share of the bus:
+ *             "bus_reads" (WQEs and buffer segments), "bus_writes" (buffer segments, completions
+ *             and arrays of mini-CQEs), "bus_read_bytes", "bus_write_bytes", and "doorbells" (see
  *             mlxk_sim_set()).
  * @return 0, or -ENOENT for an unknown name.
  */
@@ -228,16 +238,30 @@ static inline int mlxk_sim_seed(uint64_t seed)
 }
 
 /**
- * Injects a fault as `mlxk-sim --fault KIND=N` does, but counts from now. It replaces all earlier
- * faults of that kind, and an `nth` of 0 only removes them. Unlike the other functions, it acts on
- * every process of the run.
+ * Injects a fault as `mlxk-sim --fault KIND=N` does, but counts from now. `kind` is all that
+ * stands before the "=", such as "cmd", "stall@tx" or "drop:one_in". It replaces all earlier faults
+ * of that kind, random or not, and an `nth` of 0 only removes them. It acts on every process of the
+ * run.
  *
  * @return How many of the replaced faults had yet to strike, -ENOENT for an unknown kind, or
- *         -ENOSPC if the run has 16 faults of other kinds.
+ *         -ENOSPC if 16 faults of other kinds are still to strike.
  */
 static inline int mlxk_sim_fault(const char *kind, uint64_t nth)
 {
 	return MLXK_SIM_CALL(fault, (kind, nth));
+}
+
+/**
+ * Makes something befall a port now, in every process of the run. The events that Linux would
+ * raise are readable from the return on.
+ *
+ * @param incident "stall" (all its queues) or "unstall"; "link_down" or "link_up"; "fatal", after
+ *                 which the port can be opened anew at once; "remove" or "restore".
+ * @return 0, also if the port is in that state already, or -ENOENT for an unknown name.
+ */
+static inline int mlxk_sim_cause(unsigned int port, const char *incident)
+{
+	return MLXK_SIM_CALL(cause, (port, incident));
 }
 
 #ifdef __cplusplus
