@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
+glue_abi = cc.get_define('MLXK_GLUE_ABI', include_directories: root_inc,
+                         prefix: '#include "glue/glue.h"')
 glue_libs = []
 if not have_rdma_core
   subdir_done()
 endif
 
 glue_map = meson.current_source_dir() / 'version.map'
-glue_abi = cc.get_define('MLXK_GLUE_ABI', include_directories: root_inc,
-                         prefix: '#include "glue/glue.h"')
 foreach provider, provider_dep : {'mlx5': mlx5_dep, 'mlx4': mlx4_dep}
   glue_libs += shared_library('mlxk_glue_' + provider, 'verbs.c', provider + '.c',
                               soversion: glue_abi,

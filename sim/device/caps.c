@@ -71,9 +71,9 @@ static void fill_general(const struct mlxk_adapter *adapter, uint8_t *page)
 	fill_object_limits(model, page);
 	fill_queue_caps(model, page);
 	GENERAL(vhca_id, adapter->index);
-	GENERAL(port_type, MLXK_PORT_TYPE_ETHERNET);
+	GENERAL(port_type, mlxk_model_is_ethernet(model) ? MLXK_PORT_TYPE_ETHERNET : 0);
 	GENERAL(num_ports, 1);
-	GENERAL(eth_net_offloads, 1);
+	GENERAL(eth_net_offloads, mlxk_model_is_ethernet(model));
 	GENERAL(eth_virt, 1);
 	GENERAL(pad_tx_eth_packet, 1);
 	GENERAL(nic_flow_table, 1);

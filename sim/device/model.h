@@ -44,6 +44,21 @@ enum {
 	MLXK_MODEL_XTS_BE,
 	MLXK_MODEL_XTS_BOTH
 };
+enum {
+	MLXK_MODEL_DRIVER_KERNEL,
+	MLXK_MODEL_DRIVER_VFIO,
+	MLXK_MODEL_DRIVER_NONE
+};
+enum {
+	MLXK_MODEL_NODE_USABLE,
+	MLXK_MODEL_NODE_MISSING,
+	MLXK_MODEL_NODE_FORBIDDEN
+};
+enum {
+	MLXK_MODEL_GLUE_INSTALLED,
+	MLXK_MODEL_GLUE_MISSING,
+	MLXK_MODEL_GLUE_FOREIGN
+};
 
 struct mlxk_model {
 	char name[16]; /* "cx6dx" */
@@ -73,6 +88,33 @@ static inline uint16_t mlxk_model_device_id(const struct mlxk_model *model)
 static inline bool mlxk_model_is_mlx4(const struct mlxk_model *model)
 {
 	return model->pf_device_id == MLXK_MODEL_CX3_ID;
+}
+
+static inline bool mlxk_model_is_ethernet(const struct mlxk_model *model)
+{
+	return model->link_layer == 0;
+}
+
+static inline bool mlxk_model_is_bound(const struct mlxk_model *model)
+{
+	return model->present && model->driver == MLXK_MODEL_DRIVER_KERNEL;
+}
+
+/* An InfiniBand port has one only with ib_ipoib, which is not modelled. */
+static inline bool mlxk_model_has_interface(const struct mlxk_model *model)
+{
+	return mlxk_model_is_bound(model) && model->interface_here && mlxk_model_is_ethernet(model);
+}
+
+static inline bool mlxk_model_has_verbs(const struct mlxk_model *model)
+{
+	return mlxk_model_is_bound(model) && model->mlx5_ib && model->verbs_here;
+}
+
+static inline bool mlxk_model_has_node(const struct mlxk_model *model)
+{
+	return mlxk_model_has_verbs(model) && model->ib_uverbs &&
+	       model->device_node != MLXK_MODEL_NODE_MISSING;
 }
 
 /* The start of the names of its kernel modules and verbs devices. */

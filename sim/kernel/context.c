@@ -70,6 +70,10 @@ int sim_uverbs_open(const char *path, int flags)
 
 	if (port < 0)
 		return SIM_NOT_OURS;
+	if (!mlxk_model_has_node(&sim_run()->model))
+		return -ENOENT;
+	if (sim_run()->model.device_node == MLXK_MODEL_NODE_FORBIDDEN)
+		return -EACCES;
 	life = sim_run()->ports[port].life;
 	if (sim_run()->ports[port].removed)
 		return -ENXIO;

@@ -2,7 +2,9 @@
 /* Protection domains, memory regions and umems: the checks that Linux makes before it pins. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "sim/kernel/uverbs.h"
@@ -12,8 +14,49 @@
 #define ACCESS_KNOWN (((IB_UVERBS_ACCESS_HUGETLB << 1) - 1) | IB_UVERBS_ACCESS_OPTIONAL_RANGE)
 
 const struct sim_handle_type sim_pd_type = { .name = "PD" };
-static const struct sim_handle_type mr_type = { .name = "memory region" };
-static const struct sim_handle_type umem_type = { .name = "umem" };
+
+/* Those of this process's regions and umems. As in Linux, a page counts once for each. */
+static uint64_t pinned_pages;
+
+static uint64_t pages_of(uint64_t start, uint64_t length)
+{
+	return (start + length - 1) / getpagesize() - start / getpagesize() + 1;
+}
+
+static int check_lock_limit(uint64_t pages)
+{
+	struct rlimit limit;
+
+	if (sim_run()->model.ipc_lock || getrlimit(RLIMIT_MEMLOCK, &limit))
+		return 0;
+	if (!limit.rlim_cur)
+		return -EPERM;
+	return pinned_pages + pages > limit.rlim_cur / getpagesize() ? -ENOMEM : 0;
+}
+
+static struct sim_handle *add_pinned(struct sim_context *context,
+				     const struct sim_handle_type *type, struct mlxk_object *object,
+				     uint64_t pages)
+{
+	struct sim_handle *handle = sim_handle_add(context, type, object, sizeof(pages));
+
+	if (handle) {
+		memcpy(handle->data, &pages, sizeof(pages));
+		pinned_pages += pages;
+	}
+	return handle;
+}
+
+static void unpin(struct sim_context *context __attribute__((unused)), struct sim_handle *handle)
+{
+	uint64_t pages;
+
+	memcpy(&pages, handle->data, sizeof(pages));
+	pinned_pages -= pages;
+}
+
+static const struct sim_handle_type mr_type = { .name = "memory region", .release = unpin };
+static const struct sim_handle_type umem_type = { .name = "umem", .release = unpin };
 
 /* Returns the first address of the range that is not mapped as needed, or its end. */
 static uint64_t first_unusable(uint64_t start, uint64_t end, bool writable)
@@ -54,6 +97,7 @@ int sim_check_pages(const struct sim_call *call, uint64_t start, uint64_t length
 {
 	bool writable = access & IB_UVERBS_ACCESS_LOCAL_WRITE;
 	uint64_t bad;
+	int err;
 
 	if (access & ~(uint64_t)ACCESS_KNOWN || ((access & ACCESS_WRITES) && !writable))
 		return sim_refuse(call, EINVAL, "access %#lx is unknown, or lacks local write",
@@ -64,8 +108,9 @@ int sim_check_pages(const struct sim_call *call, uint64_t start, uint64_t length
 		return sim_refuse(call, EINVAL, "the range is empty or wraps");
 	if (sim_fault_hits(SIM_FAULT_mr))
 		return -ENOMEM;
-	if (is_quickly_found(start, length, writable))
-		return 0;
+	err = check_lock_limit(pages_of(start, length));
+	if (err || is_quickly_found(start, length, writable))
+		return err;
 	bad = first_unusable(start, start + length, writable);
 	if (bad != start + length)
 		return sim_refuse(call, EFAULT, "address %#lx is not mapped %s", bad,
@@ -120,7 +165,7 @@ static int reg_mr(struct sim_call *call)
 					  &response.lkey);
 	if (err)
 		return err;
-	handle = sim_handle_add(call->context, &mr_type, mr, 0);
+	handle = add_pinned(call->context, &mr_type, mr, pages_of(request.start, request.length));
 	if (!handle)
 		return -ENOMEM;
 	sim_handle_set_parent(handle, pd);
@@ -150,7 +195,7 @@ static int reg_umem(struct sim_call *call)
 					    &umem);
 	if (err)
 		return err;
-	handle = sim_handle_add(context, &umem_type, umem, 0);
+	handle = add_pinned(context, &umem_type, umem, pages_of(start, length));
 	if (!handle)
 		return -ENOMEM;
 	id = mlxk_object_id(umem);

@@ -27,7 +27,9 @@ static int find_port(const char *name, unsigned int ifindex)
 {
 	const struct sim_run *run = sim_run();
 
-	for (unsigned int i = 0; run && i < run->port_count; i++) {
+	if (!run || !mlxk_model_has_interface(&run->model))
+		return SIM_NOT_OURS;
+	for (unsigned int i = 0; i < run->port_count; i++) {
 		const struct sim_netdev *netdev = &run->ports[i].netdev;
 
 		if (!run->ports[i].removed &&

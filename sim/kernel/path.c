@@ -12,9 +12,14 @@
 #define NET_CLASS "/sys/class/net/"
 
 static const char *const device_trees[] = {
-	"/sys/bus/pci",		 "/sys/bus/auxiliary",
-	"/sys/class/infiniband", "/sys/class/infiniband_*",
-	"/dev/infiniband",	 NULL,
+	"/sys/bus/pci",
+	"/sys/bus/auxiliary",
+	"/sys/class/infiniband",
+	"/sys/class/infiniband_*",
+	"/sys/module/mlx[45]_ib",
+	"/dev/infiniband",
+	"/dev/char/231:*", /* rdma-core's second way to a node that does not open. */
+	NULL,
 };
 
 static const char *const hugepage_trees[] = {
@@ -49,11 +54,19 @@ static bool is_our_netdev(const char *path)
 	return sim_netdev_by_name(name) >= 0;
 }
 
+static bool is_missing_glue(const char *path)
+{
+	return starts_with(basename(path), "libmlxk_glue_") && sim_run() &&
+	       sim_run()->model.glue == MLXK_MODEL_GLUE_MISSING;
+}
+
 const char *sim_sysfs_redirect(const char *path, char *buffer)
 {
+	if (path && is_missing_glue(path))
+		return sim_run_path(buffer, "no-glue");
 	/* Most paths leave here, among them the one that sim_run() opens. */
 	if (!path || !(starts_with(path, "/sys/") || starts_with(path, "/dev/infiniband") ||
-		       starts_with(path, "/proc/")))
+		       starts_with(path, "/dev/char/") || starts_with(path, "/proc/")))
 		return path;
 	if (!sim_run())
 		return path;

@@ -16,6 +16,7 @@ enum {
 	PORT_ACTIVE = 4,
 	PHYSICAL_DISABLED = 3,
 	PHYSICAL_LINK_UP = 5,
+	LINK_LAYER_INFINIBAND = 1,
 	LINK_LAYER_ETHERNET = 2,
 	MTU_256 = 1,
 	MTU_4096 = 5,
@@ -166,7 +167,8 @@ static int query_port(struct sim_call *call)
 		.active_mtu = MTU_256,
 		.active_width = mbps < 100000 ? WIDTH_1X : WIDTH_4X,
 		.active_speed = mbps > 100000 ? LANE_50G : LANE_25G,
-		.link_layer = LINK_LAYER_ETHERNET,
+		.link_layer = mlxk_model_is_ethernet(&sim_run()->model) ? LINK_LAYER_ETHERNET :
+									  LINK_LAYER_INFINIBAND,
 	};
 	int err = check_port(call, UVERBS_ATTR_QUERY_PORT_PORT_NUM);
 

@@ -115,7 +115,7 @@ static void list_links(const struct exchange *exchange)
 	for (unsigned int i = 0; i < sim_run()->port_count; i++) {
 		struct sim_link_news state = sim_netdev_state(i);
 
-		if (!state.removed)
+		if (!state.removed && mlxk_model_has_interface(&sim_run()->model))
 			put_link(exchange, &state, NLM_F_MULTI);
 	}
 }

@@ -14,6 +14,7 @@
 
 #define SUBSYSTEM_DEVICE 0x0016
 #define PCI_RESOURCES 13
+#define PCI_SUBCLASS_INFINIBAND 7
 
 /* Steps do nothing after the first failure, so that only the end needs a check. */
 struct writer {
@@ -103,32 +104,38 @@ static void put_guid(struct writer *writer, const char *name, unsigned int port)
 static void write_pci(struct writer *writer, unsigned int index)
 {
 	const struct sim_run_port *port = &sim_run()->ports[index];
-	unsigned int device_id = mlxk_model_device_id(&sim_run()->model);
-	char driver[16];
+	const struct mlxk_model *model = &sim_run()->model;
+	unsigned int device_id = mlxk_model_device_id(model);
+	unsigned int subclass = mlxk_model_is_ethernet(model) ? 0 : PCI_SUBCLASS_INFINIBAND;
+	char driver[16] = "vfio-pci";
 
-	snprintf(driver, sizeof(driver), "%s_core", mlxk_model_family(&sim_run()->model));
+	if (model->driver == MLXK_MODEL_DRIVER_KERNEL)
+		snprintf(driver, sizeof(driver), "%s_core", mlxk_model_family(model));
 	enter(writer, "/sys/bus/pci/drivers/%s", driver);
 	enter(writer, "/sys/bus/pci/devices/%s", port->pci_address);
 	put(writer, "vendor", "0x%04x", MLXK_MODEL_VENDOR_ID);
 	put(writer, "device", "0x%04x", device_id);
 	put(writer, "subsystem_vendor", "0x%04x", MLXK_MODEL_VENDOR_ID);
 	put(writer, "subsystem_device", "0x%04x", SUBSYSTEM_DEVICE);
-	put(writer, "class", "0x020000");
+	put(writer, "class", "0x02%02x00", subclass);
 	put(writer, "numa_node", "0");
 	for (int i = 0; i < PCI_RESOURCES; i++)
 		put(writer, "resource", "0x%016x 0x%016x 0x%016x", 0, 0, 0);
-	put(writer, "uevent", "DRIVER=%s\nPCI_SLOT_NAME=%s", driver, port->pci_address);
-	put(writer, "modalias", "pci:v%08Xd%08Xsv%08Xsd%08Xbc02sc00i00", MLXK_MODEL_VENDOR_ID,
-	    device_id, MLXK_MODEL_VENDOR_ID, SUBSYSTEM_DEVICE);
-	put_link(writer, "driver", "../../drivers/", driver);
-	enter(writer, "/sys/bus/pci/devices/%s/net", port->pci_address);
-	put_link(writer, port->netdev.name, "../../../../../class/net/", port->netdev.name);
+	if (model->driver != MLXK_MODEL_DRIVER_NONE) {
+		put_link(writer, "driver", "../../drivers/", driver);
+		put(writer, "uevent", "DRIVER=%s", driver);
+	}
+	put(writer, "uevent", "PCI_SLOT_NAME=%s", port->pci_address);
+	put(writer, "modalias", "pci:v%08Xd%08Xsv%08Xsd%08Xbc02sc%02Xi00", MLXK_MODEL_VENDOR_ID,
+	    device_id, MLXK_MODEL_VENDOR_ID, SUBSYSTEM_DEVICE, subclass);
 }
 
 static void write_netdev(struct writer *writer, unsigned int index)
 {
 	const struct sim_run_port *port = &sim_run()->ports[index];
 
+	enter(writer, "/sys/bus/pci/devices/%s/net", port->pci_address);
+	put_link(writer, port->netdev.name, "../../../../../class/net/", port->netdev.name);
 	enter(writer, "/sys/class/net/%s", port->netdev.name);
 	put(writer, "dev_port", "0");
 	put(writer, "ifindex", "%u", port->netdev.ifindex);
@@ -140,7 +147,7 @@ static void write_verbs(struct writer *writer, unsigned int index)
 {
 	const struct sim_run_port *port = &sim_run()->ports[index];
 	const struct mlxk_model *model = &sim_run()->model;
-	char name[32];
+	char name[32], node[32];
 
 	snprintf(name, sizeof(name), "%s_%u", mlxk_model_family(model), index);
 	enter(writer, "/sys/bus/pci/devices/%s/infiniband", port->pci_address);
@@ -155,14 +162,20 @@ static void write_verbs(struct writer *writer, unsigned int index)
 	    model->firmware[2]);
 	enter(writer, "/sys/class/infiniband/%s/ports/1/pkeys", name);
 	put(writer, "0", "0xffff");
-	enter(writer, "/sys/class/infiniband_verbs/uverbs%u", index);
+	if (!model->ib_uverbs)
+		return;
+	snprintf(node, sizeof(node), "uverbs%u", index);
+	enter(writer, "/sys/bus/pci/devices/%s/infiniband_verbs", port->pci_address);
+	put_link(writer, node, "../../../../../class/infiniband_verbs/", node);
+	enter(writer, "/sys/class/infiniband_verbs/%s", node);
 	link_device(writer, port);
 	put(writer, "ibdev", "%s", name);
 	put(writer, "dev", "%u:%u", SIM_UVERBS_MAJOR, SIM_UVERBS_FIRST_MINOR + index);
 	put(writer, "abi_version", mlxk_model_is_mlx4(model) ? "4" : "1");
+	if (!mlxk_model_has_node(model))
+		return;
 	enter(writer, "/dev/infiniband");
-	snprintf(name, sizeof(name), "uverbs%u", index);
-	put(writer, name, "%s", "");
+	put(writer, node, "%s", "");
 }
 
 static void write_hugepage_pool(struct writer *writer, const char *parent)
@@ -201,15 +214,23 @@ static void write_mounts(struct writer *writer)
 
 int sim_sysfs_build(void)
 {
+	const struct mlxk_model *model = &sim_run()->model;
 	struct writer writer = { .error = 0 };
 
 	enter(&writer, "/sys/bus/auxiliary/devices");
-	enter(&writer, "/sys/class/infiniband_verbs");
-	put(&writer, "abi_version", "6");
-	for (unsigned int i = 0; i < sim_run()->port_count; i++) {
+	enter(&writer, "/sys/bus/pci/devices");
+	if (model->mlx5_ib)
+		enter(&writer, "/sys/module/%s_ib", mlxk_model_family(model));
+	if (model->ib_uverbs) {
+		enter(&writer, "/sys/class/infiniband_verbs");
+		put(&writer, "abi_version", "6");
+	}
+	for (unsigned int i = 0; model->present && i < sim_run()->port_count; i++) {
 		write_pci(&writer, i);
-		write_netdev(&writer, i);
-		write_verbs(&writer, i);
+		if (mlxk_model_has_interface(model))
+			write_netdev(&writer, i);
+		if (mlxk_model_has_verbs(model))
+			write_verbs(&writer, i);
 	}
 	if (sim_run()->hugepage_mb) {
 		write_hugepage_pool(&writer, "/sys/kernel/mm");

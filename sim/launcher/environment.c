@@ -66,7 +66,7 @@ int sim_environment_prepare(void)
 	    (*SIM_SANITIZER_RUNTIME && append("LD_PRELOAD", SIM_SANITIZER_RUNTIME)) ||
 	    append("LD_PRELOAD", needs_alias ? alias : library) ||
 	    /* AddressSanitizer works behind our library, but checks that it comes first. */
-	    append("ASAN_OPTIONS", "verify_asan_link_order=0") ||
+	    append("ASAN_OPTIONS", "verify_asan_link_order=0") || sim_stage_libraries(library) ||
 	    setenv(SIM_RUN_VARIABLE, sim_run()->folder, 1)) {
 		sim_say("cannot prepare the command's environment: %s", strerror(errno));
 		return -ENOMEM;

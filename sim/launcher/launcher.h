@@ -30,6 +30,9 @@ void sim_options_parse(struct sim_options *options, int argc, char **argv);
 /* Sets the variables through which COMMAND gets the adapter. */
 int sim_environment_prepare(void);
 
+/* Its part for rdma_core and glue, which needs some shared library. Returns 0, or -1 and errno. */
+int sim_stage_libraries(const char *any_library);
+
 /* Holds the signals that are meant for COMMAND, so that none keeps the launcher from tidying up. */
 void sim_signals_hold(void);
 
