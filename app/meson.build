@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-# The programs use DPDK's public API and <mlxk/...>, and nothing else of the project.
+# But for mlxk-info, the programs use DPDK's public API and <mlxk/...>, and nothing else of ours.
 
 app_common = files('common/cli.c', 'common/pool.c')
 app_settings = {
@@ -37,6 +37,17 @@ testpmd_sources = files(
 executable('mlxk-testpmd', testpmd_sources, app_common, dependencies: app_deps,
            kwargs: app_settings)
 
+# It asks libmlxk's internal functions, so that its verdicts are those of a probe.
+jansson_dep = dependency('jansson', required: not meson.is_cross_build())
+info_sources = files('info/adapter.c', 'info/classes.c', 'info/link.c', 'info/main.c',
+                     'info/rights.c', 'info/table.c', 'info/words.c')
+if jansson_dep.found()
+  mlxk_info = executable('mlxk-info', info_sources, 'common/cli.c',
+                         dependencies: [libmlxk_dep, jansson_dep],
+                         install: true,
+                         install_rpath: '$ORIGIN/..' / get_option('libdir'))
+endif
+
 executable('capture-size', 'capture_size.c', dependencies: dependency('libpcap'))
 
 bench_sources = files(
@@ -55,7 +66,6 @@ bench_sources = files(
   'bench/scenarios.c',
   'bench/threaded.c',
 )
-jansson_dep = dependency('jansson', required: get_option('tests'))
 openssl_dep = dependency('libcrypto', required: get_option('tests'))
 if (have_rdma_core and jansson_dep.found() and openssl_dep.found() and
     cc.has_header('valgrind/callgrind.h', required: get_option('tests')))

@@ -8,12 +8,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include <rte_lcore.h>
 
 #include "common/device/find.h"
 #include "common/device/loader.h"
+#include "common/device/obstacle.h"
 #include "common/log.h"
 
 MLXK_LOG_DEFINE("lib.mlxk")
@@ -36,22 +36,6 @@ int mlxk_dev_make_fork_safe(const char *subject)
 	return 0;
 }
 
-static int explain_open(const struct mlxk_device *dev, const struct mlxk_glue_device *info, int err)
-{
-	char node[sizeof("/dev/infiniband/") + MLXK_DEV_NAME_BYTES];
-
-	snprintf(node, sizeof(node), "/dev/infiniband/%s", info->node_name);
-	if (access(node, R_OK | W_OK))
-		return MLXK_FAIL(
-			err, dev->name,
-			"cannot open %s (%s); give this user, or its container, access to it", node,
-			strerror(errno));
-	return MLXK_FAIL(
-		err, dev->name,
-		"cannot open %s with DevX (%s); if DevX is off, run: mlxconfig -d %s set UCTX_EN=1, then reset the firmware",
-		info->name, strerror(-err), dev->name);
-}
-
 static int open_context(struct mlxk_device *dev)
 {
 	struct mlxk_glue_device info;
@@ -67,7 +51,7 @@ static int open_context(struct mlxk_device *dev)
 		dev->socket = mlxk_dev_socket_of(&info);
 		err = dev->glue->open(found, &dev->context);
 		if (err)
-			explain_open(dev, &info, err);
+			mlxk_dev_explain_open(dev->name, info.node_name, err);
 	} else {
 		err = mlxk_dev_explain_absence(dev->name);
 	}

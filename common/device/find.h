@@ -9,9 +9,6 @@
 struct ibv_device *mlxk_dev_find(const struct mlxk_glue *glue, struct ibv_device **list,
 				 const char *name);
 
-/* Logs why `name` is no verbs device, and returns -ENODEV. */
-int mlxk_dev_explain_absence(const char *name);
-
 /* The device's PCI address, in `address` of `size` bytes. */
 int mlxk_dev_address_of(const struct mlxk_glue_device *info, char *address, size_t size);
 

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/log.h"
+#include "common/device/obstacle.h"
 
 static const char *const provider_names[MLXK_PROVIDER_COUNT] = {
 	[MLXK_PROVIDER_MLX5] = "mlx5",
@@ -66,24 +66,24 @@ static bool find(enum mlxk_provider provider, char path[PATH_MAX])
 static int explain_dlopen(const char *subject, const char *path, const char *why)
 {
 	if (strstr(why, "libibverbs.so") || strstr(why, "libmlx5.so") || strstr(why, "libmlx4.so"))
-		return MLXK_FAIL(
-			-ELIBACC, subject,
-			"rdma-core is missing or too old (%s); install libibverbs1 and ibverbs-providers",
+		return MLXK_OBSTACLE(
+			"no_rdma_core", -ELIBACC, subject,
+			"rdma-core is missing or too old (%s); install libibverbs1 and ibverbs-providers (apt), or libibverbs (dnf)",
 			why);
-	return MLXK_FAIL(-ELIBACC, subject,
-			 "the glue library %s does not load (%s); install it again", path, why);
+	return MLXK_OBSTACLE("no_glue", -ELIBACC, subject,
+			     "the glue library %s does not load (%s); install it again", path, why);
 }
 
 static int check_version(const struct mlxk_glue *table, const char *subject, const char *path)
 {
 	if (!table)
-		return MLXK_FAIL(
-			-ELIBBAD, subject,
+		return MLXK_OBSTACLE(
+			"glue_version", -ELIBBAD, subject,
 			"%s is no mlxkit glue library; install it and libmlxk from one release",
 			path);
 	if (table->abi != MLXK_GLUE_ABI || table->size < sizeof(*table))
-		return MLXK_FAIL(
-			-ELIBBAD, subject,
+		return MLXK_OBSTACLE(
+			"glue_version", -ELIBBAD, subject,
 			"the glue library %s is version %u (%u bytes), but libmlxk needs version %d (%zu bytes); install both from one release",
 			path, table->abi, table->size, MLXK_GLUE_ABI, sizeof(*table));
 	return 0;
@@ -97,8 +97,8 @@ static int load(enum mlxk_provider provider, const char *subject, const struct m
 	int err;
 
 	if (!find(provider, path))
-		return MLXK_FAIL(
-			-ENOENT, subject,
+		return MLXK_OBSTACLE(
+			"no_glue", -ENOENT, subject,
 			"the glue library %s is missing; install it, or name its folder in MLXK_GLUE_PATH",
 			path);
 	library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -124,6 +124,13 @@ int mlxk_glue_load(enum mlxk_provider provider, const char *subject, const struc
 	*glue = loaded[provider];
 	pthread_mutex_unlock(&lock);
 	return err;
+}
+
+int mlxk_dev_check_glue(const char *subject)
+{
+	const struct mlxk_glue *glue;
+
+	return mlxk_glue_load(MLXK_PROVIDER_MLX5, subject, &glue);
 }
 
 static bool is_at_hand(enum mlxk_provider provider)

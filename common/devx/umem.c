@@ -8,8 +8,8 @@
 
 #include <rte_common.h>
 
+#include "common/device/obstacle.h"
 #include "common/log.h"
-#include "common/memory/pin.h"
 
 int mlxk_devx_umem_register(struct mlxk_device *dev, void *start, uint64_t bytes,
 			    unsigned int access, struct mlxk_devx_umem *umem)
@@ -22,7 +22,7 @@ int mlxk_devx_umem_register(struct mlxk_device *dev, void *start, uint64_t bytes
 				 "%" PRIu64 " bytes at %p are no range of memory", bytes, start);
 	err = dev->glue->umem_register(dev->context, start, bytes, access, &umem->handle,
 				       &umem->id);
-	return err ? mlxk_pin_failed(dev, bytes, err) : 0;
+	return err ? mlxk_dev_explain_pinning(dev->name, bytes, err) : 0;
 }
 
 int mlxk_devx_umem_create_ring(struct mlxk_device *dev, uint64_t ring_bytes, unsigned int access,

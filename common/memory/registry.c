@@ -3,11 +3,12 @@
 
 #include "common/memory/registry.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
-#include "common/memory/pin.h"
+#include "common/device/obstacle.h"
 
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 
@@ -159,7 +160,9 @@ static int add(struct mlxk_mem_registry *registry, uintptr_t start, size_t bytes
 	err = dev->glue->mr_register(dev->pd, (void *)start, bytes, ACCESS, &region->mr);
 	if (err) {
 		free(region);
-		return is_worth_logging(registry) ? mlxk_pin_failed(dev, bytes, err) : err;
+		return is_worth_logging(registry) ?
+			       mlxk_dev_explain_pinning(dev->name, bytes, err) :
+			       err;
 	}
 	registry->failures = 0;
 	registry->pieces[registry->count++] = (struct piece){ start, start + bytes, region };

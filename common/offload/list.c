@@ -8,7 +8,7 @@
 
 #include "common/device/loader.h"
 #include "common/log.h"
-#include "common/offload/device.h"
+#include "common/offload/engines.h"
 
 typedef char allowed_name[MLXK_DEV_NAME_BYTES];
 
@@ -49,10 +49,7 @@ static bool is_allowed(const struct mlxk_device_id *id)
 
 static bool takes_keys(const struct mlxk_device *dev)
 {
-	const struct mlxk_device_caps *caps = &dev->offload.caps;
-
-	return caps->loopback && (caps->xts_single_block_le || dev->offload.many_blocks) &&
-	       !caps->wrapped_import_xts && is_allowed(&dev->offload.id);
+	return mlxk_offload_takes_plain_keys(dev) && is_allowed(&dev->offload.id);
 }
 
 static int list_all(struct mlxk_device_id **ids, size_t *count)

@@ -5,7 +5,7 @@
 
 #include <mlxk/region.h>
 
-#include "common/memory/pin.h"
+#include "common/device/obstacle.h"
 #include "common/offload/device.h"
 
 struct mlxk_region {
@@ -33,7 +33,7 @@ int mlxk_region_register(struct mlxk_device *device, void *start, size_t length,
 	err = device->glue->mr_register(device->pd, start, length, rights, &region->mr);
 	if (err) {
 		free(region);
-		return mlxk_pin_failed(device, length, err);
+		return mlxk_dev_explain_pinning(device->name, length, err);
 	}
 	region->dev = device;
 	mlxk_offload_hold(device);

@@ -5,47 +5,34 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/device/sysfs.h"
 #include "common/log.h"
 #include "common/pci/classes.h"
 #include "common/pci/map.h"
 
-#define VENDOR 0x15b3
 #define OUR_NAME "mlxk_pci"
 #define STOCK_NAME "mlx5_pci"
 
 MLXK_LOG_DEFINE("pmd.common.mlxk")
 
 static const struct rte_pci_id ids[] = {
-	{ RTE_PCI_DEVICE(VENDOR, 0x1013) }, /* ConnectX-4 */
-	{ RTE_PCI_DEVICE(VENDOR, 0x1014) }, /* Its virtual function */
-	{ RTE_PCI_DEVICE(VENDOR, 0x1015) }, /* ConnectX-4 Lx */
-	{ RTE_PCI_DEVICE(VENDOR, 0x1016) }, /* Its virtual function */
-	{ RTE_PCI_DEVICE(VENDOR, 0x1017) }, /* ConnectX-5 */
-	{ RTE_PCI_DEVICE(VENDOR, 0x1018) }, /* Its virtual function */
-	{ RTE_PCI_DEVICE(VENDOR, 0x1019) }, /* ConnectX-5 Ex */
-	{ RTE_PCI_DEVICE(VENDOR, 0x101a) }, /* Its virtual function */
-	{ RTE_PCI_DEVICE(VENDOR, 0x101b) }, /* ConnectX-6 */
-	{ RTE_PCI_DEVICE(VENDOR, 0x101c) }, /* Its virtual function */
-	{ RTE_PCI_DEVICE(VENDOR, 0x101d) }, /* ConnectX-6 Dx */
-	{ RTE_PCI_DEVICE(VENDOR, 0x101e) }, /* The virtual function of every later adapter */
-	{ RTE_PCI_DEVICE(VENDOR, 0x101f) }, /* ConnectX-6 Lx */
-	{ RTE_PCI_DEVICE(VENDOR, 0x1021) }, /* ConnectX-7 */
-	{ RTE_PCI_DEVICE(VENDOR, 0x1023) }, /* ConnectX-8 */
-	{ RTE_PCI_DEVICE(VENDOR, 0xa2d2) }, /* BlueField */
-	{ RTE_PCI_DEVICE(VENDOR, 0xa2d3) }, /* Its virtual function */
-	{ RTE_PCI_DEVICE(VENDOR, 0xa2d6) }, /* BlueField-2 */
-	{ RTE_PCI_DEVICE(VENDOR, 0xa2dc) }, /* BlueField-3 */
+#define MLXK_ADAPTER(id, model, is_virtual) { RTE_PCI_DEVICE(MLXK_VENDOR_ID, id) },
+#include "common/device/adapters.def"
+#undef MLXK_ADAPTER
 	{ 0 },
 };
 
 bool mlxk_pci_is_virtual(const struct rte_pci_device *pci)
 {
-	static const uint16_t virtual_ids[] = { 0x1014, 0x1016, 0x1018, 0x101a,
-						0x101c, 0x101e, 0xa2d3 };
+	static const bool is_virtual_id[] = {
+#define MLXK_ADAPTER(id, model, is_virtual) is_virtual,
+#include "common/device/adapters.def"
+#undef MLXK_ADAPTER
+	};
 
-	for (size_t i = 0; i < RTE_DIM(virtual_ids); i++)
-		if (pci->id.device_id == virtual_ids[i])
-			return true;
+	for (size_t i = 0; i < RTE_DIM(is_virtual_id); i++)
+		if (pci->id.device_id == ids[i].device_id)
+			return is_virtual_id[i];
 	return false;
 }
 

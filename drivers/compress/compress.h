@@ -8,15 +8,9 @@
 
 #include <rte_compressdev_pmd.h>
 
+#include "common/offload/engines.h"
 #include "drivers/common/ring.h"
 #include "drivers/common/stage.h"
-
-enum mlxk_engine {
-	MLXK_ENGINE_COPY,
-	MLXK_ENGINE_DEFLATE,
-	MLXK_ENGINE_INFLATE,
-	MLXK_ENGINES
-};
 
 struct mlxk_compress_device {
 	struct mlxk_device *dev;

@@ -6,7 +6,6 @@
 
 #include "common/device/primary.h"
 #include "common/log.h"
-#include "common/offload/device.h"
 #include "common/pci/classes.h"
 #include "drivers/compress/compress.h"
 
@@ -182,10 +181,6 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 		return 0;
 	}
 	err = mlxk_compress_query(&device, ((const struct args *)args)->log_block);
-	if (!err)
-		err = mlxk_offload_prepare(device.dev);
-	if (!err)
-		err = mlxk_offload_check_loopback(device.dev);
 	if (err)
 		return err;
 	compressdev = rte_compressdev_pmd_create(device.dev->verbs_name, &function->pci->device,

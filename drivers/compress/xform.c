@@ -6,25 +6,14 @@
 #include "common/log.h"
 #include "drivers/compress/compress.h"
 
-#define GENERAL(field) MLXK_GET(cmd_hca_cap, general, field)
 #define LOG_MIN_WINDOW 10
 #define LOG_MAX_WINDOW 15
-/* A segment's count has 31 bits. */
-#define LOG_MAX_BYTES 30
 
 #define EVERY_ALGORITHM                                                      \
 	(RTE_COMP_FF_SHAREABLE_PRIV_XFORM | RTE_COMP_FF_CRC32_CHECKSUM |     \
 	 RTE_COMP_FF_ADLER32_CHECKSUM | RTE_COMP_FF_CRC32_ADLER32_CHECKSUM | \
 	 RTE_COMP_FF_OOP_SGL_IN_SGL_OUT | RTE_COMP_FF_OOP_SGL_IN_LB_OUT |    \
 	 RTE_COMP_FF_OOP_LB_IN_SGL_OUT)
-
-/* A size of 0 stands for no limit of the engine's own. */
-static uint32_t limit_of(bool present, unsigned int log_size)
-{
-	return present ?
-		       RTE_BIT32(log_size && log_size < LOG_MAX_BYTES ? log_size : LOG_MAX_BYTES) :
-		       0;
-}
 
 static void list_capabilities(struct mlxk_compress_device *device)
 {
@@ -45,31 +34,18 @@ static void list_capabilities(struct mlxk_compress_device *device)
 
 int mlxk_compress_query(struct mlxk_compress_device *device, unsigned int log_block)
 {
-	uint8_t general[MLXK_CAP_PAGE_BYTES];
-	bool inflate_v2, new_report;
-	int err = mlxk_dev_query_cap_page(device->dev, MLXK_CAP_GENERAL, general);
+	struct mlxk_compress_engines engines;
+	int err = mlxk_offload_find_compress(device->dev, &engines);
 
 	if (err)
 		return err;
-	inflate_v2 = mlxk_bits_get(general, MLXK_CAP_BIT_INFLATE_V2, 1);
-	new_report = inflate_v2 || mlxk_bits_get(general, MLXK_CAP_BIT_LZ4_PLAIN, 1) ||
-		     mlxk_bits_get(general, MLXK_CAP_BIT_LZ4_CHECKSUM, 1);
-	device->max_bytes[MLXK_ENGINE_COPY] =
-		limit_of(GENERAL(dma_mmo_qp), GENERAL(log_dma_mmo_size));
-	device->max_bytes[MLXK_ENGINE_DEFLATE] =
-		limit_of(GENERAL(compress_mmo_qp), GENERAL(log_compress_mmo_size));
-	device->max_bytes[MLXK_ENGINE_INFLATE] = limit_of(GENERAL(decompress_mmo_qp) || inflate_v2,
-							  GENERAL(log_decompress_mmo_size));
-	device->log_block = RTE_MAX((uint64_t)log_block, GENERAL(compress_min_block_size));
+	memcpy(device->max_bytes, engines.max_bytes, sizeof(device->max_bytes));
+	device->log_block = RTE_MAX(log_block, (unsigned int)engines.log_min_block);
 	device->crc32_at =
-		new_report ? MLXK_OPAQUE_V2_CRC32 : offsetof(struct mlxk_mmo_opaque, crc32);
-	device->adler32_at =
-		new_report ? MLXK_OPAQUE_V2_ADLER32 : offsetof(struct mlxk_mmo_opaque, adler32);
+		engines.new_report ? MLXK_OPAQUE_V2_CRC32 : offsetof(struct mlxk_mmo_opaque, crc32);
+	device->adler32_at = engines.new_report ? MLXK_OPAQUE_V2_ADLER32 :
+						  offsetof(struct mlxk_mmo_opaque, adler32);
 	list_capabilities(device);
-	if (device->capabilities->algo == RTE_COMP_ALGO_UNSPECIFIED)
-		return MLXK_FAIL(
-			-ENOTSUP, device->dev->name,
-			"it has no compression engine, as a BlueField has; take compress out of class=");
 	return 0;
 }
 

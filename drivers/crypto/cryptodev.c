@@ -3,7 +3,6 @@
 
 #include "common/device/primary.h"
 #include "common/log.h"
-#include "common/offload/device.h"
 #include "drivers/crypto/queue.h"
 
 /* The stock driver's name, by which programs and DPDK's tests look for these adapters. */
@@ -155,11 +154,7 @@ static int open_device(struct mlxk_crypto_device *device, const struct mlxk_cryp
 			   RTE_CRYPTODEV_FF_OOP_SGL_IN_LB_OUT | RTE_CRYPTODEV_FF_OOP_LB_IN_SGL_OUT |
 			   RTE_CRYPTODEV_FF_OOP_LB_IN_LB_OUT;
 	if (!err)
-		err = mlxk_offload_prepare(device->dev);
-	if (!err)
 		err = device->algorithm->describe(device);
-	if (!err)
-		err = mlxk_offload_check_loopback(device->dev);
 	return err ? err : mlxk_crypto_keys_open(device, args);
 }
 

@@ -4,12 +4,12 @@
 #include "drivers/crypto/gcm.h"
 
 #include "common/log.h"
+#include "common/offload/engines.h"
 
 #define STAGE_BYTES ((size_t)256 << 10)
-#define LOG_MAX_BYTES 30
 #define AES_BLOCK_BYTES 16
 
-/* The sizes that the adapter has of these two; `min` is 0 if neither. */
+/* The sizes that the adapter has of these two, of which it has at least one. */
 static struct rte_crypto_param_range range_of(bool has_short, uint16_t short_bytes, bool has_long,
 					      uint16_t long_bytes)
 {
@@ -18,40 +18,28 @@ static struct rte_crypto_param_range range_of(bool has_short, uint16_t short_byt
 							long_bytes - short_bytes };
 	if (has_short)
 		return (struct rte_crypto_param_range){ short_bytes, short_bytes, 0 };
-	return (struct rte_crypto_param_range){ has_long * long_bytes, has_long * long_bytes, 0 };
+	return (struct rte_crypto_param_range){ long_bytes, long_bytes, 0 };
 }
-
-#define HAS(bit) mlxk_bits_get(page, MLXK_CAP_BIT_GCM_##bit, 1)
 
 static int describe(struct mlxk_crypto_device *device)
 {
 	struct rte_cryptodev_symmetric_capability *sym = &device->capabilities[0].sym;
-	uint8_t page[MLXK_CAP_PAGE_BYTES] = { 0 };
-	unsigned int log_bytes;
-	int err = 0;
+	struct mlxk_gcm_engine engine;
+	int err = mlxk_offload_find_gcm(device->dev, &engine);
 
-	if (device->dev->offload.caps.crypto)
-		err = mlxk_dev_query_cap_page(device->dev, MLXK_CAP_CRYPTO, page);
 	if (err)
 		return err;
 	device->capabilities[0].op = RTE_CRYPTO_OP_TYPE_SYMMETRIC;
 	sym->xform_type = RTE_CRYPTO_SYM_XFORM_AEAD;
 	sym->aead.algo = RTE_CRYPTO_AEAD_AES_GCM;
 	sym->aead.block_size = AES_BLOCK_BYTES;
-	sym->aead.key_size = range_of(HAS(128_ENCRYPT) && HAS(128_DECRYPT), 16,
-				      HAS(256_ENCRYPT) && HAS(256_DECRYPT), 32);
-	sym->aead.digest_size = range_of(HAS(TAG_12), 12, HAS(TAG_16), MLXK_GCM_MAX_TAG_BYTES);
+	sym->aead.key_size = range_of(engine.keys_128, 16, engine.keys_256, 32);
+	sym->aead.digest_size =
+		range_of(engine.tags_12, 12, engine.tags_16, MLXK_GCM_MAX_TAG_BYTES);
 	sym->aead.aad_size = (struct rte_crypto_param_range){ 0, UINT16_MAX, 1 };
 	sym->aead.iv_size =
 		(struct rte_crypto_param_range){ MLXK_GCM_IV_BYTES, MLXK_GCM_IV_BYTES, 0 };
-	if (!HAS(QP) || !sym->aead.key_size.min || !sym->aead.digest_size.min)
-		return MLXK_FAIL(
-			-ENOTSUP, device->dev->name,
-			"this adapter has no AES-GCM; algo=1 needs a crypto-enabled BlueField-3");
-	/* As with the other engines, 0 stands for the most. */
-	log_bytes = mlxk_bits_get(page, MLXK_CAP_BIT_GCM_LOG_SIZE, MLXK_CAP_GCM_LOG_SIZE_WIDTH);
-	device->max_bytes =
-		1u << (log_bytes && log_bytes < LOG_MAX_BYTES ? log_bytes : LOG_MAX_BYTES);
+	device->max_bytes = engine.max_bytes;
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "drivers/crypto/xts.h"
 
 #include "common/log.h"
+#include "common/offload/engines.h"
 
 #define KEY_128_BYTES 32
 #define KEY_256_BYTES 64
@@ -13,13 +14,12 @@
 static int describe(struct mlxk_crypto_device *device)
 {
 	const struct mlxk_offload_state *state = &device->dev->offload;
-	uint16_t extra = state->caps.wrapped_import_xts ? WRAPPED_EXTRA : 0;
 	struct rte_cryptodev_symmetric_capability *sym = &device->capabilities[0].sym;
+	int err = mlxk_offload_find_xts(device->dev);
+	uint16_t extra = state->caps.wrapped_import_xts ? WRAPPED_EXTRA : 0;
 
-	if (mlxk_offload_mkey_check(device->dev, MLXK_KIND_CRYPTO))
-		return MLXK_FAIL(
-			-ENOTSUP, device->dev->name,
-			"this adapter has no AES-XTS; class=crypto needs a crypto-enabled ConnectX-6 or later");
+	if (err)
+		return err;
 	if (device->max_segments > state->caps.max_sges)
 		return MLXK_FAIL(-EINVAL, device->dev->name,
 				 "bad device argument max_segs_num=%u; this adapter takes up to %u",

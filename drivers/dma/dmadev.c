@@ -6,7 +6,7 @@
 
 #include "common/device/primary.h"
 #include "common/log.h"
-#include "common/offload/device.h"
+#include "common/offload/engines.h"
 #include "drivers/dma/dma.h"
 
 #define MIN_JOBS 32
@@ -173,9 +173,7 @@ static int probe(struct mlxk_pci_function *function, const void *args __rte_unus
 	if (rte_eal_iova_mode() != RTE_IOVA_VA)
 		return MLXK_FAIL(-ENOTSUP, function->dev->name,
 				 "the adapter copies by virtual address; give EAL --iova-mode=va");
-	err = mlxk_offload_prepare(function->dev);
-	if (!err)
-		err = mlxk_offload_check_loopback(function->dev);
+	err = mlxk_offload_find_copy(function->dev);
 	if (err)
 		return err;
 	dma = rte_dma_pmd_allocate(function->dev->name, function->pci->device.numa_node,

@@ -3,6 +3,7 @@
 
 #include <ethdev_pci.h>
 
+#include "common/device/obstacle.h"
 #include "common/device/primary.h"
 #include "common/devx/rq.h"
 #include "common/devx/tis.h"
@@ -68,11 +69,8 @@ static const struct eth_dev_ops ops = {
 static int attach_netdev(struct mlxk_port *port)
 {
 	struct rte_eth_dev_data *data = port->data;
-	int err = mlxk_netdev_find(port->dev->verbs_name, &port->netdev);
+	int err;
 
-	if (err)
-		return MLXK_PORT_FAIL(
-			err, port, "its network interface is not in this namespace; move it here");
 	port->netdev.subject = data->name;
 	port->netdev.filtered = port->args.vf_netlink && mlxk_pci_is_virtual(port->function->pci);
 	data->mac_addrs = rte_calloc("mlxk", MLXK_MAX_MAC_ADDRS, sizeof(*data->mac_addrs), 0);
@@ -139,15 +137,14 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 	const char *name = function->pci->name;
 	struct rte_eth_dev *eth;
 	struct mlxk_port *port;
+	unsigned int interface;
 	int err;
 
 	if (mlxk_is_secondary())
 		return mlxk_secondary_probe(function);
-	if (!function->dev->caps.eth.supported)
-		return MLXK_FAIL(
-			-ENOTSUP, name,
-			"it is not in Ethernet mode; run: mlxconfig -d %s set LINK_TYPE_P%u=2, then reset the firmware",
-			name, function->pci->addr.function + 1);
+	err = mlxk_dev_check_ethernet(function->dev, &interface);
+	if (err)
+		return err;
 	eth = rte_eth_dev_pci_allocate(function->pci, sizeof(*port));
 	if (!eth)
 		return MLXK_FAIL(-ENOMEM, name, "cannot create a port");
@@ -158,6 +155,7 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 		.args = *(const struct mlxk_net_args *)args,
 		.mem = function->mem,
 		.address = function->pci->addr,
+		.netdev.index = interface,
 		.min_mtu = RTE_ETHER_MIN_MTU,
 		.max_mtu = USUAL_MAX_MTU,
 		.function = function,

@@ -3,50 +3,13 @@
 
 #include "drivers/net/netdev.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <linux/sockios.h>
-
-/* In switchdev mode a function also has an interface for each that it represents: pf0vf1, c1pf0. */
-static bool is_representor(const char *folder, const char *interface)
-{
-	char path[2 * PATH_MAX], name[IFNAMSIZ] = "";
-	FILE *file;
-	bool found;
-
-	snprintf(path, sizeof(path), "%s/%s/phys_port_name", folder, interface);
-	file = fopen(path, "re");
-	if (!file)
-		return false;
-	found = fgets(name, sizeof(name), file) && strstr(name, "pf");
-	fclose(file);
-	return found;
-}
-
-int mlxk_netdev_find(const char *verbs_name, struct mlxk_netdev *netdev)
-{
-	const struct dirent *entry;
-	char path[PATH_MAX];
-	DIR *folder;
-
-	snprintf(path, sizeof(path), "/sys/class/infiniband/%s/device/net", verbs_name);
-	folder = opendir(path);
-	if (!folder)
-		return -ENODEV;
-	netdev->index = 0;
-	while (!netdev->index && (entry = readdir(folder)))
-		if (entry->d_name[0] != '.' && !is_representor(path, entry->d_name))
-			netdev->index = if_nametoindex(entry->d_name);
-	closedir(folder);
-	return netdev->index ? 0 : -ENODEV;
-}
 
 static int request(const struct mlxk_netdev *netdev, unsigned long command, struct ifreq *ifr)
 {

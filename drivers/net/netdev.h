@@ -19,7 +19,6 @@ struct mlxk_netdev {
 	struct rte_ether_addr *added; /* In the primary's own memory. */
 };
 
-int mlxk_netdev_find(const char *verbs_name, struct mlxk_netdev *netdev);
 int mlxk_netdev_get_address(const struct mlxk_netdev *netdev, struct rte_ether_addr *address);
 int mlxk_netdev_get_mtu(const struct mlxk_netdev *netdev, uint16_t *mtu);
 int mlxk_netdev_set_mtu(const struct mlxk_netdev *netdev, uint16_t mtu);

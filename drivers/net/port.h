@@ -10,6 +10,7 @@
 
 #include <ethdev_driver.h>
 
+#include "common/device/obstacle.h"
 #include "common/devx/object.h"
 #include "common/devx/uar.h"
 #include "common/log.h"
@@ -72,11 +73,8 @@ static inline bool mlxk_port_was_removed(const struct mlxk_port *port)
 /* Firmware refuses a TIS or an SQ to a program without the right, and does not say so. */
 static inline int mlxk_port_suggest_net_raw(const struct mlxk_port *port, int err)
 {
-	if (err == -EINVAL || err == -EPERM)
-		MLXK_PORT_LOG(
-			ERR, port,
-			"sending takes CAP_NET_RAW; if the program lacks it, run it as root, or grant it with setcap or to its container");
-	return err;
+	return err == -EINVAL || err == -EPERM ? mlxk_dev_explain_net_raw(port->data->name, err) :
+						 err;
 }
 
 int mlxk_port_info(struct rte_eth_dev *eth, struct rte_eth_dev_info *info);

@@ -34,6 +34,7 @@ subdir('control')
 
 subdir('offload')
 subdir('sweep')
+subdir('card')
 
 mlxk_test = executable('mlxk-test', unit_sources, dependencies: unit_deps)
 # What is worth cross-building: the suites of the code that differs by instruction set.

@@ -102,8 +102,9 @@ static int install(struct mlxk_table *table, struct mlxk_entry *entry)
 	}
 	if (!err || means_full(err))
 		return err;
+	if (err == -EPERM)
+		return mlxk_dev_explain_net_raw(port->data->name, err);
 	return MLXK_PORT_FAIL(err, port, "cannot add a steering rule (%s)%s", strerror(-err),
-			      err == -EPERM  ? "; that takes CAP_NET_RAW" :
 			      err == -EEXIST ? "; another program has one with the same match" :
 					       "");
 }

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The parts of mlxk-info. Its findings are one JSON value, which doc/info.md describes and the
+ * table is printed from. Every verdict and every cure is libmlxk's, as in a probe.
+ */
+#ifndef MLXK_APP_INFO_H
+#define MLXK_APP_INFO_H
+
+#include <jansson.h>
+
+#include "common/device/device.h"
+
+/* words.c: takes what libmlxk logs, so that it can be shown in its place. */
+int words_capture(void);
+/* The first line that was logged since the last call of either, without its subject. */
+json_t *words_take(void);
+/* The same as a problem, with its id. */
+json_t *words_take_problem(void);
+
+/* adapter.c: one element of "adapters". Without a glue, only sysfs is asked. */
+json_t *adapter_examine(const char *name, bool have_glue);
+
+/* classes.c: the value of "classes". What stops Ethernet is also added to `problems`. */
+json_t *classes_examine(struct mlxk_device *dev, json_t *problems);
+
+/* link.c: sets "link" and "speed_mbps". */
+void link_examine(const char *interface, json_t *adapter);
+
+/* rights.c: each returns 0, or logs the cure. */
+int rights_try_net_raw(struct mlxk_device *dev);
+int rights_try_pinning(struct mlxk_device *dev);
+
+/* table.c */
+void table_print(const json_t *findings);
+
+#endif
