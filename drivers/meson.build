@@ -30,15 +30,19 @@ net_common = static_library('net_common', net_sources, dependencies: net_deps,
                             gnu_symbol_visibility: 'hidden')
 
 drivers = {'net': {'sources': net_queue_sources, 'parts': [net_common, net_kernels],
-                   'deps': net_deps}}
+                   'tables': net_sources, 'deps': net_deps}}
 drivers += {'crypto': {'sources': crypto_sources, 'deps': offload_driver_dep}}
 drivers += {'compress': {'sources': compress_sources, 'deps': offload_driver_dep},
             'dma': {'sources': dma_sources, 'deps': offload_driver_dep}}
 
+pmdinfo = find_program('../buildtools/pmdinfo')
 driver_libs = []
 driver_paths = []
 foreach name, driver : drivers
-  lib = shared_library('mlxk_' + name, driver['sources'],
+  info = custom_target(input: [pci_tables, driver.get('tables', driver['sources'])],
+                       output: name + '_pmdinfo.c', capture: true,
+                       command: [pmdinfo, name + '_mlxk', '@INPUT@'])
+  lib = shared_library('mlxk_' + name, driver['sources'], info,
                        c_args: driver_args,
                        link_whole: driver.get('parts', []),
                        dependencies: driver['deps'],
@@ -56,4 +60,4 @@ endforeach
 mlxk_drivers_dep = declare_dependency(
   link_args: ['-Wl,--push-state,--no-as-needed'] + driver_paths + ['-Wl,--pop-state'],
   link_with: driver_libs)
-mlxk_drivers_rpath = '$ORIGIN/../' + pmddir
+mlxk_drivers_rpath = '$ORIGIN/../@0@:$ORIGIN/../@1@'.format(pmddir, get_option('libdir'))
