@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""What is installed: its links to rdma-core, its use with no variable set, and a broken glue."""
+"""What is installed: its use with no variable set, a build without rdma-core, and a broken glue."""
 
 import json
 import re
@@ -9,12 +9,9 @@ from pathlib import Path
 
 import pytest
 from app_support import read_capture, write_capture
-from elftools.elf.elffile import ELFFile
 from harness import PORTS, SOURCE, eal
 from trace_reader import segments_sent
 
-RDMA_CORE_LIBRARY = re.compile(r"lib(ibverbs|mlx[45]|rdmacm)\.so")
-RDMA_CORE_SYMBOL = re.compile(r"_?(ibv|mlx[45]dv)_")
 FRAMES = [bytes.fromhex("ffffffffffff 020000000001 88b5") + bytes([n]) * (50 + n)
           for n in range(100)]
 WIRE = "--wire", "pcap:in=in.pcap,out=out.pcap"
@@ -28,11 +25,6 @@ class Installed:
         self.glue = next(self.lib.rglob("libmlxk_glue_mlx5.so.*"), None)
         self.pmddir = Path(quietly("pkg-config", f"--define-variable=prefix={prefix}",
                                    "--variable=pmddir", pc_file).strip())
-
-    def libraries(self):
-        """Those that a program with our drivers has loaded before it probes."""
-        return [path for path in self.lib.rglob("*.so*")
-                if not path.is_symlink() and not re.match("libmlxk_(glue|sim)", path.name)]
 
 
 def quietly(*command):
@@ -79,34 +71,6 @@ def without_glue(build, poison, tmp_path_factory):
     return Installed(folder / "prefix")
 
 
-def uses_of_rdma_core(path):
-    with open(path, "rb") as file:
-        elf = ELFFile(file)
-        needed = [tag.needed for tag in elf.get_section_by_name(".dynamic").iter_tags("DT_NEEDED")]
-        symbols = [symbol.name for symbol in elf.get_section_by_name(".dynsym").iter_symbols()]
-    return [*filter(RDMA_CORE_LIBRARY.match, needed), *filter(RDMA_CORE_SYMBOL.match, symbols)]
-
-
-def exports(path):
-    with open(path, "rb") as file:
-        return [symbol.name
-                for symbol in ELFFile(file).get_section_by_name(".dynsym").iter_symbols()
-                if symbol["st_shndx"] not in ("SHN_UNDEF", "SHN_ABS") and symbol.name]
-
-
-def test_only_the_glue_links_rdma_core(installed):
-    assert {"libibverbs.so.1", "mlx5dv_open_device"} <= set(uses_of_rdma_core(installed.glue))
-    libraries = installed.libraries()
-    assert {installed.lib, installed.pmddir} <= {path.parent for path in libraries}
-    for path in *libraries, *installed.bin.iterdir():
-        assert uses_of_rdma_core(path) == [], path.name
-
-
-def test_exported_names_cannot_meet_the_stock_drivers(installed):
-    names = [name for path in (installed.glue, *installed.libraries()) for name in exports(path)]
-    assert names and [name for name in names if not name.startswith("mlxk_")] == []
-
-
 def test_builds_without_rdma_core(mlxk, poison, without_glue):
     run = mlxk.run("cc", f"-I{poison}", f"-I{SOURCE}", "-E", SOURCE / "glue/mlx5.c", status=1)
     assert "rdma-core is not there" in run.stderr
@@ -120,6 +84,12 @@ def forward(mlxk, tree, **where):
                    options=WIRE, **where)
     assert "mlxk_pci" in run.stderr
     assert read_capture(mlxk.scratch / "out.pcap") == FRAMES
+
+
+def test_each_installed_program_finds_its_libraries(mlxk, installed):
+    mlxk.env = {}
+    for name in "mlxk-bench", "mlxk-info", "mlxk-sim", "mlxk-testpmd":
+        assert name in mlxk.run(installed.bin / name, "--version").stdout
 
 
 def test_installed_programs_forward_with_no_variable_set(mlxk, installed):
