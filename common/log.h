@@ -18,7 +18,7 @@ __attribute__((visibility("hidden"))) uint32_t mlxk_log_type(void);
 			type = rte_log_register_type_and_pick_level(name, RTE_LOG_NOTICE); \
 			__atomic_store_n(&registered, type, __ATOMIC_RELAXED);             \
 		}                                                                          \
-		return type > 0 ? type : RTE_LOGTYPE_PMD;                                  \
+		return type > 0 ? type : RTE_LOGTYPE_EAL;                                  \
 	}
 
 /* One line, about `subject`: a PCI address or a verbs device's name. */

@@ -227,11 +227,12 @@ uint64_t ports_read_counter(enum side side, const char *name)
 json_t *ports_describe(enum side side)
 {
 	struct rte_eth_burst_mode rx = { .info = "unknown" }, tx = rx;
-	struct rte_eth_dev_info info = { .driver_name = "unknown" };
+	struct rte_eth_dev_info info;
 	double compressed = (double)ports_read_counter(side, "rx_compressed");
 	uint16_t port = ethernet.port_ids[side];
 
-	rte_eth_dev_info_get(port, &info);
+	if (rte_eth_dev_info_get(port, &info))
+		info.driver_name = "unknown";
 	rte_eth_rx_burst_mode_get(port, 0, &rx);
 	rte_eth_tx_burst_mode_get(port, 0, &tx);
 	return json_pack("{ss ss ss sf si si}", "driver", info.driver_name, "rx_burst", rx.info,

@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include <rte_bitops.h>
+
 #include "common/log.h"
 
 static int check(const struct mlxk_device *dev, const struct mlxk_devx_cq_attr *attr)

@@ -203,7 +203,7 @@ static int compare_keys(const void *left, const void *right)
 int mlxk_mkey_pool_find(const struct mlxk_mkey_pool *pool, uint32_t value, struct mlxk_mkey **mkey)
 {
 	struct mlxk_mkey *found =
-		bsearch(&value, pool->keys, pool->count, sizeof(*found), compare_value);
+		bsearch(&value, (void *)pool->keys, pool->count, sizeof(*found), compare_value);
 
 	if (!found)
 		return -ENOENT;

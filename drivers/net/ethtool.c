@@ -8,7 +8,7 @@
 
 #include <linux/ethtool.h>
 
-#include <rte_ethdev.h>
+#include "common/compat.h"
 
 /* The kernel writes as many counters as it has by then, whatever room there is. */
 #define SPARE_COUNTERS 32768
@@ -42,12 +42,10 @@ static const uint32_t speed_of_mode[] = {
 	MODE(200000, DR4, 200G), MODE(200000, CR4, 200G), MODE(200000, KR2, 200G),
 	MODE(200000, SR2, 200G), MODE(200000, LR2_ER2_FR2, 200G), MODE(200000, DR2, 200G),
 	MODE(200000, CR2, 200G),
-#ifdef RTE_ETH_LINK_SPEED_400G
 	MODE(400000, KR8, 400G), MODE(400000, SR8, 400G), MODE(400000, LR8_ER8_FR8, 400G),
 	MODE(400000, DR8, 400G), MODE(400000, CR8, 400G), MODE(400000, KR4, 400G),
 	MODE(400000, SR4, 400G), MODE(400000, LR4_ER4_FR4, 400G), MODE(400000, DR4, 400G),
 	MODE(400000, CR4, 400G),
-#endif
 };
 /* clang-format on */
 

@@ -76,7 +76,7 @@ static uint16_t tx_prepare(void *handle, struct rte_mbuf **packets, uint16_t cou
 	return THROUGH(handle, tx_pkt_prepare, count, packets, count);
 }
 
-static uint32_t rx_count(void *handle)
+static mlxk_queue_count rx_count(void *handle)
 {
 	return THROUGH(handle, rx_queue_count, 0);
 }

@@ -8,6 +8,8 @@
 
 #include <ethdev_driver.h>
 
+#include "common/compat.h"
+
 #define MLXK_MAX_XSTATS 64
 
 struct mlxk_port;
@@ -45,7 +47,7 @@ void mlxk_stats_keep_tx(struct mlxk_port *port, uint16_t index,
 /* The frames that found no buffer since the probe: the last count, if there is no newer. */
 uint64_t mlxk_stats_read_missed(struct mlxk_port *port);
 
-int mlxk_stats_get(struct rte_eth_dev *eth, struct rte_eth_stats *stats);
+int mlxk_stats_get(struct rte_eth_dev *eth, MLXK_STATS_PARAMETERS(stats, queues));
 int mlxk_stats_reset(struct rte_eth_dev *eth);
 
 /* xstats.c. The probe fixes which counters the port shows, and starts them at 0. */

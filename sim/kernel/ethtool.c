@@ -125,9 +125,10 @@ static int set_pause(unsigned int port, void *request)
 static const struct {
 	uint8_t lower_page[128];
 	uint8_t identity[20];
-	char vendor[16];
-	uint8_t rest[ETH_MODULE_SFF_8636_MAX_LEN - 164];
-} module = { .lower_page = { 0x11, 0x07 }, .identity = { 0x11 }, .vendor = "mlxk-sim        " };
+	char vendor_and_rest[ETH_MODULE_SFF_8636_MAX_LEN - 148];
+} module = { .lower_page = { 0x11, 0x07 },
+	     .identity = { 0x11 },
+	     .vendor_and_rest = "mlxk-sim        " };
 
 static int get_module_info(unsigned int port, void *request)
 {

@@ -95,7 +95,7 @@ void mlxk_rx_fill_kinds(struct mlxk_rxq *rxq)
 		};
 }
 
-const uint32_t *mlxk_rx_packet_types(struct rte_eth_dev *eth __rte_unused)
+const uint32_t *mlxk_rx_packet_types(MLXK_PTYPES_PARAMETERS(eth __rte_unused, count))
 {
 	static const uint32_t types[] = {
 		RTE_PTYPE_L2_ETHER,
@@ -115,5 +115,5 @@ const uint32_t *mlxk_rx_packet_types(struct rte_eth_dev *eth __rte_unused)
 		RTE_PTYPE_UNKNOWN,
 	};
 
-	return types;
+	return MLXK_PTYPES_RESULT(types, count);
 }

@@ -17,7 +17,7 @@ static uint32_t in_descriptors(const struct mlxk_rxq *rxq, uint32_t packets)
 	return rxq->layout == MLXK_RX_CHAINED ? packets << rxq->log_segments : packets;
 }
 
-uint32_t mlxk_rxq_count(void *queue)
+mlxk_queue_count mlxk_rxq_count(void *queue)
 {
 	const struct mlxk_rxq *rxq = queue;
 	uint32_t waiting = rxq->session.left;

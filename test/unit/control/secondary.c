@@ -11,6 +11,7 @@
 #include <rte_flow.h>
 #include <rte_memzone.h>
 
+#include "common/compat.h"
 #include "test/unit/control/outside.h"
 #include "test/unit/control/peer.h"
 
@@ -176,7 +177,7 @@ TEST(its_bursts_follow_start_and_stop)
 static pthread_t poller;
 static unsigned int polling;
 
-static void *poll_and_forward(void *unused __rte_unused)
+static mlxk_thread_result poll_and_forward(void *unused __rte_unused)
 {
 	while (test_load(&polling)) {
 		struct rte_mbuf *packets[BURST];
@@ -187,14 +188,13 @@ static void *poll_and_forward(void *unused __rte_unused)
 		if (!count)
 			sched_yield();
 	}
-	return NULL;
+	return 0;
 }
 
 static void peer_start_polling(void)
 {
 	polling = 1;
-	assert_int_equal(rte_ctrl_thread_create(&poller, "poller", NULL, poll_and_forward, NULL),
-			 0);
+	assert_int_equal(mlxk_control_thread_create(&poller, "poller", poll_and_forward, NULL), 0);
 }
 
 static void peer_stop_polling(void)
@@ -245,7 +245,7 @@ static void linger(void *buffer __rte_unused, void *unused __rte_unused)
 	__atomic_store_n(progress(), LEAVING, __ATOMIC_RELEASE);
 }
 
-static void *send_until_one_lingers(void *pool)
+static mlxk_thread_result send_until_one_lingers(void *pool)
 {
 	static struct rte_mbuf_ext_shared_info shared = { .free_cb = linger, .refcnt = 1 };
 
@@ -258,7 +258,7 @@ static void *send_until_one_lingers(void *pool)
 		if (!rte_eth_tx_burst(port.id, 0, &packet, 1))
 			rte_pktmbuf_free(packet);
 	}
-	return NULL;
+	return 0;
 }
 
 static void peer_start_sending(void)
@@ -267,8 +267,7 @@ static void peer_start_sending(void)
 
 	assert_int_equal(rte_eth_rx_queue_info_get(port.id, 0, &queue), 0);
 	assert_int_equal(
-		rte_ctrl_thread_create(&poller, "sender", NULL, send_until_one_lingers, queue.mp),
-		0);
+		mlxk_control_thread_create(&poller, "sender", send_until_one_lingers, queue.mp), 0);
 }
 
 TEST(stop_waits_for_a_burst_that_is_under_way)

@@ -3,9 +3,9 @@
 
 #include <rte_mbuf_dyn.h>
 #include <rte_net.h>
-#include <rte_net_crc.h>
 #include <rte_vect.h>
 
+#include "common/compat.h"
 #include "test/unit/net/paths.h"
 #include "test/unit/steering/rig.h"
 #include "test/unit/support/random.h"
@@ -311,8 +311,7 @@ TEST(a_kept_crc_follows_the_packet)
 			rte_le32_t crc;
 
 			test_frame_build(&(struct test_spec){ .length = length }, frames);
-			crc = rte_cpu_to_le_32(
-				rte_net_crc_calc(frames->bytes, length, RTE_NET_CRC32_ETH));
+			crc = rte_cpu_to_le_32(mlxk_ethernet_crc(frames->bytes, length));
 			packet = test_receive_one(&port, 0, frames);
 			test_assert_mbuf(packet, frames->bytes, length);
 			assert_memory_equal(rte_pktmbuf_mtod_offset(packet, void *, length), &crc,

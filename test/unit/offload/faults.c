@@ -12,7 +12,7 @@ static struct mlxk_glue faulty;
 static unsigned int countdown;
 static const void *last_command;
 static size_t last_command_bytes;
-static const uint8_t secret[32] = "nobody may ever read these bytes";
+static const uint8_t secret[32] = "nobody may ever read this, ever";
 
 static bool fails(void)
 {

@@ -78,9 +78,10 @@ TEST(patterns)
 	const enum rte_flow_error_type item = RTE_FLOW_ERROR_TYPE_ITEM,
 				       mask = RTE_FLOW_ERROR_TYPE_ITEM_MASK;
 	const struct rte_flow_item_udp low = { .hdr.dst_port = 1 }, high = { .hdr.dst_port = 2 };
-	const struct rte_flow_item_ipv6 near = { .hdr.src_addr = { 1 } },
-					far = { .hdr.src_addr = { 2 } };
+	struct rte_flow_item_ipv6 near = { 0 }, far = { 0 };
 
+	memset(&near.hdr.src_addr, 1, 1);
+	memset(&far.hdr.src_addr, 2, 1);
 	steer_open(&port, 0);
 	check((struct rule){ ATTR(), NULL, ACTIONS(DO(DROP)) }, EINVAL,
 	      RTE_FLOW_ERROR_TYPE_ITEM_NUM, NULL);

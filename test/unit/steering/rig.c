@@ -144,7 +144,7 @@ uint32_t steer_hash(const struct test_spec *spec, uint64_t types, const uint8_t 
 
 void steer_read_key(const struct test_port *port, uint8_t *key)
 {
-	struct rte_eth_rss_conf conf = { key, RSS_KEY_BYTES, 0 };
+	struct rte_eth_rss_conf conf = { .rss_key = key, .rss_key_len = RSS_KEY_BYTES };
 
 	assert_int_equal(rte_eth_dev_rss_hash_conf_get(port->id, &conf), 0);
 	assert_int_equal(conf.rss_key_len, RSS_KEY_BYTES);
