@@ -10,6 +10,12 @@ codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null || true)
 # meson uses ccache if it is installed, and ccache fails when it has nowhere to write.
 [[ -w ${HOME:-} || -n ${CCACHE_DIR:-} ]] || export CCACHE_DISABLE=1
 
+# A script that does not answer --help itself does so with the comment at its top.
+if [[ ${1:-} == -h || ${1:-} == --help ]] && ! grep -q -e '--help)' "$0"; then
+	sed -n '3,${/^#/!q; s/^# \?//p}' "$0"
+	exit
+fi
+
 say() {
 	echo "${0##*/}: $*" >&2
 }

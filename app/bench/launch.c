@@ -146,12 +146,14 @@ json_t *launch_worker(const struct scenario *scenario, enum measure measure)
 	snprintf(folder, sizeof(folder), "%s/mlxk-bench.XXXXXX",
 		 temporary && *temporary ? temporary : P_tmpdir);
 	if (!mkdtemp(folder)) {
+		cli_progress_clear();
 		cli_fail(0, "cannot make %s: %s; set TMPDIR", folder, strerror(errno));
 		return NULL;
 	}
 	handle_signals(pass_on);
 	snprintf(path, sizeof(path), "%s/" RESULT_FILE, folder);
 	status = run_worker(scenario, measure, folder);
+	cli_progress_clear();
 	if (status == 0)
 		result = json_load_file(path, 0, NULL);
 	if (!result && !interruption) {

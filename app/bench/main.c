@@ -19,6 +19,7 @@ struct request {
 	bool is_worker;
 	enum measure only; /* MEASURES for all */
 	const char *device_arguments[SIDES];
+	unsigned int begun, scenario_count;
 };
 
 static void print_help(void)
@@ -30,9 +31,10 @@ static void print_help(void)
 	     "  --ours=LIST, --stock=LIST     device arguments, in place of the scenario's\n"
 	     "  --json                        print the report as JSON\n"
 	     "  --help, --version\n\n"
-	     "Scenarios (all by default), each by how it differs from the first:");
+	     "All scenarios run by default. Each is described by how it differs from the first.\n\n"
+	     "Scenarios:");
 	for (const struct scenario *scenario = scenarios; scenario->name; scenario++)
-		printf("  %-15s%s\n", scenario->name, scenario->description);
+		printf("  %-14s  %s\n", scenario->name, scenario->description);
 }
 
 static const struct scenario *find_scenario(const char *name)
@@ -106,14 +108,17 @@ static bool is_wanted(const struct request *request, const struct scenario *scen
 	       (measure != MEASURE_BUS || scenario->workload->counts_bus);
 }
 
-static bool run_scenario(const struct request *request, const struct scenario *row, json_t *report)
+static bool run_scenario(struct request *request, const struct scenario *row, json_t *report)
 {
 	struct scenario scenario = as_requested(request, row);
 	json_t *results[MEASURES] = { 0 };
 	bool good = true, measured = false;
 
+	request->begun++;
 	for (enum measure measure = 0; good && measure < MEASURES; measure++) {
 		if (is_wanted(request, &scenario, measure)) {
+			cli_progress("%u of %u: %s, %s", request->begun, request->scenario_count,
+				     scenario.name, measure_names[measure]);
 			results[measure] = launch_worker(&scenario, measure);
 			good = measured = results[measure] != NULL;
 		}
@@ -143,6 +148,9 @@ int main(int argc, char **argv)
 
 		return measure_run(&scenario, request.only) ? EXIT_FAILURE : EXIT_SUCCESS;
 	}
+	request.scenario_count = argc - optind;
+	while (optind == argc && scenarios[request.scenario_count].name)
+		request.scenario_count++;
 	report = report_create();
 	if (!request.json)
 		report_print_heading(report);

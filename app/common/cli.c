@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include <rte_version.h>
 
@@ -33,6 +34,26 @@ void cli_set_place(const char *file, unsigned int line)
 {
 	place_file = file;
 	place_line = line;
+}
+
+void cli_progress_clear(void)
+{
+	if (isatty(STDERR_FILENO))
+		fputs("\r\033[K", stderr);
+}
+
+void cli_progress(const char *format, ...)
+{
+	va_list args;
+
+	if (!isatty(STDERR_FILENO))
+		return;
+	fflush(stdout);
+	cli_progress_clear();
+	fprintf(stderr, "%s: ", program_invocation_short_name);
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
 }
 
 bool cli_parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *value)

@@ -14,6 +14,10 @@ __attribute__((format(printf, 2, 3))) int cli_fail(int err, const char *format, 
 /* Names the line of a file that later errors are about. A null `file` clears it. */
 void cli_set_place(const char *file, unsigned int line);
 
+/* Shows one line of progress in place of the last, if standard error is a terminal. */
+__attribute__((format(printf, 1, 2))) void cli_progress(const char *format, ...);
+void cli_progress_clear(void);
+
 /* Reads a whole decimal or 0x number that lies in [min, max]. */
 bool cli_parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *value);
 
