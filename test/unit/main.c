@@ -39,6 +39,11 @@ void test_needs_model(void)
 		skip();
 }
 
+const char *test_card(void)
+{
+	return getenv("MLXK_TEST_CARD");
+}
+
 const char *test_device_address(unsigned int index)
 {
 	if (index >= device_count)

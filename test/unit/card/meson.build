@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
-# Suites that never ask for the model, so that they also run on a card.
+# Suites that never ask for the model. test/e2e/test_check_card.py runs card_autotest.
 
 if not jansson_dep.found()
   subdir_done()
 endif
 
-unit_sources += files('info.c')
-unit_deps += jansson_dep
+unit_sources += files('ethernet.c', 'info.c', 'link.c', 'no_model.c')
+unit_deps += [jansson_dep, declare_dependency(link_args: '-Wl,--wrap=dlsym')]
 
 info_variants = {
   'vf': ['--set', 'vf=1'],

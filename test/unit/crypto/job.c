@@ -245,7 +245,7 @@ void test_crypto_pass(struct test_crypto *rig, struct test_crypto_job *jobs, uns
 		for (unsigned int i = 0; i < burst; i++)
 			assert_ptr_equal(ops[i], jobs[back++].op);
 		idle = burst ? 0 : idle + 1;
-		assert_true(idle < MAX_IDLE_ROUNDS);
+		assert_true(idle < test_patience(MAX_IDLE_ROUNDS));
 	}
 }
 

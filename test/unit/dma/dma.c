@@ -21,8 +21,7 @@ static void open_device(void)
 						    .nb_desc = JOBS };
 	uint64_t seed = 1;
 
-	test_needs_model();
-	assert_int_equal(mlxk_sim_park(), 0);
+	test_park();
 	assert_int_equal(test_device_probe(0, "class=dma"), 0);
 	device = (int16_t)rte_dma_get_dev_id_by_name(test_device_address(0));
 	assert_int_equal(rte_dma_configure(device, &(struct rte_dma_conf){ .nb_vchans = 1 }), 0);
@@ -39,7 +38,7 @@ static void close_device(void)
 	assert_true(memcmp(to, expected, AREA) == 0);
 	assert_int_equal(rte_dma_stop(device), 0);
 	assert_int_equal(rte_dma_close(device), 0);
-	assert_int_equal(mlxk_sim_objects(0, NULL, NULL, 0), 0);
+	assert_int_equal(test_objects(NULL), 0);
 	rte_free(from);
 	rte_free(to);
 }
@@ -63,7 +62,7 @@ static uint16_t finish(unsigned int count, enum rte_dma_status_code *statuses)
 
 	assert_int_equal(rte_dma_submit(device, 0), 0);
 	for (unsigned int steps = 0; back < count; steps++) {
-		assert_in_range(steps, 0, 4 * JOBS);
+		assert_in_range(steps, 0, test_patience(4 * JOBS));
 		test_step();
 		back += rte_dma_completed_status(device, 0, JOBS, &last, statuses + back);
 	}

@@ -23,6 +23,8 @@ const char *rig_device_name(unsigned int index)
 	struct mlxk_device_id *ids;
 	size_t count;
 
+	if (test_card() && index == 0)
+		return test_card();
 	OK(mlxk_device_list(MLXK_DEVICES_ALL, &ids, &count));
 	if (index >= count)
 		fail_msg("there is no adapter %u; run under mlxk-sim", index);

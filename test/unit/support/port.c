@@ -4,6 +4,7 @@
 #include "test/unit/support/port.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <ethdev_driver.h>
 #include <rte_dev.h>
@@ -13,6 +14,8 @@
 #define SPARE_MBUFS 1024
 /* Polls that may find nothing before a queue counts as empty: one may only restart it. */
 #define IDLE_POLLS 2
+#define CARD_STEP_US 100
+#define CARD_STEPS 600000
 
 void test_device_remove(unsigned int device)
 {
@@ -146,7 +149,28 @@ void test_inject(const struct test_port *port, const struct test_frame *frame)
 
 void test_step(void)
 {
-	assert_true(mlxk_sim_step() >= 0);
+	if (test_card())
+		usleep(CARD_STEP_US);
+	else
+		assert_true(mlxk_sim_step() >= 0);
+}
+
+void test_park(void)
+{
+	if (test_card())
+		return;
+	test_needs_model();
+	assert_int_equal(mlxk_sim_park(), 0);
+}
+
+int test_objects(const char *type)
+{
+	return test_card() ? 0 : mlxk_sim_objects(0, type, NULL, 0);
+}
+
+unsigned int test_patience(unsigned int steps)
+{
+	return test_card() ? CARD_STEPS : steps;
 }
 
 unsigned int test_receive(const struct test_port *port, uint16_t queue, struct rte_mbuf **packets,

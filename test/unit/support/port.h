@@ -57,6 +57,12 @@ void test_pool_free(struct rte_mempool *pool);
 void test_inject(const struct test_port *port, const struct test_frame *frame);
 void test_step(void);
 
+/* For a rig that also serves test_card(), where a step is a short pause and no object is seen. */
+void test_park(void);
+int test_objects(const char *type);
+/* How many steps may pass in vain: `steps` on the model, and only a hang's worth on a card. */
+unsigned int test_patience(unsigned int steps);
+
 /* Steps, then polls until the queue is empty or `packets` is full. */
 unsigned int test_receive(const struct test_port *port, uint16_t queue, struct rte_mbuf **packets,
 			  unsigned int most);

@@ -37,6 +37,9 @@ void test_suite_register(struct test_suite *suite);
 /* Skips the test on a card. */
 void test_needs_model(void);
 
+/* MLXK_TEST_CARD: the address of the one adapter to use, as a card. NULL in a run on the model. */
+const char *test_card(void);
+
 /* The PCI address of the `index`th device that EAL probed. The test fails if there is none. */
 const char *test_device_address(unsigned int index);
 
