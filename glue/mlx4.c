@@ -92,7 +92,8 @@ LACKS(umem_deregister, struct mlx5dv_devx_umem *umem)
 LACKS(eq_number, struct ibv_context *context, uint32_t vector, uint32_t *eqn)
 LACKS(devx_command, struct ibv_context *context, COMMAND)
 LACKS(devx_create, struct ibv_context *context, COMMAND, struct mlx5dv_devx_obj **object)
-LACKS(devx_object_command, struct mlx5dv_devx_obj *object, COMMAND)
+LACKS(devx_modify, struct mlx5dv_devx_obj *object, COMMAND)
+LACKS(devx_query, struct mlx5dv_devx_obj *object, COMMAND)
 LACKS(devx_destroy, struct mlx5dv_devx_obj *object)
 LACKS(devx_channel_create, struct ibv_context *context, struct mlx5dv_devx_event_channel **channel,
       int *fd)
@@ -108,32 +109,4 @@ static void uar_free(struct mlx5dv_devx_uar *uar) {}
 static void devx_channel_destroy(struct mlx5dv_devx_event_channel *channel) {}
 /* clang-format on */
 
-const struct mlxk_glue mlxk_glue_table = {
-	GLUE_VERBS_ENTRIES,
-	.device_describe = device_describe,
-	.open = open_device,
-	.set_allocator = set_allocator,
-	.pd_number = pd_number,
-	.matcher_create = matcher_create,
-	.matcher_destroy = matcher_destroy,
-	.flow_create = flow_create,
-	.uar_alloc = uar_alloc,
-	.uar_free = uar_free,
-	.umem_register = umem_register,
-	.umem_deregister = umem_deregister,
-	.eq_number = eq_number,
-	.devx_command = devx_command,
-	.devx_create = devx_create,
-	.devx_modify = devx_object_command,
-	.devx_query = devx_object_command,
-	.devx_destroy = devx_destroy,
-	.devx_channel_create = devx_channel_create,
-	.devx_channel_destroy = devx_channel_destroy,
-	.devx_subscribe = devx_subscribe,
-	.devx_event_get = devx_event_get,
-	.cq_create = cq_create,
-	.cq_export = cq_export,
-	.qp_create = qp_create,
-	.qp_export = qp_export,
-	.devx_qp_modify = devx_qp_modify,
-};
+#include "glue/table.h"

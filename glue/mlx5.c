@@ -12,7 +12,7 @@ static void device_describe(struct ibv_device *device, struct mlxk_glue_device *
 	glue_describe(device, mlx5dv_is_supported(device), info);
 }
 
-static int open_with_devx(struct ibv_device *device, struct ibv_context **context)
+static int open_device(struct ibv_device *device, struct ibv_context **context)
 {
 	struct mlx5dv_context_attr attr = { .flags = MLX5DV_CONTEXT_FLAGS_DEVX };
 
@@ -126,6 +126,11 @@ static int uar_alloc(struct ibv_context *context, bool write_combining, struct m
 	return 0;
 }
 
+static void uar_free(struct mlx5dv_devx_uar *uar)
+{
+	mlx5dv_devx_free_uar(uar);
+}
+
 static int umem_register(struct ibv_context *context, void *start, size_t bytes,
 			 unsigned int access, struct mlx5dv_devx_umem **umem, uint32_t *id)
 {
@@ -185,6 +190,11 @@ static int devx_channel_create(struct ibv_context *context,
 		return glue_errno();
 	*fd = (*channel)->fd;
 	return 0;
+}
+
+static void devx_channel_destroy(struct mlx5dv_devx_event_channel *channel)
+{
+	mlx5dv_devx_destroy_event_channel(channel);
 }
 
 static int devx_subscribe(struct mlx5dv_devx_event_channel *channel, struct mlx5dv_devx_obj *object,
@@ -288,32 +298,4 @@ static int devx_qp_modify(struct ibv_qp *qp, const void *in, size_t in_bytes, vo
 	return glue_status(mlx5dv_devx_qp_modify(qp, in, in_bytes, out, out_bytes));
 }
 
-const struct mlxk_glue mlxk_glue_table = {
-	GLUE_VERBS_ENTRIES,
-	.device_describe = device_describe,
-	.open = open_with_devx,
-	.set_allocator = set_allocator,
-	.pd_number = pd_number,
-	.matcher_create = matcher_create,
-	.matcher_destroy = matcher_destroy,
-	.flow_create = flow_create,
-	.uar_alloc = uar_alloc,
-	.uar_free = mlx5dv_devx_free_uar,
-	.umem_register = umem_register,
-	.umem_deregister = umem_deregister,
-	.eq_number = eq_number,
-	.devx_command = devx_command,
-	.devx_create = devx_create,
-	.devx_modify = devx_modify,
-	.devx_query = devx_query,
-	.devx_destroy = devx_destroy,
-	.devx_channel_create = devx_channel_create,
-	.devx_channel_destroy = mlx5dv_devx_destroy_event_channel,
-	.devx_subscribe = devx_subscribe,
-	.devx_event_get = devx_event_get,
-	.cq_create = cq_create,
-	.cq_export = cq_export,
-	.qp_create = qp_create,
-	.qp_export = qp_export,
-	.devx_qp_modify = devx_qp_modify,
-};
+#include "glue/table.h"

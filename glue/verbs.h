@@ -53,32 +53,4 @@ struct ibv_device *glue_cq_device(struct ibv_cq *cq);
 int glue_cq_destroy(struct ibv_cq *cq);
 int glue_qp_destroy(struct ibv_qp *qp);
 
-/* clang-format off */
-#define GLUE_VERBS_ENTRIES \
-	.abi = MLXK_GLUE_ABI, \
-	.size = sizeof(struct mlxk_glue), \
-	.fork_init = glue_fork_init, \
-	.device_list = glue_device_list, \
-	.device_list_free = ibv_free_device_list, \
-	.close = glue_close, \
-	.context_describe = glue_context_describe, \
-	.query_device = glue_query_device, \
-	.query_port = glue_query_port, \
-	.read_clock = glue_read_clock, \
-	.async_event_get = glue_async_event_get, \
-	.pd_alloc = glue_pd_alloc, \
-	.pd_free = glue_pd_free, \
-	.mr_register = glue_mr_register, \
-	.mr_deregister = glue_mr_deregister, \
-	.channel_create = glue_channel_create, \
-	.channel_destroy = glue_channel_destroy, \
-	.cq_event_get = glue_cq_event_get, \
-	.cq_events_ack = ibv_ack_cq_events, \
-	.flow_destroy = glue_flow_destroy, \
-	.pd_context = glue_pd_context, \
-	.cq_device = glue_cq_device, \
-	.cq_destroy = glue_cq_destroy, \
-	.qp_destroy = glue_qp_destroy
-/* clang-format on */
-
 #endif
