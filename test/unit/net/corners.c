@@ -119,6 +119,29 @@ TEST(a_lent_stride_has_its_iova)
 	test_port_close(&port);
 }
 
+static int swap_iova(const struct rte_memseg_list *list __rte_unused, const struct rte_memseg *page,
+		     void *unused __rte_unused)
+{
+	((struct rte_memseg *)page)->iova ^= page->len;
+	return 0;
+}
+
+/* With IOVA as PA, which EAL picks without an IOMMU, neighbouring pages need not be neighbours. */
+TEST(a_stride_with_no_iova_is_copied)
+{
+	struct rte_mbuf *packet;
+	struct test_port port;
+
+	rte_memseg_walk(swap_iova, NULL);
+	test_port_open(&port, &(struct test_setup){ .args = MPRQ });
+	rte_memseg_walk(swap_iova, NULL);
+	packet = test_receive_one(&port, 0, numbered(0, 1000));
+	assert_false(RTE_MBUF_HAS_EXTBUF(packet));
+	assert_memory_equal(rte_pktmbuf_mtod(packet, void *), frame.bytes, 1000);
+	rte_pktmbuf_free(packet);
+	test_port_close(&port);
+}
+
 /* As with every working driver, the record and the doorbell then name the same index. */
 TEST(arming_publishes_what_has_been_read)
 {
@@ -173,6 +196,7 @@ MLXK_TEST_SUITE(corners_autotest, cmocka_unit_test(marks_survive_a_long_burst),
 		cmocka_unit_test(the_longest_chain_leaves_beside_any_inline_minimum),
 		cmocka_unit_test(lent_strides_come_back_from_a_port_with_fast_free),
 		cmocka_unit_test(a_lent_stride_has_its_iova),
+		cmocka_unit_test(a_stride_with_no_iova_is_copied),
 		cmocka_unit_test(arming_publishes_what_has_been_read))
 MLXK_TEST_SUITE(inline_mode_autotest,
 		cmocka_unit_test(an_sq_names_its_inline_mode_as_the_stock_drivers_does))
