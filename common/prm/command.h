@@ -140,10 +140,6 @@ enum mlxk_hash_function {
 #define MLXK_HASH_DST_PORT 0x08
 #define MLXK_HASH_SPI 0x10
 
-/* tirc.self_lb_block */
-#define MLXK_BLOCK_OWN_UNICAST 0x1
-#define MLXK_BLOCK_OWN_MULTICAST 0x2
-
 /* match_criteria_enable: the 64-byte blocks of fte_match_param that a mask uses. */
 #define MLXK_MATCH_OUTER 0x01
 #define MLXK_MATCH_MISC 0x02

@@ -145,14 +145,7 @@ struct mlxk_umr_ctrl_seg {
 	uint8_t reserved16[32];
 };
 
-/* mlxk_mkey_seg.free, access and flags_pd */
-#define MLXK_KEY_FREE 0x40
-#define MLXK_KEY_LOCAL_READ 0x04
-#define MLXK_KEY_LOCAL_WRITE 0x08
-#define MLXK_KEY_REMOTE_READ 0x10
-#define MLXK_KEY_REMOTE_WRITE 0x20
-#define MLXK_KEY_ATOMIC 0x40
-#define MLXK_KEY_BSF_ENABLE 0x40000000
+/* mlxk_mkey_seg.flags_pd */
 #define MLXK_KEY_SIGERR_PARITY 0x04000000
 
 /* The same 64 bytes as the layout `mkc`. */
@@ -285,11 +278,6 @@ struct mlxk_psv_seg {
 #define MLXK_DEFLATE_DYNAMIC_SHIFT 20
 #define MLXK_DEFLATE_LOG_BLOCK_MAX 15
 #define MLXK_DEFLATE_DYNAMIC 15
-/* Of decompress, where 0 means deflate. */
-#define MLXK_LZ4 0x00000200
-#define MLXK_LZ4_PLAIN 0x00100000
-#define MLXK_LZ4_CHECKSUM 0x00200000
-#define MLXK_LZ4_INDEPENDENT 0x00400000
 /* Of crypto, whose second control word is the DEK. */
 #define MLXK_GCM 0x03000000
 #define MLXK_GCM_DECRYPT 0x00100000
@@ -318,8 +306,6 @@ struct mlxk_mmo_opaque {
 /* The checksums' byte offsets on a card that has MLXK_CAP_BIT_INFLATE_V2 or LZ4. */
 #define MLXK_OPAQUE_V2_CRC32 12
 #define MLXK_OPAQUE_V2_ADLER32 16
-#define MLXK_OPAQUE_V2_CRC32C 20
-#define MLXK_OPAQUE_V2_XXH32 24
 /* The byte offsets of what GCM reads there: 12 bytes of IV, and two 32-bit lengths. */
 #define MLXK_OPAQUE_GCM_IV 12
 #define MLXK_OPAQUE_GCM_TAG_BYTES 24
