@@ -9,6 +9,7 @@
 #include <rte_compressdev_pmd.h>
 
 #include "common/offload/engines.h"
+#include "drivers/common/locked.h"
 #include "drivers/common/ring.h"
 #include "drivers/common/stage.h"
 
@@ -51,6 +52,7 @@ struct mlxk_compress_queue {
 	struct mlxk_stage stage;
 	const struct mlxk_compress_device *device;
 	struct rte_compressdev_stats stats;
+	rte_spinlock_t lock; /* With qp_lock_en. */
 };
 
 /* xform.c */

@@ -19,11 +19,13 @@ MLXK_LOG_DEFINE("pmd.compress.mlxk")
 
 struct args {
 	uint64_t log_block;
+	uint64_t locks_queues;
 };
 
 static const struct mlxk_devarg devargs[] = {
 	{ "log-block-size", MLXK_DEVARG_NUMBER, offsetof(struct args, log_block), LOG_MIN_BLOCK,
 	  MLXK_DEFLATE_LOG_BLOCK_MAX, MLXK_DEFLATE_LOG_BLOCK_MAX, NULL },
+	{ "qp_lock_en", MLXK_DEVARG_NUMBER, offsetof(struct args, locks_queues), .max = 1 },
 	{ 0 },
 };
 
@@ -166,6 +168,20 @@ static struct rte_compressdev_ops ops = {
 	.private_xform_free = mlxk_compress_xform_free,
 };
 
+static uint16_t enqueue_locked(void *opaque, struct rte_comp_op **moved, uint16_t count)
+{
+	struct mlxk_compress_queue *queue = opaque;
+
+	return MLXK_LOCKED(&queue->lock, mlxk_compress_enqueue(queue, moved, count));
+}
+
+static uint16_t dequeue_locked(void *opaque, struct rte_comp_op **moved, uint16_t count)
+{
+	struct mlxk_compress_queue *queue = opaque;
+
+	return MLXK_LOCKED(&queue->lock, mlxk_compress_dequeue(queue, moved, count));
+}
+
 static int probe(struct mlxk_pci_function *function, const void *args)
 {
 	struct rte_compressdev_pmd_init_params params = { .socket_id =
@@ -192,6 +208,10 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 	compressdev->feature_flags = RTE_COMPDEV_FF_HW_ACCELERATED;
 	compressdev->enqueue_burst = mlxk_compress_enqueue;
 	compressdev->dequeue_burst = mlxk_compress_dequeue;
+	if (((const struct args *)args)->locks_queues) {
+		compressdev->enqueue_burst = enqueue_locked;
+		compressdev->dequeue_burst = dequeue_locked;
+	}
 	return 0;
 }
 

@@ -17,6 +17,7 @@ struct mlxk_crypto_args {
 	uint64_t keytag;
 	uint64_t credential_id;
 	uint64_t kek_id;
+	uint64_t locks_queues;
 	const char *credential_file;
 	const char *mode;
 };

@@ -192,6 +192,10 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 	cryptodev->feature_flags = device->features;
 	cryptodev->enqueue_burst = device->algorithm->enqueue;
 	cryptodev->dequeue_burst = device->algorithm->dequeue;
+	if (((const struct mlxk_crypto_args *)args)->locks_queues) {
+		cryptodev->enqueue_burst = mlxk_crypto_enqueue_locked;
+		cryptodev->dequeue_burst = mlxk_crypto_dequeue_locked;
+	}
 	rte_cryptodev_pmd_probing_finish(cryptodev);
 	return 0;
 }

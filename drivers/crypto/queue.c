@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Sets queue pairs up, and releases them. */
+/* Sets queue pairs up, releases them, and locks them for programs that ask. */
 
 #include "drivers/crypto/queue.h"
 
@@ -66,4 +66,18 @@ int mlxk_crypto_queue_setup(struct mlxk_crypto_device *device, uint32_t operatio
 	if (err)
 		mlxk_crypto_queue_release(slot);
 	return err;
+}
+
+uint16_t mlxk_crypto_enqueue_locked(void *given, struct rte_crypto_op **ops, uint16_t count)
+{
+	struct mlxk_crypto_queue *queue = given;
+
+	return MLXK_LOCKED(&queue->lock, queue->device->algorithm->enqueue(queue, ops, count));
+}
+
+uint16_t mlxk_crypto_dequeue_locked(void *given, struct rte_crypto_op **ops, uint16_t room)
+{
+	struct mlxk_crypto_queue *queue = given;
+
+	return MLXK_LOCKED(&queue->lock, queue->device->algorithm->dequeue(queue, ops, room));
 }

@@ -7,6 +7,7 @@
 #ifndef MLXK_CRYPTO_QUEUE_H
 #define MLXK_CRYPTO_QUEUE_H
 
+#include "drivers/common/locked.h"
 #include "drivers/common/ring.h"
 #include "drivers/crypto/device.h"
 
@@ -20,12 +21,17 @@ struct mlxk_crypto_queue {
 	struct rte_cryptodev_stats stats;
 	struct mlxk_crypto_device *device;
 	bool half_released; /* A release failed, and must be repeated. */
+	rte_spinlock_t lock; /* With qp_lock_en. */
 };
 
 /* `*slot` is NULL, or a queue to replace. */
 int mlxk_crypto_queue_setup(struct mlxk_crypto_device *device, uint32_t operations, int socket,
 			    void **slot);
 int mlxk_crypto_queue_release(void **slot);
+
+/* The algorithm's bursts, for a program that enqueues on one lcore and dequeues on another. */
+uint16_t mlxk_crypto_enqueue_locked(void *given, struct rte_crypto_op **ops, uint16_t count);
+uint16_t mlxk_crypto_dequeue_locked(void *given, struct rte_crypto_op **ops, uint16_t room);
 
 static __rte_always_inline uint16_t mlxk_crypto_accept(struct mlxk_crypto_queue *queue,
 						       struct rte_crypto_op **ops, uint16_t offered)

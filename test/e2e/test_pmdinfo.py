@@ -28,7 +28,7 @@ def keys_of_table(page, heading):
 @pytest.mark.parametrize("name, keys", [
     ("net_mlxk", keys_of_table("device-arguments.md", "Honoured")),
     ("crypto_mlxk", keys_of_table("crypto.md", "Device arguments")),
-    ("compress_mlxk", {"log-block-size"}),
+    ("compress_mlxk", {"log-block-size", "qp_lock_en"}),
     ("dma_mlxk", set()),
 ], ids=["net", "crypto", "compress", "dma"])
 def test_ids_arguments_and_modules(build, drivers, name, keys):

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The compress driver against zlib, both ways. */
 
+#include <pthread.h>
+#include <sched.h>
+
 #include <rte_compressdev.h>
 #include <rte_malloc.h>
 #include <zlib.h>
@@ -25,14 +28,14 @@ struct job {
 static struct job jobs[QUEUE];
 static uint8_t scratch[ROOM], restored[ROOM];
 
-static void open_device(void)
+static void open_device_with(const char *args)
 {
 	struct rte_compressdev_config config = { .nb_queue_pairs = 1, .max_nb_priv_xforms = 8 };
 	int id;
 
 	test_needs_model();
 	assert_int_equal(mlxk_sim_park(), 0);
-	assert_int_equal(test_device_probe(0, "class=compress"), 0);
+	assert_int_equal(test_device_probe(0, args), 0);
 	id = rte_compressdev_get_dev_id("mlx5_0");
 	assert_true(id >= 0);
 	device = id;
@@ -40,6 +43,11 @@ static void open_device(void)
 	assert_int_equal(rte_compressdev_queue_pair_setup(device, 0, QUEUE, 0), 0);
 	assert_int_equal(rte_compressdev_start(device), 0);
 	pool = test_pool_create(4000, RTE_PKTMBUF_HEADROOM + 3000);
+}
+
+static void open_device(void)
+{
+	open_device_with("class=compress");
 }
 
 static void close_device(void)
@@ -460,6 +468,45 @@ TEST(an_adapter_that_only_decompresses_refuses_the_rest)
 	close_device();
 }
 
+static void *enqueue_all(void *unused __rte_unused)
+{
+	for (unsigned int i = 0; i < QUEUE; i++)
+		rte_compressdev_enqueue_burst(device, 0, &(struct rte_comp_op *){ &jobs[i].op }, 1);
+	return NULL;
+}
+
+/* Chains, since both bursts then work on the stage. */
+TEST(one_thread_enqueues_while_another_dequeues)
+{
+	uint64_t seed = 1;
+	void *copy;
+
+	open_device_with("class=compress,qp_lock_en=1");
+	copy = create(undoing(RTE_COMP_ALGO_NULL));
+	for (unsigned int round = 0; round < 50; round++) {
+		pthread_t thread;
+
+		for (struct job *job = jobs; job < jobs + QUEUE; job++) {
+			invent(job, &seed);
+			prepare(&job->op, copy, job->plain, job->plain_bytes, job->plain_bytes, 1,
+				600);
+		}
+		assert_int_equal(pthread_create(&thread, NULL, enqueue_all, NULL), 0);
+		for (unsigned int back = 0; back < QUEUE; sched_yield()) {
+			struct rte_comp_op *op;
+
+			test_step();
+			while (rte_compressdev_dequeue_burst(device, 0, &op, 1))
+				assert_ptr_equal(op, &jobs[back++].op);
+		}
+		assert_int_equal(pthread_join(thread, NULL), 0);
+		for (unsigned int i = 0; i < QUEUE; i++)
+			assert_restored(&jobs[i], false);
+	}
+	assert_int_equal(rte_compressdev_private_xform_free(device, copy), 0);
+	close_device();
+}
+
 TEST(an_adapter_without_engines_refuses_the_class_and_takes_another)
 {
 	struct test_port port;
@@ -478,7 +525,8 @@ MLXK_TEST_SUITE(compress_autotest, cmocka_unit_test(random_jobs_agree_with_zlib)
 		cmocka_unit_test(a_bad_job_fails_alone_with_its_source_untouched),
 		cmocka_unit_test(a_copy_with_too_little_room_never_reaches_the_adapter),
 		cmocka_unit_test(a_heap_buffer_that_is_freed_and_allocated_again),
-		cmocka_unit_test(a_full_queue_takes_no_more))
+		cmocka_unit_test(a_full_queue_takes_no_more),
+		cmocka_unit_test(one_thread_enqueues_while_another_dequeues))
 /* EAL's memory must be bounded. */
 MLXK_TEST_SUITE(compress_memory_autotest,
 		cmocka_unit_test(a_chain_too_long_to_stage_blocks_nobody_after_an_error))

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* AES-XTS against OpenSSL, and its bad operations. */
 
+#include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include <rte_errno.h>
@@ -291,6 +293,50 @@ TEST(a_heap_buffer_that_is_freed_and_allocated_again)
 	test_crypto_close(&rig);
 }
 
+static void *enqueue_all(void *unused __rte_unused)
+{
+	for (unsigned int i = 0; i < JOBS; i++)
+		while (!rte_cryptodev_enqueue_burst(rig.id, rig.queue, &jobs[i].op, 1))
+			sched_yield();
+	return NULL;
+}
+
+/* More than the adapter holds, so that dequeues post too. */
+TEST(one_thread_enqueues_while_another_dequeues)
+{
+	struct test_crypto_session session = { 0 };
+
+	test_crypto_open(&rig, "qp_lock_en=1", 256);
+	test_crypto_session_create(&rig, &session);
+	for (unsigned int round = 0; round < 20; round++) {
+		pthread_t thread;
+
+		for (unsigned int i = 0; i < JOBS; i++) {
+			jobs[i] = (struct test_crypto_job){ &session, .bytes = 64,
+							    .source_mbufs = 2 };
+			test_crypto_job_build(&rig, &jobs[i]);
+		}
+		assert_int_equal(pthread_create(&thread, NULL, enqueue_all, NULL), 0);
+		for (unsigned int back = 0; back < JOBS;) {
+			struct rte_crypto_op *op;
+
+			if (rte_cryptodev_dequeue_burst(rig.id, rig.queue, &op, 1)) {
+				assert_ptr_equal(op, jobs[back++].op);
+			} else {
+				test_step();
+				sched_yield();
+			}
+		}
+		assert_int_equal(pthread_join(thread, NULL), 0);
+		for (unsigned int i = 0; i < JOBS; i++)
+			test_crypto_job_check(&jobs[i]);
+	}
+	test_crypto_session_free(&rig, &session);
+	test_crypto_close(&rig);
+}
+
+MLXK_TEST_SUITE(crypto_pipeline_autotest,
+		cmocka_unit_test(one_thread_enqueues_while_another_dequeues))
 MLXK_TEST_SUITE(xts_autotest, cmocka_unit_test(random_operations_equal_openssl_at_every_depth),
 		cmocka_unit_test(long_runs_of_like_operations),
 		cmocka_unit_test(a_mebibyte_in_many_pieces),
