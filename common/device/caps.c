@@ -99,7 +99,6 @@ int mlxk_dev_query_caps(struct mlxk_device *dev, struct mlxk_dev_caps *caps)
 	*caps = (struct mlxk_dev_caps){
 		.log_max_cq_size = GENERAL(log_max_cq_sz),
 		.log_max_wq_size = GENERAL(log_max_wq_sz),
-		.log_max_cqs = GENERAL(log_max_cq),
 		.log_max_rqs = GENERAL(log_max_rq),
 		.log_max_sqs = GENERAL(log_max_sq),
 		.log_max_klms = GENERAL(log_max_klm_list_size),
@@ -107,12 +106,10 @@ int mlxk_dev_query_caps(struct mlxk_device *dev, struct mlxk_dev_caps *caps)
 		.max_receive_wqe_bytes = GENERAL(max_wqe_sz_rq),
 		.compression = GENERAL(cqe_compression),
 		.compression_128 = GENERAL(cqe_compression_128),
-		.mini_stride_index = GENERAL(mini_cqe_resp_stride_index),
 		.striding_rq = GENERAL(striding_rq),
 		.few_strides = GENERAL(ext_stride_num_range),
 		.rq_timestamps = GENERAL(rq_ts_format),
 		.sq_timestamps = GENERAL(sq_ts_format),
-		.clock_khz = GENERAL(device_frequency_khz),
 	};
 	if (GENERAL(port_type) == MLXK_PORT_TYPE_ETHERNET && GENERAL(eth_net_offloads))
 		err = query_ethernet(dev, general, &caps->eth);

@@ -41,7 +41,6 @@ struct mlxk_dev_flow_caps {
 struct mlxk_dev_caps {
 	uint8_t log_max_cq_size;
 	uint8_t log_max_wq_size;
-	uint8_t log_max_cqs;
 	uint8_t log_max_rqs;
 	uint8_t log_max_sqs;
 	uint8_t log_max_klms;
@@ -49,12 +48,10 @@ struct mlxk_dev_caps {
 	uint16_t max_receive_wqe_bytes;
 	bool compression;
 	bool compression_128;
-	bool mini_stride_index;
 	bool striding_rq;
 	bool few_strides; /* From 2^3 in a WQE, not only from 2^9. */
 	enum mlxk_ts_cap rq_timestamps;
 	enum mlxk_ts_cap sq_timestamps;
-	uint32_t clock_khz;
 	struct mlxk_dev_eth_caps eth;
 	struct mlxk_dev_flow_caps flow;
 };
@@ -65,10 +62,13 @@ int mlxk_dev_query_cap_page(struct mlxk_device *dev, enum mlxk_cap_page which, v
 
 int mlxk_dev_query_caps(struct mlxk_device *dev, struct mlxk_dev_caps *caps);
 
-/* A queue's ts_format. Free-running is refused by an adapter that only keeps real time. */
+/*
+ * A queue's ts_format. Free-running is the only clock that the kernel lets us read. The default
+ * follows the firmware's mode, so it is only for an adapter that keeps nothing but real time.
+ */
 static inline enum mlxk_ts_format mlxk_ts_format(enum mlxk_ts_cap cap)
 {
-	return cap == MLXK_TS_CAP_FREE_RUNNING ? MLXK_TS_FREE_RUNNING : MLXK_TS_DEFAULT;
+	return cap == MLXK_TS_CAP_REAL_TIME ? MLXK_TS_DEFAULT : MLXK_TS_FREE_RUNNING;
 }
 
 #endif

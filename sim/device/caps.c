@@ -247,7 +247,7 @@ static int access_register(struct sim_command *command)
 	if (command->out_size < MLXK_SIZE(access_register_out) + MLXK_SIZE(register_mtutc))
 		return sim_decline(command, MLXK_STATUS_BAD_OUTPUT_LENGTH,
 				   "its reply has no room for the register");
-	if (timestamps == MLXK_MODEL_TS_REAL)
+	if (mlxk_model_keeps_real_time(&command->adapter->model))
 		MLXK_SET(register_mtutc, command->out + MLXK_SIZE(access_register_out),
 			 time_stamp_mode, MLXK_MTUTC_REAL_TIME);
 	return 0;

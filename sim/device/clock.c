@@ -24,13 +24,12 @@ static uint64_t ticks_at(const struct mlxk_adapter *adapter, uint64_t ns)
 	return ns / NS_PER_MS * khz + ns % NS_PER_MS * khz / NS_PER_MS;
 }
 
+/* In every mode, the kernel maps the free-running one. */
 static void show_clock(const struct mlxk_adapter *adapter)
 {
-	bool real_time = adapter->model.timestamps == MLXK_MODEL_TS_REAL;
-
 	if (adapter->clock_words)
 		__atomic_store_n((uint64_t *)adapter->clock_words,
-				 htobe64(sim_clock_stamp(adapter, real_time)), __ATOMIC_RELAXED);
+				 htobe64(sim_clock_stamp(adapter, false)), __ATOMIC_RELAXED);
 }
 
 void sim_clock_advance(void)

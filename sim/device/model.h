@@ -95,6 +95,12 @@ static inline bool mlxk_model_is_ethernet(const struct mlxk_model *model)
 	return model->link_layer == 0;
 }
 
+static inline bool mlxk_model_keeps_real_time(const struct mlxk_model *model)
+{
+	return model->timestamps == MLXK_MODEL_TS_REAL ||
+	       (model->timestamps == MLXK_MODEL_TS_BOTH && model->real_time_mode);
+}
+
 static inline bool mlxk_model_is_bound(const struct mlxk_model *model)
 {
 	return model->present && model->driver == MLXK_MODEL_DRIVER_KERNEL;

@@ -14,7 +14,9 @@ int sim_wq_set_timestamps(struct sim_command *command, struct sim_wq *wq, unsign
 	    (format == MLXK_TS_FREE_RUNNING && offered == MLXK_MODEL_TS_REAL) ||
 	    (format != MLXK_TS_FREE_RUNNING && offered == MLXK_MODEL_TS_FREE))
 		return sim_bad_parameter(command, "ts_format %u is not offered", format);
-	wq->real_time = format == MLXK_TS_REAL_TIME || offered == MLXK_MODEL_TS_REAL;
+	wq->real_time =
+		format == MLXK_TS_REAL_TIME ||
+		(format == MLXK_TS_DEFAULT && mlxk_model_keeps_real_time(&command->adapter->model));
 	return 0;
 }
 

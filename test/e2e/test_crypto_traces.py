@@ -38,6 +38,9 @@ DIFFERENCES = {
         ("CREATE_QP", "size", "0x110", "0x1d0"),
         ("CREATE_QP", r"qpc\.cqn_rcv", "its cqn", "0x0"),
     ],
+    "The kernel asks for free-running timestamps wherever they are offered.": [
+        ("CREATE_QP", r"qpc\.ts_format", "0x0", "0x1"),
+    ],
     "Our rings are sized by WQEs, two to an operation, each of the largest size and each with "
     "room for two completions.": [
         ("CREATE_CQ", r"cq_context\.log_cq_size", "0x8", "0x6"),

@@ -40,6 +40,9 @@ DIFFERENCES = {
         ("CREATE_CQ Rx", r"cq_context\.dbr_addr", "0x2000", "0x10000"),
         ("CREATE_UMEM", r"umem\.num_of_mtt", r"0x2\|0x3\|0x9", r"0x1\|0x11\|0x3\|0x9"),
     ],
+    "As Linux does, we ask for free-running timestamps wherever they are offered.": [
+        ("CREATE_(RQ Rx|SQ)", r"ctx\.ts_format", "0x0", "0x1"),
+    ],
     "We allow the software parser only on queues whose offloads need it.": [
         ("CREATE_SQ", r"ctx\.allow_swp", "0x0", "0x1"),
     ],

@@ -100,6 +100,16 @@ static __rte_always_inline enum mlxk_rx_outcome mlxk_rx_next(struct mlxk_rxq *rx
 	return MLXK_RX_PACKET;
 }
 
+/* Real time comes as seconds and nanoseconds, which could not be subtracted. */
+static inline uint64_t mlxk_rx_timestamp(const struct mlxk_rxq *rxq, const struct mlxk_cqe *cqe)
+{
+	uint64_t stamp = rte_be_to_cpu_64(cqe->timestamp);
+
+	if (rxq->port->caps.rq_timestamps != MLXK_TS_CAP_REAL_TIME)
+		return stamp;
+	return (stamp >> 32) * NS_PER_S + (uint32_t)stamp;
+}
+
 /* Fills a packet's first mbuf as if it were the only one. */
 static __rte_always_inline void mlxk_rx_describe_packet(const struct mlxk_rxq *rxq,
 							const struct mlxk_rx_completion *completion,
@@ -116,7 +126,7 @@ static __rte_always_inline void mlxk_rx_describe_packet(const struct mlxk_rxq *r
 	mlxk_rx_add_extras(cqe, mbuf);
 	if (unlikely(rxq->timestamp_offset)) {
 		*RTE_MBUF_DYNFIELD(mbuf, rxq->timestamp_offset, rte_mbuf_timestamp_t *) =
-			rte_be_to_cpu_64(cqe->timestamp);
+			mlxk_rx_timestamp(rxq, cqe);
 		mbuf->ol_flags |= rxq->timestamp_flag;
 	}
 }

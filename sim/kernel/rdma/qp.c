@@ -64,8 +64,8 @@ static void describe(const struct sim_call *call, const struct mlx5_ib_create_qp
 	MLXK_SET(qpc, qpc, uar_page, request->bfreg_index);
 	MLXK_SET(qpc, qpc, user_index, request->uidx);
 	MLXK_SET(qpc, qpc, ts_format,
-		 sim_run()->model.timestamps == MLXK_MODEL_TS_FREE ? MLXK_TS_FREE_RUNNING :
-								     MLXK_TS_DEFAULT);
+		 sim_run()->model.timestamps == MLXK_MODEL_TS_REAL ? MLXK_TS_DEFAULT :
+								     MLXK_TS_FREE_RUNNING);
 	MLXK_SET(qpc, qpc, no_sq, !request->sq_wqe_count);
 	if (request->sq_wqe_count)
 		MLXK_SET(qpc, qpc, log_sq_size, __builtin_ctz(request->sq_wqe_count));

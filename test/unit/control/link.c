@@ -194,6 +194,33 @@ TEST(a_timestamp_lies_between_two_readings_of_the_clock)
 	test_port_close(&port);
 }
 
+static uint64_t real_time_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec * (uint64_t)NS_PER_S + now.tv_nsec;
+}
+
+TEST(a_real_time_stamp_counts_nanoseconds)
+{
+	static struct test_frame frame;
+	uint64_t before = real_time_ns() - NS_PER_S; /* The model reads its two clocks in turn. */
+	struct rte_mbuf *packet;
+	struct test_port port;
+	int offset;
+
+	test_port_open(&port, &(struct test_setup){ .rx_offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP });
+	assert_int_equal(rte_mbuf_dyn_rx_timestamp_register(&offset, NULL), 0);
+	test_frame_build(&(struct test_spec){ 0 }, &frame);
+	packet = test_receive_one(&port, 0, &frame);
+	assert_in_range(*RTE_MBUF_DYNFIELD(packet, offset, rte_mbuf_timestamp_t *), before,
+			real_time_ns() + NS_PER_S);
+	rte_pktmbuf_free(packet);
+	test_port_close(&port);
+}
+
+MLXK_TEST_SUITE(real_time_autotest, cmocka_unit_test(a_real_time_stamp_counts_nanoseconds))
 MLXK_TEST_SUITE(link_autotest, cmocka_unit_test(down_at_probe_up_before_start_then_one_event),
 		cmocka_unit_test(setting_the_link_shows_at_once_and_at_both_ends),
 		cmocka_unit_test(without_interrupts_the_link_is_read_and_nothing_is_announced),

@@ -21,7 +21,10 @@ unit_runs += [
    'env': {'MLXK_TEST_FEATURES': meson.project_source_root() / 'doc/features.md'}},
   {'suite': 'limits_autotest'},
   {'suite': 'link_autotest'},
+  {'suite': 'link_autotest', 'variant': 'real-time-mode',
+   'sim': ['--strict', '--set', 'real_time_mode=1'], 'env': {'MLXK_TEST_FILTER': '*timestamp*'}},
   {'suite': 'probe_autotest'},
+  {'suite': 'real_time_autotest', 'sim': ['--strict', '--set', 'timestamps=real']},
   {'suite': 'removal_autotest', 'sim': ['--strict', loopback, loopback, loopback],
    'eal': unit_eal + unit_ports + ['-a', '0000:08:00.2'],
    # rdma-core cannot free its handles of an adapter that has gone.
