@@ -188,6 +188,8 @@ TEST(a_timestamp_lies_between_two_readings_of_the_clock)
 	packet = test_receive_one(&port, 0, &frame);
 	stamp = *RTE_MBUF_DYNFIELD(packet, offset, rte_mbuf_timestamp_t *);
 	rte_pktmbuf_free(packet);
+	assert_true(stamp - before <
+		    RTE_BIT64(40)); /* Or it is another clock's, and never passed. */
 	assert_int_equal(mlxk_sim_resume(), 0);
 	WAIT_UNTIL(clock_of(&port) > stamp);
 	assert_in_range(stamp, before, clock_of(&port));
