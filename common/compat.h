@@ -44,6 +44,9 @@ static inline int mlxk_control_thread_create(pthread_t *thread, const char *name
 }
 #endif
 
+/* ethdev refuses an RSS key of the wrong length before the driver sees it. */
+#define MLXK_ETHDEV_CHECKS_RSS_KEY MLXK_DPDK_SINCE(23, 11)
+
 /* dev_supported_ptypes_get tells its list's length. Before, RTE_PTYPE_UNKNOWN ended the list. */
 #if MLXK_DPDK_SINCE(24, 3)
 #define MLXK_PTYPES_PARAMETERS(eth, count) struct rte_eth_dev *eth, size_t *count
@@ -84,6 +87,13 @@ typedef struct rte_eth_stats mlxk_eth_queue_stats;
 typedef int mlxk_queue_count;
 #else
 typedef uint32_t mlxk_queue_count;
+#endif
+
+/* The tx_pkt_prepare of a port with nothing to prepare. ethdev no longer looks for NULL. */
+#if MLXK_DPDK_SINCE(25, 11)
+#define MLXK_NO_TX_PREPARE rte_eth_tx_pkt_prepare_dummy
+#else
+#define MLXK_NO_TX_PREPARE NULL
 #endif
 
 /* A deflate transform may bring a dictionary. */

@@ -9,6 +9,7 @@
 
 #include <ethdev_driver.h>
 
+#include "common/compat.h"
 #include "test/unit/support/port.h"
 
 #define MAX_FACTS 256
@@ -80,7 +81,7 @@ static void note_calls(const struct rte_eth_dev *eth)
 	NOTE_CALL(eth_rx_queue_count, eth->rx_queue_count);
 	NOTE_CALL(eth_rx_descriptor_status, eth->rx_descriptor_status);
 	NOTE_CALL(eth_tx_descriptor_status, eth->tx_descriptor_status);
-	NOTE_CALL(eth_tx_prepare, eth->tx_pkt_prepare);
+	NOTE_CALL(eth_tx_prepare, eth->tx_pkt_prepare != MLXK_NO_TX_PREPARE);
 	NOTE_CALL(eth_tx_done_cleanup, ops->tx_done_cleanup);
 	NOTE_CALL(eth_rx_hairpin_queue_setup, ops->rx_hairpin_queue_setup);
 	NOTE_CALL(eth_rx_avail_thresh_set, ops->rx_queue_avail_thresh_set);

@@ -11,6 +11,13 @@
 
 #include <cmocka.h>
 
+/* cmocka 2 deprecates the name that cmocka 1 has, and takes a name that is too common. */
+#ifdef assert_uint_in_range
+#undef assert_in_range
+#define assert_in_range assert_uint_in_range
+#undef stop
+#endif
+
 struct test_suite {
 	const char *name;
 	const struct CMUnitTest *tests;
