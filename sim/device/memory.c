@@ -114,7 +114,9 @@ int mlxk_adapter_reg_umem(struct mlxk_adapter *adapter, uint16_t uid, void *star
 		.pages = { .start = start, .length = length },
 		.writable = access & IB_UVERBS_ACCESS_LOCAL_WRITE,
 		.page_size = pick_page_size((uintptr_t)start, length, allowed),
-		.largest_page = MAX(highest_bit(allowed), 1u << MLXK_LOG_ADAPTER_PAGE),
+		/* The start is the allocator's luck, but the length rules sizes out for good. */
+		.largest_page = MIN(pick_page_size(0, length, allowed),
+				    MAX(highest_bit(allowed), 1u << MLXK_LOG_ADAPTER_PAGE)),
 	};
 	uint64_t offset = (uintptr_t)start % wanted.page_size;
 	uint8_t in[MLXK_SIZE(create_umem_in)] = { 0 };

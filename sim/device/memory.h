@@ -33,7 +33,7 @@ struct sim_umem {
 	bool writable;
 	bool of_verbs; /* It stands for a verbs ring, which may start on any block of a page. */
 	uint64_t page_size; /* What the kernel picks if the pages are contiguous. */
-	uint64_t largest_page; /* The most that the caller allowed it to pick. */
+	uint64_t largest_page; /* The most that it could have picked, at any start. */
 };
 
 /* A queue's entries and doorbell record. */

@@ -60,8 +60,10 @@ static int invoke_write(struct sim_call *call)
 	uint64_t number = sim_number(call, UVERBS_ATTR_WRITE_CMD);
 	const struct sim_write_command *command = find_command(number);
 
-	/* With no buffers, libibverbs only asks whether this method exists. */
-	if (!sim_has(call, UVERBS_ATTR_CORE_IN) && !call->context->ready)
+	/* With no buffers, libibverbs asks whether this method exists, also as it imports a
+	 * context. */
+	if (number == IB_USER_VERBS_CMD_QUERY_DEVICE && !sim_has(call, UVERBS_ATTR_CORE_IN) &&
+	    !sim_has(call, UVERBS_ATTR_CORE_OUT))
 		return -ENOSPC;
 	if (!command)
 		return sim_refuse(call, EOPNOTSUPP, "command %#lx is not modelled", number);

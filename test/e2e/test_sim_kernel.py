@@ -60,7 +60,7 @@ def test_violation_of_a_child_counts(mlxk):
 @pytest.mark.parametrize("name, options", [
     ("without_net_raw", ["--set=net_raw=0"]), ("without_blueflame", ["--set=blueflame=0"]),
     ("asynchronous_query", []), ("close_frees_everything", []), ("port_events_and_removal", []),
-    ("link_events_stop_with_the_socket", []),
+    ("link_events_stop_with_the_socket", []), ("imported_context", []),
 ])
 def test_scenario(mlxk, name, options):
     assert mlxk.sim(sys.executable, "-B", CLIENT, name, options=options).stdout == "passed\n"

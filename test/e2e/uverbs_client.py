@@ -21,6 +21,7 @@ verbs = c.CDLL("libibverbs.so.1", use_errno=True)
 mlx5 = c.CDLL("libmlx5.so.1", use_errno=True)
 SCENARIOS = {}
 LOCAL_WRITE, REMOTE_WRITE = 1, 2
+CONTEXT_CMD_FD = 264  # Its offset in struct ibv_context.
 ALLOC_PD, ALLOC_TD, ALLOC_Q_COUNTER, QUERY_Q_COUNTER = 0x800, 0x816, 0x771, 0x773
 
 
@@ -225,6 +226,13 @@ def port_events_and_removal(context):
     assert [next_event(context) for _ in range(4)] == [error, active, fatal, fatal]
     assert make(verbs.ibv_alloc_pd, context) == errno.EIO
     assert verbs.ibv_close_device(context) == 0
+
+
+@scenario
+def imported_context(context):
+    command_fd = c.c_int.from_address(context.value + CONTEXT_CMD_FD).value
+    twin = make(verbs.ibv_import_device, os.dup(command_fd))
+    assert verbs.ibv_dealloc_pd(make(verbs.ibv_alloc_pd, twin)) == 0
 
 
 @scenario

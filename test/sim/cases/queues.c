@@ -244,7 +244,18 @@ static void closing_frees_all(void)
 	CHECK(mlxk_sim_objects(0, NULL, NULL, 0) == 0);
 }
 
+/* Three pages cannot be registered as larger ones. The stock driver of 25.11 counts on that. */
+static void ring_at_offset(void)
+{
+	struct object *cq = cq_command(7, MLXK_CQE_SIZE_64);
+
+	MLXK_SET(cqc, cq->context, log_cq_size, 6);
+	MLXK_SET(create_cq_in, cq->in, cq_umem_offset, PAGE);
+	create(cq);
+}
+
 const struct test_case queue_cases[] = {
+	{ "good/ring-at-offset", ring_at_offset },
 	{ "good/unbroken", unbroken },
 	{ "good/hidden-doorbells", hidden_doorbells },
 	{ "good/past-24-bits", past_24_bits },
