@@ -85,12 +85,25 @@ static int add_gate(struct mlxk_steering *steering, struct mlxk_rule *rule)
 {
 	const struct mlxk_devx_flow_action action = { &rule->front->door,
 						      .type = MLXK_DESTINATION_TABLE };
-	struct mlxk_match match;
+	/*
+	 * When a multicast filter moves back, its widest entry must not find its mask in the
+	 * kernel's table, before all narrower ones. So its gate has another, and comes in halves.
+	 */
+	const bool halved =
+		rule->target && rule->target->all_kinds && mlxk_match_is_multicast(rule->match);
+	int err = 0;
 
-	mlxk_match_copy(&match, rule->match);
-	adapt(steering, &match);
-	return mlxk_root_add(&steering->root, root_priority(rule), rank_of(rule), true, &match,
-			     &action, &rule->entries);
+	for (uint32_t half = 0; !err && half <= halved; half++) {
+		struct mlxk_match match;
+
+		mlxk_match_copy(&match, rule->match);
+		if (halved)
+			mlxk_match_put(&match, MLXK_HEADERS(smac_15_0), half, 1);
+		adapt(steering, &match);
+		err = mlxk_root_add(&steering->root, root_priority(rule), rank_of(rule), true,
+				    &match, &action, &rule->entries);
+	}
+	return err;
 }
 
 int mlxk_rule_place(struct mlxk_steering *steering, struct mlxk_rule *rule)

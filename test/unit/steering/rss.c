@@ -294,10 +294,26 @@ TEST(a_rule_outlives_a_new_redirection_table)
 	test_port_close(&port);
 }
 
+/* Such a rule moves the filters into a firmware table, and they move back when it goes. */
+TEST(multicast_is_still_spread_after_a_rule_of_low_priority)
+{
+	uint8_t key[RSS_KEY_BYTES];
+
+	steer_open(&port, RSS_PLAIN_TYPES);
+	steer_read_key(&port, key);
+	expect_even_spread(RIG_QUEUES);
+	steer_rule(&port, ATTR(.priority = 4), UDP_PATTERN(53), ACTIONS(QUEUE(1)));
+	check_spread(RSS_PLAIN_TYPES, key);
+	assert_int_equal(rte_flow_flush(port.id, NULL), 0);
+	check_spread(RSS_PLAIN_TYPES, key);
+	test_port_close(&port);
+}
+
 MLXK_TEST_SUITE(rss_autotest, cmocka_unit_test(any_number_of_queues_as_with_the_stock_driver),
 		cmocka_unit_test(key_and_types_change_with_no_rule_touched),
 		cmocka_unit_test(the_redirection_table_changes_and_outlives_a_stop),
 		cmocka_unit_test(a_missing_key_is_the_default_and_a_short_one_refused),
 		cmocka_unit_test(symmetric_by_function_and_by_key),
 		cmocka_unit_test(inside_a_tunnel), cmocka_unit_test(esp_by_its_spi),
-		cmocka_unit_test(a_rule_outlives_a_new_redirection_table))
+		cmocka_unit_test(a_rule_outlives_a_new_redirection_table),
+		cmocka_unit_test(multicast_is_still_spread_after_a_rule_of_low_priority))
