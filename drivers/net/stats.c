@@ -60,24 +60,32 @@ void mlxk_stats_keep_tx(struct mlxk_port *port, uint16_t index,
 		add(&port->stats.released_txqs[index], queue);
 }
 
-uint64_t mlxk_stats_read_missed(struct mlxk_port *port)
+static int refresh_missed(struct mlxk_port *port)
 {
 	/* An older reading after a newer one would pass for a wrap. */
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	struct mlxk_share_request request = { MLXK_SHARE_READ_MISSED, .address = port->address };
 	uint64_t *total = &port->stats.missed;
 	uint32_t count;
+	int err = 0;
 
 	if (mlxk_is_secondary()) {
 		mlxk_share_ask(&request, NULL);
 	} else if (port->counter_set.handle && !mlxk_port_was_removed(port)) {
 		pthread_mutex_lock(&lock);
-		if (mlxk_devx_counter_set_missed(&port->counter_set, &count) == 0)
+		err = mlxk_devx_counter_set_missed(&port->counter_set, &count);
+		if (!err)
 			__atomic_store_n(total, *total + (uint32_t)(count - *total),
 					 __ATOMIC_RELEASE);
 		pthread_mutex_unlock(&lock);
 	}
-	return __atomic_load_n(total, __ATOMIC_ACQUIRE);
+	return err;
+}
+
+uint64_t mlxk_stats_read_missed(struct mlxk_port *port)
+{
+	refresh_missed(port);
+	return __atomic_load_n(&port->stats.missed, __ATOMIC_ACQUIRE);
 }
 
 static void sum_rx(const struct mlxk_port *port, struct rte_eth_stats *stats)
@@ -138,13 +146,17 @@ int mlxk_stats_get(struct rte_eth_dev *eth, struct rte_eth_stats *stats)
 int mlxk_stats_reset(struct rte_eth_dev *eth)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
+	/* With an older count as the baseline, frames from before the reset would show after it. */
+	int err = refresh_missed(port);
 
+	if (err)
+		return err;
 	MLXK_FOREACH_RXQ (rxq, eth->data)
 		rxq->stats.at_reset = snapshot(&rxq->stats.now);
 	MLXK_FOREACH_TXQ (txq, eth->data)
 		txq->stats.at_reset = snapshot(&txq->stats.now);
 	memset(&port->stats, 0, offsetof(struct mlxk_port_stats, missed));
-	__atomic_store_n(&port->stats.missed_at_reset, mlxk_stats_read_missed(port),
-			 __ATOMIC_RELEASE);
+	__atomic_store_n(&port->stats.missed_at_reset,
+			 __atomic_load_n(&port->stats.missed, __ATOMIC_ACQUIRE), __ATOMIC_RELEASE);
 	return 0;
 }

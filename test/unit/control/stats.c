@@ -138,6 +138,11 @@ TEST(each_frame_is_received_or_missed)
 	assert_int_equal(test_stats(&port).imissed, 36);
 	assert_int_equal(xstat(&port, "rx_out_of_buffer"), 36);
 
+	/* A reset that cannot read the adapter's count says so, and resets nothing. */
+	assert_int_equal(mlxk_sim_fault("cmd", 1), 0);
+	assert_int_equal(rte_eth_stats_reset(port.id), -EIO);
+	assert_int_equal(test_stats(&port).ipackets, 64);
+
 	/* The two kinds start again separately, and outlast a stop. */
 	assert_int_equal(rte_eth_stats_reset(port.id), 0);
 	inject_many(&port, 70);
