@@ -3,6 +3,8 @@
 
 #include "common/devx/rq.h"
 
+#include <errno.h>
+
 /* A striding WQE's two sizes are stated relative to these. */
 #define LOG_BASE_STRIDES 9
 #define LOG_BASE_STRIDE_BYTES 6
@@ -50,21 +52,26 @@ int mlxk_devx_rq_start(const struct mlxk_devx_wq *rq)
 	return move(rq, MLXK_QUEUE_RESET, MLXK_QUEUE_READY, in);
 }
 
-int mlxk_devx_rq_reset(const struct mlxk_devx_wq *rq)
+/* A change must name the present state, which an error changes unasked. */
+static int query_state(const struct mlxk_devx_wq *rq, enum mlxk_queue_state *state)
 {
 	MLXK_COMMAND_IN(query, query_rq, QUERY_RQ);
-	MLXK_COMMAND_IN(modify, modify_rq, MODIFY_RQ);
 	uint8_t out[MLXK_SIZE(query_rq_out)];
-	enum mlxk_queue_state state;
 	int err;
 
-	/* The command must name the present state, which an error changes unasked. */
 	MLXK_SET(query_rq_in, query, rqn, rq->object.id);
 	err = mlxk_devx_query(&rq->object, query, sizeof(query), out, sizeof(out));
-	if (err)
-		return err;
-	state = MLXK_GET(rqc, MLXK_ADDR(query_rq_out, out, rq_context), state);
-	if (state != MLXK_QUEUE_RESET)
+	*state = MLXK_GET(rqc, MLXK_ADDR(query_rq_out, out, rq_context), state);
+	return err;
+}
+
+int mlxk_devx_rq_reset(const struct mlxk_devx_wq *rq)
+{
+	MLXK_COMMAND_IN(modify, modify_rq, MODIFY_RQ);
+	enum mlxk_queue_state state;
+	int err = query_state(rq, &state);
+
+	if (!err && state != MLXK_QUEUE_RESET)
 		err = move(rq, state, MLXK_QUEUE_RESET, modify);
 	if (!err)
 		rq->record->rx_wqes = 0;
@@ -74,7 +81,11 @@ int mlxk_devx_rq_reset(const struct mlxk_devx_wq *rq)
 int mlxk_devx_rq_strip_vlan(const struct mlxk_devx_wq *rq, bool strip)
 {
 	MLXK_COMMAND_IN(in, modify_rq, MODIFY_RQ);
+	enum mlxk_queue_state state;
+	int err = query_state(rq, &state);
 
+	if (err || state != MLXK_QUEUE_READY)
+		return err ? err : -ENETDOWN;
 	MLXK_SET(modify_rq_in, in, modify_bitmask, MLXK_MODIFY_RQ_VSD);
 	MLXK_SET(rqc, MLXK_ADDR(modify_rq_in, in, ctx), vsd, !strip);
 	return move(rq, MLXK_QUEUE_READY, MLXK_QUEUE_READY, in);

@@ -25,7 +25,7 @@ int mlxk_devx_rq_start(const struct mlxk_devx_wq *rq);
 /* From any state. The adapter then fills no more buffers, and will start again at WQE 0. */
 int mlxk_devx_rq_reset(const struct mlxk_devx_wq *rq);
 
-/* Only while it is ready. */
+/* -ENETDOWN, which is not logged, unless it is ready. */
 int mlxk_devx_rq_strip_vlan(const struct mlxk_devx_wq *rq, bool strip);
 
 /* A set of counters that RQs share. It counts the frames that found no buffer, in 32 bits. */

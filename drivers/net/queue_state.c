@@ -20,13 +20,22 @@ struct request {
 	const struct mlxk_devx_wq *wq;
 };
 
+static int strip_vlan(const struct mlxk_devx_wq *rq)
+{
+	return mlxk_devx_rq_strip_vlan(rq, true);
+}
+
+static int keep_vlan(const struct mlxk_devx_wq *rq)
+{
+	return mlxk_devx_rq_strip_vlan(rq, false);
+}
+
 static int serve(void *message, int *fd __rte_unused)
 {
 	static int (*const changes[])(const struct mlxk_devx_wq *) = {
-		[MLXK_RQ_START] = mlxk_devx_rq_start,
-		[MLXK_RQ_RESET] = mlxk_devx_rq_reset,
-		[MLXK_SQ_START] = mlxk_devx_sq_start,
-		[MLXK_SQ_RESET] = mlxk_devx_sq_reset,
+		[MLXK_RQ_START] = mlxk_devx_rq_start, [MLXK_RQ_RESET] = mlxk_devx_rq_reset,
+		[MLXK_RQ_STRIP_VLAN] = strip_vlan,    [MLXK_RQ_KEEP_VLAN] = keep_vlan,
+		[MLXK_SQ_START] = mlxk_devx_sq_start, [MLXK_SQ_RESET] = mlxk_devx_sq_reset,
 	};
 	const struct request *request = message;
 
@@ -55,6 +64,9 @@ void mlxk_recovery_begin(struct mlxk_recovery *recovery, const char *subject, co
 	const struct mlxk_error_cqe *error = error_cqe;
 	uint64_t now = rte_get_timer_cycles();
 
+	/* The wait after a failed try is not for an error that comes after a restart by hand. */
+	if (!recovery->needed)
+		recovery->next_try = 0;
 	recovery->needed = true;
 	if (now < recovery->next_log)
 		return;

@@ -16,6 +16,8 @@ static inline uint16_t mlxk_default_descriptors(const struct rte_eth_dev_data *d
 enum mlxk_queue_change {
 	MLXK_RQ_START,
 	MLXK_RQ_RESET,
+	MLXK_RQ_STRIP_VLAN,
+	MLXK_RQ_KEEP_VLAN,
 	MLXK_SQ_START,
 	MLXK_SQ_RESET,
 };

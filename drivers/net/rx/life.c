@@ -114,12 +114,31 @@ static int stop(struct mlxk_rxq *rxq)
 	return 0;
 }
 
+/* The RQ takes this change only while it is ready. One that has failed gets it at its restart. */
+static int apply_strip(struct mlxk_rxq *rxq)
+{
+	const bool on = rxq->wants_strip;
+	int err;
+
+	if (rxq->strips == on)
+		return 0;
+	err = mlxk_queue_change(on ? MLXK_RQ_STRIP_VLAN : MLXK_RQ_KEEP_VLAN, &rxq->rq);
+	if (!err)
+		rxq->strips = on;
+	return err == -ENETDOWN ? 0 : err;
+}
+
 static int start(struct mlxk_rxq *rxq)
 {
 	int err = mlxk_queue_change(MLXK_RQ_START, &rxq->rq);
 
 	if (err)
 		return err;
+	err = apply_strip(rxq);
+	if (err) {
+		mlxk_queue_change(MLXK_RQ_RESET, &rxq->rq);
+		return err;
+	}
 	err = layouts[rxq->layout]->post(rxq);
 	if (err) {
 		mlxk_queue_change(MLXK_RQ_RESET, &rxq->rq);
@@ -158,18 +177,6 @@ int mlxk_rxq_destroy(struct mlxk_rxq *rxq)
 	return mlxk_devx_destroy(&rxq->cq.object);
 }
 
-/* The RQ takes this change only while it is ready. */
-static int apply_strip(struct mlxk_rxq *rxq)
-{
-	int err = rxq->strips == rxq->wants_strip ?
-			  0 :
-			  mlxk_devx_rq_strip_vlan(&rxq->rq, rxq->wants_strip);
-
-	if (!err)
-		rxq->strips = rxq->wants_strip;
-	return err;
-}
-
 int mlxk_rxq_start(struct rte_eth_dev *eth, uint16_t index)
 {
 	struct mlxk_rxq *rxq = eth->data->rx_queues[index];
@@ -178,7 +185,7 @@ int mlxk_rxq_start(struct rte_eth_dev *eth, uint16_t index)
 	if (err)
 		return err;
 	eth->data->rx_queue_state[index] = RTE_ETH_QUEUE_STATE_STARTED;
-	return apply_strip(rxq);
+	return 0;
 }
 
 int mlxk_rxq_stop(struct rte_eth_dev *eth, uint16_t index)
@@ -232,8 +239,6 @@ int mlxk_rx_stop(struct rte_eth_dev *eth)
 static int strip_vlan(struct mlxk_rxq *rxq, bool on)
 {
 	rxq->wants_strip = on;
-	rxq->conf.offloads &= ~RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
-	rxq->conf.offloads |= on ? RTE_ETH_RX_OFFLOAD_VLAN_STRIP : 0;
 	if (rxq->port->data->rx_queue_state[rxq->index] != RTE_ETH_QUEUE_STATE_STARTED)
 		return 0;
 	return apply_strip(rxq);
@@ -241,19 +246,30 @@ static int strip_vlan(struct mlxk_rxq *rxq, bool on)
 
 void mlxk_rxq_strip_vlan(struct rte_eth_dev *eth, uint16_t index, int on)
 {
-	if (eth->data->rx_queues[index] && mlxk_port_of(eth)->caps.eth.vlan_strip)
-		strip_vlan(eth->data->rx_queues[index], on);
+	struct mlxk_rxq *rxq = eth->data->rx_queues[index];
+
+	if (!rxq || !rxq->port->caps.eth.vlan_strip)
+		return;
+	rxq->conf.offloads &= ~RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+	rxq->conf.offloads |= on ? RTE_ETH_RX_OFFLOAD_VLAN_STRIP : 0;
+	strip_vlan(rxq, on);
 }
 
 int mlxk_rx_update_vlan_strip(struct mlxk_port *port)
 {
 	bool on = port->data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+	bool before[RTE_MAX_QUEUES_PER_PORT] = { 0 };
+	int err = 0;
 
 	MLXK_FOREACH_RXQ (rxq, port->data) {
-		int err = strip_vlan(rxq, on);
-
-		if (err)
-			return err;
+		before[rxq->index] = rxq->wants_strip;
+		err = err ? err : strip_vlan(rxq, on);
 	}
-	return 0;
+	MLXK_FOREACH_RXQ (rxq, port->data) {
+		if (err)
+			strip_vlan(rxq, before[rxq->index]);
+		else if (!on)
+			rxq->conf.offloads &= ~RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+	}
+	return err;
 }

@@ -86,7 +86,11 @@ int mlxk_mac_add(struct rte_eth_dev *eth, struct rte_ether_addr *address, uint32
 
 void mlxk_mac_remove(struct rte_eth_dev *eth, uint32_t index)
 {
-	mlxk_mac_add(eth, &(struct rte_ether_addr){ 0 }, index, 0);
+	struct mlxk_steering *steering = mlxk_steering_lock(eth);
+
+	mlxk_filters_remove(steering, index);
+	admit(steering->port, &steering->filters.settings);
+	mlxk_steering_unlock(steering);
 }
 
 /* The kernel's interface keeps its own address, whose frames are the kernel's again. */
@@ -128,22 +132,24 @@ int mlxk_vlan_filter_set(struct rte_eth_dev *eth, uint16_t id, int on)
 	return commit(eth, &settings);
 }
 
+static int set_vlan_filter(const struct rte_eth_dev *eth, bool on)
+{
+	struct mlxk_filter_settings settings = begin(eth);
+
+	settings.vlan_filter = on;
+	return commit(eth, &settings);
+}
+
 /* ethdev has already changed the offloads, and changes them back after a failure. */
 int mlxk_vlan_offload_set(struct rte_eth_dev *eth, int changed)
 {
-	uint64_t *offloads = &eth->data->dev_conf.rxmode.offloads;
-	bool strip = changed & RTE_ETH_VLAN_STRIP_MASK;
-	int err = strip ? mlxk_rx_update_vlan_strip(mlxk_port_of(eth)) : 0;
+	const bool on = eth->data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
+	int err = changed & RTE_ETH_VLAN_FILTER_MASK ? set_vlan_filter(eth, on) : 0;
 
-	if (!err && changed & RTE_ETH_VLAN_FILTER_MASK) {
-		struct mlxk_filter_settings settings = begin(eth);
-
-		settings.vlan_filter = *offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
-		err = commit(eth, &settings);
-	}
-	if (err && strip) {
-		*offloads ^= RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
-		mlxk_rx_update_vlan_strip(mlxk_port_of(eth));
-	}
+	if (err || !(changed & RTE_ETH_VLAN_STRIP_MASK))
+		return err;
+	err = mlxk_rx_update_vlan_strip(mlxk_port_of(eth));
+	if (err && changed & RTE_ETH_VLAN_FILTER_MASK)
+		set_vlan_filter(eth, !on);
 	return err;
 }

@@ -125,6 +125,12 @@ static int create_rule(struct mlxk_steering *steering, struct mlxk_filter *filte
 	return filter->rule.match ? 0 : -ENOMEM;
 }
 
+static void destroy_rule(struct mlxk_filter *filter)
+{
+	mlxk_rule_unplace(&filter->rule);
+	free(filter->rule.match);
+}
+
 /* A port with no Rx queue leaves everything to the kernel. */
 static int place(struct mlxk_steering *steering, struct mlxk_filter *filter)
 {
@@ -148,8 +154,7 @@ static void free_list(struct mlxk_filters *filters, const struct mlxk_filters *k
 	for (size_t i = 0, at = 0; i < filters->count; i++) {
 		if (kept && find(kept, &at, &filters->list[i]))
 			continue;
-		mlxk_rule_unplace(&filters->list[i].rule);
-		free(filters->list[i].rule.match);
+		destroy_rule(&filters->list[i]);
 	}
 	free(filters->list);
 	filters->list = NULL;
@@ -176,6 +181,27 @@ int mlxk_filters_apply(struct mlxk_steering *steering, const struct mlxk_filter_
 		RTE_SWAP(*present, other);
 	free_list(&other, present);
 	return err;
+}
+
+void mlxk_filters_remove(struct mlxk_steering *steering, uint32_t index)
+{
+	struct mlxk_filters *filters = &steering->filters;
+	const uint64_t address = as_number(&filters->settings.addresses[index]);
+	bool stays = address == ALL_BITS;
+	size_t kept = 0;
+
+	filters->settings.addresses[index] = (struct rte_ether_addr){ 0 };
+	for (uint32_t i = 0; i < filters->settings.address_count; i++)
+		stays |= as_number(&filters->settings.addresses[i]) == address;
+	for (size_t i = 0; i < filters->count; i++) {
+		struct mlxk_filter *filter = &filters->list[i];
+
+		if (!stays && filter->address == address && filter->address_mask == ALL_BITS)
+			destroy_rule(filter);
+		else
+			filters->list[kept++] = *filter;
+	}
+	filters->count = kept;
 }
 
 int mlxk_filters_place(struct mlxk_steering *steering)

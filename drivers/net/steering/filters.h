@@ -38,6 +38,9 @@ struct mlxk_filters {
  */
 int mlxk_filters_apply(struct mlxk_steering *steering, const struct mlxk_filter_settings *settings);
 
+/* The same for clearing one address. It cannot fail, since ethdev could not be told. */
+void mlxk_filters_remove(struct mlxk_steering *steering, uint32_t index);
+
 int mlxk_filters_place(struct mlxk_steering *steering);
 void mlxk_filters_unplace(struct mlxk_steering *steering);
 void mlxk_filters_free(struct mlxk_steering *steering);

@@ -6,6 +6,7 @@
 #define OTHER_MAC MAC(2, 0, 0, 0, 0, 7)
 
 static struct test_port port;
+static struct test_frame tagged;
 
 TEST(only_its_own_traffic_by_default)
 {
@@ -153,6 +154,78 @@ TEST(stripping_changes_while_running)
 	test_port_close(&port);
 }
 
+static void fail_queue(void)
+{
+	assert_int_equal(mlxk_sim_fault("rx", 1), 0);
+	test_frame_build(FRAME(.destination = OWN_MAC), &tagged);
+	test_inject(&port, &tagged);
+	test_step();
+}
+
+static bool strips(void)
+{
+	struct rte_mbuf *packet;
+	bool stripped;
+
+	assert_int_equal(test_receive(&port, 0, &packet, 1), 0); /* A failed queue restarts. */
+	test_frame_build(FRAME(.destination = OWN_MAC, .vlan_tci = 5), &tagged);
+	packet = test_receive_one(&port, 0, &tagged);
+	stripped = packet->ol_flags & RTE_MBUF_F_RX_VLAN_STRIPPED;
+	rte_pktmbuf_free(packet);
+	return stripped;
+}
+
+TEST(stripping_changes_on_a_queue_that_has_failed)
+{
+	steer_open(&port, 0);
+	fail_queue();
+	assert_int_equal(rte_eth_dev_set_vlan_offload(port.id, RTE_ETH_VLAN_STRIP_OFFLOAD), 0);
+	assert_true(strips());
+	/* A new configuration without the offload ends it, also on the queues that it keeps. */
+	assert_int_equal(rte_eth_dev_stop(port.id), 0);
+	assert_int_equal(rte_eth_dev_configure(port.id, 1, 1, &(struct rte_eth_conf){ 0 }), 0);
+	test_port_start(&port);
+	assert_false(strips());
+	test_port_close(&port);
+}
+
+TEST(a_refused_change_of_stripping_changes_no_queue)
+{
+	struct rte_eth_rxq_info info;
+
+	steer_open(&port, 0);
+	assert_int_equal(rte_eth_dev_set_vlan_strip_on_queue(port.id, 0, 1), 0);
+	assert_int_equal(mlxk_sim_fault("cmd", 3), 0);
+	assert_int_equal(rte_eth_dev_set_vlan_offload(port.id, RTE_ETH_VLAN_STRIP_OFFLOAD), -EIO);
+	assert_true(strips());
+
+	/* The change is made at the start, which then fails as a whole. */
+	assert_int_equal(rte_eth_dev_rx_queue_stop(port.id, 0), 0);
+	assert_int_equal(rte_eth_dev_set_vlan_strip_on_queue(port.id, 0, 0), 0);
+	assert_int_equal(mlxk_sim_fault("cmd", 2), 0);
+	assert_int_equal(rte_eth_dev_rx_queue_start(port.id, 0), -EIO);
+	assert_int_equal(rte_eth_rx_queue_info_get(port.id, 0, &info), 0);
+	assert_int_equal(info.queue_state, RTE_ETH_QUEUE_STATE_STOPPED);
+	assert_int_equal(rte_eth_dev_rx_queue_start(port.id, 0), 0);
+	assert_false(strips());
+	test_port_close(&port);
+}
+
+TEST(a_restart_by_hand_ends_the_wait_after_a_failed_one)
+{
+	struct rte_mbuf *packet;
+
+	steer_open(&port, 0);
+	fail_queue();
+	assert_int_equal(mlxk_sim_fault("cmd", 1), 0);
+	assert_int_equal(test_receive(&port, 0, &packet, 1), 0);
+	assert_int_equal(rte_eth_dev_rx_queue_stop(port.id, 0), 0);
+	assert_int_equal(rte_eth_dev_rx_queue_start(port.id, 0), 0);
+	fail_queue();
+	assert_false(strips());
+	test_port_close(&port);
+}
+
 MLXK_TEST_SUITE(filters_autotest, cmocka_unit_test(only_its_own_traffic_by_default),
 		cmocka_unit_test(modes_change_while_running),
 		cmocka_unit_test(a_multicast_address_added_before_start),
@@ -160,7 +233,10 @@ MLXK_TEST_SUITE(filters_autotest, cmocka_unit_test(only_its_own_traffic_by_defau
 		cmocka_unit_test(the_multicast_list_is_replaced_whole),
 		cmocka_unit_test(the_vlan_filter),
 		cmocka_unit_test(a_change_leaves_the_other_filters_alone),
-		cmocka_unit_test(stripping_changes_while_running))
+		cmocka_unit_test(stripping_changes_while_running),
+		cmocka_unit_test(stripping_changes_on_a_queue_that_has_failed),
+		cmocka_unit_test(a_refused_change_of_stripping_changes_no_queue),
+		cmocka_unit_test(a_restart_by_hand_ends_the_wait_after_a_failed_one))
 
 /* On an untrusted virtual function, the adapter's switch lets through only what was asked for. */
 TEST(a_virtual_function_gets_its_added_addresses)

@@ -70,6 +70,10 @@ static void steer(void)
 	TWICE(rte_eth_promiscuous_enable(port.id));
 	TWICE(rte_eth_dev_mac_addr_add(port.id, &MAC(2, 1, 2, 3, 4, 5), 0));
 	TWICE(rte_eth_dev_set_mc_addr_list(port.id, &GROUP_MAC(1), 1));
+	TWICE(rte_eth_promiscuous_disable(port.id));
+	/* The driver cannot report a failure of this call. */
+	assert_int_equal(rte_eth_dev_mac_addr_remove(port.id, &MAC(2, 1, 2, 3, 4, 5)), 0);
+	assert_queue(&port, TO_KERNEL, .destination = MAC(2, 1, 2, 3, 4, 5));
 }
 
 static void life(void)
