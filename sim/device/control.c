@@ -160,6 +160,10 @@ static int counter(unsigned int port, const char *name, uint64_t *value)
 
 	if (err)
 		return err;
+	if (!strcmp(name, "violations")) {
+		*value = sim_run()->violations;
+		return 0;
+	}
 	LOCKED();
 	for (size_t i = 0; i < SIM_COUNT(tallies); i++) {
 		if (!strcmp(tallies[i].name, name)) {

@@ -13,9 +13,10 @@ if not cmocka_dep.found()
   subdir_done()
 endif
 
-frame_sources = files('main.c', 'support/frame.c', 'support/port.c')
+frame_sources = files('main.c', 'support/frame.c', 'support/no_fork.c', 'support/port.c')
 unit_sources = frame_sources
 unit_deps = [cmocka_dep, libmlxk_dep, mlxk_sim_api_dep, mlxk_drivers_dep]
+unit_deps += declare_dependency(link_args: '-Wl,--export-dynamic-symbol=ibv_fork_init')
 unit_runs = []
 unit_eal = ['--no-huge', '-m', '256', '--no-shconf', '--no-telemetry', '--log-level=lib.eal:warning']
 unit_ports = ['-a', '0000:08:00.0', '-a', '0000:08:00.1']
@@ -34,6 +35,7 @@ subdir('control')
 
 subdir('offload')
 subdir('sweep')
+subdir('walk')
 subdir('card')
 
 mlxk_test = executable('mlxk-test', unit_sources, dependencies: unit_deps)

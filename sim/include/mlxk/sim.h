@@ -196,7 +196,7 @@ static inline int mlxk_sim_context(unsigned int port, const char *type, uint32_t
  *             or dropped by a rule) or "commands". For the Ethernet queues' share of the bus:
  *             "bus_reads" (WQEs and buffer segments), "bus_writes" (buffer segments, completions
  *             and arrays of mini-CQEs), "bus_read_bytes", "bus_write_bytes", and "doorbells" (see
- *             mlxk_sim_set()).
+ *             mlxk_sim_set()). "violations" counts the broken rules of the whole run.
  * @return 0, or -ENOENT for an unknown name.
  */
 static inline int mlxk_sim_counter(unsigned int port, const char *name, uint64_t *value)

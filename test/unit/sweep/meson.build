@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # A program of its own, since it replaces the allocators.
 
-sweep_program = executable('mlxk-sweep', frame_sources, 'allocator.c', 'classes.c', 'ethernet.c',
-                           'library.c', 'pause.c', 'sweep.c', '../crypto/job.c', '../crypto/rig.c',
-                           dependencies: unit_deps, export_dynamic: true)
+sweep_tools = files('allocator.c', 'pause.c', 'sweep.c', '../crypto/job.c', '../crypto/rig.c',
+                    '../steering/rig.c')
+sweep_program = executable('mlxk-sweep', frame_sources, sweep_tools, 'classes.c', 'ethernet.c',
+                           'library.c', dependencies: unit_deps, export_dynamic: true)
 
 # Not strict: what a refused destroy leaves in use is refused too, until the second try. Where
 # there is none, the kernel cleans up and rdma-core's handle leaks, so only our own blocks count.

@@ -8,14 +8,10 @@
 #include <rte_dev.h>
 #include <rte_malloc.h>
 
-struct holdings {
-	unsigned int objects, dpdk_blocks, libc_blocks, descriptors;
-};
-
-static struct holdings holdings(void)
+struct sweep_holdings sweep_holdings(void)
 {
-	struct holdings held = { .objects = mlxk_sim_objects(0, NULL, NULL, 0),
-				 .libc_blocks = sweep_blocks() };
+	struct sweep_holdings held = { .objects = mlxk_sim_objects(0, NULL, NULL, 0),
+				       .libc_blocks = sweep_blocks() };
 	struct rte_malloc_socket_stats heap;
 	DIR *descriptors = opendir("/proc/self/fd");
 
@@ -28,8 +24,17 @@ static struct holdings holdings(void)
 	return held;
 }
 
-/* Whether the fault that this one replaces had yet to strike. */
-static bool arm(const char *kind, uint64_t nth)
+void sweep_assert_holdings(const struct sweep_holdings *before)
+{
+	const struct sweep_holdings after = sweep_holdings();
+
+	assert_int_equal(after.objects, 0);
+	assert_int_equal(after.dpdk_blocks, before->dpdk_blocks);
+	assert_int_equal(after.libc_blocks, before->libc_blocks);
+	assert_int_equal(after.descriptors, before->descriptors);
+}
+
+bool sweep_arm(const char *kind, uint64_t nth)
 {
 	int due;
 
@@ -60,21 +65,15 @@ void sweep_remove(void)
 
 static void sweep_kind(void (*life)(void), const char *kind)
 {
-	const struct holdings before = holdings();
+	const struct sweep_holdings before = sweep_holdings();
 	uint64_t nth = 0;
 
 	do {
-		struct holdings after;
-
 		fprintf(stderr, "failing %s %" PRIu64 "\n", kind, ++nth);
-		arm(kind, nth);
+		sweep_arm(kind, nth);
 		life();
-		after = holdings();
-		assert_int_equal(after.objects, 0);
-		assert_int_equal(after.dpdk_blocks, before.dpdk_blocks);
-		assert_int_equal(after.libc_blocks, before.libc_blocks);
-		assert_int_equal(after.descriptors, before.descriptors);
-	} while (!arm(kind, 0));
+		sweep_assert_holdings(&before);
+	} while (!sweep_arm(kind, 0));
 	assert_true(nth > 3);
 }
 

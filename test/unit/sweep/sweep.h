@@ -26,6 +26,17 @@ void sweep_probe(const char *args);
 /* Removes device 0. */
 void sweep_remove(void);
 
+struct sweep_holdings {
+	unsigned int objects, dpdk_blocks, libc_blocks, descriptors;
+};
+
+struct sweep_holdings sweep_holdings(void);
+/* Asserts that the process holds what it did then, and that nothing is left on the adapter. */
+void sweep_assert_holdings(const struct sweep_holdings *before);
+
+/* As mlxk_sim_fault(), with the kind "allocation" too. True if the last such was still due. */
+bool sweep_arm(const char *kind, uint64_t nth);
+
 /* The `nth` allocation of our own libraries fails; 0: none. True if the last such was still due. */
 bool sweep_fail_allocation(uint64_t nth);
 /* How many blocks of libc's heap our libraries hold. */
