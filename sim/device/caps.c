@@ -148,7 +148,7 @@ static void fill_table_caps(const struct mlxk_model *model, uint8_t *table)
 	TABLE(flow_counter, 1);
 	TABLE(flow_modify_en, 1);
 	TABLE(identified_miss_table_mode, 1);
-	TABLE(log_max_ft_size, SIM_LOG_MAX_TABLE_SIZE);
+	TABLE(log_max_ft_size, model->log_max_ft_size);
 	TABLE(max_ft_level, SIM_MAX_TABLE_LEVEL);
 	TABLE(log_max_ft_num, sim_flow_table_class.log_max);
 	TABLE(log_max_flow, sim_flow_entry_class.log_max);

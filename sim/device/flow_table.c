@@ -77,8 +77,10 @@ static int create_table(struct sim_command *command)
 	if (table->type > MLXK_FLOW_TABLE_NIC_TX || miss > MLXK_MISS_GO_TO_TABLE)
 		return sim_bad_parameter(command, "type %u or miss action %u is not offered",
 					 table->type, miss);
-	if (MLXK_GET(flow_table_context, context, log_size) > SIM_LOG_MAX_TABLE_SIZE)
-		return sim_bad_parameter(command, "log_size is above %u", SIM_LOG_MAX_TABLE_SIZE);
+	if (MLXK_GET(flow_table_context, context, log_size) >
+	    command->adapter->model.log_max_ft_size)
+		return sim_bad_parameter(command, "log_size is above %u",
+					 command->adapter->model.log_max_ft_size);
 	if (!table->level)
 		return sim_bad_parameter(command, "no root rule could lead to a table of level 0");
 	if (miss == MLXK_MISS_GO_TO_TABLE) {

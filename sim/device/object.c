@@ -60,7 +60,10 @@ uint32_t sim_object_next_id(struct mlxk_adapter *adapter, enum sim_type type, un
 
 static bool has_room(struct sim_command *command, enum sim_type type)
 {
-	if (command->adapter->live[type] < 1u << sim_types[type]->log_max)
+	unsigned int log_max =
+		MIN(sim_types[type]->log_max, command->adapter->model.log_max_objects);
+
+	if (command->adapter->live[type] < 1u << log_max)
 		return true;
 	sim_decline(command, MLXK_STATUS_LIMIT_EXCEEDED, "there are %u objects of type %s already",
 		    command->adapter->live[type], sim_types[type]->name);

@@ -36,6 +36,7 @@ subdir('control')
 subdir('offload')
 subdir('sweep')
 subdir('walk')
+subdir('limits')
 subdir('card')
 
 mlxk_test = executable('mlxk-test', unit_sources, dependencies: unit_deps)

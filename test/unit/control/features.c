@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Holds the tables of doc/features.md against what each driver advertises. A row names flags, calls
- * or limits in backquotes, and ends in a cell for each driver.
+ * Holds the tables of doc/features.md and doc/limits.md against what each driver advertises. A row
+ * names flags, calls or limits in backquotes, and ends in a cell for each driver.
  */
 
 #include <stdio.h>
@@ -141,21 +141,32 @@ static bool check_row(const char *line, bool stock)
 	return right;
 }
 
+static bool check_page(const char *name, bool stock)
+{
+	const char *folder = getenv("MLXK_TEST_DOC");
+	char path[PATH_MAX], line[1024];
+	bool right = true;
+	FILE *page;
+
+	snprintf(path, sizeof(path), "%s/%s", folder ? folder : "doc", name);
+	page = fopen(path, "re");
+	assert_non_null(page);
+	while (fgets(line, sizeof(line), page))
+		right &= check_row(line, stock);
+	fclose(page);
+	return right;
+}
+
 static void check_column(bool stock)
 {
-	const char *path = getenv("MLXK_TEST_FEATURES");
-	FILE *doc = fopen(path ? path : "doc/features.md", "re");
 	struct test_port port;
-	bool right = true;
-	char line[1024];
+	bool right;
 
-	assert_non_null(doc);
 	test_port_probe(&port, &(struct test_setup){ .stock = stock });
 	note_driver(&port);
 	test_port_close(&port);
-	while (fgets(line, sizeof(line), doc))
-		right &= check_row(line, stock);
-	fclose(doc);
+	right = check_page("features.md", stock);
+	right &= check_page("limits.md", stock);
 	for (const struct fact *fact = facts; fact < facts + fact_count; fact++) {
 		if (!fact->documented && strcmp(fact->value, "no") != 0) {
 			print_error("%s is missing (%s)\n", fact->name, fact->value);

@@ -18,7 +18,7 @@ container = ['--set', 'net_admin=0', '--set', 'mtu=4000']
 loopback = ['--wire', 'loopback']
 unit_runs += [
   {'suite': 'features_autotest',
-   'env': {'MLXK_TEST_FEATURES': meson.project_source_root() / 'doc/features.md'}},
+   'env': {'MLXK_TEST_DOC': meson.project_source_root() / 'doc'}},
   {'suite': 'limits_autotest'},
   {'suite': 'link_autotest'},
   {'suite': 'link_autotest', 'variant': 'real-time-mode',

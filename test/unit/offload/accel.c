@@ -217,7 +217,7 @@ static struct operation *splinter(unsigned int pieces, bool source)
 TEST(a_block_in_too_many_pieces_is_refused_whole)
 {
 	for (int source = 0; source < 2; source++) {
-		OK(start(0, splinter(20, source)));
+		OK(start(0, splinter(MLXK_MAX_READ_SGES, source)));
 		expect_good(0);
 		assert_int_equal(start(0, splinter(MLXK_MAX_READ_SGES + 1, source)), -E2BIG);
 		OK(start(1, prepare(1, COPY, false)));
