@@ -14,14 +14,38 @@ static uint64_t word_at(const uint8_t *bytes, size_t place)
 	return word;
 }
 
+/* A card has one field for a tag's kind, which either bit of a mask selects whole. */
+#define JOIN_TAG_BITS(type, block, prefix)                          \
+	do {                                                        \
+		void *at = MLXK_ADDR(fte_match_param, mask, block); \
+		bool any = MLXK_GET(type, at, prefix##cvlan_tag) || \
+			   MLXK_GET(type, at, prefix##svlan_tag);   \
+                                                                    \
+		MLXK_SET(type, at, prefix##cvlan_tag, any);         \
+		MLXK_SET(type, at, prefix##svlan_tag, any);         \
+	} while (0)
+
+static void join_tag_bits(uint8_t *mask)
+{
+	JOIN_TAG_BITS(fte_match_set_lyr_2_4, outer_headers, );
+	JOIN_TAG_BITS(fte_match_set_lyr_2_4, inner_headers, );
+	JOIN_TAG_BITS(fte_match_set_misc, misc_parameters, outer_second_);
+	JOIN_TAG_BITS(fte_match_set_misc, misc_parameters, inner_second_);
+}
+
 void sim_group_init(struct sim_group *group, const uint8_t *mask)
 {
+	uint8_t compared[sizeof(group->compared)];
+
+	memcpy(compared, mask, sizeof(compared));
+	join_tag_bits(compared);
 	*group = (struct sim_group){ 0 };
 	for (unsigned int place = 0; place < SIM_KEY_WORDS; place++) {
 		if (!word_at(mask, place))
 			continue;
 		group->blocks |= 1u << place / WORDS_PER_BLOCK;
 		group->places[group->count] = place;
+		group->compared[group->count] = word_at(compared, place);
 		group->masks[group->count++] = word_at(mask, place);
 	}
 }
@@ -50,7 +74,7 @@ static inline uint64_t reduce(const struct sim_group *group, const uint8_t *valu
 	uint64_t hash = 0;
 
 	for (unsigned int i = 0; i < group->count; i++) {
-		values[i] = word_at(value, group->places[i]) & group->masks[i];
+		values[i] = word_at(value, group->places[i]) & group->compared[i];
 		hash = sim_mix(hash ^ values[i]);
 	}
 	return hash;

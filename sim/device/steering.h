@@ -37,6 +37,8 @@ struct sim_group {
 	unsigned int count;
 	uint8_t places[SIM_KEY_WORDS];
 	uint64_t masks[SIM_KEY_WORDS];
+	uint64_t compared[SIM_KEY_WORDS]; /* The same, with both bits of each VLAN tag that they
+					     name. */
 };
 
 struct sim_table {

@@ -168,11 +168,28 @@ struct mlxk_match *mlxk_match_clone(const struct mlxk_match *match)
 	return clone ? memcpy(clone, match, used_bytes(match)) : NULL;
 }
 
+/* The adapter has one field for a tag's kind. Linux and DPDK ask for none by the C-tag's bit alone.
+ */
+static void drop_service_bits(const struct mlxk_match *match, uint8_t *mask)
+{
+	static const uint32_t bits[] = {
+		MLXK_HEADERS(svlan_tag),
+		MLXK_HEADERS(svlan_tag) + MLXK_INNER,
+		MLXK_MISC(outer_second_svlan_tag),
+		MLXK_MISC(inner_second_svlan_tag),
+	};
+
+	for (size_t i = 0; i < RTE_DIM(bits); i++)
+		if (!mlxk_match_value(match, bits[i]))
+			mlxk_bits_set(mask, MLXK_FIELD_OFFSET(bits[i]), 1, 0);
+}
+
 void mlxk_match_write_mask(const struct mlxk_match *match, uint8_t *bytes)
 {
 	memset(bytes, 0, MLXK_MATCH_BYTES);
 	for (uint32_t i = 0; i < match->count; i++)
 		mlxk_bits_set(bytes, match->words[i].place * 32, 32, match->words[i].mask);
+	drop_service_bits(match, bytes);
 }
 
 void mlxk_match_write_value(const struct mlxk_match *match, uint8_t *bytes)
