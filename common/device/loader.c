@@ -99,7 +99,7 @@ static int load(enum mlxk_provider provider, const char *subject, const struct m
 	if (!find(provider, path))
 		return MLXK_OBSTACLE(
 			"no_glue", -ENOENT, subject,
-			"the glue library %s is missing; install it, or name its folder in MLXK_GLUE_PATH",
+			"the glue library %s is missing; install it (the package mlxk-glue), or name its folder in MLXK_GLUE_PATH",
 			path);
 	library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	if (!library)
