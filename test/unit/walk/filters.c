@@ -222,8 +222,7 @@ static bool is_taken(const struct test_spec *spec)
 {
 	unsigned int index = 0, vlan = spec->vlan_tci & RTE_ETHER_MAX_VLAN_ID;
 
-	while (index < RTE_DIM(addresses) &&
-	       !rte_is_same_ether_addr(&addresses[index], &spec->destination))
+	while (memcmp(&addresses[index], &spec->destination, sizeof(*addresses)) != 0)
 		index++;
 	if (filters.isolated || !walk.rx_count)
 		return false;
