@@ -31,14 +31,10 @@ static uint8_t scratch[ROOM], restored[ROOM];
 static void open_device_with(const char *args)
 {
 	struct rte_compressdev_config config = { .nb_queue_pairs = 1, .max_nb_priv_xforms = 8 };
-	int id;
 
-	test_needs_model();
-	assert_int_equal(mlxk_sim_park(), 0);
+	test_park();
 	assert_int_equal(test_device_probe(0, args), 0);
-	id = rte_compressdev_get_dev_id("mlx5_0");
-	assert_true(id >= 0);
-	device = id;
+	assert_int_equal(rte_compressdev_devices_get("mlxk_pci", &device, 1), 1);
 	assert_int_equal(rte_compressdev_configure(device, &config), 0);
 	assert_int_equal(rte_compressdev_queue_pair_setup(device, 0, QUEUE, 0), 0);
 	assert_int_equal(rte_compressdev_start(device), 0);
@@ -53,7 +49,7 @@ static void open_device(void)
 static void close_device(void)
 {
 	test_device_remove(0);
-	assert_int_equal(mlxk_sim_objects(0, NULL, NULL, 0), 0);
+	assert_int_equal(test_objects(NULL), 0);
 	test_pool_free(pool);
 }
 
@@ -134,7 +130,7 @@ static void run(unsigned int count)
 		ops[i] = &jobs[i].op;
 	assert_int_equal(rte_compressdev_enqueue_burst(device, 0, ops, count), count);
 	for (unsigned int steps = 0; back < count; steps++) {
-		assert_in_range(steps, 0, 4 * QUEUE);
+		assert_in_range(steps, 0, test_patience(4 * QUEUE));
 		test_step();
 		back += rte_compressdev_dequeue_burst(device, 0, ops + back, RTE_DIM(ops) - back);
 	}
