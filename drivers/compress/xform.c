@@ -29,7 +29,7 @@ static void list_capabilities(struct mlxk_compress_device *device)
 		*next++ = (struct rte_compressdev_capabilities){ .algo = RTE_COMP_ALGO_NULL,
 								 .comp_feature_flags =
 									 EVERY_ALGORITHM };
-	*next = (struct rte_compressdev_capabilities)RTE_COMP_END_OF_CAPABILITIES_LIST();
+	*next = (struct rte_compressdev_capabilities){ .algo = RTE_COMP_ALGO_UNSPECIFIED };
 }
 
 int mlxk_compress_query(struct mlxk_compress_device *device, unsigned int log_block)

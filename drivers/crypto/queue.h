@@ -40,6 +40,9 @@ static __rte_always_inline uint16_t mlxk_crypto_accept(struct mlxk_crypto_queue 
 	uint32_t count = RTE_MIN((uint32_t)offered, mlxk_ring_room(ring));
 	uint32_t at = ring->head & ring->mask, before_end = RTE_MIN(count, ring->mask + 1 - at);
 
+	/* With nothing to enqueue, dpdk-test-crypto-perf passes no array. */
+	if (unlikely(!count))
+		return 0;
 	memcpy(queue->ops + at, ops, before_end * sizeof(void *));
 	if (unlikely(before_end != count))
 		memcpy(queue->ops, ops + before_end, (count - before_end) * sizeof(void *));

@@ -28,7 +28,7 @@ struct trace_bytes {
 static inline struct trace_bytes trace_skip(struct trace_bytes bytes, size_t count)
 {
 	count = count < bytes.size ? count : bytes.size;
-	return (struct trace_bytes){ bytes.data + count, bytes.size - count };
+	return (struct trace_bytes){ count ? bytes.data + count : bytes.data, bytes.size - count };
 }
 
 static inline struct trace_bytes trace_first(struct trace_bytes bytes, size_t count)

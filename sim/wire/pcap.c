@@ -25,7 +25,7 @@ struct capture {
 	pcap_dumper_t *out;
 };
 
-/* The pcap wires of this run, so that none writes a file that another uses. */
+/* The open pcap wires, so that none writes a file that another uses. */
 static struct capture *captures[SIM_MAX_PORTS];
 static unsigned int capture_count;
 
@@ -309,6 +309,9 @@ static void capture_close(struct sim_far_end *end, bool ran)
 		pcap_dump_close(capture->out);
 	if (capture->in)
 		pcap_close(capture->in);
+	for (unsigned int i = 0; i < capture_count; i++)
+		if (captures[i] == capture)
+			captures[i] = captures[--capture_count];
 	free(capture->in_path);
 	free(capture->out_path);
 	free(capture);

@@ -172,13 +172,14 @@ static int create_object(struct sim_command *command)
 	return 0;
 }
 
-/* The kernel has seen to it that the command names an object of ours. */
 static int query_object(struct sim_command *command)
 {
 	const struct kind *kind = kind_named(command->in);
-	const struct mlxk_object *object =
-		sim_object_get(command, kind->type, MLXK_GET(general_obj_in, command->in, obj_id));
+	const struct mlxk_object *object;
 
+	if (!kind)
+		return sim_bad_parameter(command, "that type of object is not offered");
+	object = sim_object_get(command, kind->type, MLXK_GET(general_obj_in, command->in, obj_id));
 	if (!object || need_login(command))
 		return command->status;
 	if (command->out_size < MLXK_SIZE(general_obj_out) + sim_layout_size(kind->layout))

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The table of memory keys, against a plain list of which pages each region still holds. */
 
+#include <pthread.h>
+#include <sched.h>
 #include <sys/mman.h>
 
 #include <mlxk/sim.h>
@@ -113,6 +115,54 @@ TEST(a_cache_drops_its_range_when_the_table_changes)
 	close_table(1);
 }
 
+struct reader {
+	struct mlxk_mem_range wanted;
+	bool stop;
+	unsigned int found, wrong;
+};
+
+static void *look_up_until_stopped(void *argument)
+{
+	struct reader *reader = argument;
+	const struct mlxk_mem_range *wanted = &reader->wanted;
+
+	while (!__atomic_load_n(&reader->stop, __ATOMIC_RELAXED)) {
+		struct mlxk_key_cache cache = { .mem = mem };
+
+		if (!mlxk_key_cache_find(&cache, wanted->start, 1))
+			continue;
+		reader->wrong += cache.range.start != wanted->start ||
+				 cache.range.end != wanted->end || cache.range.key != wanted->key;
+		__atomic_add_fetch(&reader->found, 1, __ATOMIC_RELAXED);
+	}
+	return NULL;
+}
+
+/* Each change below the reader's range moves that range to another row. */
+TEST(a_reader_never_sees_half_a_change)
+{
+	struct mlxk_key_cache cache;
+	struct reader reader;
+	pthread_t thread;
+
+	open_table(2);
+	cache = (struct mlxk_key_cache){ .mem = mem };
+	assert_int_equal(mlxk_mem_add(mem, area + PAGE, PAGE, NULL), 0);
+	assert_true(mlxk_key_cache_find(&cache, area + PAGE, 1));
+	reader = (struct reader){ .wanted = cache.range };
+	assert_int_equal(pthread_create(&thread, NULL, look_up_until_stopped, &reader), 0);
+	while (!__atomic_load_n(&reader.found, __ATOMIC_RELAXED))
+		sched_yield();
+	for (unsigned int step = 0; step < STEPS; step++) {
+		assert_int_equal(mlxk_mem_add(mem, area, PAGE, NULL), 0);
+		assert_int_equal(mlxk_mem_forget(mem, area, PAGE), 0);
+	}
+	__atomic_store_n(&reader.stop, true, __ATOMIC_RELAXED);
+	assert_int_equal(pthread_join(thread, NULL), 0);
+	assert_int_equal(reader.wrong, 0);
+	close_table(2);
+}
+
 TEST(the_table_works_at_its_limit_and_refuses_past_it)
 {
 	struct mlxk_key_cache cache;
@@ -150,4 +200,5 @@ MLXK_TEST_SUITE(refused_keys_autotest,
 		cmocka_unit_test(a_range_that_fails_at_every_packet_does_not_flood_the_log))
 MLXK_TEST_SUITE(keys_autotest, cmocka_unit_test(overlapping_regions_come_and_go),
 		cmocka_unit_test(a_cache_drops_its_range_when_the_table_changes),
+		cmocka_unit_test(a_reader_never_sees_half_a_change),
 		cmocka_unit_test(the_table_works_at_its_limit_and_refuses_past_it))
