@@ -34,8 +34,8 @@ testpmd_sources = files(
   'testpmd/stats.c',
   'testpmd/streams.c',
 )
-executable('mlxk-testpmd', testpmd_sources, app_common, dependencies: app_deps,
-           kwargs: app_settings)
+mlxk_testpmd = executable('mlxk-testpmd', testpmd_sources, app_common, dependencies: app_deps,
+                          kwargs: app_settings)
 
 # It asks libmlxk's internal functions, so that its verdicts are those of a probe.
 jansson_dep = dependency('jansson', required: not meson.is_cross_build())

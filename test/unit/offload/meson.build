@@ -37,13 +37,10 @@ foreach variant, row : {
                 'env': {'MLXK_TEST_CAPS': row[1]}} + no_eal
 endforeach
 
-# ThreadSanitizer cannot share a program with the other sanitizers.
-if get_option('b_sanitize') == 'none'
-  pool_stress = executable('pool-stress', 'pool_stress.c', '../../../common/offload/pool.c',
-                           c_args: '-fsanitize=thread', link_args: '-fsanitize=thread',
-                           dependencies: libmlxk_dep)
-  # It also fails to start where a kernel randomises addresses very widely.
-  unrandomised = 'if setarch -R true; then exec setarch -R "$0"; else exec "$0"; fi'
-  test('offload_pool_stress', mlxk_sim,
-       args: ['--strict', '--', 'sh', '-c', unrandomised, pool_stress], timeout: 600)
-endif
+# It brings ThreadSanitizer, unless the whole build has a sanitizer.
+sanitized = get_option('b_sanitize') != 'none' or ' '.join(get_option('c_args')).contains('-fsanitize')
+stress_args = sanitized ? [] : ['-fsanitize=thread']
+pool_stress = executable('pool-stress', 'pool_stress.c', '../../../common/offload/pool.c',
+                         c_args: stress_args, link_args: stress_args, dependencies: libmlxk_dep)
+test('offload_pool_stress', mlxk_sim,
+     args: ['--strict', '--', files('../../../buildtools/unrandomised'), pool_stress], timeout: 600)
