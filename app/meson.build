@@ -72,6 +72,8 @@ if (have_rdma_core and jansson_dep.found() and openssl_dep.found() and
   bench_deps = [app_deps, jansson_dep, openssl_dep, dependency('zlib'), libmlxk_public_dep,
                 mlx5_dep.partial_dependency(compile_args: true, includes: true)]
   # callgrind finds the measured functions by name, also in a stripped program.
-  executable('mlxk-bench', bench_sources, app_common, dependencies: bench_deps,
-             link_args: '-Wl,--export-dynamic-symbol=measured_*', kwargs: app_settings)
+  mlxk_bench = executable('mlxk-bench', bench_sources, app_common, dependencies: bench_deps,
+                          link_args: '-Wl,--export-dynamic-symbol=measured_*', kwargs: app_settings)
 endif
+
+subdir('man')

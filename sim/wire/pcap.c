@@ -17,6 +17,7 @@
 
 #define ETHERNET_HEADER 14
 #define SNAP_LENGTH 262144
+#define PROGRESS_BYTES (16 << 20)
 
 struct capture {
 	char *in_path;
@@ -106,10 +107,21 @@ static bool frame_is_whole(const char *path, unsigned long number, const struct 
 	return false;
 }
 
+/* The cursor stays at the start, so that whatever is said next, which is longer, takes its place.
+ */
+static void show_progress(pcap_t *in)
+{
+	struct stat status;
+
+	if (isatty(STDERR_FILENO) && !fstat(fileno(pcap_file(in)), &status) && status.st_size)
+		fprintf(stderr, "mlxk-sim: checking the capture: %ld%%\r",
+			100 * ftell(pcap_file(in)) / status.st_size);
+}
+
 static bool input_is_sound(const char *path, pcap_t *in)
 {
 	struct pcap_pkthdr *header;
-	unsigned long count = 0;
+	unsigned long count = 0, bytes = 0;
 	const u_char *data;
 	int result;
 
@@ -118,9 +130,15 @@ static bool input_is_sound(const char *path, pcap_t *in)
 			path, pcap_datalink_val_to_description_or_dlt(pcap_datalink(in)));
 		return false;
 	}
-	while ((result = pcap_next_ex(in, &header, &data)) == 1)
+	while ((result = pcap_next_ex(in, &header, &data)) == 1) {
 		if (!frame_is_whole(path, ++count, header))
 			return false;
+		bytes += header->caplen;
+		if (bytes % PROGRESS_BYTES < header->caplen)
+			show_progress(in);
+	}
+	if (bytes >= PROGRESS_BYTES && isatty(STDERR_FILENO))
+		fputs("\033[K", stderr);
 	if (result != PCAP_ERROR_BREAK) {
 		sim_say("%s is truncated or damaged after %lu frames (%s); copy it again, or keep the whole frames with editcap",
 			path, count, pcap_geterr(in));
