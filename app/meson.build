@@ -66,9 +66,9 @@ bench_sources = files(
   'bench/scenarios.c',
   'bench/threaded.c',
 )
-openssl_dep = dependency('libcrypto', required: get_option('tests'))
+openssl_dep = dependency('libcrypto', required: get_option('tests').enabled())
 if (have_rdma_core and jansson_dep.found() and openssl_dep.found() and
-    cc.has_header('valgrind/callgrind.h', required: get_option('tests')))
+    cc.has_header('valgrind/callgrind.h', required: get_option('tests').enabled()))
   bench_deps = [app_deps, jansson_dep, openssl_dep, dependency('zlib'), libmlxk_public_dep,
                 mlx5_dep.partial_dependency(compile_args: true, includes: true)]
   # callgrind finds the measured functions by name, also in a stripped program.
