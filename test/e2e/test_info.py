@@ -194,6 +194,14 @@ def test_other_functions(mlxk, script, name):
     assert problem["id"] == name
 
 
+def test_a_user_namespace_is_named_where_its_capabilities_mislead(mlxk):
+    if mlxk.run("unshare", "-Ur", "true", status=None).returncode:
+        pytest.skip("this user cannot make a user namespace")
+    found = findings(mlxk, settings="net_raw=0 ipc_lock=0", before=["unshare", "-Ur", *LOW_LIMIT],
+                     status=1)
+    assert ["user namespace" in one["message"] for one in problems_of(found)] == [True, True]
+
+
 def test_any_other_failure_is_a_problem_too(mlxk):
     run = mlxk.sim(mlxk.build / "app/mlxk-info", PORT, options=["--fault", "call=2"], status=1,
                    strict=False)

@@ -6,7 +6,7 @@ if not jansson_dep.found()
 endif
 
 unit_sources += files('ethernet.c', 'info.c', 'link.c', 'no_model.c')
-unit_deps += [jansson_dep, declare_dependency(link_args: '-Wl,--wrap=dlsym')]
+unit_deps += [jansson_dep, declare_dependency(compile_args: '-Ddlsym=dlsym_but_for_the_model')]
 
 info_variants = {
   'vf': ['--set', 'vf=1'],

@@ -4,6 +4,11 @@
  * finds no model even under mlxk-sim. So a run there goes the ways that it would go on a card.
  */
 
+/* meson.build renames it in the suites. The linker's --wrap would also catch a sanitizer's calls.
+ */
+#undef dlsym
+
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,13 +16,11 @@
 
 #include "test/unit/support/suite.h"
 
-/* The linker's --wrap leads the program's own calls here. */
-void *real_dlsym(void *library, const char *name) __asm__("__real_dlsym");
-void *dlsym_but_for_the_model(void *library, const char *name) __asm__("__wrap_dlsym");
+void *dlsym_but_for_the_model(void *library, const char *name);
 
 void *dlsym_but_for_the_model(void *library, const char *name)
 {
-	return test_card() && strstr(name, "mlxk_sim_") ? NULL : real_dlsym(library, name);
+	return test_card() && strstr(name, "mlxk_sim_") ? NULL : dlsym(library, name);
 }
 
 /* A key would otherwise go to every adapter of the machine. */
