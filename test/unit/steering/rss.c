@@ -302,6 +302,8 @@ TEST(multicast_is_still_spread_after_a_rule_of_low_priority)
 	steer_open(&port, RSS_PLAIN_TYPES);
 	steer_read_key(&port, key);
 	expect_even_spread(RIG_QUEUES);
+	/* With broadcast, that makes two filters of one mask. */
+	assert_int_equal(rte_eth_dev_set_mc_addr_list(port.id, &GROUP_MAC(1), 1), 0);
 	steer_rule(&port, ATTR(.priority = 4), UDP_PATTERN(53), ACTIONS(QUEUE(1)));
 	check_spread(RSS_PLAIN_TYPES, key);
 	assert_int_equal(rte_flow_flush(port.id, NULL), 0);
