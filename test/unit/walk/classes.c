@@ -241,9 +241,12 @@ void walk_use_class(void)
 		return;
 	NOTE("  %s", class->name);
 	if (!class->started || ONE_IN(16)) {
+		const uint64_t faults = walk_counts[WALK_FAULTS];
 		bool right = !ONE_IN(8);
 
 		class->started = class->restart(right ? PICK(1, 2 * MAX_JOBS) : INT32_MAX, right);
+		/* The stock driver tells rdma-core to take EIO from a verbs destroy for success. */
+		walk.hides_objects |= walk_counts[WALK_FAULTS] != faults;
 		return;
 	}
 	test_random_fill(&walk.random, sources, jobs * sizeof(*sources));

@@ -69,19 +69,19 @@ void walk_remove(void)
 		walk_stop();
 		/* ethdev gives the port up whatever the driver answers. */
 		ATTEMPT(true, rte_eth_dev_close(walk.port.id));
-		walk.close_struck = walk.struck;
+		walk.hides_objects = walk.struck;
 		assert_false(rte_eth_dev_is_valid_port(walk.port.id));
 	}
 	if (!ATTEMPT(true, rte_eal_hotplug_remove("pci", address))) {
-		walk.close_struck = true;
+		walk.hides_objects = true;
 		test_device_remove(0);
 	}
-	walk.close_struck |= walk.struck;
+	walk.hides_objects |= walk.struck;
 	walk_stopped();
 	walk_free_held();
 	walk_check_pools();
 	/* The kernel would clear these away, and hide them. */
-	if (!walk.dead && !walk.close_struck)
+	if (!walk.dead && !walk.hides_objects)
 		assert_null(strstr(test_log_end(), "objects left"));
 	assert_int_equal(mlxk_sim_cause(0, "restore"), 0);
 	assert_int_equal(mlxk_sim_cause(0, "unstall"), 0);

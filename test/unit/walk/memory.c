@@ -78,6 +78,6 @@ void walk_memory_report(void)
 		      first.dpdk, last.dpdk, most.dpdk, first.libc, last.libc, most.libc,
 		      first.resident, last.resident, most.resident);
 	print_message(
-		"# %ld KiB of libc's came in lives whose adapter went or whose close failed\n",
+		"# %ld KiB of libc's came in lives whose adapter went, or refused a destroy\n",
 		excused_kib);
 }

@@ -158,7 +158,7 @@ TEST(every_frame_is_accounted_for_and_memory_is_flat)
 	const uint64_t most = setting("MLXK_WALK_STEPS", seconds ? UINT64_MAX : DEFAULT_STEPS);
 	const uint64_t began = seconds_of(CLOCK_MONOTONIC);
 	const bool shows_progress = isatty(STDERR_FILENO);
-	uint64_t seed = first_seed, spent;
+	uint64_t seed = first_seed, spent = 0;
 
 	test_needs_model();
 	assert_int_equal(mlxk_sim_park(), 0);
@@ -169,7 +169,9 @@ TEST(every_frame_is_accounted_for_and_memory_is_flat)
 	walk_memory_note();
 	do {
 		live(seed++);
-		walk_memory_check(walk.dead || walk.close_struck);
+		walk_memory_check(walk.dead || walk.hides_objects);
+		if (spent == seconds_of(CLOCK_MONOTONIC) - began)
+			continue;
 		spent = seconds_of(CLOCK_MONOTONIC) - began;
 		if (shows_progress)
 			fprintf(stderr,
@@ -189,10 +191,12 @@ static int explain(void **state __rte_unused)
 {
 	const char *history = test_log_end();
 	size_t length = strlen(history);
+	/* A life that is taken alone is shown whole. */
+	size_t shown = walk_counts[WALK_LIVES] ? RTE_MIN(length, (size_t)HISTORY_BYTES) : length;
 
 	if (finished || !life_step)
 		return 0;
-	fprintf(stderr, "\n...%s", history + length - RTE_MIN(length, (size_t)HISTORY_BYTES));
+	fprintf(stderr, "\n...%s", history + length - shown);
 	fprintf(stderr,
 		"The walk failed at step %u of seed %" PRIu64
 		". To repeat that life on bf2, or with --model:\n"

@@ -52,7 +52,7 @@ struct walk {
 	bool down, unplugged, stalled;
 	bool dead; /* The adapter has gone, so any call may fail. */
 	bool struck; /* The last call met its fault. */
-	bool close_struck; /* There is no second try, so rdma-core may lose handles. */
+	bool hides_objects; /* A destroy may have failed for good, and lost a handle. */
 	bool counts_missed;
 	struct rte_eth_stats stats;
 };
