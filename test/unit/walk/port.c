@@ -254,6 +254,8 @@ void walk_toggle_tx(void)
 	seldom_stay_stalled();
 	if (ATTEMPT(right, rte_eth_dev_tx_queue_stop(walk.port.id, index)))
 		walk_tx_stopped(index);
+	else
+		walk_heed_failure(index, 0);
 }
 
 void walk_set_mtu(void)

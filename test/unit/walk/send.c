@@ -147,7 +147,7 @@ static void count_errors(unsigned int packets)
 }
 
 /* When the driver finds the error, it must count all that it has posted from there on. */
-static void heed_failure(uint16_t queue, unsigned int other_errors)
+void walk_heed_failure(uint16_t queue, unsigned int other_errors)
 {
 	if (!walk.tx[queue].failed ||
 	    test_stats(&walk.port).oerrors == walk.stats.oerrors + other_errors)
@@ -189,7 +189,7 @@ static void send_burst(uint16_t queue, uint16_t count)
 		assert_int_not_equal(sent, 0);
 	for (uint16_t i = 0; i < sent; i++)
 		too_long += !packets[i].count;
-	heed_failure(queue, too_long);
+	walk_heed_failure(queue, too_long);
 	if (walk.tx[queue].failed)
 		assert_in_range(++posted[queue].unheeded_bursts, 0, BURSTS_TO_RECOVER - 1);
 	for (uint16_t i = 0; i < sent; i++)
@@ -269,7 +269,7 @@ void walk_clean_up(void)
 		assert_int_equal(rte_eth_dev_tx_queue_stop(walk.port.id, queue), 0);
 		assert_int_equal(rte_eth_dev_tx_queue_start(walk.port.id, queue), 0);
 	}
-	heed_failure(queue, 0);
+	walk_heed_failure(queue, 0);
 }
 
 void walk_tx_stopped(uint16_t queue)

@@ -177,6 +177,8 @@ void walk_clean_up(void);
 void walk_collect(void);
 /* Steps the adapter, and collects. */
 void walk_wire(void);
+/* After a call in which the driver may have found an error completion. */
+void walk_heed_failure(uint16_t queue, unsigned int other_errors);
 void walk_tx_stopped(uint16_t queue);
 
 /* classes.c */
