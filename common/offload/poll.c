@@ -67,15 +67,9 @@ static __rte_always_inline struct mlxk_qp *find_qp(const struct mlxk_cq *cq,
 	return qp;
 }
 
-static __rte_always_inline const struct mlxk_qp_slot *
-slot_of(const struct mlxk_qp *qp, uint32_t mask, const struct mlxk_cqe *cqe)
-{
-	return &qp->slots[rte_be_to_cpu_16(cqe->wqe_counter) & mask];
-}
-
 /*
  * Reads the good completion at `consumer`, and those like it that follow in the same lap: up to
- * `max`, of the same queue pair. Returns how many.
+ * `max`, of the same queue pair. Returns how many, which is 0 if the first names no request.
  */
 static __rte_always_inline unsigned int read_run(const struct mlxk_cq *cq, uint32_t consumer,
 						 struct mlxk_qp *qp,
@@ -87,11 +81,15 @@ static __rte_always_inline unsigned int read_run(const struct mlxk_cq *cq, uint3
 	const struct mlxk_cqe *cqe = mlxk_cq_entry(cq, consumer);
 	const rte_be32_t qpn = cqe->sop_drop_qpn;
 	const size_t stride = cq->entry_bytes;
-	const struct mlxk_qp_slot *slot;
-	uint32_t mask = qp->mask, left = run;
+	struct mlxk_flight flight = mlxk_qp_flight(qp);
+	uint32_t left = run;
 
 	do {
-		slot = slot_of(qp, mask, cqe);
+		const struct mlxk_qp_slot *slot =
+			mlxk_qp_answer(qp, &flight, rte_be_to_cpu_16(cqe->wqe_counter));
+
+		if (unlikely(!slot))
+			break;
 		completion->id = slot->id;
 		completion->qp = qp;
 		completion->result = MLXK_RESULT_OK;
@@ -102,11 +100,41 @@ static __rte_always_inline unsigned int read_run(const struct mlxk_cq *cq, uint3
 			break;
 		rte_io_rmb(); /* The owner, before the rest of the entry and the data. */
 	} while (((cqe->sop_drop_qpn ^ qpn) & RTE_BE32(MLXK_CQE_TAG_MASK)) == 0);
-	qp->ceiling = slot->posted + qp->depth;
+	mlxk_qp_keep_flight(qp, flight);
 	return run - left;
 }
 
-/* False if its queue pair is none of ours. */
+/* Any part of what is in flight may have been done, so the oldest request fails, and the queue
+ * stops. */
+static bool read_nonsense(struct mlxk_qp *qp, struct mlxk_completion *completion)
+{
+	struct mlxk_flight flight = mlxk_qp_flight(qp);
+	const struct mlxk_qp_slot *oldest = NULL;
+
+	for (const struct mlxk_qp_slot *slot = qp->slots; slot <= qp->slots + qp->mask; slot++)
+		if (qp->posted - slot->posted < flight.pending &&
+		    (!oldest || (int32_t)(slot->posted - oldest->posted) < 0))
+			oldest = slot;
+	if (!oldest)
+		return false;
+	mlxk_devx_qp_to_error(&qp->devx);
+	mlxk_qp_answer(qp, &flight, oldest - qp->slots);
+	mlxk_qp_keep_flight(qp, flight);
+	*completion =
+		(struct mlxk_completion){ .id = oldest->id, .qp = qp, .result = MLXK_RESULT_OTHER };
+	return true;
+}
+
+/* WQEs may share a slot's count, so that the failure of the first answers for the others. */
+static bool is_answered_already(const struct mlxk_qp *qp, const struct mlxk_error_cqe *error)
+{
+	return error->op_own >> MLXK_CQE_OPCODE_SHIFT == MLXK_CQE_TX_ERROR &&
+	       error->syndrome == MLXK_SYNDROME_FLUSHED &&
+	       qp->slots[rte_be_to_cpu_16(error->wqe_counter) & qp->mask].posted ==
+		       qp->ceiling - qp->depth;
+}
+
+/* False if there is nothing to report. */
 static __rte_noinline bool read_error(const struct mlxk_cq *cq, const struct mlxk_cqe *cqe,
 				      struct mlxk_completion *completion)
 {
@@ -114,6 +142,7 @@ static __rte_noinline bool read_error(const struct mlxk_cq *cq, const struct mlx
 	struct mlxk_error_cqe error;
 	const struct mlxk_qp_slot *slot;
 	struct mlxk_qp *qp;
+	struct mlxk_flight flight;
 
 	if (cqe->op_own >> MLXK_CQE_OPCODE_SHIFT == MLXK_CQE_SIGNATURE_ERROR) {
 		memcpy(&signature, cqe, sizeof(signature));
@@ -125,9 +154,12 @@ static __rte_noinline bool read_error(const struct mlxk_cq *cq, const struct mlx
 	qp = find_qp(cq, cqe);
 	if (!qp)
 		return false;
-	slot = slot_of(qp, qp->mask, cqe);
-	qp->ceiling = slot->posted + qp->depth;
 	memcpy(&error, cqe, sizeof(error));
+	flight = mlxk_qp_flight(qp);
+	slot = mlxk_qp_answer(qp, &flight, rte_be_to_cpu_16(cqe->wqe_counter));
+	if (!slot)
+		return !is_answered_already(qp, &error) && read_nonsense(qp, completion);
+	mlxk_qp_keep_flight(qp, flight);
 	completion->id = slot->id;
 	completion->qp = qp;
 	completion->syndromes = (uint32_t)error.hw_syndrome << 24 | error.hw_syndrome_type << 16 |
@@ -148,15 +180,14 @@ unsigned int mlxk_cq_poll(struct mlxk_cq *cq, struct mlxk_completion *completion
 		const struct mlxk_cqe *cqe = mlxk_cq_entry(cq, consumer);
 		uint8_t op_own = mlxk_cqe_op_own(cqe);
 		struct mlxk_qp *qp;
+		unsigned int run;
 
 		if (!mlxk_cqe_is_ours(op_own, mlxk_cq_lap(cq, consumer)))
 			break;
 		rte_io_rmb(); /* The owner, before the rest of the entry and the data. */
 		qp = op_own >> MLXK_CQE_OPCODE_SHIFT == MLXK_CQE_TX ? find_qp(cq, cqe) : NULL;
-		if (likely(qp)) {
-			unsigned int run =
-				read_run(cq, consumer, qp, completions + count, max - count);
-
+		run = likely(qp) ? read_run(cq, consumer, qp, completions + count, max - count) : 0;
+		if (likely(run)) {
 			count += run;
 			consumer += run;
 		} else {

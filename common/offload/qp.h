@@ -74,6 +74,37 @@ static __rte_always_inline unsigned int mlxk_qp_free_slots(const struct mlxk_qp 
 	return qp->ceiling - qp->posted;
 }
 
+/* The requests in flight: a copy, which stays in registers while a poll stores completions. */
+struct mlxk_flight {
+	uint32_t mask;
+	uint32_t posted;
+	uint32_t pending;
+};
+
+static __rte_always_inline struct mlxk_flight mlxk_qp_flight(const struct mlxk_qp *qp)
+{
+	return (struct mlxk_flight){ qp->mask, qp->posted, qp->depth - mlxk_qp_free_slots(qp) };
+}
+
+/* Takes the request that a completion names out of flight, with all before it. NULL: it is not in.
+ */
+static __rte_always_inline const struct mlxk_qp_slot *
+mlxk_qp_answer(const struct mlxk_qp *qp, struct mlxk_flight *flight, uint32_t wqe_index)
+{
+	const struct mlxk_qp_slot *slot = &qp->slots[wqe_index & flight->mask];
+	uint32_t later = flight->posted - slot->posted;
+
+	if (unlikely(later >= flight->pending))
+		return NULL;
+	flight->pending = later;
+	return slot;
+}
+
+static __rte_always_inline void mlxk_qp_keep_flight(struct mlxk_qp *qp, struct mlxk_flight flight)
+{
+	qp->ceiling = flight.posted - flight.pending + qp->depth;
+}
+
 /* Stale bytes, aligned to a block, with room for a UMR of max_sges entries and a BSF. */
 static __rte_always_inline void *mlxk_wqe_begin(const struct mlxk_qp *qp)
 {

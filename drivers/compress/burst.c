@@ -196,7 +196,17 @@ static __rte_always_inline uint32_t word_of(const struct mlxk_mmo_opaque *report
 	return rte_be_to_cpu_32(*(const rte_be32_t *)RTE_PTR_ADD(report, offset));
 }
 
-static __rte_always_inline void succeed(const struct mlxk_mmo_opaque *report,
+/* The engine claims more than it had room for, so none of it can be trusted. */
+static __rte_noinline void disbelieve(struct mlxk_compress_queue *queue, struct rte_comp_op *op)
+{
+	op->status = RTE_COMP_OP_STATUS_ERROR;
+	op->consumed = 0;
+	op->produced = 0;
+	queue->stats.dequeue_err_count++;
+}
+
+static __rte_always_inline void succeed(struct mlxk_compress_queue *queue,
+					const struct mlxk_mmo_opaque *report,
 					struct rte_comp_op *op)
 {
 	const struct mlxk_compress_xform *xform = op->private_xform;
@@ -207,6 +217,8 @@ static __rte_always_inline void succeed(const struct mlxk_mmo_opaque *report,
 	op->output_chksum =
 		((uint64_t)word_of(report, xform->high_at) << 32 | word_of(report, xform->low_at)) &
 		xform->checksum_mask;
+	if (unlikely(op->produced > op->m_dst->pkt_len - op->dst.offset))
+		disbelieve(queue, op);
 }
 
 static void fail(struct mlxk_compress_queue *queue, struct rte_comp_op *op,
@@ -243,11 +255,9 @@ static struct rte_comp_op *take_unusual(struct mlxk_compress_queue *queue)
 	struct mlxk_outcome outcome = mlxk_ring_take(&queue->ring);
 
 	if (outcome.fate == MLXK_FATE_DONE) {
-		succeed(report_of(queue, index), op);
-		if (slot->output)
-			mlxk_chain_write(op->m_dst, op->dst.offset,
-					 RTE_MIN(op->produced, op->m_dst->pkt_len - op->dst.offset),
-					 slot->output);
+		succeed(queue, report_of(queue, index), op);
+		if (slot->output && op->produced)
+			mlxk_chain_write(op->m_dst, op->dst.offset, op->produced, slot->output);
 	} else {
 		fail(queue, op, outcome);
 	}
@@ -275,7 +285,7 @@ uint16_t mlxk_compress_dequeue(void *opaque, struct rte_comp_op **ops, uint16_t 
 			size_t position = (tail + i) & mask;
 
 			ops[i] = kept[position];
-			succeed(reports + position, ops[i]);
+			succeed(queue, reports + position, ops[i]);
 		}
 		ring->tail += count;
 	} else {

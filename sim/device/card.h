@@ -79,6 +79,7 @@ struct mlxk_adapter {
 	bool link_up;
 	uint64_t fed_ns; /* When a capture was last let through. */
 	struct sim_damage damage; /* Of the wire's next frame, which may have to wait. */
+	bool has_lied; /* Since the port was opened, a driver has been given a wrong value. */
 	bool evicts_completions;
 	enum mlxk_sim_route route;
 	struct sim_frame_queue injected;
@@ -110,6 +111,10 @@ uint64_t sim_clock_stamp(const struct mlxk_adapter *adapter, bool real_time);
 /* event.c. `detail` is a CQ error's syndrome, or a WQ error's kind of queue. */
 void sim_event_raise(struct mlxk_object *object, enum mlxk_event_type type, uint8_t detail);
 void sim_events_forget(const struct mlxk_object *object);
+
+/* garble.c: any other number of that many bits. */
+uint32_t sim_garble(struct mlxk_adapter *adapter, uint32_t value, unsigned int bits,
+		    uint64_t noise);
 
 /* incident.c */
 void sim_incident_cause(unsigned int index, enum sim_incident incident);

@@ -89,7 +89,10 @@ static void publish(struct sim_cq *cq, struct mlxk_cqe *cqe, uint32_t count)
 	uint8_t old = __atomic_load_n(&to->op_own, __ATOMIC_RELAXED);
 	uint8_t owner = owner_at(cq, cq->produced);
 	unsigned int opcode = cqe->op_own >> MLXK_CQE_OPCODE_SHIFT;
+	uint64_t garble = count == 1 ? sim_fault_hits(SIM_FAULT_garble) : 0;
 
+	if (garble)
+		sim_garble_entry(cq->object.adapter, cqe, garble);
 	if ((old & MLXK_CQE_OWNER) == owner && old >> MLXK_CQE_OPCODE_SHIFT != MLXK_CQE_INVALID &&
 	    !(cq->may_start_blank && !to->sop_drop_qpn))
 		sim_violation(SIM_RULE_CQ_STALE_ENTRY, &cq->object, NULL,
@@ -142,8 +145,12 @@ static void close_session(struct sim_cq *cq)
 		return;
 	session->count = 0;
 	if (count > 1) {
-		write_arrays(cq, count);
+		uint64_t garble = sim_fault_hits(SIM_FAULT_garble);
+
 		session->title.byte_cnt = htobe32(count);
+		if (garble)
+			sim_garble_session(cq->object.adapter, session, garble);
+		write_arrays(cq, count);
 		session->title.op_own |= MLXK_CQE_COMPRESSED;
 		cq->object.adapter->tally.rx_compressed += count;
 	}

@@ -143,6 +143,7 @@ void sim_engine_detach(struct mlxk_adapter *adapter)
 		return;
 	sim_wire_close(adapter->wire);
 	adapter->wire = NULL;
+	adapter->has_lied = false;
 	start_or_stop_thread();
 }
 

@@ -14,6 +14,7 @@ sim_library_sources += files(
         'event.c',
         'flow_counter.c',
         'flow_table.c',
+        'garble.c',
         'hash.c',
         'incident.c',
         'layout.c',

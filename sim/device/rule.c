@@ -28,6 +28,15 @@ static const char *describe(char *text, size_t size, const struct mlxk_object *o
 	return text;
 }
 
+/* A driver that believed a wrong index or count cannot keep its rings in step. */
+static bool follows_from_a_lie(enum sim_rule rule, const struct mlxk_object *object)
+{
+	return object && object->adapter->has_lied &&
+	       (rule == SIM_RULE_RING_OVERRUN || rule == SIM_RULE_CQ_OVERRUN ||
+		rule == SIM_RULE_CQ_CONSUMER || rule == SIM_RULE_CQ_STALE_ENTRY ||
+		rule == SIM_RULE_WQE_INDEX || rule == SIM_RULE_DOORBELL_EARLY);
+}
+
 void sim_violation(enum sim_rule rule, const struct mlxk_object *object,
 		   const struct mlxk_trace_entry *entry, const char *format, ...)
 {
@@ -35,6 +44,8 @@ void sim_violation(enum sim_rule rule, const struct mlxk_object *object,
 	char where[64], what[256], decoded[900];
 	va_list arguments;
 
+	if (follows_from_a_lie(rule, object))
+		return;
 	sim_run()->violations++;
 	if (reports[rule] == REPORTS_PER_RULE)
 		return;

@@ -7,14 +7,14 @@ import pytest
 from harness import PORTS, SOURCE, eal
 
 
-@pytest.mark.parametrize("suite", ["equivalence", "receive", "send", "queues"])
+@pytest.mark.parametrize("suite", ["equivalence", "receive", "send", "queues", "garbled"])
 def test_the_datapath_suite_passes_on_neon(mlxk, suite):
     build = mlxk.run(SOURCE / "buildtools/build-arm64", timeout=900).stdout.strip()
     # The launcher's own library is for this machine, and qemu must not load it.
     run = mlxk.sim("env", "-u", "LD_PRELOAD", "qemu-aarch64", "-L", f"{build}/root",
                    "-E", f"LD_PRELOAD={build}/sim/libmlxk_sim.so",
                    f"{build}/test/unit/mlxk-test-datapath", *eal(*PORTS, cores=1), "--",
-                   f"{suite}_autotest", timeout=600)
+                   f"{suite}_autotest", strict=suite != "garbled", timeout=600)
     assert re.search(r"PASSED  \] [1-9]", run.output) and "SKIPPED" not in run.output
 
 

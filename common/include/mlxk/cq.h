@@ -35,7 +35,7 @@ enum mlxk_result {
 	MLXK_RESULT_REMOTE_ACCESS, /**< The far side's key is wrong, or does not cover it. */
 	MLXK_RESULT_REMOTE_OPERATION,
 	MLXK_RESULT_RETRIES_EXCEEDED,
-	MLXK_RESULT_OTHER,
+	MLXK_RESULT_OTHER, /**< Also the oldest request's, if a completion names none in flight. */
 };
 
 /** A few words for a message. */

@@ -16,21 +16,31 @@
 #define PKT_LEN_WORD 5
 #define FROM_TABLE 0x1f
 
-typedef __m256i rx_tally;
+typedef struct {
+	__m256i sums;
+	__m256i ceiling;
+} rx_tally;
 
-static __rte_always_inline rx_tally rx_tally_zero(void)
+static __rte_always_inline rx_tally rx_tally_start(const struct mlxk_rxq *rxq)
 {
-	return _mm256_setzero_si256();
+	return (rx_tally){ _mm256_setzero_si256(), _mm256_load_si256((const void *)&rxq->ceiling) };
 }
 
 static __rte_always_inline uint32_t rx_tally_bytes(rx_tally tally)
 {
-	return _mm256_extract_epi32(tally, PKT_LEN_WORD);
+	return _mm256_extract_epi32(tally.sums, PKT_LEN_WORD);
 }
 
 static __rte_always_inline bool rx_tally_has_extras(rx_tally tally)
 {
-	return _mm_cvtsi128_si64(_mm256_castsi256_si128(tally));
+	return _mm_cvtsi128_si64(_mm256_castsi256_si128(tally.sums));
+}
+
+static __rte_always_inline __m256i cut_and_count(__m256i own, rx_tally *tally)
+{
+	own = _mm256_min_epu16(own, tally->ceiling);
+	tally->sums = _mm256_add_epi64(tally->sums, own);
+	return own;
 }
 
 static __rte_always_inline __m256i load(const void *from)
@@ -65,7 +75,7 @@ static __rte_always_inline void rx_fill(const struct mlxk_rxq *rxq, const struct
 		X, X, X, X,  3, 2, X, X,  3, 2, 7, 6,  11, 10, 9, 8));
 	/* clang-format on */
 
-	*tally = _mm256_add_epi64(*tally, own);
+	own = cut_and_count(own, tally);
 	store(fields_of(mbuf), _mm256_blend_epi32(own, load(mlxk_rx_kind(rxq, cqe)), FROM_TABLE));
 }
 
@@ -93,7 +103,7 @@ static __rte_always_inline void rx_fill_mini(const struct mlxk_rx_fields *shared
 		X, X, X, X,  7, 6, X, X,  7, 6, X, X,  3, 2, 1, 0));
 	/* clang-format on */
 
-	*tally = _mm256_add_epi64(*tally, own);
+	own = cut_and_count(own, tally);
 	store(fields_of(mbuf), _mm256_or_si256(own, load(shared)));
 }
 

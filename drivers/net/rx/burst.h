@@ -4,7 +4,8 @@
  * file, and calls rx_burst():
  *
  *   rx_tally                           sums bytes, and notices tunnels and marks
- *   rx_tally_zero, _bytes, _has_extras
+ *   rx_tally_start(rxq)                also takes the ceiling, to which every length is cut
+ *   rx_tally_bytes, _has_extras
  *   rx_fill(rxq, cqe, mbuf, tally)     fills an mbuf from a plain completion
  *   rx_decode_title(rxq, title, shared)
  *   rx_fill_mini(shared, mini, mbuf, tally)
@@ -166,7 +167,7 @@ static __rte_always_inline size_t rx_take_span(struct mlxk_rxq *rxq, struct rx_c
 {
 	const uint8_t plain = RX_PLAIN | mlxk_rx_lap(rxq, rxq->cq_index);
 	struct rte_mbuf **first = at.mbuf, **end = first + count;
-	rx_tally tally = rx_tally_zero();
+	rx_tally tally = rx_tally_start(rxq);
 
 	if (rxq->session.left)
 		rx_resume_session(&rxq->session, &at, end, &tally);

@@ -9,6 +9,9 @@ static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 {
 	attr->log_wqes = rte_log2_u32(rxq->descriptors);
 	rxq->max_frame = rxq->buffer_bytes - RTE_PKTMBUF_HEADROOM;
+	memset(&rxq->ceiling, UINT8_MAX, sizeof(rxq->ceiling));
+	rxq->ceiling.pkt_len = rxq->max_frame;
+	rxq->ceiling.data_len = rxq->max_frame;
 	return mlxk_rx_buffers_create(rxq, attr);
 }
 

@@ -15,11 +15,13 @@ typedef struct {
 	uint32x4_t sums;
 	uint8x16_t starts; /* The first 16 bytes of all entries, ORed, for pkt_info. */
 	uint8x16_t ends; /* The last 16, for the tag. */
+	uint16x8_t ceiling; /* Its second half. */
 } rx_tally;
 
-static __rte_always_inline rx_tally rx_tally_zero(void)
+static __rte_always_inline rx_tally rx_tally_start(const struct mlxk_rxq *rxq)
 {
-	return (rx_tally){ vdupq_n_u32(0), vdupq_n_u8(0), vdupq_n_u8(0) };
+	return (rx_tally){ vdupq_n_u32(0), vdupq_n_u8(0), vdupq_n_u8(0),
+			   vld1q_u16((const void *)&rxq->ceiling.packet_type) };
 }
 
 static __rte_always_inline uint32_t rx_tally_bytes(rx_tally tally)
@@ -43,6 +45,7 @@ static __rte_always_inline void store(struct rte_mbuf *mbuf, uint8x16_t first, u
 {
 	uint8_t *fields = RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data));
 
+	second = vreinterpretq_u8_u16(vminq_u16(vreinterpretq_u16_u8(second), tally->ceiling));
 	vst1q_u8(fields, first);
 	vst1q_u8(fields + sizeof(first), second);
 	tally->sums = vaddq_u32(tally->sums, vreinterpretq_u32_u8(second));

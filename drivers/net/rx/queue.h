@@ -90,6 +90,7 @@ struct mlxk_rxq {
 	volatile struct mlxk_cq_record *cq_record;
 	volatile struct mlxk_wq_record *rq_record;
 	struct mlxk_queue_stats stats;
+	struct mlxk_rx_fields ceiling; /* All ones, but for the lengths that a buffer can hold. */
 	struct mlxk_rx_session session;
 	struct mlxk_recovery recovery;
 	struct mlxk_key_cache keys;

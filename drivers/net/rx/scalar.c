@@ -6,11 +6,12 @@
 typedef struct {
 	uint32_t bytes;
 	uint32_t extras;
+	uint16_t longest;
 } rx_tally;
 
-static __rte_always_inline rx_tally rx_tally_zero(void)
+static __rte_always_inline rx_tally rx_tally_start(const struct mlxk_rxq *rxq)
 {
-	return (rx_tally){ 0 };
+	return (rx_tally){ .longest = rxq->ceiling.data_len };
 }
 
 static __rte_always_inline uint32_t rx_tally_bytes(rx_tally tally)
@@ -26,7 +27,7 @@ static __rte_always_inline bool rx_tally_has_extras(rx_tally tally)
 static __rte_always_inline void fill(const struct mlxk_rx_fields *fields, rte_be32_t byte_count,
 				     rte_be32_t hash, struct rte_mbuf *mbuf, rx_tally *tally)
 {
-	uint16_t length = rte_be_to_cpu_32(byte_count);
+	uint16_t length = RTE_MIN((uint16_t)rte_be_to_cpu_32(byte_count), tally->longest);
 
 	memcpy(RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data)), fields, sizeof(*fields));
 	mbuf->pkt_len = length;

@@ -297,7 +297,7 @@ static __rte_noinline bool place(struct mlxk_rxq *rxq, uint8_t *data, uint32_t s
 
 	if (unlikely(length > rxq->max_frame || written > stride_bytes)) {
 		rxq->stats.now.errors++;
-	} else if (length > rxq->strides->max_copy &&
+	} else if (length > rxq->strides->max_copy && stride_bytes <= UINT16_MAX &&
 		   RTE_PKTMBUF_HEADROOM + written <= stride_bytes &&
 		   rxq->strides->current->iova != RTE_BAD_IOVA && has_spare(rxq->strides)) {
 		lend(rxq->strides->current, data, stride_bytes, mbuf);

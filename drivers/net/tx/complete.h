@@ -23,7 +23,7 @@ static __rte_always_inline bool mlxk_tx_poll_one(struct mlxk_txq *txq)
 {
 	const struct mlxk_cqe *cqe = mlxk_tx_slot(txq);
 	uint8_t op_own = mlxk_cqe_op_own(cqe);
-	uint16_t block, slots;
+	uint16_t block, blocks, slots;
 
 	if (op_own != (MLXK_CQE_TX << MLXK_CQE_OPCODE_SHIFT | mlxk_tx_lap(txq))) {
 		if (unlikely(mlxk_cqe_is_ours(op_own, mlxk_tx_lap(txq))))
@@ -34,12 +34,14 @@ static __rte_always_inline bool mlxk_tx_poll_one(struct mlxk_txq *txq)
 	/* It covers all WQEs before its own. */
 	block = rte_be_to_cpu_16(cqe->wqe_counter);
 	slots = txq->notes[block & txq->blocks_mask].end - txq->done;
-	if (unlikely(slots > txq->head - txq->done)) {
+	blocks = block - txq->blocks_tail;
+	if (unlikely(slots > txq->head - txq->done) ||
+	    unlikely(blocks >= txq->blocks_head - txq->blocks_tail)) {
 		mlxk_tx_fail(txq, cqe);
 		return false;
 	}
 	txq->done += slots;
-	txq->blocks_tail += (uint16_t)(block - txq->blocks_tail);
+	txq->blocks_tail += blocks;
 	mlxk_cq_release(txq->cq_record, ++txq->cq_index);
 	return true;
 }

@@ -46,8 +46,11 @@ void sim_job_report(struct sim_job *job, const uint8_t *plain, uint32_t length)
 {
 	bool moved = sim_qp_model(job->work->qp)->inflate == MLXK_MODEL_INFLATE_V2;
 	uint32_t *words = (uint32_t *)job->opaque;
+	uint64_t garble = sim_fault_hits(SIM_FAULT_garble);
 
-	job->opaque->scattered = htobe32(job->produced);
+	job->opaque->scattered = htobe32(garble ? sim_garble(sim_qp_object(job->work->qp)->adapter,
+							     job->produced, 32, garble) :
+						  job->produced);
 	job->opaque->gathered = htobe32(job->in_length);
 	*(moved ? words + MLXK_OPAQUE_V2_CRC32 / sizeof(*words) : &job->opaque->crc32) =
 		htobe32(crc32(0, plain, length));

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-datapath_sources = files('equivalence.c', 'paths.c', 'queues.c', 'receive.c', 'send.c')
+datapath_sources = files('equivalence.c', 'garbled.c', 'paths.c', 'queues.c', 'receive.c',
+                         'send.c')
 unit_sources += datapath_sources + files('corners.c', 'faults.c', 'life.c', 'memory.c')
 
 # The driver as a machine with 128-byte cache lines builds it. Its name is the real one's, so
@@ -31,6 +32,7 @@ unit_runs += [
   {'suite': 'no_net_raw_autotest', 'sim': ['--strict', '--set', 'net_raw=0']},
   {'suite': 'inline_mode_autotest', 'sim': ['--set', 'min_inline=l2']},
   {'suite': 'inline_mode_autotest', 'variant': 'cx4lx', 'sim': ['--model', 'cx4lx']},
+  {'suite': 'garbled_autotest', 'sim': []},
   {'suite': 'long_frame_autotest', 'sim': []},
   {'suite': 'tx_fault_autotest', 'sim': ['--strict', '--fault', 'tx=3', '--fault', 'tx=100']},
   {'suite': 'rx_fault_autotest',

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The `garble` fault: wrong values in what the adapter reports, as from broken firmware. */
+#include "sim/device/cq.h"
+
+/* Near misses find other mistakes than wild values do. */
+uint32_t sim_garble(struct mlxk_adapter *adapter, uint32_t value, unsigned int bits, uint64_t noise)
+{
+	const uint32_t wild = noise >> 24, bit = 1u << wild % bits;
+	const uint32_t choices[] = { 0,		  UINT32_MAX,  value + 1,   value - 1,
+				     value ^ bit, value ^ bit, value + bit, wild };
+	uint32_t wrong = choices[noise % SIM_COUNT(choices)] & mlxk_bits_mask(bits);
+
+	adapter->has_lied = true;
+	return wrong == value ? value ^ 1 : wrong;
+}
+
+void sim_garble_entry(struct mlxk_adapter *adapter, struct mlxk_cqe *cqe, uint64_t noise)
+{
+	if (noise & 1)
+		cqe->wqe_counter =
+			htobe16(sim_garble(adapter, be16toh(cqe->wqe_counter), 16, noise >> 1));
+	else
+		cqe->byte_cnt =
+			htobe32(sim_garble(adapter, be32toh(cqe->byte_cnt), 32, noise >> 1));
+}
+
+void sim_garble_session(struct mlxk_adapter *adapter, struct sim_session *session, uint64_t noise)
+{
+	uint32_t *count =
+		noise & 1 ?
+			&session->title.byte_cnt :
+			&session->minis[sim_mix(noise) % be32toh(session->title.byte_cnt)].byte_cnt;
+
+	*count = htobe32(sim_garble(adapter, be32toh(*count), 32, noise >> 1));
+}
