@@ -59,16 +59,6 @@ static int open_context(struct mlxk_device *dev)
 	return err;
 }
 
-static void *alloc_for_verbs(size_t bytes, void *dev)
-{
-	return mlxk_dev_alloc(dev, bytes);
-}
-
-static void free_for_verbs(void *memory, void *dev)
-{
-	mlxk_dev_free(dev, memory);
-}
-
 static int describe_context(struct mlxk_device *dev)
 {
 	struct mlxk_glue_context info;
@@ -89,7 +79,7 @@ static int explain_setup(const struct mlxk_device *dev, int err)
 
 static int prepare_context(struct mlxk_device *dev)
 {
-	const struct mlxk_glue_allocator allocator = { alloc_for_verbs, free_for_verbs, dev };
+	const struct mlxk_glue_allocator allocator = { mlxk_dev_lend, mlxk_dev_take_back, dev };
 	int err = dev->glue->set_allocator(dev->context, &allocator);
 
 	if (!err)
@@ -172,14 +162,15 @@ void mlxk_dev_close(struct mlxk_device *dev)
 {
 	int err = dev->pd && !dev->adopted ? dev->glue->pd_free(dev->pd) : 0;
 
-	if (err && !mlxk_dev_is_removed(dev))
+	if (err && !mlxk_dev_has_gone(dev))
 		MLXK_LOG(WARNING, dev->name, "closing with objects left (%s)", strerror(-err));
 	if (dev->context && !dev->adopted)
 		dev->glue->close(dev->context);
+	mlxk_dev_take_all_back(dev);
 	free(dev);
 }
 
-bool mlxk_dev_take_events(struct mlxk_device *dev)
+void mlxk_dev_take_events(struct mlxk_device *dev)
 {
 	enum mlxk_glue_event event;
 	bool fatal = false;
@@ -188,7 +179,16 @@ bool mlxk_dev_take_events(struct mlxk_device *dev)
 	while (!(err = dev->glue->async_event_get(dev->context, &event)))
 		fatal |= event == MLXK_GLUE_EVENT_FATAL;
 	/* The descriptor of an unplugged adapter answers EIO. */
-	if (!fatal && err != -EIO)
-		return false;
-	return !__atomic_exchange_n(&dev->removed, true, __ATOMIC_RELAXED);
+	if (fatal || err == -EIO)
+		__atomic_store_n(&dev->removed, true, __ATOMIC_RELAXED);
+}
+
+bool mlxk_dev_has_gone(struct mlxk_device *dev)
+{
+	uint32_t eqn;
+
+	/* The kernel answers this by itself, so its EIO cannot be a failed command's. */
+	if (!mlxk_dev_is_removed(dev) && dev->glue->eq_number(dev->context, 0, &eqn) == -EIO)
+		__atomic_store_n(&dev->removed, true, __ATOMIC_RELAXED);
+	return mlxk_dev_is_removed(dev);
 }

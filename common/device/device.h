@@ -31,6 +31,9 @@ struct mlxk_device {
 	struct mlxk_glue_device_attr attr;
 	struct mlxk_dev_caps caps;
 	struct mlxk_offload_state offload;
+	struct mlxk_verbs_block *verbs_blocks; /* What rdma-core has had from mlxk_dev_lend(). */
+	uint32_t refused_opcode; /* The last command to fail, and how often it has in a row. */
+	uint32_t refusals;
 };
 
 /* Opens an adapter by its PCI address (0000:08:00.0) or its verbs name (mlx5_0). */
@@ -45,8 +48,12 @@ void mlxk_dev_close(struct mlxk_device *dev);
 /* Keeps registered pages from a child of fork(). Call it before the first mlxk_dev_open(). */
 int mlxk_dev_make_fork_safe(const char *subject);
 
-/* Takes all waiting events from async_fd. True if one of them was the adapter's removal. */
-bool mlxk_dev_take_events(struct mlxk_device *dev);
+/* Takes all waiting events from async_fd, and notes if one of them was the adapter's removal. */
+void mlxk_dev_take_events(struct mlxk_device *dev);
+
+/* Asks the kernel whether it has taken the adapter away, unless that is known. It takes no event.
+ */
+bool mlxk_dev_has_gone(struct mlxk_device *dev);
 
 static inline bool mlxk_dev_is_removed(const struct mlxk_device *dev)
 {
@@ -56,5 +63,10 @@ static inline bool mlxk_dev_is_removed(const struct mlxk_device *dev)
 /* Zeroed, page-aligned memory that the adapter may touch, near it if there is any. */
 void *mlxk_dev_alloc(const struct mlxk_device *dev, size_t bytes);
 void mlxk_dev_free(const struct mlxk_device *dev, void *memory);
+
+/* The same for rdma-core, which never gives back the rings of an adapter that has gone. */
+void *mlxk_dev_lend(size_t bytes, void *opaque);
+void mlxk_dev_take_back(void *memory, void *opaque);
+void mlxk_dev_take_all_back(struct mlxk_device *dev);
 
 #endif

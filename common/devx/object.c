@@ -27,24 +27,37 @@ static const struct {
 	[MLXK_STATUS_NO_RESOURCES] = { "out of resources", -ENOMEM },
 };
 
-static int report(const struct mlxk_device *dev, const void *in, const void *out, int err)
+/* Bursts and polls repeat a command for as long as it fails, so the log grows ever more slowly. */
+static bool is_worth_logging(struct mlxk_device *dev, uint32_t opcode, bool failed)
 {
-	const char *name = mlxk_cmd_name(MLXK_GET(cmd_in, in, opcode));
-	unsigned int status;
-	bool known;
+	bool again = __atomic_load_n(&dev->refused_opcode, __ATOMIC_RELAXED) == opcode;
+	uint32_t count = again ? __atomic_load_n(&dev->refusals, __ATOMIC_RELAXED) + 1 : 1;
 
-	if (!err)
-		return 0;
+	if (!failed && !again)
+		return false;
+	__atomic_store_n(&dev->refused_opcode, failed ? opcode : 0, __ATOMIC_RELAXED);
+	__atomic_store_n(&dev->refusals, count, __ATOMIC_RELAXED);
+	return failed && rte_is_power_of_2(count);
+}
+
+static int report(struct mlxk_device *dev, const void *in, const void *out, int err)
+{
+	unsigned int opcode = MLXK_GET(cmd_in, in, opcode), status = MLXK_GET(cmd_out, out, status);
+	bool known = status < RTE_DIM(statuses) && statuses[status].text;
+	bool logs = is_worth_logging(dev, opcode, err);
+
 	/* Any other error is the kernel's own, and leaves the reply untouched. */
-	if (err != -EREMOTEIO)
-		return MLXK_FAIL(err, dev->name, "the kernel refused %s (%s)", name,
-				 strerror(-err));
-	status = MLXK_GET(cmd_out, out, status);
-	known = status < RTE_DIM(statuses) && statuses[status].text;
-	return MLXK_FAIL(known ? statuses[status].err : -EIO, dev->name,
-			 "the firmware refused %s: status %#x (%s), syndrome %#x", name, status,
-			 known ? statuses[status].text : "unknown",
+	if (err != -EREMOTEIO) {
+		if (logs)
+			MLXK_LOG(ERR, dev->name, "the kernel refused %s (%s)",
+				 mlxk_cmd_name(opcode), strerror(-err));
+		return err;
+	}
+	if (logs)
+		MLXK_LOG(ERR, dev->name, "the firmware refused %s: status %#x (%s), syndrome %#x",
+			 mlxk_cmd_name(opcode), status, known ? statuses[status].text : "unknown",
 			 (unsigned int)MLXK_GET(cmd_out, out, syndrome));
+	return known ? statuses[status].err : -EIO;
 }
 
 int mlxk_devx_command(struct mlxk_device *dev, const void *in, size_t in_bytes, void *out,
@@ -64,9 +77,10 @@ int mlxk_devx_create_with_reply(struct mlxk_device *dev, const void *in, size_t 
 	if (in_bytes <= MLXK_CMD_MAX_BYTES)
 		err = dev->glue->devx_create(dev->context, in, in_bytes, out, out_bytes,
 					     &object->handle);
+	err = report(dev, in, out, err);
 	if (err) {
 		mlxk_devx_umem_destroy(&object->ring);
-		return report(dev, in, out, err);
+		return err;
 	}
 	object->dev = dev;
 	if (MLXK_GET(cmd_in, in, opcode) == MLXK_CMD_ALLOC_FLOW_COUNTER)
@@ -84,7 +98,7 @@ int mlxk_devx_create(struct mlxk_device *dev, const void *in, size_t in_bytes,
 	return mlxk_devx_create_with_reply(dev, in, in_bytes, out, sizeof(out), object);
 }
 
-int mlxk_devx_modify_verbs_qp(const struct mlxk_device *dev, struct ibv_qp *qp, const void *in,
+int mlxk_devx_modify_verbs_qp(struct mlxk_device *dev, struct ibv_qp *qp, const void *in,
 			      size_t in_bytes)
 {
 	uint8_t out[REPLY_BYTES] = { 0 };
@@ -94,7 +108,7 @@ int mlxk_devx_modify_verbs_qp(const struct mlxk_device *dev, struct ibv_qp *qp, 
 
 int mlxk_devx_modify(const struct mlxk_devx_object *object, const void *in, size_t in_bytes)
 {
-	const struct mlxk_device *dev = object->dev;
+	struct mlxk_device *dev = object->dev;
 	uint8_t out[REPLY_BYTES] = { 0 };
 
 	return report(dev, in, out,
@@ -104,7 +118,7 @@ int mlxk_devx_modify(const struct mlxk_devx_object *object, const void *in, size
 int mlxk_devx_query(const struct mlxk_devx_object *object, const void *in, size_t in_bytes,
 		    void *out, size_t out_bytes)
 {
-	const struct mlxk_device *dev = object->dev;
+	struct mlxk_device *dev = object->dev;
 
 	memset(out, 0, out_bytes);
 	return report(dev, in, out,
@@ -116,7 +130,7 @@ int mlxk_devx_destroy(struct mlxk_devx_object *object)
 	if (object->handle) {
 		int err = object->dev->glue->devx_destroy(object->handle);
 
-		if (err && !mlxk_dev_is_removed(object->dev))
+		if (err && !mlxk_dev_has_gone(object->dev))
 			return MLXK_FAIL(err, object->dev->name, "cannot destroy object %#x (%s)",
 					 object->id, strerror(-err));
 		object->handle = NULL;

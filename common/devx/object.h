@@ -33,7 +33,7 @@ int mlxk_devx_create(struct mlxk_device *dev, const void *in, size_t in_bytes,
 		     struct mlxk_devx_object *object);
 int mlxk_devx_create_with_reply(struct mlxk_device *dev, const void *in, size_t in_bytes, void *out,
 				size_t out_bytes, struct mlxk_devx_object *object);
-int mlxk_devx_modify_verbs_qp(const struct mlxk_device *dev, struct ibv_qp *qp, const void *in,
+int mlxk_devx_modify_verbs_qp(struct mlxk_device *dev, struct ibv_qp *qp, const void *in,
 			      size_t in_bytes);
 int mlxk_devx_modify(const struct mlxk_devx_object *object, const void *in, size_t in_bytes);
 int mlxk_devx_query(const struct mlxk_devx_object *object, const void *in, size_t in_bytes,

@@ -55,7 +55,7 @@ int mlxk_devx_umem_destroy(struct mlxk_devx_umem *umem)
 	if (!umem->handle)
 		return 0;
 	err = umem->dev->glue->umem_deregister(umem->handle);
-	if (err && !mlxk_dev_is_removed(umem->dev))
+	if (err && !mlxk_dev_has_gone(umem->dev))
 		return MLXK_FAIL(err, umem->dev->name, "cannot release umem %#x (%s)", umem->id,
 				 strerror(-err));
 	if (umem->owns_memory)

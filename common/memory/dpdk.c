@@ -22,6 +22,7 @@
 #define HEAP_WINDOW ((uintptr_t)64 << 20)
 /* How often to look again at a table that another thread is rewriting. */
 #define MAX_YIELDS 100000
+#define YIELDS_PER_SIGN_OF_LIFE 256
 
 struct request {
 	struct mlxk_mem *mem;
@@ -135,11 +136,34 @@ static int find_heap_run(uintptr_t address, size_t bytes, struct request *run)
 	return run->end >= address + bytes ? 0 : -EFAULT;
 }
 
+/*
+ * A secondary that was killed while it waited for the primary would leave the heap locked for
+ * good. So it takes no lock, and asks only for pages that cannot go while the bytes are in use:
+ * their own, or in an external heap, which is given up as a whole, their window.
+ */
+static int add_heap_from_secondary(struct mlxk_mem *mem, uintptr_t address, size_t bytes)
+{
+	const struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)address);
+	uintptr_t base, unit;
+
+	if (!list || !list->heap)
+		return -EFAULT;
+	base = (uintptr_t)list->base_va;
+	unit = list->external ? RTE_MAX(HEAP_WINDOW, (uintptr_t)list->page_sz) : list->page_sz;
+	return submit(&(struct request){
+		.mem = mem,
+		.start = base + RTE_ALIGN_FLOOR(address - base, unit),
+		.end = base + RTE_MIN(RTE_ALIGN_CEIL(address + bytes - base, unit), list->len),
+	});
+}
+
 static int add_heap(struct mlxk_mem *mem, uintptr_t address, size_t bytes)
 {
 	struct request run = { .mem = mem };
 	int err;
 
+	if (mlxk_is_secondary())
+		return add_heap_from_secondary(mem, address, bytes);
 	rte_mcfg_mem_read_lock();
 	err = find_heap_run(address, bytes, &run);
 	if (!err)
@@ -169,6 +193,9 @@ static bool find_settled(struct mlxk_key_cache *cache, uintptr_t address, size_t
 		if (!(version & 1) &&
 		    version == __atomic_load_n(&cache->mem->version, __ATOMIC_ACQUIRE))
 			break;
+		if (i % YIELDS_PER_SIGN_OF_LIFE == 1 && mlxk_is_secondary() &&
+		    !rte_eal_primary_proc_alive(NULL))
+			break;
 		sched_yield();
 	}
 	return false;
@@ -183,6 +210,8 @@ int mlxk_key_cache_load(struct mlxk_key_cache *cache, uintptr_t address, size_t 
 	if (likely(mlxk_key_cache_find(cache, address, bytes)) ||
 	    find_settled(cache, address, bytes))
 		return 0;
+	if (mlxk_mem_is_abandoned(cache->mem))
+		return -ENODEV;
 	pool = pool_of_buffer(mbuf);
 	/* Not the pool's own flag: an mbuf may be embedded in a pool of other objects. */
 	err = pool ? add_pool(cache->mem, pool, RTE_MBUF_HAS_EXTBUF(mbuf)) : 0;

@@ -25,6 +25,7 @@ struct mlxk_mem_range {
 struct mlxk_mem {
 	uint32_t version; /* Grows with each change, and is odd during one. */
 	uint32_t count;
+	bool abandoned; /* The adapter has gone: the table is empty, and stays so. */
 	struct mlxk_mem_registry *registry; /* Only the primary process may follow this. */
 	/* None lies inside another, so they are in order of both start and end. */
 	struct mlxk_mem_range ranges[MLXK_MEM_MAX_RANGES];
@@ -39,6 +40,11 @@ struct mlxk_key_cache {
 static __rte_always_inline bool mlxk_key_cache_is_current(const struct mlxk_key_cache *cache)
 {
 	return cache->version == __atomic_load_n(&cache->mem->version, __ATOMIC_RELAXED);
+}
+
+static inline bool mlxk_mem_is_abandoned(const struct mlxk_mem *mem)
+{
+	return __atomic_load_n(&mem->abandoned, __ATOMIC_RELAXED);
 }
 
 /* Forgets the range if memory may have been freed since. Once in a burst is enough. */

@@ -91,7 +91,7 @@ static void drop_piece(struct mlxk_mem_registry *registry, struct piece *piece)
 	if (--region->pieces)
 		return;
 	err = dev->glue->mr_deregister(region->mr.handle);
-	if (err && !mlxk_dev_is_removed(dev))
+	if (err && !mlxk_dev_has_gone(dev))
 		MLXK_LOG(WARNING, dev->name, "a region stays pinned until the device closes (%s)",
 			 strerror(-err));
 	free(region);
@@ -180,7 +180,7 @@ int mlxk_mem_add(struct mlxk_mem *mem, uintptr_t start, size_t bytes, const void
 	pthread_mutex_lock(&lock);
 	/* A secondary's request may name a table that has just gone. */
 	LIST_FOREACH (registry, &registries, link)
-		if (registry->table == mem)
+		if (registry->table == mem && !mem->abandoned)
 			err = add(registry, start, bytes, owner);
 	pthread_mutex_unlock(&lock);
 	return err;
@@ -194,6 +194,14 @@ int mlxk_mem_forget(struct mlxk_mem *mem, uintptr_t start, size_t bytes)
 	changed = cut(mem->registry, start, start + bytes);
 	pthread_mutex_unlock(&lock);
 	return changed ? 0 : -ENOENT;
+}
+
+void mlxk_mem_abandon(struct mlxk_mem *mem)
+{
+	pthread_mutex_lock(&lock);
+	STORE(mem->abandoned, true);
+	cut(mem->registry, 0, UINTPTR_MAX);
+	pthread_mutex_unlock(&lock);
 }
 
 void mlxk_mem_forget_everywhere(uintptr_t start, size_t bytes)

@@ -14,6 +14,9 @@
 int mlxk_mem_create(struct mlxk_device *dev, struct mlxk_mem **mem);
 void mlxk_mem_destroy(struct mlxk_mem *mem);
 
+/* For an adapter that has gone. Every queue finds its cached range out of date, in any process. */
+void mlxk_mem_abandon(struct mlxk_mem *mem);
+
 /* Registers a range for `owner`, any pointer or NULL, unless it has one that holds this. */
 int mlxk_mem_add(struct mlxk_mem *mem, uintptr_t start, size_t bytes, const void *owner);
 

@@ -4,6 +4,7 @@
 #include "common/offload/accel.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "common/log.h"
 #include "common/offload/device.h"
@@ -14,6 +15,7 @@
 #define MIN_STEPS 8u
 #define MAX_STEPS 128u
 #define POLL_BATCH 32
+#define PATIENCE_MS 100
 /* CRC32C's polynomial, and x^8, with the highest power in the lowest bit. */
 #define POLYNOMIAL 0x82f63b78
 #define X_TO_THE_8 0x00800000
@@ -155,6 +157,8 @@ static int start(struct mlxk_accel *accel, const struct mlxk_task *task)
 		return -EMSGSIZE;
 	if (task->kind == MLXK_TASK_XTS && !mlxk_accel_can_split(accel, task))
 		return -E2BIG;
+	if (mlxk_dev_is_removed(accel->dev))
+		return -ENODEV;
 	if (accel->started - accel->reported == accel->depth)
 		return -EAGAIN;
 	accel->tasks[accel->started++ & accel->task_mask] = *task;
@@ -261,7 +265,7 @@ static void finish_step(struct mlxk_accel *accel, bool last)
 /* If the queue pair will not come back, nothing may wait for it. */
 static void restart(struct mlxk_accel *accel)
 {
-	accel->broken = mlxk_qp_reconnect(accel->qp) != 0;
+	accel->broken = mlxk_dev_is_removed(accel->dev) || mlxk_qp_reconnect(accel->qp) != 0;
 	while (accel->broken && accel->finished != accel->started)
 		finish_task(accel, MLXK_RESULT_FLUSHED);
 	accel->posted = accel->finished;
@@ -272,10 +276,12 @@ static void restart(struct mlxk_accel *accel)
 /* If no request is to blame, nobody knows how far each task had come, so none can start afresh. */
 static void fail(struct mlxk_accel *accel, enum mlxk_result result)
 {
-	bool blameless = result == MLXK_RESULT_FLUSHED || result == MLXK_RESULT_RETRIES_EXCEEDED;
+	bool blameless = result == MLXK_RESULT_FLUSHED || result == MLXK_RESULT_RETRIES_EXCEEDED ||
+			 result == MLXK_RESULT_OTHER;
 	uint32_t begun = accel->posted + (accel->progress.bytes != 0);
 
-	finish_task(accel, result);
+	if (accel->finished != begun)
+		finish_task(accel, result);
 	while (blameless && accel->finished != begun)
 		finish_task(accel, MLXK_RESULT_FLUSHED);
 	restart(accel);
@@ -298,11 +304,26 @@ static void collect(struct mlxk_accel *accel)
 	} while (count == POLL_BATCH);
 }
 
+/* An adapter that has gone completes nothing, and its events are the program's to read. */
+static void mind_silence(struct mlxk_accel *accel)
+{
+	struct timespec now;
+	uint64_t now_ms;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	now_ms = (uint64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	if (now_ms < accel->ask_at_ms)
+		return;
+	if (accel->ask_at_ms && mlxk_dev_has_gone(accel->dev))
+		restart(accel);
+	accel->ask_at_ms = now_ms + PATIENCE_MS;
+}
+
 void mlxk_accel_submit(struct mlxk_accel *accel)
 {
 	if (accel->broken && accel->posted != accel->started)
 		restart(accel);
-	while (accel->posted != accel->started &&
+	while (accel->posted != accel->started && mlxk_qp_free_slots(accel->qp) >= 2 &&
 	       accel->steps_posted - accel->steps_finished <= accel->step_mask)
 		mlxk_accel_post_step(accel);
 	mlxk_qp_ring(accel->qp);
@@ -311,10 +332,15 @@ void mlxk_accel_submit(struct mlxk_accel *accel)
 unsigned int mlxk_accel_poll(struct mlxk_accel *accel, struct mlxk_accel_done *done,
 			     unsigned int max)
 {
+	uint32_t before = accel->steps_finished;
 	unsigned int count = 0;
 
 	if (!accel->broken)
 		collect(accel);
+	if (accel->steps_finished == before && accel->finished != accel->started)
+		mind_silence(accel);
+	else
+		accel->ask_at_ms = 0;
 	mlxk_accel_submit(accel);
 	while (count < max && accel->reported != accel->finished)
 		done[count++] = accel->tasks[accel->reported++ & accel->task_mask].done;

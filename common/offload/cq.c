@@ -101,7 +101,7 @@ int mlxk_cq_destroy(struct mlxk_cq *cq)
 	if (cq->taken)
 		return MLXK_FAIL(-EBUSY, dev->name, "destroy a CQ's queue pairs first");
 	err = dev->glue->cq_destroy(cq->verbs);
-	if (err && !mlxk_dev_is_removed(dev))
+	if (err && !mlxk_dev_has_gone(dev))
 		return MLXK_FAIL(err, dev->name, "cannot destroy a CQ (%s)", strerror(-err));
 	if (cq->channel)
 		__atomic_sub_fetch(&cq->channel->queues, 1, __ATOMIC_RELAXED);

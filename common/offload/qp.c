@@ -73,6 +73,8 @@ static int start(struct mlxk_qp *qp)
 	int err;
 
 	qp->head = qp->newest = qp->posted = qp->rung = qp->ceiling = 0;
+	/* Or a wrong index could find a request of before. */
+	memset(qp->slots, 0, (qp->mask + 1) * sizeof(qp->slots[0]));
 	qp->record->tx_blocks = 0;
 	place_next(qp);
 	err = mlxk_devx_qp_connect(&qp->devx);
@@ -205,7 +207,7 @@ int mlxk_qp_destroy(struct mlxk_qp *qp)
 	if (!mlxk_dev_is_removed(dev))
 		mlxk_devx_qp_to_reset(&qp->devx);
 	err = dev->glue->qp_destroy(qp->devx.verbs);
-	if (err && !mlxk_dev_is_removed(dev))
+	if (err && !mlxk_dev_has_gone(dev))
 		return MLXK_FAIL(err, dev->name, "cannot destroy a queue pair (%s)",
 				 strerror(-err));
 	mlxk_cq_purge(qp->cq, qp);

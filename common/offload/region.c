@@ -48,7 +48,7 @@ int mlxk_region_deregister(struct mlxk_region *region)
 	if (!region)
 		return 0;
 	err = region->dev->glue->mr_deregister(region->mr.handle);
-	if (err && !mlxk_dev_is_removed(region->dev))
+	if (err && !mlxk_dev_has_gone(region->dev))
 		return MLXK_FAIL(err, region->dev->name, "cannot deregister a region (%s)",
 				 strerror(-err));
 	mlxk_offload_drop(region->dev);

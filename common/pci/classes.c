@@ -15,6 +15,7 @@
 #include "common/memory/dpdk.h"
 #include "common/memory/registry.h"
 #include "common/pci/map.h"
+#include "common/pci/removal.h"
 
 #define FOREACH_CLASS(id, set)                                     \
 	for (unsigned int id = 0; (id) < MLXK_CLASS_COUNT; (id)++) \
@@ -180,6 +181,7 @@ int mlxk_function_visit(const struct rte_pci_addr *address,
 
 static void destroy(struct mlxk_pci_function *function)
 {
+	mlxk_pci_removal_unwatch(function);
 	if (function->mem)
 		mlxk_mem_destroy(function->mem);
 	if (function->dev)
@@ -211,7 +213,9 @@ static int open_adapter(struct mlxk_pci_function *function)
 		err = mlxk_mem_watch_dpdk();
 	if (!err)
 		err = mlxk_map_serve();
-	return err ? err : mlxk_mem_create(function->dev, &function->mem);
+	if (!err)
+		err = mlxk_mem_create(function->dev, &function->mem);
+	return err ? err : mlxk_pci_removal_watch(function);
 }
 
 static int hold(struct rte_pci_device *pci, struct mlxk_pci_function **held)

@@ -24,12 +24,13 @@ enum mlxk_class_id {
 	MLXK_CLASS_COUNT,
 };
 
-/* It is private to a process. In a secondary, `dev` and `mem` are NULL. */
+/* It is private to a process. In a secondary, `dev`, `mem` and `removal` are NULL. */
 struct mlxk_pci_function {
 	LIST_ENTRY(mlxk_pci_function) link;
 	struct rte_pci_device *pci;
 	struct mlxk_device *dev;
 	struct mlxk_mem *mem;
+	struct mlxk_removal *removal;
 	unsigned int classes; /* A bit for each that is probed. */
 	unsigned int holds;
 };

@@ -19,7 +19,7 @@ int mlxk_ring_create(struct mlxk_device *dev, struct mlxk_mem *mem,
 	uint32_t size = rte_align32pow2(attr->operations);
 	int err;
 
-	*ring = (struct mlxk_ring){ .mask = size - 1, .keys.mem = mem };
+	*ring = (struct mlxk_ring){ .mask = size - 1, .dev = dev, .keys.mem = mem };
 	err = mlxk_cq_create(dev, &cq, &ring->cq);
 	if (!err)
 		err = attr->engines ? mlxk_offload_qp_create_for_engines(ring->cq, &qp, &ring->qp) :
@@ -38,13 +38,12 @@ int mlxk_ring_create(struct mlxk_device *dev, struct mlxk_mem *mem,
 
 int mlxk_ring_destroy(struct mlxk_ring *ring)
 {
-	struct mlxk_device *dev = ring->qp ? ring->qp->devx.dev : NULL;
 	int err = mlxk_qp_destroy(ring->qp);
 
 	if (err)
 		return err;
-	if (dev)
-		mlxk_dev_free(dev, ring->outcomes);
+	if (ring->outcomes)
+		mlxk_dev_free(ring->dev, ring->outcomes);
 	ring->qp = NULL;
 	ring->outcomes = NULL;
 	err = mlxk_cq_destroy(ring->cq);
@@ -77,29 +76,56 @@ static void fail_up_to(struct mlxk_ring *ring, uint32_t end)
 					      .result = MLXK_RESULT_FLUSHED });
 }
 
+/* At most one line a second. */
+static bool may_log(struct mlxk_ring *ring)
+{
+	uint64_t now = rte_get_timer_cycles();
+
+	if (now < ring->next_log)
+		return false;
+	ring->next_log = now + rte_get_timer_hz();
+	return true;
+}
+
+/* To repeat an operation that was done in place would corrupt its data. */
+static void lose_all(struct mlxk_ring *ring, enum mlxk_ring_state state, const char *why)
+{
+	if (may_log(ring))
+		MLXK_LOG(ERR, ring->dev->name,
+			 "a queue stopped (%s); its operations in flight fail", why);
+	ring->state = state;
+}
+
+static __rte_always_inline bool is_in_flight(const struct mlxk_ring *ring, uint32_t index)
+{
+	return index - ring->done < ring->posted - ring->done;
+}
+
 static void note_error(struct mlxk_ring *ring, const struct mlxk_completion *error)
 {
 	bool flushed = error->result == MLXK_RESULT_FLUSHED;
+	bool stopped = ring->state == MLXK_RING_FLUSHING || ring->state == MLXK_RING_LOST;
 	uint32_t index = error->id;
 
-	if (ring->state == MLXK_RING_FLUSHING || ring->state == MLXK_RING_LOST)
-		return;
 	if (flushed && ring->state == MLXK_RING_FAILED) {
 		ring->state = MLXK_RING_FLUSHING;
 		return;
 	}
+	if (!error->syndromes || (!stopped && !is_in_flight(ring, index))) {
+		lose_all(ring, MLXK_RING_ASTRAY, "a completion names no request");
+		return;
+	}
+	if (stopped)
+		return;
 	if (flushed || error->result == MLXK_RESULT_RETRIES_EXCEEDED) {
-		/* To repeat an operation that was done in place would corrupt its data. */
-		MLXK_LOG(ERR, ring->qp->devx.dev->name,
-			 "a queue stopped (%s); its operations in flight fail",
-			 mlxk_result_text(error->result));
-		ring->state = MLXK_RING_LOST;
+		lose_all(ring, MLXK_RING_LOST, mlxk_result_text(error->result));
 		ring->done = index;
 		return;
 	}
 	/* Not louder: whoever supplies the data can cause these, as often as they like. */
-	MLXK_LOG(INFO, ring->qp->devx.dev->name, "an operation failed: %s (syndromes 0x%08x)",
-		 mlxk_result_text(error->result), error->syndromes);
+	if (rte_log_can_log(mlxk_log_type(), RTE_LOG_INFO) && may_log(ring))
+		MLXK_LOG(INFO, ring->dev->name, "an operation failed: %s (syndromes 0x%08x)",
+			 mlxk_result_text(error->result), error->syndromes);
 	record(ring, index,
 	       (struct mlxk_outcome){ MLXK_FATE_FAILED, error->result,
 				      .syndromes = error->syndromes });
@@ -123,16 +149,39 @@ static void rewind_posts(struct mlxk_ring *ring)
 	}
 }
 
+static void retry_later(struct mlxk_ring *ring)
+{
+	ring->retry_at = rte_get_timer_cycles() + rte_get_timer_hz() / RETRIES_PER_SECOND;
+}
+
+/* Whether the adapter has finished with all that was posted. */
+static bool has_let_go(struct mlxk_ring *ring)
+{
+	if (mlxk_dev_is_removed(ring->dev))
+		return true;
+	if (ring->state != MLXK_RING_ASTRAY) {
+		/* The adapter answers only what it was told of. */
+		mlxk_qp_ring(ring->qp);
+		return is_idle(ring);
+	}
+	if (rte_get_timer_cycles() < ring->retry_at)
+		return false;
+	if (!mlxk_devx_qp_to_reset(&ring->qp->devx))
+		return true;
+	retry_later(ring);
+	return false;
+}
+
 static void reconnect(struct mlxk_ring *ring)
 {
-	if (!mlxk_dev_is_removed(ring->qp->devx.dev) && !mlxk_qp_reconnect(ring->qp)) {
+	if (!mlxk_dev_is_removed(ring->dev) && !mlxk_qp_reconnect(ring->qp)) {
 		ring->state = MLXK_RING_WELL;
 		ring->recoveries++;
 		return;
 	}
 	ring->qp->ceiling = ring->qp->posted; /* No free slot, whichever step failed. */
 	ring->state = MLXK_RING_DOWN;
-	ring->retry_at = rte_get_timer_cycles() + rte_get_timer_hz() / RETRIES_PER_SECOND;
+	retry_later(ring);
 }
 
 static void recover(struct mlxk_ring *ring)
@@ -141,11 +190,9 @@ static void recover(struct mlxk_ring *ring)
 		if (rte_get_timer_cycles() >= ring->retry_at)
 			reconnect(ring);
 	} else {
-		/* The adapter answers only what it was told of. */
-		mlxk_qp_ring(ring->qp);
-		if (!is_idle(ring))
+		if (!has_let_go(ring))
 			return;
-		if (ring->state == MLXK_RING_LOST)
+		if (ring->state == MLXK_RING_LOST || ring->state == MLXK_RING_ASTRAY)
 			fail_up_to(ring, ring->posted);
 		rewind_posts(ring);
 		reconnect(ring);
@@ -168,7 +215,7 @@ static __rte_noinline void poll_with_care(struct mlxk_ring *ring)
 {
 	struct mlxk_completion completion;
 
-	while (mlxk_cq_poll(ring->cq, &completion, 1)) {
+	while (ring->state < MLXK_RING_ASTRAY && mlxk_cq_poll(ring->cq, &completion, 1)) {
 		if (completion.result != MLXK_RESULT_OK) {
 			note_error(ring, &completion);
 			continue;
@@ -176,6 +223,8 @@ static __rte_noinline void poll_with_care(struct mlxk_ring *ring)
 		note_success(ring, completion.id, completion.length);
 		ring->state = MLXK_RING_WELL;
 	}
+	if (ring->state < MLXK_RING_ASTRAY && mlxk_dev_is_removed(ring->dev))
+		ring->state = MLXK_RING_LOST;
 	if (ring->state != MLXK_RING_WELL)
 		recover(ring);
 }
@@ -185,6 +234,7 @@ static __rte_always_inline bool poll_successes(struct mlxk_ring *ring)
 {
 	struct mlxk_cq *cq = ring->cq;
 	struct mlxk_qp *qp = ring->qp;
+	struct mlxk_flight flight = mlxk_qp_flight(qp);
 	uint32_t consumer = cq->consumer;
 	bool ours;
 
@@ -197,11 +247,13 @@ static __rte_always_inline bool poll_successes(struct mlxk_ring *ring)
 		if (!ours || unlikely(op_own >> MLXK_CQE_OPCODE_SHIFT != MLXK_CQE_TX))
 			break;
 		rte_io_rmb(); /* The owner, before the rest of the entry and the data. */
-		slot = &qp->slots[rte_be_to_cpu_16(cqe->wqe_counter) & qp->mask];
-		qp->ceiling = slot->posted + qp->depth;
+		slot = mlxk_qp_answer(qp, &flight, rte_be_to_cpu_16(cqe->wqe_counter));
+		if (unlikely(!slot))
+			break;
 		note_success(ring, slot->id, rte_be_to_cpu_32(cqe->byte_cnt));
 	}
 	if (consumer != cq->consumer) {
+		mlxk_qp_keep_flight(qp, flight);
 		cq->consumer = consumer;
 		mlxk_cq_release(cq->record, consumer);
 	}
@@ -210,8 +262,9 @@ static __rte_always_inline bool poll_successes(struct mlxk_ring *ring)
 
 void mlxk_ring_poll(struct mlxk_ring *ring)
 {
-	if (unlikely(ring->state != MLXK_RING_WELL || !poll_successes(ring)))
+	if (unlikely(ring->state != MLXK_RING_WELL || !poll_successes(ring) ||
+		     mlxk_dev_is_removed(ring->dev)))
 		poll_with_care(ring);
-	if (is_idle(ring))
+	if (is_idle(ring) && ring->state != MLXK_RING_ASTRAY)
 		ring->done = ring->posted; /* Refused operations have no completion. */
 }

@@ -19,6 +19,8 @@
  * has answered every WQE, connects again, and moves `posted` back to the first operation that was
  * flushed: to the driver, those are backlog again. So are the refused ones among them, which may
  * pass this time, while later operations still hold what they took.
+ *
+ * Once the adapter has gone there is no room, and the poll fails all that is not done.
  */
 #ifndef MLXK_COMMON_RING_H
 #define MLXK_COMMON_RING_H
@@ -47,6 +49,8 @@ enum mlxk_ring_state {
 	MLXK_RING_FAILED, /* After an error. A later success shows that the queue pair lives on. */
 	MLXK_RING_FLUSHING, /* Operations from `done` on were not started. */
 	MLXK_RING_LOST, /* No operation is to blame, so nobody knows which were started. */
+	MLXK_RING_ASTRAY, /* A completion made no sense. Only a reset tells that all work has ended.
+			   */
 	MLXK_RING_DOWN, /* It could not connect again. Operations fail until it can. */
 };
 
@@ -57,13 +61,15 @@ struct mlxk_ring {
 	uint32_t tail;
 	uint32_t mask;
 	uint32_t failures; /* Outcomes not yet taken that are not DONE. */
+	const struct mlxk_device *dev;
 	struct mlxk_qp *qp;
 	struct mlxk_key_cache keys; /* mlxk_key_cache_sync() it before posting. */
 	struct mlxk_outcome *outcomes;
 
 	struct mlxk_cq *cq;
 	enum mlxk_ring_state state;
-	uint64_t retry_at; /* DOWN: in timer cycles. */
+	uint64_t retry_at; /* ASTRAY and DOWN: in timer cycles. */
+	uint64_t next_log;
 	uint64_t recoveries;
 };
 
@@ -89,7 +95,9 @@ void mlxk_ring_refuse(struct mlxk_ring *ring, uint32_t reason);
 
 static __rte_always_inline uint32_t mlxk_ring_room(const struct mlxk_ring *ring)
 {
-	return ring->mask + 1 - (ring->head - ring->tail);
+	return unlikely(mlxk_dev_is_removed(ring->dev)) ?
+		       0 :
+		       ring->mask + 1 - (ring->head - ring->tail);
 }
 
 static __rte_always_inline bool mlxk_ring_has_backlog(const struct mlxk_ring *ring)

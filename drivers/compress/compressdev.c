@@ -6,7 +6,7 @@
 
 #include "common/device/primary.h"
 #include "common/log.h"
-#include "common/pci/classes.h"
+#include "common/pci/removal.h"
 #include "drivers/compress/compress.h"
 
 #define MAX_QUEUES 1024
@@ -208,6 +208,7 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 	compressdev->feature_flags = RTE_COMPDEV_FF_HW_ACCELERATED;
 	compressdev->enqueue_burst = mlxk_compress_enqueue;
 	compressdev->dequeue_burst = mlxk_compress_dequeue;
+	mlxk_pci_removal_tell_eal(function);
 	if (((const struct args *)args)->locks_queues) {
 		compressdev->enqueue_burst = enqueue_locked;
 		compressdev->dequeue_burst = dequeue_locked;

@@ -3,6 +3,7 @@
 
 #include "common/device/primary.h"
 #include "common/log.h"
+#include "common/pci/removal.h"
 #include "drivers/crypto/queue.h"
 
 /* The stock driver's name, by which programs and DPDK's tests look for these adapters. */
@@ -158,6 +159,11 @@ static int open_device(struct mlxk_crypto_device *device, const struct mlxk_cryp
 	return err ? err : mlxk_crypto_keys_open(device, args);
 }
 
+static void announce_removal(void *cryptodev)
+{
+	rte_cryptodev_pmd_callback_process(cryptodev, RTE_CRYPTODEV_EVENT_ERROR);
+}
+
 static int probe(struct mlxk_pci_function *function, const void *args)
 {
 	struct rte_cryptodev_pmd_init_params params = {
@@ -197,10 +203,11 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 		cryptodev->dequeue_burst = mlxk_crypto_dequeue_locked;
 	}
 	rte_cryptodev_pmd_probing_finish(cryptodev);
+	mlxk_pci_removal_listen(function, MLXK_CLASS_CRYPTO, announce_removal, cryptodev);
 	return 0;
 }
 
-static int destroy(struct rte_cryptodev *cryptodev)
+static int destroy(struct mlxk_pci_function *function, struct rte_cryptodev *cryptodev)
 {
 	int err;
 
@@ -211,6 +218,7 @@ static int destroy(struct rte_cryptodev *cryptodev)
 		err = mlxk_devx_destroy(&device_of(cryptodev)->login);
 	if (err)
 		return err;
+	mlxk_pci_removal_ignore(function, MLXK_CLASS_CRYPTO);
 	/* DPDK allocates this array, and never frees it. */
 	rte_free(cryptodev->data->queue_pairs);
 	cryptodev->data->queue_pairs = NULL;
@@ -223,7 +231,7 @@ static int remove_device(struct mlxk_pci_function *function)
 	int err = 0;
 
 	if (!mlxk_is_secondary())
-		err = destroy(rte_cryptodev_pmd_get_named_dev(function->dev->verbs_name));
+		err = destroy(function, rte_cryptodev_pmd_get_named_dev(function->dev->verbs_name));
 	if (!err)
 		mlxk_pci_class_closed(function, MLXK_CLASS_CRYPTO);
 	return err;

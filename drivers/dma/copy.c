@@ -154,6 +154,8 @@ static uint16_t capacity(const void *opaque, uint16_t vchan __rte_unused)
 {
 	const struct mlxk_dma_channel *channel = opaque;
 
+	if (unlikely(mlxk_dev_is_removed(channel->function->dev)))
+		return 0;
 	return channel->ring.mask + 1 - (channel->enqueued - channel->ring.tail);
 }
 

@@ -7,6 +7,7 @@
 #include "common/device/primary.h"
 #include "common/log.h"
 #include "common/offload/engines.h"
+#include "common/pci/removal.h"
 #include "drivers/dma/dma.h"
 
 #define MIN_JOBS 32
@@ -117,7 +118,9 @@ static int stop(struct rte_dma_dev *dma)
 				 STOP_SECONDS);
 			return release_channel(channel);
 		}
-		rte_delay_us_sleep(STOP_PAUSE_US);
+		/* This may be the thread that would hear of a removal. */
+		if (!mlxk_pci_removal_check(channel->function))
+			rte_delay_us_sleep(STOP_PAUSE_US);
 	}
 	while (mlxk_ring_finished(ring))
 		mlxk_ring_take(ring);
@@ -186,6 +189,7 @@ static int probe(struct mlxk_pci_function *function, const void *args __rte_unus
 	dma->fp_obj->dev_private = channel_of(dma);
 	mlxk_dma_set_calls(dma->fp_obj);
 	dma->state = RTE_DMA_DEV_READY;
+	mlxk_pci_removal_tell_eal(function);
 	return 0;
 }
 

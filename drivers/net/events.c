@@ -15,6 +15,7 @@
 #include <rte_alarm.h>
 #include <rte_interrupts.h>
 
+#include "common/pci/removal.h"
 #include "drivers/net/link.h"
 #include "drivers/net/netlink.h"
 
@@ -23,20 +24,14 @@
 struct mlxk_events {
 	struct mnl_socket *news;
 	struct rte_intr_handle *news_watch;
-	struct rte_intr_handle *adapter_watch;
 };
-
-static void on_adapter_event(void *eth)
-{
-	mlxk_events_check_removal(eth);
-}
 
 static void on_news(void *eth)
 {
 	const struct mlxk_port *port = mlxk_port_of(eth);
 
 	if (mlxk_netlink_take_news(port->events->news, port->netdev.index)) {
-		/* Another class of the device may have taken the adapter's own event. */
+		/* The interface may be leaving with its adapter. */
 		mlxk_events_check_removal(eth);
 		mlxk_link_update(eth, 0);
 	}
@@ -51,9 +46,7 @@ static void announce_removal(void *argument)
 {
 	struct rte_eth_dev *eth = argument;
 
-	/* The descriptor of an adapter that has gone is ready for ever. */
-	rte_intr_callback_unregister(mlxk_port_of(eth)->events->adapter_watch, on_adapter_event,
-				     eth);
+	mlxk_events_check_removal(eth);
 	if (eth->data->dev_conf.intr_conf.rmv)
 		rte_eth_dev_callback_process(eth, RTE_ETH_EVENT_INTR_RMV, NULL);
 }
@@ -68,16 +61,10 @@ int mlxk_events_check_removal(struct rte_eth_dev *eth)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
 
-	mlxk_dev_take_events(port->dev);
-	if (!mlxk_dev_is_removed(port->dev))
+	if (!mlxk_pci_removal_check(port->function))
 		return false;
-	if (!__atomic_exchange_n(&port->removed, true, __ATOMIC_RELAXED)) {
-		MLXK_PORT_LOG(WARNING, port,
-			      "the adapter has failed or been removed; close the port");
+	if (!__atomic_exchange_n(&port->removed, true, __ATOMIC_RELAXED))
 		mlxk_link_update(eth, 0);
-		if (port->events)
-			rte_eal_alarm_set(AT_ONCE_US, announce_removal, eth);
-	}
 	return true;
 }
 
@@ -108,12 +95,12 @@ int mlxk_events_start(struct rte_eth_dev *eth)
 		eth->data->dev_flags &= ~RTE_ETH_DEV_INTR_LSC;
 		err = 0;
 	}
-	if (!err)
-		err = watch(&events->adapter_watch, port->dev->async_fd, on_adapter_event, eth);
 	if (!err && events->news)
 		err = watch(&events->news_watch, mnl_socket_get_fd(events->news), on_news, eth);
 	if (err)
 		MLXK_PORT_LOG(ERR, port, "cannot wait for its events (%s)", strerror(-err));
+	else
+		mlxk_pci_removal_listen(port->function, MLXK_CLASS_ETH, announce_removal, eth);
 	return err;
 }
 
@@ -126,14 +113,11 @@ void mlxk_events_stop(struct rte_eth_dev *eth)
 		return;
 	if (events->news_watch)
 		rte_intr_callback_unregister_sync(events->news_watch, on_news, eth);
-	if (events->adapter_watch)
-		rte_intr_callback_unregister_sync(events->adapter_watch, on_adapter_event, eth);
-	/* The link's first: its callback may yet find the adapter gone. */
+	/* The removal's first: it may yet announce that the link is down. */
+	mlxk_pci_removal_ignore(port->function, MLXK_CLASS_ETH);
 	rte_eal_alarm_cancel(announce_link, eth);
-	rte_eal_alarm_cancel(announce_removal, eth);
 	port->events = NULL;
 	rte_intr_instance_free(events->news_watch);
-	rte_intr_instance_free(events->adapter_watch);
 	if (events->news)
 		mnl_socket_close(events->news);
 	free(events);

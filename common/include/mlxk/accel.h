@@ -16,7 +16,8 @@
  * copied. An accelerator belongs to one thread at a time, and takes no lock.
  *
  * The functions that start an operation return 0, -EAGAIN (`depth` are in flight), -EMSGSIZE (the
- * lists are empty or differ in length) or -ENOTSUP. A refused operation touches nothing.
+ * lists are empty or differ in length), -ENOTSUP, or -ENODEV once a poll has found that the adapter
+ * has failed or been removed. A refused operation touches nothing.
  */
 #ifndef MLXK_ACCEL_H
 #define MLXK_ACCEL_H

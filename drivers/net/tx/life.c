@@ -144,7 +144,8 @@ static uint64_t drain_deadline(void)
 /* Gives the adapter a moment to send what was posted: the caller was told that it had gone. */
 static void drain(struct mlxk_txq *txq, uint64_t deadline)
 {
-	while (txq->capacity && txq->tail != txq->head && rte_get_timer_cycles() < deadline)
+	while (txq->capacity && txq->tail != txq->head && !mlxk_mem_is_abandoned(txq->keys.mem) &&
+	       rte_get_timer_cycles() < deadline)
 		if (mlxk_txq_cleanup(txq, 0) == 0)
 			rte_delay_us_sleep(DRAIN_PAUSE_US);
 }

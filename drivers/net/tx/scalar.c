@@ -106,7 +106,12 @@ uint16_t mlxk_tx_post_any(struct mlxk_txq *txq, struct rte_mbuf **packets, uint1
 	if (unlikely(!txq->capacity))
 		return 0;
 	mlxk_tx_free_done(txq);
-	mlxk_key_cache_sync(&txq->keys);
+	if (unlikely(!mlxk_key_cache_is_current(&txq->keys))) {
+		/* The fast path comes here too once the adapter has gone, so it need not look. */
+		if (mlxk_mem_is_abandoned(txq->keys.mem))
+			return 0;
+		mlxk_key_cache_sync(&txq->keys);
+	}
 	while (taken < count) {
 		uint32_t packed = 0;
 

@@ -29,11 +29,8 @@ TEST(two_fatal_events_give_one_callback_and_every_call_returns)
 	assert_int_equal(rte_eth_link_get_nowait(port.id, &link), 0);
 	assert_int_equal(link.link_status, RTE_ETH_LINK_DOWN);
 	assert_int_equal(rte_eth_rx_burst(port.id, 0, &packet, 1), 0);
-	/* Nothing completes any more, so the ring fills. */
-	for (uint16_t sent = 1; sent;) {
-		packet = test_mbuf_of(port.pool, (char[60]){ 2 }, 60, 0);
-		sent = rte_eth_tx_burst(port.id, 0, &packet, 1);
-	}
+	packet = test_mbuf_of(port.pool, (char[60]){ 2 }, 60, 0);
+	assert_int_equal(rte_eth_tx_burst(port.id, 0, &packet, 1), 0);
 	rte_pktmbuf_free(packet);
 	assert_int_equal(test_stats(&port).ipackets, 1);
 	assert_int_equal(rte_eth_dev_set_mtu(port.id, 1400), -EIO);

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cryptodev_pmd.h>
 #include <openssl/evp.h>
 #include <rte_dev.h>
 
@@ -108,6 +109,22 @@ void test_crypto_close(struct test_crypto *rig)
 	test_pool_free(rig->other_mbufs);
 	test_pool_free(rig->ops);
 	rte_mempool_free(rig->sessions);
+}
+
+static void free_callbacks(struct rte_cryptodev_cb_rcu **list, uint16_t queues)
+{
+	while (queues--)
+		rte_free((*list)[queues].qsbr);
+	rte_free(*list);
+	*list = NULL;
+}
+
+void test_crypto_free_callbacks(const struct test_crypto *rig)
+{
+	struct rte_cryptodev *cryptodev = rte_cryptodev_pmd_get_dev(rig->id);
+
+	free_callbacks(&cryptodev->enq_cbs, cryptodev->data->nb_queue_pairs);
+	free_callbacks(&cryptodev->deq_cbs, cryptodev->data->nb_queue_pairs);
 }
 
 struct rte_crypto_sym_xform test_crypto_xform(const struct test_crypto *rig,

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The lives of the offload classes. A fault may fail one operation, but not the next. */
 
-#include <cryptodev_pmd.h>
 #include <rte_compressdev.h>
 #include <rte_dmadev.h>
 #include <rte_malloc.h>
@@ -52,20 +51,9 @@ static int open_crypto(void)
 	return FAILS_TWICE(rte_cryptodev_queue_pair_setup(rig.id, 0, &queue, SOCKET_ID_ANY));
 }
 
-/* cryptodev frees the lists of callbacks that it made only when it is configured again. */
-static void free_callbacks(struct rte_cryptodev_cb_rcu **list)
-{
-	rte_free((*list)->qsbr);
-	rte_free(*list);
-	*list = NULL;
-}
-
 static void remove_crypto(void)
 {
-	struct rte_cryptodev *cryptodev = rte_cryptodev_pmd_get_dev(rig.id);
-
-	free_callbacks(&cryptodev->enq_cbs);
-	free_callbacks(&cryptodev->deq_cbs);
+	test_crypto_free_callbacks(&rig);
 	sweep_remove();
 }
 
