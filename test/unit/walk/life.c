@@ -69,7 +69,7 @@ void walk_remove(void)
 		walk_stop();
 		/* ethdev gives the port up whatever the driver answers. */
 		ATTEMPT(true, rte_eth_dev_close(walk.port.id));
-		walk.hides_objects = walk.struck;
+		walk.hides_objects |= walk.struck;
 		assert_false(rte_eth_dev_is_valid_port(walk.port.id));
 	}
 	if (!ATTEMPT(true, rte_eal_hotplug_remove("pci", address))) {
