@@ -12,6 +12,7 @@
 #include "drivers/common/locked.h"
 #include "drivers/common/ring.h"
 #include "drivers/common/stage.h"
+#include "drivers/common/stats.h"
 
 struct mlxk_compress_device {
 	struct mlxk_device *dev;
@@ -51,7 +52,7 @@ struct mlxk_compress_queue {
 	struct mlxk_stage reports; /* One for each slot. */
 	struct mlxk_stage stage;
 	const struct mlxk_compress_device *device;
-	struct rte_compressdev_stats stats;
+	struct mlxk_op_stats stats;
 	rte_spinlock_t lock; /* With qp_lock_en. */
 };
 

@@ -133,25 +133,19 @@ static void get_info(struct rte_compressdev *compressdev, struct rte_compressdev
 
 static void get_stats(struct rte_compressdev *compressdev, struct rte_compressdev_stats *stats)
 {
-	for (uint16_t i = 0; i < compressdev->data->nb_queue_pairs; i++) {
-		const struct mlxk_compress_queue *queue = compressdev->data->queue_pairs[i];
+	struct mlxk_op_stats sum =
+		mlxk_op_stats_sum(compressdev->data->queue_pairs, compressdev->data->nb_queue_pairs,
+				  offsetof(struct mlxk_compress_queue, stats));
 
-		if (!queue)
-			continue;
-		stats->enqueued_count += queue->stats.enqueued_count;
-		stats->dequeued_count += queue->stats.dequeued_count;
-		stats->dequeue_err_count += queue->stats.dequeue_err_count;
-	}
+	stats->enqueued_count = sum.enqueued_count;
+	stats->dequeued_count = sum.dequeued_count;
+	stats->dequeue_err_count = sum.dequeue_err_count;
 }
 
 static void reset_stats(struct rte_compressdev *compressdev)
 {
-	for (uint16_t i = 0; i < compressdev->data->nb_queue_pairs; i++) {
-		struct mlxk_compress_queue *queue = compressdev->data->queue_pairs[i];
-
-		if (queue)
-			queue->stats = (struct rte_compressdev_stats){ 0 };
-	}
+	mlxk_op_stats_reset(compressdev->data->queue_pairs, compressdev->data->nb_queue_pairs,
+			    offsetof(struct mlxk_compress_queue, stats));
 }
 
 static struct rte_compressdev_ops ops = {

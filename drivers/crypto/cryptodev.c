@@ -75,25 +75,19 @@ static void get_info(struct rte_cryptodev *cryptodev, struct rte_cryptodev_info 
 
 static void get_stats(struct rte_cryptodev *cryptodev, struct rte_cryptodev_stats *stats)
 {
-	for (uint16_t i = 0; i < cryptodev->data->nb_queue_pairs; i++) {
-		const struct mlxk_crypto_queue *queue = cryptodev->data->queue_pairs[i];
+	struct mlxk_op_stats sum =
+		mlxk_op_stats_sum(cryptodev->data->queue_pairs, cryptodev->data->nb_queue_pairs,
+				  offsetof(struct mlxk_crypto_queue, stats));
 
-		if (!queue)
-			continue;
-		stats->enqueued_count += queue->stats.enqueued_count;
-		stats->dequeued_count += queue->stats.dequeued_count;
-		stats->dequeue_err_count += queue->stats.dequeue_err_count;
-	}
+	stats->enqueued_count = sum.enqueued_count;
+	stats->dequeued_count = sum.dequeued_count;
+	stats->dequeue_err_count = sum.dequeue_err_count;
 }
 
 static void reset_stats(struct rte_cryptodev *cryptodev)
 {
-	for (uint16_t i = 0; i < cryptodev->data->nb_queue_pairs; i++) {
-		struct mlxk_crypto_queue *queue = cryptodev->data->queue_pairs[i];
-
-		if (queue)
-			queue->stats = (struct rte_cryptodev_stats){ 0 };
-	}
+	mlxk_op_stats_reset(cryptodev->data->queue_pairs, cryptodev->data->nb_queue_pairs,
+			    offsetof(struct mlxk_crypto_queue, stats));
 }
 
 static unsigned int session_bytes(struct rte_cryptodev *cryptodev __rte_unused)

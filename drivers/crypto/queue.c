@@ -46,7 +46,7 @@ int mlxk_crypto_queue_setup(struct mlxk_crypto_device *device, uint32_t operatio
 				 "a crypto queue has 1 to %u descriptors, not %u", MAX_OPERATIONS,
 				 operations);
 	if (is_as_good_as_new(queue, size)) {
-		queue->stats = (struct rte_cryptodev_stats){ 0 };
+		queue->stats = (struct mlxk_op_stats){ 0 };
 		return 0;
 	}
 	err = mlxk_crypto_queue_release(slot);

@@ -9,6 +9,7 @@
 
 #include "drivers/common/locked.h"
 #include "drivers/common/ring.h"
+#include "drivers/common/stats.h"
 #include "drivers/crypto/device.h"
 
 /* Operations that the adapter holds at once. The others wait in the ring. */
@@ -18,7 +19,7 @@ struct mlxk_crypto_queue {
 	struct mlxk_ring ring;
 	struct rte_crypto_op **ops;
 	uint64_t era;
-	struct rte_cryptodev_stats stats;
+	struct mlxk_op_stats stats;
 	struct mlxk_crypto_device *device;
 	bool half_released; /* A release failed, and must be repeated. */
 	rte_spinlock_t lock; /* With qp_lock_en. */
