@@ -40,7 +40,7 @@ def test_a_card_with_a_plug_passes_and_is_left_as_it_was(mlxk):
     run, report = check(mlxk, "--wire loopback --set link=down --set mtu=4000")
     assert re.search("SENDS .* frames on enp8s0f0.*\n.* restores", run.stderr)
     assert {name.split(":")[0] for name in report.named("passed")} == {
-        "mlxk-info", "info_autotest", "card_autotest", "dma_autotest",
+        "mlxk-info", "info_autotest", "card_autotest", "xts_autotest", "dma_autotest",
         "dpdk-test cryptodev_mlx5_autotest", "dpdk-test dmadev_autotest",
         *(f"offload_{suite}_autotest" for suite in ("queue", "crc", "xts", "accel"))}
     skipped = report.named("skipped")
@@ -75,9 +75,10 @@ def test_with_no_cable_it_says_what_is_untested(mlxk):
 
 def test_engines_are_tested_on_the_named_adapter_alone(mlxk):
     run = mlxk.sim(CHECK, "--report", "report", "--pci", "08:00.1", "--only", "decompress",
-                   "--only", "offload_crc", options=["--model", "bf3", "--trace", "trace"],
-                   strict=False, timeout=900)
-    assert len(Report(mlxk, run).named("passed")) > 5
+                   "--only", "offload_crc", "--only", "gcm",
+                   options=["--model", "bf3", "--trace", "trace"], strict=False, timeout=900)
+    assert {name.split(":")[0] for name in Report(mlxk, run).named("passed")} == {
+        "mlxk-info", "gcm_autotest", "decompress_only_autotest", "offload_crc_autotest"}
     assert set(re.findall(r" port=(\d)", (mlxk.scratch / "trace").read_text())) == {"1"}
 
 

@@ -50,8 +50,7 @@ void test_crypto_attach(struct test_crypto *rig)
 	static unsigned int serial;
 	char name[RTE_MEMPOOL_NAMESIZE];
 
-	test_needs_model();
-	assert_int_equal(mlxk_sim_park(), 0);
+	test_park();
 	*rig = (struct test_crypto){ .seed = ++serial };
 	assert_int_equal(rte_cryptodev_devices_get("mlxk_pci", &rig->id, 1), 1);
 	rte_cryptodev_info_get(rig->id, &rig->info);
@@ -190,5 +189,5 @@ uint64_t test_crypto_commands(void)
 
 int test_crypto_objects(const char *type)
 {
-	return mlxk_sim_objects(0, type, NULL, 0);
+	return test_objects(type);
 }
