@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <sched.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,19 @@ static __thread bool watching;
 static uint64_t countdown;
 static void *blocks[MAX_BLOCKS];
 static unsigned int block_count;
+/* For those two: after a removal, EAL's interrupt thread frees some of the blocks. */
+static bool locked;
+
+static UNCHECKED void lock(void)
+{
+	while (__atomic_exchange_n(&locked, true, __ATOMIC_ACQUIRE))
+		sched_yield();
+}
+
+static UNCHECKED void unlock(void)
+{
+	__atomic_store_n(&locked, false, __ATOMIC_RELEASE);
+}
 
 bool sweep_fail_allocation(uint64_t nth)
 {
@@ -44,7 +58,12 @@ bool sweep_fail_allocation(uint64_t nth)
 
 unsigned int sweep_blocks(void)
 {
-	return block_count;
+	unsigned int count;
+
+	lock();
+	count = block_count;
+	unlock();
+	return count;
 }
 
 static UNCHECKED bool is_ours(const void *caller)
@@ -69,17 +88,21 @@ static UNCHECKED bool fails(bool ours)
 static UNCHECKED void *note(bool ours, void *block)
 {
 	if (ours && block) {
-		assert_true(block_count < MAX_BLOCKS);
+		assert_true(sweep_blocks() < MAX_BLOCKS);
+		lock();
 		blocks[block_count++] = block;
+		unlock();
 	}
 	return block;
 }
 
 static UNCHECKED void forget(const void *block)
 {
-	for (unsigned int i = 0; watching && i < block_count; i++)
+	lock();
+	for (unsigned int i = 0; i < block_count; i++)
 		if (blocks[i] == block)
 			blocks[i] = blocks[--block_count];
+	unlock();
 }
 
 #define OURS is_ours(__builtin_return_address(0))
