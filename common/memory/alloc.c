@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The one allocator of what an adapter touches. */
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +26,12 @@ void *mlxk_dev_alloc(const struct mlxk_device *dev, size_t bytes)
 		return memory ? memset(memory, 0, bytes) : NULL;
 	}
 	memory = rte_zmalloc_socket("mlxk", bytes, page, dev->socket);
-	return memory ? memory : rte_zmalloc("mlxk", bytes, page);
+	if (!memory)
+		memory = rte_zmalloc("mlxk", bytes, page);
+	/* rdma-core reports errno as it finds it, and DPDK sets only its own. */
+	if (!memory)
+		errno = ENOMEM;
+	return memory;
 }
 
 void mlxk_dev_free(const struct mlxk_device *dev, void *memory)

@@ -102,5 +102,16 @@ TEST(the_longest_request)
 	munmap(to, MLXK_MAX_LENGTH);
 }
 
+/* meson.build gives EAL less than such a ring takes. */
+TEST(a_queue_past_the_heap_is_refused_for_lack_of_memory)
+{
+	const struct mlxk_cq_attr attr = { .depth = rig.caps.max_cq_depth };
+	struct mlxk_cq *cq;
+
+	errno = EEXIST;
+	assert_int_equal(mlxk_cq_create(rig.device, &attr, &cq), -ENOMEM);
+}
+
+MLXK_TEST_SUITE(heap_limits, RIG_TEST(a_queue_past_the_heap_is_refused_for_lack_of_memory))
 MLXK_TEST_SUITE(library_limits, RIG_TEST(the_deepest_queues), RIG_TEST(the_deepest_accelerator),
 		RIG_TEST(the_longest_request))

@@ -12,5 +12,6 @@ unit_runs += [
   one_device + {'suite': 'session_limits', 'sim': ['--set', 'log_max_objects=5']},
   one_device + {'suite': 'compress_limits', 'sim': ['--strict', '--model', 'bf2']},
   one_device + {'suite': 'dma_limits'},
+  one_device + {'suite': 'heap_limits'},
   {'suite': 'library_limits', 'sim': [], 'eal': ['--no-eal']},
 ]
