@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * DPDK lets one lcore enqueue on a queue pair while another dequeues. Our dequeues post too, and
- * recover from errors, so then both must hold a lock. Only programs that ask for it pay.
+ * recover from errors, so then both must hold a lock. qp_lock_en=0 spares a program that does not.
  */
 #ifndef MLXK_COMMON_LOCKED_H
 #define MLXK_COMMON_LOCKED_H

@@ -25,7 +25,8 @@ struct args {
 static const struct mlxk_devarg devargs[] = {
 	{ "log-block-size", MLXK_DEVARG_NUMBER, offsetof(struct args, log_block), LOG_MIN_BLOCK,
 	  MLXK_DEFLATE_LOG_BLOCK_MAX, MLXK_DEFLATE_LOG_BLOCK_MAX, NULL },
-	{ "qp_lock_en", MLXK_DEVARG_NUMBER, offsetof(struct args, locks_queues), .max = 1 },
+	{ "qp_lock_en", MLXK_DEVARG_NUMBER, offsetof(struct args, locks_queues), .max = 1,
+	  .initial = 1 },
 	{ 0 },
 };
 

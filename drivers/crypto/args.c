@@ -21,7 +21,7 @@ const struct mlxk_devarg mlxk_crypto_devargs[] = {
 	{ "credential_id", MLXK_DEVARG_NUMBER, AT(credential_id), .max = OBJECT_ID_MAX },
 	{ "import_kek_id", MLXK_DEVARG_NUMBER, AT(kek_id), .max = OBJECT_ID_MAX },
 	{ "crypto_mode", MLXK_DEVARG_TEXT, .offset = AT(mode) },
-	{ "qp_lock_en", MLXK_DEVARG_NUMBER, AT(locks_queues), .max = 1 },
+	{ "qp_lock_en", MLXK_DEVARG_NUMBER, AT(locks_queues), .max = 1, .initial = 1 },
 	{ 0 },
 };
 

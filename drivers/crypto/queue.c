@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Sets queue pairs up, releases them, and locks them for programs that ask. */
+/* Sets queue pairs up, releases them, and locks them. */
 
 #include "drivers/crypto/queue.h"
 
