@@ -38,8 +38,8 @@ def exports_of(elf):
              for node, names in (definitions.iter_versions() if definitions else ())}
     return [symbol.name + (nodes.get(versions.get_symbol(index)["ndx"], "") if nodes else "")
             for index, symbol in enumerate(elf.get_section_by_name(".dynsym").iter_symbols())
-            if symbol["st_shndx"] not in ("SHN_UNDEF", "SHN_ABS") and symbol.name
-            and symbol["st_value"] not in copies]
+            if symbol["st_shndx"] not in ("SHN_UNDEF", "SHN_ABS")
+            and symbol.name not in ("", "_IO_stdin_used") and symbol["st_value"] not in copies]
 
 
 def unmatched(names, patterns):

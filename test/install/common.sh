@@ -127,6 +127,7 @@ use_dpdk_testpmd() {
 use_example() {
 	step "the example compiles" as_user user "cc -o seal $1 \$(pkg-config --cflags --libs mlxk)"
 	step "the example runs" as_user user "head -c 64 /dev/urandom >key; printf %1024s x >plain
+		rm -f sealed
 		mlxk-sim --strict -- ./seal mlx5_0 key plain sealed
 		[[ \$(wc -c <sealed) == 1024 ]] && ! cmp -s plain sealed"
 }
