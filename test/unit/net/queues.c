@@ -342,7 +342,25 @@ TEST(queue_information_tells_the_real_sizes)
 	test_port_close(&port);
 }
 
-MLXK_TEST_SUITE(queues_autotest, cmocka_unit_test(any_burst_size_is_received),
+TEST(a_stop_counts_an_error_behind_a_queue_that_does_not_move)
+{
+	struct test_port two;
+	struct rte_mbuf *packet;
+
+	test_port_open(&two, &(struct test_setup){ .tx_queues = 2 });
+	packet = test_mbuf_of(two.pool, (char[60]){ 2 }, 60, 0);
+	assert_int_equal(mlxk_sim_fault("tx", 1), 0);
+	test_send(&two, 1, &packet, 1);
+	packet = test_mbuf_of(two.pool, (char[60]){ 2 }, 60, 0);
+	assert_int_equal(rte_eth_tx_burst(two.id, 0, &packet, 1), 1);
+	assert_int_equal(rte_eth_dev_stop(two.id), 0);
+	assert_int_equal(test_stats(&two).oerrors, 1);
+	test_port_close(&two);
+}
+
+MLXK_TEST_SUITE(queues_autotest,
+		cmocka_unit_test(a_stop_counts_an_error_behind_a_queue_that_does_not_move),
+		cmocka_unit_test(any_burst_size_is_received),
 		cmocka_unit_test(any_burst_size_is_sent),
 		cmocka_unit_test(a_full_send_queue_holds_no_more_mbufs_than_descriptors),
 		cmocka_unit_test(cleanup_frees_as_many_as_asked_and_at_last_all),
