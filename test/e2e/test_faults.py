@@ -4,7 +4,7 @@
 import re
 
 import pytest
-from harness import SOURCE
+from harness import SOURCE, eal
 
 RANDOM = ["drop", "corrupt", "flip", "truncate", "stall@rx", "unstall@tx", "link_down@rx",
           "link_up@tx"]
@@ -40,3 +40,12 @@ def test_every_kind_is_documented():
                    for name in ("faults.def", "incidents.def"))
     assert [name for name in re.findall(r"^[A-Z]+\((\w+),", rows, re.M)
             if f"| `{name}` |" not in manual] == []
+
+
+def test_a_secondary_outlives_a_primary_that_dies_at_work(mlxk):
+    # The pipe keeps the run going until the secondary, too, has ended.
+    script = 'RUNTIME_DIRECTORY=$MLXK_SIM_RUN "$@" 2>&1 | cat'
+    output = mlxk.sim("sh", "-c", script, "sh", mlxk.unit, eal(cores=1)[0], "--no-telemetry",
+                      "--base-virtaddr=0x300000000000", "--", "doomed_primary",
+                      options=["--hugepages", "128"]).stdout
+    assert "the secondary has closed its port" in output, output

@@ -36,6 +36,7 @@ subdir('control')
 subdir('offload')
 subdir('sweep')
 subdir('walk')
+subdir('failure')
 subdir('limits')
 subdir('card')
 

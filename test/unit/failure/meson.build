@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+unit_sources += files('library.c', 'processes.c')
+# Those that look for leaks need the sweeps' allocators.
+failure_program = executable('mlxk-failure', frame_sources, sweep_tools, 'classes.c', 'engines.c',
+                             'port.c', 'watch.c', '../control/outside.c', '../net/paths.c',
+                             dependencies: unit_deps, export_dynamic: true)
+
+# rdma-core cannot free its small handles of an adapter that has gone.
+handles_leak = {'LSAN_OPTIONS': 'detect_leaks=0'}
+foreach suite, model : {'port': 'cx6dx', 'xts': 'cx6dx', 'gcm': 'bf3', 'compress': 'bf2',
+                        'dma': 'cx6dx'}
+  unit_runs += {'suite': suite + '_failure_autotest', 'sim': ['--model', model],
+                'env': handles_leak, 'program': failure_program,
+                'eal': unit_eal + ['--log-level=*.mlxk:info', '-a', '0000:08:00.0']}
+endforeach
+unit_runs += [
+  {'suite': 'library_failure_autotest', 'sim': [], 'eal': ['--no-eal'], 'env': handles_leak},
+  {'suite': 'process_failure_autotest', 'sim': ['--strict', '--hugepages', '128'],
+   'eal': ['--no-telemetry', '--log-level=lib.eal:warning', '--base-virtaddr=0x300000000000'] +
+          unit_ports,
+   'env': {'-SRUNTIME_DIRECTORY': '${MLXK_SIM_RUN}'} + handles_leak},
+]
