@@ -154,6 +154,7 @@ int sim_ring_bind(struct sim_command *command, const struct sim_ring_place *plac
 {
 	const size_t record_size = sizeof(struct mlxk_wq_record);
 	struct sim_umem *entries, *record;
+	bool shares_a_page; /* As the stock driver's small Tx CQs do, since DPDK 25.07. */
 
 	if (!place->in_umems)
 		return sim_bad_parameter(command, "a user's ring must lie in a umem");
@@ -171,12 +172,15 @@ int sim_ring_bind(struct sim_command *command, const struct sim_ring_place *plac
 				   .record = record->pages.start + place->record_offset,
 				   .entries_umem = entries,
 				   .record_umem = record };
-	if (place->entries_offset % entries->largest_page)
+	shares_a_page = place->size < entries->largest_page &&
+			entries->largest_page <= (uint64_t)getpagesize() &&
+			place->entries_offset % place->size == 0;
+	if (!shares_a_page && place->entries_offset % entries->largest_page)
 		return sim_decline_for_rule(command, SIM_RULE_RING_PLACE,
 					    "the ring is at offset %#" PRIx64
 					    " of a umem whose pages may be larger",
 					    place->entries_offset);
-	if ((uintptr_t)ring->entries %
+	if ((uintptr_t)(shares_a_page ? entries->pages.start : ring->entries) %
 		    (entries->of_verbs ? MLXK_BLOCK_BYTES : 1u << MLXK_LOG_ADAPTER_PAGE) ||
 	    (uintptr_t)ring->record % record_size)
 		return sim_decline_for_rule(command, SIM_RULE_RING_PLACE,

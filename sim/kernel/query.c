@@ -28,6 +28,14 @@ enum {
 	ROCE_HEADERS = 96,
 };
 
+/* A method that the headers of older kernels lack. */
+enum {
+	METHOD_QUERY_PORT_SPEED = UVERBS_METHOD_QUERY_GID_ENTRY + 1,
+	ATTR_SPEED_PORT_NUM = 0,
+	ATTR_SPEED_RESP = 1,
+	SPEED_UNIT_MBPS = 100,
+};
+
 struct ib_uverbs_query_device_resp sim_describe_device(unsigned int port)
 {
 	const struct mlxk_model *model = &sim_run()->model;
@@ -184,6 +192,16 @@ static int query_port(struct sim_call *call)
 	return err;
 }
 
+static int query_port_speed(struct sim_call *call)
+{
+	uint64_t speed = sim_run()->model.speed_mbps / SPEED_UNIT_MBPS;
+	int err = sim_is_mlx4() ? -EOPNOTSUPP : check_port(call, ATTR_SPEED_PORT_NUM);
+
+	if (!err)
+		sim_write(call, ATTR_SPEED_RESP, &speed, sizeof(speed));
+	return err;
+}
+
 static void write_gid(const struct sim_call *call, uint16_t id)
 {
 	struct ib_uverbs_gid_entry entry = {
@@ -244,6 +262,8 @@ const struct sim_method sim_query_methods[] = {
 	{ "QUERY_PORT", UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_PORT, query_port,
 	  { SIM_NUMBER(UVERBS_ATTR_QUERY_PORT_PORT_NUM, uint64_t),
 	    SIM_OUT(UVERBS_ATTR_QUERY_PORT_RESP, sizeof(struct ib_uverbs_query_port_resp)) } },
+	{ "QUERY_PORT_SPEED", UVERBS_OBJECT_DEVICE, METHOD_QUERY_PORT_SPEED, query_port_speed,
+	  { SIM_NUMBER(ATTR_SPEED_PORT_NUM, uint64_t), SIM_OUT(ATTR_SPEED_RESP, 8) } },
 	{ "QUERY_GID_ENTRY", UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_GID_ENTRY, query_gid_entry,
 	  { SIM_NUMBER(UVERBS_ATTR_QUERY_GID_ENTRY_PORT, uint64_t),
 	    SIM_NUMBER(UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX, uint64_t),

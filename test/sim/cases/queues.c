@@ -247,11 +247,13 @@ static void closing_frees_all(void)
 /* Three pages cannot be registered as larger ones. The stock driver of 25.11 counts on that. */
 static void ring_at_offset(void)
 {
-	struct object *cq = cq_command(7, MLXK_CQE_SIZE_64);
+	for (unsigned int log_size = 5; log_size <= 6; log_size++) {
+		struct object *cq = cq_command(7, MLXK_CQE_SIZE_64);
 
-	MLXK_SET(cqc, cq->context, log_cq_size, 6);
-	MLXK_SET(create_cq_in, cq->in, cq_umem_offset, PAGE);
-	create(cq);
+		MLXK_SET(cqc, cq->context, log_cq_size, log_size);
+		MLXK_SET(create_cq_in, cq->in, cq_umem_offset, sizeof(struct mlxk_cqe) << log_size);
+		create(cq);
+	}
 }
 
 const struct test_case queue_cases[] = {
