@@ -7,10 +7,9 @@
 #define MLXK_COMPAT_H
 
 #include <pthread.h>
-#include <stdbool.h>
 
-#include <rte_comp.h>
 #include <rte_ethdev.h>
+#include <rte_icmp.h>
 #include <rte_net_crc.h>
 #include <rte_version.h>
 
@@ -56,6 +55,12 @@ static inline int mlxk_control_thread_create(pthread_t *thread, const char *name
 #define MLXK_PTYPES_RESULT(ended_list, count) (ended_list)
 #endif
 
+/* ICMP's types have new names. */
+#if !MLXK_DPDK_SINCE(24, 11)
+#define RTE_ICMP_TYPE_ECHO_REPLY RTE_IP_ICMP_ECHO_REPLY
+#define RTE_ICMP_TYPE_ECHO_REQUEST RTE_IP_ICMP_ECHO_REQUEST
+#endif
+
 /* DPDK's CRC takes a context. */
 static inline uint32_t mlxk_ethernet_crc(const void *frame, uint32_t bytes)
 {
@@ -94,16 +99,6 @@ typedef uint32_t mlxk_queue_count;
 #define MLXK_NO_TX_PREPARE rte_eth_tx_pkt_prepare_dummy
 #else
 #define MLXK_NO_TX_PREPARE NULL
-#endif
-
-/* A deflate transform may bring a dictionary. */
-#if MLXK_DPDK_SINCE(25, 11)
-#define MLXK_DICTIONARY_BYTES(xform)                                                        \
-	(*((xform)->type == RTE_COMP_COMPRESS ? &(xform)->compress.deflate.dictionary_len : \
-						&(xform)->decompress.inflate.dictionary_len))
-#define MLXK_HAS_DICTIONARY(xform) (MLXK_DICTIONARY_BYTES(xform) != 0)
-#else
-#define MLXK_HAS_DICTIONARY(xform) false
 #endif
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "app/testpmd/layers.h"
 #include "app/testpmd/mode.h"
+#include "common/compat.h"
 
 #define REPLY_TTL 64
 
@@ -41,7 +42,7 @@ static bool answer_ping(struct rte_mbuf *packet, const struct layers *layers)
 	rte_be32_t asker = ip->src_addr;
 
 	if (!icmp || layers->l4 + sizeof(*icmp) > layers->end ||
-	    icmp->icmp_type != RTE_IP_ICMP_ECHO_REQUEST || icmp->icmp_code != 0 ||
+	    icmp->icmp_type != RTE_ICMP_TYPE_ECHO_REQUEST || icmp->icmp_code != 0 ||
 	    rte_be_to_cpu_32(ip->dst_addr) >= RTE_IPV4(224U, 0, 0, 0))
 		return false;
 	ip->src_addr = ip->dst_addr;
@@ -49,7 +50,7 @@ static bool answer_ping(struct rte_mbuf *packet, const struct layers *layers)
 	ip->time_to_live = REPLY_TTL;
 	ip->hdr_checksum = 0;
 	ip->hdr_checksum = rte_ipv4_cksum(ip);
-	icmp->icmp_type = RTE_IP_ICMP_ECHO_REPLY;
+	icmp->icmp_type = RTE_ICMP_TYPE_ECHO_REPLY;
 	icmp->icmp_cksum = 0;
 	icmp->icmp_cksum = layers_checksum(packet, layers, 0);
 	return true;

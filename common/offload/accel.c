@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include <rte_bitops.h>
+
 #include "common/log.h"
 #include "common/offload/device.h"
 

@@ -3,6 +3,7 @@
 
 #include "drivers/common/ring.h"
 
+#include <rte_bitops.h>
 #include <rte_cycles.h>
 
 #include "common/log.h"

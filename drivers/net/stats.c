@@ -88,7 +88,8 @@ uint64_t mlxk_stats_read_missed(struct mlxk_port *port)
 	return __atomic_load_n(&port->stats.missed, __ATOMIC_ACQUIRE);
 }
 
-static void sum_rx(const struct mlxk_port *port, struct rte_eth_stats *stats)
+static void sum_rx(const struct mlxk_port *port, struct rte_eth_stats *stats,
+		   mlxk_eth_queue_stats *queues)
 {
 	struct mlxk_counters sum = port->stats.released_rx;
 
@@ -96,14 +97,14 @@ static void sum_rx(const struct mlxk_port *port, struct rte_eth_stats *stats)
 		uint16_t i = rxq->index;
 		struct mlxk_counters own;
 
-		if (i >= RTE_ETHDEV_QUEUE_STAT_CNTRS) {
+		if (!queues || i >= RTE_ETHDEV_QUEUE_STAT_CNTRS) {
 			add(&sum, &rxq->stats);
 			continue;
 		}
 		own = add_queue(&sum, &rxq->stats, &port->stats.released_rxqs[i]);
-		stats->q_ipackets[i] = own.packets;
-		stats->q_ibytes[i] = own.bytes;
-		stats->q_errors[i] = own.errors;
+		queues->q_ipackets[i] = own.packets;
+		queues->q_ibytes[i] = own.bytes;
+		queues->q_errors[i] = own.errors;
 	}
 	stats->ipackets = sum.packets;
 	stats->ibytes = sum.bytes;
@@ -111,7 +112,8 @@ static void sum_rx(const struct mlxk_port *port, struct rte_eth_stats *stats)
 	stats->rx_nombuf = sum.no_mbuf;
 }
 
-static void sum_tx(const struct mlxk_port *port, struct rte_eth_stats *stats)
+static void sum_tx(const struct mlxk_port *port, struct rte_eth_stats *stats,
+		   mlxk_eth_queue_stats *queues)
 {
 	struct mlxk_counters sum = port->stats.released_tx;
 
@@ -119,27 +121,27 @@ static void sum_tx(const struct mlxk_port *port, struct rte_eth_stats *stats)
 		uint16_t i = txq->index;
 		struct mlxk_counters own;
 
-		if (i >= RTE_ETHDEV_QUEUE_STAT_CNTRS) {
+		if (!queues || i >= RTE_ETHDEV_QUEUE_STAT_CNTRS) {
 			add(&sum, &txq->stats);
 			continue;
 		}
 		own = add_queue(&sum, &txq->stats, &port->stats.released_txqs[i]);
-		stats->q_opackets[i] = own.packets;
-		stats->q_obytes[i] = own.bytes;
+		queues->q_opackets[i] = own.packets;
+		queues->q_obytes[i] = own.bytes;
 	}
 	stats->opackets = sum.packets;
 	stats->obytes = sum.bytes;
 	stats->oerrors = sum.errors;
 }
 
-int mlxk_stats_get(struct rte_eth_dev *eth, struct rte_eth_stats *stats)
+int mlxk_stats_get(struct rte_eth_dev *eth, MLXK_STATS_PARAMETERS(stats, queues))
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
 	uint64_t missed_at_reset = __atomic_load_n(&port->stats.missed_at_reset, __ATOMIC_ACQUIRE);
 
 	stats->imissed = mlxk_stats_read_missed(port) - missed_at_reset;
-	sum_rx(port, stats);
-	sum_tx(port, stats);
+	sum_rx(port, stats, MLXK_QUEUE_STATS(stats, queues));
+	sum_tx(port, stats, MLXK_QUEUE_STATS(stats, queues));
 	return 0;
 }
 

@@ -30,8 +30,10 @@ executable('sim-cases',
                           dependency('libcrypto'), dependency('zlib')],
            include_directories: root_inc)
 
-shared_module('short_queues', 'short_queues.c',
-              dependencies: [dl_dep,
-                             dpdk_dep.partial_dependency(compile_args: true, includes: true)],
-              gnu_symbol_visibility: 'default',
-              override_options: ['b_sanitize=none'])
+foreach name : ['no_data_unit', 'short_queues']
+  shared_module(name, name + '.c',
+                dependencies: [dl_dep,
+                               dpdk_dep.partial_dependency(compile_args: true, includes: true)],
+                gnu_symbol_visibility: 'default',
+                override_options: ['b_sanitize=none'])
+endforeach

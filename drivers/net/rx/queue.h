@@ -9,6 +9,7 @@
 #ifndef MLXK_NET_RX_QUEUE_H
 #define MLXK_NET_RX_QUEUE_H
 
+#include "common/compat.h"
 #include "common/devx/cq.h"
 #include "common/devx/rq.h"
 #include "common/memory/keys.h"
@@ -160,10 +161,10 @@ int mlxk_rx_burst_mode(struct rte_eth_dev *eth, uint16_t index, struct rte_eth_b
 
 /* fields.c */
 void mlxk_rx_fill_kinds(struct mlxk_rxq *rxq);
-const uint32_t *mlxk_rx_packet_types(struct rte_eth_dev *eth);
+const uint32_t *mlxk_rx_packet_types(MLXK_PTYPES_PARAMETERS(eth, count));
 
 /* peek.c */
-uint32_t mlxk_rxq_count(void *queue);
+mlxk_queue_count mlxk_rxq_count(void *queue);
 int mlxk_rxq_descriptor_status(void *queue, uint16_t offset);
 int mlxk_rxq_monitor(void *queue, struct rte_power_monitor_cond *condition);
 

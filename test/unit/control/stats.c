@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include "common/compat.h"
 #include "test/unit/control/outside.h"
 
 #define MAX_XSTATS 128
@@ -175,9 +176,10 @@ TEST(queues_add_up_to_the_port_after_a_new_setup)
 	stats = test_stats(&port);
 	assert_int_equal(stats.ipackets, 6);
 	assert_int_equal(stats.opackets, 6);
-	assert_int_equal(stats.q_ibytes[0], stats.ibytes);
-	for (int i = 0; i < 3; i++)
-		assert_int_equal(stats.q_opackets[i], i + 1);
+	assert_int_equal(xstat(&port, "rx_q0_bytes"), stats.ibytes);
+	assert_int_equal(xstat(&port, "tx_q0_packets"), 1);
+	assert_int_equal(xstat(&port, "tx_q1_packets"), 2);
+	assert_int_equal(xstat(&port, "tx_q2_packets"), 3);
 	assert_int_equal(rte_eth_xstats_reset(port.id), 0);
 	assert_all_zero(&port);
 	test_port_close(&port);
@@ -191,7 +193,7 @@ struct meddler {
 	int err;
 };
 
-static void *reset_and_read(void *argument)
+static mlxk_thread_result reset_and_read(void *argument)
 {
 	struct meddler *meddler = argument;
 	struct rte_eth_stats stats;
@@ -203,7 +205,7 @@ static void *reset_and_read(void *argument)
 		meddler->highest = RTE_MAX(meddler->highest, stats.opackets);
 		__atomic_add_fetch(&meddler->rounds, 1, __ATOMIC_RELEASE);
 	}
-	return NULL;
+	return 0;
 }
 
 TEST(a_reset_during_traffic_loses_nothing_afterwards)
@@ -217,7 +219,7 @@ TEST(a_reset_during_traffic_loses_nothing_afterwards)
 	assert_int_equal(mlxk_sim_route(port.wire, MLXK_SIM_DISCARD), 0);
 	meddler = (struct meddler){ .port_id = port.id };
 	/* Unlike a plain thread, it keeps off this one's CPU. */
-	assert_int_equal(rte_ctrl_thread_create(&thread, "meddler", NULL, reset_and_read, &meddler),
+	assert_int_equal(mlxk_control_thread_create(&thread, "meddler", reset_and_read, &meddler),
 			 0);
 	WAIT_UNTIL(test_load(&meddler.rounds));
 	for (unsigned int sent = 0; sent < frames; sent += BURST) {

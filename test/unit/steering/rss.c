@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "common/compat.h"
 #include "test/unit/steering/rig.h"
 #include "test/unit/support/random.h"
 
@@ -109,13 +110,17 @@ TEST(key_and_types_change_with_no_rule_touched)
 	rules = mlxk_sim_objects(port.wire, "root_rule", before, RTE_DIM(before));
 	assert_in_range(rules, 1, RTE_DIM(before));
 	for (size_t i = 0; i < RTE_DIM(choices); i++) {
-		struct rte_eth_rss_conf conf = { i % 2 ? NULL : key, sizeof(key), choices[i] };
+		struct rte_eth_rss_conf conf = { .rss_key = i % 2 ? NULL : key,
+						 .rss_key_len = sizeof(key),
+						 .rss_hf = choices[i] };
 
 		if (conf.rss_key)
 			test_random_fill(&seed, key, sizeof(key));
 		assert_int_equal(rte_eth_dev_rss_hash_update(port.id, &conf), 0);
 		check_spread(choices[i], key);
-		conf = (struct rte_eth_rss_conf){ read, sizeof(read), 1 };
+		conf = (struct rte_eth_rss_conf){ .rss_key = read,
+						  .rss_key_len = sizeof(read),
+						  .rss_hf = 1 };
 		assert_int_equal(rte_eth_dev_rss_hash_conf_get(port.id, &conf), 0);
 		assert_int_equal(conf.rss_hf, choices[i]);
 		assert_memory_equal(read, key, sizeof(key));
@@ -165,9 +170,11 @@ TEST(a_missing_key_is_the_default_and_a_short_one_refused)
 	steer_read_key(&port, key);
 	test_log_begin();
 	assert_int_equal(rte_eth_dev_rss_hash_update(
-				 port.id, &(struct rte_eth_rss_conf){ key, 16, RTE_ETH_RSS_TCP }),
+				 port.id, &(struct rte_eth_rss_conf){ .rss_key = key,
+								      .rss_key_len = 16,
+								      .rss_hf = RTE_ETH_RSS_TCP }),
 			 -EINVAL);
-	test_assert_logged("40 bytes");
+	test_assert_logged(MLXK_ETHDEV_CHECKS_RSS_KEY ? "len: 16, valid value: 40" : "40 bytes");
 	assert_int_equal(rte_eth_dev_stop(port.id), 0);
 	assert_int_equal(rte_eth_dev_configure(port.id, RIG_QUEUES, 1, &conf), 0);
 	test_port_start(&port);

@@ -10,6 +10,7 @@
 #include <rte_udp.h>
 #include <rte_vxlan.h>
 
+#include "common/compat.h"
 #include "test/unit/support/random.h"
 #include "test/unit/support/suite.h"
 
@@ -97,7 +98,7 @@ static void put_l4(const struct test_spec *spec, uint8_t *ip, uint8_t *at, uint3
 	uint16_t sum;
 
 	if (spec->l4 == TEST_ICMP)
-		put32(put32(at, (uint32_t)RTE_IP_ICMP_ECHO_REQUEST << 24), spec->sequence);
+		put32(put32(at, (uint32_t)RTE_ICMP_TYPE_ECHO_REQUEST << 24), spec->sequence);
 	if (spec->l4 != TEST_UDP && spec->l4 != TEST_TCP)
 		return;
 	put16(put16(at, spec->source_port), spec->destination_port);

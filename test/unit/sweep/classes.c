@@ -43,7 +43,8 @@ static int encrypt_one(void)
 static int open_crypto(void)
 {
 	struct rte_cryptodev_config config = { .socket_id = SOCKET_ID_ANY, .nb_queue_pairs = 1 };
-	const struct rte_cryptodev_qp_conf queue = { DESCRIPTORS, rig.sessions };
+	const struct rte_cryptodev_qp_conf queue = { .nb_descriptors = DESCRIPTORS,
+						     .mp_session = rig.sessions };
 
 	sweep_probe(crypto_args);
 	assert_int_equal(rte_cryptodev_devices_get("mlxk_pci", &rig.id, 1), 1);
