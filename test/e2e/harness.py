@@ -16,6 +16,8 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 PORTS = ("0000:08:00.0", "0000:08:00.1")
 VIOLATION = 70
+# DPDK 22.11 says by itself which driver probes a device. Later releases do so only when asked.
+SHOW_PROBES = "--log-level=bus.pci:info"
 
 # Only a hang should reach it, however loaded the machine is.
 TIMEOUT_S = 120
@@ -25,7 +27,7 @@ def eal(*devices, cores=2, memory_mb=256):
     """EAL's arguments for no root and no hugepages. A device may carry ",key=value"."""
     cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))))
     args = [f"--lcores=({','.join(map(str, range(cores)))})@({cpus})", "--no-huge",
-            "-m", str(memory_mb), "--no-shconf", "--no-telemetry"]
+            "-m", str(memory_mb), "--no-shconf", "--no-telemetry", SHOW_PROBES]
     for device in devices:
         args += ["-a", device]
     return args if devices else args + ["--no-pci"]
@@ -118,6 +120,7 @@ class Tree:
         self.bench = build / "app/mlxk-bench"
         self.unit = build / "test/unit/mlxk-test"
         self.pmddir = build / "drivers"
+        self.crypto_perf_env = {"LD_PRELOAD": str(build / "test/sim/libno_data_unit.so")}
         self.scratch = scratch
         self.env = {name: value for name, value in os.environ.items()
                     if not name.startswith(("MLXK_", "MLX5_", "LD_LIBRARY_PATH"))}

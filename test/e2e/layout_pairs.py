@@ -4,6 +4,7 @@
 rdma-core is the first choice, the kernel the second, and DPDK the last.
 """
 
+import layout_pairs_later
 import layout_pairs_offload
 
 # Our constant, without MLXK_: a C expression over the reference's names.
@@ -226,3 +227,4 @@ for reference, pairs in layout_pairs_offload.CONSTANTS.items():
     CONSTANTS[reference].update(pairs)
 UNJUDGED.update(layout_pairs_offload.UNJUDGED)
 MEMBERS.update(layout_pairs_offload.MEMBERS)
+layout_pairs_later.follow_releases(CONSTANTS, MEMBERS, UNJUDGED)

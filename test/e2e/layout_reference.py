@@ -7,6 +7,7 @@ from collections import namedtuple
 
 from elftools.elf.elffile import ELFFile
 from harness import SOURCE
+from releases import by_dpdk
 
 REFERENCE = SOURCE / ".deps/reference"
 
@@ -34,8 +35,16 @@ DPDK_PRELUDE = """
 #include <rte_common.h>
 #include <infiniband/mlx5dv.h>
 typedef uint8_t rte_v128u32_t __attribute__((vector_size(16)));
+#define decompress_deflate_v1 decompress_mmo_qp /* Its name since there are two versions. */
 #include "dpdk/mlx5_prm.h"
-"""
+""" + by_dpdk({"22.11": "",
+               "24.11": "struct compress_opaque { union mlx5_gga_compress_opaque all; };"})
+
+
+def kernel_version():
+    package = REFERENCE / "linux/PACKAGE"
+    found = re.search(r"(\d+)\.(\d+)", package.read_text()) if package.exists() else None
+    return tuple(map(int, found.groups())) if found else ()
 
 
 class Compiler:

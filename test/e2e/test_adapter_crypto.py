@@ -67,7 +67,8 @@ def test_plain_keys_give_standard_ciphertext(mlxk, operation, tweaks, wrong):
                        "--cipher-op", operation, "--cipher-key-sz", "64", "--cipher-iv-sz", "16",
                        "--buffer-sz", "4096", "--total-ops", "500", "--pool-sz", "1024",
                        "--desc-nb", "64", "--test-file", vectors, "--silent", "--csv-friendly",
-                       options=["--wire", "loopback", "--set", f"xts={tweaks}"], strict=False)
+                       options=["--wire", "loopback", "--set", f"xts={tweaks}"], strict=False,
+                       env=mlxk.crypto_perf_env)
     check_only_the_leak_is_answered(process)
     header, row = (line.split(",") for line in process.stdout.split("#")[-1].split("\n")[:2])
     result = dict(zip(header, row, strict=True))

@@ -5,6 +5,9 @@ import re
 
 import pytest
 from harness import PORTS, SOURCE, eal
+from releases import only_on_debian_12
+
+pytestmark = only_on_debian_12
 
 
 @pytest.mark.parametrize("suite", ["equivalence", "receive", "send", "queues", "garbled"])

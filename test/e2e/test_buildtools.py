@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from harness import SOURCE
+from releases import only_on_debian_12
 
 TWO_CASES = "1..2\nok 1 - a\nok 2 - b\n"
 
@@ -27,6 +28,7 @@ def test_counting(mlxk, tmp_path, result, output, total):
     assert run.stdout.splitlines()[-1] == total
 
 
+@only_on_debian_12
 def test_each_linter_finds_a_planted_fault(mlxk, tmp_path):
     tree = tmp_path / "tree"
     (tree / "buildtools").mkdir(parents=True)

@@ -7,6 +7,7 @@ import re
 
 import pytest
 from harness import PORTS, eal
+from releases import by_dpdk
 from trace_reader import read_trace
 
 BF2 = ["--model", "bf2"]
@@ -32,8 +33,10 @@ def test_dpdks_compress_suite_passes(mlxk, ours, survives, least):
 
 def test_dpdks_dma_suite_passes(mlxk):
     text = dpdk_test(mlxk, "dmadev_autotest", "dma", timeout=600)
-    ours = text.split(f"[{PORTS[0]}]")[1].split("###")[0]
-    assert re.findall(r"Running (.*) Tests", ours) == ["copy", "burst capacity", "error handling"]
+    ours = text.split(f"instance 0 [{PORTS[0]}]")[1].split("###")[0]
+    assert re.findall(r"Running (.*) Tests", ours) == by_dpdk({
+        "22.11": ["copy", "burst capacity", "error handling"],
+        "24.11": ["copy", "sg_copy", "stop_start", "burst_capacity", "error_handling"]})
     assert "Test OK" in text
 
 

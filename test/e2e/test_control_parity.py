@@ -76,8 +76,9 @@ def test_frames_and_counters(mlxk, vf):
         testpmd.wait_for(XSTATS, "tx_unicast_packets", len(frames) // 2)
         testpmd.ask("stop")
         counters = fields(testpmd.ask(XSTATS))
-        # Only it schedules sending. Only we show TRex's counters where the kernel lacks them.
-        unshared = "tx_pp_" + ("|.x_phy_.*errors" if vf else "")
+        # Only it schedules sending, and has hairpin queues, whose drops later releases count.
+        # Only we show TRex's counters where the kernel lacks them.
+        unshared = "tx_pp_|hairpin_out_of_buffer" + ("|.x_phy_.*errors" if vf else "")
         return ({name: value for name, value in counters.items() if not re.match(unshared, name)},
                 re.findall(r"\b([RT]X-\w+): +(\d+)", testpmd.ask(STATS)))
 

@@ -11,6 +11,7 @@ from control_support import DpdkTestpmd, shared_eal
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from harness import PORTS, eal
+from releases import by_dpdk
 
 XTS = ["--optype", "cipher-only", "--cipher-algo", "aes-xts", "--cipher-iv-sz", "16"]
 GCM = ["--optype", "aead", "--aead-algo", "aes-gcm", "--aead-iv-sz", "12", "--aead-aad-sz", "20",
@@ -33,8 +34,9 @@ def test_dpdks_suite_with_plain_keys(mlxk):
 
 
 def test_dpdks_suite_with_gcm(mlxk):
-    """Not strict: some of its cases have a wrong tag."""
-    assert autotest(mlxk, ",algo=1", options=["--model", "bf3"], strict=False) == (55, [])
+    """Not strict: some of its cases have a wrong tag. Later releases have more cases."""
+    cases = by_dpdk({"22.11": 55, "25.11": 59})
+    assert autotest(mlxk, ",algo=1", options=["--model", "bf3"], strict=False) == (cases, [])
 
 
 def test_dpdks_suite_with_wrapped_keys(mlxk):
@@ -56,7 +58,7 @@ def crypto_perf(mlxk, words, arguments="", options=(), ours=True):
     run = mlxk.sim("dpdk-test-crypto-perf", *eal(f"{PORTS[0]},class=crypto{arguments}"),
                    *(mlxk.load_drivers() if ours else []), "--", "--devtype", driver, "--silent",
                    "--csv-friendly", "--pool-sz", "1024", "--total-ops", OPERATIONS, *words,
-                   options=options)
+                   options=options, env=mlxk.crypto_perf_env)
     assert f"Probe PCI driver: {driver}" in run.stderr and "mlxk: " not in run.stderr
     lines = [line.lstrip("# ").split(",") for line in run.stdout.splitlines() if "," in line]
     heading, *rows = [line for line in lines if len(line) > 5]

@@ -10,7 +10,8 @@ import socket
 import pytest
 from app_support import read_capture
 from control_support import CPUS, OURS, STOCK, DpdkTestpmd, shared_eal
-from harness import PORTS, eal
+from harness import PORTS, SHOW_PROBES, eal
+from releases import DPDK, by_dpdk
 from sim_session import Prompt, Session, stock_command
 
 STATS = "show port stats 0"
@@ -71,7 +72,9 @@ def test_two_testpmds_share_the_queues_and_exit_together(mlxk):
         process.wait_for(STATS, "RX-packets", 32)
         process.wait_for("show port xstats 1", "tx_q1_packets", 32)
     assert "mlxk:" not in primary.quit().stderr
-    secondary.process.wait_until(lambda: "Port 1 is closed" in secondary.process.stdout, "its end")
+    # The later testpmd tells its secondaries to quit, before it closes the ports.
+    end = by_dpdk({"22.11": "Port 1 is closed", "25.11": "Bye..."})
+    secondary.process.wait_until(lambda: end in secondary.process.stdout, "its end")
 
 
 @pytest.mark.parametrize("ending, status, port", [(signal.SIGINT, 0, "closed already"),
@@ -95,8 +98,16 @@ def test_a_secondary_leaves_the_stock_drivers_ports_to_it(mlxk, drivers):
     mlxk.env["MLXK_SKIP"] = ",".join(p for p, driver in zip(PORTS, drivers) if driver == STOCK)
     primary = DpdkTestpmd(mlxk, driver=drivers[0], options=HUGEPAGES, eal_args=shared_eal(mlxk))
     del mlxk.env["MLXK_SKIP"]
-    shown = primary.session.run("dpdk-proc-info", *mlxk.load_drivers(), "--", "--show-port")
-    assert re.findall(r"driver (\w+) device", shown.stdout) == drivers
+    command = "dpdk-proc-info", *mlxk.load_drivers(), SHOW_PROBES, "--"
+    if DPDK < (25, 11):
+        shown = primary.session.run(*command, "--show-port")
+        assert re.findall(r"driver (\w+) device", shown.stdout) == drivers
+    else:
+        # There --show-port calls an rx_queue_count that the stock driver's secondary leaves NULL.
+        shown = primary.session.run(*command, "--stats")
+        probes = re.findall(r"Probe PCI driver: (\w+) .* device: (\S+)", shown.stderr)
+        assert {port: driver for driver, port in probes} == dict(zip(PORTS, drivers))
+        assert shown.stdout.count("NIC statistics for port") == len(PORTS)
     primary.quit()
 
 
@@ -119,7 +130,9 @@ def test_telemetry(mlxk, monkeypatch):
             channel.send(f"/ethdev/{command},1".encode())
             return json.loads(channel.recv(room))[f"/ethdev/{command}"]
 
-        assert ask("stats")["ipackets"] == ask("stats")["q_opackets"][0] == 32
+        assert ask("stats")["ipackets"] == ask("xstats")["tx_q0_packets"] == 32
+        # Since 25.11 only the extended statistics have each queue's.
+        assert ask("stats").get("q_opackets", [None])[0] == by_dpdk({"22.11": 32, "25.11": None})
         assert ask("xstats")["rx_unicast_bytes"] == 32 * 64
         assert ask("link_status") == {"status": "UP", "speed": 100000, "duplex": "full-duplex"}
         assert ask("info")["mac_addr"] == "02:00:00:00:08:01"

@@ -61,6 +61,6 @@ def test_namespaces_ping_through_offloaded_flows(mlxk, tap_devices):
 
     assert (mlxk.scratch / "drivers").read_text().split() == ["mlxk_pci"] * 2
     # The switch finds a flow by this count only through the mark that our rule put on the packet.
-    marked = re.findall(r"phwol hits: (\d+)", (mlxk.scratch / "statistics").read_text())
+    marked = re.findall(r"(?i)phwol hits: +(\d+)", (mlxk.scratch / "statistics").read_text())
     assert sum(map(int, marked)) >= 2 * PINGS
     assert not re.findall(r".*\|(?:ERR|EMER)\|.*", (mlxk.scratch / "switch.log").read_text())

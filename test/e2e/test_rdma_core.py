@@ -56,11 +56,15 @@ def key_file(path):
 
 def passed(mlxk, suite, names, total, *options, model="bf2", device="mlx5_0"):
     """The cases provoke error answers on purpose, so the run is not strict."""
+    # Later releases ask `rdma link` for the netdev, then sysfs. The model has no RDMA netlink.
+    (mlxk.scratch / "rdma").write_text("#!/bin/sh\necho []\n")
+    (mlxk.scratch / "rdma").chmod(0o755)
     selection = [word for name in names for word in ("-k", name)]
     process = mlxk.sim("/usr/bin/python3", suite / "run_tests.py", "-v", "--dev",
                        device, "--port", "1", "--gid", "0", *selection, strict=False,
                        options=["--model", model, "--wire", "loopback", *options],
-                       env={"MLX5_CRYPTO_TEST_INFO": str(mlxk.scratch / "keys.json")})
+                       env={"MLX5_CRYPTO_TEST_INFO": str(mlxk.scratch / "keys.json"),
+                            "PATH": f"{mlxk.scratch}:{mlxk.env['PATH']}"})
     _, *reports = re.split(r"^\w+ \((tests\.[\w.]+)\)", process.stderr, flags=re.M)
     cases = dict(zip(reports[::2], reports[1::2], strict=True))
     assert len(cases) == total, str(process)

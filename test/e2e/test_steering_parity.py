@@ -8,6 +8,7 @@ import pytest
 from adapter_script import TUNNELS, ether, ip, tunnel
 from app_support import write_capture
 from harness import PORTS, eal
+from releases import by_dpdk
 from scapy.layers.inet import ICMP, TCP, UDP
 from scapy.layers.l2 import Dot1Q
 from sim_session import INTERFACES, MACS, Prompt, Session, stock_command
@@ -44,13 +45,16 @@ def rule(priority, pattern, actions):
 
 
 FILTERS = ["set promisc 0 off", f"mac_addr add 0 {ADDED}", f"mcast_addr add 0 {GROUP}"]
+# Since 24.11 the stock driver applies a new VLAN to unicast at once, and to the rest at a start.
+APPLY_VLANS = by_dpdk({"22.11": [], "24.11": ["port stop 0", "port start 0"]})
 RULES = [
     rule(1, "eth / ipv4 / udp dst is 53", "mark id 7 / count / queue index 1"),
     rule(1, "eth / ipv6 / tcp dst is 80", "count / drop"),
     rule(1, "eth / ipv4 / icmp type is 8", "flag / count / queue index 2"),
     rule(2, "eth / vlan vid is 5", "mark id 0 / count / rss types ipv4-tcp ipv6 end "
          f"queues 3 1 2 end key {KEY} key_len 40"),
-    rule(3, "eth / ipv4 src spec 10.1.2.0 src prefix 26", "mark id 8 / count / queue index 3"),
+    rule(3, "eth / ipv4 src spec 10.1.2.0 src mask 255.255.255.192",
+         "mark id 8 / count / queue index 3"),
 ]
 IN_TUNNELS = [
     rule(1, "eth / ipv4 / udp / vxlan vni is 1", "count / rss level 2 types ip tcp udp end "
@@ -67,7 +71,7 @@ JOBS = {
     "addresses": (["--rss-udp"], FILTERS, True),
     "default-address": ([], ["set promisc 0 off", f"mac_addr set 0 {STRANGER}"], True),
     "all-multicast": ([], ["set promisc 0 off", "set allmulti 0 on"], True),
-    "vlan-filter": ([], [*FILTERS, "vlan set filter on 0", "rx_vlan add 5 0"], True),
+    "vlan-filter": ([], [*FILTERS, "vlan set filter on 0", "rx_vlan add 5 0", *APPLY_VLANS], True),
     "rules": ([], RULES, True),
     "isolated": (["--flow-isolate-all"], RULES, True),
     "tunnels": ([], IN_TUNNELS, True),

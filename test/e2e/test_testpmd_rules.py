@@ -4,6 +4,7 @@
 import re
 
 from harness import eal
+from releases import by_dpdk
 
 # Prints each rule. DPDK's deep copy goes to a fixed address, so that its pointers compare equal.
 RECORDER = r"""
@@ -63,14 +64,21 @@ RULES = [f"ingress pattern {pattern} / end actions drop / end" for pattern in PA
     [f"ingress pattern end actions {actions} / end" for actions in ACTIONS] + \
     ["group 2 priority 7 egress transfer pattern end actions end"]
 
+# Any `prefix` crashes the dpdk-testpmd of 25.11.4, so that one gets the masks spelled out.
+SPELLED_OUT = by_dpdk({"22.11": {}, "25.11": {
+    "prefix 23": "mask 255.255.254.0", "prefix 0": "mask 0.0.0.0", "prefix 7": "mask 0xfe00",
+    "prefix 70": "mask ffff:ffff:ffff:ffff:fc00::", "prefix 12": "mask 0xfff000"}})
+
 
 def test_rules_equal_dpdk_testpmds(mlxk):
     (mlxk.scratch / "recorder.c").write_text(RECORDER)
     flags = mlxk.run("pkg-config", "--cflags", "libdpdk").stdout.split()
     mlxk.run("cc", "-shared", "-fPIC", "-w", *flags, "recorder.c", "-o", "recorder.so")
-    (mlxk.scratch / "rules").write_text("".join(f"flow validate 0 {rule}\n" for rule in RULES))
+    text = "".join(f"flow validate 0 {rule}\n" for rule in RULES)
 
-    def record(program):
+    def record(program, replacements):
+        (mlxk.scratch / "rules").write_text(
+            re.sub(r"prefix \d+", lambda found: replacements.get(found[0], found[0]), text))
         done = mlxk.run(program, *eal(), "--vdev=net_null0", "--", "-i", "--rxq=2", "--txq=2",
                         "--total-num-mbufs=4096", "--cmdline-file=rules", "--no-mlockall",
                         env={"LD_PRELOAD": "./recorder.so"})
@@ -78,4 +86,4 @@ def test_rules_equal_dpdk_testpmds(mlxk):
         assert len(set(found)) == len(RULES), done
         return dict(zip(RULES, found))
 
-    assert record(mlxk.testpmd) == record("dpdk-testpmd")
+    assert record(mlxk.testpmd, {}) == record("dpdk-testpmd", SPELLED_OUT)

@@ -5,7 +5,7 @@ set -euo pipefail
 
 tree=$PWD
 port=0000:08:00.0
-eal="--no-huge -m 256 --no-shconf --no-telemetry -a $port"
+eal="--no-huge -m 256 --no-shconf --no-telemetry --log-level=bus.pci:info -a $port"
 testpmd_options="--total-num-mbufs=4096 --no-flush-rx --no-mlockall"
 frames=200
 log=/var/log/step

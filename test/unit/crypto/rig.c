@@ -84,7 +84,8 @@ void test_crypto_start(struct test_crypto *rig, uint16_t queues, uint32_t descri
 {
 	struct rte_cryptodev_config config = { .socket_id = SOCKET_ID_ANY,
 					       .nb_queue_pairs = queues };
-	const struct rte_cryptodev_qp_conf queue = { descriptors, rig->sessions };
+	const struct rte_cryptodev_qp_conf queue = { .nb_descriptors = descriptors,
+						     .mp_session = rig->sessions };
 
 	assert_int_equal(rte_cryptodev_configure(rig->id, &config), 0);
 	for (uint16_t i = 0; i < queues; i++)
