@@ -184,17 +184,40 @@ static int validate(struct rte_eth_dev *eth, const struct rte_flow_attr *attr,
 	return err;
 }
 
-/* Frames meet the same fate wherever each rule is, so a move that fails half way does no harm. */
+/* Oldest first, which is the order of twins. A failure leaves nothing there. */
+static int fill_front(struct mlxk_steering *steering, struct mlxk_group *front)
+{
+	struct rte_flow *flow;
+	int err = 0;
+
+	TAILQ_FOREACH (flow, &steering->flows, link)
+		err = err ? err : mlxk_rule_copy(steering, &flow->rule, front);
+	if (err) {
+		TAILQ_FOREACH (flow, &steering->flows, link)
+			mlxk_table_remove(&flow->rule.copies);
+		return err;
+	}
+	front->users++;
+	steering->front = front;
+	return 0;
+}
+
+/*
+ * The front has every flow before the first gate leads there, and the newest leaves the root table
+ * first, so that no twin takes over. A move that fails half way therefore changes no frame's fate.
+ */
 static int move_to_front(struct mlxk_steering *steering, struct mlxk_group *front)
 {
+	struct rte_flow *flow = TAILQ_LAST(&steering->flows, mlxk_flows);
 	int err;
 
 	if (steering->all_in_front)
 		return 0;
-	if (!steering->front)
-		front->users++;
-	steering->front = front;
-	err = mlxk_steering_place_all(steering);
+	err = steering->front ? 0 : fill_front(steering, front);
+	for (; !err && flow; flow = TAILQ_PREV(flow, mlxk_flows, link))
+		err = mlxk_rule_place(steering, &flow->rule);
+	if (!err)
+		err = mlxk_filters_place(steering);
 	steering->all_in_front = !err;
 	return err;
 }

@@ -111,23 +111,40 @@ int mlxk_rule_place(struct mlxk_steering *steering, struct mlxk_rule *rule)
 	struct mlxk_rule moved = *rule;
 	int err;
 
-	moved.entries = NULL;
+	moved.entries = moved.copies = NULL;
 	moved.front = rule->group ? NULL : steering->front;
 	if (!steering->started || (rule->entries && rule->front == moved.front))
 		return 0;
 	if (moved.front)
 		moved.front->users++;
-	err = add_entries(steering, &moved);
+	err = rule->copies ? 0 : add_entries(steering, &moved);
 	if (!err && moved.front)
 		err = add_gate(steering, &moved);
-	if (!err)
+	if (!err) {
+		RTE_SWAP(rule->copies, moved.copies);
 		RTE_SWAP(*rule, moved);
+	}
 	mlxk_rule_unplace(&moved);
+	return err;
+}
+
+int mlxk_rule_copy(struct mlxk_steering *steering, struct mlxk_rule *rule, struct mlxk_group *front)
+{
+	struct mlxk_rule copy = *rule;
+	int err;
+
+	if (!steering->started || rule->group)
+		return 0;
+	copy.entries = NULL;
+	copy.front = front;
+	err = add_entries(steering, &copy);
+	rule->copies = copy.entries;
 	return err;
 }
 
 void mlxk_rule_unplace(struct mlxk_rule *rule)
 {
 	mlxk_table_remove(&rule->entries);
+	mlxk_table_remove(&rule->copies);
 	mlxk_group_put(&rule->front);
 }

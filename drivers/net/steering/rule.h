@@ -28,11 +28,15 @@ struct mlxk_rule {
 	uint32_t tag;
 
 	struct mlxk_entry *entries;
+	struct mlxk_entry *copies; /* Those in the front, if they were made ahead of the move. */
 	struct mlxk_group *front; /* Held while the entries are in it. */
 };
 
 /* Places a rule, or moves it to where its group now is. A failure leaves it as it was. */
 int mlxk_rule_place(struct mlxk_steering *steering, struct mlxk_rule *rule);
+/* Makes its entries in a front that no frame reaches yet. The move then only adds the gate. */
+int mlxk_rule_copy(struct mlxk_steering *steering, struct mlxk_rule *rule,
+		   struct mlxk_group *front);
 void mlxk_rule_unplace(struct mlxk_rule *rule);
 
 #endif

@@ -61,9 +61,6 @@ struct mlxk_steering *mlxk_steering_lock(const struct rte_eth_dev *eth);
 /* First tries again what the adapter has refused to do while something was being removed. */
 void mlxk_steering_unlock(struct mlxk_steering *steering);
 
-/* Places every rule, or moves it to where its group now is. */
-int mlxk_steering_place_all(struct mlxk_steering *steering);
-
 /* rss.c */
 int mlxk_rss_check(const struct mlxk_port *port, const struct rte_eth_rss_conf *conf);
 /* Takes the settings from ethdev's configuration. The port is stopped. */

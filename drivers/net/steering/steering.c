@@ -32,7 +32,7 @@ void mlxk_steering_unlock(struct mlxk_steering *steering)
 }
 
 /* The filters come last, so that they take no frame that is a flow rule's. */
-int mlxk_steering_place_all(struct mlxk_steering *steering)
+static int place_all(struct mlxk_steering *steering)
 {
 	struct rte_flow *flow;
 
@@ -51,7 +51,7 @@ int mlxk_steering_start(struct mlxk_port *port)
 	int err;
 
 	steering->started = true;
-	err = mlxk_steering_place_all(steering);
+	err = place_all(steering);
 	mlxk_steering_unlock(steering);
 	return err;
 }

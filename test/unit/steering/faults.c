@@ -194,8 +194,34 @@ TEST(moves)
 	sweep(outgrow_a_table);
 }
 
-MLXK_TEST_SUITE(steering_faults_autotest, cmocka_unit_test(filters_and_rss),
-		cmocka_unit_test(rules), cmocka_unit_test(moves))
+static void add_twin(uint32_t mark)
+{
+	steer_rule(&port, ATTR(), UDP_PATTERN(53), ACTIONS(MARK(mark), QUEUE(1)));
+}
+
+TEST(the_oldest_twin_acts_however_far_a_move_has_come)
+{
+	steer_open(&port, 0);
+	for (uint64_t nth = 1, due = 0; !due; nth++) {
+		add_twin(1);
+		add_twin(2);
+		assert_int_equal(mlxk_sim_fault("cmd", nth), 0);
+		rte_flow_create(port.id, ATTR(.priority = 4), UDP_PATTERN(54), ACTIONS(QUEUE(2)),
+				NULL);
+		due = mlxk_sim_fault("cmd", 0);
+		assert_mark(&port, 1, .destination_port = 53);
+		add_twin(3);
+		assert_mark(&port, 1, .destination_port = 53);
+		steer_rule(&port, ATTR(.priority = 4), UDP_PATTERN(54), ACTIONS(QUEUE(2)));
+		assert_mark(&port, 1, .destination_port = 53);
+		assert_int_equal(rte_flow_flush(port.id, NULL), 0);
+	}
+	test_port_close(&port);
+}
+
+MLXK_TEST_SUITE(steering_faults_autotest,
+		cmocka_unit_test(the_oldest_twin_acts_however_far_a_move_has_come),
+		cmocka_unit_test(filters_and_rss), cmocka_unit_test(rules), cmocka_unit_test(moves))
 
 TEST(start_fails_alike_each_time)
 {
