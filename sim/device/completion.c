@@ -230,7 +230,7 @@ static struct mlxk_mini_cqe mini_of(const struct sim_cq *cq, const struct mlxk_c
 			htobe32(tag >> 16 << 24 | (be32toh(cqe->byte_cnt) & MLXK_CQE_LENGTH_MASK));
 		break;
 	default:
-		mini.checksum = htobe16(cqe->headers);
+		mini.checksum = htobe16(cqe->headers << 8); /* In the first byte. */
 	}
 	return mini;
 }

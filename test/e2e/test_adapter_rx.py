@@ -10,6 +10,7 @@ import zlib
 import pytest
 from adapter_script import (MODELS, TUNNELS, Script, ether, frames_of, has, ip, noise, padded,
                             tunnel)
+from releases import by_dpdk
 from scapy.layers.inet import ICMP, TCP, UDP, IPOption_NOP
 from scapy.layers.inet6 import ICMPv6EchoRequest, IPv6ExtHdrFragment, IPv6ExtHdrHopByHop
 from scapy.layers.l2 import ARP, Dot1Q
@@ -145,12 +146,13 @@ def test_vlan_strip_changes_live(mlxk, path):
 
 
 @pytest.mark.parametrize("mini_format, path", [
-    (1, "Vector"), (3, "Vector"), (1, "Scalar"), (2, "Scalar"), (3, "Scalar"), (4, "Scalar")])
+    (1, "Vector"), (3, "Vector"), (1, "Scalar"), (2, "Scalar"), (3, "Scalar"), (4, "Vector"),
+    *by_dpdk({"22.11": [], "24.11": [(4, "Scalar")]})])
 def test_marks_and_types_in_each_mini_format(mlxk, mini_format, path):
-    """The stock vector code cannot judge formats 2 and 4.
+    """The stock vector code cannot judge format 2, nor the scalar code of 22.11.11 format 4.
 
-    With 2 it carries a packet's flags over to the one four places on. With 4 it reads the headers
-    from byte 0 of a mini, while its own structure and its scalar code have them in byte 1.
+    The first carries a packet's flags over to the one four places on. The second reads the headers
+    from byte 1 of a mini: later releases have mended that to byte 0.
     """
     marks = {1: 7, 2: 0xabcdef}
     script = Script()
