@@ -8,6 +8,7 @@ import copy
 
 import pytest
 from harness import Tree
+from releases import by_dpdk
 from test_crypto import OPERATIONS, crypto_perf, xts_vectors
 from trace_comparison import last_part, trace_jobs, unexplained, unused
 from trace_reader import read_trace
@@ -52,7 +53,8 @@ DIFFERENCES = {
         ("INIT2RTR_QP", r"qpc\.min_rnr_nak", "0xc", "0x0"),
         ("INIT2RTR_QP|RTR2RTS_QP", r"qpc\.log_[rs]ra_max", "0x4", "0x0"),
         ("RTR2RTS_QP", r".*\.ack_timeout", "0xe", "0x10"),
-        ("QUERY_NIC_VPORT_CONTEXT", *OURS_ONLY),
+        # So does the stock driver of later releases.
+        *by_dpdk({"22.11": [("QUERY_NIC_VPORT_CONTEXT", *OURS_ONLY)], "24.11": []}),
     ],
     "As SPDK's, our keys start free, with a key byte, no list and room for the longest. Each UMR "
     "then clears the free bit too.": [

@@ -10,7 +10,7 @@ import socket
 import pytest
 from app_support import read_capture
 from control_support import CPUS, OURS, STOCK, DpdkTestpmd, shared_eal
-from harness import PORTS, SHOW_PROBES, eal
+from harness import PORTS, eal
 from releases import DPDK, by_dpdk
 from sim_session import Prompt, Session, stock_command
 
@@ -98,16 +98,15 @@ def test_a_secondary_leaves_the_stock_drivers_ports_to_it(mlxk, drivers):
     mlxk.env["MLXK_SKIP"] = ",".join(p for p, driver in zip(PORTS, drivers) if driver == STOCK)
     primary = DpdkTestpmd(mlxk, driver=drivers[0], options=HUGEPAGES, eal_args=shared_eal(mlxk))
     del mlxk.env["MLXK_SKIP"]
-    command = "dpdk-proc-info", *mlxk.load_drivers(), SHOW_PROBES, "--"
+    command = "dpdk-proc-info", *mlxk.load_drivers(), "--"
     if DPDK < (25, 11):
         shown = primary.session.run(*command, "--show-port")
         assert re.findall(r"driver (\w+) device", shown.stdout) == drivers
     else:
         # There --show-port calls an rx_queue_count that the stock driver's secondary leaves NULL.
-        shown = primary.session.run(*command, "--stats")
-        probes = re.findall(r"Probe PCI driver: (\w+) .* device: (\S+)", shown.stderr)
-        assert {port: driver for driver, port in probes} == dict(zip(PORTS, drivers))
-        assert shown.stdout.count("NIC statistics for port") == len(PORTS)
+        # Only that driver has counters of packet pacing.
+        _, *ports = primary.session.run(*command, "--xstats").stdout.split("statistics for port")
+        assert [STOCK if "tx_pp_" in port else OURS for port in ports] == drivers
     primary.quit()
 
 

@@ -13,16 +13,23 @@ from pathlib import Path
 import pytest
 from adapter_keys import CREDENTIAL, wrap, xts
 from harness import SOURCE
+from releases import by_rdma_core
 
 # Parts of case names. doc/adapter-offloads.md says why the others are left out.
 PLAIN = """.DeviceTest. .PDTest. ForkAPITest CQAPITest CQEXAPITest test_rc_traffic_cq_ex
     cq_events_rc create_rc_qp query_rc_qp test_reg_mr_bad_flags ro_rc_traffic""".split()
 CORE = PLAIN + """qp_ex_rc_send qp_ex_rc_rdma allocators_rc mem_align_rc dv_cq_traffic
-    dv_cq_cqe_size test_mlx5_devx test_mlx5_uar test_mlx5_raw_wqe test_mkey_list mkey_remote_inv
+    dv_cq_cqe_size test_mlx5_devx. test_mlx5_uar test_mlx5_raw_wqe test_mkey_list mkey_remote_inv
     _dek mkey_old_api test_mlx5_dma_memcpy""".split()
 KEYED = ["_dek", "mkey_old_api"]
 FURTHER = """test_mkey_interleaved test_mkey_sig_crc test_mkey_sig_err test_mkey_sig_t10dif
     crypto_signature_mkey dv_cq_padding dv_cq_compression_flags""".split()
+
+# How many cases those names select, and how many of them are skipped for good. Later releases ask
+# for ODP, queue pairs with no doorbell record, bounce buffers and dmabuf, which the model lacks;
+# and for a port's speed, which Linux's mlx4 does not tell.
+CORE_CASES, CORE_SKIPS = by_rdma_core({44: (64, 0), 65: (73, 4)})
+MLX4_CASES, MLX4_SKIPS = by_rdma_core({44: (32, 0), 65: (34, 1)})
 
 
 @pytest.fixture(scope="module")
@@ -72,12 +79,12 @@ def passed(mlxk, suite, names, total, *options, model="bf2", device="mlx5_0"):
 
 
 def test_the_core_cases(mlxk, suite):
-    keyless = passed(mlxk, suite, CORE, 64)
+    keyless = passed(mlxk, suite, CORE, CORE_CASES)
     key_file(mlxk.scratch / "keys.json")
     plain = passed(mlxk, suite, KEYED, 6)
     wrapped = passed(mlxk, suite, KEYED, 6, "--set", "wrapped_keys=1")
-    assert (len(keyless), len(plain), len(wrapped)) == (58, 2, 4)
-    assert len(keyless | plain | wrapped) == 64
+    assert (len(keyless), len(plain), len(wrapped)) == (CORE_CASES - CORE_SKIPS - 6, 2, 4)
+    assert len(keyless | plain | wrapped) == CORE_CASES - CORE_SKIPS
 
 
 def test_interleaved_keys_and_signatures(mlxk, suite):
@@ -86,4 +93,5 @@ def test_interleaved_keys_and_signatures(mlxk, suite):
 
 
 def test_the_cases_that_libmlx4_can_run(mlxk, suite):
-    assert len(passed(mlxk, suite, PLAIN, 32, model="cx3", device="mlx4_0")) == 32
+    cases = passed(mlxk, suite, PLAIN, MLX4_CASES, model="cx3", device="mlx4_0")
+    assert len(cases) == MLX4_CASES - MLX4_SKIPS

@@ -4,7 +4,8 @@
 import re
 
 import pytest
-from harness import PORTS, eal
+from harness import PORTS, SHOW_PROBES, eal
+from releases import by_dpdk
 from sim_session import MACS, Prompt, Stock, capture, frame, stock_command
 
 INFO, STATS, XSTATS = "show port info 0", "show port stats 0", "show port xstats 0"
@@ -21,7 +22,7 @@ def receiving(mlxk, frames, *settings):
 
 
 def with_hugepages(*more):
-    return [eal()[0], "--no-telemetry", "-a", PORTS[0], "-a", PORTS[1], *more]
+    return [eal()[0], "--no-telemetry", SHOW_PROBES, "-a", PORTS[0], "-a", PORTS[1], *more]
 
 
 def test_link_events(mlxk):
@@ -110,7 +111,8 @@ def test_removal(mlxk):
 def test_hugepages(mlxk, mode):
     stock = Stock(mlxk, "--forward-mode=rxonly", options=["--hugepages", "128"],
                   eal_args=with_hugepages(*mode))
-    assert "hugepage_sz:2097152" in stock.ask("dump_physmem")
+    assert "hugepage_sz:2097152" in stock.ask(by_dpdk({"22.11": "dump_physmem",
+                                                       "25.11": "dump physmem"}))
     stock.ask("start tx_first")
     stock.wait_for(STATS, "RX-packets", 32)
     stock.quit()

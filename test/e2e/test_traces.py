@@ -8,11 +8,14 @@ import copy
 
 import pytest
 from harness import PORTS, Tree, eal
+from releases import by_dpdk
 from trace_comparison import trace_jobs, unexplained, unused
 from trace_differences import DIFFERENCES
 from trace_reader import read_trace
 
 QUEUES, BURST = 2, 32
+# By default the later stock driver packs all Tx rings into one umem, which moves every offset.
+STOCK_ARGUMENTS = by_dpdk({"22.11": "", "25.11": ",txq_mem_algn=0"})
 
 # Name: the model's options, and testpmd's.
 JOBS = {
@@ -33,7 +36,8 @@ def run_job(mlxk, job, ours):
     model_options, testpmd_options = JOBS[job]
     trace = mlxk.scratch / f"{job}-{'ours' if ours else 'stock'}.trace"
     run = mlxk.start_sim(
-        "dpdk-testpmd", *eal(PORTS[0]), *(mlxk.load_drivers() if ours else []), "--", "-i",
+        "dpdk-testpmd", *eal(PORTS[0] + ("" if ours else STOCK_ARGUMENTS)),
+        *(mlxk.load_drivers() if ours else []), "--", "-i",
         "--total-num-mbufs=4096", "--no-mlockall", "--forward-mode=rxonly", f"--burst={BURST}",
         f"--rxq={QUEUES}", f"--txq={QUEUES}", "--rxd=512", "--txd=512", *testpmd_options,
         options=["--wire", "loopback", "--trace", trace, *model_options])

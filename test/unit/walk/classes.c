@@ -37,7 +37,8 @@ static void find_crypto(void)
 static bool restart_crypto(uint32_t size, bool right)
 {
 	struct rte_cryptodev_config config = { .socket_id = SOCKET_ID_ANY, .nb_queue_pairs = 1 };
-	const struct rte_cryptodev_qp_conf queue = { size, rig.sessions };
+	const struct rte_cryptodev_qp_conf queue = { .nb_descriptors = size,
+						     .mp_session = rig.sessions };
 
 	rte_cryptodev_stop(rig.id);
 	return ATTEMPT(true, rte_cryptodev_configure(rig.id, &config)) &&
