@@ -479,6 +479,9 @@ TEST(one_thread_enqueues_while_another_dequeues)
 
 	open_device_with("class=compress,qp_lock_en=1");
 	copy = create(undoing(RTE_COMP_ALGO_NULL));
+	/* No step may meet a thread inside a burst, so the adapter runs by itself. */
+	if (!test_card())
+		assert_int_equal(mlxk_sim_resume(), 0);
 	for (unsigned int round = 0; round < 50; round++) {
 		pthread_t thread;
 
@@ -491,7 +494,6 @@ TEST(one_thread_enqueues_while_another_dequeues)
 		for (unsigned int back = 0; back < QUEUE; sched_yield()) {
 			struct rte_comp_op *op;
 
-			test_step();
 			while (rte_compressdev_dequeue_burst(device, 0, &op, 1))
 				assert_ptr_equal(op, &jobs[back++].op);
 		}

@@ -308,6 +308,9 @@ TEST(one_thread_enqueues_while_another_dequeues)
 
 	test_crypto_open(&rig, "qp_lock_en=1", 256);
 	test_crypto_session_create(&rig, &session);
+	/* No step may meet a thread inside a burst, so the adapter runs by itself. */
+	if (!test_card())
+		assert_int_equal(mlxk_sim_resume(), 0);
 	for (unsigned int round = 0; round < 20; round++) {
 		pthread_t thread;
 
@@ -320,12 +323,10 @@ TEST(one_thread_enqueues_while_another_dequeues)
 		for (unsigned int back = 0; back < JOBS;) {
 			struct rte_crypto_op *op;
 
-			if (rte_cryptodev_dequeue_burst(rig.id, rig.queue, &op, 1)) {
+			if (rte_cryptodev_dequeue_burst(rig.id, rig.queue, &op, 1))
 				assert_ptr_equal(op, jobs[back++].op);
-			} else {
-				test_step();
+			else
 				sched_yield();
-			}
 		}
 		assert_int_equal(pthread_join(thread, NULL), 0);
 		for (unsigned int i = 0; i < JOBS; i++)
