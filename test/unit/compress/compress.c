@@ -422,6 +422,76 @@ TEST(a_heap_buffer_that_is_freed_and_allocated_again)
 	close_device();
 }
 
+TEST(an_output_buffer_that_is_freed_and_allocated_again)
+{
+	uint64_t seed = 5;
+	void *xform;
+
+	open_device();
+	xform = create(undoing(RTE_COMP_ALGO_NULL));
+	for (unsigned int round = 0; round < 3; round++) {
+		struct rte_mbuf_ext_shared_info shared = { nothing, NULL, 1 };
+		uint8_t *buffer = rte_malloc(NULL, 8 << 20, 0);
+
+		jobs->plain_bytes = 1000;
+		test_random_fill(&seed, jobs->plain, 1000);
+		prepare(&jobs->op, xform, jobs->plain, 1000, 1000, 0, 0);
+		rte_pktmbuf_attach_extbuf(jobs->op.m_dst, buffer + (4 << 20), RTE_BAD_IOVA, 1000,
+					  &shared);
+		jobs->op.m_dst->data_len = 1000;
+		run(1);
+		assert_restored(jobs, false);
+		rte_free(buffer);
+	}
+	rte_compressdev_private_xform_free(device, xform);
+	close_device();
+}
+
+static void assert_refused(struct rte_comp_xform xform, int err, const char *why)
+{
+	void *created;
+
+	test_log_begin();
+	assert_int_equal(rte_compressdev_private_xform_create(device, &xform, &created), err);
+	test_assert_logged(why);
+}
+
+TEST(what_the_engine_cannot_do_is_refused_with_its_reason)
+{
+	struct rte_comp_xform xform = deflating(RTE_COMP_HUFFMAN_FIXED, 0);
+
+	open_device();
+	xform.compress.window_size = 9;
+	assert_refused(xform, -ENOTSUP, "2^10 to 2^15 bytes, not 2^9");
+	xform.compress.level = RTE_COMP_LEVEL_MAX + 1;
+	assert_refused(xform, -EINVAL, "there is no level 10");
+	xform.compress.level = RTE_COMP_LEVEL_NONE;
+	assert_refused(xform, -ENOTSUP, "no stored blocks");
+	assert_refused(undoing(RTE_COMP_ALGO_LZS), -ENOTSUP, "deflate and null");
+	close_device();
+}
+
+TEST(an_empty_stream_is_an_error_that_counts_until_a_reset)
+{
+	struct rte_compressdev_stats stats;
+	void *xform;
+
+	open_device();
+	xform = create(undoing(RTE_COMP_ALGO_DEFLATE));
+	prepare(&jobs->op, xform, "", 0, 100, 0, 0);
+	run(1);
+	finish(&jobs->op, RTE_COMP_OP_STATUS_ERROR);
+	for (int left = 1; left >= 0; left--) {
+		assert_int_equal(rte_compressdev_stats_get(device, &stats), 0);
+		assert_int_equal(stats.enqueued_count, left);
+		assert_int_equal(stats.dequeued_count, left);
+		assert_int_equal(stats.dequeue_err_count, left);
+		rte_compressdev_stats_reset(device);
+	}
+	rte_compressdev_private_xform_free(device, xform);
+	close_device();
+}
+
 TEST(a_full_queue_takes_no_more)
 {
 	struct rte_comp_op *ops[QUEUE];
@@ -523,6 +593,9 @@ MLXK_TEST_SUITE(compress_autotest, cmocka_unit_test(random_jobs_agree_with_zlib)
 		cmocka_unit_test(a_bad_job_fails_alone_with_its_source_untouched),
 		cmocka_unit_test(a_copy_with_too_little_room_never_reaches_the_adapter),
 		cmocka_unit_test(a_heap_buffer_that_is_freed_and_allocated_again),
+		cmocka_unit_test(an_output_buffer_that_is_freed_and_allocated_again),
+		cmocka_unit_test(what_the_engine_cannot_do_is_refused_with_its_reason),
+		cmocka_unit_test(an_empty_stream_is_an_error_that_counts_until_a_reset),
 		cmocka_unit_test(a_full_queue_takes_no_more),
 		cmocka_unit_test(one_thread_enqueues_while_another_dequeues))
 /* EAL's memory must be bounded. */

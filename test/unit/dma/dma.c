@@ -174,6 +174,60 @@ TEST(a_fenced_copy_reads_what_the_last_one_wrote)
 	close_device();
 }
 
+TEST(a_fenced_list_reads_what_the_last_copy_wrote)
+{
+	open_device();
+	copy_slice(0);
+	for (size_t slice = 1; slice < JOBS; slice++) {
+		uintptr_t at = (uintptr_t)to + slice * SLICE;
+		struct rte_dma_sge source = { at - SLICE, SLICE };
+		struct rte_dma_sge halves[] = { { at, SLICE / 2 }, { at + SLICE / 2, SLICE / 2 } };
+
+		assert_int_equal(
+			rte_dma_copy_sg(device, 0, &source, halves, 1, 2, RTE_DMA_OP_FLAG_FENCE),
+			slice);
+		memcpy(expected + slice * SLICE, from, SLICE);
+	}
+	finish_well(JOBS);
+	close_device();
+}
+
+TEST(a_list_with_one_piece_outside_dpdks_memory_copies_nothing)
+{
+	enum rte_dma_status_code statuses[JOBS];
+	struct rte_dma_sge bad[2], good;
+
+	open_device();
+	good = (struct rte_dma_sge){ (uintptr_t)to, 200 };
+	bad[0] = (struct rte_dma_sge){ (uintptr_t)from, 100 };
+	bad[1] = (struct rte_dma_sge){ (uintptr_t)expected, 100 };
+	assert_int_equal(rte_dma_copy_sg(device, 0, bad, &good, 2, 1, 0), 0);
+	RTE_SWAP(good.addr, bad[0].addr);
+	assert_int_equal(rte_dma_copy_sg(device, 0, &good, bad, 1, 2, 0), 1);
+	finish(2, statuses);
+	assert_int_equal(statuses[0], RTE_DMA_STATUS_INVALID_SRC_ADDR);
+	assert_int_equal(statuses[1], RTE_DMA_STATUS_INVALID_DST_ADDR);
+	close_device();
+}
+
+TEST(a_stop_waits_for_what_was_submitted_and_forgets_the_rest)
+{
+	open_device();
+	copy_slice(0);
+	assert_int_equal(rte_dma_submit(device, 0), 0);
+	assert_int_equal(copy(from, to + SLICE, SLICE, 0), 1);
+	if (!test_card())
+		assert_int_equal(mlxk_sim_resume(), 0);
+	assert_int_equal(rte_dma_stop(device), 0);
+	assert_memory_equal(to, from, SLICE);
+	test_park();
+	assert_int_equal(rte_dma_start(device), 0);
+	assert_int_equal(rte_dma_burst_capacity(device, 0), JOBS);
+	copy_slice(2);
+	assert_int_equal(finish_well(1), 0);
+	close_device();
+}
+
 TEST(a_bad_copy_fails_alone)
 {
 	static const enum rte_dma_status_code wanted[] = {
@@ -264,6 +318,9 @@ MLXK_TEST_SUITE(no_loopback_autotest, cmocka_unit_test(without_loopback_no_offlo
 MLXK_TEST_SUITE(dma_autotest, cmocka_unit_test(random_copies_and_lists_equal_memcpy),
 		cmocka_unit_test(nothing_is_copied_before_the_submit_and_a_full_ring_says_so),
 		cmocka_unit_test(a_fenced_copy_reads_what_the_last_one_wrote),
+		cmocka_unit_test(a_fenced_list_reads_what_the_last_copy_wrote),
+		cmocka_unit_test(a_list_with_one_piece_outside_dpdks_memory_copies_nothing),
+		cmocka_unit_test(a_stop_waits_for_what_was_submitted_and_forgets_the_rest),
 		cmocka_unit_test(a_bad_copy_fails_alone),
 		cmocka_unit_test(a_heap_buffer_that_is_freed_and_allocated_again))
 MLXK_TEST_SUITE(dma_fault_autotest,

@@ -2,7 +2,7 @@
 
 datapath_sources = files('equivalence.c', 'garbled.c', 'paths.c', 'queues.c', 'receive.c',
                          'send.c')
-unit_sources += datapath_sources + files('corners.c', 'faults.c', 'life.c', 'memory.c')
+unit_sources += datapath_sources + files('corners.c', 'edges.c', 'faults.c', 'life.c', 'memory.c')
 
 # The driver as a machine with 128-byte cache lines builds it. Its name is the real one's, so
 # LD_LIBRARY_PATH puts it in that one's place.
@@ -29,6 +29,9 @@ unit_runs += [
   {'suite': 'memory_autotest', 'variant': 'hugepages', 'sim': ['--strict', '--hugepages', '256'],
    'eal': ['--in-memory', '--no-telemetry', '--log-level=lib.eal:warning'] + unit_ports},
   {'suite': 'corners_autotest'},
+  {'suite': 'edges_autotest'},
+  {'suite': 'few_offloads_autotest', 'sim': ['--strict', '--set', 'log_max_lso=0', '--set', 'swp=0']},
+  {'suite': 'send_autotest', 'variant': 'inline-to-l4', 'sim': ['--strict', '--set', 'min_inline=l4']},
   {'suite': 'no_net_raw_autotest', 'sim': ['--strict', '--set', 'net_raw=0']},
   {'suite': 'inline_mode_autotest', 'sim': ['--set', 'min_inline=l2']},
   {'suite': 'inline_mode_autotest', 'variant': 'cx4lx', 'sim': ['--model', 'cx4lx']},

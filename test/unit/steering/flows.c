@@ -233,7 +233,14 @@ TEST(the_dump_names_fields_and_actions)
 	assert_non_null(strstr(text, "group 0, priority 2, root table, 1 of 1"));
 	assert_non_null(strstr(text, "  udp_dport 0x35/0xffff\n  -> mark 7 queue 1\n"));
 	assert_null(strstr(text, "drop"));
+	steer_rule(&port, ATTR(), UDP_PATTERN(54), ACTIONS(JUMP(3)));
+	steer_rule(&port, ATTR(), PATTERN(ITEM(IPV4, ipv4, hdr.dst_addr, RTE_BE32(9), UINT32_MAX)),
+		   ACTIONS(DO(FLAG), RSS(.types = RTE_ETH_RSS_IPV4, ALL_QUEUES)));
+	assert_int_equal(rte_flow_dev_dump(port.id, NULL, NULL, NULL), -EINVAL);
 	assert_int_equal(rte_flow_dev_dump(port.id, NULL, file, NULL), 0);
+	assert_non_null(strstr(text, "  -> jump 3\n"));
+	assert_non_null(
+		strstr(text, "[3] 0x9/0xffffffff\n  -> flag rss types 0x4 queues 0 1 2 3\n"));
 	assert_non_null(strstr(text, "  inner_ethertype 0x86dd/0xffff\n  -> count drop\n"));
 	fclose(file);
 	free(text);

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 unit_sources += files('faults.c', 'filters.c', 'flows.c', 'random.c', 'reference.c', 'refusals.c',
-                      'rig.c', 'rss.c', 'scale.c')
+                      'rig.c', 'root_table.c', 'rss.c', 'scale.c')
 
 lesser_adapter = {'suite': 'random_flows_autotest', 'env': {'MLXK_TEST_LESSER_ADAPTER': '1'}}
 unit_runs += [
@@ -12,6 +12,7 @@ unit_runs += [
   lesser_adapter + {'variant': 'cx4lx', 'sim': ['--strict', '--model', 'cx4lx']},
   lesser_adapter + {'variant': 'root', 'sim': ['--strict', '--set', 'flow_tables=0']},
   {'suite': 'refused_queue_autotest', 'sim': ['--strict', '--fault', 'rq=1']},
+  {'suite': 'root_table_autotest', 'sim': ['--strict', '--set', 'flow_tables=0']},
   {'suite': 'steering_faults_autotest'},
   {'suite': 'untrusted_vf_autotest', 'sim': ['--strict', '--set', 'vf=1']},
 ]

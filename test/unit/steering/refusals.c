@@ -97,6 +97,9 @@ TEST(patterns)
 	check_pattern(EINVAL, item, PATTERN(ITEM(ETH, eth, has_vlan, 0, 1), ANY(VLAN)));
 	check_pattern(EINVAL, item, PATTERN(ANY(IPV4), TO_UDP_PORT(53), ANY(GENEVE)));
 	check_pattern(ENOTSUP, item, PATTERN(ANY(IPV4), ANY(GRE), ANY(IPV4), ANY(GRE)));
+	check_pattern(ENOTSUP, item, PATTERN(ANY(VLAN), ITEM(VLAN, vlan, has_more_vlan, 1, 1)));
+	check_pattern(ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_SPEC,
+		      PATTERN(ITEM(IPV6, ipv6, hdr.proto, IPPROTO_ROUTING, 0xff)));
 	check_pattern(ENOTSUP, mask, PATTERN(ITEM(IPV4, ipv4, hdr.packet_id, 1, 1)));
 	check_pattern(ENOTSUP, mask,
 		      PATTERN(ITEM(IPV4, ipv4, hdr.fragment_offset, 0, RTE_BE16(0x4000))));
@@ -131,6 +134,8 @@ TEST(actions)
 	check_conf(EINVAL, ACTIONS(RSS(.queue_num = 2)));
 	check_conf(EINVAL, ACTIONS(RSS(.key = key, .key_len = 39, ALL_QUEUES)));
 	check_conf(EINVAL, ACTIONS(RSS(.level = 2, ALL_QUEUES)));
+	check_conf(ENOTSUP, ACTIONS(RSS(.level = 3, ALL_QUEUES)));
+	check_conf(ENOTSUP, ACTIONS(RSS(.queue = (const uint16_t[513]){ 0 }, .queue_num = 513)));
 	check_conf(ENOTSUP, ACTIONS(RSS(.types = RTE_ETH_RSS_GTPU, ALL_QUEUES)));
 	check_conf(ENOTSUP, ACTIONS(RSS(.func = RTE_ETH_HASH_FUNCTION_SIMPLE_XOR, ALL_QUEUES)));
 	test_port_close(&port);
