@@ -48,7 +48,7 @@ bool sim_context_survives(const struct sim_context *context)
 
 	LIST_FOREACH (other, &contexts, link)
 		if (other->port == context->port && other->life != life)
-			sim_handle_abandon_all(other);
+			sim_handle_end_all(other);
 	mlxk_adapter_restart(context->adapter, life);
 	return context->life == life;
 }

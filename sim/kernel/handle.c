@@ -63,7 +63,7 @@ void sim_handle_set_parent(struct sim_handle *handle, struct sim_handle *parent)
 
 static void remove_handle(struct sim_context *context, struct sim_handle *handle)
 {
-	if (handle->type->release)
+	if (handle->type->release && !context->ended)
 		handle->type->release(context, handle);
 	context->handles[handle->number] = NULL;
 	if (handle->number < context->first_free_slot)
@@ -88,8 +88,11 @@ int sim_handle_destroy(struct sim_call *call)
 	return 0;
 }
 
-void sim_handle_abandon_all(struct sim_context *context)
+void sim_handle_end_all(struct sim_context *context)
 {
+	if (context->ended)
+		return;
+	context->ended = true;
 	for (uint32_t i = context->handle_slots; i-- > 0;) {
 		struct sim_handle *handle = context->handles[i];
 
@@ -97,8 +100,19 @@ void sim_handle_abandon_all(struct sim_context *context)
 			continue;
 		if (handle->object)
 			mlxk_object_abandon(handle->object);
-		remove_handle(context, handle);
+		if (handle->type->release)
+			handle->type->release(context, handle);
+		handle->object = NULL;
+		handle->parent = NULL;
+		handle->children = 0;
 	}
+}
+
+void sim_handle_abandon_all(struct sim_context *context)
+{
+	sim_handle_end_all(context);
+	for (uint32_t i = 0; i < context->handle_slots; i++)
+		free(context->handles[i]);
 	free(context->handles);
 	context->handles = NULL;
 	context->handle_slots = 0;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The uverbs ioctl: finds the method, checks its attributes against its table, and runs it. */
 #include <pthread.h>
+#include <string.h>
 
 #include "sim/kernel/kernel.h"
 #include "sim/kernel/uverbs.h"
@@ -162,9 +163,17 @@ static int dispatch(struct sim_context *context, struct ib_uverbs_ioctl_hdr *hea
 	if (!context->ready && header->object_id != UVERBS_OBJECT_DEVICE)
 		return sim_refuse(&call, EINVAL, "GET_CONTEXT must come first");
 	err = take_attrs(&call, header);
-	if (!err && sim_fault_hits(SIM_FAULT_call))
+	if (!err && !context->ended && sim_fault_hits(SIM_FAULT_call))
 		err = -ENOMEM;
 	return err ? err : call.method->run(&call);
+}
+
+/* These are all that Linux still does for a context whose device has gone. */
+static bool destroys(const struct ib_uverbs_ioctl_hdr *header)
+{
+	const struct sim_method *method = header ? find_method(header) : NULL;
+
+	return method && (method->run == sim_handle_destroy || strstr(method->name, "_DESTROY"));
 }
 
 int sim_uverbs_ioctl(int fd, void *request)
@@ -177,7 +186,7 @@ int sim_uverbs_ioctl(int fd, void *request)
 	/* An ioctl is no cancellation point, and a thread must not end with the lock held. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	mlxk_adapter_lock();
-	if (sim_context_survives(context))
+	if (sim_context_survives(context) || (destroys(request) && !sim_run()->destroy_eio))
 		err = dispatch(context, request);
 	mlxk_adapter_unlock();
 	pthread_setcancelstate(cancel_state, NULL);

@@ -37,6 +37,7 @@ struct sim_context {
 	uint32_t life; /* The port's, when it was opened. */
 	struct mlxk_adapter *adapter;
 	bool ready; /* GET_CONTEXT has run. */
+	bool ended; /* Its device has gone. */
 	uint16_t uid; /* 0 without DevX. */
 	uint8_t *pages; /* The kernel's mapping of the command file. */
 	bool uar_used[SIM_MAX_UARS];
@@ -164,6 +165,9 @@ void sim_handle_set_parent(struct sim_handle *handle, struct sim_handle *parent)
 int sim_handle_destroy(struct sim_call *call);
 /* Frees all that a context still holds. */
 void sim_handle_abandon_all(struct sim_context *context);
+
+/* The same, but the handles stay, as Linux keeps them when it takes the device away. */
+void sim_handle_end_all(struct sim_context *context);
 
 /* The context behind a descriptor, or NULL. */
 struct sim_context *sim_context_of(int fd);

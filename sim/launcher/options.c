@@ -61,6 +61,7 @@ static const char interface_usage[] =
 	"  mtu=68..9978                  The interfaces' MTU at the start\n"
 	"  link=up|down|unplugged        Their state at the start\n"
 	"  net_admin=0|1                 The program has CAP_NET_ADMIN\n"
+	"  destroy_eio=0|1               After a removal, destroying an object fails too\n"
 	"  missing_counter=NAME          ethtool lacks this statistic\n"
 	"\n"
 	"Faults:\n";
@@ -206,6 +207,7 @@ static void apply_setting(struct sim_run *run, const char *text)
 	const char *mtu = after(text, "mtu", '=');
 	const char *link = after(text, "link", '=');
 	const char *admin = after(text, "net_admin", '=');
+	const char *eio = after(text, "destroy_eio", '=');
 	const char *counter = after(text, "missing_counter", '=');
 	char error[256];
 
@@ -218,6 +220,8 @@ static void apply_setting(struct sim_run *run, const char *text)
 	}
 	if (admin)
 		run->net_admin = parse_number("net_admin", admin, 0, 1);
+	else if (eio)
+		run->destroy_eio = parse_number("destroy_eio", eio, 0, 1);
 	else if (counter)
 		set_missing_counter(run, counter);
 	else if (!mtu && !link && mlxk_model_set(&run->model, text, error, sizeof(error)))

@@ -91,6 +91,7 @@ struct sim_run {
 	char folder[PATH_MAX];
 	struct mlxk_model model;
 	bool net_admin; /* The program has CAP_NET_ADMIN. */
+	bool destroy_eio; /* A context that has ended refuses even to destroy. */
 	char missing_counter[SIM_NAME_SIZE]; /* One that ethtool leaves out, or empty. */
 	struct sim_fault faults[SIM_MAX_FAULTS];
 	_Atomic unsigned int fault_count;

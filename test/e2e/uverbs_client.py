@@ -221,10 +221,12 @@ def next_event(context):
 @scenario
 def port_events_and_removal(context):
     fatal, active, error = 8, 9, 10
+    domain = make(verbs.ibv_alloc_pd, context)
     subprocess.run("ip link set enp8s0f1 down; ip link set enp8s0f1 up; ip link delete enp8s0f0",
                    shell=True, check=True)
     assert [next_event(context) for _ in range(4)] == [error, active, fatal, fatal]
     assert make(verbs.ibv_alloc_pd, context) == errno.EIO
+    assert verbs.ibv_dealloc_pd(domain) == 0
     assert verbs.ibv_close_device(context) == 0
 
 

@@ -11,14 +11,16 @@
 struct verbs_cq {
 	struct sim_notifier *notifier; /* NULL without a channel. */
 	uint32_t *events_read; /* Where a destroy under way wants their number. */
+	uint32_t final_events; /* That number, for a destroy after the device has gone. */
 };
 
 static void release_cq(struct sim_context *context, struct sim_handle *handle)
 {
-	const struct verbs_cq *cq = (struct verbs_cq *)handle->data;
+	struct verbs_cq *cq = (struct verbs_cq *)handle->data;
 	uint32_t events = cq->notifier ? sim_notifier_end(cq->notifier) : 0;
 
 	(void)context;
+	cq->final_events = events;
 	if (cq->events_read)
 		*cq->events_read = events;
 }
@@ -138,7 +140,7 @@ static int destroy_cq(struct sim_call *call)
 {
 	struct verbs_cq *cq =
 		(struct verbs_cq *)sim_handle_of(call, UVERBS_ATTR_DESTROY_CQ_HANDLE)->data;
-	struct ib_uverbs_destroy_cq_resp response = { 0 };
+	struct ib_uverbs_destroy_cq_resp response = { .comp_events_reported = cq->final_events };
 	int err;
 
 	cq->events_read = &response.comp_events_reported;

@@ -27,7 +27,11 @@ unit_runs += [
   {'suite': 'real_time_autotest', 'sim': ['--strict', '--set', 'timestamps=real']},
   {'suite': 'removal_autotest', 'sim': ['--strict', loopback, loopback, loopback],
    'eal': unit_eal + unit_ports + ['-a', '0000:08:00.2'],
-   # rdma-core cannot free its handles of an adapter that has gone.
+   'env': {'LSAN_OPTIONS': 'detect_leaks=0'}},
+  {'suite': 'removal_autotest', 'variant': 'destroy-eio',
+   'sim': ['--strict', '--set', 'destroy_eio=1', loopback, loopback, loopback],
+   'eal': unit_eal + unit_ports + ['-a', '0000:08:00.2'],
+   # rdma-core does not free a handle that the kernel will not destroy.
    'env': {'LSAN_OPTIONS': 'detect_leaks=0'}},
   # env's -S expands the variable, so EAL's sockets lie in the run's own folder.
   {'suite': 'secondary_autotest', 'sim': ['--strict', '--hugepages', '128'],

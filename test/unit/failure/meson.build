@@ -6,7 +6,7 @@ failure_program = executable('mlxk-failure', frame_sources, sweep_tools, 'classe
                              'port.c', 'watch.c', '../control/outside.c', '../net/paths.c',
                              dependencies: unit_deps, export_dynamic: true)
 
-# rdma-core cannot free its small handles of an adapter that has gone.
+# rdma-core keeps a handle that the kernel will not destroy.
 handles_leak = {'LSAN_OPTIONS': 'detect_leaks=0'}
 foreach suite, model : {'port': 'cx6dx', 'xts': 'cx6dx', 'gcm': 'bf3', 'compress': 'bf2',
                         'dma': 'cx6dx'}
@@ -14,7 +14,16 @@ foreach suite, model : {'port': 'cx6dx', 'xts': 'cx6dx', 'gcm': 'bf3', 'compress
                 'env': handles_leak, 'program': failure_program,
                 'eal': unit_eal + ['--log-level=*.mlxk:info', '-a', '0000:08:00.0']}
 endforeach
+eio = ['--set', 'destroy_eio=1']
 unit_runs += [
+  {'suite': 'xts_failure_autotest', 'variant': 'destroy-eio', 'sim': eio, 'env': handles_leak,
+   'program': failure_program,
+   'eal': unit_eal + ['--log-level=*.mlxk:info', '-a', '0000:08:00.0']},
+  {'suite': 'port_failure_autotest', 'variant': 'destroy-eio', 'sim': eio, 'env': handles_leak,
+   'program': failure_program,
+   'eal': unit_eal + ['--log-level=*.mlxk:info', '-a', '0000:08:00.0']},
+  {'suite': 'library_failure_autotest', 'variant': 'destroy-eio', 'sim': eio, 'eal': ['--no-eal'],
+   'env': handles_leak},
   {'suite': 'library_failure_autotest', 'sim': [], 'eal': ['--no-eal'], 'env': handles_leak},
   {'suite': 'process_failure_autotest', 'sim': ['--strict', '--hugepages', '128'],
    'eal': ['--no-telemetry', '--log-level=lib.eal:warning', '--base-virtaddr=0x300000000000'] +
