@@ -18,6 +18,7 @@
 struct body {
 	uint8_t request[MLXK_PRIMARY_MAX_REQUEST];
 	int result;
+	unsigned int serial;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -86,8 +87,18 @@ static int ask(struct rte_mp_msg *message, struct rte_mp_reply *reply)
 	return result;
 }
 
+/* EAL pairs them by name alone, so it may bring the reply to a request that has timed out. */
+static bool answers(const struct rte_mp_msg *reply, const struct rte_mp_msg *message)
+{
+	const size_t at = offsetof(struct body, serial);
+
+	return memcmp(reply->param + at, message->param + at, sizeof(unsigned int)) == 0;
+}
+
 int mlxk_primary_call(const char *service, void *request, size_t bytes, int *fd)
 {
+	static unsigned int last_serial;
+	const unsigned int serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
 	struct rte_mp_msg message = { .len_param = sizeof(struct body) };
 	struct rte_mp_reply reply = { 0 };
 	struct body body = { .result = -ECONNABORTED };
@@ -96,10 +107,15 @@ int mlxk_primary_call(const char *service, void *request, size_t bytes, int *fd)
 		return -E2BIG;
 	rte_strlcpy(message.name, service, sizeof(message.name));
 	memcpy(message.param, request, bytes);
+	memcpy(message.param + offsetof(struct body, serial), &serial, sizeof(serial));
 	if (ask(&message, &reply) == 0 && reply.nb_received == 1) {
-		memcpy(&body, reply.msgs->param, sizeof(body));
-		memcpy(request, body.request, bytes);
-		if (reply.msgs->num_fds && fd)
+		const bool ours = answers(reply.msgs, &message);
+
+		if (ours) {
+			memcpy(&body, reply.msgs->param, sizeof(body));
+			memcpy(request, body.request, bytes);
+		}
+		if (reply.msgs->num_fds && fd && ours)
 			*fd = reply.msgs->fds[0];
 		else if (reply.msgs->num_fds)
 			close(reply.msgs->fds[0]);

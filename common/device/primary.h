@@ -11,7 +11,7 @@
 
 #include <rte_eal.h>
 
-#define MLXK_PRIMARY_MAX_REQUEST (RTE_MP_MAX_PARAM_LEN - sizeof(int))
+#define MLXK_PRIMARY_MAX_REQUEST (RTE_MP_MAX_PARAM_LEN - 2 * sizeof(int))
 
 static inline bool mlxk_is_secondary(void)
 {

@@ -25,7 +25,7 @@
 #define YIELDS_PER_SIGN_OF_LIFE 256
 
 struct request {
-	struct mlxk_mem *mem;
+	struct mlxk_mem *mem; /* NULL: the owner has gone. */
 	uintptr_t start;
 	uintptr_t end;
 	const void *owner;
@@ -35,6 +35,10 @@ static int serve(void *message, int *fd __rte_unused)
 {
 	const struct request *request = message;
 
+	if (!request->mem) {
+		mlxk_mem_forget_owner(request->owner);
+		return 0;
+	}
 	return mlxk_mem_add(request->mem, request->start, request->end - request->start,
 			    request->owner);
 }
@@ -237,9 +241,25 @@ static void on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool
 		mlxk_mem_forget_owner(pool);
 }
 
+static void on_secondary_pool_event(enum rte_mempool_event event, struct rte_mempool *pool,
+				    void *unused __rte_unused)
+{
+	struct request request = { .owner = pool };
+
+	if (event == RTE_MEMPOOL_EVENT_DESTROY)
+		mlxk_primary_call(SERVICE, &request, sizeof(request), NULL);
+}
+
+int mlxk_mem_report_freed_pools(void)
+{
+	int err = rte_mempool_event_callback_register(on_secondary_pool_event, NULL);
+
+	return err == -EEXIST ? 0 : err;
+}
+
 int mlxk_mem_watch_dpdk(void)
 {
-	/* ENOTSUP: with legacy memory, pages are never given back. */
+	/* ENOTSUP: legacy memory gives no page back, nor tells of an external heap's removal. */
 	if (rte_mem_event_callback_register(SERVICE, on_memory_event, NULL) &&
 	    rte_errno != EEXIST && rte_errno != ENOTSUP)
 		return -rte_errno;

@@ -11,6 +11,9 @@
 /* In the primary: starts to follow freed memory and destroyed pools, and to serve secondaries. */
 int mlxk_mem_watch_dpdk(void);
 
+/* In a secondary of such a primary. DPDK tells only the process that frees a pool. */
+int mlxk_mem_report_freed_pools(void);
+
 /* Registers every buffer of a pool of mbufs, until the pool is destroyed. */
 int mlxk_mem_add_pool(struct mlxk_mem *mem, struct rte_mempool *pool);
 

@@ -91,6 +91,23 @@ static int tx_status(void *handle, uint16_t offset)
 	return THROUGH(handle, tx_descriptor_status, RTE_ETH_TX_DESC_UNAVAIL, offset);
 }
 
+int mlxk_lanes_tx_cleanup(void *queue, uint32_t wanted)
+{
+	const struct mlxk_txq *txq = queue;
+	struct lane *lane;
+	int freed;
+
+	if (!txq)
+		return -EINVAL;
+	lane = &lanes[txq->port_id][TX][txq->index];
+	queue = enter(lane);
+	if (!queue)
+		return 0;
+	freed = mlxk_txq_cleanup(queue, wanted);
+	leave(lane);
+	return freed;
+}
+
 void mlxk_lanes_install(struct rte_eth_dev *eth)
 {
 	uint16_t id = eth - rte_eth_devices;

@@ -18,4 +18,7 @@ void mlxk_lanes_open(struct rte_eth_dev *eth);
 /* Once it returns, no thread of this process is in one of the port's queues. */
 void mlxk_lanes_close(uint16_t port_id);
 
+/* For any thread. ethdev gives this call the queue itself, although it belongs with the bursts. */
+int mlxk_lanes_tx_cleanup(void *queue, uint32_t wanted);
+
 #endif

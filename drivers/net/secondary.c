@@ -12,6 +12,7 @@
 #include <rte_alarm.h>
 #include <rte_memzone.h>
 
+#include "common/memory/dpdk.h"
 #include "drivers/net/lanes.h"
 #include "drivers/net/link.h"
 #include "drivers/net/rx/queue.h"
@@ -34,6 +35,19 @@ static size_t page_bytes(void)
 	return sysconf(_SC_PAGESIZE);
 }
 
+/* ethdev goes by the number in the port's data. Once wiped, that is 0: another port's. */
+static void replace_wiped_data(struct rte_eth_dev *eth, uint16_t id)
+{
+	static struct rte_eth_dev_data blank[RTE_MAX_ETHPORTS];
+	static const struct eth_dev_ops none;
+
+	if (eth->data->dev_private)
+		return;
+	blank[id].port_id = id;
+	eth->data = &blank[id];
+	eth->dev_ops = &none;
+}
+
 /* It reads nothing of the port, which a primary that did not wait for us has freed. */
 static int detach(struct rte_eth_dev *eth)
 {
@@ -50,6 +64,7 @@ static int detach(struct rte_eth_dev *eth)
 		*attachment = (struct attachment){ 0 };
 		__atomic_sub_fetch(&zone->attached[id], 1, __ATOMIC_RELEASE);
 	}
+	replace_wiped_data(eth, id);
 	mlxk_pci_unlock();
 	return 0;
 }
@@ -155,6 +170,7 @@ static const struct eth_dev_ops ops = {
 	.rx_queue_stop = mlxk_rxq_stop,
 	.tx_queue_start = mlxk_txq_start,
 	.tx_queue_stop = mlxk_txq_stop,
+	.tx_done_cleanup = mlxk_lanes_tx_cleanup,
 	MLXK_PORT_QUERY_OPS,
 	MLXK_LINK_QUERY_OPS,
 	MLXK_STATS_OPS,
@@ -223,7 +239,9 @@ int mlxk_secondary_probe(struct mlxk_pci_function *function)
 			-EPROTO, function->pci->name,
 			"the primary process runs %s; load the same here, not " MLXK_SHARE_BUILD,
 			zone->build);
-	err = attach(function, &eth);
+	err = mlxk_mem_report_freed_pools();
+	if (!err)
+		err = attach(function, &eth);
 	if (err)
 		return err;
 	attachments[eth - rte_eth_devices].function = function;

@@ -86,6 +86,8 @@ int mlxk_txq_cleanup(void *queue, uint32_t wanted)
 	uint32_t count = 0;
 	uint16_t slots = 0;
 
+	if (!txq) /* ethdev passes on a queue that is not set up. */
+		return -EINVAL;
 	if (!txq->packets)
 		return 0;
 	mlxk_tx_poll(txq);

@@ -122,10 +122,10 @@ uint16_t mlxk_tx_burst_scalar(void *queue, struct rte_mbuf **packets, uint16_t c
 /* clang-format off */
 #define MLXK_TX_QUERY_OPS \
 	.txq_info_get = mlxk_txq_info, \
-	.tx_burst_mode_get = mlxk_tx_burst_mode, \
-	.tx_done_cleanup = mlxk_txq_cleanup
+	.tx_burst_mode_get = mlxk_tx_burst_mode
 #define MLXK_TX_OPS \
 	MLXK_TX_QUERY_OPS, \
+	.tx_done_cleanup = mlxk_txq_cleanup, \
 	.tx_queue_setup = mlxk_txq_setup, \
 	.tx_queue_release = mlxk_txq_release, \
 	.tx_queue_start = mlxk_txq_start, \

@@ -6,12 +6,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <rte_alarm.h>
 #include <rte_cycles.h>
 #include <rte_dev.h>
 #include <rte_flow.h>
 #include <rte_memzone.h>
 
 #include "common/compat.h"
+#include "common/device/primary.h"
 #include "test/unit/control/outside.h"
 #include "test/unit/control/peer.h"
 
@@ -270,7 +272,30 @@ static void peer_start_sending(void)
 		mlxk_control_thread_create(&poller, "sender", send_until_one_lingers, queue.mp), 0);
 }
 
-TEST(stop_waits_for_a_burst_that_is_under_way)
+static mlxk_thread_result clean_up_until_one_lingers(void *pool)
+{
+	static struct rte_mbuf_ext_shared_info shared = { .free_cb = linger, .refcnt = 1 };
+	struct rte_mbuf *packet = rte_pktmbuf_alloc(pool);
+
+	rte_pktmbuf_attach_extbuf(packet, progress() + 1, 0, 60, &shared);
+	memset(rte_pktmbuf_append(packet, 60), 2, 60);
+	assert_int_equal(rte_eth_tx_burst(port.id, 0, &packet, 1), 1);
+	while (test_load(progress()) == NOT_YET)
+		rte_eth_tx_done_cleanup(port.id, 0, 0);
+	return 0;
+}
+
+static void peer_start_cleaning_up(void)
+{
+	struct rte_eth_rxq_info queue;
+
+	assert_int_equal(rte_eth_rx_queue_info_get(port.id, 0, &queue), 0);
+	assert_int_equal(mlxk_control_thread_create(&poller, "cleaner", clean_up_until_one_lingers,
+						    queue.mp),
+			 0);
+}
+
+static void stop_while_it_lingers(void (*peer_begin)(void))
 {
 	const struct rte_memzone *zone = rte_memzone_reserve("progress", 128, SOCKET_ID_ANY, 0);
 
@@ -280,7 +305,7 @@ TEST(stop_waits_for_a_burst_that_is_under_way)
 	assert_int_equal(mlxk_sim_route(port.wire, MLXK_SIM_DISCARD), 0);
 	assert_int_equal(mlxk_sim_resume(), 0);
 	start_peer();
-	test_peer_run(peer_start_sending);
+	test_peer_run(peer_begin);
 	WAIT_UNTIL(test_load(progress()) != NOT_YET);
 	assert_int_equal(rte_eth_dev_stop(port.id), 0);
 	assert_int_equal(test_load(progress()), LEAVING);
@@ -290,14 +315,27 @@ TEST(stop_waits_for_a_burst_that_is_under_way)
 	rte_memzone_free(zone);
 }
 
+TEST(stop_waits_for_a_burst_that_is_under_way)
+{
+	stop_while_it_lingers(peer_start_sending);
+}
+
+TEST(stop_waits_for_a_cleanup_too)
+{
+	stop_while_it_lingers(peer_start_cleaning_up);
+}
+
 static struct rte_mempool *own_pool;
 
 static void peer_send_from_a_new_pool(void)
 {
+	/* The last is too small for DPDK to give a page back when it is freed. */
+	static const unsigned int sizes[] = { 2047, 2047, 7 };
+	static unsigned int round;
 	struct rte_mbuf *packets[5];
 
-	own_pool = rte_pktmbuf_pool_create("the_secondarys", 2047, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE,
-					   SOCKET_ID_ANY);
+	own_pool = rte_pktmbuf_pool_create("the_secondarys", sizes[round++], 0, 0,
+					   RTE_MBUF_DEFAULT_BUF_SIZE, SOCKET_ID_ANY);
 	assert_non_null(own_pool);
 	for (unsigned int i = 0; i < 5; i++) {
 		build_frame(i);
@@ -315,11 +353,14 @@ TEST(it_sends_from_a_pool_of_its_own)
 {
 	test_port_open(&port, &(struct test_setup){ 0 });
 	start_peer();
-	for (int round = 0; round < 2; round++) {
+	for (int round = 0; round < 3; round++) {
+		int regions = mlxk_sim_objects(port.wire, "mkey", NULL, 0);
+
 		test_peer_run(peer_send_from_a_new_pool);
 		assert_frames_sent(5);
 		stop();
 		test_peer_run(peer_free_the_pool);
+		assert_int_equal(mlxk_sim_objects(port.wire, "mkey", NULL, 0), regions);
 		test_port_start(&port);
 	}
 	test_peer_finish();
@@ -484,6 +525,71 @@ TEST(it_follows_a_device_that_either_process_plugs_again)
 	test_port_close(&port);
 }
 
+static int reply_with_the_first_request(const struct rte_mp_msg *message, const void *peer)
+{
+	static struct rte_mp_msg first;
+
+	if (!first.len_param)
+		first = *message;
+	return rte_mp_reply(&first, peer);
+}
+
+static void peer_ask_twice(void)
+{
+	int question = 1;
+
+	assert_int_equal(mlxk_primary_call("late", &question, sizeof(question), NULL), 0);
+	question = 2;
+	assert_int_equal(mlxk_primary_call("late", &question, sizeof(question), NULL),
+			 -ECONNABORTED);
+	assert_int_equal(question, 2);
+}
+
+TEST(the_reply_to_an_earlier_request_is_not_believed)
+{
+	assert_int_equal(rte_mp_action_register("late", reply_with_the_first_request), 0);
+	test_peer_start();
+	test_peer_run(peer_ask_twice);
+	test_peer_finish();
+	rte_mp_action_unregister("late");
+}
+
+static unsigned int deaf;
+
+static void stay_deaf(void *unused __rte_unused)
+{
+	__atomic_store_n(&deaf, 1, __ATOMIC_RELEASE);
+	while (test_load(&deaf))
+		rte_delay_us_sleep(1000);
+}
+
+static void peer_turn_deaf(void)
+{
+	assert_int_equal(rte_eal_alarm_set(1, stay_deaf, NULL), 0);
+	WAIT_UNTIL(test_load(&deaf));
+}
+
+static void peer_hear_of_the_close(void)
+{
+	__atomic_store_n(&deaf, 0, __ATOMIC_RELEASE);
+	WAIT_UNTIL(!rte_eth_dev_is_valid_port(1));
+}
+
+TEST(a_close_that_it_hears_of_too_late_spares_its_other_port)
+{
+	test_port_open(&port, &(struct test_setup){ 0 });
+	assert_int_equal(port.id, 0);
+	start_peer();
+	test_peer_run(peer_turn_deaf);
+	test_log_begin();
+	assert_int_equal(rte_eth_dev_close(1), 0);
+	test_assert_logged("going on without the answer");
+	test_peer_run(peer_hear_of_the_close);
+	forward_in_peer();
+	test_peer_finish();
+	test_port_close(&port);
+}
+
 TEST(the_primary_goes_on_when_it_is_killed)
 {
 	test_port_open(&port, &(struct test_setup){ 0 });
@@ -503,8 +609,11 @@ MLXK_TEST_SUITE(secondary_autotest,
 		cmocka_unit_test(its_bursts_follow_start_and_stop),
 		cmocka_unit_test(the_port_may_stop_while_it_polls),
 		cmocka_unit_test(stop_waits_for_a_burst_that_is_under_way),
+		cmocka_unit_test(stop_waits_for_a_cleanup_too),
 		cmocka_unit_test(it_sends_from_a_pool_of_its_own),
 		cmocka_unit_test(it_maps_memory_that_both_processes_share),
 		cmocka_unit_test(it_controls_its_queues_and_nothing_else),
 		cmocka_unit_test(it_follows_a_device_that_either_process_plugs_again),
+		cmocka_unit_test(the_reply_to_an_earlier_request_is_not_believed),
+		cmocka_unit_test(a_close_that_it_hears_of_too_late_spares_its_other_port),
 		cmocka_unit_test(the_primary_goes_on_when_it_is_killed))

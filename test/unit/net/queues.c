@@ -140,6 +140,7 @@ TEST(cleanup_frees_as_many_as_asked_and_at_last_all)
 	test_step();
 	assert_int_equal(rte_eth_tx_done_cleanup(port.id, 0, 0), 3);
 	assert_int_equal(rte_mempool_avail_count(port.pool), idle);
+	assert_int_equal(rte_eth_tx_done_cleanup(port.id, 1, 0), -EINVAL);
 	test_port_close(&port);
 }
 
