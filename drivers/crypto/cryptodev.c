@@ -217,6 +217,8 @@ static int destroy(struct mlxk_pci_function *function, struct rte_cryptodev *cry
 	rte_free(cryptodev->data->queue_pairs);
 	cryptodev->data->queue_pairs = NULL;
 	cryptodev->data->nb_queue_pairs = 0;
+	/* If the slot's next device cannot be made, DPDK would close it through these. */
+	cryptodev->dev_ops = NULL;
 	return rte_cryptodev_pmd_destroy(cryptodev);
 }
 

@@ -36,6 +36,9 @@ int mlxk_port_read_clock(struct rte_eth_dev *eth, uint64_t *ticks)
 	struct mlxk_share_request request = { MLXK_SHARE_READ_CLOCK, .address = port->address };
 	int err;
 
+	/* Linux then puts a page of zeros in the clock's place. */
+	if (mlxk_port_was_removed(port))
+		return -ENODEV;
 	if (!mlxk_is_secondary())
 		return port->dev->glue->read_clock(port->dev->context, ticks);
 	err = mlxk_share_ask(&request, NULL);

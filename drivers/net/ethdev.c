@@ -34,6 +34,9 @@ static void release_adapter(struct mlxk_port *port)
 	mlxk_devx_uar_free(&port->uar);
 }
 
+/* ethdev raises RTE_ETH_EVENT_DESTROY after the close, and takes the port for valid until then. */
+static const struct eth_dev_ops closed_ops = { .dev_infos_get = mlxk_port_info };
+
 static int close_port(struct rte_eth_dev *eth)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
@@ -48,6 +51,7 @@ static int close_port(struct rte_eth_dev *eth)
 		mlxk_txq_release(eth, i);
 	release_adapter(port);
 	mlxk_pci_class_closed(port->function, MLXK_CLASS_ETH);
+	eth->dev_ops = &closed_ops;
 	return err;
 }
 

@@ -65,7 +65,8 @@ int mlxk_ethtool_get_link(const struct mlxk_netdev *netdev, struct mlxk_ethtool_
 	if (err)
 		return err;
 	*link = (struct mlxk_ethtool_link){
-		.full_duplex = query.settings.duplex == DUPLEX_FULL,
+		/* Linux calls it unknown in a link mode that is newer than itself. */
+		.full_duplex = query.settings.duplex != DUPLEX_HALF,
 		.autonegotiated = query.settings.autoneg == AUTONEG_ENABLE,
 		.mbps = query.settings.speed == (uint32_t)SPEED_UNKNOWN ? 0 : query.settings.speed,
 	};

@@ -121,6 +121,9 @@ int mlxk_link_module_info(struct rte_eth_dev *eth, struct rte_eth_dev_module_inf
 
 	if (!err)
 		*info = (struct rte_eth_dev_module_info){ module.type, module.eeprom_len };
+	else if (err == -EPERM)
+		MLXK_PORT_LOG(ERR, mlxk_port_of(eth), "cannot identify the module (%s)%s",
+			      strerror(-err), mlxk_netdev_cure(err));
 	return err;
 }
 

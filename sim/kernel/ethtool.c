@@ -239,7 +239,7 @@ static const struct {
 	{ ETHTOOL_SLINKSETTINGS, true, set_link_settings },
 	{ ETHTOOL_GPAUSEPARAM, false, get_pause },
 	{ ETHTOOL_SPAUSEPARAM, true, set_pause },
-	{ ETHTOOL_GMODULEINFO, false, get_module_info },
+	{ ETHTOOL_GMODULEINFO, true, get_module_info },
 	{ ETHTOOL_GMODULEEEPROM, true, get_module_eeprom },
 	{ ETHTOOL_GSSET_INFO, false, get_set_sizes },
 	{ ETHTOOL_GSTRINGS, false, get_strings },

@@ -231,6 +231,12 @@ TEST(only_a_change_needs_privilege)
 	assert_int_equal(rte_eth_dev_flow_ctrl_set(port.id, &pause), -EPERM);
 	test_assert_logged("CAP_NET_ADMIN");
 
+	test_log_begin();
+	assert_int_equal(
+		rte_eth_dev_get_module_info(port.id, &(struct rte_eth_dev_module_info){ 0 }),
+		-EPERM);
+	test_assert_logged("CAP_NET_ADMIN");
+
 	assert_mtus(&port, 4000, 4000);
 	assert_int_equal(rte_eth_macaddr_get(port.id, &own), 0);
 	test_forward(&port, &own, 4014);

@@ -170,7 +170,39 @@ TEST(a_representor_beside_the_interface_is_passed_over)
 	test_port_close(&port);
 }
 
-MLXK_TEST_SUITE(probe_autotest, cmocka_unit_test(an_old_name_sets_what_the_new_one_does),
+static int call_the_closed_port(uint16_t id, enum rte_eth_event_type type __rte_unused, void *calls,
+				void *result __rte_unused)
+{
+	struct rte_eth_dev_info info;
+
+	assert_int_equal(rte_eth_dev_info_get(id, &info), 0);
+	assert_string_equal(info.driver_name, "mlxk_pci");
+	assert_int_equal(rte_eth_read_clock(id, &(uint64_t){ 0 }), -ENOTSUP);
+	assert_int_equal(rte_eth_dev_is_removed(id), 0);
+	assert_int_equal(rte_eth_dev_close(id), -ENOTSUP);
+	++*(unsigned int *)calls;
+	return 0;
+}
+
+TEST(the_destroy_callback_reaches_nothing_that_was_freed)
+{
+	static unsigned int calls;
+	struct test_port port;
+
+	test_port_open(&port, &(struct test_setup){ 0 });
+	assert_int_equal(rte_eth_dev_callback_register(port.id, RTE_ETH_EVENT_DESTROY,
+						       call_the_closed_port, &calls),
+			 0);
+	test_port_close(&port);
+	assert_int_equal(rte_eth_dev_callback_unregister(RTE_ETH_ALL, RTE_ETH_EVENT_DESTROY,
+							 call_the_closed_port, &calls),
+			 0);
+	assert_int_equal(calls, 1);
+}
+
+MLXK_TEST_SUITE(probe_autotest,
+		cmocka_unit_test(the_destroy_callback_reaches_nothing_that_was_freed),
+		cmocka_unit_test(an_old_name_sets_what_the_new_one_does),
 		cmocka_unit_test(a_refused_argument_is_named_and_leaves_nothing),
 		cmocka_unit_test(plugging_and_unplugging_leaks_nothing),
 		cmocka_unit_test(a_second_probe_brings_a_closed_port_back_and_leaves_an_open_one),

@@ -34,6 +34,7 @@ TEST(two_fatal_events_give_one_callback_and_every_call_returns)
 	rte_pktmbuf_free(packet);
 	assert_int_equal(test_stats(&port).ipackets, 1);
 	assert_int_equal(rte_eth_dev_set_mtu(port.id, 1400), -EIO);
+	assert_int_equal(rte_eth_read_clock(port.id, &(uint64_t){ 0 }), -EIO);
 	assert_int_equal(rte_eth_dev_stop(port.id), 0);
 	assert_int_equal(rte_eth_dev_start(port.id), -EIO);
 	test_settle();

@@ -234,6 +234,33 @@ TEST(outside_memory_is_sent_only_while_it_is_mapped)
 	munmap(area, MB);
 }
 
+/* Each round puts new pages where the last one's were. */
+TEST(an_external_heap_that_is_removed_and_added_again)
+{
+	const bool is_legacy = !rte_eal_has_hugepages();
+	uint8_t *area = map(NULL, MB);
+	struct test_port port;
+
+	test_port_open(&port, &(struct test_setup){ .tx_queues = 2 });
+	assert_int_equal(rte_malloc_heap_create("outside"), 0);
+	for (unsigned int round = 0; round < 3; round++) {
+		uint8_t *buffer;
+
+		assert_int_equal(
+			rte_malloc_heap_memory_add("outside", map(area, MB), MB, NULL, 0, PAGE), 0);
+		buffer = rte_malloc_socket(NULL, LENGTH, 0, rte_malloc_heap_get_socket("outside"));
+		assert_non_null(buffer);
+		assert_true(send_from(&port, buffer));
+		rte_free(buffer);
+		if (is_legacy)
+			assert_int_equal(rte_dev_dma_unmap(port.info.device, area, 0, MB), 0);
+		assert_int_equal(rte_malloc_heap_memory_remove("outside", area, MB), 0);
+	}
+	assert_int_equal(rte_malloc_heap_destroy("outside"), 0);
+	test_port_close(&port);
+	munmap(area, MB);
+}
+
 TEST(a_short_external_buffer_is_pointed_to_and_not_copied)
 {
 	unsigned int freed = 0;
@@ -282,5 +309,6 @@ MLXK_TEST_SUITE(memory_autotest,
 		cmocka_unit_test(a_pool_of_pinned_external_buffers),
 		cmocka_unit_test(clones_and_shared_mbufs_are_freed_by_their_last_user),
 		cmocka_unit_test(outside_memory_is_sent_only_while_it_is_mapped),
+		cmocka_unit_test(an_external_heap_that_is_removed_and_added_again),
 		cmocka_unit_test(a_short_external_buffer_is_pointed_to_and_not_copied),
 		cmocka_unit_test(heap_buffers_that_are_freed_and_allocated_again))
