@@ -497,7 +497,7 @@ TEST(a_full_queue_takes_no_more)
 	struct rte_comp_op *ops[QUEUE];
 	void *xform;
 
-	open_device();
+	open_device_with("class=compress,qp_lock_en=0");
 	xform = create(undoing(RTE_COMP_ALGO_NULL));
 	for (unsigned int i = 0; i < QUEUE; i++) {
 		ops[i] = &jobs[i].op;
@@ -547,7 +547,7 @@ TEST(one_thread_enqueues_while_another_dequeues)
 	uint64_t seed = 1;
 	void *copy;
 
-	open_device_with("class=compress,qp_lock_en=1");
+	open_device();
 	copy = create(undoing(RTE_COMP_ALGO_NULL));
 	/* No step may meet a thread inside a burst, so the adapter runs by itself. */
 	if (!test_card())

@@ -63,7 +63,7 @@ TEST(long_runs_of_like_operations)
 {
 	struct test_crypto_session session = { .unit = 512 };
 
-	test_crypto_open(&rig, NULL, 512);
+	test_crypto_open(&rig, "qp_lock_en=0", 512);
 	test_crypto_session_create(&rig, &session);
 	for (unsigned int round = 0; round < 35; round++) {
 		for (unsigned int i = 0; i < JOBS; i++)
@@ -306,7 +306,7 @@ TEST(one_thread_enqueues_while_another_dequeues)
 {
 	struct test_crypto_session session = { 0 };
 
-	test_crypto_open(&rig, "qp_lock_en=1", 256);
+	test_crypto_open(&rig, NULL, 256);
 	test_crypto_session_create(&rig, &session);
 	/* No step may meet a thread inside a burst, so the adapter runs by itself. */
 	if (!test_card())
