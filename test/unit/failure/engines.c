@@ -93,7 +93,8 @@ static struct crypto_job {
 static int open_crypto(bool gcm)
 {
 	struct rte_cryptodev_config config = { .nb_queue_pairs = QUEUES };
-	const struct rte_cryptodev_qp_conf conf = { ENGINE_DEPTH, rig.sessions };
+	const struct rte_cryptodev_qp_conf conf = { .nb_descriptors = ENGINE_DEPTH,
+						    .mp_session = rig.sessions };
 	EVP_CIPHER_CTX *cipher = EVP_CIPHER_CTX_new();
 	struct rte_crypto_sym_xform xform;
 	int err, bytes;
