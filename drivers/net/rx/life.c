@@ -47,7 +47,7 @@ static int create_cq(struct mlxk_rxq *rxq, unsigned int log_size)
 	rxq->cq_record = rxq->cq.record;
 	rxq->log_cq_size = log_size;
 	rxq->cq_mask = RTE_BIT32(log_size) - 1;
-	rxq->last_cqe = mlxk_cqe_after(rxq->cqes, rxq->cq_mask);
+	rxq->last_cqe = err ? NULL : mlxk_cqe_after(rxq->cqes, rxq->cq_mask);
 	rxq->cq_index = 0;
 	rxq->session.left = 0;
 	rxq->events = 0;
