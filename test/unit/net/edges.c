@@ -62,6 +62,17 @@ TEST(a_refused_query_or_change_gives_the_firmwares_reason)
 	test_port_close(&port);
 }
 
+static uint64_t queue_packets(const char *way, unsigned int queue)
+{
+	char name[RTE_ETH_XSTATS_NAME_SIZE];
+	uint64_t id, value;
+
+	snprintf(name, sizeof(name), "%s_q%u_packets", way, queue);
+	assert_int_equal(rte_eth_xstats_get_id_by_name(port.id, name, &id), 0);
+	assert_int_equal(rte_eth_xstats_get_by_id(port.id, &id, &value, 1), 1);
+	return value;
+}
+
 TEST(queues_without_counters_of_their_own_count_in_the_totals)
 {
 	const uint16_t last = RTE_ETHDEV_QUEUE_STAT_CNTRS;
@@ -80,7 +91,7 @@ TEST(queues_without_counters_of_their_own_count_in_the_totals)
 	assert_true(stats.ipackets == 1 && stats.ibytes == 100);
 	assert_true(stats.opackets == 1 && stats.obytes == 100);
 	for (unsigned int i = 0; i < last; i++)
-		assert_int_equal(stats.q_ipackets[i] + stats.q_opackets[i], 0);
+		assert_int_equal(queue_packets("rx", i) + queue_packets("tx", i), 0);
 	test_port_close(&port);
 }
 
