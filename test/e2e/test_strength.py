@@ -36,6 +36,9 @@ def toy(tmp_path):
     for tool in "build", "common.sh", "coverage", "coverage-cc", "driver_tests.py", "plant":
         shutil.copy(SOURCE / "buildtools" / tool, top / "buildtools")
     (top / "test/planted").mkdir()
+    # Open vSwitch's packages have such links, and setup unpacks them there.
+    (top / ".deps").mkdir()
+    (top / ".deps/dangling").symlink_to(tmp_path / "nowhere")
     return top
 
 
