@@ -2,8 +2,10 @@
 """debian/ keeps up with the build. buildtools/check-install builds and tries the packages."""
 
 import json
+import shutil
 from fnmatch import fnmatchcase
 
+import pytest
 from harness import SOURCE
 
 
@@ -26,3 +28,11 @@ def test_each_installed_file_is_in_one_package(build):
     pairs = [(path, each) for path in files for each in patterns if fnmatchcase(path, each)]
     assert sorted(path for path, _ in pairs) == sorted(files)
     assert {each for _, each in pairs} == set(patterns)
+
+
+@pytest.mark.parametrize("stage", ["build", "packages", "prefix"])
+def test_a_stage_of_the_check_refuses_a_real_machine(mlxk, stage):
+    # Without the guard it would find no command to do harm with, but the one that finds common.sh.
+    (mlxk.scratch / "dirname").symlink_to(shutil.which("dirname"))
+    run = mlxk.run(SOURCE / "test/install" / stage, env={"PATH": str(mlxk.scratch)}, status=1)
+    assert "run buildtools/check-install" in run.stderr and run.stdout == ""

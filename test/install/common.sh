@@ -12,7 +12,7 @@ log=/var/log/step
 export DEBIAN_FRONTEND=noninteractive
 
 fail() {
-	tail -n 40 "$log" >&2 || true
+	[[ ! -e $log ]] || tail -n 40 "$log" >&2
 	echo "not ok: $*" >&2
 	exit 1
 }
@@ -37,8 +37,8 @@ apt_install() {
 }
 
 prepare_root() {
-	[[ $(</etc/debian_version) == 12.* && ! -e /home/user ]] ||
-		fail "this is no fresh root: run buildtools/check-install"
+	# The stages add a user with sudo, and install and delete all over the system.
+	[[ ${MLXK_THROWAWAY_ROOT:-} ]] || fail "this would damage the machine: run buildtools/check-install"
 	# Unlike the roots for testing, a user's machine keeps manuals and examples.
 	sed -i /^path-/d /etc/dpkg/dpkg.cfg.d/*
 	useradd --create-home user
