@@ -159,6 +159,7 @@ int glue_channel_destroy(struct ibv_comp_channel *channel)
 
 int glue_cq_event_get(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **user)
 {
+	errno = 0; /* A short read fails without setting it. */
 	return glue_status(ibv_get_cq_event(channel, cq, user));
 }
 

@@ -4,6 +4,7 @@
 #include "common/offload/cq.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/devx/uar.h"
 #include "common/log.h"
@@ -150,8 +151,11 @@ int mlxk_channel_destroy(struct mlxk_channel *channel)
 	if (__atomic_load_n(&channel->queues, __ATOMIC_RELAXED))
 		return MLXK_FAIL(-EBUSY, channel->dev->name, "destroy a channel's CQs first");
 	err = channel->dev->glue->channel_destroy(channel->verbs);
-	if (err)
+	if (err && !mlxk_dev_has_gone(channel->dev))
 		return err;
+	/* rdma-core still counts the CQs that a vanished adapter would not destroy. */
+	if (err)
+		close(channel->fd);
 	mlxk_offload_drop(channel->dev);
 	free(channel);
 	return 0;

@@ -12,8 +12,6 @@
 #include "common/log.h"
 #include "common/memory/registry.h"
 
-#define AT_ONCE_US 1
-
 struct listener {
 	rte_eal_alarm_callback call;
 	void *argument;
@@ -49,7 +47,7 @@ static void finish_watching(void *argument)
 static void tell(const struct listener *listener)
 {
 	if (listener->call)
-		rte_eal_alarm_set(AT_ONCE_US, listener->call, listener->argument);
+		rte_eal_alarm_set(MLXK_AT_ONCE_US, listener->call, listener->argument);
 }
 
 bool mlxk_pci_removal_check(struct mlxk_pci_function *function)
@@ -68,7 +66,7 @@ bool mlxk_pci_removal_check(struct mlxk_pci_function *function)
 		mlxk_mem_abandon(function->mem);
 		for (int id = 0; id < MLXK_CLASS_COUNT; id++)
 			tell(&removal->listeners[id]);
-		rte_eal_alarm_set(AT_ONCE_US, finish_watching, function);
+		rte_eal_alarm_set(MLXK_AT_ONCE_US, finish_watching, function);
 	}
 	pthread_mutex_unlock(&lock);
 	return true;

@@ -11,6 +11,9 @@
 
 #include "common/pci/classes.h"
 
+/* The shortest alarm: it only moves a call to the interrupt thread. */
+#define MLXK_AT_ONCE_US 1
+
 /* For classes.c. The second also undoes a first that failed. */
 int mlxk_pci_removal_watch(struct mlxk_pci_function *function);
 void mlxk_pci_removal_unwatch(struct mlxk_pci_function *function);

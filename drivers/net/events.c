@@ -19,8 +19,6 @@
 #include "drivers/net/link.h"
 #include "drivers/net/netlink.h"
 
-#define AT_ONCE_US 1
-
 struct mlxk_events {
 	struct mnl_socket *news;
 	struct rte_intr_handle *news_watch;
@@ -54,7 +52,7 @@ static void announce_removal(void *argument)
 void mlxk_events_link_changed(struct rte_eth_dev *eth)
 {
 	if (eth->data->dev_started && eth->data->dev_conf.intr_conf.lsc)
-		rte_eal_alarm_set(AT_ONCE_US, announce_link, eth);
+		rte_eal_alarm_set(MLXK_AT_ONCE_US, announce_link, eth);
 }
 
 int mlxk_events_check_removal(struct rte_eth_dev *eth)

@@ -13,6 +13,7 @@
 #include <rte_memzone.h>
 
 #include "common/memory/dpdk.h"
+#include "common/pci/removal.h"
 #include "drivers/net/lanes.h"
 #include "drivers/net/link.h"
 #include "drivers/net/rx/queue.h"
@@ -20,7 +21,6 @@
 #include "drivers/net/steering/steering.h"
 #include "drivers/net/tx/queue.h"
 
-#define AT_ONCE_US 1
 #define NOT_OURS 1
 
 static struct attachment {
@@ -108,7 +108,7 @@ static int on_notice(const struct rte_mp_msg *message, const void *peer)
 		return -ENOMEM;
 	memcpy(&pending->notice, message->param, sizeof(pending->notice));
 	memcpy(pending->peer, peer, peer_bytes);
-	err = rte_eal_alarm_set(AT_ONCE_US, obey, pending);
+	err = rte_eal_alarm_set(MLXK_AT_ONCE_US, obey, pending);
 	if (err)
 		free(pending);
 	return err;

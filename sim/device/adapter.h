@@ -107,8 +107,11 @@ int mlxk_adapter_add_root_rule(struct mlxk_adapter *adapter, const struct mlxk_r
 /* Runs under the lock, in any thread, and must not block. */
 typedef void mlxk_event_fn(void *arg, const uint8_t eqe[MLXK_EQE_BYTES]);
 
+/* No event of the hardware: the port raises it once, when its function fails or leaves. */
+#define MLXK_ADAPTER_ENDED UINT16_MAX
+
 /*
- * Listens to one event type (0 is a completion) of an object. The port (NULL) raises none.
+ * Listens to one event type (0 is a completion) of an object, or of the port (NULL).
  * A subscription falls silent when its object dies, and must still be ended.
  */
 int mlxk_adapter_subscribe(struct mlxk_adapter *adapter, struct mlxk_object *object, uint16_t type,

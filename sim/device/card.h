@@ -111,6 +111,7 @@ uint64_t sim_clock_stamp(const struct mlxk_adapter *adapter, bool real_time);
 /* event.c. `detail` is a CQ error's syndrome, or a WQ error's kind of queue. */
 void sim_event_raise(struct mlxk_object *object, enum mlxk_event_type type, uint8_t detail);
 void sim_events_forget(const struct mlxk_object *object);
+void sim_events_end(struct mlxk_adapter *adapter);
 
 /* garble.c: any other number of that many bits. */
 uint32_t sim_garble(struct mlxk_adapter *adapter, uint32_t value, unsigned int bits,

@@ -39,6 +39,8 @@ static unsigned int serve_queues(struct mlxk_adapter *adapter)
 	unsigned int work = 0;
 
 	sim_adapter_read_link(adapter);
+	if (!sim_adapter_lives(adapter))
+		sim_events_end(adapter);
 	for (int type = 0; type < SIM_TYPE_COUNT && sim_adapter_lives(adapter); type++)
 		if (sim_types[type]->serve)
 			TAILQ_FOREACH (object, &adapter->objects[type], link)

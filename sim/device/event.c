@@ -62,3 +62,15 @@ void sim_events_forget(const struct mlxk_object *object)
 		if (listener->object == object)
 			listener->fn = NULL;
 }
+
+void sim_events_end(struct mlxk_adapter *adapter)
+{
+	const uint8_t none[MLXK_EQE_BYTES] = { 0 };
+	struct mlxk_subscription *listener;
+
+	LIST_FOREACH (listener, &adapter->subscriptions, link) {
+		if (listener->type == MLXK_ADAPTER_ENDED && listener->fn)
+			listener->fn(listener->arg, none);
+		listener->fn = NULL;
+	}
+}

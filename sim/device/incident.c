@@ -59,5 +59,7 @@ void sim_adapter_read_link(struct mlxk_adapter *adapter)
 
 void mlxk_adapter_restart(struct mlxk_adapter *adapter, uint32_t life)
 {
+	if (adapter->life != life)
+		sim_events_end(adapter);
 	adapter->life = life;
 }

@@ -25,7 +25,8 @@ struct listener {
 
 struct channel {
 	struct sim_file file;
-	int write_fd;
+	int write_fd; /* -1 once the adapter has gone. */
+	struct mlxk_subscription *end;
 	bool omit_data;
 	uint64_t written;
 	SLIST_HEAD(, listener) listeners;
@@ -50,8 +51,9 @@ static void release_channel(struct sim_file *file)
 	mlxk_adapter_lock();
 	while (!SLIST_EMPTY(&channel->listeners))
 		drop_newest_listener(channel);
+	mlxk_adapter_unsubscribe(channel->end);
 	mlxk_adapter_unlock();
-	close(channel->write_fd);
+	sim_file_hang_up(&channel->write_fd, NULL);
 	free(channel);
 }
 
@@ -73,7 +75,8 @@ static int open_channel(const struct sim_call *call, uint16_t id, bool omit_data
 	channel->omit_data = omit_data;
 	sim_file_add(&channel->file, fds[0], release_channel);
 	sim_give(call, id, fds[0]);
-	return 0;
+	return mlxk_adapter_subscribe(call->context->adapter, NULL, MLXK_ADAPTER_ENDED,
+				      sim_file_hang_up, &channel->write_fd, &channel->end);
 }
 
 /* A pipe holds one packet per page, so it grows when it is full. */

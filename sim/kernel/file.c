@@ -128,3 +128,13 @@ void sim_file_closing(int fd)
 	}
 	errno = saved_errno;
 }
+
+void sim_file_hang_up(void *write_fd, const uint8_t eqe[MLXK_EQE_BYTES])
+{
+	int *fd = write_fd;
+
+	(void)eqe;
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}

@@ -10,6 +10,8 @@
 #include <sys/queue.h>
 #include <sys/types.h>
 
+#include "sim/device/adapter.h"
+
 struct sim_file;
 
 /* Also tells the kinds of file apart. */
@@ -32,5 +34,11 @@ void *sim_file_find_inode(dev_t device, ino_t inode, sim_file_release_fn *kind);
 
 /* To be called before any descriptor is closed. */
 void sim_file_closing(int fd);
+
+/*
+ * An mlxk_event_fn that closes a pipe's writing end, and sets it to -1. That wakes whoever sleeps
+ * on the file, as Linux does when the adapter goes.
+ */
+void sim_file_hang_up(void *write_fd, const uint8_t eqe[MLXK_EQE_BYTES]);
 
 #endif

@@ -100,7 +100,8 @@ int mlxk_channel_fd(const struct mlxk_channel *channel);
 /**
  * Waits for an event, and gives its queue, which is then no longer armed.
  *
- * @return 0, -EINTR, or -EAGAIN if the descriptor is non-blocking and no event waits.
+ * @return 0, -EINTR, -EAGAIN if the descriptor is non-blocking and no event waits, or -EIO once the
+ *         adapter has failed or been removed.
  */
 MLXK_CHECKED int mlxk_channel_take(struct mlxk_channel *channel, struct mlxk_cq **cq);
 

@@ -10,7 +10,8 @@
 
 struct channel {
 	struct sim_file file;
-	int write_fd; /* -1 once the process has closed its end. */
+	int write_fd; /* -1 once the process has closed its end, or the adapter has gone. */
+	struct mlxk_subscription *end;
 	unsigned int users; /* That end, and each CQ. */
 };
 
@@ -32,8 +33,8 @@ static void release_channel(struct sim_file *file)
 	struct channel *channel = (struct channel *)file;
 
 	mlxk_adapter_lock();
-	close(channel->write_fd);
-	channel->write_fd = -1;
+	mlxk_adapter_unsubscribe(channel->end);
+	sim_file_hang_up(&channel->write_fd, NULL);
 	drop_user(channel);
 	mlxk_adapter_unlock();
 }
@@ -56,7 +57,8 @@ static int create_channel(struct sim_call *call)
 	sim_file_add(&channel->file, fds[0], release_channel);
 	response.fd = fds[0];
 	sim_write(call, UVERBS_ATTR_CORE_OUT, &response, sizeof(response));
-	return 0;
+	return mlxk_adapter_subscribe(call->context->adapter, NULL, MLXK_ADAPTER_ENDED,
+				      sim_file_hang_up, &channel->write_fd, &channel->end);
 }
 
 static bool put_event(const struct channel *channel, uint64_t user_handle)

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the offload library does when the adapter lies, refuses or dies. */
 
+#include <pthread.h>
+
 #include "test/unit/offload/rig.h"
 
 #define DEPTH 8
@@ -137,6 +139,35 @@ TEST(an_accelerator_finds_out_that_the_adapter_has_gone)
 	OK(mlxk_accel_destroy(accel));
 }
 
+static void *sleep_on(void *channel)
+{
+	static int result;
+	struct mlxk_cq *cq;
+
+	result = mlxk_channel_take(channel, &cq);
+	return &result;
+}
+
+TEST(a_sleeper_on_a_channel_wakes_when_the_adapter_dies)
+{
+	struct mlxk_cq_attr attr = { .depth = 2 };
+	struct mlxk_cq *cq;
+	pthread_t sleeper;
+	void *result;
+
+	test_needs_model();
+	OK(mlxk_channel_create(rig.device, &attr.channel));
+	OK(mlxk_cq_create(rig.device, &attr, &cq));
+	OK(mlxk_cq_arm(cq));
+	OK(pthread_create(&sleeper, NULL, sleep_on, attr.channel));
+	OK(mlxk_sim_cause(0, "fatal"));
+	mlxk_sim_step();
+	OK(pthread_join(sleeper, &result));
+	assert_int_equal(*(int *)result, -EIO);
+	OK(mlxk_cq_destroy(cq));
+	OK(mlxk_channel_destroy(attr.channel));
+}
+
 TEST(everything_can_be_destroyed_though_nobody_read_the_event)
 {
 	test_needs_model();
@@ -155,5 +186,6 @@ MLXK_TEST_SUITE(library_failure_autotest,
 		RIG_TEST(an_accelerator_reports_each_operation_once_whatever_it_is_told),
 		RIG_TEST(an_accelerator_that_cannot_recover_does_not_flood_the_log),
 		RIG_TEST(an_accelerator_finds_out_that_the_adapter_has_gone),
+		RIG_TEST(a_sleeper_on_a_channel_wakes_when_the_adapter_dies),
 		RIG_TEST(everything_can_be_destroyed_though_nobody_read_the_event),
 		RIG_TEST(the_device_can_be_opened_again))

@@ -202,6 +202,24 @@ TEST(two_fatal_events_give_one_callback_and_a_new_probe_works)
 	sweep_assert_holdings(&before);
 }
 
+TEST(a_wait_for_an_rx_interrupt_ends_when_the_adapter_dies)
+{
+	struct rte_epoll_event event;
+
+	test_port_open(&port, &(struct test_setup){ .rx_interrupts = true });
+	assert_int_equal(rte_eth_dev_rx_intr_ctl_q(port.id, 0, RTE_EPOLL_PER_THREAD,
+						   RTE_INTR_EVENT_ADD, NULL),
+			 0);
+	assert_int_equal(rte_eth_dev_rx_intr_enable(port.id, 0), 0);
+	test_step();
+	assert_int_equal(rte_epoll_wait(RTE_EPOLL_PER_THREAD, &event, 1, 0), 0);
+	assert_int_equal(mlxk_sim_cause(0, "fatal"), 0);
+	test_step();
+	assert_int_equal(rte_epoll_wait(RTE_EPOLL_PER_THREAD, &event, 1, 0), 1);
+	rte_eth_dev_rx_intr_disable(port.id, 0); /* It reads the channel, and must return. */
+	test_port_close(&port);
+}
+
 /* Any call may fail, but stop and close. */
 static void live_warily(void)
 {
@@ -246,5 +264,6 @@ MLXK_TEST_SUITE(
 	cmocka_unit_test(a_receive_queue_that_keeps_failing_counts_all_and_spares_its_neighbour),
 	cmocka_unit_test(a_command_that_keeps_failing_does_not_flood_the_log),
 	cmocka_unit_test(stalled_queues_stop_and_close_and_are_not_heard_of_again),
+	cmocka_unit_test(a_wait_for_an_rx_interrupt_ends_when_the_adapter_dies),
 	cmocka_unit_test(two_fatal_events_give_one_callback_and_a_new_probe_works),
 	cmocka_unit_test(the_adapter_may_die_after_any_command))
