@@ -61,6 +61,10 @@ static inline int mlxk_control_thread_create(pthread_t *thread, const char *name
 #define RTE_ICMP_TYPE_ECHO_REQUEST RTE_IP_ICMP_ECHO_REQUEST
 #endif
 
+/* The longest arguments for rte_eal_hotplug_add(): 128 bytes, with the device's bus and name. */
+#define MLXK_HOTPLUG_ARGS_MAX \
+	(MLXK_DPDK_SINCE(24, 11) ? 128 - sizeof("pci:0000:00:00.0,") : SIZE_MAX)
+
 /* DPDK's CRC takes a context. */
 static inline uint32_t mlxk_ethernet_crc(const void *frame, uint32_t bytes)
 {

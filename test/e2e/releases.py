@@ -32,3 +32,8 @@ def by_dpdk(values):
 def by_rdma_core(values):
     """The same, of {44: a, 56: b}."""
     return latest(values, RDMA_CORE)
+
+
+# The model's settings under which the stock driver filters by address. That of 24.11.8 marks an
+# address as its own only on a VF, so a PF that is not promiscuous gets no unicast.
+FILTERING = by_dpdk({"22.11": [], "24.11": ["vf=1", "trusted=1"], "25.11": []})

@@ -10,7 +10,7 @@ import zlib
 import pytest
 from adapter_script import (MODELS, TUNNELS, Script, ether, frames_of, has, ip, noise, padded,
                             tunnel)
-from releases import by_dpdk
+from releases import FILTERING, by_dpdk
 from scapy.layers.inet import ICMP, TCP, UDP, IPOption_NOP
 from scapy.layers.inet6 import ICMPv6EchoRequest, IPv6ExtHdrFragment, IPv6ExtHdrHopByHop
 from scapy.layers.l2 import ARP, Dot1Q
@@ -222,7 +222,7 @@ def test_priorities_drops_and_counters(mlxk):
 
 
 @pytest.mark.parametrize("settings, promiscuous, stranger_arrives", [
-    ([], 0, False), ([], 1, True), (["vf=1"], 1, False), (["vf=1", "trusted=1"], 1, True)])
+    (FILTERING, 0, False), ([], 1, True), (["vf=1"], 1, False), (["vf=1", "trusted=1"], 1, True)])
 def test_who_may_be_promiscuous(mlxk, settings, promiscuous, stranger_arrives):
     frames = [padded(ether(*mac) / ip())
               for mac in ([], ["ff:ff:ff:ff:ff:ff"], ["02:00:00:00:0a:01"])]

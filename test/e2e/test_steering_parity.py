@@ -8,7 +8,7 @@ import pytest
 from adapter_script import TUNNELS, ether, ip, tunnel
 from app_support import write_capture
 from harness import PORTS, eal
-from releases import by_dpdk
+from releases import FILTERING, by_dpdk
 from scapy.layers.inet import ICMP, TCP, UDP
 from scapy.layers.l2 import Dot1Q
 from sim_session import INTERFACES, MACS, Prompt, Session, stock_command
@@ -95,8 +95,9 @@ def run(mlxk, driver, queues, options, commands):
     load = mlxk.load_drivers() if driver == "mlxk_pci" else []
     command = stock_command([*load, *eal(PORTS[0])], "--forward-mode=rxonly", f"--rxq={queues}",
                             f"--txq={queues}", "--rxd=512", "--total-num-mbufs=8192", *options)
-    session = Session(mlxk, *command,
-                      options=["--set", "link=unplugged", "--wire", "pcap:in=in.pcap"])
+    settings = ["link=unplugged", *(FILTERING if "set promisc 0 off" in commands else [])]
+    session = Session(mlxk, *command, options=["--wire", "pcap:in=in.pcap",
+                                               *(f"--set={each}" for each in settings)])
     prompt = Prompt(session.process)
     assert driver in prompt.ask("show port summary 0")
     closers = [rule(0, f"eth type is {0x9000 + queue}",

@@ -3,6 +3,7 @@
 
 #include <rte_dev.h>
 
+#include "common/compat.h"
 #include "test/unit/walk/walk.h"
 
 static void choose_arguments(char *text, size_t size)
@@ -26,10 +27,17 @@ static void choose_arguments(char *text, size_t size)
 	};
 	size_t used = snprintf(text, size, "%s", walk_classes_choose());
 
-	for (size_t i = 0; i < RTE_DIM(keys); i++)
-		if (ONE_IN(keys[i].one_in))
-			used += snprintf(text + used, size - used, ",%s=%u", keys[i].key,
-					 PICK(keys[i].low, keys[i].high));
+	for (size_t i = 0; i < RTE_DIM(keys); i++) {
+		size_t added;
+
+		if (!ONE_IN(keys[i].one_in))
+			continue;
+		added = snprintf(text + used, size - used, ",%s=%u", keys[i].key,
+				 PICK(keys[i].low, keys[i].high));
+		if (used + added <= MLXK_HOTPLUG_ARGS_MAX)
+			used += added;
+		text[used] = '\0';
+	}
 }
 
 void walk_probe(void)
