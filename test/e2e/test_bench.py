@@ -40,8 +40,8 @@ RECORDED = {row["name"]: row for row in RECORD["scenarios"]}
 # Setting its 64 queues up under callgrind takes too long.
 SLOW = {"16-queues"}
 # The targets were set beside DPDK 22.11 under gcc 12. These are missed elsewhere, with this ratio:
-# the later stock driver takes chains more cheaply, and gcc 16 spends more on our MPRQ.
-MISSED = by_dpdk({"22.11": {}, "25.11": {"chained": 1.01, "tso": 0.95, "mprq": 0.60}})
+# the later stock driver takes chains more cheaply.
+MISSED = by_dpdk({"22.11": {}, "24.11": {"chained": 0.91}, "25.11": {"chained": 1.01, "tso": 0.95}})
 
 
 @pytest.fixture(scope="module")

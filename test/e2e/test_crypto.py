@@ -35,7 +35,7 @@ def test_dpdks_suite_with_plain_keys(mlxk):
 
 def test_dpdks_suite_with_gcm(mlxk):
     """Not strict: some of its cases have a wrong tag. Later releases have more cases."""
-    cases = by_dpdk({"22.11": 55, "25.11": 59})
+    cases = by_dpdk({"22.11": 55, "24.11": 59})
     assert autotest(mlxk, ",algo=1", options=["--model", "bf3"], strict=False) == (cases, [])
 
 

@@ -4,6 +4,8 @@
 A row is four regular expressions: subject, field, our values, the stock driver's values.
 """
 
+from releases import DPDK
+
 STOCK_ONLY = "", "never", "sent"
 RULE = "SET_FLOW_TABLE_ENTRY"
 MATCH = r"flow_context\.match_value\.outer_headers\."
@@ -64,3 +66,10 @@ DIFFERENCES = {
         (r"CREATE_TIR 2 Rx.*", r"ctx\.tunneled_offload_en", "0x1", "0x0"),
     ],
 }
+
+if DPDK == (24, 11):
+    DIFFERENCES["That release's stock driver makes no rule for a PF's own address."] = [
+        (RULE, MATCH + "dmac_15_0", r"0x0\|0x800\|0xffff", r"0x0\|0xffff"),
+        (RULE, MATCH + "dmac_47_16", r"0x0\|0x2000000\|0x33330000\|0xffffffff",
+         r"0x0\|0x33330000\|0xffffffff"),
+    ]
