@@ -73,7 +73,7 @@ def test_two_testpmds_share_the_queues_and_exit_together(mlxk):
         process.wait_for("show port xstats 1", "tx_q1_packets", 32)
     assert "mlxk:" not in primary.quit().stderr
     # The later testpmd tells its secondaries to quit, before it closes the ports.
-    end = by_dpdk({"22.11": "Port 1 is closed", "25.11": "Bye..."})
+    end = by_dpdk({"22.11": "Port 1 is closed", "24.11": "Bye..."})
     secondary.process.wait_until(lambda: end in secondary.process.stdout, "its end")
 
 
