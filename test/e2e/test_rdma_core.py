@@ -28,8 +28,8 @@ FURTHER = """test_mkey_interleaved test_mkey_sig_crc test_mkey_sig_err test_mkey
 # How many cases those names select, and how many of them are skipped for good. Later releases ask
 # for ODP, queue pairs with no doorbell record, bounce buffers and dmabuf, which the model lacks;
 # and for a port's speed, which Linux's mlx4 does not tell.
-CORE_CASES, CORE_SKIPS = by_rdma_core({44: (64, 0), 65: (73, 4)})
-MLX4_CASES, MLX4_SKIPS = by_rdma_core({44: (32, 0), 65: (34, 1)})
+CORE_CASES, CORE_SKIPS = by_rdma_core({44: (64, 0), 56: (67, 2), 65: (73, 4)})
+MLX4_CASES, MLX4_SKIPS = by_rdma_core({44: (32, 0), 56: (33, 0), 65: (34, 1)})
 
 
 @pytest.fixture(scope="module")
