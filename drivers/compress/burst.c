@@ -182,7 +182,8 @@ uint16_t mlxk_compress_enqueue(void *opaque, struct rte_comp_op **ops, uint16_t 
 
 	count = RTE_MIN((uint32_t)count, mlxk_ring_room(ring));
 	before_end = RTE_MIN((uint32_t)count, ring->mask + 1 - position);
-	memcpy(queue->ops + position, ops, before_end * sizeof(void *));
+	if (likely(count)) /* With nothing to enqueue, a program may pass no array. */
+		memcpy(queue->ops + position, ops, before_end * sizeof(void *));
 	if (unlikely(before_end < count))
 		memcpy(queue->ops, ops + before_end, (count - before_end) * sizeof(void *));
 	ring->head += count;

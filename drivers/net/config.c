@@ -16,7 +16,7 @@ int mlxk_port_info(struct rte_eth_dev *eth, struct rte_eth_dev_info *info)
 	info->min_mtu = port->min_mtu;
 	info->max_mtu = port->max_mtu;
 	info->max_rx_pktlen = port->max_mtu + RTE_ETHER_HDR_LEN + RTE_ETHER_CRC_LEN;
-	info->speed_capa = port->speeds;
+	info->speed_capa = __atomic_load_n(&port->speeds, __ATOMIC_RELAXED);
 	mlxk_rx_describe(port, info);
 	mlxk_tx_describe(port, info);
 	mlxk_steering_describe(port, info);

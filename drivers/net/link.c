@@ -25,7 +25,7 @@ static struct rte_eth_link read_link(struct mlxk_port *port)
 	if (mlxk_port_was_removed(port) || mlxk_netdev_get_flags(&port->netdev, &flags))
 		return link;
 	if (mlxk_ethtool_get_link(&port->netdev, &state) == 0)
-		port->speeds = state.speeds;
+		__atomic_store_n(&port->speeds, state.speeds, __ATOMIC_RELAXED);
 	link.link_autoneg = state.autonegotiated;
 	if ((flags & up) == up) {
 		link.link_status = RTE_ETH_LINK_UP;

@@ -30,7 +30,7 @@ void sim_uverbs_disguise(struct stat *status);
 /* If the offset of a command file is its clock page: a descriptor to map instead, and close. */
 int sim_uverbs_open_clock(int fd, off_t offset);
 
-int sim_netdev_ioctl(unsigned long request, struct ifreq *interface);
+int sim_netdev_ioctl(unsigned long request, void *argument);
 /* A port's number, or SIM_NOT_OURS. */
 int sim_netdev_by_name(const char *name);
 int sim_netdev_by_index(unsigned int ifindex);

@@ -282,14 +282,14 @@ static int port_ioctl(unsigned int port, unsigned long request, struct ifreq *in
 	}
 }
 
-int sim_netdev_ioctl(unsigned long request, struct ifreq *interface)
+/* As Linux does, it works on a copy: the caller's need not be aligned. */
+int sim_netdev_ioctl(unsigned long request, void *argument)
 {
-	int port;
+	struct ifreq interface;
+	int port, result;
 
 	switch (request) {
 	case SIOCGIFNAME:
-		port = sim_netdev_by_index(interface->ifr_ifindex);
-		break;
 	case SIOCGIFINDEX:
 	case SIOCGIFFLAGS:
 	case SIOCSIFFLAGS:
@@ -298,10 +298,16 @@ int sim_netdev_ioctl(unsigned long request, struct ifreq *interface)
 	case SIOCGIFHWADDR:
 	case SIOCSIFHWADDR:
 	case SIOCETHTOOL:
-		port = sim_netdev_by_name(interface->ifr_name);
 		break;
 	default:
 		return SIM_NOT_OURS;
 	}
-	return port < 0 ? SIM_NOT_OURS : port_ioctl(port, request, interface);
+	memcpy(&interface, argument, sizeof(interface));
+	port = request == SIOCGIFNAME ? sim_netdev_by_index(interface.ifr_ifindex) :
+					sim_netdev_by_name(interface.ifr_name);
+	if (port < 0)
+		return SIM_NOT_OURS;
+	result = port_ioctl(port, request, &interface);
+	memcpy(argument, &interface, sizeof(interface));
+	return result;
 }

@@ -27,15 +27,24 @@ SIM_HOOK(int, ioctl, int fd, unsigned long request, ...)
 	return (int)sim_libc_result(result);
 }
 
-SIM_HOOK(int, fstat, int fd, struct stat *status)
+static int disguised(int result, struct stat *status)
 {
-	int result = SIM_NEXT(fstat)(fd, status);
-
 	if (!result)
 		sim_uverbs_disguise(status);
 	return result;
 }
+
+SIM_HOOK(int, fstat, int fd, struct stat *status)
+{
+	return disguised(SIM_NEXT(fstat)(fd, status), status);
+}
 SIM_ALIAS_64(fstat);
+
+/* Its name before glibc 2.33, by which a ThreadSanitizer ahead of us still passes the call on. */
+SIM_HOOK(int, __fxstat, int version, int fd, struct stat *status)
+{
+	return disguised(SIM_NEXT(__fxstat)(version, fd, status), status);
+}
 
 SIM_HOOK(int, close, int fd)
 {
