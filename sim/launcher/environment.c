@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sim/kernel/sysfs.h"
 #include "sim/launcher/launcher.h"
 
 #define LIBRARY "libmlxk_sim.so"
@@ -49,7 +50,7 @@ static int append(const char *variable, const char *item)
 
 int sim_environment_prepare(void)
 {
-	char library[PATH_MAX], alias[PATH_MAX];
+	char library[PATH_MAX], alias[PATH_MAX], pci[PATH_MAX];
 	bool needs_alias;
 
 	if (!find_library(library)) {
@@ -59,14 +60,15 @@ int sim_environment_prepare(void)
 	}
 	/* LD_PRELOAD has no way to quote its separators. */
 	needs_alias = strpbrk(library, " :");
-	/* These two would lead EAL and libibverbs past the adapter's devices. */
-	unsetenv("SYSFS_PCI_DEVICES");
+	/* It would lead libibverbs past the adapter's devices. */
 	unsetenv("SYSFS_PATH");
 	if ((needs_alias && symlink(library, sim_run_path(alias, LIBRARY))) ||
 	    (*SIM_SANITIZER_RUNTIME && append("LD_PRELOAD", SIM_SANITIZER_RUNTIME)) ||
 	    append("LD_PRELOAD", needs_alias ? alias : library) ||
 	    /* AddressSanitizer works behind our library, but checks that it comes first. */
 	    append("ASAN_OPTIONS", "verify_asan_link_order=0") || sim_stage_libraries(library) ||
+	    /* So EAL does not find the host's devices even in a child that replaces LD_PRELOAD. */
+	    setenv("SYSFS_PCI_DEVICES", sim_run_path(pci, SIM_ROOT "/sys/bus/pci/devices"), 1) ||
 	    setenv(SIM_RUN_VARIABLE, sim_run()->folder, 1)) {
 		sim_say("cannot prepare the command's environment: %s", strerror(errno));
 		return -ENOMEM;

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import wait_for
+from harness import PORTS, wait_for
 from sim_session import capture, frame, frames_in
 
 GOOD = capture([frame(1), frame(2, 200)])
@@ -218,3 +218,9 @@ def test_socket_wire_spares_an_ordinary_file(mlxk, tmp_path):
     (tmp_path / "file").write_text("precious")
     refused(mlxk, ["--wire", "socket:file"], 1, "name a new file")
     assert (tmp_path / "file").read_text() == "precious"
+
+
+def test_a_child_without_the_preload_leads_eal_to_no_device_of_the_host(mlxk):
+    run = mlxk.sim("env", "-u", "LD_PRELOAD", "sh", "-c", 'ls "$SYSFS_PCI_DEVICES"',
+                   env={"SYSFS_PCI_DEVICES": "/sys/bus/pci/devices"})
+    assert run.stdout.split() == list(PORTS)
