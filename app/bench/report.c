@@ -137,8 +137,7 @@ static void print_facts(const char *side, const char *title, json_t *facts)
 	if (!facts)
 		return;
 	printf("  %s, %s", side, title);
-	json_object_foreach(facts, key, value)
-	{
+	json_object_foreach (facts, key, value) {
 		if (json_is_string(value))
 			printf("%s %s \"%s\"", separator, key, json_string_value(value));
 		else
@@ -155,14 +154,14 @@ static void print_what_ran(const char *side, json_t *runs)
 	const char *measure;
 	json_t *facts, *first = NULL;
 
-	json_object_foreach(runs, measure, facts)
-	{
+	json_object_foreach (runs, measure, facts) {
 		bool same = first != NULL;
 		const char *key;
 		json_t *value;
 
-		json_object_foreach(facts, key, value) same &=
-			json_is_real(value) || json_equal(value, json_object_get(first, key));
+		json_object_foreach (facts, key, value)
+			same &= json_is_real(value) ||
+				json_equal(value, json_object_get(first, key));
 		if (!same)
 			print_facts(side, first ? measure : "ran", facts);
 		first = first ? first : facts;
@@ -239,8 +238,7 @@ void report_print_summary(const json_t *report)
 	printf("\nOurs divided by the stock driver's, beside the targets\n"
 	       "%-14s%17s%17s%14s   bus\n",
 	       "", "instructions", "median time", "quartiles");
-	json_array_foreach(json_object_get(report, "scenarios"), i, entry)
-	{
+	json_array_foreach (json_object_get(report, "scenarios"), i, entry) {
 		const json_t *q1 = figure(entry, "ratio", "total", "q1_ns");
 
 		printf("%-14s", text_of(entry, "name"));
