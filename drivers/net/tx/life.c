@@ -144,13 +144,15 @@ static uint64_t drain_deadline(void)
 /* Gives the adapter a moment to send what was posted: the caller was told that it had gone. */
 static void drain(struct mlxk_txq *txq, uint64_t deadline)
 {
+	bool late = false;
+
 	while (txq->capacity && txq->tail != txq->head && !mlxk_mem_is_abandoned(txq->keys.mem)) {
-		/* Even if an earlier queue has used up the time: an error is still to be counted.
-		 */
 		if (mlxk_txq_cleanup(txq, 0))
 			continue;
-		if (rte_get_timer_cycles() >= deadline)
+		if (late)
 			return;
+		/* One pause and one more look, even if the time went before this queue's turn. */
+		late = rte_get_timer_cycles() >= deadline;
 		rte_delay_us_sleep(DRAIN_PAUSE_US);
 	}
 }
