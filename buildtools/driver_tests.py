@@ -9,7 +9,7 @@ from pathlib import Path
 def list_tests(top: Path, build: Path) -> list[str]:
     suites = json.loads((build / "meson-info/intro-tests.json").read_text())
     files = (top / "test/e2e/driver_tests.txt").read_text().splitlines()
-    return ([suite["name"] for suite in suites if suite["name"] != "e2e"] +
+    return ([suite["name"] for suite in suites if not suite["name"].startswith("e2e.")] +
             [f"test/e2e/{file}" for file in files if file and not file.startswith("#")])
 
 

@@ -7,6 +7,11 @@ from pathlib import Path
 import pytest
 from harness import SOURCE, Tree
 
+# With MLXK_TEST_SHARE=K/N, a run of the whole folder takes every Nth file, from the Kth on.
+SHARE, SHARES = map(int, os.environ.get("MLXK_TEST_SHARE", "1/1").split("/"))
+FILES = sorted(path.name for path in Path(__file__).parent.glob("test_*.py"))
+collect_ignore = sorted(set(FILES) - set(FILES[SHARE - 1::SHARES]))
+
 
 @pytest.fixture(scope="session")
 def build():
