@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Device arguments, hot plug, and that each model forwards as either kind of function. */
 
-#include <dirent.h>
 #include <net/if.h>
 
 #include <rte_dev.h>
@@ -94,18 +93,6 @@ TEST(a_refused_argument_is_named_and_leaves_nothing)
 	forward_with("");
 }
 
-static unsigned int count_entries(const char *path)
-{
-	DIR *folder = opendir(path);
-	unsigned int count = 0;
-
-	assert_non_null(folder);
-	while (readdir(folder))
-		count++;
-	closedir(folder);
-	return count;
-}
-
 static unsigned int count_allocations(void)
 {
 	struct rte_malloc_socket_stats stats;
@@ -120,7 +107,7 @@ TEST(plugging_and_unplugging_leaks_nothing)
 
 	forward_with("");
 	test_settle();
-	descriptors = count_entries("/proc/self/fd");
+	descriptors = test_descriptors();
 	allocations = count_allocations();
 	for (int i = 0; i < 10; i++) {
 		struct test_port port;
@@ -131,7 +118,7 @@ TEST(plugging_and_unplugging_leaks_nothing)
 		test_pool_free(port.pool);
 	}
 	test_settle();
-	assert_int_equal(count_entries("/proc/self/fd"), descriptors);
+	assert_int_equal(test_descriptors(), descriptors);
 	assert_int_equal(count_allocations(), allocations);
 	assert_int_equal(mlxk_sim_objects(0, NULL, NULL, 0), 0);
 }

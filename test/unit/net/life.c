@@ -2,7 +2,6 @@
 /* A port's whole life: what it leaves behind, its basic settings, and how a probe or start fails.
  */
 
-#include <dirent.h>
 #include <stdlib.h>
 
 #include <rte_malloc.h>
@@ -19,13 +18,8 @@ struct holdings {
 static struct holdings holdings(void)
 {
 	struct rte_malloc_socket_stats heap;
-	struct holdings held = { 0 };
-	DIR *folder = opendir("/proc/self/fd");
+	struct holdings held = { .descriptors = test_descriptors() };
 
-	assert_non_null(folder);
-	while (readdir(folder))
-		held.descriptors++;
-	closedir(folder);
 	for (unsigned int i = 0; i < rte_socket_count(); i++) {
 		assert_int_equal(rte_malloc_get_socket_stats(rte_socket_id_by_idx(i), &heap), 0);
 		held.blocks += heap.alloc_count;

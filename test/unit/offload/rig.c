@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #define MAX_SPINS 600000
+/* The last spins pause on the model too, since the library has waits that go by the clock. */
+#define SLOW_SPINS 20000
 #define CARD_SPIN_US 100
 #define MAX_GAP 40
 
@@ -108,7 +110,7 @@ void rig_spin(unsigned long *spins)
 		fail_msg("the adapter did not finish");
 	if (mlxk_sim_present())
 		assert_true(mlxk_sim_step() >= 0);
-	else
+	if (!mlxk_sim_present() || *spins > MAX_SPINS - SLOW_SPINS)
 		usleep(CARD_SPIN_US);
 }
 

@@ -3,6 +3,7 @@
 
 #include "test/unit/support/port.h"
 
+#include <dirent.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -253,4 +254,21 @@ uint64_t test_adapter_counter(const struct test_port *port, const char *name)
 
 	assert_int_equal(mlxk_sim_counter(port->wire, name, &value), 0);
 	return value;
+}
+
+unsigned int test_descriptors(void)
+{
+	DIR *folder = opendir("/proc/self/fd");
+	unsigned int count = 0;
+
+	assert_non_null(folder);
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		char target[64] = "";
+
+		/* EAL's interrupt thread replaces its epoll descriptor at a time of its own. */
+		count += readlinkat(dirfd(folder), entry->d_name, target, sizeof(target) - 1) > 0 &&
+			 !strstr(target, "[eventpoll]");
+	}
+	closedir(folder);
+	return count;
 }

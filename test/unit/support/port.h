@@ -57,6 +57,9 @@ void test_pool_free(struct rte_mempool *pool);
 void test_inject(const struct test_port *port, const struct test_frame *frame);
 void test_step(void);
 
+/* How many files the process has open. */
+unsigned int test_descriptors(void);
+
 /* For a rig that also serves test_card(), where a step is a short pause and no object is seen. */
 void test_park(void);
 int test_objects(const char *type);

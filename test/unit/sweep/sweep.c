@@ -3,8 +3,6 @@
 
 #include "test/unit/sweep/sweep.h"
 
-#include <dirent.h>
-
 #include <rte_dev.h>
 #include <rte_malloc.h>
 
@@ -13,12 +11,8 @@ struct sweep_holdings sweep_holdings(void)
 	struct sweep_holdings held = { .objects = mlxk_sim_objects(0, NULL, NULL, 0),
 				       .libc_blocks = sweep_blocks() };
 	struct rte_malloc_socket_stats heap;
-	DIR *descriptors = opendir("/proc/self/fd");
 
-	assert_non_null(descriptors);
-	while (readdir(descriptors))
-		held.descriptors++;
-	closedir(descriptors);
+	held.descriptors = test_descriptors();
 	assert_int_equal(rte_malloc_get_socket_stats((int)rte_socket_id(), &heap), 0);
 	held.dpdk_blocks = heap.alloc_count;
 	return held;
