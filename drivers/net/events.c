@@ -51,7 +51,9 @@ static void announce_removal(void *argument)
 
 void mlxk_events_link_changed(struct rte_eth_dev *eth)
 {
-	if (eth->data->dev_started && eth->data->dev_conf.intr_conf.lsc)
+	/* Not dev_started: its byte has other bits, which the control thread writes meanwhile. */
+	if (__atomic_load_n(&mlxk_port_of(eth)->running, __ATOMIC_ACQUIRE) &&
+	    eth->data->dev_conf.intr_conf.lsc)
 		rte_eal_alarm_set(MLXK_AT_ONCE_US, announce_link, eth);
 }
 
