@@ -4,11 +4,14 @@
 #include "common/device/primary.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
+#include <rte_cycles.h>
 #include <rte_errno.h>
 #include <rte_string_fns.h>
 
@@ -17,6 +20,7 @@
 
 struct body {
 	uint8_t request[MLXK_PRIMARY_MAX_REQUEST];
+	uint64_t deadline_ms; /* When the caller gives up. */
 	int result;
 	unsigned int serial;
 };
@@ -36,19 +40,54 @@ static struct service *row_of(const char *name)
 	return NULL;
 }
 
+static uint64_t now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * MS_PER_S + now.tv_nsec / (NS_PER_S / MS_PER_S);
+}
+
+static void put_fds(struct rte_mp_msg *message, const int *fds)
+{
+	for (int i = 0; fds && i < MLXK_PRIMARY_MAX_FDS && fds[i] >= 0; i++)
+		message->fds[message->num_fds++] = fds[i];
+}
+
+/* Closes those that nobody wants. */
+static void take_fds(const struct rte_mp_msg *message, int *fds)
+{
+	for (int i = 0; fds && i < MLXK_PRIMARY_MAX_FDS; i++)
+		fds[i] = -1;
+	for (int i = 0; i < message->num_fds; i++) {
+		if (fds && i < MLXK_PRIMARY_MAX_FDS) {
+			fds[i] = message->fds[i];
+			fcntl(fds[i], F_SETFD, FD_CLOEXEC);
+		} else {
+			close(message->fds[i]);
+		}
+	}
+}
+
 static int answer(const struct rte_mp_msg *message, const void *peer)
 {
 	struct rte_mp_msg reply = { .len_param = sizeof(struct body) };
 	struct body body __rte_aligned(sizeof(uint64_t));
 	mlxk_primary_handler *handler;
+	int fds[MLXK_PRIMARY_MAX_FDS];
 
 	pthread_mutex_lock(&lock);
 	handler = row_of(message->name)->handler;
 	pthread_mutex_unlock(&lock);
 	memcpy(&body, message->param, sizeof(body));
-	reply.fds[0] = -1;
-	body.result = handler(body.request, &reply.fds[0]);
-	reply.num_fds = reply.fds[0] >= 0;
+	/* A primary that was suspended must not do now what the caller was told had failed. */
+	if (now_ms() >= body.deadline_ms) {
+		take_fds(message, NULL);
+		return 0;
+	}
+	take_fds(message, fds);
+	body.result = handler(body.request, fds);
+	put_fds(&reply, fds);
 	memcpy(reply.param, &body, sizeof(body));
 	rte_strlcpy(reply.name, message->name, sizeof(reply.name));
 	return rte_mp_reply(&reply, peer);
@@ -76,12 +115,16 @@ static int ask(struct rte_mp_msg *message, struct rte_mp_reply *reply)
 {
 	static pthread_mutex_t asking = PTHREAD_MUTEX_INITIALIZER;
 	const struct timespec timeout = { .tv_sec = TIMEOUT_S };
+	uint64_t deadline_ms;
 	int result;
 
 	/* EAL would find out by itself, but logs two errors each time. */
 	if (!rte_eal_primary_proc_alive(NULL))
 		return -1;
 	pthread_mutex_lock(&asking);
+	deadline_ms = now_ms() + (uint64_t)TIMEOUT_S * MS_PER_S;
+	memcpy(message->param + offsetof(struct body, deadline_ms), &deadline_ms,
+	       sizeof(deadline_ms));
 	result = rte_mp_request_sync(message, reply, &timeout);
 	pthread_mutex_unlock(&asking);
 	return result;
@@ -95,7 +138,7 @@ static bool answers(const struct rte_mp_msg *reply, const struct rte_mp_msg *mes
 	return memcmp(reply->param + at, message->param + at, sizeof(unsigned int)) == 0;
 }
 
-int mlxk_primary_call(const char *service, void *request, size_t bytes, int *fd)
+int mlxk_primary_call(const char *service, void *request, size_t bytes, int *fds)
 {
 	static unsigned int last_serial;
 	const unsigned int serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
@@ -108,6 +151,7 @@ int mlxk_primary_call(const char *service, void *request, size_t bytes, int *fd)
 	rte_strlcpy(message.name, service, sizeof(message.name));
 	memcpy(message.param, request, bytes);
 	memcpy(message.param + offsetof(struct body, serial), &serial, sizeof(serial));
+	put_fds(&message, fds);
 	if (ask(&message, &reply) == 0 && reply.nb_received == 1) {
 		const bool ours = answers(reply.msgs, &message);
 
@@ -115,10 +159,7 @@ int mlxk_primary_call(const char *service, void *request, size_t bytes, int *fd)
 			memcpy(&body, reply.msgs->param, sizeof(body));
 			memcpy(request, body.request, bytes);
 		}
-		if (reply.msgs->num_fds && fd && ours)
-			*fd = reply.msgs->fds[0];
-		else if (reply.msgs->num_fds)
-			close(reply.msgs->fds[0]);
+		take_fds(reply.msgs, ours ? fds : NULL);
 	}
 	free(reply.msgs);
 	return body.result;

@@ -11,20 +11,27 @@
 
 #include <rte_eal.h>
 
-#define MLXK_PRIMARY_MAX_REQUEST (RTE_MP_MAX_PARAM_LEN - 2 * sizeof(int))
+#define MLXK_PRIMARY_MAX_REQUEST (RTE_MP_MAX_PARAM_LEN - 2 * sizeof(uint64_t))
+#define MLXK_PRIMARY_MAX_FDS 2
 
 static inline bool mlxk_is_secondary(void)
 {
 	return rte_eal_process_type() == RTE_PROC_SECONDARY;
 }
 
-/* Runs on EAL's message thread. It may set `*fd` to a descriptor to lend to the caller. */
-typedef int mlxk_primary_handler(void *request, int *fd);
+/*
+ * Runs on EAL's message thread. `fds` has MLXK_PRIMARY_MAX_FDS places, with -1 in those not used.
+ * It brings the caller's descriptors, for the handler to close, and takes back those that it lends.
+ */
+typedef int mlxk_primary_handler(void *request, int *fds);
 
 /* In the primary: answers `service`, a string that lasts, from now on. It may be repeated. */
 int mlxk_primary_serve(const char *service, mlxk_primary_handler *handler);
 
-/* In a secondary: the handler's result, or -ECONNABORTED. The caller closes a lent `*fd`. */
-int mlxk_primary_call(const char *service, void *request, size_t bytes, int *fd);
+/*
+ * In a secondary: the handler's result, or -ECONNABORTED. `fds` is NULL or like the handler's:
+ * those to send are replaced with those lent, and the caller closes both kinds.
+ */
+int mlxk_primary_call(const char *service, void *request, size_t bytes, int *fds);
 
 #endif

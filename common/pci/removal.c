@@ -101,6 +101,20 @@ void mlxk_pci_removal_tell_eal(struct mlxk_pci_function *function)
 	__atomic_store_n(&function->removal->tells_eal, true, __ATOMIC_RELAXED);
 }
 
+int mlxk_pci_watch_fd(struct rte_intr_handle **handle, int fd, rte_intr_callback_fn handler,
+		      void *argument)
+{
+	int err;
+
+	*handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
+	if (!*handle)
+		return -ENOMEM;
+	err = rte_intr_type_set(*handle, RTE_INTR_HANDLE_EXT);
+	if (!err)
+		err = rte_intr_fd_set(*handle, fd);
+	return err ? err : rte_intr_callback_register(*handle, handler, argument);
+}
+
 int mlxk_pci_removal_watch(struct mlxk_pci_function *function)
 {
 	struct mlxk_removal *removal = calloc(1, sizeof(*removal));
@@ -108,13 +122,8 @@ int mlxk_pci_removal_watch(struct mlxk_pci_function *function)
 
 	function->removal = removal;
 	if (removal)
-		removal->events = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
-	if (removal && removal->events)
-		err = rte_intr_type_set(removal->events, RTE_INTR_HANDLE_EXT);
-	if (!err)
-		err = rte_intr_fd_set(removal->events, function->dev->async_fd);
-	if (!err)
-		err = rte_intr_callback_register(removal->events, on_event, function);
+		err = mlxk_pci_watch_fd(&removal->events, function->dev->async_fd, on_event,
+					function);
 	return err ? MLXK_FAIL(err, function->dev->name, "cannot wait for its events (%s)",
 			       strerror(-err)) :
 		     0;

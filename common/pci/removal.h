@@ -8,11 +8,16 @@
 #define MLXK_PCI_REMOVAL_H
 
 #include <rte_alarm.h>
+#include <rte_interrupts.h>
 
 #include "common/pci/classes.h"
 
 /* The shortest alarm: it only moves a call to the interrupt thread. */
 #define MLXK_AT_ONCE_US 1
+
+/* Calls `handler` on EAL's interrupt thread while `fd` is ready. The caller frees `*handle`. */
+int mlxk_pci_watch_fd(struct rte_intr_handle **handle, int fd, rte_intr_callback_fn handler,
+		      void *argument);
 
 /* For classes.c. The second also undoes a first that failed. */
 int mlxk_pci_removal_watch(struct mlxk_pci_function *function);

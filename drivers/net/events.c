@@ -68,19 +68,6 @@ int mlxk_events_check_removal(struct rte_eth_dev *eth)
 	return true;
 }
 
-static int watch(struct rte_intr_handle **handle, int fd, rte_intr_callback_fn handler, void *eth)
-{
-	int err;
-
-	*handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
-	if (!*handle)
-		return -ENOMEM;
-	err = rte_intr_type_set(*handle, RTE_INTR_HANDLE_EXT);
-	if (!err)
-		err = rte_intr_fd_set(*handle, fd);
-	return err ? err : rte_intr_callback_register(*handle, handler, eth);
-}
-
 int mlxk_events_start(struct rte_eth_dev *eth)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
@@ -96,7 +83,8 @@ int mlxk_events_start(struct rte_eth_dev *eth)
 		err = 0;
 	}
 	if (!err && events->news)
-		err = watch(&events->news_watch, mnl_socket_get_fd(events->news), on_news, eth);
+		err = mlxk_pci_watch_fd(&events->news_watch, mnl_socket_get_fd(events->news),
+					on_news, eth);
 	if (err)
 		MLXK_PORT_LOG(ERR, port, "cannot wait for its events (%s)", strerror(-err));
 	else

@@ -12,13 +12,7 @@
 #include "common/devx/sq.h"
 #include "common/log.h"
 #include "common/prm/cqe.h"
-
-#define SERVICE "mlxk_queue_state"
-
-struct request {
-	enum mlxk_queue_change change;
-	const struct mlxk_devx_wq *wq;
-};
+#include "drivers/net/mp.h"
 
 static int strip_vlan(const struct mlxk_devx_wq *rq)
 {
@@ -30,32 +24,23 @@ static int keep_vlan(const struct mlxk_devx_wq *rq)
 	return mlxk_devx_rq_strip_vlan(rq, false);
 }
 
-static int serve(void *message, int *fd __rte_unused)
+int mlxk_queue_change(enum mlxk_queue_change change, const struct mlxk_devx_wq *wq)
 {
 	static int (*const changes[])(const struct mlxk_devx_wq *) = {
 		[MLXK_RQ_START] = mlxk_devx_rq_start, [MLXK_RQ_RESET] = mlxk_devx_rq_reset,
 		[MLXK_RQ_STRIP_VLAN] = strip_vlan,    [MLXK_RQ_KEEP_VLAN] = keep_vlan,
 		[MLXK_SQ_START] = mlxk_devx_sq_start, [MLXK_SQ_RESET] = mlxk_devx_sq_reset,
 	};
-	const struct request *request = message;
 
-	if (!request->wq->object.handle || mlxk_dev_is_removed(request->wq->object.dev))
+	if (mlxk_is_secondary()) {
+		struct mlxk_mp_request request = { MLXK_MP_CHANGE_QUEUE, .change = change,
+						   .wq = wq };
+
+		return mlxk_mp_ask(&request, NULL);
+	}
+	if (!wq->object.handle || mlxk_dev_is_removed(wq->object.dev))
 		return -ENODEV;
-	return changes[request->change](request->wq);
-}
-
-int mlxk_queue_change(enum mlxk_queue_change change, const struct mlxk_devx_wq *wq)
-{
-	struct request request = { change, wq };
-
-	if (mlxk_is_secondary())
-		return mlxk_primary_call(SERVICE, &request, sizeof(request), NULL);
-	return serve(&request, NULL);
-}
-
-int mlxk_queue_state_serve(void)
-{
-	return mlxk_primary_serve(SERVICE, serve);
+	return changes[change](wq);
 }
 
 void mlxk_recovery_begin(struct mlxk_recovery *recovery, const char *subject, const char *kind,

@@ -24,9 +24,6 @@ enum mlxk_queue_change {
 
 int mlxk_queue_change(enum mlxk_queue_change change, const struct mlxk_devx_wq *wq);
 
-/* In the primary: makes these changes for secondaries from now on. */
-int mlxk_queue_state_serve(void);
-
 /* A queue that met an error completion, until it runs again. */
 struct mlxk_recovery {
 	bool needed;

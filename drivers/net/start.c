@@ -3,8 +3,8 @@
 
 #include "drivers/net/events.h"
 #include "drivers/net/link.h"
+#include "drivers/net/mp.h"
 #include "drivers/net/rx/queue.h"
-#include "drivers/net/share.h"
 #include "drivers/net/steering/steering.h"
 #include "drivers/net/tx/queue.h"
 
@@ -35,7 +35,9 @@ int mlxk_port_start(struct rte_eth_dev *eth)
 	check_interface(port);
 	/* With link interrupts, ethdev goes by this reading until the next change. */
 	mlxk_link_update(eth, 0);
-	mlxk_share_set_running(port, true);
+	mlxk_stats_start(port);
+	__atomic_store_n(&port->running, true, __ATOMIC_RELEASE);
+	mlxk_mp_start(port);
 	return 0;
 }
 
@@ -49,12 +51,34 @@ static int destroy_queues(struct rte_eth_dev *eth)
 	return steering ? steering : rx ? rx : tx;
 }
 
+/* ethdev takes the fast calls away before a stop, and does not put them back if it is refused. */
+static void restore_fast_calls(struct rte_eth_dev *eth)
+{
+	struct rte_eth_fp_ops *fast = &rte_eth_fp_ops[eth->data->port_id];
+
+	fast->rxq.data = eth->data->rx_queues;
+	fast->txq.data = eth->data->tx_queues;
+	fast->rxq.clbk = (void **)eth->post_rx_burst_cbs;
+	fast->txq.clbk = (void **)eth->pre_tx_burst_cbs;
+	fast->rx_pkt_burst = eth->rx_pkt_burst;
+	fast->tx_pkt_burst = eth->tx_pkt_burst;
+	fast->tx_pkt_prepare = eth->tx_pkt_prepare;
+	fast->rx_queue_count = eth->rx_queue_count;
+	fast->rx_descriptor_status = eth->rx_descriptor_status;
+	fast->tx_descriptor_status = eth->tx_descriptor_status;
+}
+
 /* This also undoes a start that failed. */
 int mlxk_port_stop(struct rte_eth_dev *eth)
 {
-	int err;
+	struct mlxk_port *port = mlxk_port_of(eth);
+	int err = mlxk_mp_stop(port);
 
-	mlxk_share_set_running(mlxk_port_of(eth), false);
+	if (err) {
+		restore_fast_calls(eth);
+		return err;
+	}
+	__atomic_store_n(&port->running, false, __ATOMIC_RELEASE);
 	eth->rx_pkt_burst = rte_eth_pkt_burst_dummy;
 	eth->tx_pkt_burst = rte_eth_pkt_burst_dummy;
 	/* The objects of an adapter that has gone count as destroyed, and it may go meanwhile. */

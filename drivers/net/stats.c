@@ -7,158 +7,191 @@
 
 #include "common/device/primary.h"
 #include "common/devx/rq.h"
+#include "drivers/net/mp.h"
 #include "drivers/net/rx/queue.h"
-#include "drivers/net/share.h"
 #include "drivers/net/tx/queue.h"
+
+/* For each port's struct mlxk_port_stats. Only the primary process takes it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct mlxk_counters snapshot(const volatile struct mlxk_counters *now)
 {
 	return (struct mlxk_counters){ now->packets, now->bytes, now->errors, now->no_mbuf };
 }
 
-/* Adds what the queue has counted since the last reset to `sum`. */
-static void add(struct mlxk_counters *sum, const struct mlxk_queue_stats *queue)
+static void add(struct mlxk_counters *sum, const struct mlxk_counters *more)
 {
-	/* The baseline first: one that is newer than the counters would exceed them. */
-	struct mlxk_counters base = snapshot(&queue->at_reset), now;
-
-	rte_smp_rmb();
-	now = snapshot(&queue->now);
-	sum->packets += now.packets - base.packets;
-	sum->bytes += now.bytes - base.bytes;
-	sum->errors += now.errors - base.errors;
-	sum->no_mbuf += now.no_mbuf - base.no_mbuf;
+	sum->packets += more->packets;
+	sum->bytes += more->bytes;
+	sum->errors += more->errors;
+	sum->no_mbuf += more->no_mbuf;
 }
 
-/* Reads the queue once, so that its own figures and the sum agree. Returns the former. */
-static struct mlxk_counters add_queue(struct mlxk_counters *sum,
-				      const struct mlxk_queue_stats *queue,
-				      const struct mlxk_counters *released)
+static void subtract(struct mlxk_counters *sum, const struct mlxk_counters *less)
 {
-	struct mlxk_queue_stats once = { 0 };
-	struct mlxk_counters own = *released;
+	sum->packets -= less->packets;
+	sum->bytes -= less->bytes;
+	sum->errors -= less->errors;
+	sum->no_mbuf -= less->no_mbuf;
+}
 
-	add(&once.now, queue);
-	add(sum, &once);
-	add(&own, &once);
-	return own;
+/* Adds what the queue has counted since the last reset. */
+static void add_queue(struct mlxk_stats_sums *sums, uint16_t index,
+		      const struct mlxk_queue_stats *queue)
+{
+	/* One reading, so that the queue's own figures and the sum agree. */
+	struct mlxk_counters counted = snapshot(&queue->now);
+
+	subtract(&counted, &queue->at_reset);
+	add(&sums->all, &counted);
+	if (index < RTE_DIM(sums->queues))
+		add(&sums->queues[index], &counted);
+}
+
+static void enlist(struct mlxk_stats_queues *queues, uint16_t index, struct mlxk_queue_stats *queue)
+{
+	queues->list[index] = queue;
+	queues->end = RTE_MAX(queues->end, index + 1u);
+}
+
+void mlxk_stats_start(struct mlxk_port *port)
+{
+	pthread_mutex_lock(&lock);
+	MLXK_FOREACH_RXQ (rxq, port->data)
+		enlist(&port->stats.rx, rxq->index, &rxq->stats);
+	MLXK_FOREACH_TXQ (txq, port->data)
+		enlist(&port->stats.tx, txq->index, &txq->stats);
+	pthread_mutex_unlock(&lock);
+}
+
+static void keep(struct mlxk_stats_queues *queues, uint16_t index,
+		 const struct mlxk_queue_stats *queue)
+{
+	pthread_mutex_lock(&lock);
+	add_queue(&queues->released, index, queue);
+	queues->list[index] = NULL;
+	pthread_mutex_unlock(&lock);
 }
 
 void mlxk_stats_keep_rx(struct mlxk_port *port, uint16_t index,
 			const struct mlxk_queue_stats *queue)
 {
-	add(&port->stats.released_rx, queue);
-	if (index < RTE_ETHDEV_QUEUE_STAT_CNTRS)
-		add(&port->stats.released_rxqs[index], queue);
+	keep(&port->stats.rx, index, queue);
 }
 
 void mlxk_stats_keep_tx(struct mlxk_port *port, uint16_t index,
 			const struct mlxk_queue_stats *queue)
 {
-	add(&port->stats.released_tx, queue);
-	if (index < RTE_ETHDEV_QUEUE_STAT_CNTRS)
-		add(&port->stats.released_txqs[index], queue);
+	keep(&port->stats.tx, index, queue);
 }
 
+/* Under the lock: an older reading after a newer one would pass for a wrap. */
 static int refresh_missed(struct mlxk_port *port)
 {
-	/* An older reading after a newer one would pass for a wrap. */
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	struct mlxk_share_request request = { MLXK_SHARE_READ_MISSED, .address = port->address };
 	uint64_t *total = &port->stats.missed;
 	uint32_t count;
-	int err = 0;
+	int err;
 
-	if (mlxk_is_secondary()) {
-		mlxk_share_ask(&request, NULL);
-	} else if (port->counter_set.handle && !mlxk_port_was_removed(port)) {
-		pthread_mutex_lock(&lock);
-		err = mlxk_devx_counter_set_missed(&port->counter_set, &count);
-		if (!err)
-			__atomic_store_n(total, *total + (uint32_t)(count - *total),
-					 __ATOMIC_RELEASE);
-		pthread_mutex_unlock(&lock);
-	}
+	if (!port->counter_set.handle || mlxk_port_was_removed(port))
+		return 0;
+	err = mlxk_devx_counter_set_missed(&port->counter_set, &count);
+	if (!err)
+		__atomic_store_n(total, *total + (uint32_t)(count - *total), __ATOMIC_RELEASE);
 	return err;
+}
+
+static int ask(enum mlxk_mp_question question, uint16_t port_id)
+{
+	return mlxk_mp_ask(&(struct mlxk_mp_request){ question, .port_id = port_id }, NULL);
 }
 
 uint64_t mlxk_stats_read_missed(struct mlxk_port *port)
 {
-	refresh_missed(port);
+	if (mlxk_is_secondary()) {
+		ask(MLXK_MP_READ_MISSED, port->data->port_id);
+	} else {
+		pthread_mutex_lock(&lock);
+		refresh_missed(port);
+		pthread_mutex_unlock(&lock);
+	}
 	return __atomic_load_n(&port->stats.missed, __ATOMIC_ACQUIRE);
 }
 
-static void sum_rx(const struct mlxk_port *port, struct rte_eth_stats *stats,
-		   mlxk_eth_queue_stats *queues)
+static void sum_queues(const struct mlxk_stats_queues *queues, struct mlxk_stats_sums *sums)
 {
-	struct mlxk_counters sum = port->stats.released_rx;
-
-	MLXK_FOREACH_RXQ (rxq, port->data) {
-		uint16_t i = rxq->index;
-		struct mlxk_counters own;
-
-		if (!queues || i >= RTE_ETHDEV_QUEUE_STAT_CNTRS) {
-			add(&sum, &rxq->stats);
-			continue;
-		}
-		own = add_queue(&sum, &rxq->stats, &port->stats.released_rxqs[i]);
-		queues->q_ipackets[i] = own.packets;
-		queues->q_ibytes[i] = own.bytes;
-		queues->q_errors[i] = own.errors;
-	}
-	stats->ipackets = sum.packets;
-	stats->ibytes = sum.bytes;
-	stats->ierrors = sum.errors;
-	stats->rx_nombuf = sum.no_mbuf;
+	*sums = queues->released;
+	for (unsigned int i = 0; i < queues->end; i++)
+		if (queues->list[i])
+			add_queue(sums, i, queues->list[i]);
 }
 
-static void sum_tx(const struct mlxk_port *port, struct rte_eth_stats *stats,
-		   mlxk_eth_queue_stats *queues)
+void mlxk_stats_sum(const struct mlxk_port *port, struct mlxk_stats_reading *reading)
 {
-	struct mlxk_counters sum = port->stats.released_tx;
+	sum_queues(&port->stats.rx, &reading->rx);
+	sum_queues(&port->stats.tx, &reading->tx);
+	reading->missed = port->stats.missed - port->stats.missed_at_reset;
+}
 
-	MLXK_FOREACH_TXQ (txq, port->data) {
-		uint16_t i = txq->index;
-		struct mlxk_counters own;
+void mlxk_stats_read(struct mlxk_port *port, struct mlxk_stats_reading *reading)
+{
+	pthread_mutex_lock(&lock);
+	refresh_missed(port);
+	mlxk_stats_sum(port, reading);
+	pthread_mutex_unlock(&lock);
+}
 
-		if (!queues || i >= RTE_ETHDEV_QUEUE_STAT_CNTRS) {
-			add(&sum, &txq->stats);
-			continue;
-		}
-		own = add_queue(&sum, &txq->stats, &port->stats.released_txqs[i]);
-		queues->q_opackets[i] = own.packets;
-		queues->q_obytes[i] = own.bytes;
+void mlxk_stats_report(const struct mlxk_stats_reading *reading, struct rte_eth_stats *stats,
+		       mlxk_eth_queue_stats *queues)
+{
+	stats->ipackets = reading->rx.all.packets;
+	stats->ibytes = reading->rx.all.bytes;
+	stats->ierrors = reading->rx.all.errors;
+	stats->rx_nombuf = reading->rx.all.no_mbuf;
+	stats->imissed = reading->missed;
+	stats->opackets = reading->tx.all.packets;
+	stats->obytes = reading->tx.all.bytes;
+	stats->oerrors = reading->tx.all.errors;
+	for (unsigned int i = 0; queues && i < RTE_ETHDEV_QUEUE_STAT_CNTRS; i++) {
+		queues->q_ipackets[i] = reading->rx.queues[i].packets;
+		queues->q_ibytes[i] = reading->rx.queues[i].bytes;
+		queues->q_errors[i] = reading->rx.queues[i].errors;
+		queues->q_opackets[i] = reading->tx.queues[i].packets;
+		queues->q_obytes[i] = reading->tx.queues[i].bytes;
 	}
-	stats->opackets = sum.packets;
-	stats->obytes = sum.bytes;
-	stats->oerrors = sum.errors;
 }
 
 int mlxk_stats_get(struct rte_eth_dev *eth, MLXK_STATS_PARAMETERS(stats, queues))
 {
-	struct mlxk_port *port = mlxk_port_of(eth);
-	uint64_t missed_at_reset = __atomic_load_n(&port->stats.missed_at_reset, __ATOMIC_ACQUIRE);
+	struct mlxk_stats_reading reading;
 
-	stats->imissed = mlxk_stats_read_missed(port) - missed_at_reset;
-	sum_rx(port, stats, MLXK_QUEUE_STATS(stats, queues));
-	sum_tx(port, stats, MLXK_QUEUE_STATS(stats, queues));
+	mlxk_stats_read(mlxk_port_of(eth), &reading);
+	mlxk_stats_report(&reading, stats, MLXK_QUEUE_STATS(stats, queues));
 	return 0;
+}
+
+static void reset_queues(struct mlxk_stats_queues *queues)
+{
+	queues->released = (struct mlxk_stats_sums){ 0 };
+	for (unsigned int i = 0; i < queues->end; i++)
+		if (queues->list[i])
+			queues->list[i]->at_reset = snapshot(&queues->list[i]->now);
 }
 
 int mlxk_stats_reset(struct rte_eth_dev *eth)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
-	/* With an older count as the baseline, frames from before the reset would show after it. */
-	int err = refresh_missed(port);
+	int err;
 
-	if (err)
-		return err;
-	MLXK_FOREACH_RXQ (rxq, eth->data)
-		rxq->stats.at_reset = snapshot(&rxq->stats.now);
-	MLXK_FOREACH_TXQ (txq, eth->data)
-		txq->stats.at_reset = snapshot(&txq->stats.now);
-	memset(&port->stats, 0, offsetof(struct mlxk_port_stats, missed));
-	__atomic_store_n(&port->stats.missed_at_reset,
-			 __atomic_load_n(&port->stats.missed, __ATOMIC_ACQUIRE), __ATOMIC_RELEASE);
-	return 0;
+	if (mlxk_is_secondary())
+		return ask(MLXK_MP_RESET_STATS, eth - rte_eth_devices);
+	pthread_mutex_lock(&lock);
+	/* With an older count as the baseline, frames from before the reset would show after it. */
+	err = refresh_missed(port);
+	if (!err) {
+		reset_queues(&port->stats.rx);
+		reset_queues(&port->stats.tx);
+		port->stats.missed_at_reset = port->stats.missed;
+	}
+	pthread_mutex_unlock(&lock);
+	return err;
 }

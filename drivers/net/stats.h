@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Statistics, for any thread of any process. Only a queue's own thread writes its counters, so a
- * reset moves a baseline instead.
+ * Statistics, for any thread. Only a queue's own thread writes its counters, so a reset moves a
+ * baseline instead. The primary process reads and resets for the secondaries, which hold no lock.
  */
 #ifndef MLXK_NET_STATS_H
 #define MLXK_NET_STATS_H
@@ -26,17 +26,36 @@ struct mlxk_queue_stats {
 	struct mlxk_counters at_reset;
 };
 
+struct mlxk_stats_sums {
+	struct mlxk_counters all;
+	struct mlxk_counters queues[RTE_ETHDEV_QUEUE_STAT_CNTRS];
+};
+
+struct mlxk_stats_reading {
+	struct mlxk_stats_sums rx;
+	struct mlxk_stats_sums tx;
+	uint64_t missed;
+};
+
+/* The queues of one direction. ethdev changes its own array of them under no lock. */
+struct mlxk_stats_queues {
+	struct mlxk_queue_stats *list[RTE_MAX_QUEUES_PER_PORT];
+	unsigned int end;
+	struct mlxk_stats_sums released; /* What queues had counted when they were released. */
+};
+
 struct mlxk_port_stats {
-	struct mlxk_counters released_rx; /* What queues had counted when they were released, */
-	struct mlxk_counters released_tx;
-	struct mlxk_counters released_rxqs[RTE_ETHDEV_QUEUE_STAT_CNTRS]; /* and the first apart. */
-	struct mlxk_counters released_txqs[RTE_ETHDEV_QUEUE_STAT_CNTRS];
-	uint64_t
-		missed; /* Since the probe. Its low half is the adapter's own count, which wraps. */
+	struct mlxk_stats_queues rx;
+	struct mlxk_stats_queues tx;
+	/* Since the probe. Its low half is the adapter's own count, which wraps. */
+	uint64_t missed;
 	uint64_t missed_at_reset;
 	uint64_t xstats_shown; /* A bit for each row of their table. */
 	uint64_t xstats_at_reset[MLXK_MAX_XSTATS];
 };
+
+/* Counts the port's queues from now on, until each is released. */
+void mlxk_stats_start(struct mlxk_port *port);
 
 /* Keeps the counts of a queue that is being released, for the next one with its index. */
 void mlxk_stats_keep_rx(struct mlxk_port *port, uint16_t index,
@@ -46,6 +65,13 @@ void mlxk_stats_keep_tx(struct mlxk_port *port, uint16_t index,
 
 /* The frames that found no buffer since the probe: the last count, if there is no newer. */
 uint64_t mlxk_stats_read_missed(struct mlxk_port *port);
+
+/* In the primary: the counts since the last reset. */
+void mlxk_stats_read(struct mlxk_port *port, struct mlxk_stats_reading *reading);
+/* The same with the last count of missed frames and no lock, for a secondary left alone. */
+void mlxk_stats_sum(const struct mlxk_port *port, struct mlxk_stats_reading *reading);
+void mlxk_stats_report(const struct mlxk_stats_reading *reading, struct rte_eth_stats *stats,
+		       mlxk_eth_queue_stats *queues);
 
 int mlxk_stats_get(struct rte_eth_dev *eth, MLXK_STATS_PARAMETERS(stats, queues));
 int mlxk_stats_reset(struct rte_eth_dev *eth);

@@ -113,6 +113,24 @@ void test_peer_finish(void)
 	assert_int_equal(reap(), 0);
 }
 
+bool test_peer_is_suspended(void)
+{
+	siginfo_t info = { 0 };
+
+	return !waitid(P_PID, peer, &info, WSTOPPED | WNOHANG | WNOWAIT) && info.si_pid;
+}
+
+void test_peer_suspend(void)
+{
+	assert_int_equal(kill(peer, SIGSTOP), 0);
+	WAIT_UNTIL(test_peer_is_suspended());
+}
+
+void test_peer_resume(void)
+{
+	assert_int_equal(kill(peer, SIGCONT), 0);
+}
+
 void test_peer_kill(void)
 {
 	if (peer) {

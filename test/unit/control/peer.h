@@ -13,6 +13,11 @@ void test_peer_run(void (*function)(void));
 /* Lets it clean up and exit, and asserts that it did so well. */
 void test_peer_finish(void);
 
+/* Returns once it is suspended, as by Ctrl-Z. */
+void test_peer_suspend(void);
+bool test_peer_is_suspended(void);
+void test_peer_resume(void);
+
 /* Ends it with no warning. It does nothing if there is none. */
 void test_peer_kill(void);
 

@@ -176,6 +176,42 @@ TEST(its_bursts_follow_start_and_stop)
 	test_port_close(&port);
 }
 
+TEST(it_follows_a_restart_that_it_slept_through)
+{
+	const struct test_setup jumbo = { .mtu = 9000, .rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER };
+
+	test_port_open(&port, &(struct test_setup){ 0 });
+	start_peer();
+	forward_in_peer();
+	test_peer_suspend();
+	test_log_begin();
+	stop();
+	test_port_configure(&port, &jumbo);
+	test_port_start(&port);
+	assert_null(strstr(test_log_end(), "secondary"));
+	test_peer_resume();
+	forward_in_peer();
+	test_peer_finish();
+	test_port_close(&port);
+}
+
+static void peer_fail_to_reset(void)
+{
+	assert_int_not_equal(rte_eth_stats_reset(port.id), 0);
+	assert_int_equal(test_stats(&port).ipackets, 5);
+}
+
+TEST(its_reset_fails_if_the_missed_frames_cannot_be_read)
+{
+	test_port_open(&port, &(struct test_setup){ 0 });
+	start_peer();
+	forward_in_peer();
+	assert_int_equal(mlxk_sim_fault("cmd", 1), 0);
+	test_peer_run(peer_fail_to_reset);
+	test_peer_finish();
+	test_port_close(&port);
+}
+
 static pthread_t poller;
 static unsigned int polling;
 
@@ -571,6 +607,13 @@ static void peer_turn_deaf(void)
 
 static void peer_hear_of_the_close(void)
 {
+	struct rte_eth_dev_info info;
+	struct rte_eth_stats stats;
+
+	assert_true(rte_eth_dev_is_valid_port(1));
+	assert_int_equal(rte_eth_dev_info_get(1, &info), -ENODEV);
+	assert_int_equal(rte_eth_stats_get(1, &stats), -ENODEV);
+	assert_int_equal(rte_eth_xstats_reset(1), -ENODEV);
 	__atomic_store_n(&deaf, 0, __ATOMIC_RELEASE);
 	WAIT_UNTIL(!rte_eth_dev_is_valid_port(1));
 }
@@ -583,7 +626,7 @@ TEST(a_close_that_it_hears_of_too_late_spares_its_other_port)
 	test_peer_run(peer_turn_deaf);
 	test_log_begin();
 	assert_int_equal(rte_eth_dev_close(1), 0);
-	test_assert_logged("going on without the answer");
+	test_assert_logged("will close the port when it runs again");
 	test_peer_run(peer_hear_of_the_close);
 	forward_in_peer();
 	test_peer_finish();
@@ -607,6 +650,8 @@ TEST(the_primary_goes_on_when_it_is_killed)
 MLXK_TEST_SUITE(secondary_autotest,
 		cmocka_unit_test(it_shares_the_statistics_and_outlives_the_port),
 		cmocka_unit_test(its_bursts_follow_start_and_stop),
+		cmocka_unit_test(it_follows_a_restart_that_it_slept_through),
+		cmocka_unit_test(its_reset_fails_if_the_missed_frames_cannot_be_read),
 		cmocka_unit_test(the_port_may_stop_while_it_polls),
 		cmocka_unit_test(stop_waits_for_a_burst_that_is_under_way),
 		cmocka_unit_test(stop_waits_for_a_cleanup_too),

@@ -5,9 +5,11 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include <rte_cycles.h>
 #include <rte_malloc.h>
+#include <rte_memzone.h>
 
-#include "drivers/net/share.h"
+#include "drivers/net/mp.h"
 #include "test/unit/control/outside.h"
 #include "test/unit/control/peer.h"
 
@@ -183,29 +185,64 @@ TEST(a_secondary_dies_while_its_memory_is_being_registered)
 	rte_mempool_free(port.pool);
 }
 
-static void peer_die_at_the_next_notice(void)
+/* Runs inside the burst that finds its packet sent. */
+static void suspend(void *buffer __rte_unused, void *unused __rte_unused)
 {
-	take_over(MLXK_SHARE_NOTICE, die);
+	raise(SIGSTOP);
 }
 
-TEST(a_secondary_dies_while_the_primary_waits_for_it)
+static void *send_until_suspended(void *unused __rte_unused)
 {
+	static struct rte_mbuf_ext_shared_info shared = { .free_cb = suspend, .refcnt = 1 };
+	struct rte_mbuf *packet = rte_pktmbuf_alloc(port.pool);
+
+	rte_pktmbuf_attach_extbuf(packet, rte_memzone_lookup("buffer")->addr, 0, LENGTH, &shared);
+	memcpy(rte_pktmbuf_append(packet, LENGTH), frame.bytes, LENGTH);
+	send_one(packet);
+	while (!rte_eth_tx_done_cleanup(port.id, 0, 0))
+		rte_delay_us_sleep(1000);
+	return NULL;
+}
+
+static pthread_t sender;
+
+static void peer_begin_a_burst(void)
+{
+	assert_int_equal(pthread_create(&sender, NULL, send_until_suspended, NULL), 0);
+}
+
+static void peer_end_the_burst(void)
+{
+	assert_int_equal(pthread_join(sender, NULL), 0);
+}
+
+TEST(a_stop_is_refused_while_a_secondary_is_suspended_in_a_burst)
+{
+	const struct rte_memzone *zone = rte_memzone_reserve("buffer", LENGTH, SOCKET_ID_ANY, 0);
+
+	assert_non_null(zone);
 	open_both();
-	test_peer_run(peer_die_at_the_next_notice);
+	test_peer_run(peer_begin_a_burst);
+	WAIT_UNTIL((test_step(), test_peer_is_suspended()));
+	test_assert_sent(&port, frame.bytes, LENGTH);
 	test_log_begin();
-	assert_int_equal(rte_eth_dev_stop(port.id), 0);
-	test_assert_logged("going on without the answer");
-	test_peer_kill();
-	test_port_start(&port);
+	assert_int_equal(rte_eth_dev_stop(port.id), -EBUSY);
+	test_assert_logged("a secondary process has been inside a burst");
+	test_peer_resume();
+	test_peer_run(peer_end_the_burst);
+	assert_int_equal(forward_in_peer(), BURST);
 	test_forward(&port, NULL, LENGTH);
+	assert_int_equal(rte_eth_dev_stop(port.id), 0);
+	test_peer_finish();
 	test_port_close(&port);
+	rte_memzone_free(zone);
 }
 
 MLXK_TEST_SUITE(process_failure_autotest,
 		cmocka_unit_test(a_secondarys_queues_recover_by_themselves),
 		cmocka_unit_test(a_secondarys_bursts_return_0_after_a_fatal_error),
 		cmocka_unit_test(a_secondary_dies_while_its_memory_is_being_registered),
-		cmocka_unit_test(a_secondary_dies_while_the_primary_waits_for_it))
+		cmocka_unit_test(a_stop_is_refused_while_a_secondary_is_suspended_in_a_burst))
 
 static void peer_outlive_the_primary(void)
 {
@@ -224,7 +261,7 @@ TEST(the_primary_dies)
 {
 	open_both();
 	mlxk_port_of(&rte_eth_devices[port.id])->mem->version++;
-	take_over("mlxk_queue_state", die);
+	take_over(MLXK_MP_SERVICE, die);
 	test_peer_run(peer_outlive_the_primary);
 }
 
