@@ -15,10 +15,13 @@
 
 #define MLXK_DPDK_SINCE(year, month) (RTE_VERSION >= RTE_VERSION_NUM(year, month, 0, 0))
 
-/* Without a flag, a speed is left out of the port's capabilities. */
-#if !MLXK_DPDK_SINCE(23, 3)
-#define RTE_ETH_LINK_SPEED_400G 0
-#endif
+/* Whether the DPDK that is loaded is the point release that we were built with. */
+#define MLXK_DPDK_BUILT RTE_STR(RTE_VER_YEAR) "." RTE_STR(RTE_VER_MONTH) "." RTE_STR(RTE_VER_MINOR)
+static inline bool mlxk_dpdk_is_as_built(void)
+{
+	return rte_version_year() == RTE_VER_YEAR && rte_version_month() == RTE_VER_MONTH &&
+	       rte_version_minor() == RTE_VER_MINOR;
+}
 
 /* A thread that keeps off the lcores' CPUs. pthread_join() ends it. */
 #if MLXK_DPDK_SINCE(23, 11)

@@ -226,6 +226,8 @@ struct mlxk_glue {
 	int (*devx_qp_modify)(struct ibv_qp *qp, const void *in, size_t in_bytes, void *out,
 			      size_t out_bytes);
 	struct ibv_device *(*cq_device)(struct ibv_cq *cq);
+	/* Whether a verbs port stands for a vport of the e-switch. */
+	int (*query_vport)(struct ibv_context *context, uint32_t port, bool *has_vport);
 };
 
 #endif

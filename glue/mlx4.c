@@ -103,6 +103,7 @@ LACKS(devx_event_get, struct mlx5dv_devx_event_channel *channel, uint64_t *cooki
 LACKS(qp_create, struct ibv_pd *pd, const struct mlxk_glue_qp_attr *attr, struct ibv_qp **qp)
 LACKS(qp_export, struct ibv_qp *qp, struct mlxk_glue_qp_ring *ring)
 LACKS(devx_qp_modify, struct ibv_qp *qp, COMMAND)
+LACKS(query_vport, struct ibv_context *context, uint32_t port, bool *has_vport)
 
 /* These two free what cannot have been made. */
 static void uar_free(struct mlx5dv_devx_uar *uar) {}

@@ -298,4 +298,13 @@ static int devx_qp_modify(struct ibv_qp *qp, const void *in, size_t in_bytes, vo
 	return glue_status(mlx5dv_devx_qp_modify(qp, in, in_bytes, out, out_bytes));
 }
 
+static int query_vport(struct ibv_context *context, uint32_t port, bool *has_vport)
+{
+	struct mlx5dv_port info = { 0 };
+	int err = glue_status(mlx5dv_query_port(context, port, &info));
+
+	*has_vport = info.flags & MLX5DV_QUERY_PORT_VPORT;
+	return err;
+}
+
 #include "glue/table.h"

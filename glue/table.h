@@ -58,6 +58,7 @@ const struct mlxk_glue mlxk_glue_table = {
 	.qp_create = qp_create,
 	.qp_export = qp_export,
 	.devx_qp_modify = devx_qp_modify,
+	.query_vport = query_vport,
 };
 
 #endif

@@ -14,7 +14,7 @@ static const char *or_null(const char *name)
 static json_t *unknown_model(const struct mlxk_dev_sysfs *function)
 {
 	return json_pack(
-		"{ss so}", "id", "unknown_model", "message",
+		"{ss sb so}", "id", "unknown_model", "declined", true, "message",
 		json_sprintf(
 			"the drivers do not take the PCI id %04x:%04x; use a newer mlxkit, or DPDK's mlx5 driver",
 			MLXK_VENDOR_ID, function->device_id));

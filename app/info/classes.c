@@ -19,6 +19,8 @@ static int examine_eth(struct mlxk_device *dev, json_t *features)
 	int err = mlxk_dev_check_ethernet(dev, &interface);
 
 	if (!err)
+		err = mlxk_dev_check_hypervisor(dev);
+	if (!err)
 		err = rights_try_net_raw(dev);
 	if (err)
 		return err;

@@ -14,6 +14,7 @@
 #include "app/common/cli.h"
 #include "app/info/info.h"
 #include "common/device/loader.h"
+#include "common/device/obstacle.h"
 #include "common/device/sysfs.h"
 
 static const char usage[] =
@@ -81,6 +82,8 @@ static json_t *examine(char **names)
 
 	if (!have_glue)
 		json_array_append_new(problems, words_take_problem());
+	if (mlxk_dev_check_dpdk("DPDK"))
+		json_array_append_new(problems, words_take_problem());
 	if (!*names)
 		examine_all(adapters, have_glue);
 	for (; *names; names++)
@@ -89,7 +92,7 @@ static json_t *examine(char **names)
 		json_array_append_new(
 			problems,
 			json_pack(
-				"{ss ss}", "id", "no_adapter", "message",
+				"{ss sb ss}", "id", "no_adapter", "declined", false, "message",
 				"there is no ConnectX or BlueField adapter; check with: lspci -D -d 15b3: (to go on without one, run: mlxk-sim -- mlxk-info)"));
 	return json_pack("{ss so so}", "version", MLXK_VERSION, "adapters", adapters, "problems",
 			 problems);

@@ -17,9 +17,12 @@ static void print_problems(const json_t *owner, const char *indent)
 	const json_t *problem;
 	size_t i;
 
-	json_array_foreach (json_object_get(owner, "problems"), i, problem)
+	json_array_foreach (json_object_get(owner, "problems"), i, problem) {
 		printf("%sPROBLEM (%s): %s\n", indent, text_of(problem, "id"),
 		       text_of(problem, "message"));
+		if (json_is_true(json_object_get(problem, "declined")))
+			printf("%sUntil then, a probe is left to the stock driver.\n", indent);
+	}
 }
 
 static bool is_a_problem(const json_t *adapter, const json_t *reason)

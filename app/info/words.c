@@ -49,7 +49,8 @@ json_t *words_take(void)
 
 json_t *words_take_problem(void)
 {
-	const char *id = mlxk_dev_take_obstacle();
+	const struct mlxk_obstacle obstacle = mlxk_dev_take_obstacle();
 
-	return json_pack("{ss so}", "id", id ? id : "other", "message", words_take());
+	return json_pack("{ss so sb}", "id", obstacle.id ?: "other", "message", words_take(),
+			 "declined", obstacle.declined);
 }

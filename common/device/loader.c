@@ -66,23 +66,23 @@ static bool find(enum mlxk_provider provider, char path[PATH_MAX])
 static int explain_dlopen(const char *subject, const char *path, const char *why)
 {
 	if (strstr(why, "libibverbs.so") || strstr(why, "libmlx5.so") || strstr(why, "libmlx4.so"))
-		return MLXK_OBSTACLE(
+		return MLXK_DECLINE(
 			"no_rdma_core", -ELIBACC, subject,
 			"rdma-core is missing or too old (%s); install libibverbs1 and ibverbs-providers (apt), or libibverbs (dnf)",
 			why);
-	return MLXK_OBSTACLE("no_glue", -ELIBACC, subject,
-			     "the glue library %s does not load (%s); install it again", path, why);
+	return MLXK_DECLINE("no_glue", -ELIBACC, subject,
+			    "the glue library %s does not load (%s); install it again", path, why);
 }
 
 static int check_version(const struct mlxk_glue *table, const char *subject, const char *path)
 {
 	if (!table)
-		return MLXK_OBSTACLE(
+		return MLXK_DECLINE(
 			"glue_version", -ELIBBAD, subject,
 			"%s is no mlxkit glue library; install it and libmlxk from one release",
 			path);
 	if (table->abi != MLXK_GLUE_ABI || table->size < sizeof(*table))
-		return MLXK_OBSTACLE(
+		return MLXK_DECLINE(
 			"glue_version", -ELIBBAD, subject,
 			"the glue library %s is version %u (%u bytes), but libmlxk needs version %d (%zu bytes); install both from one release",
 			path, table->abi, table->size, MLXK_GLUE_ABI, sizeof(*table));
@@ -97,13 +97,14 @@ static int load(enum mlxk_provider provider, const char *subject, const struct m
 	int err;
 
 	if (!find(provider, path))
-		return MLXK_OBSTACLE(
+		return MLXK_DECLINE(
 			"no_glue", -ENOENT, subject,
 			"the glue library %s is missing; install it (the package mlxk-glue), or name its folder in MLXK_GLUE_PATH",
 			path);
 	library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	if (!library)
-		return explain_dlopen(subject, path, dlerror());
+		return mlxk_dev_check_descriptors(subject) ?:
+							     explain_dlopen(subject, path, dlerror());
 	table = dlsym(library, MLXK_GLUE_SYMBOL);
 	err = check_version(table, subject, path);
 	if (err) {

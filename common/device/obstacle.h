@@ -8,19 +8,35 @@
 #ifndef MLXK_DEVICE_OBSTACLE_H
 #define MLXK_DEVICE_OBSTACLE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "common/log.h"
 
 struct mlxk_device;
 
-/* As MLXK_FAIL, for an obstacle with one of the ids that doc/info.md lists. */
-#define MLXK_OBSTACLE(id, err, subject, ...) \
-	(mlxk_obstacle_note(id), MLXK_FAIL(err, subject, __VA_ARGS__))
-void mlxk_obstacle_note(const char *id);
+struct mlxk_obstacle {
+	const char *id; /* One of those that doc/info.md lists, or NULL. */
+	bool declined; /* The stock driver may serve the device, so a probe leaves it to that one.
+			*/
+};
 
-/* The id of the obstacle that this thread has met since it last asked, or NULL. */
-const char *mlxk_dev_take_obstacle(void);
+/* As MLXK_FAIL, for an obstacle that stops any driver, and for one that stops only ours. */
+#define MLXK_OBSTACLE(id, err, subject, ...) \
+	(mlxk_dev_note_obstacle(id, false), MLXK_FAIL(err, subject, __VA_ARGS__))
+#define MLXK_DECLINE(id, err, subject, ...) \
+	(mlxk_dev_note_obstacle(id, true), MLXK_FAIL(err, subject, __VA_ARGS__))
+void mlxk_dev_note_obstacle(const char *id, bool declined);
+
+/* The obstacle that this thread has met since it last asked. */
+struct mlxk_obstacle mlxk_dev_take_obstacle(void);
+
+/* That the drivers were built with the DPDK that is loaded. */
+int mlxk_dev_check_dpdk(const char *subject);
+
+/* That a few descriptors are free. Without them sysfs reads as empty, and any diagnosis is false.
+ */
+int mlxk_dev_check_descriptors(const char *subject);
 
 /* That the kernel offers a verbs device for `name`, a PCI address or a verbs name. */
 int mlxk_dev_check_kernel(const char *name);
@@ -28,7 +44,10 @@ int mlxk_dev_check_kernel(const char *name);
 /* That an open adapter can be an Ethernet port. Gives the index of its network interface. */
 int mlxk_dev_check_ethernet(const struct mlxk_device *dev, unsigned int *interface);
 
-/* Logs why rdma-core does not list `name`, and returns -ENODEV. */
+/* That no hypervisor keeps VLANs from the port. */
+int mlxk_dev_check_hypervisor(const struct mlxk_device *dev);
+
+/* Logs why rdma-core does not list `name`, and returns -ENODEV unless descriptors lack. */
 int mlxk_dev_explain_absence(const char *name);
 
 /* These explain a failure that has happened, and return `err`. */

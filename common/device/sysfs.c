@@ -116,7 +116,7 @@ static void identify(const char *folder, struct mlxk_dev_sysfs *function)
 
 bool mlxk_dev_read_sysfs(const char *name, struct mlxk_dev_sysfs *function)
 {
-	char folder[2 * MLXK_SYSFS_NAME_BYTES], file[2 * MLXK_SYSFS_NAME_BYTES];
+	char folder[2 * MLXK_SYSFS_NAME_BYTES], file[2 * MLXK_SYSFS_NAME_BYTES], path[PATH_MAX];
 
 	*function = (struct mlxk_dev_sysfs){ 0 };
 	if (!isalnum((unsigned char)name[0]) || strchr(name, '/') || strlen(name) > NAME_MAX)
@@ -138,6 +138,8 @@ bool mlxk_dev_read_sysfs(const char *name, struct mlxk_dev_sysfs *function)
 	first_child(folder, "infiniband", NULL, function->verbs);
 	first_child(folder, "infiniband_verbs", NULL, function->node);
 	first_child(folder, "net", is_own_interface, function->interface);
+	snprintf(path, sizeof(path), "%s/net/%s/bonding_slave", folder, function->interface);
+	function->is_bonded = access(path, F_OK) == 0;
 	snprintf(file, sizeof(file), "infiniband/%s/fw_ver", function->verbs);
 	mlxk_sysfs_line(folder, file, function->firmware);
 	return true;

@@ -16,6 +16,7 @@ struct mlxk_dev_sysfs {
 	bool is_adapter; /* A network function of our vendor. Bridges and the like are not. */
 	bool is_mlx4;
 	bool is_virtual;
+	bool is_bonded; /* Its interface is a member of a bond of the kernel's. */
 	uint16_t device_id;
 	const char *model; /* NULL for an id that mlxkit does not know. */
 	char address[MLXK_SYSFS_NAME_BYTES];

@@ -12,7 +12,7 @@
 
 #include <rte_common.h>
 
-#include "common/log.h"
+#include "common/device/obstacle.h"
 
 const struct mlxk_devarg *mlxk_devargs_row(const struct mlxk_devarg *table, const char *key)
 {
@@ -52,23 +52,25 @@ static int read_one(const char *subject, const struct mlxk_devarg *row, const ch
 		*(const char **)RTE_PTR_ADD(values, row->offset) = text;
 		return 0;
 	case MLXK_DEVARG_IGNORED:
+	case MLXK_DEVARG_LIMITED:
 		if (!parse_number(text + (*text == '-'), &number))
 			return MLXK_FAIL(-EINVAL, subject,
 					 "bad device argument %s=%s; give a number", row->key,
 					 text);
-		MLXK_LOG(NOTICE, subject, "%s=%s is ignored: %s", row->key, text, row->why);
-		return 0;
-	case MLXK_DEVARG_ONLY_ZERO:
-		if (parse_number(text, &number) && number == 0)
+		if (row->kind == MLXK_DEVARG_IGNORED) {
+			MLXK_LOG(NOTICE, subject, "%s=%s is ignored: %s", row->key, text, row->why);
+			return 0;
+		}
+		if (*text != '-' && number >= row->min && number <= row->max)
 			return 0;
 		break;
 	case MLXK_DEVARG_REFUSED:
 		break;
 	}
-	return MLXK_FAIL(
-		-ENOTSUP, subject,
-		"the device argument %s=%s is not supported: %s; remove it, or leave this device to the stock driver with MLXK_SKIP=%s",
-		row->key, text, row->why, subject);
+	return MLXK_DECLINE(
+		NULL, -ENOTSUP, subject,
+		"the device argument %s=%s is not supported: %s; remove it, or use DPDK's mlx5 driver",
+		row->key, text, row->why);
 }
 
 int mlxk_devargs_read(const char *subject, const struct rte_kvargs *given,

@@ -12,8 +12,8 @@ enum mlxk_devarg_kind {
 	MLXK_DEVARG_NUMBER, /* Stored as a uint64_t. */
 	MLXK_DEVARG_TEXT, /* Stored as a const char *, which lasts until the probe returns. */
 	MLXK_DEVARG_IGNORED, /* Only tunes something that we lack. */
-	MLXK_DEVARG_REFUSED, /* Would change behaviour. */
-	MLXK_DEVARG_ONLY_ZERO, /* Any other value would change behaviour. */
+	MLXK_DEVARG_REFUSED, /* Would change behaviour, so the device is declined. */
+	MLXK_DEVARG_LIMITED, /* From `min` to `max` it asks for what we do anyway; else as above. */
 };
 
 /* The `initial` of a number whose default depends on the adapter or on its configuration. */

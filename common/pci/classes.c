@@ -10,6 +10,7 @@
 
 #include <rte_devargs.h>
 
+#include "common/device/obstacle.h"
 #include "common/device/primary.h"
 #include "common/log.h"
 #include "common/memory/dpdk.h"
@@ -69,19 +70,28 @@ void mlxk_pci_class_register(const struct mlxk_class *class)
 	classes[class->id] = class;
 }
 
+static bool is_named(const char *class, const char *name, int length)
+{
+	return strncmp(name, class, length) == 0 && !class[length];
+}
+
 static int add_class(struct request *request, const char *name, int length)
 {
 	FOREACH_CLASS (id, ~0u) {
-		if (strncmp(name, class_names[id], length) != 0 || class_names[id][length])
+		if (!is_named(class_names[id], name, length))
 			continue;
 		if (!classes[id])
-			return MLXK_FAIL(
-				-ENOTSUP, request->subject,
+			return MLXK_DECLINE(
+				NULL, -ENOTSUP, request->subject,
 				"no driver for class=%s is loaded; give EAL's -d the whole folder of drivers",
 				class_names[id]);
 		request->classes |= 1u << id;
 		return 0;
 	}
+	if (is_named("vdpa", name, length) || is_named("regex", name, length))
+		return MLXK_DECLINE(NULL, -ENOTSUP, request->subject,
+				    "mlxkit has no class=%.*s; give eth, crypto, compress or dma",
+				    length, name);
 	return MLXK_FAIL(
 		-EINVAL, request->subject,
 		"bad device argument class=%.*s; give eth, crypto, compress or dma, joined by ':'",

@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The one PCI driver, and how it comes to stand before the stock one. */
+/* The one PCI driver, how it comes to stand before the stock one, and what it leaves to that. */
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <rte_errno.h>
+#include <rte_memzone.h>
+
+#include "common/device/obstacle.h"
+#include "common/device/primary.h"
 #include "common/device/sysfs.h"
 #include "common/log.h"
 #include "common/pci/classes.h"
@@ -14,6 +19,8 @@
 #define STOCK_NAME "mlx5_pci"
 
 MLXK_LOG_DEFINE("pmd.common.mlxk")
+
+static bool stands_alone; /* MLXK_DRIVER_NAME is set. */
 
 static const struct rte_pci_id ids[] = {
 #define MLXK_ADAPTER(id, model, is_virtual) { RTE_PCI_DEVICE(MLXK_VENDOR_ID, id) },
@@ -72,11 +79,6 @@ static struct rte_pci_driver *find_stock(struct rte_pci_driver *ours)
 	return other;
 }
 
-static bool is_renamed(const struct rte_pci_driver *ours)
-{
-	return strcmp(ours->driver.name, OUR_NAME) != 0;
-}
-
 /*
  * The stock driver knows its ports by its name, and would take ours for them. It goes now, when
  * every driver has been loaded, and before the bus comes to it.
@@ -93,29 +95,90 @@ static void evict_stock(struct rte_pci_driver *ours)
 	stock->next.tqe_prev = &stock->next.tqe_next;
 }
 
+/* A memzone of this name tells secondary processes that the device is ours in the primary. */
+static void name_claim(const struct rte_pci_device *pci, char name[RTE_MEMZONE_NAMESIZE])
+{
+	char address[PCI_PRI_STR_SIZE];
+
+	rte_pci_device_name(&pci->addr, address, sizeof(address));
+	snprintf(name, RTE_MEMZONE_NAMESIZE, OUR_NAME "_%s", address);
+}
+
+static const struct rte_memzone *find_claim(const struct rte_pci_device *pci)
+{
+	char name[RTE_MEMZONE_NAMESIZE];
+
+	name_claim(pci, name);
+	return rte_memzone_lookup(name);
+}
+
+static int claim(const struct rte_pci_device *pci)
+{
+	char name[RTE_MEMZONE_NAMESIZE];
+
+	name_claim(pci, name);
+	if (mlxk_is_secondary() || rte_memzone_reserve(name, 1, SOCKET_ID_ANY, 0))
+		return 0;
+	return MLXK_FAIL(-rte_errno, pci->name, "cannot reserve a memzone (%s)",
+			 rte_strerror(rte_errno));
+}
+
+static void unclaim(const struct rte_pci_device *pci)
+{
+	if (!mlxk_is_secondary())
+		rte_memzone_free(find_claim(pci));
+}
+
+static int probe_first(struct rte_pci_driver *driver, struct rte_pci_device *pci)
+{
+	int err = claim(pci);
+
+	if (err)
+		return err;
+	mlxk_dev_take_obstacle();
+	err = mlxk_classes_probe(pci);
+	if (!err)
+		return 0;
+	unclaim(pci);
+	/* In a secondary, the stock driver would take the primary's port of ours for its own. */
+	if (!mlxk_dev_take_obstacle().declined || !find_stock(driver) || find_claim(pci))
+		return err;
+	MLXK_LOG(WARNING, pci->name, "leaving it to the stock driver");
+	return 1;
+}
+
 /* A result above 0 passes the device on to the next driver. */
 static int probe(struct rte_pci_driver *driver, struct rte_pci_device *pci)
 {
 	int skipped;
 
-	if (is_renamed(driver))
+	if (stands_alone)
 		evict_stock(driver);
+	/* It stays with the driver that has it, whatever a second probe asks for. */
 	if (rte_dev_is_probed(&pci->device))
-		skipped = pci->driver != driver;
-	else
-		skipped = is_skipped(pci);
-	if (skipped > 0 && is_renamed(driver))
+		return pci->driver == driver ? mlxk_classes_probe(pci) : 1;
+	skipped = is_skipped(pci);
+	if (skipped > 0 && stands_alone)
 		MLXK_LOG(
 			WARNING, pci->name,
 			"MLXK_SKIP leaves it to the stock driver, which MLXK_DRIVER_NAME has removed");
-	return skipped ? skipped : mlxk_classes_probe(pci);
+	return skipped ? skipped : probe_first(driver, pci);
+}
+
+static int remove_device(struct rte_pci_device *pci)
+{
+	int err = mlxk_classes_remove(pci);
+
+	if (!err)
+		unclaim(pci);
+	return err;
 }
 
 static struct rte_pci_driver driver = {
 	.driver.name = OUR_NAME,
 	.id_table = ids,
 	.probe = probe,
-	.remove = mlxk_classes_remove,
+	.remove = remove_device,
 	.dma_map = mlxk_map,
 	.dma_unmap = mlxk_unmap,
 	.drv_flags = RTE_PCI_DRV_INTR_LSC | RTE_PCI_DRV_INTR_RMV | RTE_PCI_DRV_PROBE_AGAIN,
@@ -125,11 +188,14 @@ static struct rte_pci_driver driver = {
 RTE_INIT(register_driver)
 {
 	const char *given = getenv("MLXK_DRIVER_NAME");
-	const char *name = given && *given ? strdup(given) : NULL;
 	struct rte_pci_driver *stock;
 
-	if (name)
-		driver.driver.name = name;
+	/* What drivers share with DPDK changes between point releases, this structure included. */
+	if (mlxk_dev_check_dpdk(OUR_NAME))
+		return;
+	stands_alone = given && *given;
+	if (stands_alone)
+		driver.driver.name = strdup(given) ?: OUR_NAME;
 	rte_pci_register(&driver);
 	stock = find_stock(&driver);
 	if (stock) {

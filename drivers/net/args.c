@@ -14,7 +14,12 @@
 		name, MLXK_DEVARG_IGNORED, .why = reason \
 	}
 
-#define NO_SWITCH "there are no transfer rules, and no representor ports"
+#define LIMITED(name, low, high, reason)                                          \
+	{                                                                         \
+		name, MLXK_DEVARG_LIMITED, .min = low, .max = high, .why = reason \
+	}
+
+#define NO_SWITCH "it applies only in switchdev mode"
 #define NO_PACING "sending cannot be scheduled"
 #define NO_SERVICE "counters are read when they are queried"
 #define OBSOLETE "the stock driver ignores it too"
@@ -37,19 +42,14 @@ const struct mlxk_devarg mlxk_net_devargs[] = {
 	NUMBER("txqs_min_inline", tx_inline_min_queues, 0, UINT16_MAX, 8),
 	NUMBER("vf_nl_en", vf_netlink, 0, 1, 1),
 	IGNORED("rxq_pkt_pad_en", "packets are not padded"),
-	IGNORED("delay_drop", "a frame that finds no buffer is dropped at once"),
 	IGNORED("txq_mem_algn", "each queue has pages of its own"),
-	IGNORED("dv_flow_en", "there is one flow engine, and no template API"),
 	IGNORED("reclaim_mem_mode", "a destroyed rule keeps no memory"),
 	IGNORED("max_dump_files_num", "a failed queue is logged, not dumped"),
 	IGNORED("dv_esw_en", NO_SWITCH),
 	IGNORED("fdb_def_rule_en", NO_SWITCH),
 	IGNORED("repr_matching_en", NO_SWITCH),
-	IGNORED("dv_xmeta_en", "rules carry a mark, and no metadata"),
-	IGNORED("lacp_by_user", "LACP frames are steered like any others"),
+	IGNORED("lacp_by_user", "it applies only in a hardware bond"),
 	IGNORED("decap_en", "no rule removes a tunnel's headers"),
-	IGNORED("l3_vxlan_en", "rules cannot match VXLAN-GPE"),
-	IGNORED("allow_duplicate_pattern", "the handling of duplicate rules is fixed"),
 	IGNORED("service_core", NO_SERVICE),
 	IGNORED("svc_cycle_time", NO_SERVICE),
 	IGNORED("lro_timeout_usec", "there is no LRO"),
@@ -61,6 +61,11 @@ const struct mlxk_devarg mlxk_net_devargs[] = {
 	IGNORED("txqs_max_vec", OBSOLETE),
 	IGNORED("txq_mpw_hdr_dseg_en", OBSOLETE),
 	{ "representor", MLXK_DEVARG_REFUSED, .why = "there are no representor ports" },
-	{ "tx_pp", MLXK_DEVARG_ONLY_ZERO, .why = NO_PACING },
+	LIMITED("tx_pp", 0, 0, NO_PACING),
+	LIMITED("delay_drop", 0, 0, "a frame that finds no buffer is dropped at once"),
+	LIMITED("dv_flow_en", 0, 1, "there is no template API"),
+	LIMITED("dv_xmeta_en", 0, 0, "rules carry a mark, and no metadata"),
+	LIMITED("l3_vxlan_en", 0, 0, "rules cannot match VXLAN-GPE"),
+	LIMITED("allow_duplicate_pattern", 1, 1, "a rule may always repeat another's pattern"),
 	{ 0 },
 };

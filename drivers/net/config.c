@@ -2,6 +2,7 @@
 /* What the port offers, and the settings that belong to it as a whole. */
 
 #include "common/device/primary.h"
+#include "drivers/net/link.h"
 #include "drivers/net/port.h"
 #include "drivers/net/rx/queue.h"
 #include "drivers/net/share.h"
@@ -93,10 +94,8 @@ int mlxk_port_configure(struct rte_eth_dev *eth)
 		return MLXK_PORT_FAIL(-ENOTSUP, port, "it has no loopback mode");
 	if (conf->txmode.mq_mode != RTE_ETH_MQ_TX_NONE)
 		return MLXK_PORT_FAIL(-ENOTSUP, port, "it sends with neither DCB nor VMDq");
-	if (conf->link_speeds != RTE_ETH_LINK_SPEED_AUTONEG)
-		MLXK_PORT_LOG(
-			NOTICE, port,
-			"link_speeds is ignored: the link is the kernel's; set its speed with ethtool -s");
-	err = mlxk_steering_configure(port);
+	err = mlxk_link_configure(eth);
+	if (!err)
+		err = mlxk_steering_configure(port);
 	return err ? err : mlxk_port_set_mtu(eth, eth->data->mtu);
 }

@@ -28,6 +28,7 @@ static void release_adapter(struct mlxk_port *port)
 {
 	mlxk_steering_destroy(port);
 	mlxk_netdev_withdraw(&port->netdev);
+	mlxk_link_restore(port);
 	mlxk_devx_destroy(&port->counter_set);
 	mlxk_devx_destroy(&port->tis);
 	mlxk_devx_destroy(&port->domain);
@@ -76,7 +77,10 @@ static int attach_netdev(struct mlxk_port *port)
 	int err;
 
 	port->netdev.subject = data->name;
-	port->netdev.filtered = port->args.vf_netlink && mlxk_pci_is_virtual(port->function->pci);
+	if (port->args.vf_netlink)
+		port->netdev.filter = mlxk_pci_is_virtual(port->function->pci) ?
+					      MLXK_NETDEV_VIRTUAL :
+					      MLXK_NETDEV_PHYSICAL;
 	data->mac_addrs = rte_calloc("mlxk", MLXK_MAX_MAC_ADDRS, sizeof(*data->mac_addrs), 0);
 	if (!data->mac_addrs)
 		return MLXK_PORT_FAIL(-ENOMEM, port, "out of memory");
@@ -86,7 +90,9 @@ static int attach_netdev(struct mlxk_port *port)
 	if (err)
 		return MLXK_PORT_FAIL(err, port, "cannot read its network interface (%s)",
 				      strerror(-err));
-	mlxk_netlink_get_mtu_limits(port->netdev.index, &port->min_mtu, &port->max_mtu);
+	err = mlxk_netlink_get_mtu_limits(port->netdev.index, &port->min_mtu, &port->max_mtu);
+	if (mlxk_netlink_is_shortage(err))
+		return MLXK_PORT_FAIL(err, port, "cannot use netlink (%s)", strerror(-err));
 	mlxk_xstats_choose(port);
 	/* While the interface is down, so is the port. */
 	err = mlxk_netdev_set_flag(&port->netdev, IFF_UP, true);
@@ -142,11 +148,15 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 	struct rte_eth_dev *eth;
 	struct mlxk_port *port;
 	unsigned int interface;
-	int err;
+	int err = mlxk_netdev_prepare();
 
+	if (err)
+		return MLXK_FAIL(err, name, "cannot open a socket (%s)", strerror(-err));
 	if (mlxk_is_secondary())
 		return mlxk_secondary_probe(function);
 	err = mlxk_dev_check_ethernet(function->dev, &interface);
+	if (!err && ((const struct mlxk_net_args *)args)->vf_netlink)
+		err = mlxk_dev_check_hypervisor(function->dev);
 	if (err)
 		return err;
 	eth = rte_eth_dev_pci_allocate(function->pci, sizeof(*port));

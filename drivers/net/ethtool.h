@@ -14,6 +14,12 @@ struct mlxk_ethtool_link {
 
 int mlxk_ethtool_get_link(const struct mlxk_netdev *netdev, struct mlxk_ethtool_link *link);
 
+/* Takes ethdev's link_speeds, of speeds that the link can have. It changes only what differs. */
+int mlxk_ethtool_set_speeds(struct mlxk_netdev *netdev, uint32_t link_speeds);
+
+/* Puts back the settings from before the first change, if there was one. */
+int mlxk_ethtool_restore_speeds(struct mlxk_netdev *netdev);
+
 typedef void mlxk_ethtool_visitor(const char *name, uint64_t value, void *context);
 
 /* Shows `visit` each counter. Their number and order change with the kernel's own queues. */

@@ -5,8 +5,13 @@
 
 #include "drivers/net/port.h"
 
-/* Reads the link anew, and tells the program of a change. A link that cannot be read is down. */
+/* Reads the link anew, and tells the program of a change. A failure keeps the last reading. */
 int mlxk_link_update(struct rte_eth_dev *eth, int wait);
+
+/* Applies link_speeds, or refuses it. The speeds hold until the opposite call. */
+int mlxk_link_configure(struct rte_eth_dev *eth);
+int mlxk_link_restore(struct mlxk_port *port);
+
 int mlxk_link_set_up(struct rte_eth_dev *eth);
 int mlxk_link_set_down(struct rte_eth_dev *eth);
 int mlxk_link_get_pause(struct rte_eth_dev *eth, struct rte_eth_fc_conf *conf);

@@ -7,22 +7,27 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <linux/sockios.h>
 
+static int ioctl_socket = -1;
+
+int mlxk_netdev_prepare(void)
+{
+	if (ioctl_socket < 0)
+		ioctl_socket = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	return ioctl_socket < 0 ? -errno : 0;
+}
+
 static int request(const struct mlxk_netdev *netdev, unsigned long command, struct ifreq *ifr)
 {
-	int fd, err;
+	/* Not if_indextoname(), which opens a socket of its own. */
+	struct ifreq named = { .ifr_ifindex = (int)netdev->index };
 
-	if (!if_indextoname(netdev->index, ifr->ifr_name))
-		return -ENODEV;
-	fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	if (fd < 0)
+	if (ioctl(ioctl_socket, SIOCGIFNAME, &named))
 		return -errno;
-	err = ioctl(fd, command, ifr) ? -errno : 0;
-	close(fd);
-	return err;
+	memcpy(ifr->ifr_name, named.ifr_name, sizeof(ifr->ifr_name));
+	return ioctl(ioctl_socket, command, ifr) ? -errno : 0;
 }
 
 int mlxk_netdev_get_address(const struct mlxk_netdev *netdev, struct rte_ether_addr *address)

@@ -9,15 +9,30 @@
 
 #include <rte_ether.h>
 
+/* Whether a switch before the port drops what the interface has not asked for. */
+enum mlxk_netdev_filter {
+	MLXK_NETDEV_LEFT_ALONE, /* With vf_nl_en=0 the interface is prepared from outside. */
+	MLXK_NETDEV_VIRTUAL, /* It does. */
+	MLXK_NETDEV_PHYSICAL, /* It may, if the port is shared with other functions. */
+};
+
 struct mlxk_netdev {
 	unsigned int index; /* The name may change under us. */
 	const char *subject; /* For messages. */
-	/* The adapter's switch drops what the interface has not asked for: a VF, with vf_nl_en. */
-	bool filtered;
+	enum mlxk_netdev_filter filter;
+	bool warned;
 	unsigned int raised_flags;
 	unsigned int added_count;
-	struct rte_ether_addr *added; /* In the primary's own memory. */
+	/* These two are in the primary's own memory. */
+	struct rte_ether_addr *added;
+	union mlxk_ethtool_settings *found_settings;
 };
+
+/*
+ * Opens the socket for the calls below, under the PCI driver's lock. The process keeps it, so that
+ * they work while it is out of descriptors.
+ */
+int mlxk_netdev_prepare(void);
 
 int mlxk_netdev_get_address(const struct mlxk_netdev *netdev, struct rte_ether_addr *address);
 int mlxk_netdev_get_mtu(const struct mlxk_netdev *netdev, uint16_t *mtu);
@@ -37,16 +52,16 @@ static inline const char *mlxk_netdev_cure(int err)
 }
 
 /*
- * admit.c. These do nothing unless the interface is `filtered`, and need CAP_NET_ADMIN only to
- * change something. They log a failure, which changes nothing.
+ * admit.c. These need CAP_NET_ADMIN only to change something. They log a failure, which changes
+ * nothing. On a physical function it is only a warning: most have no switch before them.
  */
 
 /* Takes the port's whole list, unicast and multicast. Zero addresses and repeats may be in it. */
 int mlxk_netdev_admit_addresses(struct mlxk_netdev *netdev, const struct rte_ether_addr *addresses,
 				unsigned int count);
 
-/* `flag` is IFF_PROMISC or IFF_ALLMULTI. On an untrusted VF it succeeds, to no effect. */
-int mlxk_netdev_admit_all(struct mlxk_netdev *netdev, unsigned int flag, bool on);
+/* On an untrusted VF it succeeds, to no effect. A failure may leave one of the two changed. */
+int mlxk_netdev_admit_modes(struct mlxk_netdev *netdev, bool promiscuous, bool all_multicast);
 
 /* Takes back all that those two have asked for. */
 void mlxk_netdev_withdraw(struct mlxk_netdev *netdev);

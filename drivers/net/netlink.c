@@ -4,6 +4,7 @@
 #include "drivers/net/netlink.h"
 
 #include <errno.h>
+#include <pthread.h>
 
 #include <libmnl/libmnl.h>
 #include <linux/rtnetlink.h>
@@ -29,29 +30,41 @@ static int open_socket(int flags, unsigned int groups, struct mnl_socket **opene
 }
 
 /* Sends the request, and gives each answer to `visit` until the kernel acknowledges. */
-static int exchange(struct nlmsghdr *request, mnl_cb_t visit, void *context)
+static int converse(struct mnl_socket *socket, const struct nlmsghdr *request, mnl_cb_t visit,
+		    void *context)
 {
 	char answer[BUFFER_BYTES] __rte_aligned(sizeof(uint32_t));
-	struct mnl_socket *socket = NULL;
-	int state, err = open_socket(0, 0, &socket);
+	int state = mnl_socket_sendto(socket, request, request->nlmsg_len) < 0 ? MNL_CB_ERROR :
+										 MNL_CB_OK;
 
-	if (err)
-		return err;
-	request->nlmsg_flags |= NLM_F_REQUEST | NLM_F_ACK;
-	request->nlmsg_seq = 1;
-	state = mnl_socket_sendto(socket, request, request->nlmsg_len) < 0 ? MNL_CB_ERROR :
-									     MNL_CB_OK;
 	while (state == MNL_CB_OK) {
 		ssize_t bytes = mnl_socket_recvfrom(socket, answer, sizeof(answer));
 
-		if (bytes >= 0)
+		if (bytes < 0)
+			state = errno == EINTR ? MNL_CB_OK : MNL_CB_ERROR;
+		/* A request that failed may have left answers behind. */
+		else if (((const struct nlmsghdr *)answer)->nlmsg_seq == request->nlmsg_seq)
 			state = mnl_cb_run(answer, bytes, request->nlmsg_seq,
 					   mnl_socket_get_portid(socket), visit, context);
-		else if (errno != EINTR)
-			state = MNL_CB_ERROR;
 	}
-	err = state == MNL_CB_ERROR ? -errno : 0;
-	mnl_socket_close(socket);
+	return state == MNL_CB_ERROR ? -errno : 0;
+}
+
+/* The process keeps the socket from its first probe on: it may be out of descriptors later. */
+static int exchange(struct nlmsghdr *request, mnl_cb_t visit, void *context)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static struct mnl_socket *socket;
+	static uint32_t sequence;
+	int err;
+
+	pthread_mutex_lock(&lock);
+	request->nlmsg_flags |= NLM_F_REQUEST | NLM_F_ACK;
+	request->nlmsg_seq = ++sequence;
+	err = socket ? 0 : open_socket(0, 0, &socket);
+	if (!err)
+		err = converse(socket, request, visit, context);
+	pthread_mutex_unlock(&lock);
 	return err;
 }
 

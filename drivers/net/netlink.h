@@ -3,11 +3,18 @@
 #ifndef MLXK_NET_NETLINK_H
 #define MLXK_NET_NETLINK_H
 
+#include <errno.h>
 #include <stdbool.h>
 
 #include <rte_ether.h>
 
 struct mnl_socket;
+
+/* Whether a call failed for a passing want, not because a sandbox forbids netlink. */
+static inline bool mlxk_netlink_is_shortage(int err)
+{
+	return err == -EMFILE || err == -ENFILE || err == -ENOMEM || err == -ENOBUFS;
+}
 
 /* Leaves a limit that the kernel does not tell as it was. */
 int mlxk_netlink_get_mtu_limits(unsigned int index, uint16_t *min, uint16_t *max);

@@ -72,13 +72,13 @@ int mlxk_model_init(struct mlxk_model *model, const char *name, char *error, siz
 		return -EINVAL;
 	}
 	*model = (struct mlxk_model){ .pf_device_id = card->pf_device_id,
-				      .vf_device_id = card->vf_device_id,
-				      .speed_mbps = card->speed_mbps };
+				      .vf_device_id = card->vf_device_id };
 	snprintf(model->name, sizeof(model->name), "%s", card->name);
 	snprintf(model->product, sizeof(model->product), "%s", card->product);
 	memcpy(model->firmware, card->firmware, sizeof(model->firmware));
 	for (size_t i = 0; i < COUNT(properties); i++)
 		*value_of(model, &properties[i]) = properties[i].initial;
+	model->speed_mbps = card->speed_mbps;
 	for (const char *const *change = card->differences; *change && !err; change++)
 		err = mlxk_model_set(model, *change, error, error_size);
 	return err;

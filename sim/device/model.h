@@ -59,6 +59,14 @@ enum {
 	MLXK_MODEL_GLUE_MISSING,
 	MLXK_MODEL_GLUE_FOREIGN
 };
+enum {
+	MLXK_MODEL_ESWITCH_LEGACY,
+	MLXK_MODEL_ESWITCH_SWITCHDEV
+};
+enum {
+	MLXK_MODEL_HYPERVISOR_NONE,
+	MLXK_MODEL_HYPERVISOR_VMWARE
+};
 
 struct mlxk_model {
 	char name[16]; /* "cx6dx" */
@@ -66,7 +74,6 @@ struct mlxk_model {
 	uint16_t pf_device_id;
 	uint16_t vf_device_id;
 	uint16_t firmware[3]; /* major, minor, sub-minor */
-	uint32_t speed_mbps;
 #define PROPERTY(name, initial, max, words, help) uint32_t name;
 #include "sim/device/properties.def"
 #undef PROPERTY
@@ -93,6 +100,16 @@ static inline bool mlxk_model_is_mlx4(const struct mlxk_model *model)
 static inline bool mlxk_model_is_ethernet(const struct mlxk_model *model)
 {
 	return model->link_layer == 0;
+}
+
+static inline bool mlxk_model_manages_switch(const struct mlxk_model *model)
+{
+	return model->eswitch == MLXK_MODEL_ESWITCH_SWITCHDEV && !model->vf;
+}
+
+static inline bool mlxk_model_is_bonded(const struct mlxk_model *model, unsigned int port)
+{
+	return model->lag && !model->vf && port < 2;
 }
 
 static inline bool mlxk_model_keeps_real_time(const struct mlxk_model *model)

@@ -159,6 +159,21 @@ static bool deliver(struct mlxk_adapter *adapter, const struct sim_packet *packe
 	return true;
 }
 
+/* Where functions share the port, each gets only what its interface has asked for. */
+static bool passes_switch(const struct mlxk_adapter *adapter, const uint8_t *frame)
+{
+	const struct mlxk_model *model = &adapter->model;
+	const bool is_tagged = frame[12] == 0x81 && frame[13] == 0;
+
+	if (!model->vf)
+		return !(frame[0] & 1 ? model->vf_multicast : model->multi_pf) ||
+		       sim_netdev_wants(&adapter->shared->netdev, frame, true);
+	/* A VLAN is asked for by making an interface for it, which is not modelled. */
+	if (is_tagged && model->hypervisor == MLXK_MODEL_HYPERVISOR_VMWARE)
+		return false;
+	return sim_netdev_wants(&adapter->shared->netdev, frame, model->trusted);
+}
+
 /* Returns false if the frame is to be offered again. */
 static bool take_in(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t length,
 		    bool may_wait)
@@ -169,9 +184,7 @@ static bool take_in(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t
 	struct sim_verdict verdict;
 	struct sim_packet packet;
 
-	/* The e-switch passes a virtual function only what its netdev has asked for. */
-	if (oversize ||
-	    (model->vf && !sim_netdev_wants(&adapter->shared->netdev, frame, model->trusted))) {
+	if (oversize || !passes_switch(adapter, frame)) {
 		if (may_wait && !is_settled(adapter))
 			return false;
 		add(&counters->rx_oversize, oversize);

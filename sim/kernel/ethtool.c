@@ -19,7 +19,7 @@ enum {
 
 static const struct {
 	uint32_t mbps;
-	enum ethtool_link_mode_bit_indices bit;
+	unsigned int bit;
 } link_modes[] = {
 	{ 1000, ETHTOOL_LINK_MODE_1000baseKX_Full_BIT },
 	{ 10000, ETHTOOL_LINK_MODE_10000baseKR_Full_BIT },
@@ -28,6 +28,8 @@ static const struct {
 	{ 50000, ETHTOOL_LINK_MODE_50000baseCR2_Full_BIT },
 	{ 100000, ETHTOOL_LINK_MODE_100000baseCR4_Full_BIT },
 	{ 200000, ETHTOOL_LINK_MODE_200000baseCR4_Full_BIT },
+	{ 400000, ETHTOOL_LINK_MODE_400000baseCR8_Full_BIT },
+	{ 800000, 93 }, /* 800000baseCR8, which older headers lack. */
 };
 
 static void set_bit(uint32_t *mask, unsigned int bit)
@@ -39,7 +41,7 @@ static int get_link_settings(unsigned int port, void *request)
 {
 	struct ethtool_link_settings *settings = request;
 	uint32_t masks[MASK_COUNT][MASK_WORDS] = { 0 };
-	uint32_t forced = sim_netdev(port)->forced_mbps;
+	bool forced = sim_netdev(port)->forced;
 	uint32_t fastest = sim_run()->model.speed_mbps;
 	bool agreed = settings->link_mode_masks_nwords == MASK_WORDS;
 	bool up = sim_port_link_is_up(port);
@@ -51,12 +53,8 @@ static int get_link_settings(unsigned int port, void *request)
 	};
 	if (!agreed)
 		return 0;
-	settings->speed = forced ? forced : fastest;
-	settings->duplex = DUPLEX_FULL;
-	if (!up) {
-		settings->speed = (uint32_t)SPEED_UNKNOWN;
-		settings->duplex = DUPLEX_UNKNOWN;
-	}
+	settings->speed = (uint32_t)SPEED_UNKNOWN;
+	settings->duplex = up ? DUPLEX_FULL : DUPLEX_UNKNOWN;
 	settings->port = PORT_DA;
 	settings->autoneg = forced ? AUTONEG_DISABLE : AUTONEG_ENABLE;
 	set_bit(masks[SUPPORTED], ETHTOOL_LINK_MODE_Autoneg_BIT);
@@ -65,8 +63,11 @@ static int get_link_settings(unsigned int port, void *request)
 		set_bit(masks[ADVERTISED], ETHTOOL_LINK_MODE_Autoneg_BIT);
 	for (size_t i = 0; i < COUNT(link_modes) && link_modes[i].mbps <= fastest; i++) {
 		set_bit(masks[SUPPORTED], link_modes[i].bit);
-		if (!forced || forced == link_modes[i].mbps)
-			set_bit(masks[ADVERTISED], link_modes[i].bit);
+		if (sim_netdev(port)->barred_modes & 1U << i)
+			continue;
+		set_bit(masks[ADVERTISED], link_modes[i].bit);
+		if (up)
+			settings->speed = link_modes[i].mbps;
 	}
 	memcpy(settings->link_mode_masks, masks, sizeof(masks));
 	return 0;
@@ -75,21 +76,25 @@ static int get_link_settings(unsigned int port, void *request)
 static int set_link_settings(unsigned int port, void *request)
 {
 	const struct ethtool_link_settings *settings = request;
+	const uint32_t *advertised = &settings->link_mode_masks[(size_t)ADVERTISED * MASK_WORDS];
+	const struct mlxk_model *model = &sim_run()->model;
+	bool forced = settings->autoneg != AUTONEG_ENABLE;
+	uint32_t modes = 0;
 
 	if (settings->link_mode_masks_nwords != MASK_WORDS)
 		return -EINVAL;
-	if (settings->autoneg == AUTONEG_ENABLE) {
-		sim_netdev(port)->forced_mbps = 0;
-		return 0;
+	for (size_t i = 0; i < COUNT(link_modes) && link_modes[i].mbps <= model->speed_mbps; i++)
+		if (forced ? link_modes[i].mbps == settings->speed :
+			     advertised[link_modes[i].bit / 32] & 1U << link_modes[i].bit % 32)
+			modes |= 1U << i;
+	if (!modes)
+		return -EINVAL;
+	/* The port is not a VF's to change, and Linux does not pass the firmware's answer on. */
+	if (!model->vf) {
+		sim_netdev(port)->forced = forced;
+		sim_netdev(port)->barred_modes = ~modes;
 	}
-	for (size_t i = 0; i < COUNT(link_modes); i++) {
-		if (link_modes[i].mbps == settings->speed &&
-		    settings->speed <= sim_run()->model.speed_mbps) {
-			sim_netdev(port)->forced_mbps = settings->speed;
-			return 0;
-		}
-	}
-	return -EINVAL;
+	return 0;
 }
 
 static int get_link(unsigned int port, void *request)

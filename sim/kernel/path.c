@@ -14,6 +14,7 @@
 static const char *const device_trees[] = {
 	"/sys/bus/pci",
 	"/sys/bus/auxiliary",
+	"/sys/class/dmi/id/sys_vendor",
 	"/sys/class/infiniband",
 	"/sys/class/infiniband_*",
 	"/sys/module/mlx[45]_ib",

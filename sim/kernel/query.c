@@ -8,6 +8,7 @@
 #include "sim/kernel/sysfs.h"
 #include "sim/kernel/uverbs.h"
 
+#define UPLINK_VPORT 0xffff
 #define RAW_PACKET_QPS (1 << IB_UVERBS_QPT_RAW_PACKET)
 
 /* Values of the InfiniBand specification that the kernel's user headers do not name. */
@@ -36,6 +37,14 @@ enum {
 	SPEED_UNIT_MBPS = 100,
 };
 
+/* A switch's manager has a port for each vport. With no VFs, those are its own and the uplink. */
+static unsigned int count_ports(void)
+{
+	const struct mlxk_model *model = &sim_run()->model;
+
+	return mlxk_model_manages_switch(model) || model->dual_port_roce ? 2 : 1;
+}
+
 struct ib_uverbs_query_device_resp sim_describe_device(unsigned int port)
 {
 	const struct mlxk_model *model = &sim_run()->model;
@@ -61,7 +70,7 @@ struct ib_uverbs_query_device_resp sim_describe_device(unsigned int port)
 		.max_qp_init_rd_atom = 16,
 		.max_pkeys = 1,
 		.local_ca_ack_delay = 16,
-		.phys_port_cnt = 1,
+		.phys_port_cnt = count_ports(),
 	};
 
 	if (!sim_is_mlx4())
@@ -157,7 +166,10 @@ static int query_device_ex(struct sim_call *call)
 
 static int check_port(const struct sim_call *call, uint16_t id)
 {
-	return sim_number(call, id) == 1 ? 0 : sim_refuse(call, EINVAL, "the only port is 1");
+	if (sim_number(call, id) >= 1 && sim_number(call, id) <= count_ports())
+		return 0;
+	return sim_refuse(call, EINVAL,
+			  count_ports() > 1 ? "the ports are 1 and 2" : "the only port is 1");
 }
 
 static int query_port(struct sim_call *call)
@@ -237,15 +249,23 @@ static int query_gid_table(struct sim_call *call)
 	return 0;
 }
 
-/* The stock driver asks for the e-switch's view of the port, and there is no e-switch. */
+/* The e-switch's view of the port: see fill_switchdev_info() in Linux's std_types.c. */
 static int query_vport(struct sim_call *call)
 {
-	struct mlx5_ib_uapi_query_port nothing = { 0 };
+	struct mlx5_ib_uapi_query_port info = { 0 };
 	int err = check_port(call, MLX5_IB_ATTR_QUERY_PORT_PORT_NUM);
 
-	if (!err)
-		sim_write(call, MLX5_IB_ATTR_QUERY_PORT, &nothing, sizeof(nothing));
-	return err;
+	if (err)
+		return err;
+	if (mlxk_model_manages_switch(&sim_run()->model)) {
+		/* Only the uplink, which comes last, has a representor. */
+		if (sim_number(call, MLX5_IB_ATTR_QUERY_PORT_PORT_NUM) != count_ports())
+			return -EOPNOTSUPP;
+		info.flags = MLX5_IB_UAPI_QUERY_PORT_VPORT;
+		info.vport = UPLINK_VPORT;
+	}
+	sim_write(call, MLX5_IB_ATTR_QUERY_PORT, &info, sizeof(info));
+	return 0;
 }
 
 /* clang-format off */

@@ -141,6 +141,8 @@ static void write_netdev(struct writer *writer, unsigned int index)
 	put(writer, "ifindex", "%u", port->netdev.ifindex);
 	put(writer, "type", "1");
 	link_device(writer, port);
+	if (mlxk_model_is_bonded(&sim_run()->model, index))
+		enter(writer, "/sys/class/net/%s/bonding_slave", port->netdev.name);
 }
 
 static void write_verbs(struct writer *writer, unsigned int index)
@@ -150,6 +152,12 @@ static void write_verbs(struct writer *writer, unsigned int index)
 	char name[32], node[32];
 
 	snprintf(name, sizeof(name), "%s_%u", mlxk_model_family(model), index);
+	/* A bond has one verbs device, under its first function. */
+	if (mlxk_model_is_bonded(model, index)) {
+		if (index)
+			return;
+		strcpy(name, "mlx5_bond_0");
+	}
 	enter(writer, "/sys/bus/pci/devices/%s/infiniband", port->pci_address);
 	put_link(writer, name, "../../../../../class/infiniband/", name);
 	enter(writer, "/sys/class/infiniband/%s", name);
@@ -219,6 +227,10 @@ int sim_sysfs_build(void)
 
 	enter(&writer, "/sys/bus/auxiliary/devices");
 	enter(&writer, "/sys/bus/pci/devices");
+	if (model->hypervisor == MLXK_MODEL_HYPERVISOR_VMWARE) {
+		enter(&writer, "/sys/class/dmi/id");
+		put(&writer, "sys_vendor", "VMware, Inc.");
+	}
 	if (model->mlx5_ib)
 		enter(&writer, "/sys/module/%s_ib", mlxk_model_family(model));
 	if (model->ib_uverbs) {

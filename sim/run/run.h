@@ -35,7 +35,8 @@ struct sim_netdev {
 	_Atomic uint32_t mtu;
 	_Atomic uint32_t flags; /* IFF_UP, IFF_PROMISC, IFF_ALLMULTI and so on. */
 	_Atomic bool unplugged; /* No carrier, whatever the flags say. */
-	_Atomic uint32_t forced_mbps; /* 0 while the speed is negotiated. */
+	_Atomic bool forced; /* The speed is not negotiated. */
+	_Atomic uint32_t barred_modes; /* A bit for each link mode that is not advertised. */
 	_Atomic bool rx_pause;
 	_Atomic bool tx_pause;
 	_Atomic uint64_t extra_macs[SIM_MAX_MACS]; /* Added by netlink; 0 marks a free slot. */

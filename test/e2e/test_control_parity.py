@@ -50,6 +50,7 @@ def test_link_mtu_pause_and_module(mlxk, model):
         return link(testpmd, ["Link status"]), interface(testpmd)
 
     def script(testpmd):
+        testpmd.ask("set promisc 0 off")
         module = re.findall(r"(?m)^0.*", testpmd.ask("show port 0 module_eeprom"))
         assert len(module) == 640 // 16
         seen = [link(testpmd), interface(testpmd), module]
@@ -118,8 +119,17 @@ def test_what_the_kernel_is_asked_for(mlxk, vf):
             seen.append(interface(testpmd))
         return seen
 
-    seen = on_both(mlxk, script, options=["--wire", "loopback", f"--set=vf={vf}"])
-    assert seen[2][1] == ([GROUP, FRIEND] if vf else [])
+    options = ["--wire", "loopback", f"--set=vf={vf}"]
+    if vf:
+        seen = on_both(mlxk, script, options=options)
+    else:
+        # The stock driver asks nothing for a physical function, and so misses frames.
+        testpmd = DpdkTestpmd(mlxk, options=options)
+        seen = script(testpmd)
+        testpmd.quit()
+        modes = [re.findall("PROMISC|ALLMULTI", flags) for flags, _ in seen]
+        assert modes == [["ALLMULTI"]] * 3 + [[]] + [["ALLMULTI"]] * 2
+    assert seen[2][1] == [GROUP, FRIEND] and seen[-1][1] == [GROUP]
 
 
 def test_removal(mlxk):

@@ -2,6 +2,7 @@
 """debian/ keeps up with the build. buildtools/check-install builds and tries the packages."""
 
 import json
+import re
 import shutil
 from fnmatch import fnmatchcase
 
@@ -16,6 +17,11 @@ def introspect(build, topic):
 def test_the_versions_agree(build):
     version = introspect(build, "projectinfo")["version"]
     assert (SOURCE / "debian/changelog").read_text().startswith(f"mlxkit ({version}) ")
+
+
+def test_no_package_holds_an_upgrade_of_dpdk_back():
+    lines = "".join((SOURCE / "debian" / name).read_text() for name in ("control", "rules"))
+    assert not re.search(r"(librte|dpdk).*\((<<|<=|=) ", lines)
 
 
 def test_each_installed_file_is_in_one_package(build):

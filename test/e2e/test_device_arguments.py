@@ -7,7 +7,7 @@ import pytest
 from control_support import OURS, STOCK, DpdkTestpmd
 from harness import PORTS, SOURCE, eal
 
-KINDS = {"NUMBER": "Honoured", "IGNORED": "Ignored", "REFUSED": "Refused", "ONLY_ZERO": "Refused"}
+KINDS = {"NUMBER": "Honoured", "IGNORED": "Ignored", "REFUSED": "Declined"}
 CONSTANTS = {"UINT16_MAX": "65535", "MLXK_DEVARG_UNSET": "automatic"}
 
 
@@ -18,6 +18,8 @@ def documented():
         title = section.partition("\n")[0]
         for keys, *cells in (row.split(" | ") for row in re.findall(r"(?m)^\| (`.*) \|$", section)):
             values = (*cells[0].split("–"), cells[1]) if title == "Honoured" else ()
+            if title == "Declined" and cells[0] != "none":
+                values = tuple(cells[0].split(", "))
             for key in re.findall(r"`([a-z0-9_]+)`", keys):
                 assert key not in found
                 found[key] = (title, *values)
@@ -32,10 +34,13 @@ def test_the_manual_lists_the_tables():
     tables |= {key: ("Ignored",) for key in re.findall(r'IGNORED\("(\w+)"', source)}
     for key, *values in re.findall(r'NUMBER\("(\w+)",\s+\w+,\s+(\w+),\s+(\w+),\s+(\w+)\)', source):
         tables[key] = ("Honoured", *(CONSTANTS.get(value, value) for value in values))
+    for key, low, high in re.findall(r'LIMITED\("(\w+)",\s+(\d+),\s+(\d+)', source):
+        tables[key] = ("Declined", *map(str, range(int(low), int(high) + 1)))
     assert documented() == tables and len(tables) > 40
 
 
 def test_the_probe_does_what_the_manual_says(mlxk):
+    mlxk.env["MLXK_DRIVER_NAME"] = OURS  # With no stock driver, a declined probe fails.
     testpmd = DpdkTestpmd(mlxk)
 
     def attach(argument):
@@ -52,6 +57,7 @@ def test_the_probe_does_what_the_manual_says(mlxk):
             attached, log = attach(f"{key}={int(values[1]) + 1}")
             assert not attached and f"from {values[0]} to {values[1]}" in log
         else:
+            assert [attach(f"{key}={value}") for value in values] == [(True, "")] * len(values)
             attached, log = attach(f"{key}=2")
             assert attached == (section == "Ignored")
             assert f"{key}=2 is {'ignored' if attached else 'not supported'}: " in log
@@ -80,7 +86,7 @@ def test_our_ports_carry_the_new_name(mlxk):
     mlxk.env["MLXK_DRIVER_NAME"] = STOCK
     testpmd = DpdkTestpmd(mlxk, "--forward-mode=rxonly", driver=STOCK,
                           options=["--wire", "loopback"],
-                          eal_args=[*mlxk.load_drivers(), *eal(f"{PORTS[0]},dv_flow_en=1")])
+                          eal_args=[*mlxk.load_drivers(), *eal(f"{PORTS[0]},dv_esw_en=1")])
     testpmd.ask("start tx_first")
     testpmd.wait_for("show port stats 0", "RX-packets", 32)
-    assert "dv_flow_en=1 is ignored" in testpmd.quit().stderr
+    assert "dv_esw_en=1 is ignored" in testpmd.quit().stderr

@@ -76,15 +76,12 @@ def test_adapters_are_listed_in_order_or_as_named(mlxk):
 
 # The settings, the problem's id, and what the user is told to type.
 STAGED = [
-    ("glue=missing", "no_glue", "MLXK_GLUE_PATH"),
-    ("glue=foreign", "glue_version", "from one release"),
     ("driver=vfio", "wrong_driver", f"bound to vfio-pci, .* dpdk-devbind.py -b mlx5_core {PORT}"),
     ("mlx5_ib=0", "no_module", "mlx5_ib is not loaded; run: modprobe -a ib_uverbs mlx5_ib"),
     ("ib_uverbs=0", "no_module", "ib_uverbs is not loaded; run: modprobe -a ib_uverbs mlx5_ib"),
     ("verbs_here=0", "no_verbs_device", "rdma dev set"),
     ("device_node=missing", "no_device_node", "--device /dev/infiniband/uverbs0"),
     ("device_node=forbidden", "node_forbidden", r"chmod a\+rw /dev/infiniband/uverbs0"),
-    ("devx=0", "no_devx", f"mlxconfig -d {PORT} set UCTX_EN=1"),
     ("link_layer=infiniband", "infiniband", f"mlxconfig -d {PORT} set LINK_TYPE_P1=2"),
     ("interface_here=0", "no_interface", "ip link set"),
     ("net_raw=0", "no_net_raw", "setcap cap_net_raw"),
@@ -99,6 +96,7 @@ def diagnose(mlxk, settings, name, cure, *arguments):
     problem, = problems_of(findings(mlxk, *arguments, settings=settings, before=LOW_LIMIT,
                                     status=1))
     assert problem["id"] == name and re.search(cure, problem["message"])
+    assert problem["declined"] == (name == "no_rdma_core")
     assert re.search(rf"(?m)^\| .*`{name}`.* \| .*{settings}`", MANUAL)
     return problem["message"]
 

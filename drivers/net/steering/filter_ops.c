@@ -7,17 +7,15 @@
 #include "drivers/net/rx/queue.h"
 #include "drivers/net/steering/state.h"
 
-/* A virtual function also has to ask the adapter's switch, through the kernel. */
+/* The port also has to ask the adapter's switch, through the kernel. */
 static int admit(struct mlxk_port *port, const struct mlxk_filter_settings *settings)
 {
 	struct mlxk_netdev *netdev = &port->netdev;
 	int err = mlxk_netdev_admit_addresses(netdev, settings->addresses, settings->address_count);
 
-	if (!err)
-		err = mlxk_netdev_admit_all(netdev, IFF_PROMISC, settings->promiscuous);
-	if (!err)
-		err = mlxk_netdev_admit_all(netdev, IFF_ALLMULTI, settings->all_multicast);
-	return err;
+	return err   ?:
+		       mlxk_netdev_admit_modes(netdev, settings->promiscuous,
+					       settings->all_multicast);
 }
 
 /* Locks the port's steering, and returns its settings for `commit`. */

@@ -256,7 +256,7 @@ TEST(only_a_virtual_function_needs_privilege_for_its_filters)
 	test_log_begin();
 	assert_int_equal(rte_eth_dev_mac_addr_add(port.id, &further, 0), expected);
 	assert_int_equal(rte_eth_promiscuous_enable(port.id), expected);
-	assert_int_equal(!!strstr(test_log_end(), "CAP_NET_ADMIN"), !!expected);
+	test_assert_logged(expected ? "CAP_NET_ADMIN" : "only if other functions share the port");
 	assert_int_equal(rte_eth_promiscuous_get(port.id), !expected);
 	test_port_close(&port);
 }

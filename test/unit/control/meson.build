@@ -19,6 +19,11 @@ loopback = ['--wire', 'loopback']
 unit_runs += [
   {'suite': 'features_autotest',
    'env': {'MLXK_TEST_DOC': meson.project_source_root() / 'doc'}},
+  {'suite': 'fast_link_autotest', 'sim': ['--strict', '--set', 'speed_mbps=800000']},
+  {'suite': 'foreign_link_autotest', 'sim': container},
+  {'suite': 'foreign_link_autotest', 'variant': 'vf', 'sim': ['--strict', '--set', 'vf=1']},
+  {'suite': 'shared_port_autotest',
+   'sim': ['--strict', '--set', 'vf_multicast=1', '--set', 'multi_pf=1']},
   {'suite': 'limits_autotest'},
   {'suite': 'link_autotest'},
   {'suite': 'link_autotest', 'variant': 'real-time-mode',

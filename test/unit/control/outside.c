@@ -5,6 +5,7 @@
 
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,6 +37,29 @@ bool test_shell(unsigned int device, const char *command)
 	assert_int_equal(posix_spawnp(&child, shell, NULL, NULL, words, environ), 0);
 	assert_int_equal(waitpid(child, &status, 0), child);
 	return status == 0;
+}
+
+static struct rlimit usual_limit;
+static int held[256];
+static unsigned int held_count;
+
+void test_use_up_descriptors(unsigned int spare)
+{
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual_limit), 0);
+	assert_int_equal(
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ RTE_DIM(held), usual_limit.rlim_max }),
+		0);
+	while ((held[held_count] = dup(STDERR_FILENO)) >= 0)
+		held_count++;
+	while (spare--)
+		close(held[--held_count]);
+}
+
+void test_free_descriptors(void)
+{
+	while (held_count)
+		close(held[--held_count]);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual_limit), 0);
 }
 
 static void add_one(void *count)

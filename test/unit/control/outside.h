@@ -14,6 +14,10 @@ void test_pause(unsigned int tries, const char *what);
 /* Runs a shell command in which $IF is the device's interface. True if it succeeds. */
 bool test_shell(unsigned int device, const char *command);
 
+/* Opens files until only `spare` more can be, as a server's clients would; and closes them. */
+void test_use_up_descriptors(unsigned int spare);
+void test_free_descriptors(void);
+
 /* Counts the port's events of one type in `*count`, until the opposite call. */
 void test_count_events(const struct test_port *port, enum rte_eth_event_type type,
 		       unsigned int *count);

@@ -30,7 +30,7 @@ TEST(no_arguments)
 
 TEST(published_tuning_lines)
 {
-	forward_with("txq_inline_max=0,dv_flow_en=2");
+	forward_with("txq_inline_max=0,dv_flow_en=1");
 	forward_with("txq_inline_min=1,txq_inline_max=700");
 	forward_with(
 		"mprq_en=1,rxqs_min_mprq=1,mprq_log_stride_num=9,txq_inline_mpw=128,rxq_pkt_pad_en=1");
@@ -66,10 +66,6 @@ TEST(a_refused_argument_is_named_and_leaves_nothing)
 	} cases[] = {
 		{ "mprq_enn=1", "unknown device argument mprq_enn" },
 		{ "mprq_en=1,keytag=0", "unknown device argument keytag" },
-		{ "txq_inline_max=0,dv_flow_en=2,tx_pp=500", "tx_pp=500 is not supported" },
-		{ "representor=[0-3]", "representor=[0-3] is not supported" },
-		{ "class=vdpa", "class=vdpa" },
-		{ "class=eth:regex", "class=regex" },
 		{ "class=eth:", "class=;" },
 		{ "mprq_en=yes", "mprq_en=yes; give a number from 0 to 1" },
 		{ "mprq_en", "mprq_en=; give a number" },
@@ -91,6 +87,66 @@ TEST(a_refused_argument_is_named_and_leaves_nothing)
 		assert_int_equal(mlxk_sim_objects(0, NULL, NULL, 0), 0);
 	}
 	forward_with("");
+}
+
+static const char *driver_of(unsigned int device)
+{
+	struct rte_eth_dev_info info;
+	uint16_t id;
+
+	assert_int_equal(rte_eth_dev_get_port_by_name(test_device_address(device), &id), 0);
+	assert_int_equal(rte_eth_dev_info_get(id, &info), 0);
+	return info.driver_name;
+}
+
+TEST(only_a_first_probe_is_left_to_the_stock_driver)
+{
+	struct test_port port;
+	char again[64];
+
+	snprintf(again, sizeof(again), "%s,allow_duplicate_pattern=0", test_device_address(0));
+	test_port_probe(&port, &(struct test_setup){ 0 });
+	test_log_begin();
+	rte_dev_probe(again); /* EAL reports no failure for a device that is probed. */
+	test_assert_logged("allow_duplicate_pattern=0 is not supported");
+	assert_string_equal(driver_of(0), "mlxk_pci");
+	assert_int_equal(rte_eth_dev_close(port.id), 0);
+	rte_dev_probe(again);
+	assert_int_equal(rte_eth_dev_get_port_by_name(test_device_address(0), &port.id), -ENODEV);
+
+	test_log_begin();
+	assert_int_equal(test_device_probe(0, "allow_duplicate_pattern=0"), 0);
+	test_assert_logged("leaving it to the stock driver");
+	assert_string_equal(driver_of(0), "mlx5_pci");
+	test_device_remove(0);
+}
+
+TEST(a_probe_that_is_short_of_descriptors_says_so_or_is_whole)
+{
+	struct rte_eth_dev_info info;
+	struct test_port port;
+	int counters, err = -1;
+
+	test_port_probe(&port, &(struct test_setup){ 0 });
+	counters = rte_eth_xstats_get_names(port.id, NULL, 0);
+	/* EAL's own scan of the bus takes two. */
+	for (unsigned int spare = 2; err; spare++) {
+		assert_in_range(spare, 2, 32);
+		test_device_remove(0);
+		test_log_begin();
+		test_use_up_descriptors(spare);
+		err = test_device_probe(0, "");
+		test_free_descriptors();
+		test_assert_logged(err ? "Too many open files" : "");
+	}
+	assert_int_equal(rte_eth_dev_get_port_by_name(test_device_address(0), &port.id), 0);
+	assert_int_equal(rte_eth_dev_info_get(port.id, &info), 0);
+	assert_string_equal(info.driver_name, "mlxk_pci");
+	assert_true(*info.dev_flags & RTE_ETH_DEV_INTR_LSC);
+	assert_int_equal(info.min_mtu, port.info.min_mtu);
+	assert_int_equal(info.speed_capa, port.info.speed_capa);
+	assert_int_equal(rte_eth_xstats_get_names(port.id, NULL, 0), counters);
+	test_port_close(&port);
 }
 
 static unsigned int count_allocations(void)
@@ -191,6 +247,8 @@ MLXK_TEST_SUITE(probe_autotest,
 		cmocka_unit_test(the_destroy_callback_reaches_nothing_that_was_freed),
 		cmocka_unit_test(an_old_name_sets_what_the_new_one_does),
 		cmocka_unit_test(a_refused_argument_is_named_and_leaves_nothing),
+		cmocka_unit_test(only_a_first_probe_is_left_to_the_stock_driver),
+		cmocka_unit_test(a_probe_that_is_short_of_descriptors_says_so_or_is_whole),
 		cmocka_unit_test(plugging_and_unplugging_leaks_nothing),
 		cmocka_unit_test(a_second_probe_brings_a_closed_port_back_and_leaves_an_open_one),
 		cmocka_unit_test(a_representor_beside_the_interface_is_passed_over))
