@@ -76,70 +76,49 @@ TEST(the_longest_chain_leaves_beside_any_inline_minimum)
 	}
 }
 
+/* As any driver's fast free does, with no look at the mbuf. */
+TEST(mprq_packets_may_go_straight_back_to_their_pool)
+{
+	struct test_port port;
+
+	test_port_open(&port, &(struct test_setup){ .args = MPRQ ",mprq_max_memcpy_len=0" });
+	for (unsigned int i = 0; i < 300; i++) {
+		struct rte_mbuf *packet = test_receive_one(&port, 0, numbered(i, 60 + i * 4));
+
+		test_assert_mbuf(packet, frame.bytes, frame.length);
+		assert_true(RTE_MBUF_DIRECT(packet));
+		assert_ptr_equal(packet->buf_addr, rte_mbuf_to_baddr(packet));
+		assert_ptr_equal(packet->pool, port.pool);
+		rte_mempool_put(port.pool, packet);
+	}
+	test_port_close(&port);
+}
+
 /* testpmd turns fast free on wherever it is offered, and then forwards between any two ports. */
-TEST(lent_strides_come_back_from_a_port_with_fast_free)
+TEST(a_port_with_fast_free_forwards_for_an_mprq_port_that_came_later)
 {
 	struct rte_mbuf *packets[64];
 	struct test_port in, out;
 
-	test_port_probe(&in, &(struct test_setup){ .args = MPRQ });
 	test_port_open(&out,
 		       &(struct test_setup){ .device = 1,
 					     .tx_offloads = RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE });
-	test_port_configure(&in, &(struct test_setup){ 0 });
-	test_port_start(&in);
+	test_port_open(&in, &(struct test_setup){ .args = MPRQ, .rx_pool = out.pool });
 	for (unsigned int round = 0; round < 40; round++) {
 		for (unsigned int i = 0; i < RTE_DIM(packets); i++)
 			test_inject(&in, numbered(round + i, 1000));
 		assert_int_equal(test_receive(&in, 0, packets, RTE_DIM(packets)), RTE_DIM(packets));
-		for (unsigned int i = 0; i < RTE_DIM(packets); i++)
-			assert_true(RTE_MBUF_HAS_EXTBUF(packets[i]));
 		test_send(&out, 0, packets, RTE_DIM(packets));
 		for (unsigned int i = 0; i < RTE_DIM(packets); i++)
 			test_assert_sent(&out, numbered(round + i, 1000)->bytes, 1000);
 	}
-	test_port_close(&out);
 	test_port_close(&in);
-}
-
-/* Another kind of device may be given the packet, and goes by that. */
-TEST(a_lent_stride_has_its_iova)
-{
-	struct test_port port;
-
-	test_port_open(&port, &(struct test_setup){ .args = MPRQ });
-	for (unsigned int i = 0; i < 300; i++) {
-		struct rte_mbuf *packet = test_receive_one(&port, 0, numbered(i, 1000));
-
-		assert_true(RTE_MBUF_HAS_EXTBUF(packet));
-		assert_int_equal(rte_mbuf_data_iova(packet),
-				 rte_mem_virt2iova(rte_pktmbuf_mtod(packet, void *)));
-		rte_pktmbuf_free(packet);
+	for (unsigned int i = 0; i < out.pool->size; i++) {
+		packets[0] = test_receive_one(&out, 0, numbered(i, 500));
+		test_assert_mbuf(packets[0], frame.bytes, 500);
+		rte_pktmbuf_free(packets[0]);
 	}
-	test_port_close(&port);
-}
-
-static int swap_iova(const struct rte_memseg_list *list __rte_unused, const struct rte_memseg *page,
-		     void *unused __rte_unused)
-{
-	((struct rte_memseg *)page)->iova ^= page->len;
-	return 0;
-}
-
-/* With IOVA as PA, which EAL picks without an IOMMU, neighbouring pages need not be neighbours. */
-TEST(a_stride_with_no_iova_is_copied)
-{
-	struct rte_mbuf *packet;
-	struct test_port port;
-
-	rte_memseg_walk(swap_iova, NULL);
-	test_port_open(&port, &(struct test_setup){ .args = MPRQ });
-	rte_memseg_walk(swap_iova, NULL);
-	packet = test_receive_one(&port, 0, numbered(0, 1000));
-	assert_false(RTE_MBUF_HAS_EXTBUF(packet));
-	assert_memory_equal(rte_pktmbuf_mtod(packet, void *), frame.bytes, 1000);
-	rte_pktmbuf_free(packet);
-	test_port_close(&port);
+	test_port_close(&out);
 }
 
 /* As with every working driver, the record and the doorbell then name the same index. */
@@ -194,9 +173,8 @@ TEST(a_missing_right_is_named)
 MLXK_TEST_SUITE(no_net_raw_autotest, cmocka_unit_test(a_missing_right_is_named))
 MLXK_TEST_SUITE(corners_autotest, cmocka_unit_test(marks_survive_a_long_burst),
 		cmocka_unit_test(the_longest_chain_leaves_beside_any_inline_minimum),
-		cmocka_unit_test(lent_strides_come_back_from_a_port_with_fast_free),
-		cmocka_unit_test(a_lent_stride_has_its_iova),
-		cmocka_unit_test(a_stride_with_no_iova_is_copied),
+		cmocka_unit_test(mprq_packets_may_go_straight_back_to_their_pool),
+		cmocka_unit_test(a_port_with_fast_free_forwards_for_an_mprq_port_that_came_later),
 		cmocka_unit_test(arming_publishes_what_has_been_read))
 MLXK_TEST_SUITE(inline_mode_autotest,
 		cmocka_unit_test(an_sq_names_its_inline_mode_as_the_stock_drivers_does))

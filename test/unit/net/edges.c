@@ -16,21 +16,6 @@ static const struct test_frame *numbered(unsigned int number, uint32_t length)
 	return &frame;
 }
 
-TEST(one_lent_packet_keeps_its_buffer_from_the_adapter)
-{
-	struct rte_mbuf *held;
-
-	test_port_open(&port, &(struct test_setup){ .args = MPRQ });
-	held = test_receive_one(&port, 0, numbered(0, 1000));
-	assert_true(RTE_MBUF_HAS_EXTBUF(held));
-	/* Short ones, which are copied. */
-	for (unsigned int i = 1; i < 1000; i++)
-		rte_pktmbuf_free(test_receive_one(&port, 0, numbered(i, 60)));
-	test_assert_mbuf(held, numbered(0, 1000)->bytes, 1000);
-	rte_pktmbuf_free(held);
-	test_port_close(&port);
-}
-
 TEST(missed_frames_are_counted_past_32_bits)
 {
 	struct mlxk_port_stats *stats;
@@ -164,7 +149,7 @@ TEST(queues_that_do_not_run_have_nothing_to_offer)
 
 TEST(a_chain_that_runs_out_of_mbufs_half_way_is_dropped_whole)
 {
-	static const char *const args[] = { "", MPRQ ",mprq_max_memcpy_len=9000" };
+	static const char *const args[] = { "", MPRQ };
 	static struct rte_mbuf *held[2000];
 
 	for (unsigned int i = 0; i < RTE_DIM(args); i++) {
@@ -209,8 +194,7 @@ TEST(without_tso_or_a_parser_neither_is_offered_or_sent)
 	test_port_close(&port);
 }
 
-MLXK_TEST_SUITE(edges_autotest, cmocka_unit_test(one_lent_packet_keeps_its_buffer_from_the_adapter),
-		cmocka_unit_test(missed_frames_are_counted_past_32_bits),
+MLXK_TEST_SUITE(edges_autotest, cmocka_unit_test(missed_frames_are_counted_past_32_bits),
 		cmocka_unit_test(a_refused_query_or_change_gives_the_firmwares_reason),
 		cmocka_unit_test(queues_without_counters_of_their_own_count_in_the_totals),
 		cmocka_unit_test(every_packet_type_that_arrives_was_announced),

@@ -383,24 +383,20 @@ TEST(strided_packets_own_their_headroom_and_tailroom)
 	}
 }
 
-TEST(lent_strides_outlive_traffic_and_the_port)
+TEST(mprq_packets_outlive_traffic_and_the_port)
 {
 	enum {
 		HELD = 2000
 	};
 	static struct rte_mbuf *held[HELD];
 	struct rte_mempool *pool = test_pool_create(HELD + 100, RTE_MBUF_DEFAULT_BUF_SIZE);
-	unsigned int lent = 0;
 	struct test_port port;
 
 	test_port_open(&port, &(struct test_setup){ .args = MPRQ, .rx_pool = pool });
 	for (unsigned int i = 0; i < HELD; i++) {
 		test_frame_build(&(struct test_spec){ .length = 1000, .payload_seed = i }, frames);
 		held[i] = test_receive_one(&port, 0, frames);
-		lent += !!RTE_MBUF_HAS_EXTBUF(held[i]);
 	}
-	if (caps_of(&port).striding_rq)
-		assert_in_range(lent, 100, HELD);
 	test_port_close(&port);
 	for (unsigned int i = 0; i < HELD; i++) {
 		test_frame_build(&(struct test_spec){ .length = 1000, .payload_seed = i }, frames);
@@ -420,4 +416,4 @@ MLXK_TEST_SUITE(receive_autotest, cmocka_unit_test(types_checksums_and_tags_in_e
 		cmocka_unit_test(a_kept_crc_follows_the_packet),
 		cmocka_unit_test(each_packet_has_its_own_timestamp),
 		cmocka_unit_test(strided_packets_own_their_headroom_and_tailroom),
-		cmocka_unit_test(lent_strides_outlive_traffic_and_the_port))
+		cmocka_unit_test(mprq_packets_outlive_traffic_and_the_port))
