@@ -10,6 +10,7 @@
 
 #include "common/device/obstacle.h"
 #include "common/log.h"
+#include "common/memory/registry.h"
 
 int mlxk_devx_umem_register(struct mlxk_device *dev, void *start, uint64_t bytes,
 			    unsigned int access, struct mlxk_devx_umem *umem)
@@ -20,8 +21,10 @@ int mlxk_devx_umem_register(struct mlxk_device *dev, void *start, uint64_t bytes
 	if (!bytes || bytes > UINTPTR_MAX - (uintptr_t)start)
 		return MLXK_FAIL(-EINVAL, dev->name,
 				 "%" PRIu64 " bytes at %p are no range of memory", bytes, start);
-	err = dev->glue->umem_register(dev->context, start, bytes, access, &umem->handle,
-				       &umem->id);
+	do
+		err = dev->glue->umem_register(dev->context, start, bytes, access, &umem->handle,
+					       &umem->id);
+	while (err == -ENOMEM && mlxk_mem_make_room(bytes));
 	return err ? mlxk_dev_explain_pinning(dev->name, bytes, err) : 0;
 }
 

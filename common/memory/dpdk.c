@@ -4,9 +4,9 @@
 #include "common/memory/dpdk.h"
 
 #include <errno.h>
-#include <pthread.h>
+#include <fcntl.h>
 #include <sched.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 #include <rte_eal_memconfig.h>
 #include <rte_errno.h>
@@ -18,100 +18,37 @@
 #define SERVICE "mlxk_memory"
 /* Between two mapped bytes this close, no page can be missing. */
 #define MAX_GAP 4096
-/* A heap is registered in windows: few ranges, yet freed pages do not stay pinned for long. */
-#define HEAP_WINDOW ((uintptr_t)64 << 20)
 /* How often to look again at a table that another thread is rewriting. */
 #define MAX_YIELDS 100000
 #define YIELDS_PER_SIGN_OF_LIFE 256
 
 struct request {
-	struct mlxk_mem *mem; /* NULL: the owner has gone. */
-	uintptr_t start;
-	uintptr_t end;
-	const void *owner;
+	struct mlxk_mem *mem; /* NULL: the range's owner has gone. */
+	struct mlxk_mem_request range; /* If it is evictable, just the bytes of a heap buffer. */
 };
 
-static int serve(void *message, int *fd __rte_unused)
-{
-	const struct request *request = message;
+/* With legacy memory, DPDK has no memory events. */
+static bool has_events;
 
-	if (!request->mem) {
-		mlxk_mem_forget_owner(request->owner);
-		return 0;
+/*
+ * No event says that rte_extmem_unregister() was called, nor with legacy memory that an external
+ * heap has gone. But either zeroes the memseg list, whose version EAL uses only for its own pages
+ * (malloc_heap_destroy_external_seg() and sync_segment_list()).
+ */
+static int add_range(struct mlxk_mem *mem, struct mlxk_mem_request range)
+{
+	struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)range.start);
+
+	if (list && list->external) {
+		range.stamp_at = &list->version;
+		range.check_each_burst = range.evictable && !has_events;
 	}
-	return mlxk_mem_add(request->mem, request->start, request->end - request->start,
-			    request->owner);
+	return mlxk_mem_register(mem, &range);
 }
 
-static int submit(struct request *request)
+int mlxk_mem_map(struct mlxk_mem *mem, uintptr_t start, size_t bytes)
 {
-	if (!mlxk_is_secondary())
-		return serve(request, NULL);
-	/* Outside DPDK's shared memory, the primary would register its own pages at that address.
-	 */
-	if (!rte_mem_virt2memseg_list((void *)request->start) ||
-	    !rte_mem_virt2memseg_list((void *)(request->end - 1)))
-		return -EFAULT;
-	return mlxk_primary_call(SERVICE, request, sizeof(*request), NULL);
-}
-
-/* Joins a pool's memory into runs. DPDK lists it mostly in order of address. */
-struct run {
-	struct request range;
-	int err;
-};
-
-static void end_run(struct run *run)
-{
-	if (run->range.end && !run->err)
-		run->err = submit(&run->range);
-}
-
-static void extend_run(struct run *run, const void *memory, size_t bytes)
-{
-	uintptr_t start = (uintptr_t)memory;
-
-	if (!run->range.end || start < run->range.end || start - run->range.end >= MAX_GAP) {
-		end_run(run);
-		run->range.start = start;
-	}
-	run->range.end = start + bytes;
-}
-
-static void visit_chunk(struct rte_mempool *pool __rte_unused, void *run,
-			struct rte_mempool_memhdr *chunk, unsigned int index __rte_unused)
-{
-	extend_run(run, chunk->addr, chunk->len);
-}
-
-static void visit_pinned(struct rte_mempool *pool __rte_unused, void *run, void *object,
-			 unsigned int index __rte_unused)
-{
-	const struct rte_mbuf *mbuf = object;
-
-	extend_run(run, mbuf->buf_addr, mbuf->buf_len);
-}
-
-static bool is_pinned(struct rte_mempool *pool)
-{
-	return rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF;
-}
-
-static int add_pool(struct mlxk_mem *mem, struct rte_mempool *pool, bool pinned)
-{
-	struct run run = { .range = { .mem = mem, .owner = pool } };
-
-	if (pinned)
-		rte_mempool_obj_iter(pool, visit_pinned, &run);
-	else
-		rte_mempool_mem_iter(pool, visit_chunk, &run);
-	end_run(&run);
-	return run.err;
-}
-
-int mlxk_mem_add_pool(struct mlxk_mem *mem, struct rte_mempool *pool)
-{
-	return add_pool(mem, pool, is_pinned(pool));
+	return add_range(mem, (struct mlxk_mem_request){ start, start + bytes, .may_wait = true });
 }
 
 static bool is_mapped(const struct rte_memseg_list *list, uintptr_t page)
@@ -122,58 +59,214 @@ static bool is_mapped(const struct rte_memseg_list *list, uintptr_t page)
 							 offset / list->page_sz) > 0;
 }
 
-/* The mapped pages around the bytes, within their window. The caller keeps the heap still. */
-static int find_heap_run(uintptr_t address, size_t bytes, struct request *run)
+/*
+ * Narrows the window to pages that stay while it is registered: the buffer's own, and if the heap
+ * is locked their mapped neighbours. An external heap goes only as a whole.
+ */
+static void fit_window(const struct rte_memseg_list *list, const struct mlxk_mem_request *buffer,
+		       bool is_locked, struct mlxk_mem_request *window)
 {
-	const struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)address);
-	uintptr_t floor = RTE_ALIGN_FLOOR(address, HEAP_WINDOW);
-	uintptr_t ceiling = RTE_ALIGN_CEIL(address + bytes, HEAP_WINDOW);
+	uintptr_t start = (uintptr_t)list->base_va, end = start + list->len;
 
-	/* Outside the heaps, no event would tell us that the memory has gone. */
+	if (!list->external) {
+		uintptr_t ceiling = is_locked ? window->end : buffer->end;
+
+		start += RTE_ALIGN_FLOOR(buffer->start - start, list->page_sz);
+		for (end = start; end < ceiling && is_mapped(list, end);)
+			end += list->page_sz;
+		while (is_locked && start > window->start && is_mapped(list, start - list->page_sz))
+			start -= list->page_sz;
+	}
+	window->start = RTE_MAX(window->start, start);
+	window->end = RTE_MIN(window->end, end);
+}
+
+static struct mlxk_mem_request round_out(struct mlxk_mem_request range, uintptr_t unit)
+{
+	range.start = RTE_ALIGN_FLOOR(range.start, unit);
+	range.end = RTE_ALIGN_CEIL(range.end, unit);
+	return range;
+}
+
+/* Registers the window around a heap buffer, or failing that, only the buffer's pages. */
+static int add_window(struct mlxk_mem *mem, const struct mlxk_mem_request *buffer, bool is_locked)
+{
+	const struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)buffer->start);
+	struct mlxk_mem_request window = round_out(*buffer, mlxk_mem_window());
+	struct mlxk_mem_request pages = round_out(*buffer, getpagesize());
+	int err;
+
+	/* Outside the heaps, nothing would tell us that the memory has gone. */
 	if (!list || !list->heap)
 		return -EFAULT;
-	run->start = address - (address - (uintptr_t)list->base_va) % list->page_sz;
-	for (run->end = run->start; run->end < ceiling && is_mapped(list, run->end);)
-		run->end += list->page_sz;
-	while (run->start > floor && is_mapped(list, run->start - list->page_sz))
-		run->start -= list->page_sz;
-	return run->end >= address + bytes ? 0 : -EFAULT;
+	fit_window(list, buffer, is_locked, &window);
+	if (window.end < buffer->end)
+		return -EFAULT;
+	pages.start = RTE_MAX(pages.start, window.start);
+	pages.end = RTE_MIN(pages.end, window.end);
+	window.tentative = window.start != pages.start || window.end != pages.end;
+	err = add_range(mem, window);
+	return err && window.tentative ? add_range(mem, pages) : err;
+}
+
+/* Whether this process has the list's array of pages. Reading it through a pipe cannot fault. */
+static bool is_attached(const struct rte_memseg_list *list)
+{
+	struct rte_memseg first;
+	bool attached;
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		return false;
+	attached = write(ends[1], list->memseg_arr.data, sizeof(first)) == sizeof(first) &&
+		   read(ends[0], &first, sizeof(first)) == sizeof(first) &&
+		   first.addr == list->base_va;
+	close(ends[0]);
+	close(ends[1]);
+	return attached;
+}
+
+static bool is_shared_byte(uintptr_t address)
+{
+	const struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)address);
+
+	return list && (!list->external || is_attached(list));
+}
+
+bool mlxk_mem_is_shared(uintptr_t start, size_t bytes)
+{
+	return is_shared_byte(start) && is_shared_byte(start + bytes - 1);
+}
+
+/* The heap is not locked: a secondary may hold that lock while it waits for this thread. */
+static int serve(void *message, int *fd __rte_unused)
+{
+	const struct request *request = message;
+	const struct mlxk_mem_request *range = &request->range;
+
+	if (!request->mem) {
+		mlxk_mem_forget_owner(range->owner);
+		return 0;
+	}
+	if (!mlxk_mem_is_shared(range->start, range->end - range->start))
+		return -EFAULT;
+	return range->evictable ? add_window(request->mem, range, false) :
+				  add_range(request->mem, *range);
+}
+
+/* A secondary takes no lock: if it were killed while it waited, the heap would stay locked. */
+static int submit(struct request request)
+{
+	int err;
+
+	if (mlxk_is_secondary()) {
+		if (!rte_mem_virt2memseg_list((void *)request.range.start))
+			return -EFAULT;
+		return mlxk_primary_call(SERVICE, &request, sizeof(request), NULL);
+	}
+	if (!request.range.evictable)
+		return add_range(request.mem, request.range);
+	rte_mcfg_mem_read_lock();
+	err = add_window(request.mem, &request.range, true);
+	rte_mcfg_mem_read_unlock();
+	return err;
+}
+
+int mlxk_mem_hold_heap(struct mlxk_mem *mem, const void *start, size_t bytes, const void *owner)
+{
+	return submit((struct request){ mem,
+					{ (uintptr_t)start, (uintptr_t)start + bytes, owner,
+					  .evictable = true, .may_wait = true } });
+}
+
+/* Joins a pool's memory into runs. DPDK lists it mostly in order of address. */
+struct run {
+	struct request request;
+	int err;
+};
+
+static void end_run(struct run *run)
+{
+	if (run->request.range.end && !run->err)
+		run->err = submit(run->request);
+}
+
+static void extend_run(struct run *run, const void *memory, size_t bytes, bool across_gap)
+{
+	struct mlxk_mem_request *range = &run->request.range;
+	uintptr_t start = (uintptr_t)memory;
+
+	if (!range->end || start < range->end || (start - range->end >= MAX_GAP && !across_gap)) {
+		end_run(run);
+		range->start = start;
+	}
+	range->end = start + bytes;
+}
+
+static int add_chunks(struct run run, const struct rte_mempool *pool)
+{
+	const struct rte_mempool_memhdr *chunk;
+
+	STAILQ_FOREACH (chunk, &pool->mem_list, next)
+		extend_run(&run, chunk->addr, chunk->len, false);
+	end_run(&run);
+	return run.err;
+}
+
+static const struct rte_mbuf *mbuf_of(const struct rte_mempool_objhdr *header)
+{
+	return (const struct rte_mbuf *)(header + 1);
 }
 
 /*
- * A secondary that was killed while it waited for the primary would leave the heap locked for
- * good. So it takes no lock, and asks only for pages that cannot go while the bytes are in use:
- * their own, or in an external heap, which is given up as a whole, their window.
+ * A pinned pool does not keep its areas. But rte_pktmbuf_extmem's 16-bit elt_size is the step from
+ * each buffer of an area to the next, so a step of that size that comes twice is taken for one.
  */
-static int add_heap_from_secondary(struct mlxk_mem *mem, uintptr_t address, size_t bytes)
+static int add_buffers(struct run run, const struct rte_mempool *pool, bool by_area)
 {
-	const struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)address);
-	uintptr_t base, unit;
+	const struct rte_mempool_objhdr *header;
+	uintptr_t step_before = 0, step = 0;
 
-	if (!list || !list->heap)
-		return -EFAULT;
-	base = (uintptr_t)list->base_va;
-	unit = list->external ? RTE_MAX(HEAP_WINDOW, (uintptr_t)list->page_sz) : list->page_sz;
-	return submit(&(struct request){
-		.mem = mem,
-		.start = base + RTE_ALIGN_FLOOR(address - base, unit),
-		.end = base + RTE_MIN(RTE_ALIGN_CEIL(address + bytes - base, unit), list->len),
-	});
+	STAILQ_FOREACH (header, &pool->elt_list, next) {
+		const struct rte_mempool_objhdr *next = STAILQ_NEXT(header, next);
+		const struct rte_mbuf *mbuf = mbuf_of(header);
+		uintptr_t step_after =
+			next ? RTE_PTR_DIFF(mbuf_of(next)->buf_addr, mbuf->buf_addr) : 0;
+
+		extend_run(&run, mbuf->buf_addr, mbuf->buf_len,
+			   by_area && step <= UINT16_MAX &&
+				   (step == step_before || step == step_after));
+		step_before = step;
+		step = step_after;
+	}
+	end_run(&run);
+	return run.err;
 }
 
-static int add_heap(struct mlxk_mem *mem, uintptr_t address, size_t bytes)
+static bool is_pinned(struct rte_mempool *pool)
 {
-	struct request run = { .mem = mem };
+	return rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF;
+}
+
+static int add_pool(struct mlxk_mem *mem, struct rte_mempool *pool, bool pinned, bool may_wait)
+{
+	struct run run = { .request = { mem, { .owner = pool, .may_wait = may_wait } } };
+	struct run first_try = run;
 	int err;
 
-	if (mlxk_is_secondary())
-		return add_heap_from_secondary(mem, address, bytes);
-	rte_mcfg_mem_read_lock();
-	err = find_heap_run(address, bytes, &run);
+	if (!pinned)
+		return add_chunks(run, pool);
+	first_try.request.range.tentative = true;
+	err = add_buffers(first_try, pool, true);
 	if (!err)
-		err = submit(&run);
-	rte_mcfg_mem_read_unlock();
-	return err;
+		return 0;
+	/* The gaps may be holes, or too much to pin. But a large pool must not fill the table. */
+	return add_buffers(run, pool, err != -EFAULT && pool->size > MLXK_MEM_MAX_RANGES / 2);
+}
+
+int mlxk_mem_add_pool(struct mlxk_mem *mem, struct rte_mempool *pool)
+{
+	return add_pool(mem, pool, is_pinned(pool), true);
 }
 
 /* The pool whose memory holds the mbuf's buffer, if there is one. */
@@ -218,10 +311,12 @@ int mlxk_key_cache_load(struct mlxk_key_cache *cache, uintptr_t address, size_t 
 		return -ENODEV;
 	pool = pool_of_buffer(mbuf);
 	/* Not the pool's own flag: an mbuf may be embedded in a pool of other objects. */
-	err = pool ? add_pool(cache->mem, pool, RTE_MBUF_HAS_EXTBUF(mbuf)) : 0;
-	if (err || (pool && find_settled(cache, address, bytes)))
-		return err;
-	err = add_heap(cache->mem, address, bytes);
+	err = pool ? add_pool(cache->mem, pool, RTE_MBUF_HAS_EXTBUF(mbuf), false) : 0;
+	if (pool && find_settled(cache, address, bytes))
+		return 0;
+	if (!err)
+		err = submit((struct request){ cache->mem,
+					       { address, address + bytes, .evictable = true } });
 	if (err)
 		return err;
 	return find_settled(cache, address, bytes) ? 0 : -EFAULT;
@@ -232,6 +327,8 @@ static void on_memory_event(enum rte_mem_event event, const void *start, size_t 
 {
 	if (event == RTE_MEM_EVENT_FREE)
 		mlxk_mem_forget_everywhere((uintptr_t)start, bytes);
+	else
+		mlxk_mem_forget_stale();
 }
 
 static void on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool,
@@ -239,12 +336,14 @@ static void on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool
 {
 	if (event == RTE_MEMPOOL_EVENT_DESTROY)
 		mlxk_mem_forget_owner(pool);
+	else /* A queue may still remember a range that lay where the new pool does. */
+		mlxk_mem_forget_stale();
 }
 
 static void on_secondary_pool_event(enum rte_mempool_event event, struct rte_mempool *pool,
 				    void *unused __rte_unused)
 {
-	struct request request = { .owner = pool };
+	struct request request = { .range.owner = pool };
 
 	if (event == RTE_MEMPOOL_EVENT_DESTROY)
 		mlxk_primary_call(SERVICE, &request, sizeof(request), NULL);
@@ -259,9 +358,9 @@ int mlxk_mem_report_freed_pools(void)
 
 int mlxk_mem_watch_dpdk(void)
 {
-	/* ENOTSUP: legacy memory gives no page back, nor tells of an external heap's removal. */
-	if (rte_mem_event_callback_register(SERVICE, on_memory_event, NULL) &&
-	    rte_errno != EEXIST && rte_errno != ENOTSUP)
+	has_events = !rte_mem_event_callback_register(SERVICE, on_memory_event, NULL) ||
+		     rte_errno == EEXIST;
+	if (!has_events && rte_errno != ENOTSUP)
 		return -rte_errno;
 	if (rte_mempool_event_callback_register(on_pool_event, NULL) && rte_errno != EEXIST)
 		return -rte_errno;

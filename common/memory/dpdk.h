@@ -14,7 +14,19 @@ int mlxk_mem_watch_dpdk(void);
 /* In a secondary of such a primary. DPDK tells only the process that frees a pool. */
 int mlxk_mem_report_freed_pools(void);
 
-/* Registers every buffer of a pool of mbufs, until the pool is destroyed. */
+/*
+ * In the primary: whether the range is memory of DPDK's that this process has attached. If not, a
+ * secondary's address names other pages here.
+ */
+bool mlxk_mem_is_shared(uintptr_t start, size_t bytes);
+
+/* In the primary: registers a range until it is forgotten, or leaves DPDK's external memory. */
+int mlxk_mem_map(struct mlxk_mem *mem, uintptr_t start, size_t bytes);
+
+/* Registers a heap buffer, whose key then lasts until mlxk_mem_forget_owner(). Not in a burst. */
+int mlxk_mem_hold_heap(struct mlxk_mem *mem, const void *start, size_t bytes, const void *owner);
+
+/* Registers every buffer of a pool of mbufs, until the pool is destroyed. Not in a burst. */
 int mlxk_mem_add_pool(struct mlxk_mem *mem, struct rte_mempool *pool);
 
 /*

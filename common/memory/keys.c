@@ -11,9 +11,11 @@ bool mlxk_key_cache_find(struct mlxk_key_cache *cache, uintptr_t address, size_t
 {
 	const struct mlxk_mem *mem = cache->mem;
 	uint32_t version = __atomic_load_n(&mem->version, __ATOMIC_ACQUIRE);
-	const struct mlxk_mem_range *last = mem->ranges;
+	const struct mlxk_mem_row *last = mem->ranges;
 	uint32_t count = LOAD(mem->count);
+	const volatile uint32_t *stamp_at;
 	struct mlxk_mem_range found;
+	uint32_t stamp;
 
 	if (version & 1 || !count)
 		return false;
@@ -26,9 +28,17 @@ bool mlxk_key_cache_find(struct mlxk_key_cache *cache, uintptr_t address, size_t
 		count -= half;
 	}
 	found = (struct mlxk_mem_range){ LOAD(last->start), LOAD(last->end), LOAD(last->key) };
+	stamp = LOAD(last->stamp);
+	stamp_at = unlikely(stamp) ? LOAD(last->stamp_at) : NULL;
 	__atomic_thread_fence(__ATOMIC_ACQUIRE); /* The range, before the version again. */
 	if (LOAD(mem->version) != version || !mlxk_mem_range_holds(&found, address, bytes))
 		return false;
+	if (unlikely(stamp)) {
+		if (*stamp_at != (stamp & ~MLXK_MEM_CHECK_EACH_BURST))
+			return false;
+		/* A version that is past, so that the next burst comes here again. */
+		version -= stamp & MLXK_MEM_CHECK_EACH_BURST;
+	}
 	cache->range = found;
 	cache->version = version;
 	return true;

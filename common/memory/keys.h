@@ -22,13 +22,24 @@ struct mlxk_mem_range {
 	rte_be32_t key;
 };
 
+/* In a row's stamp: nothing will tell us when the memory goes, so each burst has to look. */
+#define MLXK_MEM_CHECK_EACH_BURST 1u
+
+struct mlxk_mem_row {
+	uintptr_t start;
+	uintptr_t end;
+	rte_be32_t key;
+	uint32_t stamp; /* Unless 0, the row holds only while *stamp_at is this, less that flag. */
+	const volatile uint32_t *stamp_at;
+};
+
 struct mlxk_mem {
 	uint32_t version; /* Grows with each change, and is odd during one. */
 	uint32_t count;
 	bool abandoned; /* The adapter has gone: the table is empty, and stays so. */
 	struct mlxk_mem_registry *registry; /* Only the primary process may follow this. */
 	/* None lies inside another, so they are in order of both start and end. */
-	struct mlxk_mem_range ranges[MLXK_MEM_MAX_RANGES];
+	struct mlxk_mem_row ranges[MLXK_MEM_MAX_RANGES];
 };
 
 struct mlxk_key_cache {

@@ -6,6 +6,7 @@
 #include <rte_errno.h>
 
 #include "common/device/primary.h"
+#include "common/memory/dpdk.h"
 #include "common/memory/registry.h"
 #include "common/pci/classes.h"
 
@@ -23,7 +24,7 @@ static int change(struct mlxk_pci_function *function, const void *argument)
 	const struct request *request = argument;
 
 	if (request->map)
-		return mlxk_mem_add(function->mem, request->start, request->bytes, NULL);
+		return mlxk_mem_map(function->mem, request->start, request->bytes);
 	return mlxk_mem_forget(function->mem, request->start, request->bytes);
 }
 
@@ -31,6 +32,8 @@ static int serve(void *message, int *fd __rte_unused)
 {
 	const struct request *request = message;
 
+	if (request->map && !mlxk_mem_is_shared(request->start, request->bytes))
+		return -EFAULT;
 	return mlxk_function_visit(&request->address, change, request);
 }
 
@@ -44,7 +47,7 @@ static int submit(const struct rte_pci_device *pci, void *start, size_t bytes, b
 	struct request request = { pci->addr, (uintptr_t)start, bytes, map };
 	int err = mlxk_is_secondary() ?
 			  mlxk_primary_call(SERVICE, &request, sizeof(request), NULL) :
-			  serve(&request, NULL);
+			  mlxk_function_visit(&request.address, change, &request);
 
 	if (err)
 		rte_errno = -err;

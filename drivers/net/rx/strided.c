@@ -77,7 +77,7 @@ static int allocate(struct mlxk_rxq *rxq, size_t bytes)
 			"no memory for Rx queue %u's %zu bytes of strides; lower mprq_log_stride_num",
 			rxq->index, bytes);
 	rxq->strides = strides;
-	err = mlxk_mem_add(rxq->keys.mem, (uintptr_t)strides->buffers, bytes, strides);
+	err = mlxk_mem_hold_heap(rxq->keys.mem, strides->buffers, bytes, strides);
 	return err ? err :
 		     mlxk_key_cache_load(&rxq->keys, (uintptr_t)strides->buffers, bytes, NULL);
 }

@@ -181,6 +181,62 @@ TEST(the_table_works_at_its_limit_and_refuses_past_it)
 	close_table(MLXK_MEM_MAX_RANGES + 1);
 }
 
+static bool is_found(size_t page)
+{
+	struct mlxk_key_cache cache = { .mem = mem };
+
+	return mlxk_key_cache_find(&cache, area + page * PAGE, PAGE);
+}
+
+/* Each class looks its keys up in this way. */
+TEST(a_range_ends_with_its_stamp)
+{
+	struct mlxk_key_cache cache;
+	uint32_t word = 0, old_key;
+	struct mlxk_mem_request request = { .stamp_at = &word, .check_each_burst = true };
+
+	open_table(1);
+	cache = (struct mlxk_key_cache){ .mem = mem };
+	request.start = area;
+	request.end = area + PAGE;
+	assert_int_equal(mlxk_mem_register(mem, &request), 0);
+	assert_true(mlxk_key_cache_find(&cache, area, PAGE));
+	old_key = cache.range.key;
+	word = 0;
+	mlxk_key_cache_sync(&cache);
+	assert_false(mlxk_mem_range_holds(&cache.range, area, 1));
+	assert_false(is_found(0));
+	assert_int_equal(mlxk_mem_register(mem, &request), 0);
+	assert_true(mlxk_key_cache_find(&cache, area, PAGE));
+	assert_int_not_equal(cache.range.key, old_key);
+	assert_int_equal(mlxk_sim_objects(0, "mkey", NULL, 0), 1);
+	close_table(1);
+}
+
+static int add_evictable(size_t page, bool may_wait)
+{
+	return mlxk_mem_register(
+		mem, &(struct mlxk_mem_request){ area + page * PAGE, area + (page + 1) * PAGE,
+						 .evictable = true, .may_wait = may_wait });
+}
+
+TEST(a_full_table_loses_no_mapping_and_gives_up_what_is_evictable)
+{
+	const size_t pages = MLXK_MEM_MAX_RANGES + 3;
+
+	open_table(pages);
+	assert_int_equal(mlxk_mem_add(mem, area, 3 * PAGE, NULL), 0);
+	for (size_t i = 3; i < pages - 1; i++)
+		assert_int_equal(i == 3 || i == 4 ? add_evictable(i, false) :
+						    mlxk_mem_add(mem, area + i * PAGE, PAGE, NULL),
+				 0);
+	assert_int_equal(mlxk_mem_forget(mem, area + PAGE, PAGE), 0);
+	assert_int_equal(add_evictable(pages - 1, true), 0);
+	for (size_t i = 0; i < pages; i++)
+		assert_int_equal(is_found(i), i != 1 && i != 3 && i != 4);
+	close_table(pages);
+}
+
 TEST(a_range_that_fails_at_every_packet_does_not_flood_the_log)
 {
 	unsigned int lines = 0;
@@ -196,9 +252,25 @@ TEST(a_range_that_fails_at_every_packet_does_not_flood_the_log)
 	close_table(1);
 }
 
+TEST(a_region_that_the_firmware_keeps_is_deregistered_later)
+{
+	open_table(2);
+	assert_int_equal(mlxk_mem_add(mem, area, PAGE, NULL), 0);
+	assert_int_equal(mlxk_sim_fault("cmd", 1), 0);
+	assert_int_equal(mlxk_mem_forget(mem, area, PAGE), 0);
+	assert_false(is_found(0));
+	assert_int_equal(mlxk_sim_objects(0, "mkey", NULL, 0), 1);
+	assert_int_equal(mlxk_mem_add(mem, area + PAGE, PAGE, NULL), 0);
+	assert_int_equal(mlxk_sim_objects(0, "mkey", NULL, 0), 1);
+	close_table(2);
+}
+
 MLXK_TEST_SUITE(refused_keys_autotest,
+		cmocka_unit_test(a_region_that_the_firmware_keeps_is_deregistered_later),
 		cmocka_unit_test(a_range_that_fails_at_every_packet_does_not_flood_the_log))
 MLXK_TEST_SUITE(keys_autotest, cmocka_unit_test(overlapping_regions_come_and_go),
 		cmocka_unit_test(a_cache_drops_its_range_when_the_table_changes),
 		cmocka_unit_test(a_reader_never_sees_half_a_change),
+		cmocka_unit_test(a_range_ends_with_its_stamp),
+		cmocka_unit_test(a_full_table_loses_no_mapping_and_gives_up_what_is_evictable),
 		cmocka_unit_test(the_table_works_at_its_limit_and_refuses_past_it))

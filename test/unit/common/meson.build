@@ -8,3 +8,13 @@ unit_runs += [
   {'suite': 'keys_autotest', 'eal': ['--no-eal']},
   {'suite': 'refused_keys_autotest', 'sim': [], 'eal': ['--no-eal']},
 ]
+
+# These suites are in test/unit/net/memory.c.
+unit_runs += [
+  {'suite': 'refused_memory_autotest', 'sim': []},
+  {'suite': 'locked_memory_autotest', 'sim': ['--strict', '--set', 'ipc_lock=0']},
+  {'suite': 'secondary_memory_autotest', 'sim': ['--strict', '--hugepages', '128'],
+   'eal': ['--no-telemetry', '--log-level=lib.eal:warning', '--base-virtaddr=0x300000000000'] +
+          unit_ports,
+   'env': {'-SRUNTIME_DIRECTORY': '${MLXK_SIM_RUN}'}},
+]
