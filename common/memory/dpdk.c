@@ -298,14 +298,13 @@ static bool find_settled(struct mlxk_key_cache *cache, uintptr_t address, size_t
 	return false;
 }
 
-int mlxk_key_cache_load(struct mlxk_key_cache *cache, uintptr_t address, size_t bytes,
+int mlxk_key_cache_miss(struct mlxk_key_cache *cache, uintptr_t address, size_t bytes,
 			struct rte_mbuf *mbuf)
 {
 	struct rte_mempool *pool;
 	int err;
 
-	if (likely(mlxk_key_cache_find(cache, address, bytes)) ||
-	    find_settled(cache, address, bytes))
+	if (find_settled(cache, address, bytes))
 		return 0;
 	if (mlxk_mem_is_abandoned(cache->mem))
 		return -ENODEV;

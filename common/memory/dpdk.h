@@ -36,6 +36,10 @@ int mlxk_mem_add_pool(struct mlxk_mem *mem, struct rte_mempool *pool);
 int mlxk_key_cache_load(struct mlxk_key_cache *cache, uintptr_t address, size_t bytes,
 			struct rte_mbuf *mbuf);
 
+/* The rest of that, once a search of the table has failed. */
+int mlxk_key_cache_miss(struct mlxk_key_cache *cache, uintptr_t address, size_t bytes,
+			struct rte_mbuf *mbuf);
+
 /* After it returns 0, the key is cache->range.key. */
 static __rte_always_inline int mlxk_key_cache_get(struct mlxk_key_cache *cache, uintptr_t address,
 						  size_t bytes, struct rte_mbuf *mbuf)

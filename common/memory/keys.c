@@ -5,9 +5,12 @@
 
 #include <rte_common.h>
 
+#include "common/memory/dpdk.h"
+
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 
-bool mlxk_key_cache_find(struct mlxk_key_cache *cache, uintptr_t address, size_t bytes)
+static __rte_always_inline bool search(struct mlxk_key_cache *cache, uintptr_t address,
+				       size_t bytes)
 {
 	const struct mlxk_mem *mem = cache->mem;
 	uint32_t version = __atomic_load_n(&mem->version, __ATOMIC_ACQUIRE);
@@ -42,4 +45,18 @@ bool mlxk_key_cache_find(struct mlxk_key_cache *cache, uintptr_t address, size_t
 	cache->range = found;
 	cache->version = version;
 	return true;
+}
+
+bool mlxk_key_cache_find(struct mlxk_key_cache *cache, uintptr_t address, size_t bytes)
+{
+	return search(cache, address, bytes);
+}
+
+/* A burst that mixes pools comes here for each packet, so a hit makes no further call. */
+int mlxk_key_cache_load(struct mlxk_key_cache *cache, uintptr_t address, size_t bytes,
+			struct rte_mbuf *mbuf)
+{
+	if (likely(search(cache, address, bytes)))
+		return 0;
+	return mlxk_key_cache_miss(cache, address, bytes, mbuf);
 }
