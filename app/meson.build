@@ -48,8 +48,6 @@ if jansson_dep.found()
                          install_rpath: '$ORIGIN/..' / get_option('libdir'))
 endif
 
-executable('capture-size', 'capture_size.c', dependencies: dependency('libpcap'))
-
 bench_sources = files(
   'bench/crypto.c',
   'bench/compress.c',

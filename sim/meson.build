@@ -51,6 +51,7 @@ mlxk_sim = executable('mlxk-sim', sim_shared_sources,
                       'launcher/stage.c',
                       'launcher/supervise.c',
                       'wire/far_end.c',
+                      'wire/input.c',
                       'wire/pcap.c',
                       'wire/socket.c',
                       'wire/tap.c',
@@ -62,3 +63,6 @@ mlxk_sim = executable('mlxk-sim', sim_shared_sources,
                       include_directories: root_inc,
                       link_depends: mlxk_sim_library,
                       install: true)
+
+executable('capture-size', 'wire/capture_size.c', 'wire/input.c', include_directories: root_inc,
+           dependencies: dependency('libpcap'))

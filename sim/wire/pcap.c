@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "sim/wire/far_end.h"
+#include "sim/wire/input.h"
 
 #define ETHERNET_HEADER 14
 #define SNAP_LENGTH 262144
@@ -22,7 +23,8 @@
 struct capture {
 	char *in_path;
 	char *out_path;
-	pcap_t *in;
+	struct sim_input in;
+	unsigned long read_count;
 	pcap_dumper_t *out;
 };
 
@@ -65,33 +67,18 @@ static int parse(struct capture *capture, const char *text)
 	return 0;
 }
 
-static pcap_t *open_input(const char *path)
+static bool open_input(struct sim_input *in, const char *path)
 {
-	char error[PCAP_ERRBUF_SIZE];
+	char error[SIM_INPUT_ERROR_SIZE];
 	struct stat status;
-	pcap_t *in;
-	FILE *file;
 
-	if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
+	if (!stat(path, &status) && !S_ISREG(status.st_mode))
 		sim_say("%s is not a regular file; save the capture to one", path);
-		return NULL;
-	}
-	file = fopen(path, "rbe");
-	if (!file) {
-		sim_say("cannot read %s: %s; check the path", path, strerror(errno));
-		return NULL;
-	}
-	in = pcap_fopen_offline(file, error);
-	if (in)
-		return in;
-	if (!ftell(file))
-		sim_say("%s is empty; give a capture with at least one frame", path);
-	else if (strstr(error, "truncated"))
-		sim_say("%s is truncated in its header; copy it again", path);
+	else if (!sim_input_open(in, path, error))
+		sim_say("%s %s", path, error);
 	else
-		sim_say("%s is not a capture (%s); give a pcap or pcapng file", path, error);
-	fclose(file);
-	return NULL;
+		return true;
+	return false;
 }
 
 static bool frame_is_whole(const char *path, unsigned long number, const struct pcap_pkthdr *header)
@@ -118,30 +105,28 @@ static void show_progress(pcap_t *in)
 			100 * ftell(pcap_file(in)) / status.st_size);
 }
 
-static bool input_is_sound(const char *path, pcap_t *in)
+static bool input_is_sound(const char *path, struct sim_input *in)
 {
-	struct pcap_pkthdr *header;
+	char error[SIM_INPUT_ERROR_SIZE];
 	unsigned long count = 0, bytes = 0;
-	const u_char *data;
 	int result;
 
-	if (pcap_datalink(in) != DLT_EN10MB) {
+	if (pcap_datalink(in->pcap) != DLT_EN10MB) {
 		sim_say("%s is not Ethernet but %s; capture on an Ethernet interface, or convert it with tcprewrite --dlt=enet",
-			path, pcap_datalink_val_to_description_or_dlt(pcap_datalink(in)));
+			path, pcap_datalink_val_to_description_or_dlt(pcap_datalink(in->pcap)));
 		return false;
 	}
-	while ((result = pcap_next_ex(in, &header, &data)) == 1) {
-		if (!frame_is_whole(path, ++count, header))
+	while ((result = sim_input_next(in, count, error)) == 1) {
+		if (!frame_is_whole(path, ++count, &in->header))
 			return false;
-		bytes += header->caplen;
-		if (bytes % PROGRESS_BYTES < header->caplen)
-			show_progress(in);
+		bytes += in->header.caplen;
+		if (bytes % PROGRESS_BYTES < in->header.caplen)
+			show_progress(in->pcap);
 	}
 	if (bytes >= PROGRESS_BYTES && isatty(STDERR_FILENO))
 		fputs("\033[K", stderr);
-	if (result != PCAP_ERROR_BREAK) {
-		sim_say("%s is truncated or damaged after %lu frames (%s); copy it again, or keep the whole frames with editcap",
-			path, count, pcap_geterr(in));
+	if (result) {
+		sim_say("%s %s", path, error);
 		return false;
 	}
 	if (!count)
@@ -151,14 +136,11 @@ static bool input_is_sound(const char *path, pcap_t *in)
 
 static int prepare_input(struct capture *capture)
 {
-	pcap_t *trial = open_input(capture->in_path);
+	bool is_sound = open_input(&capture->in, capture->in_path) &&
+			input_is_sound(capture->in_path, &capture->in);
 
-	if (!trial)
-		return -EINVAL;
-	if (input_is_sound(capture->in_path, trial))
-		capture->in = open_input(capture->in_path);
-	pcap_close(trial);
-	return capture->in ? 0 : -EINVAL;
+	sim_input_close(&capture->in);
+	return is_sound && open_input(&capture->in, capture->in_path) ? 0 : -EINVAL;
 }
 
 /* 0 or the errno that creating or overwriting the file would meet. */
@@ -247,23 +229,22 @@ static int capture_open(struct sim_far_end *end)
 static bool capture_read(struct sim_far_end *end, struct sim_frame *frame)
 {
 	struct capture *capture = end->state;
-	struct pcap_pkthdr *header;
+	char error[SIM_INPUT_ERROR_SIZE];
 	int result;
 
-	if (!capture->in)
+	if (!capture->in.pcap)
 		return false;
-	result = pcap_next_ex(capture->in, &header, &frame->data);
+	result = sim_input_next(&capture->in, capture->read_count++, error);
 	if (result == 1) {
-		frame->length = header->caplen;
+		frame->data = capture->in.data;
+		frame->length = capture->in.header.caplen;
 		return true;
 	}
-	if (result != PCAP_ERROR_BREAK) {
-		sim_say("%s changed during the run: %s", capture->in_path,
-			pcap_geterr(capture->in));
+	if (result) {
+		sim_say("%s changed during the run, and %s", capture->in_path, error);
 		end->failed = true;
 	}
-	pcap_close(capture->in);
-	capture->in = NULL;
+	sim_input_close(&capture->in);
 	return false;
 }
 
@@ -325,8 +306,7 @@ static void capture_close(struct sim_far_end *end, bool ran)
 	capture_flush(end);
 	if (capture->out)
 		pcap_dump_close(capture->out);
-	if (capture->in)
-		pcap_close(capture->in);
+	sim_input_close(&capture->in);
 	for (unsigned int i = 0; i < capture_count; i++)
 		if (captures[i] == capture)
 			captures[i] = captures[--capture_count];
