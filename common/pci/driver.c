@@ -157,7 +157,7 @@ static int probe(struct rte_pci_driver *driver, struct rte_pci_device *pci)
 	/* It stays with the driver that has it, whatever a second probe asks for. */
 	if (rte_dev_is_probed(&pci->device))
 		return pci->driver == driver ? mlxk_classes_probe(pci) : 1;
-	skipped = is_skipped(pci);
+	skipped = find_claim(pci) ? 0 : is_skipped(pci);
 	if (skipped > 0 && stands_alone)
 		MLXK_LOG(
 			WARNING, pci->name,

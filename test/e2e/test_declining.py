@@ -126,4 +126,7 @@ def test_a_secondary_never_leaves_our_port_to_the_stock_driver(mlxk):
     primary = DpdkTestpmd(mlxk, options=HUGEPAGES, eal_args=shared_eal(mlxk, devices=PORTS[:1]))
     output = statistics_in_a_secondary(mlxk, primary, f"{PORTS[0]},dv_flow_en=2", 1)
     assert "dv_flow_en=2 is not supported" in output and "mlx5_" not in output
+    mlxk.env["MLXK_SKIP"] = PORTS[0]
+    output = statistics_in_a_secondary(mlxk, primary, PORTS[0], 0)
+    assert "statistics for port 0" in output and "mlx5_" not in output
     primary.quit()
