@@ -7,11 +7,15 @@
 #ifndef MLXK_BENCH_H
 #define MLXK_BENCH_H
 
+#include <errno.h>
 #include <stdbool.h>
+#include <string.h>
 
 #include <jansson.h>
 #include <rte_atomic.h>
 #include <rte_cycles.h>
+
+#include "app/common/cli.h"
 
 #define PHASES 2
 #define LAP 1024 /* operations; also the size of the rings, so that a lap holds all refills */
@@ -22,6 +26,14 @@ enum side {
 	STOCK,
 	SIDES,
 };
+
+/* A device that our driver declines goes to the stock one, which must not be measured as ours. */
+static inline int bench_check_driver(enum side side, const char *driver)
+{
+	if (side != OURS || strstr(driver, "mlxk"))
+		return 0;
+	return cli_fail(-ENODEV, "the mlxk driver left its device to %s; see mlxk-info", driver);
+}
 
 extern const char *const side_names[SIDES];
 extern const char *const side_addresses[SIDES];

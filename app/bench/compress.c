@@ -47,6 +47,7 @@ static int start_device(enum side side)
 			      .chksum = RTE_COMP_CHECKSUM_CRC32 },
 	};
 	int id = rte_compressdev_get_dev_id(side == OURS ? "mlx5_0" : "mlx5_1"), err;
+	struct rte_compressdev_info info;
 	uint64_t before = 0;
 
 	if (id < 0)
@@ -54,6 +55,10 @@ static int start_device(enum side side)
 				"%s: no compressdev; the stock one needs librte-compress-mlx5",
 				side_names[side]);
 	device_ids[side] = id;
+	rte_compressdev_info_get(id, &info);
+	err = bench_check_driver(side, info.driver_name);
+	if (err)
+		return err;
 	err = rte_compressdev_configure(id, &config);
 	mlxk_sim_counter(side, "commands", &before);
 	if (!err)

@@ -50,7 +50,7 @@ static int find_device(enum side side)
 		rte_cryptodev_info_get(id, &info);
 		if (strcmp(rte_dev_name(info.device), side_addresses[side]) == 0) {
 			device_ids[side] = id;
-			return 0;
+			return bench_check_driver(side, info.driver_name);
 		}
 	}
 	return cli_fail(
