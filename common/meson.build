@@ -3,6 +3,7 @@
 libmlxk_sources = files(
   'device/caps.c',
   'device/device.c',
+  'device/failure.c',
   'device/find.c',
   'device/loader.c',
   'device/obstacle.c',

@@ -169,26 +169,3 @@ void mlxk_dev_close(struct mlxk_device *dev)
 	mlxk_dev_take_all_back(dev);
 	free(dev);
 }
-
-void mlxk_dev_take_events(struct mlxk_device *dev)
-{
-	enum mlxk_glue_event event;
-	bool fatal = false;
-	int err;
-
-	while (!(err = dev->glue->async_event_get(dev->context, &event)))
-		fatal |= event == MLXK_GLUE_EVENT_FATAL;
-	/* The descriptor of an unplugged adapter answers EIO. */
-	if (fatal || err == -EIO)
-		__atomic_store_n(&dev->removed, true, __ATOMIC_RELAXED);
-}
-
-bool mlxk_dev_has_gone(struct mlxk_device *dev)
-{
-	uint32_t eqn;
-
-	/* The kernel answers this by itself, so its EIO cannot be a failed command's. */
-	if (!mlxk_dev_is_removed(dev) && dev->glue->eq_number(dev->context, 0, &eqn) == -EIO)
-		__atomic_store_n(&dev->removed, true, __ATOMIC_RELAXED);
-	return mlxk_dev_is_removed(dev);
-}

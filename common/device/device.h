@@ -7,6 +7,7 @@
 #define MLXK_DEVICE_DEVICE_H
 
 #include <stdbool.h>
+#include <time.h>
 
 #include "common/device/caps.h"
 #include "common/device/offload_state.h"
@@ -25,6 +26,7 @@ struct mlxk_device {
 	int socket;
 	bool has_eal;
 	bool adopted; /* The context and the domain are the program's own. */
+	bool failed; /* Its fatal event has come. It may touch memory until it is `removed`. */
 	bool removed; /* The kernel has taken the adapter away: it touches no memory any more. */
 	char name[MLXK_DEV_NAME_BYTES]; /* What it was opened by, for messages. */
 	char verbs_name[MLXK_DEV_NAME_BYTES];
@@ -34,6 +36,9 @@ struct mlxk_device {
 	struct mlxk_verbs_block *verbs_blocks; /* What rdma-core has had from mlxk_dev_lend(). */
 	uint32_t refused_opcode; /* The last command to fail, and how often it has in a row. */
 	uint32_t refusals;
+	void (*on_failure)(void *argument); /* NULL while the events are the program's to take. */
+	void *on_failure_argument;
+	time_t reset_deadline; /* 0 until somebody has waited for the reset. */
 };
 
 /* Opens an adapter by its PCI address (0000:08:00.0) or its verbs name (mlx5_0). */
@@ -48,12 +53,28 @@ void mlxk_dev_close(struct mlxk_device *dev);
 /* Keeps registered pages from a child of fork(). Call it before the first mlxk_dev_open(). */
 int mlxk_dev_make_fork_safe(const char *subject);
 
-/* Takes all waiting events from async_fd, and notes if one of them was the adapter's removal. */
+/* Takes all waiting events from async_fd, and notes the adapter's failure and its removal. */
 void mlxk_dev_take_events(struct mlxk_device *dev);
 
-/* Asks the kernel whether it has taken the adapter away, unless that is known. It takes no event.
+/*
+ * Lets the next two take events. Whichever thread takes the fatal one calls `on_failure`, under a
+ * lock. NULL ends that.
  */
+void mlxk_dev_own_events(struct mlxk_device *dev, void (*on_failure)(void *), void *argument);
+
+/* Asks the kernel whether it has taken the adapter away, unless that is known. */
 bool mlxk_dev_has_gone(struct mlxk_device *dev);
+
+/*
+ * Call it between destroying a queue and freeing what that may write to. If the adapter has failed,
+ * it waits for its reset. -ETIMEDOUT: the memory must stay.
+ */
+int mlxk_dev_await_reset(struct mlxk_device *dev);
+
+static inline bool mlxk_dev_has_failed(const struct mlxk_device *dev)
+{
+	return __atomic_load_n(&dev->failed, __ATOMIC_RELAXED);
+}
 
 static inline bool mlxk_dev_is_removed(const struct mlxk_device *dev)
 {

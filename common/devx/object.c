@@ -128,13 +128,15 @@ int mlxk_devx_query(const struct mlxk_devx_object *object, const void *in, size_
 
 int mlxk_devx_destroy(struct mlxk_devx_object *object)
 {
-	if (object->handle) {
-		int err = object->dev->glue->devx_destroy(object->handle);
+	int err;
 
+	if (object->handle) {
+		err = object->dev->glue->devx_destroy(object->handle);
 		if (err && !mlxk_dev_has_gone(object->dev))
 			return MLXK_FAIL(err, object->dev->name, "cannot destroy object %#x (%s)",
 					 object->id, strerror(-err));
 		object->handle = NULL;
 	}
-	return mlxk_devx_umem_destroy(&object->ring);
+	err = object->ring.start ? mlxk_dev_await_reset(object->ring.dev) : 0;
+	return err ? err : mlxk_devx_umem_destroy(&object->ring);
 }

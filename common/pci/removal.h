@@ -23,7 +23,14 @@ int mlxk_pci_watch_fd(struct rte_intr_handle **handle, int fd, rte_intr_callback
 int mlxk_pci_removal_watch(struct mlxk_pci_function *function);
 void mlxk_pci_removal_unwatch(struct mlxk_pci_function *function);
 
-/* Whether the adapter has gone, by the events so far. Any thread may ask. */
+/*
+ * For a removal of the device, which must hold no lock: waits for the program's callbacks on other
+ * threads, and holds back those to come. `function` is NULL if all its classes are closed.
+ */
+void mlxk_pci_removal_pause(struct rte_pci_device *pci, struct mlxk_pci_function *function);
+void mlxk_pci_removal_resume(struct mlxk_pci_function *function);
+
+/* Whether the adapter has failed or gone, by the events so far. Any thread may ask. */
 bool mlxk_pci_removal_check(struct mlxk_pci_function *function);
 
 /* The second waits for a call that is under way on another thread. */

@@ -23,6 +23,6 @@ int mlxk_guard_change(struct rte_eth_dev *eth, enum mlxk_direction direction, ui
 		      int (*change)(struct rte_eth_dev *eth, uint16_t index));
 
 /* ethdev gives this call the queue itself, although it belongs with the bursts. */
-int mlxk_guard_tx_cleanup(void *queue, uint32_t wanted);
+int mlxk_guard_tx_cleanup(void *unguarded, uint32_t wanted);
 
 #endif

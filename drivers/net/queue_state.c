@@ -38,7 +38,7 @@ int mlxk_queue_change(enum mlxk_queue_change change, const struct mlxk_devx_wq *
 
 		return mlxk_mp_ask(&request, NULL);
 	}
-	if (!wq->object.handle || mlxk_dev_is_removed(wq->object.dev))
+	if (!wq->object.handle || mlxk_dev_has_failed(wq->object.dev))
 		return -ENODEV;
 	return changes[change](wq);
 }

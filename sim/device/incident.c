@@ -4,6 +4,7 @@
  * any process can cause it; the one that runs the port's queues looks before each WQE and frame.
  */
 #include "sim/device/card.h"
+#include "sim/device/late_reset.h"
 #include "sim/kernel/netdev.h"
 
 static void end_stalls(struct sim_run_port *port)
@@ -20,6 +21,8 @@ void sim_incident_cause(unsigned int index, enum sim_incident incident)
 		port->stalled = true;
 	else if (incident == SIM_INCIDENT_unstall)
 		end_stalls(port);
+	else if (incident == SIM_INCIDENT_fatal && sim_run()->model.late_reset)
+		sim_fail_before_reset(index);
 	else
 		sim_netdev_undergo(index, incident);
 	for (int i = 0; i < SIM_MAX_PORTS; i++)

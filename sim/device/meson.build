@@ -17,6 +17,7 @@ sim_library_sources += files(
         'garble.c',
         'hash.c',
         'incident.c',
+        'late_reset.c',
         'layout.c',
         'match.c',
         'memory.c',

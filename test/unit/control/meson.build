@@ -38,6 +38,8 @@ unit_runs += [
    'eal': unit_eal + unit_ports + ['-a', '0000:08:00.2'],
    # rdma-core does not free a handle that the kernel will not destroy.
    'env': {'LSAN_OPTIONS': 'detect_leaks=0'}},
+  {'suite': 'late_reset_autotest', 'sim': ['--strict', '--set', 'late_reset=1'],
+   'env': {'LSAN_OPTIONS': 'detect_leaks=0'}},
   # env's -S expands the variable, so EAL's sockets lie in the run's own folder.
   {'suite': 'secondary_autotest', 'sim': ['--strict', '--hugepages', '128'],
    # EAL's own choice of address lies in AddressSanitizer's shadow.

@@ -95,6 +95,48 @@ TEST(a_program_without_the_interrupt_can_stop_and_close_at_once)
 	test_pool_free(port.pool);
 }
 
+#define LATE_BYTE 0xee
+
+static void count_and_clear(struct rte_mempool *pool __rte_unused, void *count, void *object,
+			    unsigned int index __rte_unused)
+{
+	uint8_t *data = RTE_PTR_ADD(((struct rte_mbuf *)object)->buf_addr, RTE_PKTMBUF_HEADROOM);
+
+	*(unsigned int *)count += *data == LATE_BYTE;
+	*data = 0;
+}
+
+static unsigned int take_late_frames(const struct test_port *port)
+{
+	unsigned int count = 0;
+
+	rte_mempool_obj_iter(port->pool, count_and_clear, &count);
+	return count;
+}
+
+TEST(a_stop_keeps_the_mbufs_until_the_failed_adapter_has_written_its_last)
+{
+	static unsigned int events;
+	struct test_port port;
+
+	open_with_events(&port, 0);
+	test_count_events(&port, RTE_ETH_EVENT_INTR_RMV, &events);
+	take_late_frames(&port);
+	assert_int_equal(mlxk_sim_cause(port.wire, "fatal"), 0);
+	assert_int_equal(rte_eth_dev_stop(port.id), 0);
+	assert_int_equal(take_late_frames(&port), 1);
+	assert_int_equal(rte_mempool_in_use_count(port.pool), 0);
+	WAIT_UNTIL(test_load(&events));
+	test_settle();
+	assert_int_equal(events, 1);
+	test_stop_counting(&port, RTE_ETH_EVENT_INTR_RMV);
+	test_port_close(&port);
+}
+
+MLXK_TEST_SUITE(
+	late_reset_autotest,
+	cmocka_unit_test(a_stop_keeps_the_mbufs_until_the_failed_adapter_has_written_its_last))
+
 MLXK_TEST_SUITE(removal_autotest,
 		cmocka_unit_test(two_fatal_events_give_one_callback_and_every_call_returns),
 		cmocka_unit_test(the_callback_may_remove_the_device),

@@ -590,6 +590,33 @@ TEST(the_reply_to_an_earlier_request_is_not_believed)
 	rte_mp_action_unregister("late");
 }
 
+static int count_request(void *request, int *fds __rte_unused)
+{
+	static int served;
+
+	*(int *)request = ++served;
+	return 0;
+}
+
+static void peer_ask_too_late_and_in_time(void)
+{
+	/* Its deadline is 0. */
+	struct rte_mp_msg expired = { .name = "counted", .len_param = RTE_MP_MAX_PARAM_LEN };
+	int served = 0;
+
+	assert_int_equal(rte_mp_sendmsg(&expired), 0);
+	assert_int_equal(mlxk_primary_call("counted", &served, sizeof(served), NULL), 0);
+	assert_int_equal(served, 1);
+}
+
+TEST(a_request_that_its_sender_has_given_up_is_not_served)
+{
+	assert_int_equal(mlxk_primary_serve("counted", count_request), 0);
+	test_peer_start();
+	test_peer_run(peer_ask_too_late_and_in_time);
+	test_peer_finish();
+}
+
 static unsigned int deaf;
 
 static void stay_deaf(void *unused __rte_unused)
@@ -660,5 +687,6 @@ MLXK_TEST_SUITE(secondary_autotest,
 		cmocka_unit_test(it_controls_its_queues_and_nothing_else),
 		cmocka_unit_test(it_follows_a_device_that_either_process_plugs_again),
 		cmocka_unit_test(the_reply_to_an_earlier_request_is_not_believed),
+		cmocka_unit_test(a_request_that_its_sender_has_given_up_is_not_served),
 		cmocka_unit_test(a_close_that_it_hears_of_too_late_spares_its_other_port),
 		cmocka_unit_test(the_primary_goes_on_when_it_is_killed))

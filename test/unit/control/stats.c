@@ -242,7 +242,44 @@ TEST(a_reset_during_traffic_loses_nothing_afterwards)
 	test_port_close(&port);
 }
 
+static mlxk_thread_result reset_once(void *argument)
+{
+	struct meddler *meddler = argument;
+
+	meddler->err = rte_eth_stats_reset(meddler->port_id);
+	__atomic_store_n(&meddler->rounds, 1, __ATOMIC_RELEASE);
+	return 0;
+}
+
+TEST(a_reading_that_meets_a_reset_is_wholly_before_or_after_it)
+{
+	struct test_port port;
+
+	test_port_open(&port, &(struct test_setup){ 0 });
+	assert_int_equal(mlxk_sim_route(port.wire, MLXK_SIM_DISCARD), 0);
+	for (int round = 0; round < 100; round++) {
+		struct meddler meddler = { .port_id = port.id };
+		pthread_t thread;
+
+		forward_many(&port, BURST);
+		assert_int_equal(
+			mlxk_control_thread_create(&thread, "meddler", reset_once, &meddler), 0);
+		while (!test_load(&meddler.rounds)) {
+			const struct rte_eth_stats stats = test_stats(&port);
+
+			assert_int_equal(stats.ipackets % BURST, 0);
+			assert_int_equal(stats.opackets, stats.ipackets);
+			assert_int_equal(stats.obytes, stats.ipackets * 60);
+			sched_yield();
+		}
+		assert_int_equal(pthread_join(thread, NULL), 0);
+		assert_int_equal(meddler.err, 0);
+	}
+	test_port_close(&port);
+}
+
 MLXK_TEST_SUITE(stats_autotest,
+		cmocka_unit_test(a_reading_that_meets_a_reset_is_wholly_before_or_after_it),
 		cmocka_unit_test(names_and_values_stay_paired_past_a_missing_counter),
 		cmocka_unit_test(the_names_that_trex_needs_are_always_there),
 		cmocka_unit_test(each_frame_is_received_or_missed),
