@@ -16,6 +16,9 @@ struct mlxk_offload_state {
 	struct mlxk_device_caps caps;
 	enum mlxk_tweak_mode tweak_mode;
 	bool many_blocks; /* In one UMR. */
+	bool has_umr; /* A UMR may set up an indirect mkey, which all of ours are. */
+	bool relaxed_order_only; /* The firmware makes no mkey with strictly ordered writes. */
+	uint8_t umr_fence; /* The MLXK_CTRL_FENCE_* that waits for a UMR. */
 	uint8_t log_reads;
 
 	/* Under the lock of handles.c. A driver's device is not listed, and closes its own way. */

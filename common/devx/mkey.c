@@ -45,6 +45,7 @@ static int create(struct mlxk_device *dev, const struct key_range *range, void *
 		MLXK_SET(create_mkey_in, in, translations_octword_actual_size, range->octwords);
 	MLXK_SET(mkc, context, translations_octword_size, range->octwords);
 	MLXK_SET(mkc, context, access_mode_1_0, range->mode);
+	MLXK_SET(mkc, context, relaxed_ordering_write, dev->offload.relaxed_order_only);
 	MLXK_SET(mkc, context, lr, 1);
 	MLXK_SET(mkc, context, lw, !!(range->access & MLXK_GLUE_LOCAL_WRITE));
 	MLXK_SET(mkc, context, rr, !!(range->access & MLXK_GLUE_REMOTE_READ));

@@ -3,6 +3,8 @@
 
 #include "common/devx/qp.h"
 
+#include <errno.h>
+
 #include "common/prm/offload.h"
 
 /* Each mlx5 verbs device has its own PCI function, whose port is the first. */
@@ -45,9 +47,8 @@ static int enable_engines(const struct mlxk_devx_qp *qp)
 	return modify(qp, in, sizeof(in));
 }
 
-static int to_receiving(const struct mlxk_devx_qp *qp)
+static void describe_loop(const struct mlxk_devx_qp *qp, void *in)
 {
-	MLXK_COMMAND_IN(in, init2rtr_qp, INIT2RTR_QP);
 	void *context = MLXK_ADDR(init2rtr_qp_in, in, qpc);
 	void *path = MLXK_ADDR(qpc, context, primary_address_path);
 
@@ -59,7 +60,31 @@ static int to_receiving(const struct mlxk_devx_qp *qp)
 	MLXK_SET(qpc, context, min_rnr_nak, RNR_DELAY_640_US);
 	MLXK_SET(ads, path, fl, 1);
 	MLXK_SET(ads, path, vhca_port_num, PORT);
+}
+
+static int to_receiving(const struct mlxk_devx_qp *qp)
+{
+	MLXK_COMMAND_IN(in, init2rtr_qp, INIT2RTR_QP);
+
+	describe_loop(qp, in);
 	return modify(qp, in, sizeof(in));
+}
+
+int mlxk_devx_qp_try_loopback(const struct mlxk_devx_qp *qp, bool *works)
+{
+	MLXK_COMMAND_IN(in, init2rtr_qp, INIT2RTR_QP);
+	uint8_t out[MLXK_SIZE(init2rtr_qp_out)] = { 0 };
+	int err = to_init(qp);
+
+	if (err)
+		return err;
+	describe_loop(qp, in);
+	MLXK_SET(init2rtr_qp_in, in, qpn, qp->number);
+	err = qp->dev->glue->devx_qp_modify(qp->verbs, in, sizeof(in), out, sizeof(out));
+	*works = !err;
+	if (err != -EREMOTEIO)
+		return err;
+	return MLXK_GET(cmd_out, out, status) == MLXK_STATUS_BAD_PARAMETER ? 0 : -EIO;
 }
 
 static int to_sending(const struct mlxk_devx_qp *qp)

@@ -21,6 +21,12 @@ struct mlxk_devx_qp {
 /* From reset to ready. */
 int mlxk_devx_qp_connect(const struct mlxk_devx_qp *qp);
 
+/*
+ * From reset to receiving, to learn whether the firmware forces loopback. A refusal is the answer,
+ * so it is no error and is not logged.
+ */
+int mlxk_devx_qp_try_loopback(const struct mlxk_devx_qp *qp, bool *works);
+
 /* From any state. */
 int mlxk_devx_qp_to_error(const struct mlxk_devx_qp *qp);
 int mlxk_devx_qp_to_reset(const struct mlxk_devx_qp *qp);

@@ -5,7 +5,9 @@
 
 #include <rte_common.h>
 
+#include "common/devx/cq.h"
 #include "common/devx/object.h"
+#include "common/log.h"
 #include "common/offload/device.h"
 #include "common/offload/umr.h"
 
@@ -50,6 +52,43 @@ static int query_loopback(struct mlxk_device *dev, const void *general, bool *lo
 	return 0;
 }
 
+static int try_loopback_on(struct mlxk_device *dev, struct ibv_cq *cq, bool *loopback)
+{
+	struct mlxk_devx_qp qp = { .dev = dev };
+	struct mlxk_glue_qp_ring ring;
+	int err = dev->glue->qp_create(dev->pd, &(struct mlxk_glue_qp_attr){ cq, 1, 1 }, &qp.verbs);
+
+	/* With RoCE off, the kernel may offer no RC queue pair at all. */
+	if (err)
+		return err == -ENOTSUP || err == -EINVAL ? 0 : err;
+	err = dev->glue->qp_export(qp.verbs, &ring);
+	if (!err) {
+		qp.number = ring.number;
+		err = mlxk_devx_qp_try_loopback(&qp, loopback);
+	}
+	return dev->glue->qp_destroy(qp.verbs) ?: err;
+}
+
+/*
+ * Firmware may force loopback without saying so: SPDK (lib/mlx5/mlx5_qp.c) heeds the capabilities
+ * only on an NVMe emulation manager, and DPDK never does.
+ */
+static int try_loopback(struct mlxk_device *dev, bool *loopback)
+{
+	const struct mlxk_glue_cq_attr attr = { .entries = 1, .entry_bytes = MLXK_CQE_BYTES };
+	struct ibv_cq *cq;
+	int err = dev->glue->cq_create(dev->context, &attr, &cq);
+
+	if (!err) {
+		err = try_loopback_on(dev, cq, loopback);
+		err = dev->glue->cq_destroy(cq) ?: err;
+	}
+	if (err)
+		return MLXK_FAIL(err, dev->name, "cannot try a loopback queue pair (%s)",
+				 strerror(-err));
+	return 0;
+}
+
 static int query_crypto(struct mlxk_device *dev, const void *general, struct mlxk_device_caps *caps)
 {
 	uint8_t page[MLXK_CAP_PAGE_BYTES];
@@ -58,9 +97,11 @@ static int query_crypto(struct mlxk_device *dev, const void *general, struct mlx
 	if (err)
 		return err;
 	caps->crypto = true;
-	caps->xts_single_block_le = GENERAL(aes_xts_single_block_le_tweak);
-	caps->xts_multi_block_le = GENERAL(aes_xts);
-	caps->xts_multi_block_be = GENERAL(aes_xts_multi_block_be_tweak);
+	if (dev->offload.has_umr) {
+		caps->xts_single_block_le = GENERAL(aes_xts_single_block_le_tweak);
+		caps->xts_multi_block_le = GENERAL(aes_xts);
+		caps->xts_multi_block_be = GENERAL(aes_xts_multi_block_be_tweak);
+	}
 	caps->wrapped_operational = MLXK_GET(crypto_caps, page, wrapped_crypto_operational);
 	caps->wrapped_going_to_commissioning =
 		MLXK_GET(crypto_caps, page, wrapped_crypto_going_to_commissioning);
@@ -86,8 +127,12 @@ static int query(struct mlxk_device *dev)
 	uint8_t general[MLXK_CAP_PAGE_BYTES];
 	int err = mlxk_dev_query_cap_page(dev, MLXK_CAP_GENERAL, general);
 
-	if (!err)
-		err = query_loopback(dev, general, &caps->loopback);
+	if (err)
+		return err;
+	state->has_umr = !GENERAL(umr_indirect_mkey_disabled);
+	err = query_loopback(dev, general, &caps->loopback);
+	if (!err && !caps->loopback)
+		err = try_loopback(dev, &caps->loopback);
 	if (!err && GENERAL(crypto))
 		err = query_crypto(dev, general, caps);
 	if (err)
@@ -95,11 +140,18 @@ static int query(struct mlxk_device *dev)
 	/* Half of a CQ is kept for signature errors. */
 	caps->max_cq_depth = (dev->attr.max_cqe + 1) / 2;
 	caps->max_sges = max_sges(dev);
-	caps->crc32c = GENERAL(sho) && mlxk_bits_get(general, MLXK_CAP_BIT_CRC32C, 1);
+	caps->crc32c =
+		state->has_umr && GENERAL(sho) && mlxk_bits_get(general, MLXK_CAP_BIT_CRC32C, 1);
 	/* An adapter that can take the tweak reversed takes it no other way. */
 	state->tweak_mode =
 		caps->xts_multi_block_be ? MLXK_TWEAK_BIG_ENDIAN : MLXK_TWEAK_LITTLE_ENDIAN;
 	state->many_blocks = caps->xts_multi_block_be || caps->xts_multi_block_le;
+	state->relaxed_order_only = mlxk_bits_get(general, MLXK_CAP_BIT_RELAXED_ORDER_ONLY, 1);
+	/* As in Linux's get_umr_fence(), a value that is not known counts as strong. */
+	state->umr_fence = GENERAL(umr_fence) == MLXK_UMR_FENCE_CAP_SMALL ||
+					   GENERAL(umr_fence) == MLXK_UMR_FENCE_CAP_NONE ?
+				   MLXK_CTRL_FENCE_SMALL :
+				   MLXK_CTRL_FENCE_STRONG;
 	state->log_reads = RTE_MIN(GENERAL(log_max_ra_req_qp), GENERAL(log_max_ra_res_qp));
 	state->log_reads = RTE_MIN(state->log_reads, LOG_READS);
 	return 0;

@@ -33,6 +33,8 @@ int mlxk_offload_find_xts(struct mlxk_device *dev)
 {
 	int err = mlxk_offload_prepare(dev);
 
+	if (!err && dev->offload.caps.crypto)
+		err = mlxk_offload_check_umr(dev);
 	if (err)
 		return err;
 	if (mlxk_offload_mkey_check(dev, MLXK_KIND_CRYPTO))

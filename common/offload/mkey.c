@@ -13,13 +13,22 @@ int mlxk_offload_mkey_check(const struct mlxk_device *dev, enum mlxk_mkey_kind k
 
 	switch (kind) {
 	case MLXK_KIND_PLAIN:
-		return 0;
+		return state->has_umr ? 0 : -ENOTSUP;
 	case MLXK_KIND_CRYPTO:
 		return state->caps.xts_single_block_le || state->many_blocks ? 0 : -ENOTSUP;
 	case MLXK_KIND_SIGNATURE:
 		return state->caps.crc32c ? 0 : -ENOTSUP;
 	}
 	return -EINVAL;
+}
+
+int mlxk_offload_check_umr(const struct mlxk_device *dev)
+{
+	if (dev->offload.has_umr)
+		return 0;
+	return MLXK_FAIL(
+		-ENOTSUP, dev->name,
+		"its firmware lets no UMR set up an indirect mkey, which AES-XTS and CRC32C need");
 }
 
 int mlxk_offload_mkey_create(struct mlxk_device *dev, enum mlxk_mkey_kind kind,
@@ -30,9 +39,12 @@ int mlxk_offload_mkey_create(struct mlxk_device *dev, enum mlxk_mkey_kind kind,
 		.bsf = kind != MLXK_KIND_PLAIN,
 		.crypto = kind == MLXK_KIND_CRYPTO,
 	};
-	int err = mlxk_offload_mkey_check(dev, kind);
+	int err = mlxk_offload_check_umr(dev);
 
 	*mkey = (struct mlxk_mkey){ .kind = kind };
+	if (err)
+		return err;
+	err = mlxk_offload_mkey_check(dev, kind);
 	if (err)
 		return MLXK_FAIL(err, dev->name, "this adapter has no keys for %s",
 				 attr.crypto ? "AES-XTS" : "CRC32C");

@@ -15,6 +15,9 @@ struct mlxk_mkey {
 /* 0, -EINVAL, or -ENOTSUP if the device lacks that kind of key. */
 int mlxk_offload_mkey_check(const struct mlxk_device *dev, enum mlxk_mkey_kind kind);
 
+/* 0, or -ENOTSUP with the reason if the device has no kind of key at all. */
+int mlxk_offload_check_umr(const struct mlxk_device *dev);
+
 /* End it with mlxk_devx_destroy() of devx.object. */
 int mlxk_offload_mkey_create(struct mlxk_device *dev, enum mlxk_mkey_kind kind,
 			     struct mlxk_mkey *mkey);

@@ -45,10 +45,12 @@ void mlxk_qp_ring(struct mlxk_qp *qp)
 
 static void tabulate_flags(struct mlxk_qp *qp, enum mlxk_signaling signaling)
 {
-	static const uint8_t fences[MLXK_FENCES] = {
+	const uint8_t umr = qp->devx.dev->offload.umr_fence;
+	const uint8_t fences[MLXK_FENCES] = {
 		[MLXK_FENCE_NONE] = MLXK_CTRL_FENCE_NONE,
-		[MLXK_FENCE_UMR] = MLXK_CTRL_FENCE_SMALL,
-		[MLXK_FENCE_READS] = MLXK_CTRL_FENCE_SMALL_AND_READS,
+		[MLXK_FENCE_UMR] = umr,
+		[MLXK_FENCE_READS] =
+			umr == MLXK_CTRL_FENCE_SMALL ? MLXK_CTRL_FENCE_SMALL_AND_READS : umr,
 		[MLXK_FENCE_ALL] = MLXK_CTRL_FENCE_STRONG,
 	};
 	uint8_t signals[MLXK_SIGNALS] = {

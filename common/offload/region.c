@@ -27,6 +27,8 @@ int mlxk_region_register(struct mlxk_device *device, void *start, size_t length,
 		rights |= MLXK_GLUE_LOCAL_WRITE | MLXK_GLUE_REMOTE_WRITE;
 	else if (access != MLXK_ACCESS_READ_ONLY)
 		return MLXK_FAIL(-EINVAL, device->name, "%d is no kind of access", access);
+	if (device->offload.relaxed_order_only)
+		rights |= MLXK_GLUE_RELAXED_ORDERING;
 	region = malloc(sizeof(*region));
 	if (!region)
 		return -ENOMEM;

@@ -18,6 +18,7 @@
 #define MLXK_CAP_BIT_LZ4_PLAIN 0x79
 #define MLXK_CAP_BIT_LZ4_CHECKSUM 0x7a
 #define MLXK_CAP_BIT_CRC32C 0x148
+#define MLXK_CAP_BIT_RELAXED_ORDER_ONLY 0x3a9
 #define MLXK_CAP_BIT_SIGERR_DETAILS 0x480
 #define MLXK_CAP_BIT_INFLATE_V2 0x750
 /* The same of crypto_caps. */
@@ -33,8 +34,10 @@
 
 /* crypto_caps.wrapped_import_method: XTS keys must come wrapped. */
 #define MLXK_IMPORT_WRAPPED_XTS 0x4
-/* cmd_hca_cap.umr_fence: the small fence is enough after a UMR. */
+/* cmd_hca_cap.umr_fence: which fence a WQE needs after a UMR. */
+#define MLXK_UMR_FENCE_CAP_STRONG 0
 #define MLXK_UMR_FENCE_CAP_SMALL 1
+#define MLXK_UMR_FENCE_CAP_NONE 2
 
 enum mlxk_qp_state {
 	MLXK_QP_RESET = 0,

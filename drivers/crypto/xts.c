@@ -123,6 +123,8 @@ static int queue_open(struct mlxk_crypto_queue *queue, uint32_t operations)
 	xts->target_keys.mem = device->mem;
 	xts->max_bytes = device->max_bytes;
 	xts->reverses_tweak = device->dev->offload.tweak_mode == MLXK_TWEAK_BIG_ENDIAN;
+	xts->write_flags =
+		rte_cpu_to_be_32(device->dev->offload.umr_fence | MLXK_CTRL_CQE_ON_ERROR);
 	xts->key_count = keys;
 	for (uint32_t i = 0; !err && i < keys; i++) {
 		err = mlxk_offload_mkey_create(device->dev, MLXK_KIND_CRYPTO, &xts->keys[i]);

@@ -8,9 +8,8 @@
 #include "drivers/common/run.h"
 #include "drivers/crypto/xts.h"
 
-/* Only the WRITE says what became of an operation. It waits for the UMR. */
+/* Only the WRITE says what became of an operation. */
 #define UMR_FLAGS MLXK_CTRL_CQE_ON_FIRST_ERROR
-#define WRITE_FLAGS (MLXK_CTRL_FENCE_SMALL | MLXK_CTRL_CQE_ON_ERROR)
 
 /* A WQE's segment, in a vector register. */
 typedef uint32_t words __attribute__((vector_size(MLXK_SEG_BYTES), may_alias));
@@ -121,8 +120,8 @@ static __rte_noinline enum rte_crypto_op_status post_one(struct mlxk_xts_queue *
 	set_tweak(bsf, RTE_PTR_ADD(op, session->iv_offset), xts->reverses_tweak);
 	mlxk_umr_post(qp, &xts->keys[key], targets, true, UMR_FLAGS, ring->posted);
 	memcpy(mlxk_transfer_list(qp), source, sources * sizeof(*source));
-	mlxk_transfer_post(qp, MLXK_OPCODE_WRITE, sources, 0, xts->key_values[key], WRITE_FLAGS,
-			   ring->posted);
+	mlxk_transfer_post(qp, MLXK_OPCODE_WRITE, sources, 0, xts->key_values[key],
+			   rte_be_to_cpu_32(xts->write_flags), ring->posted);
 	return RTE_CRYPTO_OP_STATUS_SUCCESS;
 }
 
@@ -223,7 +222,7 @@ static __rte_always_inline uint32_t post_run(struct mlxk_xts_queue *xts, uint32_
 	const rte_be32_t *keys = xts->key_values + next_key(xts);
 	const words umr_ctrl = { 0, qp->qpn_ds | RTE_BE32(UMR_BLOCKS * MLXK_SEGS_PER_BLOCK),
 				 RTE_BE32(UMR_FLAGS) };
-	const words write_ctrl = { 0, qp->qpn_ds | RTE_BE32(WRITE_SEGS), RTE_BE32(WRITE_FLAGS) };
+	const words write_ctrl = { 0, qp->qpn_ds | RTE_BE32(WRITE_SEGS), xts->write_flags };
 	uint32_t opcode = (uint32_t)(uint16_t)qp->head << 8 | MLXK_OPCODE_UMR;
 	struct mlxk_qp_slot *slots = &qp->slots[qp->head & qp->mask];
 	mlxk_slot_value slot = mlxk_slot_of(ring->posted, qp->posted + MLXK_XTS_WQES);

@@ -27,8 +27,14 @@ void sim_mkey_refresh(struct sim_mkey *mkey)
 static struct sim_mkey *new_mkey(struct sim_command *command)
 {
 	const uint8_t *mkc = MLXK_ADDR(create_mkey_in, command->in, memory_key_mkey_entry);
-	struct sim_mkey *mkey = sim_object_new(command, SIM_TYPE_mkey);
+	struct sim_mkey *mkey;
 
+	if (command->adapter->model.relaxed_order_only &&
+	    !MLXK_GET(mkc, mkc, relaxed_ordering_write)) {
+		sim_bad_parameter(command, "the key's writes must allow relaxed ordering");
+		return NULL;
+	}
+	mkey = sim_object_new(command, SIM_TYPE_mkey);
 	if (!mkey)
 		return NULL;
 	sim_object_keep_context(&mkey->object, mkey->context, mkc, sizeof(mkey->context));

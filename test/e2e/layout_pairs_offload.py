@@ -35,7 +35,7 @@ CONSTANTS = {
                 "RRE RAE RWE PKEY_INDEX RNR_TIMEOUT PM_STATE PORT=PRI_PORT"),
         **named("CTRL_FENCE_", "MLX5_FENCE_MODE_", """NONE SMALL=INITIATOR_SMALL READS=FENCE
             STRONG=STRONG_ORDERING SMALL_AND_READS=SMALL_AND_FENCE"""),
-        "UMR_FENCE_CAP_SMALL": "MLX5_CAP_UMR_FENCE_SMALL",
+        **named("UMR_FENCE_CAP_", "MLX5_CAP_UMR_FENCE_", "STRONG SMALL NONE"),
         "QP_RQ_OWN": "MLX5_NON_ZERO_RQ",
         "QP_RQ_NONE": "MLX5_ZERO_LEN_RQ",
         "WQE_MAX_SEGS": "MLX5_WQE_CTRL_DS_MASK",
@@ -89,6 +89,8 @@ UNJUDGED = {name: source for source, names in {
         CAP_GCM_LOG_SIZE_WIDTH DEK_GCM_128_OFFSET UMR_LIST_ALIGNMENT MMO_CRYPTO GCM GCM_DECRYPT
         OPAQUE_V2_CRC32 OPAQUE_V2_ADLER32 OPAQUE_GCM_IV OPAQUE_GCM_TAG_BYTES
         OPAQUE_GCM_AAD_BYTES""",
+    "mkc_order_write_after_write_ro_only, in mstflint's hca_cap_table.adb and DPDK after 25.11":
+        "CAP_BIT_RELAXED_ORDER_ONLY",
     "RFC 3394": "WRAP_BYTES",
     "the three bits that hold the kernel's fence modes": "CTRL_FENCE_MASK",
 }.items() for name in names.split()}

@@ -9,18 +9,25 @@
 #define ROCE_VERSION_1 0x1
 #define LOG_MAX_BSF_OCTWORDS 3
 
+static bool tells_of_loopback(const struct mlxk_model *model)
+{
+	return model->force_loopback && model->loopback_caps;
+}
+
 static void fill_general(const struct mlxk_model *model, uint8_t *page)
 {
 	GENERAL(rc, 1);
 	GENERAL(roce, model->roce);
-	GENERAL(fl_rc_qp_when_roce_disabled, model->force_loopback);
+	GENERAL(fl_rc_qp_when_roce_disabled, tells_of_loopback(model));
 	GENERAL(log_max_qp, sim_qp_class.log_max);
 	GENERAL(log_max_qp_sz, model->log_max_wq_sz);
 	GENERAL(log_max_msg, SIM_LOG_MAX_MESSAGE);
 	GENERAL(log_max_ra_req_qp, SIM_LOG_MAX_READS);
 	GENERAL(log_max_ra_res_qp, SIM_LOG_MAX_READS);
 	GENERAL(log_max_bsf_list_size, LOG_MAX_BSF_OCTWORDS);
-	GENERAL(umr_fence, MLXK_UMR_FENCE_CAP_SMALL);
+	GENERAL(umr_fence, model->umr_fence ? MLXK_UMR_FENCE_CAP_STRONG : MLXK_UMR_FENCE_CAP_SMALL);
+	GENERAL(umr_indirect_mkey_disabled, !model->umr_indirect);
+	mlxk_bits_set(page, MLXK_CAP_BIT_RELAXED_ORDER_ONLY, 1, model->relaxed_order_only);
 	GENERAL(umr_ptr_rlky, 1);
 	GENERAL(qpc_extension, sim_mmo_has_any(model));
 	GENERAL(sho, model->crc32c);
@@ -43,8 +50,8 @@ static void fill_general_crypto(const struct mlxk_model *model, uint8_t *page)
 
 static void fill_roce(const struct mlxk_model *model, uint8_t *page)
 {
-	MLXK_SET(roce_cap, page, fl_rc_qp_when_roce_enabled, model->force_loopback);
-	MLXK_SET(roce_cap, page, fl_rc_qp_when_roce_disabled, model->force_loopback);
+	MLXK_SET(roce_cap, page, fl_rc_qp_when_roce_enabled, tells_of_loopback(model));
+	MLXK_SET(roce_cap, page, fl_rc_qp_when_roce_disabled, tells_of_loopback(model));
 	MLXK_SET(roce_cap, page, qp_ts_format, model->timestamps);
 	MLXK_SET(roce_cap, page, roce_version, ROCE_VERSION_1);
 	MLXK_SET(roce_cap, page, roce_address_table_size, MLXK_GID_TABLE_SIZE);

@@ -198,8 +198,11 @@ static int to_rtr(struct change *change)
 	    MLXK_GET(qpc, change->given, log_rra_max) > SIM_LOG_MAX_READS)
 		return sim_bad_parameter(change->command,
 					 "mtu, log_msg_max or log_rra_max is out of range");
-	if (MLXK_GET(ads, path, fl) && !model->force_loopback)
+	if (MLXK_GET(ads, path, fl) && !model->force_loopback) {
+		/* Only this answer tells a driver for certain. */
+		change->command->excused = true;
 		return sim_bad_parameter(change->command, "force loopback is not offered");
+	}
 	if (!MLXK_GET(ads, path, fl) && (!model->roce || MLXK_GET(ads, path, src_addr_index)))
 		return sim_bad_parameter(change->command,
 					 "RoCE is off, or there is no such source GID");

@@ -51,6 +51,15 @@ static unsigned int classes_fenced(const struct mlxk_ctrl_seg *ctrl)
 	}
 }
 
+/* Where umr_fence is strong, no weaker fence waits for local work. */
+static unsigned int classes_awaited(const struct sim_qp *qp, const struct mlxk_ctrl_seg *ctrl)
+{
+	unsigned int classes = classes_fenced(ctrl);
+
+	return sim_qp_model(qp)->umr_fence && classes != ALL_CLASSES ? classes & ~CLASS(LOCAL) :
+								       classes;
+}
+
 static unsigned int opcode_of(const struct mlxk_ctrl_seg *ctrl)
 {
 	return be32toh(ctrl->opmod_idx_opcode) & UINT8_MAX;
@@ -148,7 +157,7 @@ static void issue(struct sim_qp *qp)
 
 	*work = (struct sim_work){ .qp = qp, .mark.qpn = sim_qp_object(qp)->id };
 	work->blocks = sim_sq_fetch(&qp->sq, &work->wqe);
-	settle(qp, classes_fenced(&work->wqe.ctrl), last_serial);
+	settle(qp, classes_awaited(qp, &work->wqe.ctrl), last_serial);
 	work->mark.serial = ++last_serial;
 	work->status = qp->state == MLXK_QP_ERROR ? MLXK_SYNDROME_FLUSHED : start(work);
 	qp->sq.wq.done += work->blocks;
@@ -214,7 +223,7 @@ static bool retire(struct sim_qp *qp)
 
 static bool is_held_back(struct sim_qp *qp, const struct mlxk_ctrl_seg *next)
 {
-	unsigned int awaited = classes_fenced(next);
+	unsigned int awaited = classes_awaited(qp, next);
 
 	if (is_padding(next))
 		return qp->issued - qp->retired == SIM_MAX_IN_FLIGHT;

@@ -92,6 +92,8 @@ static const char *objection(const struct sim_work *work, const struct umr *umr,
 		return "is of another protection domain";
 	if (!MLXK_GET(mkc, mkey->context, umr_en) || mkey->host)
 		return "is not a list with umr_en";
+	if (!sim_qp_model(work->qp)->umr_indirect)
+		return "is indirect, which umr_indirect_mkey_disabled forbids";
 	if (umr->control.flags & MLXK_UMR_CHECK_FREE && !MLXK_GET(mkc, mkey->context, free))
 		return "is not free";
 	if (umr->control.flags & MLXK_UMR_CHECK_QPN && qpn != MLXK_MKEY_ANY_QP &&

@@ -235,6 +235,14 @@ TEST(an_adapter_without_crypto_is_refused_and_still_does_ethernet)
 	assert_int_equal(test_device_probe(0, "class=eth"), 0);
 }
 
+TEST(firmware_without_indirect_umrs_is_refused_with_that_reason)
+{
+	test_needs_model();
+	assert_probe_fails("class=crypto", "lets no UMR set up an indirect mkey");
+}
+
+MLXK_TEST_SUITE(no_umr_autotest,
+		cmocka_unit_test(firmware_without_indirect_umrs_is_refused_with_that_reason))
 MLXK_TEST_SUITE(
 	crypto_life_autotest, cmocka_unit_test(each_class_takes_its_own_arguments),
 	cmocka_unit_test(every_queue_pair_that_it_advertises_works),

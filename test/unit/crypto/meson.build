@@ -9,6 +9,9 @@ unit_runs += [
   {'suite': 'xts_autotest', 'variant': 'reversed-tweak', 'sim': ['--strict', '--model', 'bf3']},
   {'suite': 'xts_autotest', 'variant': 'one-unit', 'sim': ['--strict', '--set', 'xts=single']},
   {'suite': 'xts_autotest', 'variant': 'wrapped', 'sim': ['--set', 'wrapped_keys=1']},
+  {'suite': 'xts_autotest', 'variant': 'strict-firmware',
+   'sim': ['--strict', '--set', 'umr_fence=strong', '--set', 'relaxed_order_only=1',
+           '--set', 'loopback_caps=0']},
   {'suite': 'crypto_memory_autotest', 'sim': ['--strict', '--hugepages', '256'],
    'eal': ['--in-memory', '--no-telemetry', '--log-level=lib.eal:warning'] + unit_ports},
   {'suite': 'gcm_autotest', 'sim': ['--strict', '--model', 'bf3']},
@@ -21,6 +24,7 @@ unit_runs += [
   {'suite': 'crypto_pipeline_autotest'},
   {'suite': 'crypto_login_autotest', 'sim': ['--set', 'wrapped_keys=1']},
   {'suite': 'no_crypto_autotest', 'sim': ['--strict', '--model', 'cx5']},
+  {'suite': 'no_umr_autotest', 'sim': ['--strict', '--set', 'umr_indirect=0']},
 ]
 
 # The first WQE, neighbours, and both an operation's UMR and its WRITE.

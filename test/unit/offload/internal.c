@@ -188,7 +188,8 @@ static void expect_pool(enum mlxk_mkey_kind kind, bool supported)
 
 TEST(what_is_lacking_is_refused)
 {
-	bool takes_keys = rig.caps.loopback && rig.caps.crypto && !rig.caps.wrapped_import_xts;
+	bool takes_keys =
+		rig.caps.loopback && rig.caps.xts_single_block_le && !rig.caps.wrapped_import_xts;
 	struct mlxk_device_id *ids;
 	struct mlxk_psv *psv = NULL;
 	struct mlxk_key *key = NULL;
@@ -203,7 +204,8 @@ TEST(what_is_lacking_is_refused)
 	assert_int_equal(mlxk_psv_create(rig.device, &psv), rig.caps.crc32c ? 0 : -ENOTSUP);
 	assert_int_equal(mlxk_qp_create(rig.cq, &(struct mlxk_qp_attr){ .depth = 1 }, &qp),
 			 rig.caps.loopback ? 0 : -ENOTSUP);
-	expect_pool(MLXK_KIND_CRYPTO, rig.caps.crypto);
+	expect_pool(MLXK_KIND_PLAIN, !rig.caps.crypto || rig.caps.xts_single_block_le);
+	expect_pool(MLXK_KIND_CRYPTO, rig.caps.xts_single_block_le);
 	expect_pool(MLXK_KIND_SIGNATURE, rig.caps.crc32c);
 	OK(mlxk_key_destroy(key));
 	OK(mlxk_psv_destroy(psv));
@@ -225,7 +227,7 @@ TEST(an_accelerator_offers_what_there_is)
 		return;
 	OK(mlxk_accel_copy(accel, 0, to, from));
 	assert_int_equal(mlxk_accel_encrypt(accel, 0, &keyless, to, from),
-			 rig.caps.crypto ? -EINVAL : -ENOTSUP);
+			 rig.caps.xts_single_block_le ? -EINVAL : -ENOTSUP);
 	assert_int_equal(mlxk_accel_crc32c(accel, 0, 0, from), rig.caps.crc32c ? 0 : -ENOTSUP);
 	while (!mlxk_accel_poll(accel, &done, 1))
 		rig_spin(&spins);

@@ -16,6 +16,13 @@ foreach suite : ['offload_xts_autotest', 'offload_accel_autotest']
     {'suite': suite, 'variant': 'one-block', 'sim': ['--strict', '--set', 'xts=single']} + no_eal,
   ]
 endforeach
+# Firmware that is stricter than the default, or tells less.
+foreach suite : ['crc', 'xts', 'accel']
+  foreach setting : ['relaxed_order_only=1', 'umr_fence=strong']
+    unit_runs += {'suite': 'offload_@0@_autotest'.format(suite), 'variant': setting.split('=')[0],
+                  'sim': ['--strict', '--set', setting]} + no_eal
+  endforeach
+endforeach
 # These provoke error completions.
 foreach suite : ['offload_error_autotest', 'offload_accel_error_autotest', 'offload_fault_autotest']
   unit_runs += {'suite': suite, 'sim': []} + no_eal
@@ -31,6 +38,8 @@ foreach variant, row : {
   'bf3': [['--model', 'bf3'], 'has loopback crc32c crypto single be'],
   'one-block': [['--set', 'xts=single', '--set', 'crc32c=0'], 'has loopback crypto single'],
   'wrapped': [['--set', 'wrapped_keys=1'], 'has loopback crc32c crypto single le wrapped'],
+  'untold-loopback': [['--set', 'loopback_caps=0'], 'has loopback crc32c crypto single le'],
+  'no-umr': [['--set', 'umr_indirect=0'], 'has loopback crypto'],
   'no-roce': [['--set', 'roce=0'], 'has loopback crc32c crypto single le'],
 }
   unit_runs += {'suite': 'offload_caps_autotest', 'variant': variant, 'sim': ['--strict'] + row[0],
