@@ -34,10 +34,12 @@ libmlxk_sources = files(
   'offload/cq.c',
   'offload/direct_cq.c',
   'offload/engines.c',
+  'offload/failure.c',
   'offload/handles.c',
   'offload/key.c',
   'offload/list.c',
   'offload/mkey.c',
+  'offload/overlap.c',
   'offload/poll.c',
   'offload/pool.c',
   'offload/post.c',
@@ -45,6 +47,7 @@ libmlxk_sources = files(
   'offload/psv.c',
   'offload/qp.c',
   'offload/region.c',
+  'offload/signature.c',
 )
 
 install_headers(

@@ -4,12 +4,12 @@
 #include "common/offload/accel.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 #include <rte_bitops.h>
 
 #include "common/log.h"
 #include "common/offload/device.h"
+#include "common/offload/overlap.h"
 
 #define DEFAULT_DEPTH 64
 #define MAX_DEPTH 65536
@@ -17,7 +17,6 @@
 #define MIN_STEPS 8u
 #define MAX_STEPS 128u
 #define POLL_BATCH 32
-#define PATIENCE_MS 100
 /* CRC32C's polynomial, and x^8, with the highest power in the lowest bit. */
 #define POLYNOMIAL 0x82f63b78
 #define X_TO_THE_8 0x00800000
@@ -153,8 +152,22 @@ static uint64_t bytes_of(struct mlxk_sgl list)
 	return bytes;
 }
 
+static int check_overlap(const struct mlxk_task *task)
+{
+	if (task->kind == MLXK_TASK_CRC)
+		return 0;
+	if (task->to.count > 1 || task->from.count > 1)
+		return mlxk_offload_check_overlap(task->to, task->from);
+	return mlxk_overlaps_in_part(task->to.sges->address, task->from.sges->address,
+				     task->bytes) ?
+		       -EINVAL :
+		       0;
+}
+
 static int start(struct mlxk_accel *accel, const struct mlxk_task *task)
 {
+	int err;
+
 	if (!task->bytes || (task->kind != MLXK_TASK_CRC && bytes_of(task->to) != task->bytes))
 		return -EMSGSIZE;
 	if (task->kind == MLXK_TASK_XTS && !mlxk_accel_can_split(accel, task))
@@ -163,8 +176,10 @@ static int start(struct mlxk_accel *accel, const struct mlxk_task *task)
 		return -ENODEV;
 	if (accel->started - accel->reported == accel->depth)
 		return -EAGAIN;
-	accel->tasks[accel->started++ & accel->task_mask] = *task;
-	return 0;
+	err = check_overlap(task);
+	if (!err)
+		accel->tasks[accel->started++ & accel->task_mask] = *task;
+	return err;
 }
 
 static struct mlxk_task task_of(enum mlxk_task_kind kind, uint64_t id, struct mlxk_sgl to,
@@ -306,21 +321,6 @@ static void collect(struct mlxk_accel *accel)
 	} while (count == POLL_BATCH);
 }
 
-/* An adapter that has gone completes nothing, and its events are the program's to read. */
-static void mind_silence(struct mlxk_accel *accel)
-{
-	struct timespec now;
-	uint64_t now_ms;
-
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	now_ms = (uint64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-	if (now_ms < accel->ask_at_ms)
-		return;
-	if (accel->ask_at_ms && mlxk_dev_has_gone(accel->dev))
-		restart(accel);
-	accel->ask_at_ms = now_ms + PATIENCE_MS;
-}
-
 void mlxk_accel_submit(struct mlxk_accel *accel)
 {
 	if (accel->broken && accel->posted != accel->started)
@@ -334,15 +334,10 @@ void mlxk_accel_submit(struct mlxk_accel *accel)
 unsigned int mlxk_accel_poll(struct mlxk_accel *accel, struct mlxk_accel_done *done,
 			     unsigned int max)
 {
-	uint32_t before = accel->steps_finished;
 	unsigned int count = 0;
 
-	if (!accel->broken)
+	if (!accel->broken && accel->steps_finished != accel->steps_posted)
 		collect(accel);
-	if (accel->steps_finished == before && accel->finished != accel->started)
-		mind_silence(accel);
-	else
-		accel->ask_at_ms = 0;
 	mlxk_accel_submit(accel);
 	while (count < max && accel->reported != accel->finished)
 		done[count++] = accel->tasks[accel->reported++ & accel->task_mask].done;

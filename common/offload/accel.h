@@ -59,7 +59,6 @@ struct mlxk_accel {
 	struct mlxk_cq *cq;
 	struct mlxk_qp *qp;
 	bool broken; /* The queue pair is in error, and did not reconnect. */
-	uint64_t ask_at_ms; /* When to wonder why nothing completes; 0 while something does. */
 	uint32_t max_sges;
 
 	struct mlxk_task *tasks;

@@ -174,6 +174,8 @@ int mlxk_channel_take(struct mlxk_channel *channel, struct mlxk_cq **woken)
 	void *user;
 	int err = glue->cq_event_get(channel->verbs, &verbs, &user);
 
+	if (err == -EIO)
+		mlxk_dev_has_gone(channel->dev); /* So that the next poll flushes at once. */
 	if (err)
 		return err;
 	cq = user;

@@ -33,6 +33,10 @@ struct mlxk_cq {
 	uint32_t events;
 	uint32_t depth;
 	uint32_t taken; /* By queue pairs. */
+	bool of_driver; /* A class driver hears of a removal from EAL, and fails its own operations.
+			 */
+	uint32_t idle_at; /* `consumer`, when `ask_at_ms` was set. */
+	uint64_t ask_at_ms; /* When to ask the kernel why nothing completes. */
 };
 
 static __rte_always_inline struct mlxk_cqe *mlxk_cq_entry(const struct mlxk_cq *cq, uint32_t index)
@@ -47,6 +51,10 @@ static __rte_always_inline unsigned int mlxk_cq_lap(const struct mlxk_cq *cq, ui
 
 void mlxk_cq_attach(struct mlxk_cq *cq, struct mlxk_qp *qp);
 void mlxk_cq_detach(struct mlxk_cq *cq, struct mlxk_qp *qp);
+
+/* For a poll that found nothing: flushes requests once the adapter has gone. Returns how many. */
+unsigned int mlxk_cq_poll_idle(struct mlxk_cq *cq, struct mlxk_completion *completions,
+			       unsigned int max);
 
 /* Removes the waiting completions of a queue pair that makes no more. */
 void mlxk_cq_purge(struct mlxk_cq *cq, const struct mlxk_qp *qp);

@@ -70,8 +70,10 @@ int mlxk_device_open(const char *name, struct mlxk_device **device)
 	if (!name || !*name)
 		return -EINVAL;
 	pthread_mutex_lock(&lock);
+	/* A context that has failed never works again. It stays listed for its objects. */
 	LIST_FOREACH (dev, &devices, offload.link)
-		if (!dev->adopted && mlxk_offload_is_named(&dev->offload.id, name))
+		if (!dev->adopted && mlxk_offload_is_named(&dev->offload.id, name) &&
+		    !mlxk_dev_has_gone(dev))
 			break;
 	if (!dev)
 		err = mlxk_dev_open(name, &dev);
@@ -94,6 +96,8 @@ int mlxk_device_adopt(struct ibv_context *context, struct ibv_pd *pd, struct mlx
 			break;
 	if (!dev)
 		err = mlxk_dev_adopt(context, pd, &dev);
+	else if (mlxk_dev_has_gone(dev))
+		err = MLXK_FAIL(-EIO, dev->name, "the adapter has failed; open a new context");
 	if (!err)
 		err = hand_out(dev, device);
 	pthread_mutex_unlock(&lock);
@@ -144,7 +148,7 @@ size_t mlxk_offload_hold_adopted(bool (*wanted)(const struct mlxk_device *dev),
 
 	pthread_mutex_lock(&lock);
 	LIST_FOREACH (dev, &devices, offload.link) {
-		if (!dev->adopted || !wanted(dev))
+		if (!dev->adopted || !wanted(dev) || mlxk_dev_has_gone(dev))
 			continue;
 		if (count < room) {
 			dev->offload.objects++;

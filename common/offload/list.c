@@ -84,19 +84,24 @@ static int list_all(struct mlxk_device_id **ids, size_t *count)
 	return *ids ? 0 : -ENOMEM;
 }
 
-/* NULL if it takes no keys, or does not open: other adapters may still serve. */
-static struct mlxk_device *hold_if_crypto(const struct mlxk_device_id *id)
+/*
+ * Gives NULL if it takes no keys, or does not open: other adapters may still serve. A shortage is
+ * an error, or it would leave a good adapter without the key for good.
+ */
+static int hold_if_crypto(const struct mlxk_device_id *id, struct mlxk_device **held)
 {
 	struct mlxk_device *dev;
-	bool wanted;
+	int err = is_allowed(id) ? mlxk_device_open(id->name, &dev) : -EPERM;
 
-	if (!is_allowed(id) || mlxk_device_open(id->name, &dev))
-		return NULL;
-	wanted = takes_keys(dev);
-	if (wanted)
+	*held = NULL;
+	if (err)
+		return err == -ENOMEM || err == -EMFILE || err == -ENFILE ? err : 0;
+	if (takes_keys(dev)) {
 		mlxk_offload_hold(dev);
+		*held = dev;
+	}
 	mlxk_device_close(dev);
-	return wanted ? dev : NULL;
+	return 0;
 }
 
 int mlxk_device_list(enum mlxk_device_filter filter, struct mlxk_device_id **ids, size_t *count)
@@ -112,8 +117,13 @@ int mlxk_device_list(enum mlxk_device_filter filter, struct mlxk_device_id **ids
 		return err;
 	for (size_t i = 0; i < listed; i++) {
 		if (filter == MLXK_DEVICES_CRYPTO) {
-			struct mlxk_device *dev = hold_if_crypto(&all[i]);
+			struct mlxk_device *dev;
 
+			err = hold_if_crypto(&all[i], &dev);
+			if (err) {
+				free(all);
+				return err;
+			}
 			if (!dev)
 				continue;
 			mlxk_offload_drop(dev);
@@ -139,14 +149,20 @@ int mlxk_offload_hold_crypto_devices(struct mlxk_device ***devices, size_t *coun
 	if (err)
 		return err;
 	*devices = calloc(adopted + listed + 1, sizeof(**devices));
-	if (*devices) {
-		held = RTE_MIN(adopted, mlxk_offload_hold_adopted(takes_keys, *devices, adopted));
-		for (size_t i = 0; i < listed; i++) {
-			(*devices)[held] = hold_if_crypto(&all[i]);
-			held += (*devices)[held] != NULL;
-		}
-		*count = held;
+	if (!*devices) {
+		free(all);
+		return -ENOMEM;
 	}
+	held = RTE_MIN(adopted, mlxk_offload_hold_adopted(takes_keys, *devices, adopted));
+	for (size_t i = 0; !err && i < listed; i++) {
+		err = hold_if_crypto(&all[i], &(*devices)[held]);
+		held += (*devices)[held] != NULL;
+	}
+	while (err && held)
+		mlxk_offload_drop((*devices)[--held]);
+	if (err)
+		free(*devices);
+	*count = held;
 	free(all);
-	return *devices ? 0 : -ENOMEM;
+	return err;
 }

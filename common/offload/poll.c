@@ -195,10 +195,10 @@ unsigned int mlxk_cq_poll(struct mlxk_cq *cq, struct mlxk_completion *completion
 			consumer++;
 		}
 	}
-	if (consumer != cq->consumer) {
-		cq->consumer = consumer;
-		mlxk_cq_release(cq->record, consumer);
-	}
+	if (consumer == cq->consumer)
+		return mlxk_cq_poll_idle(cq, completions, max);
+	cq->consumer = consumer;
+	mlxk_cq_release(cq->record, consumer);
 	return count;
 }
 

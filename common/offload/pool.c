@@ -36,6 +36,7 @@ struct mlxk_mkey_pool {
 	uint32_t cache_size;
 	uint32_t count;
 	unsigned int references;
+	unsigned int holds; /* On its memory: its own, and those of queue pairs. */
 	LIST_HEAD(, cache) caches;
 	pthread_mutex_t stack_lock;
 	struct stack free;
@@ -202,8 +203,8 @@ static int compare_keys(const void *left, const void *right)
 
 int mlxk_mkey_pool_find(const struct mlxk_mkey_pool *pool, uint32_t value, struct mlxk_mkey **mkey)
 {
-	struct mlxk_mkey *found =
-		bsearch(&value, (void *)pool->keys, pool->count, sizeof(*found), compare_value);
+	struct mlxk_mkey *found = bsearch(&value, (void *)pool->keys, LOAD(pool->count),
+					  sizeof(*found), compare_value);
 
 	if (!found)
 		return -ENOENT;
@@ -223,15 +224,29 @@ void mlxk_offload_count_signature_error(struct mlxk_device *dev, uint32_t value)
 	pthread_mutex_unlock(&lock);
 }
 
+void mlxk_offload_pool_hold(struct mlxk_mkey_pool *pool)
+{
+	__atomic_add_fetch(&pool->holds, 1, __ATOMIC_RELAXED);
+}
+
+void mlxk_offload_pool_drop(struct mlxk_mkey_pool *pool)
+{
+	if (pool && !__atomic_sub_fetch(&pool->holds, 1, __ATOMIC_ACQ_REL))
+		free(pool);
+}
+
 /* A key that the firmware will not destroy stays until the device closes. It holds no memory. */
 static void free_pool(struct mlxk_mkey_pool *pool)
 {
-	for (uint32_t i = 0; i < pool->count; i++)
+	uint32_t count = pool->count;
+
+	STORE(pool->count, 0);
+	for (uint32_t i = 0; i < count; i++)
 		mlxk_devx_destroy(&pool->keys[i].devx.object);
 	pthread_mutex_destroy(&pool->stack_lock);
 	mlxk_offload_drop(pool->dev);
 	free(pool->free.keys);
-	free(pool);
+	mlxk_offload_pool_drop(pool);
 }
 
 static int make_pool(struct mlxk_device *dev, enum mlxk_mkey_kind kind,
@@ -244,6 +259,7 @@ static int make_pool(struct mlxk_device *dev, enum mlxk_mkey_kind kind,
 	if (!pool)
 		return -ENOMEM;
 	pool->dev = dev;
+	pool->holds = 1;
 	mlxk_offload_hold(dev);
 	pool->cache_size = attr->cache;
 	pthread_mutex_init(&pool->stack_lock, NULL);
@@ -252,6 +268,7 @@ static int make_pool(struct mlxk_device *dev, enum mlxk_mkey_kind kind,
 	for (; !err && pool->count < attr->count; pool->count++) {
 		pool->free.keys[pool->free.count++] = &pool->keys[pool->count];
 		err = mlxk_offload_mkey_create(dev, kind, &pool->keys[pool->count]);
+		pool->keys[pool->count].pool = pool;
 	}
 	if (err) {
 		free_pool(pool);

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The public fast path: checks a request, and posts its WQE. */
 
+#include <rte_atomic.h>
+
+#include "common/offload/overlap.h"
 #include "common/offload/psv.h"
+#include "common/offload/signature.h"
 #include "common/offload/umr.h"
 
 #define CRC_BYTES 4
@@ -55,10 +59,22 @@ static __rte_always_inline struct list copy_list(struct mlxk_data_seg *segs,
 	return list;
 }
 
+/* An mkey's addresses start at 0, so two keys with the same low address need not be one memory. */
+static bool overlaps_far_side(const struct mlxk_sge *sges, unsigned int count,
+			      struct mlxk_remote far, uint64_t bytes)
+{
+	for (uint64_t offset = 0; count; count--, offset += sges++->length)
+		if (sges->length && sges->address != far.address + offset &&
+		    mlxk_ranges_overlap(sges->address, sges->length, far.address, bytes) &&
+		    (sges->key == far.key || RTE_MIN(sges->address, far.address) > MLXK_MAX_LENGTH))
+			return true;
+	return false;
+}
+
 static __rte_always_inline int transfer(struct mlxk_qp *qp, uint8_t opcode,
 					const struct mlxk_request *request,
 					const struct mlxk_sge *sges, unsigned int count,
-					struct mlxk_remote far)
+					struct mlxk_remote far, bool plain)
 {
 	struct list list;
 	uint8_t flags;
@@ -66,19 +82,32 @@ static __rte_always_inline int transfer(struct mlxk_qp *qp, uint8_t opcode,
 
 	if (err)
 		return err;
-	list = copy_list(mlxk_transfer_list(qp), sges, count);
-	if (unlikely(list.bytes > MLXK_MAX_LENGTH))
-		return -EMSGSIZE;
-	mlxk_transfer_post(qp, opcode, list.count, far.address, rte_cpu_to_be_32(far.key), flags,
-			   request->id);
-	return 0;
+	if (plain) {
+		rte_compiler_barrier(); /* To load the piece again costs less than to keep it. */
+		mlxk_data_seg_set(mlxk_transfer_list(qp), sges->address, sges->length,
+				  rte_cpu_to_be_32(sges->key));
+		list.count = 1;
+	} else {
+		list = copy_list(mlxk_transfer_list(qp), sges, count);
+		if (unlikely(list.bytes > MLXK_MAX_LENGTH))
+			return -EMSGSIZE;
+		if (unlikely(overlaps_far_side(sges, count, far, list.bytes)))
+			return -EINVAL;
+		if (qp->signature_pool)
+			err = mlxk_signature_transfer(qp, sges, count, far,
+						      opcode == MLXK_OPCODE_WRITE);
+		if (unlikely(err))
+			return err;
+	}
+	return mlxk_transfer_post(qp, opcode, list.count, far.address, rte_cpu_to_be_32(far.key),
+				  flags, request->id);
 }
 
 static __rte_noinline int write_list(struct mlxk_qp *qp, const struct mlxk_request *request,
 				     const struct mlxk_sge *from, unsigned int count,
 				     struct mlxk_remote to)
 {
-	return transfer(qp, MLXK_OPCODE_WRITE, request, from, count, to);
+	return transfer(qp, MLXK_OPCODE_WRITE, request, from, count, to, false);
 }
 
 static __rte_noinline int read_list(struct mlxk_qp *qp, const struct mlxk_request *request,
@@ -87,28 +116,39 @@ static __rte_noinline int read_list(struct mlxk_qp *qp, const struct mlxk_reques
 {
 	if (unlikely(count > MLXK_MAX_READ_SGES))
 		return -E2BIG;
-	return transfer(qp, MLXK_OPCODE_READ, request, to, count, from);
+	return transfer(qp, MLXK_OPCODE_READ, request, to, count, from, false);
 }
 
 /* For one piece, the compiler knows the whole shape of the WQE. */
-static __rte_always_inline bool is_one_piece(const struct mlxk_sge *sges, unsigned int count)
+static __rte_always_inline bool is_one_piece(const struct mlxk_sge *sges, unsigned int count,
+					     uint32_t max_bytes)
 {
-	return count == 1 && sges->length && sges->length <= MLXK_MAX_LENGTH;
+	return count == 1 && sges->length - 1 < max_bytes;
+}
+
+/* One piece, apart from the far side, with no key to look at. */
+static __rte_always_inline bool is_plain(const struct mlxk_qp *qp, const struct mlxk_sge *sges,
+					 unsigned int count, struct mlxk_remote far)
+{
+	/* The low halves of the addresses do for a first look, and cost less. */
+	return is_one_piece(sges, count, qp->max_fast_bytes) &&
+	       (uint32_t)(sges->address - far.address) + (sges->length - 1) >
+		       2 * (sges->length - 1);
 }
 
 int mlxk_qp_write(struct mlxk_qp *qp, const struct mlxk_request *request,
 		  const struct mlxk_sge *from, unsigned int count, struct mlxk_remote to)
 {
-	if (likely(is_one_piece(from, count)))
-		return transfer(qp, MLXK_OPCODE_WRITE, request, from, 1, to);
+	if (likely(is_plain(qp, from, count, to)))
+		return transfer(qp, MLXK_OPCODE_WRITE, request, from, 1, to, true);
 	return write_list(qp, request, from, count, to);
 }
 
 int mlxk_qp_read(struct mlxk_qp *qp, const struct mlxk_request *request, const struct mlxk_sge *to,
 		 unsigned int count, struct mlxk_remote from)
 {
-	if (likely(is_one_piece(to, count)))
-		return transfer(qp, MLXK_OPCODE_READ, request, to, 1, from);
+	if (likely(is_plain(qp, to, count, from)))
+		return transfer(qp, MLXK_OPCODE_READ, request, to, 1, from, true);
 	return read_list(qp, request, to, count, from);
 }
 
@@ -180,7 +220,7 @@ static __rte_noinline int umr_xts_list(struct mlxk_qp *qp, const struct mlxk_req
 int mlxk_umr_xts(struct mlxk_qp *qp, const struct mlxk_request *request, struct mlxk_mkey *mkey,
 		 const struct mlxk_sge *sges, unsigned int count, const struct mlxk_xts *xts)
 {
-	if (likely(is_one_piece(sges, count)))
+	if (likely(is_one_piece(sges, count, MLXK_MAX_LENGTH)))
 		return umr_xts(qp, request, mkey, sges, 1, xts);
 	return umr_xts_list(qp, request, mkey, sges, count, xts);
 }
@@ -235,12 +275,15 @@ int mlxk_umr_crc32c(struct mlxk_qp *qp, const struct mlxk_request *request, stru
 		return err;
 	if (unlikely(list.bytes <= stored))
 		return -EMSGSIZE;
+	err = mlxk_signature_configure(qp, mkey, crc->domain, ends_checksum(crc));
+	if (err)
+		return err;
 	crc_bsf_set(mlxk_umr_close_list(qp, list.count, list.bytes, true), crc,
 		    list.bytes - stored);
 	/* The adapter counts a key's errors from 1, and reports more once we show the same parity.
 	 */
 	wqe->umr.mkey_mask |= RTE_BE64(MLXK_UMR_SET_SIGERR_PARITY);
-	if (__atomic_load_n(&mkey->signature_errors, __ATOMIC_RELAXED) % 2 == 0)
+	if (mkey->check.errors_at_umr % 2 == 0)
 		wqe->context.flags_pd = RTE_BE32(MLXK_KEY_SIGERR_PARITY);
 	mlxk_umr_post(qp, mkey, list.count, true, flags, request->id);
 	return 0;

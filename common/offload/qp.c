@@ -23,12 +23,13 @@ static void place_next(struct mlxk_qp *qp)
 	qp->limit = fits ? (uintptr_t)limit : 0;
 }
 
-void mlxk_offload_qp_wrap(struct mlxk_qp *qp)
+int mlxk_offload_qp_wrap(struct mlxk_qp *qp)
 {
 	for (uint32_t i = 0; !qp->limit && i < qp->head - qp->newest; i++)
 		memcpy(block(qp, qp->newest + i), qp->spill + (size_t)i * MLXK_BLOCK_BYTES,
 		       MLXK_BLOCK_BYTES);
 	place_next(qp);
+	return 0;
 }
 
 void mlxk_qp_ring(struct mlxk_qp *qp)
@@ -72,17 +73,21 @@ static void tabulate_flags(struct mlxk_qp *qp, enum mlxk_signaling signaling)
 /* A queue pair in reset starts at block 0. Until it is connected, it has no room. */
 static int start(struct mlxk_qp *qp)
 {
+	static uint64_t connections;
 	int err;
 
+	qp->connection = 0;
 	qp->head = qp->newest = qp->posted = qp->rung = qp->ceiling = 0;
 	/* Or a wrong index could find a request of before. */
 	memset(qp->slots, 0, (qp->mask + 1) * sizeof(qp->slots[0]));
 	qp->record->tx_blocks = 0;
 	place_next(qp);
 	err = mlxk_devx_qp_connect(&qp->devx);
-	if (!err)
-		qp->ceiling = qp->depth;
-	return err;
+	if (err)
+		return err;
+	qp->ceiling = qp->depth;
+	qp->connection = __atomic_add_fetch(&connections, 1, __ATOMIC_RELAXED);
+	return 0;
 }
 
 int mlxk_offload_check_loopback(const struct mlxk_device *dev)
@@ -142,6 +147,7 @@ static int wrap_verbs(struct mlxk_cq *cq, const struct mlxk_qp_attr *attr, struc
 	qp->qpn_ds = rte_cpu_to_be_32(ring.number << 8);
 	qp->depth = attr->depth;
 	qp->max_sges = attr->max_sges;
+	qp->max_fast_bytes = MLXK_MAX_LENGTH;
 	qp->max_blocks = max_blocks;
 	tabulate_flags(qp, attr->signaling);
 	*wrapped = qp;
@@ -214,6 +220,7 @@ int mlxk_qp_destroy(struct mlxk_qp *qp)
 				 strerror(-err));
 	mlxk_cq_purge(qp->cq, qp);
 	mlxk_cq_detach(qp->cq, qp);
+	mlxk_offload_pool_drop(qp->signature_pool);
 	mlxk_dev_free(dev, qp);
 	return 0;
 }

@@ -44,6 +44,7 @@ struct mlxk_qp {
 	uint32_t mask;
 	uint32_t depth;
 	uint32_t max_sges;
+	uint32_t max_fast_bytes; /* Of a transfer that needs no look at its keys. */
 	rte_be32_t qpn_ds;
 	uint8_t flags[MLXK_FENCES * MLXK_SIGNALS];
 
@@ -55,7 +56,10 @@ struct mlxk_qp {
 	void *send_register;
 	uint32_t rung; /* `posted`, at the last doorbell. */
 	uint32_t max_blocks;
+	uint32_t flushed; /* In blocks: how far the flush has come, once the adapter has gone. */
 	bool signal_last;
+	uint64_t connection; /* Unique in the process for each connect; 0 if the last one failed. */
+	struct mlxk_mkey_pool *signature_pool; /* Held, from the first CRC32C UMR on. */
 
 	uint8_t spill[(MLXK_WQE_MAX_SEGS + 1) * MLXK_SEG_BYTES] __rte_aligned(MLXK_BLOCK_BYTES);
 	struct mlxk_qp_slot slots[];
@@ -66,8 +70,8 @@ struct mlxk_qp {
 int mlxk_offload_qp_create_for_engines(struct mlxk_cq *cq, const struct mlxk_qp_attr *attr,
 				       struct mlxk_qp **qp);
 
-/* Moves the last WQE out of the spill area, and chooses where to build the next. */
-void mlxk_offload_qp_wrap(struct mlxk_qp *qp);
+/* Moves the last WQE out of the spill area, and chooses where to build the next. Returns 0. */
+int mlxk_offload_qp_wrap(struct mlxk_qp *qp);
 
 static __rte_always_inline unsigned int mlxk_qp_free_slots(const struct mlxk_qp *qp)
 {
@@ -114,10 +118,10 @@ static __rte_always_inline void *mlxk_wqe_begin(const struct mlxk_qp *qp)
 /*
  * `opcode` may have an opmod in its top byte. `segs` counts the control segment too. `flags` are
  * MLXK_CTRL_*, as they are: the queue pair's signaling does not change them, but for the last.
+ * It returns 0, so that a caller that ends with it needs no stack frame.
  */
-static __rte_always_inline void mlxk_wqe_post(struct mlxk_qp *qp, uint32_t opcode,
-					      unsigned int segs, uint8_t flags, uint32_t imm,
-					      uint64_t id)
+static __rte_always_inline int mlxk_wqe_post(struct mlxk_qp *qp, uint32_t opcode, unsigned int segs,
+					     uint8_t flags, uint32_t imm, uint64_t id)
 {
 	uint32_t head = qp->head, blocks = (segs + MLXK_SEGS_PER_BLOCK - 1) / MLXK_SEGS_PER_BLOCK;
 	struct mlxk_qp_slot *slot = &qp->slots[head & qp->mask];
@@ -137,8 +141,7 @@ static __rte_always_inline void mlxk_wqe_post(struct mlxk_qp *qp, uint32_t opcod
 	ctrl->imm = htobe32(imm);
 	memcpy(wqe + 1, &index, sizeof(index));
 	ctrl->flags = flags;
-	if (unlikely((uintptr_t)next > qp->limit))
-		mlxk_offload_qp_wrap(qp);
+	return unlikely((uintptr_t)next > qp->limit) ? mlxk_offload_qp_wrap(qp) : 0;
 }
 
 /* A data segment, or a KLM. `bytes` may not be 0, which stands for 2 GiB. */
@@ -157,16 +160,16 @@ static __rte_always_inline struct mlxk_data_seg *mlxk_transfer_list(const struct
 }
 
 /* Posts a READ or WRITE whose `count` data segments are set. */
-static __rte_always_inline void mlxk_transfer_post(struct mlxk_qp *qp, uint8_t opcode,
-						   unsigned int count, uint64_t far_address,
-						   rte_be32_t far_key, uint8_t flags, uint64_t id)
+static __rte_always_inline int mlxk_transfer_post(struct mlxk_qp *qp, uint8_t opcode,
+						  unsigned int count, uint64_t far_address,
+						  rte_be32_t far_key, uint8_t flags, uint64_t id)
 {
 	struct mlxk_remote_seg *far = (struct mlxk_remote_seg *)mlxk_wqe_begin(qp) + 1;
 
 	far->addr = rte_cpu_to_be_64(far_address);
 	far->rkey = far_key;
 	far->reserved = 0;
-	mlxk_wqe_post(qp, opcode, 2 + count, flags, 0, id);
+	return mlxk_wqe_post(qp, opcode, 2 + count, flags, 0, id);
 }
 
 /* Posts an MMO WQE whose other fields are set. Its completion's `length` is the bytes produced. */

@@ -22,9 +22,11 @@ int mlxk_ring_create(struct mlxk_device *dev, struct mlxk_mem *mem,
 
 	*ring = (struct mlxk_ring){ .mask = size - 1, .dev = dev, .keys.mem = mem };
 	err = mlxk_cq_create(dev, &cq, &ring->cq);
-	if (!err)
+	if (!err) {
+		ring->cq->of_driver = true;
 		err = attr->engines ? mlxk_offload_qp_create_for_engines(ring->cq, &qp, &ring->qp) :
 				      mlxk_qp_create(ring->cq, &qp, &ring->qp);
+	}
 	if (!err) {
 		ring->outcomes = mlxk_dev_alloc(dev, size * sizeof(*ring->outcomes));
 		if (!ring->outcomes)

@@ -18,6 +18,9 @@
  * The functions that start an operation return 0, -EAGAIN (`depth` are in flight), -EMSGSIZE (the
  * lists are empty or differ in length), -ENOTSUP, or -ENODEV once a poll has found that the adapter
  * has failed or been removed. A refused operation touches nothing.
+ *
+ * A target is its source's very bytes, or lies apart from them. Lists that overlap in any other way
+ * give -EINVAL. To compare a target of over 64 pieces takes memory, and may give -ENOMEM.
  */
 #ifndef MLXK_ACCEL_H
 #define MLXK_ACCEL_H
@@ -56,7 +59,6 @@ MLXK_CHECKED static inline int mlxk_accel_create(struct mlxk_device *device,
  */
 int mlxk_accel_destroy(struct mlxk_accel *accel);
 
-/** The lists must not overlap. */
 MLXK_CHECKED int mlxk_accel_copy(struct mlxk_accel *accel, uint64_t id, struct mlxk_sgl to,
 				 struct mlxk_sgl from);
 
@@ -68,8 +70,8 @@ struct mlxk_cipher {
 };
 
 /**
- * AES-XTS. The lists are the same bytes, or do not overlap. The length is any number of blocks,
- * and then perhaps a piece that is a multiple of 16 and at least 16 short of a block.
+ * AES-XTS. The length is any number of blocks, and then perhaps a piece that is a multiple of 16
+ * and at least 16 short of a block.
  *
  * @return Also -ENOKEY (the key is not on this device), -EINVAL (an unknown block size), and -E2BIG
  *         if one block lies in more pieces than a request can list.

@@ -81,6 +81,9 @@ void *mlxk_cq_context(const struct mlxk_cq *cq);
  *
  * A queue pair's requests complete in order. Each completion also frees the slots of the requests
  * before it that asked for none.
+ *
+ * If the adapter fails or is removed, requests in flight and all later ones complete as after
+ * mlxk_qp_flush(). A poll finds that out once nothing has completed for 100 ms.
  */
 MLXK_CHECKED unsigned int mlxk_cq_poll(struct mlxk_cq *cq, struct mlxk_completion *completions,
 				       unsigned int max);
@@ -101,7 +104,7 @@ int mlxk_channel_fd(const struct mlxk_channel *channel);
  * Waits for an event, and gives its queue, which is then no longer armed.
  *
  * @return 0, -EINTR, -EAGAIN if the descriptor is non-blocking and no event waits, or -EIO once the
- *         adapter has failed or been removed.
+ *         adapter has failed or been removed. Poll then, for the requests in flight.
  */
 MLXK_CHECKED int mlxk_channel_take(struct mlxk_channel *channel, struct mlxk_cq **cq);
 

@@ -37,7 +37,7 @@ enum mlxk_device_filter {
  * Lists adapters. A machine with none gives an empty list.
  *
  * @param ids Receives an array for mlxk_device_list_free().
- * @return 0, -EINVAL, -ENOMEM, or an error of the glue library as for mlxk_device_open().
+ * @return 0, -EINVAL, -ENOMEM, -EMFILE, or an error of the glue library as for mlxk_device_open().
  */
 MLXK_CHECKED int mlxk_device_list(enum mlxk_device_filter filter, struct mlxk_device_id **ids,
 				  size_t *count);
@@ -57,6 +57,7 @@ MLXK_CHECKED int mlxk_device_allow_crypto(const char *const *names, size_t count
  * Opens an adapter by its verbs name or PCI address.
  *
  * All who open one adapter in a process get the same handle, and so share its keys and pools.
+ * Once the adapter has failed, an open gives a new handle, which shares nothing with the old.
  *
  * @return 0, -ENODEV, -ENOENT (no glue library), -ELIBACC (no rdma-core), -ELIBBAD (a glue library
  *         of another release), or the kernel's error. The log names the cure.
@@ -69,8 +70,8 @@ MLXK_CHECKED int mlxk_device_open(const char *name, struct mlxk_device **device)
  * Nothing about the context changes: neither its allocator nor its events. To adopt a domain again
  * gives the same handle.
  *
- * @return 0, -EINVAL (the domain is of another context), -ENOTSUP (not an mlx5 adapter), or the
- *         kernel's error for a context without DevX.
+ * @return 0, -EINVAL (the domain is of another context), -ENOTSUP (not an mlx5 adapter), -EIO
+ *         (it has failed), or the kernel's error for a context without DevX.
  */
 MLXK_CHECKED int mlxk_device_adopt(struct ibv_context *context, struct ibv_pd *pd,
 				   struct mlxk_device **device);

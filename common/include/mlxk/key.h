@@ -40,9 +40,10 @@ MLXK_CHECKED int mlxk_key_create_sized(const struct mlxk_key_attr *attr, size_t 
 
 /**
  * Loads a key into every adapter of MLXK_DEVICES_CRYPTO: for the device that mlxk_device_open()
- * gives, now or later, and for each device that is adopted now.
+ * gives, now or later, and for each device that is adopted now. An adapter that fails loses its
+ * keys, so create them again for the device that a new open gives.
  *
- * @return 0, -EKEYREJECTED, -ENOTSUP (there is no such adapter), -EINVAL, -ENOMEM or -EIO.
+ * @return 0, -EKEYREJECTED, -ENOTSUP (there is no such adapter), -EINVAL, -ENOMEM, -EMFILE or -EIO.
  */
 MLXK_CHECKED static inline int mlxk_key_create(const struct mlxk_key_attr *attr,
 					       struct mlxk_key **key)

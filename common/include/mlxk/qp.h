@@ -102,8 +102,9 @@ unsigned int mlxk_qp_room(const struct mlxk_qp *qp);
 /**
  * Posts a write: gathers `from`, and stores it at `to`.
  *
- * @return 0, -EAGAIN, -E2BIG, -EMSGSIZE (over MLXK_MAX_LENGTH) or -EINVAL (an unknown fence or
- *         signal). A wrong key or address is found by the adapter, and completes with an error.
+ * @return 0, -EAGAIN, -E2BIG, -EMSGSIZE (over MLXK_MAX_LENGTH), -EINVAL (an unknown fence or
+ *         signal, or sides that overlap in part), or -EBUSY (see mlxk_umr_crc32c()). A wrong key or
+ *         address is found by the adapter, and completes with an error.
  */
 MLXK_CHECKED int mlxk_qp_write(struct mlxk_qp *qp, const struct mlxk_request *request,
 			       const struct mlxk_sge *from, unsigned int count,

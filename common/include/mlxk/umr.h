@@ -133,9 +133,11 @@ struct mlxk_crc {
  * A mismatch gives a completion of MLXK_RESULT_SIGNATURE, ahead of the transfer's own, which is
  * still good. The adapter reports one mismatch for each UMR, and only if the key's earlier ones had
  * been polled when the UMR was posted. So check once through a key, and poll that transfer's
- * completion before the key or the PSV is used again: here MLXK_FENCE_ALL is not enough.
+ * completion before the key or the PSV is used again: here MLXK_FENCE_ALL is not enough. The queue
+ * pair refuses a second check through the key with -EBUSY, until that completion is polled and,
+ * after a mismatch, the key is configured again.
  *
- * @return Also -EMSGSIZE if the list holds only the checksum.
+ * @return Also -EMSGSIZE if the list holds only the checksum, and -EBUSY.
  */
 MLXK_CHECKED int mlxk_umr_crc32c(struct mlxk_qp *qp, const struct mlxk_request *request,
 				 struct mlxk_mkey *mkey, const struct mlxk_sge *list,

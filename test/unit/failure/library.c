@@ -139,6 +139,135 @@ TEST(an_accelerator_finds_out_that_the_adapter_has_gone)
 	OK(mlxk_accel_destroy(accel));
 }
 
+static void post_write(struct mlxk_qp *qp, uint64_t id, enum mlxk_signal signal)
+{
+	struct mlxk_sge pieces[RIG_SGES];
+
+	/* WQEs of several sizes. */
+	for (size_t i = 0; i < RTE_DIM(pieces); i++)
+		pieces[i] = rig_sge(rig.source, 1);
+	OK(mlxk_qp_write(qp, &(struct mlxk_request){ .id = id, .signal = signal }, pieces,
+			 1 + id % RIG_SGES, rig_remote(rig.target)));
+}
+
+static void expect(const struct mlxk_qp *qp, uint64_t id, enum mlxk_result result)
+{
+	struct mlxk_completion completion;
+	unsigned long spins = 0;
+
+	while (!mlxk_cq_poll(rig.cq, &completion, 1))
+		rig_spin(&spins);
+	assert_ptr_equal(completion.qp, qp);
+	assert_int_equal(completion.id, id);
+	assert_int_equal(completion.result, result);
+}
+
+TEST(requests_of_queue_pairs_are_flushed_once_the_adapter_has_gone)
+{
+	struct mlxk_completion completion;
+	struct mlxk_qp *other;
+
+	test_needs_model();
+	OK(mlxk_qp_create(rig.cq, &(struct mlxk_qp_attr){ 2, RIG_SGES, 0 }, &other));
+	OK(mlxk_sim_fault("fatal@qp", 2));
+	for (uint64_t id = 0; id < RIG_DEPTH; id++)
+		post_write(rig.qp, id, MLXK_SIGNAL_ALWAYS);
+	mlxk_qp_ring(rig.qp);
+	for (uint64_t id = 0; id < RIG_DEPTH; id++)
+		expect(rig.qp, id, id < 2 ? MLXK_RESULT_OK : MLXK_RESULT_FLUSHED);
+	/* Later ones too, round the ring. */
+	for (uint64_t id = 0; id < ROUNDS; id++) {
+		struct mlxk_qp *qp = id % 3 ? rig.qp : other;
+
+		post_write(qp, ROUNDS + id, MLXK_SIGNAL_ON_FIRST_ERROR);
+		post_write(qp, id, MLXK_SIGNAL_ON_ERROR);
+		mlxk_qp_ring(qp);
+		expect(qp, id, MLXK_RESULT_FLUSHED);
+	}
+	assert_int_equal(mlxk_cq_poll(rig.cq, &completion, 1), 0);
+	assert_int_equal(mlxk_qp_room(rig.qp), RIG_DEPTH);
+	OK(mlxk_qp_destroy(other));
+}
+
+TEST(a_queue_pair_that_did_not_reconnect_has_nothing_to_flush)
+{
+	struct mlxk_completion completion;
+	struct mlxk_device *fresh;
+
+	test_needs_model();
+	OK(mlxk_sim_fault("cmd", 2));
+	assert_int_not_equal(mlxk_qp_reconnect(rig.qp), 0);
+	OK(mlxk_sim_cause(0, "fatal"));
+	OK(mlxk_device_open(rig_device_name(0), &fresh)); /* It finds that the old one has gone. */
+	assert_int_equal(mlxk_cq_poll(rig.cq, &completion, 1), 0);
+	OK(mlxk_device_close(fresh));
+}
+
+static int create_key(struct mlxk_key **key)
+{
+	return mlxk_key_create(&(struct mlxk_key_attr){ rig.source, 64 }, key);
+}
+
+TEST(the_failure_of_another_adapter_does_not_stop_new_keys)
+{
+	struct mlxk_key *before, *after;
+	struct mlxk_dek dek;
+
+	test_needs_model();
+	OK(create_key(&before));
+	OK(mlxk_sim_cause(1, "fatal"));
+	OK(create_key(&after));
+	OK(mlxk_key_get_dek(after, rig.device, &dek));
+	OK(mlxk_key_destroy(before));
+	OK(mlxk_key_destroy(after));
+}
+
+TEST(an_open_after_a_failure_gives_a_device_that_works)
+{
+	struct mlxk_key *before, *after;
+	struct mlxk_device *fresh;
+	struct mlxk_dek dek;
+
+	test_needs_model();
+	OK(create_key(&before));
+	OK(mlxk_sim_cause(0, "fatal"));
+	OK(mlxk_device_open(rig_device_name(0), &fresh));
+	OK(mlxk_accel_create(fresh, &(struct mlxk_accel_attr){ .depth = 1 }, &accel));
+	assert_int_equal(mlxk_key_get_dek(before, fresh, &dek), -ENOKEY);
+	OK(create_key(&after));
+	OK(mlxk_key_get_dek(after, fresh, &dek));
+	OK(mlxk_accel_destroy(accel));
+	OK(mlxk_key_destroy(before));
+	OK(mlxk_key_destroy(after));
+	OK(mlxk_device_close(fresh));
+}
+
+TEST(a_shortage_leaves_no_adapter_without_the_key)
+{
+	unsigned int refusals = 0;
+	int unspent = 0;
+
+	test_needs_model();
+	for (unsigned int nth = 1; !unspent; nth++) {
+		struct mlxk_key *key;
+		bool hidden;
+		int err;
+
+		OK(mlxk_sim_fault("call", nth));
+		test_log_begin();
+		err = create_key(&key);
+		/* rdma-core tries again in an older way, whose refusal hides the shortage. */
+		hidden = strstr(test_log_end(), "uverbs1 (Operation not supported)");
+		unspent = mlxk_sim_fault("call", 0);
+		refusals += err != 0;
+		if (err)
+			continue;
+		assert_int_equal(mlxk_sim_objects(1, "dek", NULL, 0), !hidden);
+		OK(mlxk_key_destroy(key));
+	}
+	assert_int_not_equal(refusals, 0);
+}
+
 static void *sleep_on(void *channel)
 {
 	static int result;
@@ -186,6 +315,11 @@ MLXK_TEST_SUITE(library_failure_autotest,
 		RIG_TEST(an_accelerator_reports_each_operation_once_whatever_it_is_told),
 		RIG_TEST(an_accelerator_that_cannot_recover_does_not_flood_the_log),
 		RIG_TEST(an_accelerator_finds_out_that_the_adapter_has_gone),
+		RIG_TEST(requests_of_queue_pairs_are_flushed_once_the_adapter_has_gone),
+		RIG_TEST(a_queue_pair_that_did_not_reconnect_has_nothing_to_flush),
+		RIG_TEST(the_failure_of_another_adapter_does_not_stop_new_keys),
+		RIG_TEST(an_open_after_a_failure_gives_a_device_that_works),
+		RIG_TEST(a_shortage_leaves_no_adapter_without_the_key),
 		RIG_TEST(a_sleeper_on_a_channel_wakes_when_the_adapter_dies),
 		RIG_TEST(everything_can_be_destroyed_though_nobody_read_the_event),
 		RIG_TEST(the_device_can_be_opened_again))

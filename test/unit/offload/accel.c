@@ -248,7 +248,69 @@ TEST(bad_operations_are_refused)
 	expect_good(1);
 }
 
-MLXK_TEST_SUITE(offload_accel_autotest, ACCEL_TEST(mixed_operations_equal_the_references),
+TEST(lists_that_overlap_in_part_are_refused)
+{
+	const struct mlxk_cipher cipher = { .key = key, .block = MLXK_XTS_BLOCK_512 };
+	const struct mlxk_sge sges[] = { rig_sge(rig.source, 1024),
+					 rig_sge(rig.source + 1023, 1024) };
+	const struct mlxk_sgl low = { sges, 1 }, high = { sges + 1, 1 };
+
+	assert_int_equal(mlxk_accel_copy(accel, 0, low, high), -EINVAL);
+	assert_int_equal(mlxk_accel_encrypt(accel, 0, &cipher, high, low), -EINVAL);
+	assert_int_equal(mlxk_accel_decrypt(accel, 0, &cipher, low, high), -EINVAL);
+}
+
+/* The addresses of a list's bytes, in order. */
+static size_t spell_out(const struct rig_list *list, uint64_t *addresses)
+{
+	size_t count = 0;
+
+	for (unsigned int i = 0; i < list->count; i++)
+		for (uint32_t at = 0; at < list->sges[i].length; at++)
+			addresses[count++] = list->sges[i].address + at;
+	return count;
+}
+
+TEST(a_copy_is_refused_exactly_if_a_written_byte_appears_at_another_offset)
+{
+	static uint64_t to[4 * RIG_MAX_PIECES], from[RTE_DIM(to)];
+	struct operation *op = operations;
+	unsigned int refusals = 0;
+
+	for (unsigned int round = 0; round < 600; round++) {
+		unsigned int pieces = round % 10 ? test_random_in(&rig.seed, 2, 5) : 100;
+		uint32_t area = 8 * pieces * pieces;
+		bool clash = false;
+		size_t bytes;
+
+		op->kind = COPY;
+		op->to.count = op->from.count = pieces;
+		for (unsigned int i = 0; i < pieces; i++) {
+			uint32_t length = test_random_in(&rig.seed, !i, 4);
+
+			op->to.sges[i] =
+				rig_sge(rig.source + test_random_in(&rig.seed, 0, area), length);
+			op->from.sges[i] = op->to.sges[i];
+			if (test_random(&rig.seed) % 2)
+				op->from.sges[i] = rig_sge(
+					rig.source + test_random_in(&rig.seed, 0, area), length);
+		}
+		spell_out(&op->from, from);
+		bytes = spell_out(&op->to, to);
+		for (size_t i = 0; i < bytes; i++)
+			for (size_t j = 0; j < bytes; j++)
+				clash |= i != j && to[i] == from[j];
+		assert_int_equal(start(0, op), clash ? -EINVAL : 0);
+		if (!clash)
+			OK(wait_for(0).result);
+		refusals += clash;
+	}
+	assert_in_range(refusals, 100, 500);
+}
+
+MLXK_TEST_SUITE(offload_accel_autotest, ACCEL_TEST(lists_that_overlap_in_part_are_refused),
+		ACCEL_TEST(a_copy_is_refused_exactly_if_a_written_byte_appears_at_another_offset),
+		ACCEL_TEST(mixed_operations_equal_the_references),
 		ACCEL_TEST(an_operation_may_be_longer_than_the_queue),
 		ACCEL_TEST(submit_starts_the_work_without_a_poll),
 		ACCEL_TEST(a_full_accelerator_takes_nothing_until_a_poll),

@@ -199,6 +199,93 @@ TEST(a_reset_completes_and_sets_the_running_value)
 	OK(mlxk_psv_destroy(crc.psv));
 }
 
+/* Moves 100 bytes, and the checksum on one side, in the direction that checks or generates. */
+static int transfer(struct mlxk_mkey *mkey, enum mlxk_crc_domain domain, bool check,
+		    bool key_is_far)
+{
+	bool key_is_read = check == (domain == MLXK_CRC_MEMORY);
+	uint32_t bytes = domain == MLXK_CRC_WIRE ? 100 + CRC_BYTES : 100;
+	struct mlxk_sge near = key_is_far ? rig_sge(rig.target, bytes) :
+					    (struct mlxk_sge){ 0, bytes, mlxk_mkey_value(mkey) };
+
+	return (key_is_read == key_is_far ? mlxk_qp_read : mlxk_qp_write)(
+		rig.qp, SIGNALED(1, MLXK_FENCE_ALL), &near, 1,
+		key_is_far ? rig_through(mkey) : rig_remote(rig.target));
+}
+
+static int configure(struct mlxk_mkey *mkey, const struct mlxk_crc *crc)
+{
+	const struct mlxk_sge list =
+		rig_sge(rig.source, crc->domain == MLXK_CRC_MEMORY ? 100 + CRC_BYTES : 100);
+
+	return mlxk_umr_crc32c(rig.qp, &(struct mlxk_request){ .fence = MLXK_FENCE_ALL }, mkey,
+			       &list, 1, crc);
+}
+
+TEST(a_second_check_is_refused_until_its_mismatch_can_be_reported)
+{
+	struct mlxk_mkey *mkey = rig_mkeys(MLXK_KIND_SIGNATURE)[0];
+	struct mlxk_completion completions[2];
+	struct mlxk_crc crc = { 0 };
+
+	OK(mlxk_psv_create(rig.device, &crc.psv));
+	for (unsigned int i = 0; i < 4; i++) {
+		crc.domain = i % 2 ? MLXK_CRC_MEMORY : MLXK_CRC_WIRE;
+		OK(configure(mkey, &crc));
+		OK(transfer(mkey, crc.domain, true, i / 2));
+		assert_int_equal(configure(mkey, &crc), -EBUSY);
+		assert_int_equal(transfer(mkey, crc.domain, true, i / 2), -EBUSY);
+		mlxk_qp_ring(rig.qp);
+		rig_wait(rig.cq, completions, 2);
+		assert_int_equal(completions[0].result, MLXK_RESULT_SIGNATURE);
+		assert_int_equal(mlxk_mkey_signature_errors(mkey), i + 1);
+		assert_int_equal(transfer(mkey, crc.domain, true, i / 2), -EBUSY);
+		OK(mlxk_psv_reset(rig.qp, SILENT, crc.psv, ~0u));
+	}
+	OK(mlxk_psv_destroy(crc.psv));
+}
+
+TEST(one_key_generates_checksums_in_a_row_without_a_poll)
+{
+	struct mlxk_mkey *mkey = rig_mkeys(MLXK_KIND_SIGNATURE)[0];
+	struct mlxk_completion completions[4];
+	struct mlxk_crc crc = { 0 };
+
+	OK(mlxk_psv_create(rig.device, &crc.psv));
+	for (unsigned int i = 0; i < RTE_DIM(completions); i++) {
+		crc.domain = i % 2 ? MLXK_CRC_MEMORY : MLXK_CRC_WIRE;
+		OK(configure(mkey, &crc));
+		OK(transfer(mkey, crc.domain, false, i / 2));
+	}
+	mlxk_qp_ring(rig.qp);
+	rig_wait(rig.cq, completions, RTE_DIM(completions));
+	for (unsigned int i = 0; i < RTE_DIM(completions); i++)
+		OK(completions[i].result);
+	OK(mlxk_psv_destroy(crc.psv));
+}
+
+TEST(a_queue_pair_outlives_the_pool_whose_key_it_configured)
+{
+	struct mlxk_mkey **mkeys = rig_mkeys(MLXK_KIND_SIGNATURE);
+	struct mlxk_crc crc = { 0 };
+
+	OK(mlxk_psv_create(rig.device, &crc.psv));
+	OK(configure(mkeys[0], &crc));
+	rig_assert_usable();
+	OK(mlxk_mkey_pool_put(rig.pools[MLXK_KIND_SIGNATURE], mkeys, RIG_MKEYS));
+	mlxk_mkey_pool_release(rig.pools[MLXK_KIND_SIGNATURE]);
+	OK(mlxk_mkey_pool_destroy(rig.device, MLXK_KIND_SIGNATURE));
+	rig.pools[MLXK_KIND_SIGNATURE] = NULL;
+	rig_assert_usable();
+	mkeys = rig_mkeys(MLXK_KIND_SIGNATURE);
+	OK(configure(mkeys[0], &crc));
+	OK(transfer(mkeys[0], crc.domain, true, true));
+	assert_int_equal(configure(mkeys[0], &crc), -EBUSY);
+	OK(mlxk_qp_reconnect(rig.qp));
+	OK(configure(mkeys[0], &crc));
+	OK(mlxk_psv_destroy(crc.psv));
+}
+
 TEST(bad_umrs_post_nothing)
 {
 	struct mlxk_mkey *mkey = rig_mkeys(MLXK_KIND_SIGNATURE)[0];
@@ -229,4 +316,7 @@ MLXK_TEST_SUITE(offload_crc_autotest,
 		RIG_TEST(a_flipped_bit_names_its_key_and_does_not_stick),
 		RIG_TEST(an_error_that_is_dropped_unpolled_is_still_counted),
 		RIG_TEST(a_reset_completes_and_sets_the_running_value),
+		RIG_TEST(a_second_check_is_refused_until_its_mismatch_can_be_reported),
+		RIG_TEST(one_key_generates_checksums_in_a_row_without_a_poll),
+		RIG_TEST(a_queue_pair_outlives_the_pool_whose_key_it_configured),
 		RIG_TEST(bad_umrs_post_nothing))

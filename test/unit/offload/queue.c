@@ -179,6 +179,41 @@ TEST(a_fence_makes_a_write_wait_for_a_read)
 	}
 }
 
+TEST(sides_that_overlap_in_part_are_refused)
+{
+	uint8_t *middle = rig.source + 1000;
+	const struct mlxk_sge one = rig_sge(middle, 100);
+	const struct mlxk_sge swapped[] = { rig_sge(middle + 50, 50), rig_sge(middle, 50) };
+
+	for (int shift = -100; shift <= 100; shift++) {
+		int wanted = shift % 100 ? -EINVAL : 0;
+		struct mlxk_remote far = rig_remote(middle + shift);
+
+		assert_int_equal(mlxk_qp_read(rig.qp, SILENT, &one, 1, far), wanted);
+		assert_int_equal(mlxk_qp_write(rig.qp, SIGNALED(1, MLXK_FENCE_ALL), &one, 1, far),
+				 wanted);
+		if (!wanted)
+			OK(rig_finish(1));
+	}
+	assert_int_equal(mlxk_qp_write(rig.qp, SILENT, swapped, 2, rig_remote(middle)), -EINVAL);
+	assert_int_equal(mlxk_qp_room(rig.qp), RIG_DEPTH);
+}
+
+TEST(two_mkeys_do_not_overlap_for_both_starting_at_0)
+{
+	struct mlxk_mkey **mkeys = rig_mkeys(MLXK_KIND_PLAIN);
+	const struct mlxk_sge from = rig_sge(rig.source, 101), to = rig_sge(rig.target, 100);
+	const struct mlxk_sge through = { 1, 100, mlxk_mkey_value(mkeys[0]) };
+
+	OK(mlxk_umr_plain(rig.qp, SILENT, mkeys[0], &from, 1));
+	OK(mlxk_umr_plain(rig.qp, SILENT, mkeys[1], &to, 1));
+	assert_int_equal(mlxk_qp_write(rig.qp, SILENT, &through, 1, rig_through(mkeys[0])),
+			 -EINVAL);
+	OK(mlxk_qp_write(rig.qp, SIGNALED(1, MLXK_FENCE_UMR), &through, 1, rig_through(mkeys[1])));
+	OK(rig_finish(1));
+	assert_memory_equal(rig.target, rig.source + 1, 100);
+}
+
 TEST(queue_pairs_share_a_completion_queue)
 {
 	const struct mlxk_qp_attr attr = { .depth = 1 };
@@ -415,6 +450,8 @@ MLXK_TEST_SUITE(offload_queue_autotest, RIG_TEST(random_lists_round_the_ring),
 		RIG_TEST(signaling_decides_what_completes),
 		RIG_TEST(requests_carry_their_fence_signal_and_solicited_bit),
 		RIG_TEST(a_fence_makes_a_write_wait_for_a_read),
+		RIG_TEST(sides_that_overlap_in_part_are_refused),
+		RIG_TEST(two_mkeys_do_not_overlap_for_both_starting_at_0),
 		RIG_TEST(queue_pairs_share_a_completion_queue),
 		RIG_TEST(completions_go_with_their_queue_pair),
 		RIG_TEST(a_channel_wakes_once_for_each_arming),
