@@ -32,7 +32,8 @@ net_common = static_library('net_common', net_sources, dependencies: net_deps,
 drivers = {'net': {'sources': net_queue_sources, 'parts': [net_common, net_kernels],
                    'tables': net_sources, 'deps': net_deps}}
 drivers += {'crypto': {'sources': crypto_sources, 'deps': offload_driver_dep}}
-drivers += {'compress': {'sources': compress_sources, 'deps': offload_driver_dep},
+drivers += {'compress': {'sources': compress_sources,
+                         'deps': [offload_driver_dep, dependency('zlib')]},
             'dma': {'sources': dma_sources, 'deps': offload_driver_dep}}
 
 pmdinfo = find_program('../buildtools/pmdinfo')

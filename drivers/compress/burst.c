@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Posts operations to the engines, and hands back their results. */
 
+#include "common/offload/overlap.h"
 #include "drivers/common/chain.h"
 #include "drivers/compress/compress.h"
 
@@ -12,6 +13,8 @@
 
 /* What deflate makes of nothing: one final block, with only its end. */
 static const uint8_t empty_stream[] = { 0x03, 0x00 };
+/* The same with a full flush: one stored block. */
+static const uint8_t empty_piece[] = { 0x00, 0x00, 0x00, 0xff, 0xff };
 
 static __rte_always_inline struct mlxk_mmo_opaque *
 report_of(const struct mlxk_compress_queue *queue, uint32_t index)
@@ -19,8 +22,8 @@ report_of(const struct mlxk_compress_queue *queue, uint32_t index)
 	return (struct mlxk_mmo_opaque *)queue->reports.memory + (index & queue->ring.mask);
 }
 
-static __rte_always_inline bool point(struct mlxk_key_cache *keys, struct rte_mbuf *mbuf,
-				      uint32_t offset, uint32_t bytes, struct mlxk_data_seg *seg)
+static bool point(struct mlxk_key_cache *keys, struct rte_mbuf *mbuf, uint32_t offset,
+		  uint32_t bytes, struct mlxk_data_seg *seg)
 {
 	uintptr_t address = rte_pktmbuf_mtod_offset(mbuf, uintptr_t, offset);
 
@@ -37,18 +40,30 @@ static __rte_always_inline bool overfills(const struct mlxk_compress_xform *xfor
 	return unlikely(length > room) && xform->opmod == MLXK_MMO_DMA;
 }
 
+/* Of a source and a destination that each lie in their first mbuf. */
+static bool overlaps(const struct rte_comp_op *op, uint32_t room)
+{
+	return mlxk_ranges_overlap(
+		rte_pktmbuf_mtod_offset(op->m_src, uintptr_t, op->src.offset), op->src.length,
+		rte_pktmbuf_mtod_offset(op->m_dst, uintptr_t, op->dst.offset), room);
+}
+
 /* To an engine, a length of 0 is 2 GiB. So the driver answers these itself. */
 static int finish_empty(struct rte_comp_op *op, uint32_t room)
 {
 	const struct mlxk_compress_xform *xform = op->private_xform;
-	uint32_t needed = xform->opmod == MLXK_MMO_COMPRESS ? sizeof(empty_stream) : 0;
+	bool is_piece = op->flush_flag == RTE_COMP_FLUSH_FULL;
+	uint32_t needed = 0;
 
+	if (xform->opmod == MLXK_MMO_COMPRESS)
+		needed = is_piece ? sizeof(empty_piece) : sizeof(empty_stream);
 	if (op->src.length || room < needed)
 		return RTE_COMP_OP_STATUS_OUT_OF_SPACE_TERMINATED;
 	if (xform->opmod == MLXK_MMO_DECOMPRESS)
 		return RTE_COMP_OP_STATUS_ERROR;
 	if (needed)
-		mlxk_chain_write(op->m_dst, op->dst.offset, needed, empty_stream);
+		mlxk_chain_write(op->m_dst, op->dst.offset, needed,
+				 is_piece ? empty_piece : empty_stream);
 	op->produced = needed;
 	return RTE_COMP_OP_STATUS_SUCCESS;
 }
@@ -66,54 +81,114 @@ static int borrow(struct mlxk_compress_queue *queue, struct mlxk_compress_slot *
 		      mlxk_stage_create(queue->device->dev, FIRST_STAGE_BYTES, &queue->stage);
 	if (!err)
 		err = mlxk_stage_borrow(&queue->stage, RTE_CACHE_LINE_ROUNDUP(bytes), &slot->loan);
-	queue->loans += !err;
+	queue->unusual += !err;
 	return err;
 }
 
-/* Fills both segments for an operation that is empty, out of range, or has a chain. */
-static __rte_noinline int point_unusual(struct mlxk_compress_queue *queue, struct rte_comp_op *op,
-					uint32_t index, struct mlxk_mmo_wqe *wqe)
+/* POSTED if the engine is needed; otherwise the operation's status. */
+static int check_unusual(struct rte_comp_op *op, uint32_t room)
 {
 	const struct mlxk_compress_xform *xform = op->private_xform;
-	struct mlxk_compress_slot *slot = &queue->slots[index & queue->ring.mask];
-	uint32_t length = op->src.length, room = op->m_dst->pkt_len - op->dst.offset;
-	bool flat_in = mlxk_chain_is_flat(op->m_src, op->src.offset, length), flat_out;
-	size_t output_at = flat_in ? 0 : RTE_CACHE_LINE_ROUNDUP((size_t)length);
-	int err;
+	uint32_t length = op->src.length;
 
 	if (length > xform->max_bytes || op->dst.offset > op->m_dst->pkt_len ||
 	    !mlxk_chain_holds(op->m_src, op->src.offset, length) ||
 	    !mlxk_chain_holds(op->m_dst, op->dst.offset, room))
 		return RTE_COMP_OP_STATUS_INVALID_ARGS;
+	if (xform->opmod == MLXK_MMO_COMPRESS && op->flush_flag != RTE_COMP_FLUSH_FULL &&
+	    op->flush_flag != RTE_COMP_FLUSH_FINAL)
+		return RTE_COMP_OP_STATUS_INVALID_ARGS;
 	if (!length || !room)
 		return finish_empty(op, room);
-	if (overfills(xform, length, room))
-		return RTE_COMP_OP_STATUS_OUT_OF_SPACE_TERMINATED;
-	if (slot->lacked_memory)
-		return RTE_COMP_OP_STATUS_ERROR;
-	room = RTE_MIN(room, (uint32_t)INT32_MAX);
-	flat_out = mlxk_chain_is_flat(op->m_dst, op->dst.offset, room);
-	if ((flat_in &&
+	return overfills(xform, length, room) ? RTE_COMP_OP_STATUS_OUT_OF_SPACE_TERMINATED : POSTED;
+}
+
+/* Fills both segments, through the stage where the engine cannot work on the mbufs themselves. */
+static int point_or_stage(struct mlxk_compress_queue *queue, const struct rte_comp_op *op,
+			  uint32_t room, struct mlxk_compress_slot *slot, struct mlxk_mmo_wqe *wqe)
+{
+	const struct mlxk_compress_xform *xform = op->private_xform;
+	/* The engine takes only a stream that ends. */
+	bool needs_end = slot->is_piece && xform->opmod == MLXK_MMO_DECOMPRESS &&
+			 mlxk_compress_ends_in_flush(op);
+	uint32_t length = op->src.length,
+		 gathered = length + (needs_end ? sizeof(empty_stream) : 0);
+	bool direct_in = !needs_end && mlxk_chain_is_flat(op->m_src, op->src.offset, length);
+	bool direct_out = mlxk_chain_is_flat(op->m_dst, op->dst.offset, room) &&
+			  !(direct_in && overlaps(op, room)) &&
+			  !(slot->is_piece && xform->opmod == MLXK_MMO_COMPRESS);
+	size_t output_at = direct_in ? 0 : RTE_CACHE_LINE_ROUNDUP((size_t)gathered);
+	int err;
+
+	if (gathered > xform->max_bytes)
+		return RTE_COMP_OP_STATUS_INVALID_ARGS;
+	if ((direct_in &&
 	     !point(&queue->ring.keys, op->m_src, op->src.offset, length, &wqe->gather)) ||
-	    (flat_out &&
+	    (direct_out &&
 	     !point(&queue->output_keys, op->m_dst, op->dst.offset, room, &wqe->scatter)))
 		err = -EFAULT;
 	else
-		err = borrow(queue, slot, output_at + (flat_out ? 0 : room));
+		err = borrow(queue, slot, output_at + (direct_out ? 0 : room));
 	if (err) {
 		slot->lacked_memory = err != -EAGAIN;
 		return slot->lacked_memory ? RTE_COMP_OP_STATUS_ERROR : NOT_YET;
 	}
-	if (!flat_in) {
+	if (!direct_in) {
 		mlxk_chain_read(op->m_src, op->src.offset, length, slot->loan.memory);
-		mlxk_data_seg_set(&wqe->gather, (uintptr_t)slot->loan.memory, length,
+		memcpy(slot->loan.memory + length, empty_stream, gathered - length);
+		mlxk_data_seg_set(&wqe->gather, (uintptr_t)slot->loan.memory, gathered,
 				  queue->stage.key);
 	}
-	if (!flat_out) {
+	if (!direct_out) {
 		slot->output = slot->loan.memory + output_at;
 		mlxk_data_seg_set(&wqe->scatter, (uintptr_t)slot->output, room, queue->stage.key);
 	}
 	return POSTED;
+}
+
+/* Takes any operation. */
+static __rte_noinline int point_unusual(struct mlxk_compress_queue *queue, struct rte_comp_op *op,
+					uint32_t index, struct mlxk_mmo_wqe *wqe)
+{
+	struct mlxk_compress_slot *slot = &queue->slots[index & queue->ring.mask];
+	uint32_t room = op->m_dst->pkt_len - op->dst.offset;
+	int result = check_unusual(op, room);
+
+	if (result != POSTED)
+		return result;
+	if (slot->lacked_memory)
+		return RTE_COMP_OP_STATUS_ERROR;
+	if (op->flush_flag == RTE_COMP_FLUSH_FULL && !slot->is_piece) {
+		slot->is_piece = true;
+		queue->unusual++;
+	}
+	return point_or_stage(queue, op, RTE_MIN(room, (uint32_t)INT32_MAX), slot, wqe);
+}
+
+/* Fills both segments if each side is one mbuf, apart from the other, in the memory last used. */
+static __rte_always_inline bool point_usual(const struct mlxk_compress_queue *queue,
+					    const struct rte_comp_op *op, struct mlxk_mmo_wqe *wqe)
+{
+	const struct mlxk_compress_xform *xform = op->private_xform;
+	const struct rte_mbuf *from = op->m_src, *to = op->m_dst;
+	uint32_t length = op->src.length, room = to->data_len - op->dst.offset;
+	uintptr_t input, output;
+
+	if (unlikely(!(xform->usual_flushes >> (op->flush_flag % 32) & 1) ||
+		     length - 1 >= xform->max_bytes ||
+		     !mlxk_chain_is_flat(from, op->src.offset, length) ||
+		     to->pkt_len != to->data_len || op->dst.offset >= to->data_len ||
+		     overfills(xform, length, room)))
+		return false;
+	input = rte_pktmbuf_mtod_offset(from, uintptr_t, op->src.offset);
+	output = rte_pktmbuf_mtod_offset(to, uintptr_t, op->dst.offset);
+	if (unlikely(!mlxk_mem_range_holds(&queue->ring.keys.range, input, length) ||
+		     !mlxk_mem_range_holds(&queue->output_keys.range, output, room) ||
+		     (input < output + room && output < input + length)))
+		return false;
+	mlxk_data_seg_set(&wqe->gather, input, length, queue->ring.keys.range.key);
+	mlxk_data_seg_set(&wqe->scatter, output, room, queue->output_keys.range.key);
+	return true;
 }
 
 static __rte_always_inline int post(struct mlxk_compress_queue *queue, struct mlxk_qp *qp,
@@ -123,21 +198,10 @@ static __rte_always_inline int post(struct mlxk_compress_queue *queue, struct ml
 	struct mlxk_mmo_opaque *report = report_of(queue, index);
 	const struct mlxk_compress_xform *xform = op->private_xform;
 	struct mlxk_mmo_wqe *wqe = mlxk_wqe_begin(qp);
-	struct rte_mbuf *from = op->m_src, *to = op->m_dst;
-	uint32_t length = op->src.length;
 
-	if (unlikely(op->op_type != RTE_COMP_OP_STATELESS || !to ||
-		     op->flush_flag < xform->least_flush))
+	if (unlikely(op->op_type != RTE_COMP_OP_STATELESS || !op->m_dst))
 		return RTE_COMP_OP_STATUS_INVALID_ARGS;
-	if (likely(length - 1 < xform->max_bytes &&
-		   mlxk_chain_is_flat(from, op->src.offset, length) &&
-		   to->pkt_len == to->data_len && op->dst.offset < to->data_len &&
-		   !overfills(xform, length, to->data_len - op->dst.offset))) {
-		if (!point(&queue->ring.keys, from, op->src.offset, length, &wqe->gather) ||
-		    !point(&queue->output_keys, to, op->dst.offset, to->data_len - op->dst.offset,
-			   &wqe->scatter))
-			return RTE_COMP_OP_STATUS_ERROR;
-	} else {
+	if (unlikely(!point_usual(queue, op, wqe))) {
 		int result = point_unusual(queue, op, index, wqe);
 
 		if (result != POSTED)
@@ -197,10 +261,10 @@ static __rte_always_inline uint32_t word_of(const struct mlxk_mmo_opaque *report
 	return rte_be_to_cpu_32(*(const rte_be32_t *)RTE_PTR_ADD(report, offset));
 }
 
-/* The engine claims more than it had room for, so none of it can be trusted. */
-static __rte_noinline void disbelieve(struct mlxk_compress_queue *queue, struct rte_comp_op *op)
+static __rte_noinline void withdraw(struct mlxk_compress_queue *queue, struct rte_comp_op *op,
+				    enum rte_comp_op_status status)
 {
-	op->status = RTE_COMP_OP_STATUS_ERROR;
+	op->status = status;
 	op->consumed = 0;
 	op->produced = 0;
 	queue->stats.dequeue_err_count++;
@@ -208,7 +272,7 @@ static __rte_noinline void disbelieve(struct mlxk_compress_queue *queue, struct 
 
 static __rte_always_inline void succeed(struct mlxk_compress_queue *queue,
 					const struct mlxk_mmo_opaque *report,
-					struct rte_comp_op *op)
+					struct rte_comp_op *op, bool is_piece)
 {
 	const struct mlxk_compress_xform *xform = op->private_xform;
 
@@ -218,8 +282,26 @@ static __rte_always_inline void succeed(struct mlxk_compress_queue *queue,
 	op->output_chksum =
 		((uint64_t)word_of(report, xform->high_at) << 32 | word_of(report, xform->low_at)) &
 		xform->checksum_mask;
+	/* If the engine claims more than it had room for, none of it can be trusted. */
 	if (unlikely(op->produced > op->m_dst->pkt_len - op->dst.offset))
-		disbelieve(queue, op);
+		withdraw(queue, op, RTE_COMP_OP_STATUS_ERROR);
+	else if (unlikely(op->input_chksum) || is_piece)
+		mlxk_compress_carry_checksum(op);
+}
+
+static void copy_output(struct mlxk_compress_queue *queue, const struct mlxk_compress_slot *slot,
+			struct rte_comp_op *op)
+{
+	const struct mlxk_compress_xform *xform = op->private_xform;
+	uint32_t room = RTE_MIN(op->m_dst->pkt_len - op->dst.offset, (uint32_t)INT32_MAX);
+	enum rte_comp_op_status status = RTE_COMP_OP_STATUS_SUCCESS;
+
+	if (slot->is_piece && xform->opmod == MLXK_MMO_COMPRESS)
+		status = mlxk_compress_reopen(slot->output, &op->produced, room);
+	if (status == RTE_COMP_OP_STATUS_SUCCESS)
+		mlxk_chain_write(op->m_dst, op->dst.offset, op->produced, slot->output);
+	else
+		withdraw(queue, op, status);
 }
 
 static void fail(struct mlxk_compress_queue *queue, struct rte_comp_op *op,
@@ -241,13 +323,14 @@ static void fail(struct mlxk_compress_queue *queue, struct rte_comp_op *op,
 	if (op->status == RTE_COMP_OP_STATUS_SUCCESS) {
 		op->output_chksum =
 			((const struct mlxk_compress_xform *)op->private_xform)->empty_checksum;
+		mlxk_compress_carry_checksum(op);
 		return;
 	}
 	op->produced = 0;
 	queue->stats.dequeue_err_count++;
 }
 
-/* The operation at `tail`, while any of those in the ring has failed or has a loan. */
+/* The operation at `tail`, while any of those in the ring has failed or is unusual. */
 static struct rte_comp_op *take_unusual(struct mlxk_compress_queue *queue)
 {
 	uint32_t index = queue->ring.tail;
@@ -256,16 +339,17 @@ static struct rte_comp_op *take_unusual(struct mlxk_compress_queue *queue)
 	struct mlxk_outcome outcome = mlxk_ring_take(&queue->ring);
 
 	if (outcome.fate == MLXK_FATE_DONE) {
-		succeed(queue, report_of(queue, index), op);
-		if (slot->output && op->produced)
-			mlxk_chain_write(op->m_dst, op->dst.offset, op->produced, slot->output);
+		succeed(queue, report_of(queue, index), op, slot->is_piece);
+		if (slot->output && op->status == RTE_COMP_OP_STATUS_SUCCESS)
+			copy_output(queue, slot, op);
 	} else {
 		fail(queue, op, outcome);
 	}
 	if (slot->loan.memory) {
 		mlxk_stage_return(&queue->stage, &slot->loan);
-		queue->loans--;
+		queue->unusual--;
 	}
+	queue->unusual -= slot->is_piece;
 	*slot = (struct mlxk_compress_slot){ 0 };
 	return op;
 }
@@ -277,7 +361,7 @@ uint16_t mlxk_compress_dequeue(void *opaque, struct rte_comp_op **ops, uint16_t 
 
 	mlxk_ring_poll(ring);
 	count = RTE_MIN((uint32_t)count, mlxk_ring_finished(ring));
-	if (likely(!ring->failures && !queue->loans)) {
+	if (likely(!ring->failures && !queue->unusual)) {
 		const struct mlxk_mmo_opaque *reports = report_of(queue, 0);
 		struct rte_comp_op *const *kept = queue->ops;
 		const uint32_t tail = ring->tail, mask = ring->mask;
@@ -286,7 +370,7 @@ uint16_t mlxk_compress_dequeue(void *opaque, struct rte_comp_op **ops, uint16_t 
 			size_t position = (tail + i) & mask;
 
 			ops[i] = kept[position];
-			succeed(queue, reports + position, ops[i]);
+			succeed(queue, reports + position, ops[i], false);
 		}
 		ring->tail += count;
 	} else {

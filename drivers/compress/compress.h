@@ -29,7 +29,8 @@ struct mlxk_compress_xform {
 	uint32_t control;
 	uint32_t max_bytes;
 	uint8_t opmod;
-	uint8_t least_flush;
+	uint8_t checksum; /* An enum rte_comp_checksum_type. */
+	uint32_t usual_flushes; /* A bit for each flush that needs nothing but the engine. */
 	uint8_t low_at; /* Where the report has the two halves of output_chksum. */
 	uint8_t high_at;
 	uint64_t checksum_mask;
@@ -38,7 +39,8 @@ struct mlxk_compress_xform {
 
 struct mlxk_compress_slot {
 	struct mlxk_loan loan; /* Its memory is NULL if there is none. */
-	uint8_t *output; /* In the loan, if the destination is a chain. */
+	uint8_t *output; /* In the loan, if the engine does not write to the destination. */
+	bool is_piece; /* It has RTE_COMP_FLUSH_FULL. */
 	/* If it is posted again it may not borrow, since later operations have done so. */
 	bool lacked_memory;
 };
@@ -48,7 +50,7 @@ struct mlxk_compress_queue {
 	struct mlxk_key_cache output_keys;
 	struct rte_comp_op **ops;
 	struct mlxk_compress_slot *slots;
-	uint32_t loans;
+	uint32_t unusual; /* Loans and pieces in the ring. */
 	struct mlxk_stage reports; /* One for each slot. */
 	struct mlxk_stage stage;
 	const struct mlxk_compress_device *device;
@@ -61,6 +63,14 @@ int mlxk_compress_query(struct mlxk_compress_device *device, unsigned int log_bl
 int mlxk_compress_xform_create(struct rte_compressdev *compressdev,
 			       const struct rte_comp_xform *given, void **created);
 int mlxk_compress_xform_free(struct rte_compressdev *compressdev, void *xform);
+
+/* piece.c */
+/* Whether the source ends as a full flush leaves a deflate stream. */
+bool mlxk_compress_ends_in_flush(const struct rte_comp_op *op);
+/* Turns a whole deflate stream into one that ends in a full flush, and is up to 5 bytes longer. */
+enum rte_comp_op_status mlxk_compress_reopen(uint8_t *stream, uint32_t *bytes, uint32_t room);
+/* Makes output_chksum, which covers this operation's bytes, go on from input_chksum. */
+void mlxk_compress_carry_checksum(struct rte_comp_op *op);
 
 /* burst.c */
 uint16_t mlxk_compress_enqueue(void *opaque, struct rte_comp_op **ops, uint16_t count);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Which engines the adapter has, and the transforms that they can do. */
 
+#include <rte_bitops.h>
 #include <rte_malloc.h>
 
 #include "common/log.h"
@@ -61,6 +62,9 @@ static int tune_deflate(const struct mlxk_compress_device *device,
 				 "its engine makes no stored blocks; give a level above 0");
 	if (given->level < RTE_COMP_LEVEL_PMD_DEFAULT || given->level > RTE_COMP_LEVEL_MAX)
 		return MLXK_FAIL(-EINVAL, device->dev->name, "there is no level %d", given->level);
+	if ((unsigned int)given->deflate.huffman > RTE_COMP_HUFFMAN_DYNAMIC)
+		return MLXK_FAIL(-EINVAL, device->dev->name, "there is no Huffman mode %d",
+				 given->deflate.huffman);
 	if (log_window < LOG_MIN_WINDOW || log_window > LOG_MAX_WINDOW)
 		return MLXK_FAIL(-ENOTSUP, device->dev->name,
 				 "its window is 2^%d to 2^%d bytes, not 2^%u", LOG_MIN_WINDOW,
@@ -69,8 +73,7 @@ static int tune_deflate(const struct mlxk_compress_device *device,
 			 (uint32_t)device->log_block << MLXK_DEFLATE_BLOCK_SHIFT;
 	if (given->deflate.huffman != RTE_COMP_HUFFMAN_FIXED)
 		xform->control |= MLXK_DEFLATE_DYNAMIC << MLXK_DEFLATE_DYNAMIC_SHIFT;
-	/* The engine always ends its stream. */
-	xform->least_flush = RTE_COMP_FLUSH_FULL;
+	xform->usual_flushes = RTE_BIT32(RTE_COMP_FLUSH_FINAL);
 	return 0;
 }
 
@@ -81,6 +84,7 @@ static void tune_checksum(const struct mlxk_compress_device *device,
 	bool both = type == RTE_COMP_CHECKSUM_CRC32_ADLER32,
 	     adler32 = type == RTE_COMP_CHECKSUM_ADLER32;
 
+	xform->checksum = type;
 	xform->low_at = adler32 ? device->adler32_at : device->crc32_at;
 	xform->high_at = device->adler32_at;
 	xform->checksum_mask = both ? UINT64_MAX : type == RTE_COMP_CHECKSUM_NONE ? 0 : UINT32_MAX;
@@ -117,6 +121,7 @@ static int translate(const struct mlxk_compress_device *device, const struct rte
 				 "it computes CRC32 and Adler-32, and no hash");
 	tune_checksum(device, checksum, xform);
 	xform->opmod = opmods[engine];
+	xform->usual_flushes = ~RTE_BIT32(RTE_COMP_FLUSH_FULL);
 	xform->max_bytes = device->max_bytes[engine];
 	return engine == MLXK_ENGINE_DEFLATE ? tune_deflate(device, &given->compress, xform) : 0;
 }

@@ -274,6 +274,151 @@ TEST(checksums_of_the_nine_digits_and_the_kind_of_block)
 	close_device();
 }
 
+static uint64_t checksum_of(enum rte_comp_checksum_type type, const uint8_t *plain, uint32_t bytes)
+{
+	uint64_t crc = crc32(0, plain, bytes), adler = adler32(1, plain, bytes);
+
+	if (type == RTE_COMP_CHECKSUM_CRC32_ADLER32)
+		return adler << 32 | crc;
+	return type == RTE_COMP_CHECKSUM_CRC32	 ? crc :
+	       type == RTE_COMP_CHECKSUM_ADLER32 ? adler :
+						   0;
+}
+
+/* Runs the first job as a piece, and carries `sum` on. */
+static const uint8_t *run_piece(bool last, uint64_t *sum)
+{
+	jobs->op.flush_flag = last ? RTE_COMP_FLUSH_FINAL : RTE_COMP_FLUSH_FULL;
+	jobs->op.input_chksum = *sum;
+	run(1);
+	*sum = jobs->op.output_chksum;
+	return finish(&jobs->op, RTE_COMP_OP_STATUS_SUCCESS);
+}
+
+static void join_pieces(enum rte_comp_checksum_type type, enum rte_comp_huffman huffman,
+			uint32_t segment_bytes, uint64_t *seed)
+{
+	static uint8_t plain[MAX_BYTES], joined[ROOM];
+	struct rte_comp_xform back = undoing(RTE_COMP_ALGO_DEFLATE);
+	void *deflate = create(deflating(huffman, type)), *inflate;
+	uint64_t sum = 0, sum_back = 0;
+	uint32_t total = 0, stream = 0;
+
+	back.decompress.chksum = type;
+	inflate = create(back);
+	for (bool last = false; !last;) {
+		uint32_t bytes, packed;
+
+		invent(jobs, seed);
+		bytes = RTE_MIN(jobs->plain_bytes, MAX_BYTES - total);
+		last = !test_random_in(seed, 0, 7);
+		memcpy(plain + total, jobs->plain, bytes);
+		prepare(&jobs->op, deflate, plain + total, bytes, bytes + bytes / 5 + 20, 3,
+			segment_bytes);
+		run_piece(last, &sum);
+		packed = jobs->op.produced;
+		memcpy(joined + stream, scratch, packed);
+		assert_int_equal(sum, checksum_of(type, plain, total + bytes));
+
+		prepare(&jobs->op, inflate, joined + stream, packed, bytes + 1, 3, segment_bytes);
+		assert_true(memcmp(run_piece(last, &sum_back), plain + total, bytes) == 0);
+		assert_int_equal(jobs->op.produced, bytes);
+		assert_int_equal(sum_back, sum);
+		total += bytes;
+		stream += packed;
+	}
+	assert_int_equal(by_zlib(false, joined, stream, restored), total);
+	assert_true(memcmp(restored, plain, total) == 0);
+	rte_compressdev_private_xform_free(device, deflate);
+	rte_compressdev_private_xform_free(device, inflate);
+}
+
+TEST(pieces_join_into_one_stream_with_one_checksum_both_ways)
+{
+	uint64_t seed = 6;
+
+	open_device();
+	for (unsigned int round = 0; round < 64; round++)
+		join_pieces(round % 4,
+			    round & 4 ? RTE_COMP_HUFFMAN_FIXED : RTE_COMP_HUFFMAN_DYNAMIC,
+			    round & 8 ? 700 : 0, &seed);
+	close_device();
+}
+
+TEST(a_piece_needs_room_for_its_flush_and_is_no_whole_stream)
+{
+	uint8_t piece[100];
+	void *deflate, *inflate;
+	uint64_t sum = 0;
+	uint32_t bytes;
+
+	open_device();
+	deflate = create(deflating(RTE_COMP_HUFFMAN_FIXED, RTE_COMP_CHECKSUM_NONE));
+	inflate = create(undoing(RTE_COMP_ALGO_DEFLATE));
+	prepare(&jobs->op, deflate, "123456789", 9, sizeof(piece), 0, 0);
+	memcpy(piece, run_piece(false, &sum), sizeof(piece));
+	bytes = jobs->op.produced;
+	prepare(&jobs->op, deflate, "123456789", 9, bytes, 0, 0);
+	run_piece(false, &sum);
+	for (enum rte_comp_flush_flag flush = 0; flush <= RTE_COMP_FLUSH_FULL; flush++) {
+		prepare(&jobs->op, deflate, "123456789", 9, bytes - 1, 0, 0);
+		jobs->op.flush_flag = flush;
+		run(1);
+		finish(&jobs->op, flush == RTE_COMP_FLUSH_FULL ?
+					  RTE_COMP_OP_STATUS_OUT_OF_SPACE_TERMINATED :
+					  RTE_COMP_OP_STATUS_INVALID_ARGS);
+	}
+	prepare(&jobs->op, inflate, piece, bytes, 100, 0, 0);
+	run(1);
+	finish(&jobs->op, RTE_COMP_OP_STATUS_ERROR);
+	rte_compressdev_private_xform_free(device, deflate);
+	rte_compressdev_private_xform_free(device, inflate);
+	close_device();
+}
+
+TEST(an_adler32_of_0_is_carried_on_like_any_other)
+{
+	uint64_t sum = 65520; /* One less than the modulus. */
+	void *xform;
+
+	open_device();
+	xform = create(deflating(RTE_COMP_HUFFMAN_FIXED, RTE_COMP_CHECKSUM_ADLER32));
+	prepare(&jobs->op, xform, "\1", 1, 100, 0, 0);
+	run_piece(false, &sum);
+	assert_int_equal((uint32_t)sum, 0);
+	prepare(&jobs->op, xform, "more", 4, 100, 0, 0);
+	run_piece(true, &sum);
+	assert_int_equal(sum, adler32(0, (const uint8_t *)"more", 4));
+	rte_compressdev_private_xform_free(device, xform);
+	close_device();
+}
+
+/* The model reads all before it writes, so the test looks at what the engine wrote to. */
+TEST(the_engine_never_writes_over_its_input)
+{
+	struct rte_comp_op *op = &jobs->op;
+	uint64_t seed = 7;
+	void *xform;
+
+	open_device();
+	xform = create(undoing(RTE_COMP_ALGO_NULL));
+	jobs->plain_bytes = 1000;
+	test_random_fill(&seed, jobs->plain, 2000);
+	prepare(op, xform, jobs->plain, 2000, 1, 0, 0);
+	rte_pktmbuf_free(op->m_dst);
+	op->m_dst = rte_pktmbuf_clone(op->m_src, pool);
+	op->src.length = 1000;
+	op->dst.offset = 999;
+	assert_int_equal(rte_compressdev_enqueue_burst(device, 0, &op, 1), 1);
+	test_step();
+	test_assert_mbuf(op->m_src, jobs->plain, 2000);
+	for (unsigned int steps = 0; !rte_compressdev_dequeue_burst(device, 0, &op, 1); test_step())
+		assert_in_range(steps++, 0, test_patience(1));
+	assert_restored(jobs, false);
+	rte_compressdev_private_xform_free(device, xform);
+	close_device();
+}
+
 enum flaw {
 	CORRUPT,
 	CUT_SHORT,
@@ -461,6 +606,7 @@ TEST(what_the_engine_cannot_do_is_refused_with_its_reason)
 	struct rte_comp_xform xform = deflating(RTE_COMP_HUFFMAN_FIXED, 0);
 
 	open_device();
+	assert_refused(deflating(RTE_COMP_HUFFMAN_DYNAMIC + 1, 0), -EINVAL, "no Huffman mode 3");
 	xform.compress.window_size = 9;
 	assert_refused(xform, -ENOTSUP, "2^10 to 2^15 bytes, not 2^9");
 	xform.compress.level = RTE_COMP_LEVEL_MAX + 1;
@@ -590,6 +736,10 @@ TEST(an_adapter_without_engines_refuses_the_class_and_takes_another)
 
 MLXK_TEST_SUITE(compress_autotest, cmocka_unit_test(random_jobs_agree_with_zlib),
 		cmocka_unit_test(checksums_of_the_nine_digits_and_the_kind_of_block),
+		cmocka_unit_test(pieces_join_into_one_stream_with_one_checksum_both_ways),
+		cmocka_unit_test(a_piece_needs_room_for_its_flush_and_is_no_whole_stream),
+		cmocka_unit_test(an_adler32_of_0_is_carried_on_like_any_other),
+		cmocka_unit_test(the_engine_never_writes_over_its_input),
 		cmocka_unit_test(a_bad_job_fails_alone_with_its_source_untouched),
 		cmocka_unit_test(a_copy_with_too_little_room_never_reaches_the_adapter),
 		cmocka_unit_test(a_heap_buffer_that_is_freed_and_allocated_again),
