@@ -27,6 +27,9 @@ const struct mlxk_devarg mlxk_crypto_devargs[] = {
 
 int mlxk_crypto_args_check(const char *subject, const struct mlxk_crypto_args *args)
 {
+	if (args->algo == MLXK_CRYPTO_GCM && args->keytag)
+		return MLXK_FAIL(-EINVAL, subject,
+				 "AES-GCM keys have no tag; drop keytag, or algo=1");
 	if (!args->mode)
 		return 0;
 	if (strcmp(args->mode, "full_capable") != 0 && strcmp(args->mode, "ipsec_opt") != 0)

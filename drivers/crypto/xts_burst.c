@@ -4,6 +4,7 @@
  * fraction of the cost, for as long as each buffer is one piece in the memory that was used last.
  */
 
+#include "common/offload/overlap.h"
 #include "drivers/common/chain.h"
 #include "drivers/common/run.h"
 #include "drivers/crypto/xts.h"
@@ -86,6 +87,25 @@ static enum rte_crypto_op_status refusal_for(int err)
 						 RTE_CRYPTO_OP_STATUS_ERROR;
 }
 
+static struct mlxk_sgl list_of(const struct mlxk_data_seg *segs, size_t count,
+			       struct mlxk_sge *sges)
+{
+	for (size_t i = 0; i < count; i++)
+		sges[i] = (struct mlxk_sge){ .address = rte_be_to_cpu_64(segs[i].addr),
+					     .length = rte_be_to_cpu_32(segs[i].byte_count) };
+	return (struct mlxk_sgl){ sges, count };
+}
+
+/* Two mbufs may share their bytes, as clones or through an external buffer. */
+static bool lists_overlap(const struct mlxk_data_seg *target, size_t targets,
+			  const struct mlxk_data_seg *source, size_t sources)
+{
+	struct mlxk_sge to[MLXK_WQE_MAX_SEGS], from[MLXK_WQE_MAX_SEGS];
+
+	return mlxk_offload_check_overlap(list_of(target, targets, to),
+					  list_of(source, sources, from));
+}
+
 /* Posts both WQEs, or neither. */
 static __rte_noinline enum rte_crypto_op_status post_one(struct mlxk_xts_queue *xts,
 							 const struct rte_crypto_op *op)
@@ -112,6 +132,8 @@ static __rte_noinline enum rte_crypto_op_status post_one(struct mlxk_xts_queue *
 				  mlxk_umr_list(qp), qp->max_sges);
 	if (targets < 0)
 		return refusal_for(targets);
+	if (lists_overlap(mlxk_umr_list(qp), targets, source, sources))
+		return RTE_CRYPTO_OP_STATUS_INVALID_ARGS;
 
 	bsf = mlxk_umr_close_list(qp, targets, bytes, true);
 	*bsf = session->xts.bsf;
@@ -147,15 +169,12 @@ static __rte_always_inline bool reshape(const struct mlxk_xts_queue *xts,
 
 /* False unless the bytes are one piece, within the range. */
 static __rte_always_inline bool locate(const struct rte_mbuf *mbuf, uint32_t offset, uint32_t bytes,
-				       const struct mlxk_mem_range *range, rte_be64_t *found)
+				       const struct mlxk_mem_range *range, uintptr_t *address)
 {
-	uintptr_t address;
-
 	if (unlikely(!mbuf || !mlxk_chain_is_flat(mbuf, offset, bytes)))
 		return false;
-	address = rte_pktmbuf_mtod_offset(mbuf, uintptr_t, offset);
-	*found = rte_cpu_to_be_64(address);
-	return likely(mlxk_mem_range_holds(range, address, bytes));
+	*address = rte_pktmbuf_mtod_offset(mbuf, uintptr_t, offset);
+	return likely(mlxk_mem_range_holds(range, *address, bytes));
 }
 
 static __rte_always_inline bool set_buffers(const struct mlxk_xts_queue *xts,
@@ -163,20 +182,23 @@ static __rte_always_inline bool set_buffers(const struct mlxk_xts_queue *xts,
 					    const struct shape *shape, struct pair *pair)
 {
 	uint32_t offset = sym->cipher.data.offset;
-	rte_be64_t address;
+	uintptr_t address;
 
 	if (unlikely(!locate(sym->m_src, offset, shape->bytes, &xts->queue.ring.keys.range,
 			     &address)))
 		return false;
 	*(words *)&pair->source = *(words *)&pair->target = shape->source;
-	pair->source.addr = address;
+	pair->source.addr = rte_cpu_to_be_64(address);
 	if (sym->m_dst) {
+		uintptr_t source = address;
+
 		if (unlikely(!locate(sym->m_dst, offset, shape->bytes, &xts->target_keys.range,
-				     &address)))
+				     &address) ||
+			     mlxk_overlaps_in_part(address, source, shape->bytes)))
 			return false;
 		pair->target.lkey = xts->target_keys.range.key;
 	}
-	pair->target.addr = address;
+	pair->target.addr = rte_cpu_to_be_64(address);
 	return true;
 }
 

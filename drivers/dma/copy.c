@@ -2,6 +2,7 @@
 /* Takes copies, posts them as RDMA writes, and reports how they ended. */
 
 #include "common/memory/dpdk.h"
+#include "common/offload/overlap.h"
 #include "drivers/dma/dma.h"
 
 /* The longest RDMA message. */
@@ -30,6 +31,8 @@ static __rte_always_inline enum rte_dma_status_code post_copy(struct mlxk_dma_ch
 		return RTE_DMA_STATUS_INVALID_SRC_ADDR;
 	if (unlikely(!is_registered(&channel->destination_keys, job->destination, job->length)))
 		return RTE_DMA_STATUS_INVALID_DST_ADDR;
+	if (unlikely(mlxk_overlaps_in_part(job->destination, job->source, job->length)))
+		return RTE_DMA_STATUS_INVALID_ADDR;
 	mlxk_data_seg_set(mlxk_transfer_list(ring->qp), job->source, job->length,
 			  ring->keys.range.key);
 	mlxk_transfer_post(ring->qp, MLXK_OPCODE_WRITE, 1, job->destination,
@@ -42,8 +45,7 @@ static __rte_always_inline enum rte_dma_status_code post_copy(struct mlxk_dma_ch
 struct resolved {
 	unsigned int count;
 	uint64_t bytes;
-	struct rte_dma_sge pieces[MLXK_DMA_MAX_PIECES];
-	rte_be32_t keys[MLXK_DMA_MAX_PIECES];
+	struct mlxk_sge pieces[MLXK_DMA_MAX_PIECES]; /* Their keys are big-endian. */
 };
 
 static bool resolve(struct mlxk_key_cache *keys, const struct rte_dma_sge *pieces,
@@ -57,8 +59,8 @@ static bool resolve(struct mlxk_key_cache *keys, const struct rte_dma_sge *piece
 		if (!is_registered(keys, pieces->addr, pieces->length))
 			return false;
 		list->bytes += pieces->length;
-		list->pieces[list->count] = *pieces;
-		list->keys[list->count++] = keys->range.key;
+		list->pieces[list->count++] =
+			(struct mlxk_sge){ pieces->addr, pieces->length, keys->range.key };
 	}
 	return true;
 }
@@ -70,12 +72,12 @@ static unsigned int gather(struct mlxk_qp *qp, struct resolved *from, unsigned i
 	unsigned int segs = 0;
 
 	while (bytes && *next < from->count) {
-		struct rte_dma_sge *piece = &from->pieces[*next];
+		struct mlxk_sge *piece = &from->pieces[*next];
 		uint32_t part = RTE_MIN(bytes, piece->length);
 
-		mlxk_data_seg_set(mlxk_transfer_list(qp) + segs++, piece->addr, part,
-				  from->keys[*next]);
-		piece->addr += part;
+		mlxk_data_seg_set(mlxk_transfer_list(qp) + segs++, piece->address, part,
+				  piece->key);
+		piece->address += part;
 		piece->length -= part;
 		bytes -= part;
 		*next += !piece->length;
@@ -98,14 +100,17 @@ static __rte_noinline enum rte_dma_status_code post_lists(struct mlxk_dma_channe
 		return RTE_DMA_STATUS_INVALID_DST_ADDR;
 	if (from.bytes != to.bytes || from.bytes - 1 >= MAX_BYTES)
 		return RTE_DMA_STATUS_INVALID_LENGTH;
+	if (mlxk_offload_check_overlap((struct mlxk_sgl){ to.pieces, to.count },
+				       (struct mlxk_sgl){ from.pieces, from.count }))
+		return RTE_DMA_STATUS_INVALID_ADDR;
 	for (unsigned int i = 0; i < to.count; i++) {
 		uint8_t signal =
 			i + 1 < to.count ? MLXK_CTRL_CQE_ON_FIRST_ERROR : MLXK_CTRL_CQE_ON_ERROR;
 		unsigned int segs = gather(ring->qp, &from, &next, to.pieces[i].length);
 
-		mlxk_transfer_post(ring->qp, MLXK_OPCODE_WRITE, segs, to.pieces[i].addr, to.keys[i],
-				   (i ? MLXK_CTRL_FENCE_NONE : fence_of(job)) | signal,
-				   ring->posted);
+		mlxk_transfer_post(
+			ring->qp, MLXK_OPCODE_WRITE, segs, to.pieces[i].address, to.pieces[i].key,
+			(i ? MLXK_CTRL_FENCE_NONE : fence_of(job)) | signal, ring->posted);
 	}
 	return RTE_DMA_STATUS_SUCCESSFUL;
 }

@@ -38,6 +38,7 @@ TEST(each_class_takes_its_own_arguments)
 	assert_probe_fails("keytag=0", "unknown device argument keytag");
 	assert_probe_fails("class=crypto,algo=2", "algo=2");
 	assert_probe_fails("class=eth:crypto,algo=1", "has no AES-GCM");
+	assert_probe_fails("class=crypto,algo=1,keytag=5", "AES-GCM keys have no tag");
 	assert_probe_fails("class=crypto,max_segs_num=0", "max_segs_num=0");
 	assert_probe_fails("class=crypto,max_segs_num=49", "takes up to 48");
 	assert_probe_fails("class=crypto,crypto_mode=fast", "crypto_mode=fast");

@@ -293,6 +293,34 @@ TEST(a_heap_buffer_that_is_freed_and_allocated_again)
 	test_crypto_close(&rig);
 }
 
+/* The first job leaves the pool's lkey cached, so that the others start on the fast path. */
+TEST(a_clone_as_destination_works_in_place_and_is_refused_when_shifted)
+{
+	static const int shifts[] = { 0, 0, 1, -16, 0, 1 };
+	struct test_crypto_session session = { 0 };
+
+	test_crypto_open(&rig, NULL, 8);
+	test_crypto_session_create(&rig, &session);
+	for (size_t i = 0; i < RTE_DIM(shifts); i++) {
+		struct test_crypto_job job = { &session, .bytes = 512,
+					       .source_mbufs = i < 4 ? 1 : 3 };
+		struct rte_mbuf *clone;
+
+		job.status = shifts[i] ? RTE_CRYPTO_OP_STATUS_INVALID_ARGS :
+					 RTE_CRYPTO_OP_STATUS_SUCCESS;
+		test_crypto_job_build(&rig, &job);
+		clone = rte_pktmbuf_clone(job.source, rig.mbufs);
+		assert_non_null(clone);
+		for (struct rte_mbuf *mbuf = clone; mbuf; mbuf = mbuf->next)
+			mbuf->data_off += shifts[i];
+		job.op->sym->m_dst = clone;
+		test_crypto_pass(&rig, &job, 1);
+		rte_pktmbuf_free(clone);
+		test_crypto_job_check(&job);
+	}
+	test_crypto_close(&rig);
+}
+
 static void *enqueue_all(void *unused __rte_unused)
 {
 	for (unsigned int i = 0; i < JOBS; i++)
@@ -341,6 +369,7 @@ MLXK_TEST_SUITE(crypto_pipeline_autotest,
 MLXK_TEST_SUITE(xts_autotest, cmocka_unit_test(random_operations_equal_openssl_at_every_depth),
 		cmocka_unit_test(long_runs_of_like_operations),
 		cmocka_unit_test(a_mebibyte_in_many_pieces),
+		cmocka_unit_test(a_clone_as_destination_works_in_place_and_is_refused_when_shifted),
 		cmocka_unit_test(a_bad_operation_fails_alone_wherever_it_stands),
 		cmocka_unit_test(keys_of_32_and_64_bytes_work_and_other_transforms_are_refused),
 		cmocka_unit_test(the_key_tag_must_be_the_keys))

@@ -263,6 +263,34 @@ TEST(a_bad_copy_fails_alone)
 	close_device();
 }
 
+TEST(a_copy_that_overlaps_in_part_copies_nothing)
+{
+	static const enum rte_dma_status_code wanted[] = {
+		RTE_DMA_STATUS_INVALID_ADDR, RTE_DMA_STATUS_INVALID_ADDR,
+		RTE_DMA_STATUS_INVALID_ADDR, RTE_DMA_STATUS_INVALID_ADDR,
+		RTE_DMA_STATUS_SUCCESSFUL,   RTE_DMA_STATUS_SUCCESSFUL
+	};
+	enum rte_dma_status_code statuses[JOBS];
+	struct rte_dma_sge whole, swapped[2], twice[2];
+
+	open_device();
+	copy_slice(0);
+	finish_well(1);
+	whole = (struct rte_dma_sge){ (uintptr_t)to, 200 };
+	swapped[0] = twice[0] = twice[1] = (struct rte_dma_sge){ (uintptr_t)to + 100, 100 };
+	swapped[1] = (struct rte_dma_sge){ (uintptr_t)to, 100 };
+	copy(to, to + 99, 100, 0);
+	copy(to + 99, to, 100, 0);
+	rte_dma_copy_sg(device, 0, &whole, swapped, 1, 2, 0);
+	rte_dma_copy_sg(device, 0, twice, twice, 2, 2, 0);
+	copy(to, to, 100, 0);
+	copy(to + 300, to + 400, 100, 0);
+	memcpy(expected + 400, expected + 300, 100);
+	finish(RTE_DIM(wanted), statuses);
+	assert_memory_equal(statuses, wanted, sizeof(wanted));
+	close_device();
+}
+
 /* With hugepages, freeing gives the pages back, and the next buffer gets new ones at that address.
  */
 TEST(a_heap_buffer_that_is_freed_and_allocated_again)
@@ -322,6 +350,7 @@ MLXK_TEST_SUITE(dma_autotest, cmocka_unit_test(random_copies_and_lists_equal_mem
 		cmocka_unit_test(a_list_with_one_piece_outside_dpdks_memory_copies_nothing),
 		cmocka_unit_test(a_stop_waits_for_what_was_submitted_and_forgets_the_rest),
 		cmocka_unit_test(a_bad_copy_fails_alone),
+		cmocka_unit_test(a_copy_that_overlaps_in_part_copies_nothing),
 		cmocka_unit_test(a_heap_buffer_that_is_freed_and_allocated_again))
 MLXK_TEST_SUITE(dma_fault_autotest,
 		cmocka_unit_test(a_copy_that_the_adapter_fails_spares_the_others))
