@@ -32,6 +32,14 @@ static const char *const class_names[MLXK_CLASS_COUNT] = {
 static const struct mlxk_class *classes[MLXK_CLASS_COUNT];
 static LIST_HEAD(, mlxk_pci_function) functions;
 
+/* A call of mlxk_classes_remove() that is under way. It can outlast its function. */
+struct removal_call {
+	LIST_ENTRY(removal_call) link;
+	const struct rte_pci_device *pci;
+};
+
+static LIST_HEAD(, removal_call) removal_calls;
+
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 /* Changing the list takes this too. EAL's message thread must not wait for a probe, which may need
  * it. */
@@ -261,16 +269,36 @@ void mlxk_pci_class_closed(struct mlxk_pci_function *function, enum mlxk_class_i
 	mlxk_pci_unlock();
 }
 
+static bool has_class(const struct mlxk_pci_function *function, unsigned int id)
+{
+	bool has;
+
+	mlxk_pci_lock();
+	has = function->classes & 1u << id;
+	mlxk_pci_unlock();
+	return has;
+}
+
 static int remove_classes(struct mlxk_pci_function *function, unsigned int set)
 {
 	int first_err = 0;
 
-	FOREACH_CLASS (id, set & function->classes) {
-		int err = classes[id]->remove(function);
+	FOREACH_CLASS (id, set) {
+		int err = has_class(function, id) ? classes[id]->remove(function) : 0;
 
 		first_err = first_err ? first_err : err;
 	}
 	return first_err;
+}
+
+static bool is_being_removed(const struct rte_pci_device *pci)
+{
+	const struct removal_call *call;
+
+	LIST_FOREACH (call, &removal_calls, link)
+		if (call->pci == pci)
+			return true;
+	return false;
 }
 
 static int probe_classes(struct mlxk_pci_function *function, const struct request *request)
@@ -297,6 +325,8 @@ int mlxk_classes_probe(struct rte_pci_device *pci)
 	int err = read_request(pci->device.devargs, &request);
 
 	mlxk_pci_lock();
+	if (!err && is_being_removed(pci))
+		err = MLXK_FAIL(-EBUSY, pci->name, "it is being removed");
 	if (!err)
 		err = hold(pci, &function);
 	if (!err) {
@@ -312,16 +342,31 @@ int mlxk_classes_probe(struct rte_pci_device *pci)
 
 int mlxk_classes_remove(struct rte_pci_device *pci)
 {
+	struct removal_call call = { .pci = pci };
 	struct mlxk_pci_function *function;
-	int err = 0;
+	int err;
 
 	mlxk_pci_lock();
-	function = function_at(&pci->addr);
-	if (function) {
-		function->holds++;
-		err = remove_classes(function, ~0u);
-		release(function);
+	if (is_being_removed(pci)) {
+		mlxk_pci_unlock();
+		/* After a second success the bus would free it twice. EAL undoes nothing for
+		 * ENOENT. */
+		return -ENOENT;
 	}
+	LIST_INSERT_HEAD(&removal_calls, &call, link);
+	function = function_at(&pci->addr);
+	if (function)
+		function->holds++;
+	mlxk_pci_unlock();
+	/* Both wait for the program's callbacks, which may want the lock. */
+	mlxk_pci_removal_pause(pci, function);
+	err = function ? remove_classes(function, ~0u) : 0;
+	mlxk_pci_lock();
+	if (err)
+		mlxk_pci_removal_resume(function);
+	if (function)
+		release(function);
+	LIST_REMOVE(&call, link);
 	mlxk_pci_unlock();
 	return err;
 }

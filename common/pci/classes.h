@@ -53,7 +53,7 @@ bool mlxk_pci_is_virtual(const struct rte_pci_device *pci);
 /* Says that the class's device is gone. This may close the adapter and free `function`. */
 void mlxk_pci_class_closed(struct mlxk_pci_function *function, enum mlxk_class_id id);
 
-/* Probing, removing and mlxk_pci_class_closed() hold this lock. A thread may take it again. */
+/* Probing and mlxk_pci_class_closed() hold this lock. A thread may take it again. */
 void mlxk_pci_lock(void);
 void mlxk_pci_unlock(void);
 
@@ -62,7 +62,10 @@ int mlxk_function_visit(const struct rte_pci_addr *address,
 			int (*visit)(struct mlxk_pci_function *function, const void *argument),
 			const void *argument);
 
-/* For the PCI driver. A second probe adds the classes that it names. */
+/*
+ * For the PCI driver. A second probe adds the classes that it names. Of two removals at once, the
+ * second gets -ENOENT.
+ */
 int mlxk_classes_probe(struct rte_pci_device *pci);
 int mlxk_classes_remove(struct rte_pci_device *pci);
 

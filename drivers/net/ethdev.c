@@ -9,10 +9,9 @@
 #include "common/devx/tis.h"
 #include "drivers/net/events.h"
 #include "drivers/net/link.h"
+#include "drivers/net/mp.h"
 #include "drivers/net/netlink.h"
-#include "drivers/net/queue_state.h"
 #include "drivers/net/rx/queue.h"
-#include "drivers/net/share.h"
 #include "drivers/net/steering/steering.h"
 #include "drivers/net/tx/queue.h"
 
@@ -38,28 +37,48 @@ static void release_adapter(struct mlxk_port *port)
 /* ethdev raises RTE_ETH_EVENT_DESTROY after the close, and takes the port for valid until then. */
 static const struct eth_dev_ops closed_ops = { .dev_infos_get = mlxk_port_info };
 
+/* After a failure, a callback and another thread may both stop and close the port. */
+static pthread_mutex_t stop_locks[RTE_MAX_ETHPORTS] = { [0 ... RTE_MAX_ETHPORTS - 1] =
+								PTHREAD_MUTEX_INITIALIZER };
+
+static int stop_port(struct rte_eth_dev *eth)
+{
+	pthread_mutex_t *lock = &stop_locks[eth - rte_eth_devices];
+	const struct eth_dev_ops *now;
+	int err;
+
+	pthread_mutex_lock(lock);
+	now = __atomic_load_n(&eth->dev_ops, __ATOMIC_RELAXED);
+	err = now && now != &closed_ops ? mlxk_port_stop(eth) : -ENODEV;
+	pthread_mutex_unlock(lock);
+	return err;
+}
+
 static int close_port(struct rte_eth_dev *eth)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
 	int err;
 
+	/* First: ethdev frees the port after each close that reaches us, whatever we return. */
+	__atomic_store_n(&eth->dev_ops, &closed_ops, __ATOMIC_SEQ_CST);
 	mlxk_events_stop(eth);
+	pthread_mutex_lock(&stop_locks[eth - rte_eth_devices]);
 	err = mlxk_port_stop(eth);
-	mlxk_share_withdraw(port);
+	pthread_mutex_unlock(&stop_locks[eth - rte_eth_devices]);
+	mlxk_mp_withdraw(port);
 	for (uint16_t i = 0; i < eth->data->nb_rx_queues; i++)
 		mlxk_rxq_release(eth, i);
 	for (uint16_t i = 0; i < eth->data->nb_tx_queues; i++)
 		mlxk_txq_release(eth, i);
 	release_adapter(port);
 	mlxk_pci_class_closed(port->function, MLXK_CLASS_ETH);
-	eth->dev_ops = &closed_ops;
 	return err;
 }
 
 static const struct eth_dev_ops ops = {
 	.dev_configure = mlxk_port_configure,
 	.dev_start = mlxk_port_start,
-	.dev_stop = mlxk_port_stop,
+	.dev_stop = stop_port,
 	.dev_close = close_port,
 	.mtu_set = mlxk_port_set_mtu,
 	.is_removed = mlxk_events_check_removal,
@@ -114,8 +133,6 @@ static int claim_adapter(struct mlxk_port *port)
 						mlxk_devx_tis_create(&port->domain, &port->tis));
 	if (!err)
 		err = mlxk_steering_create(port);
-	if (!err)
-		err = mlxk_queue_state_serve();
 	if (!err && mlxk_devx_counter_set_create(port->dev, &port->counter_set))
 		MLXK_PORT_LOG(WARNING, port, "going on without a count of missed frames");
 	return err;
@@ -139,7 +156,7 @@ static int open_port(struct rte_eth_dev *eth)
 	eth->dev_ops = &ops;
 	mlxk_rx_install(eth);
 	mlxk_tx_install(eth);
-	return mlxk_share_offer(port);
+	return mlxk_mp_offer(port);
 }
 
 static int probe(struct mlxk_pci_function *function, const void *args)
@@ -191,14 +208,23 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 
 static int remove_port(struct mlxk_pci_function *function)
 {
-	uint16_t port_id = rte_eth_find_next_of(0, &function->pci->device);
+	struct rte_eth_dev *eth;
+	uint16_t port_id;
 
+	if (mlxk_is_secondary())
+		return mlxk_secondary_remove(function);
+	port_id = rte_eth_find_next_of(0, &function->pci->device);
 	if (port_id == RTE_MAX_ETHPORTS)
 		return -ENODEV;
+	eth = &rte_eth_devices[port_id];
 	/* ethdev closes only a stopped port. Close tries again what stop could not do. */
-	if (!mlxk_is_secondary() && rte_eth_devices[port_id].data->dev_started) {
-		rte_eth_dev_stop(port_id);
-		rte_eth_devices[port_id].data->dev_started = 0;
+	if (eth->data->dev_started) {
+		int err = rte_eth_dev_stop(port_id);
+
+		/* A secondary is inside a queue, and must find it there when it goes on. */
+		if (err == -EBUSY && __atomic_load_n(&mlxk_port_of(eth)->running, __ATOMIC_RELAXED))
+			return err;
+		eth->data->dev_started = 0;
 	}
 	return rte_eth_dev_close(port_id);
 }

@@ -101,6 +101,7 @@ void mlxk_mp_withdraw(struct mlxk_port *port);
 
 /* secondary.c. A result above 0 leaves the device to another driver. */
 int mlxk_secondary_probe(struct mlxk_pci_function *function);
+int mlxk_secondary_remove(struct mlxk_pci_function *function);
 int mlxk_secondary_detach(struct rte_eth_dev *eth);
 /* -ENODEV: the primary has no such port of ours. */
 int mlxk_mp_ask(struct mlxk_mp_request *request, int *fds);

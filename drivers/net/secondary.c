@@ -106,6 +106,16 @@ int mlxk_secondary_detach(struct rte_eth_dev *eth)
 	return 0;
 }
 
+int mlxk_secondary_remove(struct mlxk_pci_function *function)
+{
+	mlxk_pci_lock();
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++)
+		if (attachments[id].function == function)
+			rte_eth_dev_close(id);
+	mlxk_pci_unlock();
+	return 0;
+}
+
 /* The kernel maps a doorbell page only for writing, and only in the descriptor that made it. */
 static int map_doorbell(const struct mlxk_port *port, int fd, struct attachment *attachment)
 {

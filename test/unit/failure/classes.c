@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the crypto, compress and DMA drivers do when the adapter errs, stalls, lies or dies. */
 
+#include <rte_cryptodev.h>
 #include <rte_dev.h>
 
 #include "test/unit/control/outside.h"
 #include "test/unit/failure/engines.h"
+#include "test/unit/failure/twice.h"
 #include "test/unit/failure/watch.h"
 
 #define ROUNDS 60
@@ -162,6 +164,33 @@ TEST(after_its_end_all_comes_back_and_a_new_probe_works)
 	sweep_assert_holdings(&before);
 }
 
+static void on_crypto_error(uint8_t id __rte_unused,
+			    enum rte_cryptodev_event_type type __rte_unused,
+			    void *unused __rte_unused)
+{
+	twice_remove_second();
+}
+
+static void on_removal(const char *name __rte_unused, enum rte_dev_event_type type __rte_unused,
+		       void *unused __rte_unused)
+{
+	twice_remove_second();
+}
+
+TEST(its_callbacks_removal_is_refused_during_another_threads)
+{
+	const char *address = test_device_address(0);
+
+	assert_int_equal(test_device_probe(0, engine->args), 0);
+	assert_int_equal(rte_dev_event_callback_register(address, on_removal, NULL), 0);
+	if (rte_cryptodev_count())
+		assert_int_equal(rte_cryptodev_callback_register(0, RTE_CRYPTODEV_EVENT_ERROR,
+								 on_crypto_error, NULL),
+				 0);
+	twice_remove_first();
+	assert_int_equal(rte_dev_event_callback_unregister(address, on_removal, NULL), 1);
+}
+
 static void live_warily(void)
 {
 	if (test_device_probe(0, engine->args))
@@ -221,17 +250,18 @@ TEST(nothing_is_left)
 	engines_end();
 }
 
-#define ENGINE_SUITE(name)                                                                        \
-	TEST(name##_works_without_faults)                                                         \
-	{                                                                                         \
-		begin(&name##_engine);                                                            \
-	}                                                                                         \
-	MLXK_TEST_SUITE(name##_failure_autotest, cmocka_unit_test(name##_works_without_faults),   \
-			cmocka_unit_test(each_error_costs_one_operation_and_the_log_stays_short), \
-			cmocka_unit_test(a_stalled_queue_goes_on_later_or_closes_for_good),       \
-			cmocka_unit_test(after_its_end_all_comes_back_and_a_new_probe_works),     \
-			cmocka_unit_test(the_adapter_may_die_after_any_command),                  \
-			cmocka_unit_test(wrong_indexes_and_lengths_return_each_operation_once),   \
+#define ENGINE_SUITE(name)                                                                         \
+	TEST(name##_works_without_faults)                                                          \
+	{                                                                                          \
+		begin(&name##_engine);                                                             \
+	}                                                                                          \
+	MLXK_TEST_SUITE(name##_failure_autotest, cmocka_unit_test(name##_works_without_faults),    \
+			cmocka_unit_test(each_error_costs_one_operation_and_the_log_stays_short),  \
+			cmocka_unit_test(a_stalled_queue_goes_on_later_or_closes_for_good),        \
+			cmocka_unit_test(after_its_end_all_comes_back_and_a_new_probe_works),      \
+			cmocka_unit_test(its_callbacks_removal_is_refused_during_another_threads), \
+			cmocka_unit_test(the_adapter_may_die_after_any_command),                   \
+			cmocka_unit_test(wrong_indexes_and_lengths_return_each_operation_once),    \
 			cmocka_unit_test(nothing_is_left))
 
 ENGINE_SUITE(xts)

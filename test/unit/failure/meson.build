@@ -3,7 +3,8 @@
 unit_sources += files('library.c', 'processes.c')
 # Those that look for leaks need the sweeps' allocators.
 failure_program = executable('mlxk-failure', frame_sources, sweep_tools, 'classes.c', 'engines.c',
-                             'port.c', 'watch.c', '../control/outside.c', '../net/paths.c',
+                             'port.c', 'twice.c', 'watch.c', '../control/outside.c',
+                             '../net/paths.c',
                              dependencies: unit_deps, export_dynamic: true)
 
 # rdma-core keeps a handle that the kernel will not destroy.
@@ -16,6 +17,8 @@ foreach suite, model : {'port': 'cx6dx', 'xts': 'cx6dx', 'gcm': 'bf3', 'compress
 endforeach
 eio = ['--set', 'destroy_eio=1']
 unit_runs += [
+  {'suite': 'removal_twice_autotest', 'sim': ['--strict'], 'env': handles_leak,
+   'program': failure_program},
   {'suite': 'xts_failure_autotest', 'variant': 'destroy-eio', 'sim': eio, 'env': handles_leak,
    'program': failure_program,
    'eal': unit_eal + ['--log-level=*.mlxk:info', '-a', '0000:08:00.0']},
