@@ -214,6 +214,10 @@ int mlxk_qp_destroy(struct mlxk_qp *qp)
 	/* The kernel believes it to be in reset already, and so would not stop it first. */
 	if (!mlxk_dev_is_removed(dev))
 		mlxk_devx_qp_to_reset(&qp->devx);
+	/* That does not reach a failed adapter, and the next call frees the ring. */
+	err = mlxk_dev_await_reset(dev);
+	if (err)
+		return err;
 	err = dev->glue->qp_destroy(qp->devx.verbs);
 	if (err && !mlxk_dev_has_gone(dev))
 		return MLXK_FAIL(err, dev->name, "cannot destroy a queue pair (%s)",

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The DMA driver against memcpy(). */
 
+#include <mlxk/mlxk.h>
 #include <rte_dmadev.h>
 #include <rte_malloc.h>
 
@@ -342,6 +343,26 @@ TEST(without_loopback_no_offload_class_probes)
 	assert_int_equal(rte_dma_count_avail(), 0);
 }
 
+/* A second context shows the reset: from then on it can create nothing. */
+TEST(a_close_waits_until_the_failed_adapter_is_reset)
+{
+	struct mlxk_device *witness;
+	struct mlxk_cq *cq;
+
+	test_needs_model();
+	open_device();
+	assert_int_equal(mlxk_device_open(test_device_address(0), &witness), 0);
+	assert_int_equal(mlxk_sim_cause(0, "fatal"), 0);
+	assert_int_equal(rte_dma_stop(device), 0);
+	assert_int_equal(rte_dma_close(device), 0);
+	assert_int_equal(mlxk_cq_create(witness, &(struct mlxk_cq_attr){ .depth = 1 }, &cq), -EIO);
+	assert_int_equal(mlxk_device_close(witness), 0);
+	rte_free(from);
+	rte_free(to);
+}
+
+MLXK_TEST_SUITE(dma_late_reset_autotest,
+		cmocka_unit_test(a_close_waits_until_the_failed_adapter_is_reset))
 MLXK_TEST_SUITE(no_loopback_autotest, cmocka_unit_test(without_loopback_no_offload_class_probes))
 MLXK_TEST_SUITE(dma_autotest, cmocka_unit_test(random_copies_and_lists_equal_memcpy),
 		cmocka_unit_test(nothing_is_copied_before_the_submit_and_a_full_ring_says_so),
