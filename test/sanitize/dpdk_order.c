@@ -106,7 +106,7 @@ struct callback {
 
 static struct callback *callback_of(void (*function)(void *), void *argument)
 {
-	static struct callback records[1024];
+	static struct callback records[8192];
 	static rte_spinlock_t lock;
 	struct callback *at = records;
 
