@@ -2,6 +2,8 @@
 /* The commands for flow tables, groups and entries that a user makes through DevX. */
 #include "sim/device/steering.h"
 
+#include <search.h>
+
 #define FATES (MLXK_FLOW_ALLOW | MLXK_FLOW_DROP | MLXK_FLOW_FORWARD)
 #define MODIFIABLE                                                                     \
 	(MLXK_MODIFY_FTE_ACTION | MLXK_MODIFY_FTE_TAG | MLXK_MODIFY_FTE_DESTINATIONS | \
@@ -14,6 +16,8 @@ struct flow_group {
 	struct sim_flow_table *table; /* NULL until the group is in it. */
 	uint32_t first;
 	uint32_t last;
+	struct flow_group
+		*next; /* The group with the next range, as of the last search for this one. */
 };
 
 /* It holds its group, then its destinations, then its counters. */
@@ -117,9 +121,14 @@ const struct sim_object_type sim_flow_table_class = {
 	.name_in = name_table,
 };
 
-static const struct flow_group *group_of(const struct sim_group *group)
+static int compare_ranges(const void *left, const void *right)
 {
-	return (const void *)((const char *)group - offsetof(struct flow_group, group));
+	struct flow_group *key = (struct flow_group *)left, *other = (struct flow_group *)right;
+
+	if (key->last >= other->first)
+		return key->first > other->last;
+	key->next = other;
+	return -1;
 }
 
 /* The lowest index wins, so groups are kept in the order of their ranges. */
@@ -127,19 +136,19 @@ static int place_group(struct sim_command *command, struct flow_group *group,
 		       struct sim_flow_table *table)
 {
 	uint32_t size = 1u << MLXK_GET(flow_table_context, table->context, log_size);
-	struct sim_group *next;
+	struct flow_group **found;
 
 	if (group->first > group->last || group->last >= size)
 		return sim_bad_parameter(command, "%u to %u is no range in a table of %u",
 					 group->first, group->last, size);
-	TAILQ_FOREACH (next, &table->table.groups, link)
-		if (group_of(next)->last >= group->first)
-			break;
-	if (next && group_of(next)->first <= group->last)
+	found = tsearch(group, &table->ranges, compare_ranges);
+	if (!found)
+		return sim_decline(command, MLXK_STATUS_NO_RESOURCES, "out of memory");
+	if (*found != group)
 		return sim_bad_parameter(command, "its range overlaps that of group %#x",
-					 group_of(next)->object.id);
-	if (next)
-		TAILQ_INSERT_BEFORE(next, &group->group, link);
+					 (*found)->object.id);
+	if (group->next)
+		TAILQ_INSERT_BEFORE(&group->next->group, &group->group, link);
 	else
 		TAILQ_INSERT_TAIL(&table->table.groups, &group->group, link);
 	group->table = table;
@@ -173,8 +182,10 @@ static void destroy_group(struct mlxk_object *object)
 {
 	struct flow_group *group = (struct flow_group *)object;
 
-	if (group->table)
-		TAILQ_REMOVE(&group->table->table.groups, &group->group, link);
+	if (!group->table)
+		return;
+	tdelete(group, &group->table->ranges, compare_ranges);
+	TAILQ_REMOVE(&group->table->table.groups, &group->group, link);
 }
 
 static void name_group(const struct mlxk_object *object, void *in)

@@ -51,6 +51,7 @@ struct sim_flow_table {
 	struct mlxk_object object;
 	uint8_t context[MLXK_SIZE(flow_table_context)];
 	struct sim_table table;
+	void *ranges; /* Its groups, for tsearch(). */
 	unsigned int type;
 	unsigned int level;
 };

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Lays a group's entries out in a firmware table, in the order of their levels. */
 
+#include <search.h>
 #include <stdlib.h>
 
 #include "drivers/net/steering/state.h"
@@ -22,7 +23,9 @@
 struct mlxk_span {
 	TAILQ_ENTRY(mlxk_span) link;
 	uint64_t level;
-	struct mlxk_match *mask;
+	const struct mlxk_match *mask;
+	struct mlxk_span *older; /* Of the same level and mask. */
+	struct mlxk_span **below; /* In a search key: gets the nearest span that sorts before it. */
 	uint32_t first;
 	uint32_t size;
 	struct mlxk_devx_object object;
@@ -31,6 +34,17 @@ struct mlxk_span {
 	uint32_t free_count;
 	uint32_t free_slots[]; /* They count from `first`. */
 };
+
+static int compare(const void *left, const void *right)
+{
+	const struct mlxk_span *key = left, *span = right;
+	int order = (key->level > span->level) - (key->level < span->level);
+
+	order = order ? order : mlxk_match_compare_masks(key->mask, span->mask);
+	if (order >= 0 && key->below)
+		*key->below = (struct mlxk_span *)span;
+	return order;
+}
 
 static struct mlxk_port *port_of(const struct mlxk_group *group)
 {
@@ -200,10 +214,10 @@ static bool fit(const struct mlxk_group *group, struct mlxk_span *span,
 	return true;
 }
 
-/* Links the span into the list, and gives it its indexes. */
-static int place_span(struct mlxk_group *group, struct mlxk_span *span)
+/* Links the span into the list somewhere after `before`, or NULL, and gives it its indexes. */
+static int place_span(struct mlxk_group *group, struct mlxk_span *span, struct mlxk_span *before)
 {
-	struct mlxk_span *before = NULL, *after = TAILQ_FIRST(&group->spans);
+	struct mlxk_span *after = before ? TAILQ_NEXT(before, link) : TAILQ_FIRST(&group->spans);
 	bool fits;
 
 	for (;; before = after, after = TAILQ_NEXT(after, link)) {
@@ -223,30 +237,43 @@ static int place_span(struct mlxk_group *group, struct mlxk_span *span)
 
 static void remove_span(struct mlxk_group *group, struct mlxk_span *span)
 {
+	struct mlxk_span **at = tfind(span, &group->span_index, compare);
+
+	if (*at == span && !span->older) {
+		tdelete(span, &group->span_index, compare);
+	} else {
+		while (*at != span)
+			at = &(*at)->older;
+		*at = span->older;
+	}
 	TAILQ_REMOVE(&group->spans, span, link);
 	discard(group, &span->object);
-	free(span->mask);
+	free((void *)span->mask);
 	free(span);
 }
 
 static int add_span(struct mlxk_group *group, const struct mlxk_entry *entry, uint32_t size,
-		    struct mlxk_span **result)
+		    struct mlxk_span *before, struct mlxk_span **result)
 {
 	struct mlxk_span *span = calloc(1, sizeof(*span) + size * sizeof(*span->free_slots));
 	struct mlxk_match *mask = mlxk_match_clone(entry->match);
+	struct mlxk_span **newest = NULL;
 	int err;
 
-	if (!span || !mask) {
+	if (span && mask) {
+		*span = (struct mlxk_span){ .level = entry->level, .mask = mask, .size = size };
+		newest = tsearch(span, &group->span_index, compare);
+	}
+	if (!newest) {
 		free(span);
 		free(mask);
 		return -ENOMEM;
 	}
-	span->level = entry->level;
-	span->mask = mask;
-	span->size = size;
+	span->older = *newest == span ? NULL : *newest;
+	*newest = span;
 	while (size)
 		span->free_slots[span->free_count++] = --size;
-	err = place_span(group, span);
+	err = place_span(group, span, before);
 	if (err)
 		remove_span(group, span);
 	else
@@ -257,13 +284,14 @@ static int add_span(struct mlxk_group *group, const struct mlxk_entry *entry, ui
 static int find_span(struct mlxk_group *group, const struct mlxk_entry *entry,
 		     struct mlxk_span **result)
 {
-	struct mlxk_span *span;
+	struct mlxk_span *below = NULL;
+	const struct mlxk_span key = { .level = entry->level,
+				       .mask = entry->match,
+				       .below = &below };
+	struct mlxk_span **newest = tfind(&key, &group->span_index, compare);
 	uint32_t alike = 0;
 
-	TAILQ_FOREACH (span, &group->spans, link) {
-		if (span->level != entry->level ||
-		    mlxk_match_compare_masks(span->mask, entry->match) != 0)
-			continue;
+	for (struct mlxk_span *span = newest ? *newest : NULL; span; span = span->older) {
 		if (span->free_count) {
 			*result = span;
 			return 0;
@@ -271,7 +299,7 @@ static int find_span(struct mlxk_group *group, const struct mlxk_entry *entry,
 		alike += span->size;
 	}
 	alike = RTE_MIN(alike * SPAN_GROWTH, max_capacity(group) / 16);
-	return add_span(group, entry, RTE_MAX(alike, FIRST_SPAN), result);
+	return add_span(group, entry, RTE_MAX(alike, FIRST_SPAN), below, result);
 }
 
 static void free_slot(struct mlxk_group *group, struct mlxk_span *span, uint32_t slot)
@@ -326,7 +354,7 @@ static int create_tables(struct mlxk_group *group)
 	int err = mlxk_devx_flow_table_create(port_of(group)->dev, door_level(group), 0,
 					      &group->door);
 
-	/* No capability tells that a virtual function is untrusted: only this refusal does. */
+	/* The refusal decides: neither Linux, rdma-core nor DPDK goes by trusted_vnic_vhca. */
 	if ((err == -EINVAL || err == -ENOTSUP || err == -EPERM) && !LIST_NEXT(group, link)) {
 		group->table.steering->root_only = true;
 		return -ENOTSUP;

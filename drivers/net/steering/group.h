@@ -20,6 +20,7 @@ struct mlxk_group {
 	struct mlxk_devx_object body;
 	uint32_t capacity;
 	TAILQ_HEAD(mlxk_spans, mlxk_span) spans; /* By level, and so by index. */
+	void *span_index; /* The newest span of each level and mask, for tsearch(). */
 };
 
 /* How many groups the adapter's levels of tables are enough for. 0 if it has only the root. */

@@ -96,7 +96,7 @@ TEST(in_a_group)
 /* Each rule has a priority of its own, and matches all that the one before it does. */
 TEST(priorities_in_any_order)
 {
-	static const uint32_t strides[] = { 1, 999, 617 }, count = 1000;
+	static const uint32_t strides[] = { 1, 9999, 6173 }, count = 10000;
 
 	steer_open(&port, 0);
 	for (size_t order = 0; order < RTE_DIM(strides); order++) {
@@ -108,10 +108,10 @@ TEST(priorities_in_any_order)
 
 			add(1, rank, rank / 8 << 8, UINT32_MAX << rank % 8, rank);
 		}
-		for (uint32_t rank = 0; rank < count; rank++)
+		for (uint32_t rank = 0; rank < count; rank += 7)
 			assert_int_equal(mark_of(rank / 8 << 8 | 1u << rank % 8 >> 1), rank);
 		assert_in_range(test_adapter_counter(&port, "commands") - commands, 2 * count,
-				20 * count);
+				6 * count);
 		assert_int_equal(rte_flow_flush(port.id, NULL), 0);
 	}
 	test_port_close(&port);
