@@ -119,7 +119,7 @@ static struct rte_eth_conf port_conf(const struct rte_eth_dev_info *info)
 		conf.rxmode.offloads |= RTE_ETH_RX_OFFLOAD_SCATTER;
 		conf.txmode.offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
 	} else if (!settings->no_fast_free) {
-		/* With MPRQ it is not offered. */
+		/* The stock driver does not offer it with MPRQ. */
 		conf.txmode.offloads = info->tx_offload_capa & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
 	}
 	if (settings->tso_size)

@@ -14,7 +14,7 @@
 #include "common/devx/flow.h"
 #include "common/devx/umem.h"
 
-/* A heap is registered in windows of this size, so a program needs more. */
+/* The mempools of a usual program take more than this. */
 #define TOO_LITTLE_LOCKED ((rlim_t)64 << 20)
 
 /* No frame has a group address as its source, so the rule takes no traffic while it stands. */

@@ -16,10 +16,12 @@ struct mlxk_dev_eth_caps {
 	bool vlan_strip;
 	bool vlan_insert;
 	bool keep_fcs;
+	bool decap_loses_fcs;
 	bool empw;
 	bool software_parser;
 	bool software_parser_checksum;
 	bool software_parser_tso;
+	bool software_parser_partial; /* Its L4 checksums lack the pseudo-header's sum. */
 	bool vxlan;
 	bool gre;
 	bool geneve_rx;

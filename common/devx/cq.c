@@ -41,7 +41,8 @@ int mlxk_devx_cq_create(struct mlxk_device *dev, const struct mlxk_devx_cq_attr 
 		return MLXK_FAIL(err, dev->name, "no event queue for vector %u of %d (%s)",
 				 attr->vector, dev->vectors, strerror(-err));
 	bytes = (uint64_t)attr->entry_bytes << attr->log_size;
-	err = mlxk_devx_umem_create_ring(dev, bytes, MLXK_GLUE_LOCAL_WRITE, ring, &record_offset);
+	err = mlxk_devx_umem_create_ring(dev, bytes, MLXK_GLUE_LOCAL_WRITE, attr->batch, ring,
+					 &record_offset);
 	if (err)
 		return err;
 	cq->first = RTE_PTR_ADD(ring->start, attr->entry_bytes - sizeof(struct mlxk_cqe));
@@ -52,9 +53,10 @@ int mlxk_devx_cq_create(struct mlxk_device *dev, const struct mlxk_devx_cq_attr 
 
 	MLXK_SET(create_cq_in, in, cq_umem_valid, 1);
 	MLXK_SET(create_cq_in, in, cq_umem_id, ring->id);
+	MLXK_SET(create_cq_in, in, cq_umem_offset, ring->offset);
 	MLXK_SET(cqc, context, dbr_umem_valid, 1);
 	MLXK_SET(cqc, context, dbr_umem_id, ring->id);
-	MLXK_SET(cqc, context, dbr_addr, record_offset);
+	MLXK_SET(cqc, context, dbr_addr, ring->offset + record_offset);
 	MLXK_SET(cqc, context, log_page_size,
 		 rte_log2_u64(sysconf(_SC_PAGESIZE)) - MLXK_LOG_ADAPTER_PAGE);
 	MLXK_SET(cqc, context, log_cq_size, attr->log_size);

@@ -21,6 +21,7 @@ struct mlxk_devx_cq_attr {
 	uint32_t vector;
 	bool compress;
 	enum mlxk_mini_cqe_format mini_format;
+	struct mlxk_devx_ring_batch *batch; /* Or NULL. */
 };
 
 struct mlxk_devx_cq {

@@ -16,7 +16,7 @@ int mlxk_devx_rq_create(struct mlxk_device *dev, const struct mlxk_devx_rq_attr 
 	void *context = MLXK_ADDR(create_rq_in, in, ctx);
 	void *wq = MLXK_ADDR(rqc, context, wq);
 	int err = mlxk_devx_wq_prepare(dev, attr->log_wqes, MLXK_LOG_SEG_BYTES + attr->log_segments,
-				       0, 0, rq, wq);
+				       0, 0, attr->batch, rq, wq);
 
 	if (err)
 		return err;

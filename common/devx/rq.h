@@ -14,6 +14,7 @@ struct mlxk_devx_rq_attr {
 	uint32_t counter_set;
 	bool strip_vlan;
 	bool keep_fcs;
+	struct mlxk_devx_ring_batch *batch; /* Or NULL. */
 };
 
 int mlxk_devx_rq_create(struct mlxk_device *dev, const struct mlxk_devx_rq_attr *attr,

@@ -10,7 +10,8 @@ int mlxk_devx_sq_create(struct mlxk_device *dev, const struct mlxk_devx_sq_attr 
 	void *context = MLXK_ADDR(create_sq_in, in, ctx);
 	void *wq = MLXK_ADDR(sqc, context, wq);
 	int err = mlxk_devx_wq_prepare(dev, attr->log_blocks, MLXK_LOG_BLOCK_BYTES,
-				       MLXK_SQ_SLACK_BYTES, MLXK_GLUE_LOCAL_WRITE, sq, wq);
+				       MLXK_SQ_SLACK_BYTES, MLXK_GLUE_LOCAL_WRITE, attr->batch, sq,
+				       wq);
 
 	if (err)
 		return err;

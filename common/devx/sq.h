@@ -15,6 +15,7 @@ struct mlxk_devx_sq_attr {
 	uint32_t uar_page;
 	bool multi_packet;
 	bool software_parser;
+	struct mlxk_devx_ring_batch *batch; /* Or NULL. */
 };
 
 int mlxk_devx_sq_create(struct mlxk_device *dev, const struct mlxk_devx_sq_attr *attr,

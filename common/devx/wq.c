@@ -12,7 +12,8 @@
 #include "common/log.h"
 
 int mlxk_devx_wq_prepare(struct mlxk_device *dev, unsigned int log_size, unsigned int log_stride,
-			 size_t slack, unsigned int access, struct mlxk_devx_wq *wq, void *context)
+			 size_t slack, unsigned int access, struct mlxk_devx_ring_batch *batch,
+			 struct mlxk_devx_wq *wq, void *context)
 {
 	unsigned int log_max = RTE_MIN(dev->caps.log_max_wq_size, MLXK_LOG_MAX_WQ_SIZE);
 	struct mlxk_devx_umem *ring = &wq->object.ring;
@@ -25,7 +26,7 @@ int mlxk_devx_wq_prepare(struct mlxk_device *dev, unsigned int log_size, unsigne
 				 "a queue of 2^%u entries is past the adapter's limit of 2^%u",
 				 log_size, log_max);
 	err = mlxk_devx_umem_create_ring(dev, (UINT64_C(1) << (log_size + log_stride)) + slack,
-					 access, ring, &record_offset);
+					 access, batch, ring, &record_offset);
 	if (err)
 		return err;
 	wq->wqes = ring->start;
@@ -38,8 +39,9 @@ int mlxk_devx_wq_prepare(struct mlxk_device *dev, unsigned int log_size, unsigne
 		 rte_log2_u64(sysconf(_SC_PAGESIZE)) - MLXK_LOG_ADAPTER_PAGE);
 	MLXK_SET(wq, context, wq_umem_valid, 1);
 	MLXK_SET(wq, context, wq_umem_id, ring->id);
+	MLXK_SET(wq, context, wq_umem_offset, ring->offset);
 	MLXK_SET(wq, context, dbr_umem_valid, 1);
 	MLXK_SET(wq, context, dbr_umem_id, ring->id);
-	MLXK_SET(wq, context, dbr_addr, record_offset);
+	MLXK_SET(wq, context, dbr_addr, ring->offset + record_offset);
 	return 0;
 }

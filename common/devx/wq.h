@@ -17,6 +17,7 @@ struct mlxk_devx_wq {
 
 /* Gives `wq` its ring, with `slack` spare bytes after it, and describes that in `context`. */
 int mlxk_devx_wq_prepare(struct mlxk_device *dev, unsigned int log_size, unsigned int log_stride,
-			 size_t slack, unsigned int access, struct mlxk_devx_wq *wq, void *context);
+			 size_t slack, unsigned int access, struct mlxk_devx_ring_batch *batch,
+			 struct mlxk_devx_wq *wq, void *context);
 
 #endif

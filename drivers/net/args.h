@@ -12,12 +12,12 @@ struct mlxk_net_args {
 	uint64_t mprq_min_queues;
 	uint64_t mprq_log_strides;
 	uint64_t mprq_log_stride_bytes;
-	uint64_t mprq_max_copy;
 	uint64_t tx_multi_packet;
 	uint64_t tx_inline_min;
 	uint64_t tx_inline_max;
 	uint64_t tx_inline_multi_packet;
 	uint64_t tx_inline_min_queues;
+	uint64_t decap;
 	uint64_t vf_netlink;
 };
 

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the port offers, and the settings that belong to it as a whole. */
 
-#include "common/device/primary.h"
 #include "drivers/net/link.h"
 #include "drivers/net/port.h"
 #include "drivers/net/rx/queue.h"
-#include "drivers/net/share.h"
 #include "drivers/net/steering/steering.h"
 #include "drivers/net/tx/queue.h"
 
@@ -34,18 +32,16 @@ int mlxk_port_firmware(struct rte_eth_dev *eth, char *text, size_t size)
 int mlxk_port_read_clock(struct rte_eth_dev *eth, uint64_t *ticks)
 {
 	const struct mlxk_port *port = mlxk_port_of(eth);
-	struct mlxk_share_request request = { MLXK_SHARE_READ_CLOCK, .address = port->address };
-	int err;
 
 	/* Linux then puts a page of zeros in the clock's place. */
 	if (mlxk_port_was_removed(port))
 		return -ENODEV;
-	if (!mlxk_is_secondary())
-		return port->dev->glue->read_clock(port->dev->context, ticks);
-	err = mlxk_share_ask(&request, NULL);
-	if (!err)
-		*ticks = request.ticks;
-	return err;
+	/* The kernel maps only the free-running clock, which these timestamps are not of. */
+	MLXK_FOREACH_RXQ (rxq, eth->data)
+		if (port->caps.rq_timestamps == MLXK_TS_CAP_REAL_TIME &&
+		    mlxk_rxq_offloads(rxq) & RTE_ETH_RX_OFFLOAD_TIMESTAMP)
+			return -ENOTSUP;
+	return port->dev->glue->read_clock(port->dev->context, ticks);
 }
 
 static int set_interface_mtu(const struct mlxk_port *port, uint16_t mtu)
@@ -79,9 +75,11 @@ int mlxk_port_set_mtu(struct rte_eth_dev *eth, uint16_t mtu)
 
 	if (!err)
 		err = set_interface_mtu(port, mtu);
-	if (!err)
-		mlxk_tx_set_mtu(port, mtu);
-	return err;
+	if (err)
+		return err;
+	MLXK_FOREACH_TXQ (txq, port->data)
+		mlxk_txq_set_mtu(txq, mtu);
+	return 0;
 }
 
 int mlxk_port_configure(struct rte_eth_dev *eth)
@@ -94,6 +92,14 @@ int mlxk_port_configure(struct rte_eth_dev *eth)
 		return MLXK_PORT_FAIL(-ENOTSUP, port, "it has no loopback mode");
 	if (conf->txmode.mq_mode != RTE_ETH_MQ_TX_NONE)
 		return MLXK_PORT_FAIL(-ENOTSUP, port, "it sends with neither DCB nor VMDq");
+	if (conf->dcb_capability_en)
+		return MLXK_PORT_FAIL(-ENOTSUP, port, "DCB is the kernel's; set it up with dcb");
+	if (conf->txmode.hw_vlan_insert_pvid || conf->txmode.hw_vlan_reject_tagged ||
+	    conf->txmode.hw_vlan_reject_untagged)
+		return MLXK_PORT_FAIL(
+			-ENOTSUP, port,
+			"txmode's hw_vlan_* settings are not supported; use RTE_ETH_TX_OFFLOAD_VLAN_INSERT");
+	mlxk_rx_configure(port);
 	err = mlxk_link_configure(eth);
 	if (!err)
 		err = mlxk_steering_configure(port);

@@ -151,7 +151,6 @@ static int open_port(struct rte_eth_dev *eth)
 		err = mlxk_events_start(eth);
 	if (err)
 		return err;
-	mlxk_link_update(eth, 0);
 	mlxk_send_registers[eth->data->port_id] = port->uar.page.send_register;
 	eth->dev_ops = &ops;
 	mlxk_rx_install(eth);
@@ -193,6 +192,11 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 		.dev = function->dev,
 	};
 	memcpy(port->firmware, port->dev->attr.firmware, sizeof(port->firmware));
+	/* The host's switch may decapsulate a VF's frames, and this firmware then loses their CRC.
+	 */
+	if (port->caps.eth.decap_loses_fcs && port->args.decap &&
+	    mlxk_pci_is_virtual(function->pci))
+		port->caps.eth.keep_fcs = false;
 	if (port->args.mprq && !port->caps.striding_rq)
 		MLXK_PORT_LOG(NOTICE, port, "mprq_en=1 is ignored: the adapter has no such queues");
 	err = open_port(eth);

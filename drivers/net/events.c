@@ -19,6 +19,11 @@
 #include "drivers/net/link.h"
 #include "drivers/net/netlink.h"
 
+/* With its preamble and gap. A slower link may become as fast as SLOWEST_MBPS at any time. */
+#define SHORTEST_FRAME_BITS UINT64_C(672)
+#define SLOWEST_MBPS 100000u
+#define FASTEST_MBPS 800000u
+
 struct mlxk_events {
 	struct mnl_socket *news;
 	struct rte_intr_handle *news_watch;
@@ -68,6 +73,22 @@ int mlxk_events_check_removal(struct rte_eth_dev *eth)
 	return true;
 }
 
+/* The adapter counts missed frames in 32 bits, so they are read before line rate could wrap them.
+ */
+static void read_missed_in_time(void *eth)
+{
+	struct mlxk_port *port = mlxk_port_of(eth);
+	struct rte_eth_link link;
+	uint64_t wrap_us;
+
+	if (__atomic_load_n(&port->running, __ATOMIC_ACQUIRE))
+		mlxk_stats_read_missed(port);
+	rte_eth_linkstatus_get(eth, &link);
+	wrap_us = (SHORTEST_FRAME_BITS << 32) /
+		  RTE_MIN(RTE_MAX(link.link_speed, SLOWEST_MBPS), FASTEST_MBPS);
+	rte_eal_alarm_set(wrap_us * 3 / 4, read_missed_in_time, eth);
+}
+
 int mlxk_events_start(struct rte_eth_dev *eth)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
@@ -75,7 +96,7 @@ int mlxk_events_start(struct rte_eth_dev *eth)
 	int err = events ? mlxk_netlink_listen(&events->news) : -ENOMEM;
 
 	port->events = events;
-	if (events && err) {
+	if (events && err && !mlxk_netlink_is_shortage(err)) {
 		MLXK_PORT_LOG(WARNING, port,
 			      "going on without link interrupts: netlink is refused (%s)",
 			      strerror(-err));
@@ -86,10 +107,11 @@ int mlxk_events_start(struct rte_eth_dev *eth)
 		err = mlxk_pci_watch_fd(&events->news_watch, mnl_socket_get_fd(events->news),
 					on_news, eth);
 	if (err)
-		MLXK_PORT_LOG(ERR, port, "cannot wait for its events (%s)", strerror(-err));
-	else
-		mlxk_pci_removal_listen(port->function, MLXK_CLASS_ETH, announce_removal, eth);
-	return err;
+		return MLXK_PORT_FAIL(err, port, "cannot wait for its events (%s)", strerror(-err));
+	mlxk_pci_removal_listen(port->function, MLXK_CLASS_ETH, announce_removal, eth);
+	mlxk_link_update(eth, 0);
+	read_missed_in_time(eth);
+	return 0;
 }
 
 void mlxk_events_stop(struct rte_eth_dev *eth)
@@ -104,6 +126,7 @@ void mlxk_events_stop(struct rte_eth_dev *eth)
 	/* The removal's first: it may yet announce that the link is down. */
 	mlxk_pci_removal_ignore(port->function, MLXK_CLASS_ETH);
 	rte_eal_alarm_cancel(announce_link, eth);
+	rte_eal_alarm_cancel(read_missed_in_time, eth);
 	port->events = NULL;
 	rte_intr_instance_free(events->news_watch);
 	if (events->news)

@@ -22,8 +22,10 @@ static void check_interface(const struct mlxk_port *port)
 int mlxk_port_start(struct rte_eth_dev *eth)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
-	int err = mlxk_events_check_removal(eth) ? -ENODEV : mlxk_tx_start(eth);
+	int err = mlxk_events_check_removal(eth) ? -ENODEV : mlxk_steering_check_start(port);
 
+	if (!err)
+		err = mlxk_tx_start(eth);
 	if (!err)
 		err = mlxk_rx_start(eth);
 	if (!err)

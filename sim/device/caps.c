@@ -51,6 +51,7 @@ static void fill_queue_caps(const struct mlxk_model *model, uint8_t *page)
 	GENERAL(striding_rq, model->striding_rq);
 	GENERAL(ext_stride_num_range, model->short_stride_counts);
 	GENERAL(end_pad, 1);
+	GENERAL(scatter_fcs_w_decap_disable, model->decap_loses_fcs);
 	GENERAL(modify_rq_counter_set_id, 1);
 	GENERAL(cqe_version, 1);
 	GENERAL(cq_oi, 1);
@@ -118,6 +119,7 @@ static void fill_ethernet(const struct mlxk_model *model, uint8_t *page)
 	ETHERNET(max_geneve_opt_len, model->geneve);
 	ETHERNET(swp, model->swp);
 	ETHERNET(swp_csum, model->swp);
+	ETHERNET(swp_csum_l4_partial, model->swp && model->swp_l4_partial);
 	ETHERNET(swp_lso, model->swp && model->log_max_lso);
 }
 

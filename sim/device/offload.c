@@ -21,7 +21,9 @@ static void emit(struct sim_send *send, uint8_t *frame, uint32_t length)
 	send->frames++;
 }
 
-static void set_checksums(uint8_t *frame, const struct sim_headers *headers, bool l3, bool l4)
+/* With `partial`, the field's own content stands in for the pseudo-header. */
+static void set_checksums(uint8_t *frame, const struct sim_headers *headers, bool l3, bool l4,
+			  bool partial)
 {
 	if (l3 && headers->ip_version == 4) {
 		uint8_t *ip = frame + headers->l3;
@@ -35,18 +37,27 @@ static void set_checksums(uint8_t *frame, const struct sim_headers *headers, boo
 			frame + headers->l4 + (udp ? SIM_UDP_CHECKSUM_AT : SIM_TCP_CHECKSUM_AT);
 		uint16_t checksum;
 
-		sim_put16(field, 0);
-		checksum = ~sim_l4_sum(frame, headers);
+		if (partial) {
+			checksum = ~sim_sum(frame + headers->l4, headers->end - headers->l4);
+		} else {
+			sim_put16(field, 0);
+			checksum = ~sim_l4_sum(frame, headers);
+		}
 		sim_put16(field, udp && !checksum ? UINT16_MAX : checksum);
 	}
 }
 
 /* The outer L4 checksum covers the inner ones. */
-static void set_all_checksums(uint8_t *frame, const struct sim_packet *packet, unsigned int flags)
+static void set_all_checksums(uint8_t *frame, const struct sim_packet *packet,
+			      const struct sim_send *send)
 {
-	set_checksums(frame, &packet->inner, flags & MLXK_CSUM_INNER_L3,
-		      flags & MLXK_CSUM_INNER_L4);
-	set_checksums(frame, &packet->outer, flags & MLXK_CSUM_L3, flags & MLXK_CSUM_L4);
+	const struct mlxk_eth_seg *eth = &send->eth;
+	bool partial = send->sq->wq.object.adapter->model.swp_l4_partial;
+
+	set_checksums(frame, &packet->inner, eth->cs_flags & MLXK_CSUM_INNER_L3,
+		      eth->cs_flags & MLXK_CSUM_INNER_L4, partial && eth->swp_inner_l4);
+	set_checksums(frame, &packet->outer, eth->cs_flags & MLXK_CSUM_L3,
+		      eth->cs_flags & MLXK_CSUM_L4, partial && eth->swp_outer_l4);
 }
 
 /* Replaces one level of what the card parsed by what the WQE says. Offsets count 2-byte words. */
@@ -124,7 +135,7 @@ static void segment(struct sim_send *send, struct sim_packet *packet, const stru
 		sent += part;
 		if (sent < payload)
 			header[SIM_TCP_FLAGS_AT] &= ~(SIM_TCP_FIN | SIM_TCP_PSH);
-		set_all_checksums(frame, packet, send->eth.cs_flags);
+		set_all_checksums(frame, packet, send);
 		emit(send, frame, length);
 	} while (sent < payload);
 }
@@ -176,7 +187,7 @@ int sim_send_with_offloads(struct sim_send *send, uint8_t *frame, uint32_t lengt
 		return syndrome;
 	if (tso)
 		return send_tso(send, &packet, inlined);
-	set_all_checksums(frame, &packet, send->eth.cs_flags);
+	set_all_checksums(frame, &packet, send);
 	emit(send, frame, length);
 	return 0;
 }

@@ -7,6 +7,7 @@ import re
 import pytest
 from app_support import read_capture, totals, write_capture
 from harness import PORTS, eal
+from releases import by_dpdk
 
 PORT_ADDRESS = bytes.fromhex("020000000800")
 
@@ -31,3 +32,17 @@ def test_forwards_a_capture(mlxk, driver):
     assert re.search(rf"{PORTS[0]} +{driver} ", text)
     assert totals(text)["RX-packets"] == totals(text)["TX-packets"] == len(frames)
     assert read_capture(output) == frames
+
+
+def test_an_lacp_bond_with_dedicated_queues_restarts_with_fewer_queues(mlxk):
+    script = ["port stop all", "create bonded device 4 0", "add bonding slave 0 1",
+              "set bonding lacp dedicated_queues 1 enable", "port start 1", "port stop 1",
+              "port config all rxq 2", "port config all txq 2", "port start 1", "show port info 0",
+              "quit"]
+    script = [by_dpdk({"22.11": line, "24.11": line.replace("bonded", "bonding").replace(
+        "slave", "member")}) for line in script]
+    done = mlxk.sim("dpdk-testpmd", *mlxk.load_drivers(), *eal(PORTS[0]), "--", "-i", "--rxq=4",
+                    "--txq=4", "--rxd=64", "--total-num-mbufs=8192", "--no-mlockall",
+                    input="\n".join(script) + "\n", options=["--wire", "loopback"])
+    assert "Current number of RX queues: 3" in done.stdout
+    assert not re.search(r"(?i)fail|busy", done.output), done

@@ -3,9 +3,10 @@
  * The Rx fast path's kernels for AVX2. Each packet is one 32-byte store to its mbuf.
  *
  * A completion is shuffled into the words of struct mlxk_rx_fields. Words 5 to 7 (lengths, VLAN,
- * hash) go to the mbuf, beside five from the table. Words 0 and 1 are then free to carry the
- * flow tag and the tunnel bits, so one sum both counts bytes and notices those. It adds 64 bits at
- * a time, or many tags could wrap to 0.
+ * hash) go to the mbuf, beside five from the table. Word 0 is then free to carry half of the hash,
+ * which the ceiling cuts to 1, and words 2 and 3 the flow tag and the tunnel bits. So one sum
+ * counts bytes and hashes, and notices those. It adds 64 bits at a time, or many tags could wrap to
+ * 0.
  */
 
 #include <immintrin.h>
@@ -33,7 +34,12 @@ static __rte_always_inline uint32_t rx_tally_bytes(rx_tally tally)
 
 static __rte_always_inline bool rx_tally_has_extras(rx_tally tally)
 {
-	return _mm_cvtsi128_si64(_mm256_castsi256_si128(tally.sums));
+	return _mm256_extract_epi64(tally.sums, 1);
+}
+
+static __rte_always_inline bool rx_tally_all_hashed(rx_tally tally, size_t count)
+{
+	return (uint64_t)_mm256_extract_epi64(tally.sums, 0) == count * MLXK_RX_ONE_HASH;
 }
 
 static __rte_always_inline __m256i cut_and_count(__m256i own, rx_tally *tally)
@@ -66,12 +72,12 @@ static __rte_always_inline void rx_fill(const struct mlxk_rxq *rxq, const struct
 	__m256i words = _mm256_castps_si256(_mm256_shuffle_ps(
 		_mm256_castsi256_ps(load(cqe)), _mm256_castsi256_ps(load(&cqe->user_index)),
 		_MM_SHUFFLE(3, 2, 3, 0)));
-	/* pkt_info and tag to the low half; byte count, VLAN and hash to the high one. */
+	/* pkt_info, tag and hash to the low half; byte count, VLAN and hash to the high one. */
 	__m256i halves =
-		_mm256_permutevar8x32_epi32(words, _mm256_setr_epi32(0, 6, 0, 0, 3, 5, 1, 0));
+		_mm256_permutevar8x32_epi32(words, _mm256_setr_epi32(0, 6, 1, 0, 3, 5, 1, 0));
 	/* clang-format off */
 	__m256i own = _mm256_shuffle_epi8(halves, _mm256_setr_epi8(
-		7, 6, 5, X,  0, X, X, X,  X, X, X, X,  X,  X,  X, X,
+		X, X, 8, 9,  X, X, X, X,  7, 6, 5, X,  0,  X,  X, X,
 		X, X, X, X,  3, 2, X, X,  3, 2, 7, 6,  11, 10, 9, 8));
 	/* clang-format on */
 
@@ -99,7 +105,7 @@ static __rte_always_inline void rx_fill_mini(const struct mlxk_rx_fields *shared
 	/* clang-format off */
 	__m256i own = _mm256_shuffle_epi8(_mm256_broadcastq_epi64(_mm_loadl_epi64((const void *)mini)),
 					  _mm256_setr_epi8(
-		X, X, X, X,  X, X, X, X,  X, X, X, X,  X, X, X, X,
+		X, X, 0, 1,  X, X, X, X,  X, X, X, X,  X, X, X, X,
 		X, X, X, X,  7, 6, X, X,  7, 6, X, X,  3, 2, 1, 0));
 	/* clang-format on */
 

@@ -6,6 +6,7 @@
  *   rx_tally                           sums bytes, and notices tunnels and marks
  *   rx_tally_start(rxq)                also takes the ceiling, to which every length is cut
  *   rx_tally_bytes, _has_extras
+ *   rx_tally_all_hashed(tally, count)  false if a hash may be 0
  *   rx_fill(rxq, cqe, mbuf, tally)     fills an mbuf from a plain completion
  *   rx_decode_title(rxq, title, shared)
  *   rx_fill_mini(shared, mini, mbuf, tally)
@@ -188,6 +189,8 @@ static __rte_always_inline size_t rx_take_span(struct mlxk_rxq *rxq, struct rx_c
 	rx_hand_over(packets, first, count);
 	if (unlikely(rx_tally_has_extras(tally)))
 		mlxk_rx_flat_add_extras(mlxk_rx_slot(rxq, rxq->cq_index), packets, count);
+	if (unlikely(rxq->reports_hash && !rx_tally_all_hashed(tally, count)))
+		mlxk_rx_flat_check_hashes(packets, count);
 	rxq->cq_index += count;
 	rxq->taken += count;
 	rxq->stats.now.packets += count;

@@ -43,10 +43,19 @@ static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 	return mlxk_rx_buffers_create(rxq, attr);
 }
 
+/* Every WQE still has its buffers. */
+static void repost(struct mlxk_rxq *rxq)
+{
+	rxq->taken = 0;
+	rxq->posted = rxq->wqe_mask + 1;
+	mlxk_rx_ring(rxq);
+}
+
 const struct mlxk_rx_layout mlxk_rx_chained = {
 	.create = create,
 	.destroy = mlxk_rx_buffers_destroy,
 	.post = mlxk_rx_buffers_post,
+	.repost = repost,
 	.reclaim = mlxk_rx_buffers_reclaim,
 };
 

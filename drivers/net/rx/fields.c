@@ -63,8 +63,8 @@ static uint64_t flags(uint64_t offloads, uint8_t checks, uint8_t headers)
 		set |= RTE_MBUF_F_RX_IP_CKSUM_GOOD;
 	if (offloads & RTE_ETH_RX_OFFLOAD_CHECKSUM && checks & MLXK_CQE_L4_OK)
 		set |= RTE_MBUF_F_RX_L4_CKSUM_GOOD;
-	if (offloads & RTE_ETH_RX_OFFLOAD_RSS_HASH && headers & MLXK_CQE_L3_MASK)
-		set |= RTE_MBUF_F_RX_RSS_HASH;
+	if (offloads & RTE_ETH_RX_OFFLOAD_RSS_HASH)
+		set |= RTE_MBUF_F_RX_RSS_HASH; /* Until the hash turns out to be 0. */
 	if (headers & MLXK_CQE_VLAN_STRIPPED)
 		set |= RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED;
 	return set;
@@ -85,6 +85,7 @@ void mlxk_rx_fill_kinds(struct mlxk_rxq *rxq)
 	/* Programs that turn RSS on expect its hash, whether or not they ask for the offload. */
 	if (conf->rxmode.mq_mode & RTE_ETH_MQ_RX_RSS_FLAG)
 		offloads |= RTE_ETH_RX_OFFLOAD_RSS_HASH;
+	rxq->reports_hash = offloads & RTE_ETH_RX_OFFLOAD_RSS_HASH;
 	memcpy(&rearm, RTE_PTR_ADD(&fresh, offsetof(struct rte_mbuf, rearm_data)), sizeof(rearm));
 	for (unsigned int kind = 0; kind < MLXK_RX_KINDS; kind++)
 		rxq->kinds[kind] = (struct mlxk_rx_fields){

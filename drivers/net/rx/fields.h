@@ -5,6 +5,9 @@
 
 #include "drivers/net/rx/queue.h"
 
+/* A vector kernel counts hashes in the place of `rearm` that is 1 in every mbuf anyway: refcnt. */
+#define MLXK_RX_ONE_HASH (UINT64_C(1) << 16)
+
 static __rte_always_inline const struct mlxk_rx_fields *mlxk_rx_kind(const struct mlxk_rxq *rxq,
 								     const struct mlxk_cqe *cqe)
 {
@@ -36,6 +39,16 @@ static __rte_always_inline uint64_t mlxk_rx_tag_flags(uint32_t tag)
 {
 	return tag == MLXK_TAG_FLAG ? RTE_MBUF_F_RX_FDIR :
 				      RTE_MBUF_F_RX_FDIR | RTE_MBUF_F_RX_FDIR_ID;
+}
+
+/*
+ * A frame that its TIR did not hash has the hash 0. That is all that a mini-CQE tells of it, so the
+ * rare packet whose true hash is 0 loses its flag too.
+ */
+static __rte_always_inline void mlxk_rx_check_hash(uint32_t hash, struct rte_mbuf *mbuf)
+{
+	if (!hash)
+		mbuf->ol_flags &= ~RTE_MBUF_F_RX_RSS_HASH;
 }
 
 /* Adds what the table cannot tell: a tunnel, and a flow's mark. */

@@ -10,6 +10,7 @@ static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 	attr->log_wqes = rte_log2_u32(rxq->descriptors);
 	rxq->max_frame = rxq->buffer_bytes - RTE_PKTMBUF_HEADROOM;
 	memset(&rxq->ceiling, UINT8_MAX, sizeof(rxq->ceiling));
+	rxq->ceiling.rearm = MLXK_RX_ONE_HASH;
 	rxq->ceiling.pkt_len = rxq->max_frame;
 	rxq->ceiling.data_len = rxq->max_frame;
 	return mlxk_rx_buffers_create(rxq, attr);
@@ -48,10 +49,27 @@ static int post(struct mlxk_rxq *rxq)
 	return 0;
 }
 
+/* As many as the pool has. Bursts post the rest when it has more. */
+static void repost(struct mlxk_rxq *rxq)
+{
+	mlxk_rx_buffers_reclaim(rxq);
+	rxq->taken = 0;
+	for (rxq->posted = 0; rxq->posted < rxq->descriptors; rxq->posted += MLXK_RX_BATCH) {
+		struct rte_mbuf **batch = rxq->mbufs + rxq->posted;
+
+		if (!mlxk_rx_flat_allocate(rxq->pool, batch))
+			break;
+		mlxk_rx_flat_post_each(rxq, rxq->posted, batch);
+	}
+	rxq->refill_below = rxq->descriptors - MLXK_RX_BATCH + 1;
+	mlxk_rx_ring(rxq);
+}
+
 const struct mlxk_rx_layout mlxk_rx_flat = {
 	.create = create,
 	.destroy = mlxk_rx_buffers_destroy,
 	.post = post,
+	.repost = repost,
 	.reclaim = mlxk_rx_buffers_reclaim,
 };
 
@@ -108,6 +126,12 @@ void mlxk_rx_flat_add_extras(struct mlxk_cqe *cqe, struct rte_mbuf **packets, si
 	for (size_t i = 0; i < count; i++, cqe = mlxk_cqe_after(cqe, 1))
 		if (cqe->op_own != MLXK_CQE_EMPTY)
 			mlxk_rx_add_extras(cqe, packets[i]);
+}
+
+void mlxk_rx_flat_check_hashes(struct rte_mbuf **packets, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		mlxk_rx_check_hash(packets[i]->hash.rss, packets[i]);
 }
 
 void mlxk_rx_flat_title_extras(struct mlxk_rxq *rxq, const struct mlxk_cqe *title)

@@ -18,4 +18,6 @@ bool mlxk_rx_flat_unusual(struct mlxk_rxq *rxq);
 void mlxk_rx_flat_add_extras(struct mlxk_cqe *cqe, struct rte_mbuf **packets, size_t count);
 void mlxk_rx_flat_title_extras(struct mlxk_rxq *rxq, const struct mlxk_cqe *title);
 
+void mlxk_rx_flat_check_hashes(struct rte_mbuf **packets, size_t count);
+
 #endif

@@ -82,6 +82,9 @@ int mlxk_rxq_interrupt_enable(struct rte_eth_dev *eth, uint16_t index)
 
 	if (!rxq->channel)
 		return -EINVAL;
+	/* A queue that has failed would never wake the program. */
+	if (rxq->recovery.needed)
+		mlxk_rxq_recover(rxq);
 	take_events(rxq);
 	/* The bursts publish the index only when they post, and the record must not lag this one.
 	 */

@@ -28,7 +28,8 @@ static enum mlxk_rx_layout_id choose_layout(const struct mlxk_port *port)
 	return MLXK_RX_FLAT;
 }
 
-static int create_cq(struct mlxk_rxq *rxq, unsigned int log_size)
+static int create_cq(struct mlxk_rxq *rxq, unsigned int log_size,
+		     struct mlxk_devx_ring_batch *batch)
 {
 	const struct mlxk_port *port = rxq->port;
 	const struct mlxk_devx_cq_attr attr = {
@@ -40,6 +41,7 @@ static int create_cq(struct mlxk_rxq *rxq, unsigned int log_size)
 			    (MLXK_CQE_BYTES == 128 ? port->caps.compression_128 :
 						     port->caps.compression),
 		.mini_format = MLXK_MINI_HASH,
+		.batch = batch,
 	};
 	int err = mlxk_devx_cq_create(port->dev, &attr, &rxq->cq);
 
@@ -54,13 +56,15 @@ static int create_cq(struct mlxk_rxq *rxq, unsigned int log_size)
 	return err;
 }
 
-static int create(struct mlxk_rxq *rxq, enum mlxk_rx_layout_id layout)
+static int create(struct mlxk_rxq *rxq, enum mlxk_rx_layout_id layout,
+		  struct mlxk_devx_ring_batch *cqs, struct mlxk_devx_ring_batch *rqs)
 {
 	uint64_t offloads = mlxk_rxq_offloads(rxq);
 	struct mlxk_devx_rq_attr attr = {
 		.counter_set = rxq->port->counter_set.id,
 		.strip_vlan = offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP,
 		.keep_fcs = offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC,
+		.batch = rqs,
 	};
 	int err = mlxk_rxq_destroy(rxq); /* What an earlier stop could not. */
 
@@ -68,7 +72,6 @@ static int create(struct mlxk_rxq *rxq, enum mlxk_rx_layout_id layout)
 		return err;
 	rxq->layout = layout;
 	rxq->strips = attr.strip_vlan;
-	rxq->wants_strip = attr.strip_vlan;
 	rxq->fcs_bytes = attr.keep_fcs ? RTE_ETHER_CRC_LEN : 0;
 	rxq->timestamp_offset = 0;
 	if (offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP &&
@@ -78,7 +81,7 @@ static int create(struct mlxk_rxq *rxq, enum mlxk_rx_layout_id layout)
 	err = layouts[layout]->create(rxq, &attr);
 	/* A slot for each packet that the RQ can hold, so the CQ cannot overrun. */
 	if (!err)
-		err = create_cq(rxq, attr.log_wqes + attr.log_strides);
+		err = create_cq(rxq, attr.log_wqes + attr.log_strides, cqs);
 	attr.cqn = rxq->cq.object.id;
 	if (!err)
 		err = mlxk_devx_rq_create(rxq->port->dev, &attr, &rxq->rq);
@@ -96,7 +99,7 @@ static void take_buffers_back(struct mlxk_rxq *rxq)
 	rxq->posted = 0;
 }
 
-static int stop(struct mlxk_rxq *rxq)
+static int reset(struct mlxk_rxq *rxq)
 {
 	struct mlxk_rx_completion completion;
 	int err = mlxk_queue_change(MLXK_RQ_RESET, &rxq->rq);
@@ -110,7 +113,6 @@ static int stop(struct mlxk_rxq *rxq)
 			break;
 	rxq->session.left = 0;
 	mlxk_cq_release(rxq->cq_record, rxq->cq_index);
-	take_buffers_back(rxq);
 	return 0;
 }
 
@@ -128,17 +130,24 @@ static int apply_strip(struct mlxk_rxq *rxq)
 	return err == -ENETDOWN ? 0 : err;
 }
 
-static int start(struct mlxk_rxq *rxq)
+static int make_ready(struct mlxk_rxq *rxq)
 {
 	int err = mlxk_queue_change(MLXK_RQ_START, &rxq->rq);
 
 	if (err)
 		return err;
 	err = apply_strip(rxq);
-	if (err) {
+	if (err)
 		mlxk_queue_change(MLXK_RQ_RESET, &rxq->rq);
+	return err;
+}
+
+static int start(struct mlxk_rxq *rxq)
+{
+	int err = make_ready(rxq);
+
+	if (err)
 		return err;
-	}
 	err = layouts[rxq->layout]->post(rxq);
 	if (err) {
 		mlxk_queue_change(MLXK_RQ_RESET, &rxq->rq);
@@ -153,9 +162,20 @@ static int start(struct mlxk_rxq *rxq)
 
 static int restart(void *queue)
 {
-	int err = stop(queue);
+	struct mlxk_rxq *rxq = queue;
+	const struct mlxk_rx_layout *layout = layouts[rxq->layout];
+	int err = reset(rxq);
 
-	return err ? err : start(queue);
+	if (!err)
+		err = make_ready(rxq);
+	if (err)
+		return err;
+	if (layout->repost) {
+		layout->repost(rxq);
+		return 0;
+	}
+	take_buffers_back(rxq);
+	return layout->post(rxq);
 }
 
 void mlxk_rxq_recover(struct mlxk_rxq *rxq)
@@ -191,10 +211,11 @@ int mlxk_rxq_start(struct rte_eth_dev *eth, uint16_t index)
 int mlxk_rxq_stop(struct rte_eth_dev *eth, uint16_t index)
 {
 	struct mlxk_rxq *rxq = eth->data->rx_queues[index];
-	int err = stop(rxq);
+	int err = reset(rxq);
 
 	if (err)
 		return err;
+	take_buffers_back(rxq);
 	rxq->recovery.needed = false;
 	eth->data->rx_queue_state[index] = RTE_ETH_QUEUE_STATE_STOPPED;
 	return 0;
@@ -204,6 +225,7 @@ int mlxk_rx_start(struct rte_eth_dev *eth)
 {
 	const struct mlxk_port *port = mlxk_port_of(eth);
 	enum mlxk_rx_layout_id layout = choose_layout(port);
+	struct mlxk_devx_ring_batch cqs = { .left = eth->data->nb_rx_queues }, rqs = cqs;
 
 	eth->data->scattered_rx = 0;
 	for (uint16_t i = 0; i < eth->data->nb_rx_queues; i++) {
@@ -212,7 +234,7 @@ int mlxk_rx_start(struct rte_eth_dev *eth)
 
 		if (!rxq)
 			return MLXK_PORT_FAIL(-EINVAL, port, "Rx queue %u is not set up", i);
-		err = create(rxq, layout);
+		err = create(rxq, layout, &cqs, &rqs);
 		if (!err && !rxq->conf.rx_deferred_start)
 			err = mlxk_rxq_start(eth, i);
 		if (err)

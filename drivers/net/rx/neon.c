@@ -10,9 +10,11 @@
 
 #define X 0xff /* In a lookup: keep the byte that is there. */
 #define PKT_LEN_WORD 1
+#define HASH_WORD 3
 
 typedef struct {
 	uint32x4_t sums;
+	uint32x4_t least;
 	uint8x16_t starts; /* The first 16 bytes of all entries, ORed, for pkt_info. */
 	uint8x16_t ends; /* The last 16, for the tag. */
 	uint16x8_t ceiling; /* Its second half. */
@@ -20,7 +22,7 @@ typedef struct {
 
 static __rte_always_inline rx_tally rx_tally_start(const struct mlxk_rxq *rxq)
 {
-	return (rx_tally){ vdupq_n_u32(0), vdupq_n_u8(0), vdupq_n_u8(0),
+	return (rx_tally){ vdupq_n_u32(0), vdupq_n_u32(UINT32_MAX), vdupq_n_u8(0), vdupq_n_u8(0),
 			   vld1q_u16((const void *)&rxq->ceiling.packet_type) };
 }
 
@@ -33,6 +35,11 @@ static __rte_always_inline bool rx_tally_has_extras(rx_tally tally)
 {
 	return (vgetq_lane_u8(tally.starts, 0) & MLXK_CQE_TUNNELLED) |
 	       (vgetq_lane_u32(vreinterpretq_u32_u8(tally.ends), 2) & RTE_BE32(MLXK_CQE_TAG_MASK));
+}
+
+static __rte_always_inline bool rx_tally_all_hashed(rx_tally tally, size_t count __rte_unused)
+{
+	return vgetq_lane_u32(tally.least, HASH_WORD);
 }
 
 static __rte_always_inline uint8x16_t half(const struct mlxk_rx_fields *fields, size_t which)
@@ -49,6 +56,7 @@ static __rte_always_inline void store(struct rte_mbuf *mbuf, uint8x16_t first, u
 	vst1q_u8(fields, first);
 	vst1q_u8(fields + sizeof(first), second);
 	tally->sums = vaddq_u32(tally->sums, vreinterpretq_u32_u8(second));
+	tally->least = vminq_u32(tally->least, vreinterpretq_u32_u8(second));
 }
 
 static __rte_always_inline void rx_fill(const struct mlxk_rxq *rxq, const struct mlxk_cqe *cqe,

@@ -123,6 +123,7 @@ static __rte_always_inline void mlxk_rx_describe_packet(const struct mlxk_rxq *r
 	mbuf->data_len = length;
 	mbuf->vlan_tci = rte_be_to_cpu_16(cqe->vlan_tci);
 	mbuf->hash.rss = completion->rss_hash;
+	mlxk_rx_check_hash(completion->rss_hash, mbuf);
 	mlxk_rx_add_extras(cqe, mbuf);
 	if (unlikely(rxq->timestamp_offset)) {
 		*RTE_MBUF_DYNFIELD(mbuf, rxq->timestamp_offset, rte_mbuf_timestamp_t *) =

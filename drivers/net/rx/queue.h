@@ -60,6 +60,9 @@ struct mlxk_rx_layout {
 	void (*destroy)(struct mlxk_rxq *rxq);
 	/* Fills the empty RQ, or fails and holds no mbuf. */
 	int (*post)(struct mlxk_rxq *rxq);
+	/* The same after an error, with the buffers still out. A short pool must not fail it. NULL:
+	 * `post` needs no pool. */
+	void (*repost)(struct mlxk_rxq *rxq);
 	/* Takes the buffers back, once the adapter has let go of them. */
 	void (*reclaim)(struct mlxk_rxq *rxq);
 };
@@ -86,12 +89,13 @@ struct mlxk_rxq {
 	uint8_t log_cq_size;
 	uint8_t log_segments;
 	uint8_t fcs_bytes;
+	bool reports_hash;
 	struct mlxk_data_seg *wqes;
 	struct mlxk_data_seg segment; /* What all segments share while buffer_offset is set. */
 	volatile struct mlxk_cq_record *cq_record;
 	volatile struct mlxk_wq_record *rq_record;
 	struct mlxk_queue_stats stats;
-	struct mlxk_rx_fields ceiling; /* All ones, but for the lengths that a buffer can hold. */
+	struct mlxk_rx_fields ceiling; /* The most that a vector kernel takes of each field. */
 	struct mlxk_rx_session session;
 	struct mlxk_recovery recovery;
 	struct mlxk_key_cache keys;
@@ -107,7 +111,7 @@ struct mlxk_rxq {
 	int socket;
 	enum mlxk_rx_layout_id layout;
 	bool strips;
-	bool wants_strip;
+	bool wants_strip; /* The program's last word, for the port or for this queue. */
 	struct rte_eth_rxconf conf;
 	struct mlxk_devx_cq cq;
 	struct mlxk_devx_wq rq;
@@ -122,7 +126,10 @@ struct mlxk_rxq {
 
 static inline uint64_t mlxk_rxq_offloads(const struct mlxk_rxq *rxq)
 {
-	return rxq->conf.offloads | rxq->port->data->dev_conf.rxmode.offloads;
+	uint64_t asked = rxq->conf.offloads | rxq->port->data->dev_conf.rxmode.offloads;
+
+	return (asked & ~RTE_ETH_RX_OFFLOAD_VLAN_STRIP) |
+	       (rxq->wants_strip ? RTE_ETH_RX_OFFLOAD_VLAN_STRIP : 0);
 }
 
 /* The number that an RQT knows the queue by, while the port is started. */
@@ -140,6 +147,8 @@ int mlxk_rxq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors
 		   struct rte_mempool *pool);
 void mlxk_rxq_release(struct rte_eth_dev *eth, uint16_t index);
 void mlxk_rxq_info(struct rte_eth_dev *eth, uint16_t index, struct rte_eth_rxq_info *info);
+/* Queues that are not set up anew follow the port's new offloads. */
+void mlxk_rx_configure(const struct mlxk_port *port);
 /* Whether the started queues have room for frames of that MTU. */
 int mlxk_rx_check_mtu(const struct mlxk_port *port, uint16_t mtu);
 

@@ -7,6 +7,7 @@ typedef struct {
 	uint32_t bytes;
 	uint32_t extras;
 	uint16_t longest;
+	bool unhashed;
 } rx_tally;
 
 static __rte_always_inline rx_tally rx_tally_start(const struct mlxk_rxq *rxq)
@@ -24,6 +25,11 @@ static __rte_always_inline bool rx_tally_has_extras(rx_tally tally)
 	return tally.extras;
 }
 
+static __rte_always_inline bool rx_tally_all_hashed(rx_tally tally, size_t count __rte_unused)
+{
+	return !tally.unhashed;
+}
+
 static __rte_always_inline void fill(const struct mlxk_rx_fields *fields, rte_be32_t byte_count,
 				     rte_be32_t hash, struct rte_mbuf *mbuf, rx_tally *tally)
 {
@@ -34,6 +40,7 @@ static __rte_always_inline void fill(const struct mlxk_rx_fields *fields, rte_be
 	mbuf->data_len = length;
 	mbuf->hash.rss = rte_be_to_cpu_32(hash);
 	tally->bytes += length;
+	tally->unhashed |= !hash;
 }
 
 static __rte_always_inline void rx_fill(const struct mlxk_rxq *rxq, const struct mlxk_cqe *cqe,

@@ -29,6 +29,18 @@ void mlxk_rx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *inf
 	info->default_rxportconf.burst_size = MLXK_RX_BATCH;
 }
 
+static void reset_strip(struct mlxk_rxq *rxq)
+{
+	rxq->wants_strip = (rxq->conf.offloads | rxq->port->data->dev_conf.rxmode.offloads) &
+			   RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+}
+
+void mlxk_rx_configure(const struct mlxk_port *port)
+{
+	MLXK_FOREACH_RXQ (rxq, port->data)
+		reset_strip(rxq);
+}
+
 int mlxk_rxq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors,
 		   unsigned int socket, const struct rte_eth_rxconf *conf, struct rte_mempool *pool)
 {
@@ -50,6 +62,7 @@ int mlxk_rxq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors
 	rxq->pool = pool;
 	rxq->buffer_bytes = rte_pktmbuf_data_room_size(pool);
 	rxq->keys.mem = port->mem;
+	reset_strip(rxq);
 	eth->data->rx_queues[index] = rxq;
 	return 0;
 }

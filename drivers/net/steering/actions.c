@@ -47,6 +47,9 @@ static int take_queues(const struct parser *parser, const uint16_t *queues, uint
 		parser->actions->rss.queues[i] = queues[i];
 	}
 	parser->actions->rss.count = count;
+	/* A tunnel endpoint trusts the flags for the outer headers, unless its rule looks inside.
+	 */
+	parser->actions->rss.tunnel = parser->pattern->tunnel;
 	return 0;
 }
 

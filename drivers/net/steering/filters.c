@@ -174,6 +174,10 @@ int mlxk_filters_apply(struct mlxk_steering *steering, const struct mlxk_filter_
 			continue;
 		}
 		err = create_rule(steering, filter);
+		if (!err && mlxk_flows_would_lose_to(steering, &filter->rule))
+			err = MLXK_PORT_FAIL(
+				-ENOTSUP, steering->port,
+				"on an untrusted VF this filter would take the frames of a flow rule on a multicast address; destroy that rule first");
 		if (!err)
 			err = place(steering, filter);
 	}

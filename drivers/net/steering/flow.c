@@ -94,21 +94,38 @@ static bool would_swap(const struct mlxk_rule *a, const struct mlxk_rule *b)
 	       mlxk_match_overlaps(a->match, b->match);
 }
 
+bool mlxk_flows_would_lose_to(const struct mlxk_steering *steering, const struct mlxk_rule *rule)
+{
+	const struct rte_flow *flow;
+
+	LIST_FOREACH (flow, &steering->misplaced_flows, misplaced_link) {
+		/* A filter of one entry waits behind the rule that it duplicates. */
+		bool waits = rule->target && !rule->target->all_kinds &&
+			     !mlxk_match_compare(rule->match, flow->rule.match);
+
+		if (!waits && would_swap(rule, &flow->rule))
+			return true;
+	}
+	return false;
+}
+
 /* With no front to move to, a rule is accepted only if the root table keeps its order. */
 static int check_root_order(const struct mlxk_steering *steering, const struct mlxk_rule *rule,
 			    const struct request *request)
 {
 	const struct rte_flow *other;
-	bool swaps = false;
+	bool swaps = mlxk_flows_would_lose_to(steering, rule);
 
 	if (rule->priority >= MLXK_ROOT_PRIORITIES)
 		return rte_flow_error_set(request->error, ENOTSUP,
 					  RTE_FLOW_ERROR_TYPE_ATTR_PRIORITY, request->attr,
 					  ROOT_ONLY "whose priorities are 0 to 3");
-	for (size_t i = 0; !swaps && i < steering->filters.count; i++)
-		swaps = would_swap(rule, &steering->filters.list[i].rule);
-	TAILQ_FOREACH (other, &steering->flows, link)
-		swaps = swaps || would_swap(rule, &other->rule);
+	if (is_root_multicast(rule)) {
+		for (size_t i = 0; !swaps && i < steering->filters.count; i++)
+			swaps = would_swap(rule, &steering->filters.list[i].rule);
+		TAILQ_FOREACH (other, &steering->flows, link)
+			swaps = swaps || would_swap(rule, &other->rule);
+	}
 	if (!swaps)
 		return 0;
 	return rte_flow_error_set(
@@ -126,7 +143,7 @@ static int get_front(struct mlxk_steering *steering, const struct mlxk_rule *rul
 	if (rule->group)
 		return 0;
 	if (rule->priority < MLXK_ROOT_PRIORITIES && !is_root_multicast(rule))
-		return steering->misplaced_flows ? check_root_order(steering, rule, request) : 0;
+		return check_root_order(steering, rule, request);
 	err = mlxk_group_get(steering, 0, front);
 	if (err && !mlxk_group_limit(steering))
 		return check_root_order(steering, rule, request);
@@ -259,7 +276,8 @@ static int enter(struct mlxk_steering *steering, struct rte_flow *flow,
 		return -ENOMEM;
 	TAILQ_INSERT_TAIL(&steering->flows, flow, link);
 	flow->misplaced = !steering->front && is_root_multicast(&flow->rule);
-	steering->misplaced_flows += flow->misplaced;
+	if (flow->misplaced)
+		LIST_INSERT_HEAD(&steering->misplaced_flows, flow, misplaced_link);
 	return 0;
 }
 
@@ -301,7 +319,8 @@ static struct rte_flow *create(struct rte_eth_dev *eth, const struct rte_flow_at
 
 static void remove_flow(struct mlxk_steering *steering, struct rte_flow *flow)
 {
-	steering->misplaced_flows -= flow->misplaced;
+	if (flow->misplaced)
+		LIST_REMOVE(flow, misplaced_link);
 	TAILQ_REMOVE(&steering->flows, flow, link);
 	tdelete(flow, &steering->handles, compare_handles);
 	release(steering, flow);

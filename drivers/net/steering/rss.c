@@ -39,7 +39,7 @@ int mlxk_rss_hash_update(struct rte_eth_dev *eth, struct rte_eth_rss_conf *conf)
 	rss.types = conf->rss_hf;
 	if (conf->rss_key)
 		memcpy(rss.key, conf->rss_key, sizeof(rss.key));
-	err = mlxk_target_set_hash(steering, &steering->own_target, &rss);
+	err = mlxk_target_set_hash(&steering->own_target, &rss);
 	if (!err)
 		eth->data->dev_conf.rx_adv_conf.rss_conf.rss_hf = conf->rss_hf;
 	mlxk_steering_unlock(steering);

@@ -27,6 +27,7 @@ struct rte_flow {
 	struct mlxk_rule rule;
 	struct mlxk_devx_object counter;
 	struct mlxk_devx_flow_count count_at_reset;
+	LIST_ENTRY(rte_flow) misplaced_link;
 	bool misplaced; /* A multicast rule that had to stay in the root table. */
 };
 
@@ -48,7 +49,7 @@ struct mlxk_steering {
 
 	TAILQ_HEAD(mlxk_flows, rte_flow) flows; /* Oldest first. */
 	void *handles; /* The same flows, for tsearch(). */
-	uint32_t misplaced_flows;
+	LIST_HEAD(, rte_flow) misplaced_flows;
 	void *targets; /* Those of the flows, for tsearch(). */
 };
 
@@ -68,6 +69,8 @@ void mlxk_rss_reset(struct mlxk_steering *steering);
 
 /* flow.c */
 void mlxk_flows_destroy(struct mlxk_steering *steering);
+/* Whether the root table would give `rule` the frames of a multicast rule that comes before it. */
+bool mlxk_flows_would_lose_to(const struct mlxk_steering *steering, const struct mlxk_rule *rule);
 
 /* dump.c */
 void mlxk_flow_dump(const struct rte_flow *flow, FILE *file);

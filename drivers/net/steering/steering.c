@@ -45,6 +45,31 @@ static int place_all(struct mlxk_steering *steering)
 	return mlxk_filters_place(steering);
 }
 
+static int check_flow_queues(const struct mlxk_steering *steering)
+{
+	const struct rte_flow *flow;
+
+	TAILQ_FOREACH (flow, &steering->flows, link) {
+		const struct mlxk_target *target = flow->rule.target;
+
+		for (unsigned int i = 0; target && i < target->rss.count; i++)
+			if (target->rss.queues[i] >= steering->port->data->nb_rx_queues)
+				return MLXK_PORT_FAIL(
+					-EBUSY, steering->port,
+					"a flow rule still leads to Rx queue %u; flush the rules first",
+					target->rss.queues[i]);
+	}
+	return 0;
+}
+
+int mlxk_steering_check_start(struct mlxk_port *port)
+{
+	int err = check_flow_queues(lock(port->steering));
+
+	pthread_mutex_unlock(&port->steering->lock);
+	return err;
+}
+
 int mlxk_steering_start(struct mlxk_port *port)
 {
 	struct mlxk_steering *steering = lock(port->steering);
@@ -76,23 +101,6 @@ int mlxk_steering_stop(struct mlxk_port *port)
 	return err;
 }
 
-static int check_flow_queues(const struct mlxk_steering *steering)
-{
-	const struct rte_flow *flow;
-
-	TAILQ_FOREACH (flow, &steering->flows, link) {
-		const struct mlxk_target *target = flow->rule.target;
-
-		for (unsigned int i = 0; target && i < target->rss.count; i++)
-			if (target->rss.queues[i] >= steering->port->data->nb_rx_queues)
-				return MLXK_PORT_FAIL(
-					-EBUSY, steering->port,
-					"a flow rule still leads to Rx queue %u; flush the rules first",
-					target->rss.queues[i]);
-	}
-	return 0;
-}
-
 int mlxk_steering_configure(struct mlxk_port *port)
 {
 	const struct rte_eth_conf *conf = &port->data->dev_conf;
@@ -107,9 +115,7 @@ int mlxk_steering_configure(struct mlxk_port *port)
 	steering = lock(port->steering);
 	settings = steering->filters.settings;
 	settings.vlan_filter = conf->rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
-	err = check_flow_queues(steering);
-	if (!err)
-		err = mlxk_filters_apply(steering, &settings);
+	err = mlxk_filters_apply(steering, &settings);
 	if (!err)
 		mlxk_rss_reset(steering);
 	mlxk_steering_unlock(steering);

@@ -83,15 +83,13 @@ bool mlxk_target_tells_apart(const struct mlxk_target *target, enum mlxk_packet_
 	       target->rss.types & kinds[kind].types;
 }
 
-static struct mlxk_devx_hash hash_of(const struct mlxk_steering *steering,
-				     const struct mlxk_rss *rss, enum mlxk_packet_kind kind)
+static struct mlxk_devx_hash hash_of(const struct mlxk_rss *rss, enum mlxk_packet_kind kind)
 {
-	const struct mlxk_dev_eth_caps *caps = &steering->port->caps.eth;
 	struct mlxk_devx_hash hash = {
 		.l3 = kinds[kind].ethertype == RTE_ETHER_TYPE_IPV6 ? MLXK_HASH_L3_IPV6 :
 								     MLXK_HASH_L3_IPV4,
 		.fields = hashed_fields(kind, rss->types),
-		.tunnels = caps->vxlan || caps->gre || caps->geneve_rx,
+		.tunnels = rss->tunnel,
 		.inner = rss->inner,
 		.symmetric = rss->symmetric,
 	};
@@ -134,7 +132,7 @@ int mlxk_target_tir(struct mlxk_steering *steering, struct mlxk_target *target,
 		if (err)
 			return err;
 	}
-	hash = hash_of(steering, &target->rss, kind);
+	hash = hash_of(&target->rss, kind);
 	return mlxk_devx_tir_create(&port->domain, &target->rqt, &hash, &target->tirs[kind]);
 }
 
@@ -145,23 +143,22 @@ void mlxk_target_close(struct mlxk_steering *steering, struct mlxk_target *targe
 	mlxk_trash_object(&steering->trash, &target->rqt);
 }
 
-static int rehash(const struct mlxk_steering *steering, const struct mlxk_target *target,
-		  const struct mlxk_rss *rss, enum mlxk_packet_kind kind)
+static int rehash(const struct mlxk_target *target, const struct mlxk_rss *rss,
+		  enum mlxk_packet_kind kind)
 {
-	struct mlxk_devx_hash hash = hash_of(steering, rss, kind);
+	struct mlxk_devx_hash hash = hash_of(rss, kind);
 
 	return target->tirs[kind].handle ? mlxk_devx_tir_modify(&target->tirs[kind], &hash) : 0;
 }
 
-int mlxk_target_set_hash(struct mlxk_steering *steering, struct mlxk_target *target,
-			 const struct mlxk_rss *rss)
+int mlxk_target_set_hash(struct mlxk_target *target, const struct mlxk_rss *rss)
 {
 	for (int kind = 0; kind < MLXK_PACKET_ANY; kind++) {
-		int err = rehash(steering, target, rss, kind);
+		int err = rehash(target, rss, kind);
 
 		if (err) {
 			while (kind--)
-				rehash(steering, target, &target->rss, kind);
+				rehash(target, &target->rss, kind);
 			return err;
 		}
 	}
@@ -188,7 +185,7 @@ int mlxk_target_set_queues(struct mlxk_steering *steering, struct mlxk_target *t
 static int compare(const void *left, const void *right)
 {
 	const struct mlxk_rss *a = left, *b = right;
-	int order = memcmp(a, b, offsetof(struct mlxk_rss, queues));
+	int order = memcmp(a, b, offsetof(struct mlxk_rss, symmetric) + sizeof(bool));
 
 	return order ? order : memcmp(a->queues, b->queues, a->count * sizeof(*a->queues));
 }

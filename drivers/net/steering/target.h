@@ -42,13 +42,14 @@ enum mlxk_rank {
 	MLXK_RANK_L2,
 };
 
-/* It has no padding before `queues`, so it can be compared as bytes. */
+/* It has no padding up to `symmetric`, so that part can be compared as bytes. */
 struct mlxk_rss {
 	uint64_t types;
 	uint8_t key[MLXK_RSS_KEY_BYTES];
+	uint16_t count;
+	bool tunnel; /* Completions describe the packet inside a tunnel, not the frame around it. */
 	bool inner;
 	bool symmetric;
-	uint16_t count;
 	uint16_t queues[MLXK_RQT_MAX_SIZE];
 };
 
@@ -76,8 +77,7 @@ void mlxk_target_close(struct mlxk_steering *steering, struct mlxk_target *targe
 
 /* These change a target with `all_kinds` in place, so no frame is lost. A failure changes nothing.
  */
-int mlxk_target_set_hash(struct mlxk_steering *steering, struct mlxk_target *target,
-			 const struct mlxk_rss *rss);
+int mlxk_target_set_hash(struct mlxk_target *target, const struct mlxk_rss *rss);
 int mlxk_target_set_queues(struct mlxk_steering *steering, struct mlxk_target *target,
 			   const struct mlxk_rss *rss);
 

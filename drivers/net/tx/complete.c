@@ -25,6 +25,11 @@ static void free_each(struct rte_mbuf **mbufs, uint32_t count)
 		rte_mempool_put_bulk(pool, (void **)mbufs, held);
 }
 
+void mlxk_tx_put_batch(struct rte_mempool *pool, struct rte_mbuf **batch)
+{
+	rte_mempool_put_bulk(pool, (void **)batch, MLXK_BATCH);
+}
+
 void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count)
 {
 	while (count) {
@@ -32,14 +37,16 @@ void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count)
 		uint32_t run = RTE_MIN(count, txq->mask + 1 - position);
 		struct rte_mbuf **mbufs = txq->packets + position;
 
+		/* First, so that a process that is killed here leaves no mbuf to be freed again. */
+		txq->tail += run;
+		if (chained < run)
+			txq->chains_end = txq->tail;
+		rte_compiler_barrier();
 		/* Inside a chain, an mbuf may look plain although another hangs on it. */
 		if (!chained && (txq->fast_free || mlxk_tx_are_plain(mbufs, run, mbufs[0]->pool)))
 			rte_mempool_put_bulk(mbufs[0]->pool, (void **)mbufs, run);
 		else
 			free_each(mbufs, run);
-		txq->tail += run;
-		if (chained < run)
-			txq->chains_end = txq->tail;
 		count -= run;
 	}
 }

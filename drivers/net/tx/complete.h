@@ -78,6 +78,8 @@ static __rte_always_inline bool mlxk_tx_are_plain(struct rte_mbuf *const *packet
 	       !(any.ol_flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL));
 }
 
+void mlxk_tx_put_batch(struct rte_mempool *pool, struct rte_mbuf **batch);
+
 /* Frees the mbufs in the next `count` slots. */
 void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count);
 
@@ -91,13 +93,15 @@ static __rte_always_inline void mlxk_tx_free_done(struct mlxk_txq *txq)
 		if (unlikely(txq->done - txq->tail < MLXK_BATCH ||
 			     position + MLXK_BATCH - 1 > txq->mask) ||
 		    unlikely(txq->chains_end != txq->tail) ||
-		    unlikely(!txq->fast_free && !mlxk_tx_are_plain(packets, MLXK_BATCH, pool)) ||
-		    unlikely(!mlxk_batch_put(pool, packets))) {
+		    unlikely(!txq->fast_free && !mlxk_tx_are_plain(packets, MLXK_BATCH, pool))) {
 			mlxk_tx_free(txq, txq->done - txq->tail);
 			return;
 		}
 		txq->tail += MLXK_BATCH;
 		txq->chains_end = txq->tail;
+		rte_compiler_barrier(); /* As in mlxk_tx_free(). */
+		if (unlikely(!mlxk_batch_put(pool, packets)))
+			mlxk_tx_put_batch(pool, packets);
 	}
 }
 

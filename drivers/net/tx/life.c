@@ -9,7 +9,7 @@
 #define DRAIN_MS 100
 #define DRAIN_PAUSE_US 50
 
-static int create_cq(struct mlxk_txq *txq, uint32_t blocks)
+static int create_cq(struct mlxk_txq *txq, uint32_t blocks, struct mlxk_devx_ring_batch *batch)
 {
 	/* Each signal stands for a batch of packets or of blocks. Two more: a flush and an error.
 	 */
@@ -18,6 +18,7 @@ static int create_cq(struct mlxk_txq *txq, uint32_t blocks)
 		.log_size = rte_log2_u32(signals),
 		.entry_bytes = MLXK_CQE_BYTES,
 		.uar_page = txq->port->uar.page.page_id,
+		.batch = batch,
 	};
 	int err = mlxk_devx_cq_create(txq->port->dev, &attr, &txq->cq);
 
@@ -29,11 +30,13 @@ static int create_cq(struct mlxk_txq *txq, uint32_t blocks)
 	return err;
 }
 
-static int create(struct mlxk_txq *txq)
+static int create(struct mlxk_txq *txq, struct mlxk_devx_ring_batch *cqs,
+		  struct mlxk_devx_ring_batch *sqs)
 {
 	struct mlxk_port *port = txq->port;
 	struct mlxk_devx_sq_attr attr = { .tisn = port->tis.id,
-					  .uar_page = port->uar.page.page_id };
+					  .uar_page = port->uar.page.page_id,
+					  .batch = sqs };
 	size_t blocks;
 	int err = mlxk_txq_destroy(txq); /* What an earlier stop could not. */
 
@@ -52,7 +55,7 @@ static int create(struct mlxk_txq *txq)
 	txq->mask = txq->descriptors - 1;
 	txq->blocks_mask = blocks - 1;
 	txq->keys.version = 1;
-	err = create_cq(txq, blocks);
+	err = create_cq(txq, blocks, cqs);
 	attr.cqn = txq->cq.object.id;
 	if (!err)
 		err = mlxk_port_suggest_net_raw(port,
@@ -173,6 +176,8 @@ int mlxk_txq_stop(struct rte_eth_dev *eth, uint16_t index)
 
 int mlxk_tx_start(struct rte_eth_dev *eth)
 {
+	struct mlxk_devx_ring_batch cqs = { .left = eth->data->nb_tx_queues }, sqs = cqs;
+
 	for (uint16_t i = 0; i < eth->data->nb_tx_queues; i++) {
 		struct mlxk_txq *txq = eth->data->tx_queues[i];
 		int err;
@@ -180,7 +185,7 @@ int mlxk_tx_start(struct rte_eth_dev *eth)
 		if (!txq)
 			return MLXK_PORT_FAIL(-EINVAL, mlxk_port_of(eth),
 					      "Tx queue %u is not set up", i);
-		err = create(txq);
+		err = create(txq, &cqs, &sqs);
 		if (!err && !txq->conf.tx_deferred_start)
 			err = mlxk_txq_start(eth, i);
 		if (err)

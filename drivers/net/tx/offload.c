@@ -17,15 +17,47 @@ bool mlxk_tx_chain_is_sound(const struct rte_mbuf *packet, uint32_t length)
 	return !packet && !left && !length;
 }
 
-int mlxk_tx_check_parser(const struct mlxk_txq *txq, const struct rte_mbuf *packet, uint32_t length,
-			 uint32_t tag)
+int mlxk_tx_check_parser(const struct mlxk_txq *txq, const struct rte_mbuf *packet, uint64_t flags,
+			 uint32_t length)
 {
 	uint32_t furthest =
 		packet->outer_l2_len + packet->outer_l3_len + packet->l2_len + packet->l3_len;
 
-	if (!txq->software_parser)
+	if (!txq->software_parser || (txq->port->caps.eth.software_parser_partial &&
+				      flags & (RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_TCP_SEG)))
 		return -ENOTSUP;
-	return furthest <= length && furthest + tag <= MAX_PARSER_OFFSET ? 0 : -EINVAL;
+	if (furthest > length || furthest + mlxk_tx_added_tag(flags) > MAX_PARSER_OFFSET)
+		return -EINVAL;
+	return 0;
+}
+
+/* The adapter goes by the kernel's interface, whose MTU anyone may have raised. */
+static void follow_interface(struct mlxk_txq *txq)
+{
+	uint16_t mtu;
+
+	if (!mlxk_netdev_get_mtu(&txq->port->netdev, &mtu))
+		mlxk_txq_set_mtu(txq, mtu);
+}
+
+int mlxk_tx_check_again(struct mlxk_txq *txq, const struct rte_mbuf *packet, uint64_t *flags)
+{
+	uint32_t length = mlxk_tx_length(packet), frame = length;
+
+	if (*flags & RTE_MBUF_F_TX_TCP_SEG && txq->max_tso_payload) {
+		uint32_t header = mlxk_tx_tso_header(packet);
+
+		frame = RTE_MIN(length, header + packet->tso_segsz);
+		/* A TSO WQE needs a payload, so a bare ACK goes as the one frame that it is. */
+		if (length == header)
+			*flags = RTE_MBUF_F_TX_TCP_CKSUM |
+				 (mlxk_tx_tso_ip_checksums(packet, *flags) &
+				  ~(RTE_MBUF_F_TX_TCP_SEG | RTE_MBUF_F_TX_L4_MASK));
+	}
+	frame += mlxk_tx_added_tag(*flags);
+	if (frame > txq->max_frame && frame <= txq->port->max_mtu + (uint32_t)MLXK_FRAME_OVERHEAD)
+		follow_interface(txq);
+	return mlxk_tx_check(txq, packet, *flags, length);
 }
 
 void mlxk_tx_fill_parser(const struct rte_mbuf *packet, uint64_t flags, struct mlxk_eth_seg *eth)
@@ -58,17 +90,18 @@ uint16_t mlxk_tx_prepare(void *queue, struct rte_mbuf **packets, uint16_t count)
 	const uint64_t never = RTE_MBUF_F_TX_UDP_SEG | RTE_MBUF_F_TX_OUTER_UDP_CKSUM |
 			       RTE_MBUF_F_TX_QINQ | RTE_MBUF_F_TX_MACSEC |
 			       RTE_MBUF_F_TX_SEC_OFFLOAD;
-	const struct mlxk_txq *txq = queue;
+	struct mlxk_txq *txq = queue;
 	const uint64_t off = MLXK_TX_FLAGS & ~RTE_MBUF_F_TX_TUNNEL_MASK & ~txq->flags;
 
 	for (uint16_t i = 0; i < count; i++) {
 		uint64_t flags = packets[i]->ol_flags;
 		bool sctp = (flags & RTE_MBUF_F_TX_L4_MASK) == RTE_MBUF_F_TX_SCTP_CKSUM;
 		uint32_t length = mlxk_tx_length(packets[i]);
-		int err = flags & (never | off) || sctp ?
-				  -ENOTSUP :
-				  mlxk_tx_check(txq, packets[i], flags & txq->flags, length);
+		int err = flags & (never | off) || sctp ? -ENOTSUP : 0;
 
+		flags &= txq->flags;
+		if (!err && mlxk_tx_check(txq, packets[i], flags, length))
+			err = mlxk_tx_check_again(txq, packets[i], &flags);
 		if (!err && !mlxk_tx_chain_is_sound(packets[i], length))
 			err = -EINVAL;
 		if (err) {

@@ -70,8 +70,8 @@ static __rte_always_inline bool mlxk_tx_tso_is_sound(const struct mlxk_txq *txq,
 	       header + tag + RTE_MIN(mss, payload) <= txq->max_frame;
 }
 
-int mlxk_tx_check_parser(const struct mlxk_txq *txq, const struct rte_mbuf *packet, uint32_t length,
-			 uint32_t tag);
+int mlxk_tx_check_parser(const struct mlxk_txq *txq, const struct rte_mbuf *packet, uint64_t flags,
+			 uint32_t length);
 
 /* The WQE is built from the segments and sized by the head, so the two must agree. */
 bool mlxk_tx_chain_is_sound(const struct rte_mbuf *packet, uint32_t length);
@@ -91,7 +91,7 @@ static __rte_always_inline int mlxk_tx_check(const struct mlxk_txq *txq,
 	if (unlikely(packet->nb_segs - 1u >= txq->max_chain))
 		return -EINVAL;
 	if (unlikely(mlxk_tx_is_generic_tunnel(flags))) {
-		int err = mlxk_tx_check_parser(txq, packet, length, tag);
+		int err = mlxk_tx_check_parser(txq, packet, flags, length);
 
 		if (err)
 			return err;
@@ -103,6 +103,20 @@ static __rte_always_inline int mlxk_tx_check(const struct mlxk_txq *txq,
 	return txq->max_tso_payload ? -EINVAL : -ENOTSUP;
 }
 
+/* The same for a packet that has failed it once. It may change the flags to ones that pass. */
+int mlxk_tx_check_again(struct mlxk_txq *txq, const struct rte_mbuf *packet, uint64_t *flags);
+
+/* Each TSO segment has its own IPv4 length and id, so needs those checksums anyway. */
+static __rte_always_inline uint64_t mlxk_tx_tso_ip_checksums(const struct rte_mbuf *packet,
+							     uint64_t flags)
+{
+	if (packet->ol_flags & RTE_MBUF_F_TX_IPV4)
+		flags |= RTE_MBUF_F_TX_IP_CKSUM;
+	if (flags & RTE_MBUF_F_TX_TUNNEL_MASK && packet->ol_flags & RTE_MBUF_F_TX_OUTER_IPV4)
+		flags |= RTE_MBUF_F_TX_OUTER_IP_CKSUM;
+	return flags;
+}
+
 void mlxk_tx_fill_parser(const struct rte_mbuf *packet, uint64_t flags, struct mlxk_eth_seg *eth);
 
 /* The segment's offsets, checksum flags and MSS, for a packet that passed the check. */
@@ -111,12 +125,7 @@ static __rte_always_inline void mlxk_tx_fill_offloads(const struct rte_mbuf *pac
 {
 	*eth = (struct mlxk_eth_seg){ 0 };
 	if (flags & RTE_MBUF_F_TX_TCP_SEG) {
-		/* Each segment has its own IPv4 length and id, so needs its checksum anyway. */
-		if (packet->ol_flags & RTE_MBUF_F_TX_IPV4)
-			flags |= RTE_MBUF_F_TX_IP_CKSUM;
-		if (flags & RTE_MBUF_F_TX_TUNNEL_MASK &&
-		    packet->ol_flags & RTE_MBUF_F_TX_OUTER_IPV4)
-			flags |= RTE_MBUF_F_TX_OUTER_IP_CKSUM;
+		flags = mlxk_tx_tso_ip_checksums(packet, flags);
 		eth->mss = rte_cpu_to_be_16(packet->tso_segsz);
 	}
 	eth->cs_flags = mlxk_tx_checksums(flags);

@@ -97,7 +97,7 @@ void mlxk_txq_release(struct rte_eth_dev *eth, uint16_t index);
 void mlxk_txq_info(struct rte_eth_dev *eth, uint16_t index, struct rte_eth_txq_info *info);
 /* Works out the queue's settings from the port's, and returns the log of its SQ's blocks. */
 unsigned int mlxk_txq_tune(struct mlxk_txq *txq);
-void mlxk_tx_set_mtu(const struct mlxk_port *port, uint16_t mtu);
+void mlxk_txq_set_mtu(struct mlxk_txq *txq, uint16_t mtu);
 
 /* life.c */
 int mlxk_tx_start(struct rte_eth_dev *eth);

@@ -19,11 +19,9 @@
 static uint64_t offered(const struct mlxk_port *port)
 {
 	const struct mlxk_dev_eth_caps *eth = &port->caps.eth;
-	uint64_t offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS | RTE_ETH_TX_OFFLOAD_VLAN_INSERT;
+	uint64_t offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS | RTE_ETH_TX_OFFLOAD_VLAN_INSERT |
+			    RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
 
-	/* MPRQ lends its buffers to mbufs, and a fast free would never give them back. */
-	if (!port->args.mprq)
-		offloads |= RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
 	if (!eth->checksum)
 		return offloads;
 	offloads |= CHECKSUMS;
@@ -35,7 +33,7 @@ static uint64_t offered(const struct mlxk_port *port)
 	       (eth->vxlan ? RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO : 0) |
 	       (eth->gre ? RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO : 0) |
 	       (eth->geneve_tx ? RTE_ETH_TX_OFFLOAD_GENEVE_TNL_TSO : 0) |
-	       (eth->software_parser_tso ? GENERIC_TUNNEL_TSO : 0);
+	       (eth->software_parser_tso && !eth->software_parser_partial ? GENERIC_TUNNEL_TSO : 0);
 }
 
 static unsigned int log_max_ring(const struct mlxk_port *port)
@@ -69,19 +67,6 @@ void mlxk_tx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *inf
 static uint64_t offloads_of(const struct mlxk_txq *txq)
 {
 	return txq->conf.offloads | txq->port->data->dev_conf.txmode.offloads;
-}
-
-/* Programs take fast free wherever it is offered, and then forward between any two ports. */
-static bool any_port_lends(void)
-{
-	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++) {
-		const struct rte_eth_dev *eth = &rte_eth_devices[id];
-
-		if (rte_eth_dev_is_valid_port(id) && eth->tx_pkt_prepare == mlxk_tx_prepare &&
-		    mlxk_port_of(eth)->args.mprq)
-			return true;
-	}
-	return false;
 }
 
 static void tune_inlining(struct mlxk_txq *txq)
@@ -121,7 +106,7 @@ unsigned int mlxk_txq_tune(struct mlxk_txq *txq)
 	txq->max_chain = max_chain(port);
 	txq->max_frame = port->data->mtu + MLXK_FRAME_OVERHEAD;
 	txq->max_tso_payload = offloads & ANY_TSO ? RTE_BIT32(RTE_MIN(eth->log_max_tso, 30)) : 0;
-	txq->fast_free = offloads & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE && !any_port_lends();
+	txq->fast_free = offloads & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
 	txq->inserts_vlan = eth->vlan_insert;
 	txq->software_parser =
 		eth->software_parser &&
@@ -139,14 +124,11 @@ unsigned int mlxk_txq_tune(struct mlxk_txq *txq)
 	return RTE_MIN(log_blocks, log_max_ring(port));
 }
 
-void mlxk_tx_set_mtu(const struct mlxk_port *port, uint16_t mtu)
+void mlxk_txq_set_mtu(struct mlxk_txq *txq, uint16_t mtu)
 {
-	MLXK_FOREACH_TXQ (txq, port->data) {
-		__atomic_store_n(&txq->max_frame, mtu + MLXK_FRAME_OVERHEAD, __ATOMIC_RELAXED);
-		/* No table stays at an odd version, so the next burst works out its window again.
-		 */
-		__atomic_store_n(&txq->keys.version, 1, __ATOMIC_RELEASE);
-	}
+	__atomic_store_n(&txq->max_frame, mtu + MLXK_FRAME_OVERHEAD, __ATOMIC_RELAXED);
+	/* No table stays at an odd version, so the next burst works out its window again. */
+	__atomic_store_n(&txq->keys.version, 1, __ATOMIC_RELEASE);
 }
 
 int mlxk_txq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors,

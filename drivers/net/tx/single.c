@@ -140,8 +140,6 @@ static __rte_always_inline bool post(struct mlxk_txq *txq, struct rte_mbuf *pack
 	uint32_t copied, head_segs, most_segs, more_frames;
 	struct mlxk_data_seg *end;
 
-	if (unlikely(mlxk_tx_check(txq, packet, flags, length)))
-		return drop(txq, packet);
 	/* A chain is checked as its pointers are written, unless what is inline may depend on it.
 	 */
 	if (!plain && slots > 1 &&
@@ -182,13 +180,28 @@ static __rte_always_inline bool post(struct mlxk_txq *txq, struct rte_mbuf *pack
 	return true;
 }
 
+static __rte_noinline bool post_again(struct mlxk_txq *txq, struct rte_mbuf *packet, uint64_t flags)
+{
+	if (mlxk_tx_check_again(txq, packet, &flags))
+		return drop(txq, packet);
+	return post(txq, packet, flags, flags & RTE_MBUF_F_TX_TCP_SEG, false);
+}
+
+static __rte_always_inline bool check_and_post(struct mlxk_txq *txq, struct rte_mbuf *packet,
+					       uint64_t flags, bool tso, bool plain)
+{
+	if (unlikely(mlxk_tx_check(txq, packet, flags, mlxk_tx_length(packet))))
+		return post_again(txq, packet, flags);
+	return post(txq, packet, flags, tso, plain);
+}
+
 bool mlxk_tx_post_single(struct mlxk_txq *txq, struct rte_mbuf *packet)
 {
 	uint64_t flags = packet->ol_flags & txq->flags;
 
 	if (flags & RTE_MBUF_F_TX_TCP_SEG)
-		return post(txq, packet, flags, true, false);
+		return check_and_post(txq, packet, flags, true, false);
 	if (!flags && !txq->inlines)
-		return post(txq, packet, 0, false, true);
-	return post(txq, packet, flags, false, false);
+		return check_and_post(txq, packet, 0, false, true);
+	return check_and_post(txq, packet, flags, false, false);
 }

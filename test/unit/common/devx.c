@@ -40,12 +40,16 @@ static void open_rig(unsigned int entry_bytes)
 	assert_int_equal(mlxk_devx_uar_alloc(rig.dev, &rig.uar), 0);
 	assert_int_equal(mlxk_devx_domain_create(rig.dev, &rig.domain), 0);
 	assert_int_equal(mlxk_devx_tis_create(&rig.domain, &rig.tis), 0);
-	assert_int_equal(mlxk_devx_cq_create(rig.dev,
-					     &(struct mlxk_devx_cq_attr){ 2, entry_bytes,
-									  rig.uar.page.page_id, 0,
-									  false, 0 },
-					     &rig.cq),
-			 0);
+	assert_int_equal(
+		mlxk_devx_cq_create(rig.dev,
+				    &(struct mlxk_devx_cq_attr){ .log_size = 2,
+								 .entry_bytes = entry_bytes,
+								 .uar_page = rig.uar.page.page_id,
+								 0,
+								 false,
+								 0 },
+				    &rig.cq),
+		0);
 	assert_int_equal(
 		mlxk_devx_sq_create(rig.dev,
 				    &(struct mlxk_devx_sq_attr){ .log_blocks = 2,

@@ -376,6 +376,7 @@ TEST(a_real_time_stamp_counts_nanoseconds)
 	packet = test_receive_one(&port, 0, &frame);
 	assert_in_range(*RTE_MBUF_DYNFIELD(packet, offset, rte_mbuf_timestamp_t *), before,
 			real_time_ns() + NS_PER_S);
+	assert_int_equal(rte_eth_read_clock(port.id, &before), -ENOTSUP);
 	rte_pktmbuf_free(packet);
 	test_port_close(&port);
 }

@@ -194,6 +194,40 @@ TEST(without_tso_or_a_parser_neither_is_offered_or_sent)
 	test_port_close(&port);
 }
 
+TEST(missed_frames_are_read_though_nobody_asks)
+{
+	const struct mlxk_port *inside;
+	struct test_frame sent;
+
+	test_port_open(&port, &(struct test_setup){ .descriptors = 64 });
+	inside = mlxk_port_of(&rte_eth_devices[port.id]);
+	test_frame_build(&(struct test_spec){ 0 }, &sent);
+	for (unsigned int i = 0; i < 70; i++)
+		test_inject(&port, &sent);
+	test_step();
+	for (int waits = 0; __atomic_load_n(&inside->stats.missed, __ATOMIC_ACQUIRE) != 6;
+	     waits++) {
+		assert_in_range(waits, 0, 6000);
+		rte_delay_us_sleep(10000);
+	}
+	test_port_close(&port);
+}
+
+TEST(a_vf_keeps_no_crc_that_decapsulation_could_lose)
+{
+	for (unsigned int i = 0; i < 4; i++) {
+		const bool decap = i & 1;
+
+		test_port_probe(&port, &(struct test_setup){ .args = decap ? "" : "decap_en=0",
+							     .stock = i & 2 });
+		assert_int_equal(!(port.info.rx_offload_capa & RTE_ETH_RX_OFFLOAD_KEEP_CRC), decap);
+		test_port_close(&port);
+	}
+}
+
+MLXK_TEST_SUITE(missed_wrap_autotest, cmocka_unit_test(missed_frames_are_read_though_nobody_asks))
+MLXK_TEST_SUITE(decap_crc_autotest,
+		cmocka_unit_test(a_vf_keeps_no_crc_that_decapsulation_could_lose))
 MLXK_TEST_SUITE(edges_autotest, cmocka_unit_test(missed_frames_are_counted_past_32_bits),
 		cmocka_unit_test(a_refused_query_or_change_gives_the_firmwares_reason),
 		cmocka_unit_test(queues_without_counters_of_their_own_count_in_the_totals),

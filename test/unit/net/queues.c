@@ -208,6 +208,37 @@ TEST(deferred_queues_wait_for_their_start)
 	test_port_close(&port);
 }
 
+/* Each umem may cost rdma-core a reading of /proc/self/smaps, which each makes longer. */
+TEST(many_queues_share_a_few_umems)
+{
+	enum {
+		QUEUES = 100
+	};
+	struct test_port port;
+	struct test_frame sent;
+
+	test_port_open(&port, &(struct test_setup){ .rx_queues = QUEUES,
+						    .tx_queues = QUEUES,
+						    .descriptors = 64,
+						    .mbufs = 8000,
+						    .rss_types = RTE_ETH_RSS_UDP });
+	assert_in_range(mlxk_sim_objects(port.wire, "umem", NULL, 0), 4,
+			4 * rte_log2_u32(QUEUES + 1));
+	for (uint16_t i = 0, received = 0; i < 10 * QUEUES; i++) {
+		struct rte_mbuf *packet;
+
+		test_frame_build(&(struct test_spec){ .source_port = i + 1 }, &sent);
+		test_inject(&port, &sent);
+		test_step();
+		for (uint16_t queue = 0; queue < QUEUES; queue++)
+			received += rte_eth_rx_burst(port.id, queue, &packet, 1);
+		assert_int_equal(received, i + 1);
+		test_send(&port, i % QUEUES, &packet, 1);
+		test_assert_sent(&port, sent.bytes, sent.length);
+	}
+	test_port_close(&port);
+}
+
 TEST(a_port_may_have_no_receive_queue)
 {
 	const struct rte_eth_conf conf = { 0 };
@@ -368,6 +399,7 @@ MLXK_TEST_SUITE(queues_autotest,
 		cmocka_unit_test(a_send_queue_stops_with_completions_unread),
 		cmocka_unit_test(a_receive_queue_stops_in_the_middle_of_a_session),
 		cmocka_unit_test(deferred_queues_wait_for_their_start),
+		cmocka_unit_test(many_queues_share_a_few_umems),
 		cmocka_unit_test(a_port_may_have_no_receive_queue),
 		cmocka_unit_test(a_starved_queue_runs_again_when_mbufs_return),
 		cmocka_unit_test(waiting_packets_are_counted_without_being_taken),

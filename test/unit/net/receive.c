@@ -170,6 +170,87 @@ TEST(hashes_and_marks_in_every_path)
 	}
 }
 
+/* The port hashes TCP alone, and a rule takes one TCP port past that. */
+TEST(only_a_hashed_packet_has_the_hash_flag)
+{
+	const uint64_t types = RTE_ETH_RSS_NONFRAG_IPV4_TCP;
+	struct rte_mbuf *packets[ROUND];
+	struct test_spec specs[ROUND];
+	uint8_t key[RSS_KEY_BYTES];
+	struct test_port port;
+	uint64_t seed = 1;
+
+	FOREACH_RX_PATH (path) {
+		open_rx_path(&port, path, (struct test_setup){ .rss_types = types });
+		steer_read_key(&port, key);
+		steer_rule(&port, ATTR(),
+			   PATTERN(ANY(IPV4),
+				   ITEM(TCP, tcp, hdr.dst_port, RTE_BE16(MARKED_PORT), UINT16_MAX)),
+			   ACTIONS(QUEUE(0)));
+		for (unsigned int round = 0, kind = 0; round < 100; round++) {
+			unsigned int count = test_random_in(&seed, 1, ROUND);
+
+			for (unsigned int i = 0; i < count; i++) {
+				kind = test_random_in(&seed, 0, 7) ? kind :
+								     test_random_in(&seed, 0, 3);
+				specs[i] = (struct test_spec){
+					.l4 = kind ? TEST_TCP : TEST_UDP,
+					.source_port = test_random_in(&seed, 20000, 30000),
+					.destination_port = kind == 1 ? MARKED_PORT : 80
+				};
+				test_frame_build(&specs[i], frames);
+				test_inject(&port, frames);
+			}
+			assert_int_equal(test_receive(&port, 0, packets, ROUND), count);
+			for (unsigned int i = 0; i < count; i++) {
+				bool hashed =
+					specs[i].l4 == TEST_TCP && specs[i].destination_port == 80;
+
+				assert_int_equal(!!(packets[i]->ol_flags & RTE_MBUF_F_RX_RSS_HASH),
+						 hashed);
+				assert_int_equal(rte_mbuf_refcnt_read(packets[i]), 1);
+				if (hashed)
+					assert_int_equal(packets[i]->hash.rss,
+							 steer_hash(&specs[i], types, key, false));
+			}
+			rte_pktmbuf_free_bulk(packets, count);
+		}
+		test_port_close(&port);
+	}
+}
+
+static void assert_strips(const struct test_port *port, bool strips)
+{
+	struct rte_eth_rxq_info info;
+	struct rte_mbuf *packet;
+
+	test_frame_build(&(struct test_spec){ .vlan_tci = 5, .length = 100 }, frames);
+	packet = test_receive_one(port, 0, frames);
+	assert_int_equal(packet->pkt_len, strips ? 96 : 100);
+	rte_pktmbuf_free(packet);
+	assert_int_equal(rte_eth_rx_queue_info_get(port->id, 0, &info), 0);
+	assert_int_equal(!!(info.conf.offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP), strips);
+}
+
+TEST(a_queue_that_keeps_its_tags_does_so_after_a_restart)
+{
+	struct rte_eth_conf conf = { .rxmode.offloads = USUAL };
+	struct test_port port;
+
+	test_port_open(&port, &(struct test_setup){ .rx_offloads = USUAL });
+	assert_int_equal(rte_eth_dev_set_vlan_strip_on_queue(port.id, 0, false), 0);
+	assert_strips(&port, false);
+	assert_int_equal(rte_eth_dev_stop(port.id), 0);
+	test_port_start(&port);
+	assert_strips(&port, false);
+	/* A new configuration is the last word, also for a queue that is not set up again. */
+	assert_int_equal(rte_eth_dev_stop(port.id), 0);
+	assert_int_equal(rte_eth_dev_configure(port.id, 1, 1, &conf), 0);
+	test_port_start(&port);
+	assert_strips(&port, true);
+	test_port_close(&port);
+}
+
 TEST(jumbo_frames_are_chained)
 {
 	static const uint16_t buffers[] = { RTE_MBUF_DEFAULT_BUF_SIZE, 512 };
@@ -208,7 +289,72 @@ TEST(the_stock_driver_reports_the_same)
 	test_port_close(&port);
 }
 
-TEST(tunnels_are_reported_with_what_is_inside)
+static void name_the_tunnels(const struct test_port *port, enum test_tunnel last)
+{
+	static const enum rte_flow_item_type ips[] = { RTE_FLOW_ITEM_TYPE_IPV4,
+						       RTE_FLOW_ITEM_TYPE_IPV6 };
+
+	for (size_t i = 0; i < RTE_DIM(ips); i++) {
+		const struct rte_flow_item ip = { .type = ips[i] };
+
+		steer_rule(port, ATTR(), PATTERN(ip, ANY(UDP), ANY(VXLAN)), ACTIONS(QUEUE(0)));
+		steer_rule(port, ATTR(), PATTERN(ip, ANY(GRE)), ACTIONS(QUEUE(0)));
+		if (last == TEST_GENEVE)
+			steer_rule(port, ATTR(), PATTERN(ip, ANY(UDP), ANY(GENEVE)),
+				   ACTIONS(QUEUE(0)));
+	}
+}
+
+/* A tunnel endpoint drops a frame by these flags, before it looks inside. */
+static void check_outer_headers(const struct test_port *port)
+{
+	const size_t ip_sum = RTE_ETHER_HDR_LEN + offsetof(struct rte_ipv4_hdr, hdr_checksum);
+	struct rte_ipv4_hdr *ip = (void *)(frames->bytes + RTE_ETHER_HDR_LEN);
+	struct rte_udp_hdr *udp = (void *)(ip + 1);
+
+	for (unsigned int flaws = 0; flaws < 8; flaws++) {
+		const struct test_spec outer = { .bad_ip_checksum = flaws & 1,
+						 .bad_l4_checksum = flaws & 2 };
+		struct rte_mbuf *packet;
+
+		test_frame_build(&(struct test_spec){ .tunnel = TEST_VXLAN,
+						      .l4 = TEST_TCP,
+						      .bad_ip_checksum = flaws & 4,
+						      .bad_l4_checksum = flaws & 4 },
+				 frames);
+		udp->dgram_cksum = 0;
+		udp->dgram_cksum = rte_ipv4_udptcp_cksum(ip, udp) ^ outer.bad_l4_checksum;
+		frames->bytes[ip_sum] ^= outer.bad_ip_checksum;
+		packet = test_receive_one(port, 0, frames);
+		assert_int_equal(packet->packet_type, RTE_PTYPE_L2_ETHER |
+							      RTE_PTYPE_L3_IPV4_EXT_UNKNOWN |
+							      RTE_PTYPE_L4_UDP);
+		assert_checksum_flags(packet, &outer);
+		rte_pktmbuf_free(packet);
+	}
+}
+
+TEST(a_tunnel_that_no_rule_names_is_reported_by_its_outer_headers)
+{
+	struct test_port port;
+
+	test_port_open(&port, &(struct test_setup){ .stock = true, .rx_offloads = USUAL });
+	check_outer_headers(&port);
+	test_port_close(&port);
+	FOREACH_RX_PATH (path) {
+		open_rx_path(
+			&port, path,
+			(struct test_setup){ .rx_offloads = USUAL, .rss_types = RSS_PLAIN_TYPES });
+		check_outer_headers(&port);
+		/* A rule for other frames shares the queue, and must not share its TIR. */
+		steer_rule(&port, ATTR(), PATTERN(ANY(IPV4), ANY(GRE)), ACTIONS(QUEUE(0)));
+		steer_rule(&port, ATTR(), PATTERN(ANY(IPV4), ANY(UDP)), ACTIONS(QUEUE(0)));
+		check_outer_headers(&port);
+		test_port_close(&port);
+	}
+}
+
+TEST(a_tunnel_that_a_rule_names_is_reported_by_what_is_inside)
 {
 	static const uint32_t outer[] = { RTE_PTYPE_L3_IPV4_EXT_UNKNOWN,
 					  RTE_PTYPE_L3_IPV6_EXT_UNKNOWN };
@@ -221,6 +367,7 @@ TEST(tunnels_are_reported_with_what_is_inside)
 
 		open_rx_path(&port, path, (struct test_setup){ .rx_offloads = USUAL });
 		last = caps_of(&port).eth.geneve_rx ? TEST_GENEVE : TEST_GRE;
+		name_the_tunnels(&port, last);
 		for (unsigned int kind = 0; kind < 8u * last; kind++) {
 			const struct test_spec spec = { .tunnel = TEST_VXLAN + kind / 8,
 							.outer.l3 = kind & 1,
@@ -410,7 +557,10 @@ MLXK_TEST_SUITE(receive_autotest, cmocka_unit_test(types_checksums_and_tags_in_e
 		cmocka_unit_test(hashes_and_marks_in_every_path),
 		cmocka_unit_test(jumbo_frames_are_chained),
 		cmocka_unit_test(the_stock_driver_reports_the_same),
-		cmocka_unit_test(tunnels_are_reported_with_what_is_inside),
+		cmocka_unit_test(a_tunnel_that_no_rule_names_is_reported_by_its_outer_headers),
+		cmocka_unit_test(a_tunnel_that_a_rule_names_is_reported_by_what_is_inside),
+		cmocka_unit_test(only_a_hashed_packet_has_the_hash_flag),
+		cmocka_unit_test(a_queue_that_keeps_its_tags_does_so_after_a_restart),
 		cmocka_unit_test(alternating_tags_in_every_mode_of_compression),
 		cmocka_unit_test(stripping_changes_on_a_running_or_stopped_queue),
 		cmocka_unit_test(a_kept_crc_follows_the_packet),

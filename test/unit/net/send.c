@@ -198,6 +198,39 @@ TEST(tso_with_and_without_tunnels)
 	}
 }
 
+TEST(a_bare_ack_that_asks_for_tso_leaves_as_one_frame)
+{
+	struct test_port port;
+	uint64_t seed = 3;
+
+	FOREACH_TX_PATH (path) {
+		open_tx_path(&port, path, (struct test_setup){ .tx_offloads = EVERY_OFFLOAD });
+		for (unsigned int i = 0; i < 20; i++) {
+			/* Options make the headers as long as the shortest frame. */
+			struct test_spec spec = { .ip = { .l3 = i % 2,
+							  .option_words = i % 2 ? 0 : 2 },
+						  .l4 = TEST_TCP,
+						  .tcp_flags = RTE_TCP_ACK_FLAG };
+			struct rte_mbuf *packet;
+
+			if (i % 3)
+				random_tunnel(&port, &seed, &spec);
+			spec.length = 0;
+			packet = unfinished(port.pool, spec, 0);
+			packet->ol_flags &= ~(RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_IP_CKSUM);
+			packet->ol_flags |= RTE_MBUF_F_TX_TCP_SEG;
+			packet->tso_segsz = 1460;
+			test_frame_build(&spec, frames);
+			assert_int_equal(frames->length, test_frame_headers(frames));
+			assert_int_equal(rte_eth_tx_prepare(port.id, 0, &packet, 1), 1);
+			test_send(&port, 0, &packet, 1);
+			test_assert_sent(&port, frames->bytes, frames->length);
+		}
+		assert_int_equal(test_stats(&port).opackets, 20);
+		test_port_close(&port);
+	}
+}
+
 TEST(tso_keeps_ip_options_on_both_sides_of_vxlan)
 {
 	const struct test_spec spec = { .tunnel = TEST_VXLAN,
@@ -303,7 +336,6 @@ enum flaw {
 	TSO_NO_MSS,
 	TSO_SHORT_HEADER,
 	TSO_LONG_HEADER,
-	TSO_NO_PAYLOAD,
 	TSO_SEGMENT_PAST_MTU,
 	FLAWS
 };
@@ -335,12 +367,6 @@ static struct rte_mbuf *flawed(struct rte_mempool *pool, enum flaw flaw)
 			rte_pktmbuf_chain(packet, test_mbuf_of(pool, scratch.bytes, 1000, 0)), 0);
 		packet->data_len = 1000;
 		packet->pkt_len = 100;
-	}
-	if (flaw == TSO_NO_PAYLOAD) {
-		rte_pktmbuf_free(packet->next);
-		packet->next = NULL;
-		packet->nb_segs = 1;
-		packet->pkt_len = packet->data_len = 54;
 	}
 	return packet;
 }
@@ -383,9 +409,44 @@ TEST(prepare_refuses_an_offload_that_is_off)
 	test_port_close(&port);
 }
 
+/* Leaves the right frame in frames[0], and the one that was sent, if any, in frames[1]. */
+static bool sends_in_a_generic_tunnel(bool stock)
+{
+	const struct test_spec spec = { .tunnel = TEST_UDP_TUNNEL, .l4 = TEST_TCP, .length = 200 };
+	struct rte_mbuf *packet;
+	struct test_port port;
+	bool sent;
+
+	test_port_open(&port,
+		       &(struct test_setup){ .stock = stock,
+					     .tx_offloads = RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM |
+							    RTE_ETH_TX_OFFLOAD_IPV4_CKSUM |
+							    RTE_ETH_TX_OFFLOAD_TCP_CKSUM });
+	assert_int_equal(!!(port.info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_UDP_TNL_TSO), stock);
+	packet = unfinished(port.pool, spec, 0);
+	assert_int_equal(rte_eth_tx_prepare(port.id, 0, &packet, 1), stock);
+	test_send(&port, 0, &packet, 1);
+	sent = test_collect(&port, &frames[1]);
+	assert_int_equal(test_stats(&port).oerrors, !sent);
+	test_port_close(&port);
+	test_frame_build(&spec, frames);
+	return sent;
+}
+
+/* The stock driver does not read the capability, and so shows what the adapter would do. */
+TEST(an_l4_checksum_that_the_parser_would_get_wrong_is_refused)
+{
+	assert_true(sends_in_a_generic_tunnel(true));
+	assert_memory_not_equal(frames[0].bytes, frames[1].bytes, frames->length);
+	assert_false(sends_in_a_generic_tunnel(false));
+}
+
+MLXK_TEST_SUITE(partial_checksum_autotest,
+		cmocka_unit_test(an_l4_checksum_that_the_parser_would_get_wrong_is_refused))
 MLXK_TEST_SUITE(send_autotest, cmocka_unit_test(checksums_tags_and_chains_in_every_path),
 		cmocka_unit_test(tso_with_and_without_tunnels),
 		cmocka_unit_test(tso_keeps_ip_options_on_both_sides_of_vxlan),
+		cmocka_unit_test(a_bare_ack_that_asks_for_tso_leaves_as_one_frame),
 		cmocka_unit_test(tso_cuts_as_dpdk_does),
 		cmocka_unit_test(a_tag_is_inserted_into_an_inlined_chain_round_the_ring),
 		cmocka_unit_test(stacked_tags_tiny_and_empty_segments),

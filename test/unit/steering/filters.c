@@ -282,6 +282,9 @@ TEST(the_root_table_takes_what_it_keeps_in_order)
 	steer_rule(&port, ATTR(), PATTERN(TO_MAC(GROUP_MAC(5))), ACTIONS(QUEUE(2)));
 	assert_null(rte_flow_create(port.id, ATTR(.priority = 1), UDP_PATTERN(53),
 				    ACTIONS(QUEUE(1)), &error));
+	/* Promiscuous mode is a filter that the kernel would try first. */
+	assert_int_equal(rte_eth_promiscuous_enable(port.id), 0);
+	assert_int_equal(rte_flow_isolate(port.id, 0, NULL), -ENOTSUP);
 	assert_queue(&port, 2, .destination = GROUP_MAC(5), .destination_port = 53);
 	test_port_close(&port);
 }

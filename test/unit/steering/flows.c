@@ -212,9 +212,13 @@ TEST(rules_and_counts_outlive_a_stop)
 	assert_int_equal(count.hits, 4);
 	assert_in_range(count.bytes, 4 * 100, 4 * (100 + RTE_ETHER_CRC_LEN));
 	assert_int_equal(steer_count(&port, flow, false).hits, 0);
+	/* The bonding driver takes the queue away before it destroys the rule. */
+	assert_int_equal(rte_eth_dev_configure(port.id, 1, 1, &(struct rte_eth_conf){ 0 }), 0);
 	test_log_begin();
-	assert_int_equal(rte_eth_dev_configure(port.id, 1, 1, &(struct rte_eth_conf){ 0 }), -EBUSY);
+	assert_int_equal(rte_eth_dev_start(port.id), -EBUSY);
 	test_assert_logged("Rx queue 1");
+	assert_int_equal(rte_flow_flush(port.id, NULL), 0);
+	test_port_start(&port);
 	test_port_close(&port);
 }
 

@@ -54,11 +54,17 @@ static void follow_queue_counts(void)
 	}
 }
 
+static void reset_strip(struct walk_rx_queue *queue)
+{
+	queue->strips =
+		queue->own_strip || walk.conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+}
+
 void walk_configure(void)
 {
 	struct rte_eth_conf conf = any_conf();
 	uint16_t rx = PICK(!ONE_IN(8), WALK_QUEUES), tx = PICK(!rx || !ONE_IN(8), WALK_QUEUES);
-	bool right = !walk.started && walk_flows_fit(rx), done;
+	bool right = !walk.started, done;
 
 	if (ONE_IN(16)) {
 		conf.lpbk_mode = 1;
@@ -75,6 +81,8 @@ void walk_configure(void)
 		walk.conf = conf;
 		walk.mtu = conf.rxmode.mtu;
 		walk_rss_reset();
+		for (uint16_t i = 0; i < walk.rx_count; i++)
+			reset_strip(&walk.rx[i]);
 	}
 }
 
@@ -99,6 +107,7 @@ static void set_up_rx(uint16_t index)
 
 	conf.rx_deferred_start = queue.state.deferred = ONE_IN(12);
 	queue.own_strip = conf.offloads & ~walk.conf.rxmode.offloads;
+	reset_strip(&queue);
 	NOTE("  Rx queue %u: %u descriptors from %s", index, descriptors, queue.pool->name);
 	queue.state.set_up =
 		ATTEMPT(right, rte_eth_rx_queue_setup(walk.port.id, index, descriptors,
@@ -164,7 +173,8 @@ static uint16_t first_missing_tx(void)
 void walk_start(void)
 {
 	bool right = walk.configured && first_missing_rx() == walk.rx_count &&
-		     first_missing_tx() == walk.tx_count && frames_fit();
+		     first_missing_tx() == walk.tx_count && frames_fit() &&
+		     walk_flows_fit(walk.rx_count);
 
 	if (!ATTEMPT(right, rte_eth_dev_start(walk.port.id)))
 		walk_check_pools();
@@ -172,12 +182,8 @@ void walk_start(void)
 		walk.started = true;
 		walk.mtu_at_start = walk.mtu;
 		walk_counts[WALK_STARTS]++;
-		for (uint16_t i = 0; i < walk.rx_count; i++) {
+		for (uint16_t i = 0; i < walk.rx_count; i++)
 			walk.rx[i].state.started = !walk.rx[i].state.deferred;
-			walk.rx[i].strips =
-				walk.rx[i].own_strip ||
-				walk.conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
-		}
 		for (uint16_t i = 0; i < walk.tx_count; i++)
 			walk.tx[i].started = !walk.tx[i].deferred;
 	}
@@ -187,7 +193,7 @@ void walk_mend(void)
 {
 	bool whole = first_missing_rx() == walk.rx_count;
 
-	if (!walk.configured || (whole && !frames_fit()))
+	if (!walk.configured || (whole && !frames_fit()) || !walk_flows_fit(walk.rx_count))
 		walk_configure();
 	else if (!whole)
 		set_up_rx(first_missing_rx());

@@ -176,8 +176,10 @@ static void check_packet(uint16_t index, struct rte_mbuf *packet)
 	assert_int_equal(walk_sum_mbuf(packet), expected->sum);
 	assert_int_equal(flags & RTE_MBUF_F_RX_FDIR_ID ? (int)packet->hash.fdir.hi : UNMARKED,
 			 expected->fate.mark);
-	if (flags & RTE_MBUF_F_RX_RSS_HASH)
+	if (flags & RTE_MBUF_F_RX_RSS_HASH) {
 		assert_int_equal(packet->hash.rss, expected->fate.hash);
+		assert_int_not_equal(packet->hash.rss, 0);
+	}
 	walk.stats.ipackets++;
 	walk.stats.ibytes += expected->length;
 	walk_counts[WALK_RX_INTACT]++;
