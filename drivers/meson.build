@@ -4,6 +4,7 @@
 # In code that fills descriptors, the compiler's own vectorising only adds moves between registers.
 driver_args = ['-fno-tree-vectorize']
 
+subdir('bus')
 subdir('common')
 subdir('crypto')
 subdir('compress')
@@ -40,7 +41,7 @@ pmdinfo = find_program('../buildtools/pmdinfo')
 driver_libs = []
 driver_paths = []
 foreach name, driver : drivers
-  info = custom_target(input: [pci_tables, driver.get('tables', driver['sources'])],
+  info = custom_target(input: [bus_tables, driver.get('tables', driver['sources'])],
                        output: name + '_pmdinfo.c', capture: true,
                        command: [pmdinfo, name + '_mlxk', '@INPUT@'])
   lib = shared_library('mlxk_' + name, driver['sources'], info,

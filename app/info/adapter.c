@@ -2,8 +2,8 @@
 /* Takes one adapter through the steps of a probe, as far as they go. */
 
 #include "app/info/info.h"
-#include "common/device/obstacle.h"
-#include "common/device/sysfs.h"
+#include "common/core/diagnosis.h"
+#include "common/core/sysfs.h"
 
 static const char *or_null(const char *name)
 {

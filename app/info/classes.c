@@ -2,7 +2,7 @@
 /* Puts into words what each class can do on an open adapter. */
 
 #include "app/info/info.h"
-#include "common/device/obstacle.h"
+#include "common/core/diagnosis.h"
 #include "common/offload/engines.h"
 #include "common/offload/mkey.h"
 

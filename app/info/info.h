@@ -8,7 +8,7 @@
 
 #include <jansson.h>
 
-#include "common/device/device.h"
+#include "common/core/device.h"
 
 /* words.c: takes what libmlxk logs, so that it can be shown in its place. */
 int words_capture(void);

@@ -13,9 +13,9 @@
 
 #include "app/common/cli.h"
 #include "app/info/info.h"
-#include "common/device/loader.h"
-#include "common/device/obstacle.h"
-#include "common/device/sysfs.h"
+#include "common/core/diagnosis.h"
+#include "common/core/loader.h"
+#include "common/core/sysfs.h"
 
 static const char usage[] =
 	"Usage: mlxk-info [--json] [ADDR]...\n"

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "app/info/info.h"
-#include "common/device/obstacle.h"
-#include "common/devx/flow.h"
+#include "common/core/diagnosis.h"
+#include "common/devx/steering.h"
 #include "common/devx/umem.h"
 
 /* The mempools of a usual program take more than this. */

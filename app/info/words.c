@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "app/info/info.h"
-#include "common/device/obstacle.h"
+#include "common/core/diagnosis.h"
 
 static char logged[4096];
 static FILE *stream;
@@ -43,13 +43,13 @@ json_t *words_take(void)
 	words = string_of(text);
 	rewind(stream);
 	memset(logged, 0, sizeof(logged));
-	mlxk_dev_take_obstacle();
+	mlxk_dev_take_diagnosis();
 	return words;
 }
 
 json_t *words_take_problem(void)
 {
-	const struct mlxk_obstacle obstacle = mlxk_dev_take_obstacle();
+	const struct mlxk_diagnosis obstacle = mlxk_dev_take_diagnosis();
 
 	return json_pack("{ss so sb}", "id", obstacle.id ?: "other", "message", words_take(),
 			 "declined", obstacle.declined);

@@ -8,7 +8,7 @@
 #ifndef MLXK_DEVX_OBJECT_H
 #define MLXK_DEVX_OBJECT_H
 
-#include "common/device/device.h"
+#include "common/core/device.h"
 #include "common/devx/umem.h"
 #include "common/prm/command.h"
 

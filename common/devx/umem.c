@@ -10,9 +10,9 @@
 
 #include <rte_common.h>
 
-#include "common/device/obstacle.h"
+#include "common/core/diagnosis.h"
 #include "common/log.h"
-#include "common/memory/registry.h"
+#include "common/mr/registry.h"
 
 struct mlxk_devx_ring_block {
 	struct mlxk_devx_umem umem;
@@ -32,7 +32,7 @@ int mlxk_devx_umem_register(struct mlxk_device *dev, void *start, uint64_t bytes
 	do
 		err = dev->glue->umem_register(dev->context, start, bytes, access, &umem->handle,
 					       &umem->id);
-	while (err == -ENOMEM && mlxk_mem_make_room(bytes));
+	while (err == -ENOMEM && mlxk_mr_make_room(bytes));
 	return err ? mlxk_dev_explain_pinning(dev->name, bytes, err) : 0;
 }
 

@@ -3,7 +3,7 @@
 #ifndef MLXK_DEVX_UMEM_H
 #define MLXK_DEVX_UMEM_H
 
-#include "common/device/device.h"
+#include "common/core/device.h"
 
 struct mlxk_devx_umem {
 	struct mlxk_device *dev;

@@ -5,8 +5,8 @@
 
 #include <rte_common.h>
 
-#include "common/devx/cq.h"
 #include "common/devx/object.h"
+#include "common/devx/queue.h"
 #include "common/log.h"
 #include "common/offload/device.h"
 #include "common/offload/umr.h"

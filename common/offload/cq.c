@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/devx/uar.h"
+#include "common/devx/queue.h"
 #include "common/log.h"
 #include "common/offload/device.h"
 

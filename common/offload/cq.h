@@ -5,7 +5,7 @@
 
 #include <mlxk/cq.h>
 
-#include "common/devx/cq.h"
+#include "common/devx/queue.h"
 
 #define MLXK_CQ_BUCKETS 64
 

@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "common/device/device.h"
+#include "common/core/device.h"
 
 /*
  * Fills dev->offload's capabilities, once. A driver calls it on its own device, which it may then

@@ -5,7 +5,7 @@
 
 #include <mlxk/direct_cq.h>
 
-#include "common/device/loader.h"
+#include "common/core/loader.h"
 #include "common/log.h"
 
 #define SUBJECT "mlxk_direct_cq_export"

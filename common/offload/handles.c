@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "common/device/find.h"
+#include "common/core/find.h"
 #include "common/log.h"
 #include "common/offload/device.h"
 

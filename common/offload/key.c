@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "common/devx/dek.h"
+#include "common/devx/crypto.h"
 #include "common/log.h"
 #include "common/offload/device.h"
 

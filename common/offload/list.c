@@ -6,7 +6,7 @@
 
 #include <rte_common.h>
 
-#include "common/device/loader.h"
+#include "common/core/loader.h"
 #include "common/log.h"
 #include "common/offload/engines.h"
 

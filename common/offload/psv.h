@@ -3,7 +3,7 @@
 #ifndef MLXK_OFFLOAD_PSV_H
 #define MLXK_OFFLOAD_PSV_H
 
-#include "common/devx/psv.h"
+#include "common/devx/crypto.h"
 
 struct mlxk_psv {
 	struct mlxk_devx_object object;

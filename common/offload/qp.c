@@ -3,7 +3,7 @@
 
 #include "common/offload/qp.h"
 
-#include "common/devx/uar.h"
+#include "common/devx/queue.h"
 #include "common/log.h"
 #include "common/offload/cq.h"
 #include "common/offload/device.h"

@@ -5,7 +5,7 @@
 
 #include <mlxk/region.h>
 
-#include "common/device/obstacle.h"
+#include "common/core/diagnosis.h"
 #include "common/offload/device.h"
 
 struct mlxk_region {

@@ -35,7 +35,7 @@ static __rte_always_inline bool step(struct walk *walk)
 	return true;
 }
 
-int mlxk_chain_list(struct mlxk_key_cache *keys, struct rte_mbuf *chain, uint32_t offset,
+int mlxk_chain_list(struct mlxk_mr_cache *keys, struct rte_mbuf *chain, uint32_t offset,
 		    uint32_t bytes, struct mlxk_data_seg *list, unsigned int room)
 {
 	struct walk walk = { .next = chain, .skip = offset, .left = bytes };
@@ -46,12 +46,12 @@ int mlxk_chain_list(struct mlxk_key_cache *keys, struct rte_mbuf *chain, uint32_
 
 		if (unlikely(count == room))
 			return -E2BIG;
-		err = mlxk_key_cache_get(keys, (uintptr_t)walk.data, walk.bytes,
-					 (struct rte_mbuf *)walk.mbuf);
+		err = mlxk_mr_cache_get(keys, (uintptr_t)walk.data, walk.bytes,
+					(struct rte_mbuf *)walk.mbuf);
 		if (unlikely(err))
 			return err;
 		mlxk_data_seg_set(&list[count++], (uintptr_t)walk.data, walk.bytes,
-				  keys->range.key);
+				  keys->range.lkey);
 	}
 	return walk.left ? -ERANGE : (int)count;
 }

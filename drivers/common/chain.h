@@ -3,15 +3,15 @@
 #ifndef MLXK_COMMON_CHAIN_H
 #define MLXK_COMMON_CHAIN_H
 
-#include "common/memory/dpdk.h"
 #include "common/prm/wqe.h"
+#include "drivers/bus/memory.h"
 
 /*
  * Lists the range as data segments or KLMs, leaving out empty mbufs. Returns how many it set, or
  * -ERANGE (the chain is too short), -E2BIG (more than `room`), or -EFAULT and the like (memory that
  * cannot be registered).
  */
-int mlxk_chain_list(struct mlxk_key_cache *keys, struct rte_mbuf *chain, uint32_t offset,
+int mlxk_chain_list(struct mlxk_mr_cache *keys, struct rte_mbuf *chain, uint32_t offset,
 		    uint32_t bytes, struct mlxk_data_seg *list, unsigned int room);
 
 /* Whether the chain's mbufs hold the range. It does not trust pkt_len. */

@@ -3,4 +3,4 @@
 # What the crypto, compress and DMA drivers share. Each links its own copy, and logs as itself.
 offload_common = static_library('offload_common', 'chain.c', 'ring.c', 'stage.c',
                                 dependencies: libmlxk_dep, gnu_symbol_visibility: 'hidden')
-offload_driver_dep = declare_dependency(link_with: offload_common, dependencies: libmlxk_pci_dep)
+offload_driver_dep = declare_dependency(link_with: offload_common, dependencies: libmlxk_bus_dep)

@@ -12,7 +12,7 @@
 
 #define RETRIES_PER_SECOND 10
 
-int mlxk_ring_create(struct mlxk_device *dev, struct mlxk_mem *mem,
+int mlxk_ring_create(struct mlxk_device *dev, struct mlxk_mr_table *mr_table,
 		     const struct mlxk_ring_attr *attr, struct mlxk_ring *ring)
 {
 	const struct mlxk_cq_attr cq = { .depth = attr->requests };
@@ -20,7 +20,7 @@ int mlxk_ring_create(struct mlxk_device *dev, struct mlxk_mem *mem,
 	uint32_t size = rte_align32pow2(attr->operations);
 	int err;
 
-	*ring = (struct mlxk_ring){ .mask = size - 1, .dev = dev, .keys.mem = mem };
+	*ring = (struct mlxk_ring){ .mask = size - 1, .dev = dev, .keys.mr_table = mr_table };
 	err = mlxk_cq_create(dev, &cq, &ring->cq);
 	if (!err) {
 		ring->cq->of_driver = true;

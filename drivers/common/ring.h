@@ -25,7 +25,7 @@
 #ifndef MLXK_COMMON_RING_H
 #define MLXK_COMMON_RING_H
 
-#include "common/memory/keys.h"
+#include "common/mr/cache.h"
 #include "common/offload/qp.h"
 
 enum mlxk_fate {
@@ -63,7 +63,7 @@ struct mlxk_ring {
 	uint32_t failures; /* Outcomes not yet taken that are not DONE. */
 	const struct mlxk_device *dev;
 	struct mlxk_qp *qp;
-	struct mlxk_key_cache keys; /* mlxk_key_cache_sync() it before posting. */
+	struct mlxk_mr_cache keys; /* mlxk_mr_cache_sync() it before posting. */
 	struct mlxk_outcome *outcomes;
 
 	struct mlxk_cq *cq;
@@ -81,7 +81,7 @@ struct mlxk_ring_attr {
 };
 
 /* After mlxk_offload_prepare(). A failure leaves the ring zeroed. */
-int mlxk_ring_create(struct mlxk_device *dev, struct mlxk_mem *mem,
+int mlxk_ring_create(struct mlxk_device *dev, struct mlxk_mr_table *mr_table,
 		     const struct mlxk_ring_attr *attr, struct mlxk_ring *ring);
 
 /* Drops the operations. After a failure the adapter may still be at work; call it again. */

@@ -9,7 +9,7 @@
 #include <rte_bitops.h>
 #include <rte_common.h>
 
-#include "common/device/device.h"
+#include "common/core/device.h"
 #include "common/log.h"
 
 int mlxk_stage_create(struct mlxk_device *dev, size_t bytes, struct mlxk_stage *stage)

@@ -22,14 +22,14 @@ report_of(const struct mlxk_compress_queue *queue, uint32_t index)
 	return (struct mlxk_mmo_opaque *)queue->reports.memory + (index & queue->ring.mask);
 }
 
-static bool point(struct mlxk_key_cache *keys, struct rte_mbuf *mbuf, uint32_t offset,
+static bool point(struct mlxk_mr_cache *keys, struct rte_mbuf *mbuf, uint32_t offset,
 		  uint32_t bytes, struct mlxk_data_seg *seg)
 {
 	uintptr_t address = rte_pktmbuf_mtod_offset(mbuf, uintptr_t, offset);
 
-	if (unlikely(mlxk_key_cache_get(keys, address, bytes, mbuf)))
+	if (unlikely(mlxk_mr_cache_get(keys, address, bytes, mbuf)))
 		return false;
-	mlxk_data_seg_set(seg, address, bytes, keys->range.key);
+	mlxk_data_seg_set(seg, address, bytes, keys->range.lkey);
 	return true;
 }
 
@@ -182,12 +182,12 @@ static __rte_always_inline bool point_usual(const struct mlxk_compress_queue *qu
 		return false;
 	input = rte_pktmbuf_mtod_offset(from, uintptr_t, op->src.offset);
 	output = rte_pktmbuf_mtod_offset(to, uintptr_t, op->dst.offset);
-	if (unlikely(!mlxk_mem_range_holds(&queue->ring.keys.range, input, length) ||
-		     !mlxk_mem_range_holds(&queue->output_keys.range, output, room) ||
+	if (unlikely(!mlxk_mr_range_holds(&queue->ring.keys.range, input, length) ||
+		     !mlxk_mr_range_holds(&queue->output_keys.range, output, room) ||
 		     (input < output + room && output < input + length)))
 		return false;
-	mlxk_data_seg_set(&wqe->gather, input, length, queue->ring.keys.range.key);
-	mlxk_data_seg_set(&wqe->scatter, output, room, queue->output_keys.range.key);
+	mlxk_data_seg_set(&wqe->gather, input, length, queue->ring.keys.range.lkey);
+	mlxk_data_seg_set(&wqe->scatter, output, room, queue->output_keys.range.lkey);
 	return true;
 }
 
@@ -222,8 +222,8 @@ static void post_backlog(struct mlxk_compress_queue *queue)
 	uint32_t index = ring->posted,
 		 end = index + RTE_MIN(ring->head - ring->posted, mlxk_qp_free_slots(qp));
 
-	mlxk_key_cache_sync(&ring->keys);
-	mlxk_key_cache_sync(&queue->output_keys);
+	mlxk_mr_cache_sync(&ring->keys);
+	mlxk_mr_cache_sync(&queue->output_keys);
 	for (; index != end; index++) {
 		int result = post(queue, qp, index);
 

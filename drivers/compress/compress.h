@@ -16,7 +16,7 @@
 
 struct mlxk_compress_device {
 	struct mlxk_device *dev;
-	struct mlxk_mem *mem;
+	struct mlxk_mr_table *mr_table;
 	uint32_t max_bytes[MLXK_ENGINES]; /* Of input. 0: the adapter lacks the engine. */
 	uint8_t log_block;
 	/* Where an engine's report has them, which differs between generations. */
@@ -47,7 +47,7 @@ struct mlxk_compress_slot {
 
 struct mlxk_compress_queue {
 	struct mlxk_ring ring; /* Its keys serve the sources. */
-	struct mlxk_key_cache output_keys;
+	struct mlxk_mr_cache output_keys;
 	struct rte_comp_op **ops;
 	struct mlxk_compress_slot *slots;
 	uint32_t unusual; /* Loans and pieces in the ring. */

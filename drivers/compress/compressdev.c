@@ -4,9 +4,9 @@
 #include <rte_malloc.h>
 #include <rte_memzone.h>
 
-#include "common/device/primary.h"
 #include "common/log.h"
-#include "common/pci/removal.h"
+#include "drivers/bus/mp.h"
+#include "drivers/bus/removal.h"
 #include "drivers/compress/compress.h"
 
 #define MAX_QUEUES 1024
@@ -53,9 +53,9 @@ static int open_queue(struct mlxk_compress_queue *queue, uint32_t size)
 {
 	const struct mlxk_ring_attr attr = { size, RTE_MIN(size, MAX_REQUESTS), .engines = true };
 	const struct mlxk_compress_device *device = queue->device;
-	int err = mlxk_ring_create(device->dev, device->mem, &attr, &queue->ring);
+	int err = mlxk_ring_create(device->dev, device->mr_table, &attr, &queue->ring);
 
-	queue->output_keys.mem = device->mem;
+	queue->output_keys.mr_table = device->mr_table;
 	queue->slots = (struct mlxk_compress_slot *)(queue + 1);
 	queue->ops = (struct rte_comp_op **)(queue->slots + size);
 	return err ? err :
@@ -177,24 +177,23 @@ static uint16_t dequeue_locked(void *opaque, struct rte_comp_op **moved, uint16_
 	return MLXK_LOCKED(&queue->lock, mlxk_compress_dequeue(queue, moved, count));
 }
 
-static int probe(struct mlxk_pci_function *function, const void *args)
+static int probe(struct mlxk_adapter *adapter, const void *args)
 {
-	struct rte_compressdev_pmd_init_params params = { .socket_id =
-								  function->pci->device.numa_node };
-	struct mlxk_compress_device device = { .dev = function->dev, .mem = function->mem };
+	struct rte_compressdev_pmd_init_params params = { .socket_id = adapter->device->numa_node };
+	struct mlxk_compress_device device = { .dev = adapter->dev, .mr_table = adapter->mr_table };
 	struct rte_compressdev *compressdev;
 	int err;
 
 	/* To fail would cost the process its Ethernet port too. */
 	if (mlxk_is_secondary()) {
-		MLXK_LOG(NOTICE, function->pci->name,
+		MLXK_LOG(NOTICE, adapter->device->name,
 			 "only the primary process has its compressdev");
 		return 0;
 	}
 	err = mlxk_compress_query(&device, ((const struct args *)args)->log_block);
 	if (err)
 		return err;
-	compressdev = rte_compressdev_pmd_create(device.dev->verbs_name, &function->pci->device,
+	compressdev = rte_compressdev_pmd_create(device.dev->verbs_name, adapter->device,
 						 sizeof(device), &params);
 	if (!compressdev)
 		return MLXK_FAIL(-ENOMEM, device.dev->name, "DPDK has no room for a compressdev");
@@ -203,7 +202,7 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 	compressdev->feature_flags = RTE_COMPDEV_FF_HW_ACCELERATED;
 	compressdev->enqueue_burst = mlxk_compress_enqueue;
 	compressdev->dequeue_burst = mlxk_compress_dequeue;
-	mlxk_pci_removal_tell_eal(function);
+	mlxk_removal_tell_eal(adapter);
 	if (((const struct args *)args)->locks_queues) {
 		compressdev->enqueue_burst = enqueue_locked;
 		compressdev->dequeue_burst = dequeue_locked;
@@ -225,14 +224,14 @@ static int destroy(struct rte_compressdev *compressdev)
 	return err;
 }
 
-static int remove_device(struct mlxk_pci_function *function)
+static int remove_device(struct mlxk_adapter *adapter)
 {
 	int err = 0;
 
 	if (!mlxk_is_secondary())
-		err = destroy(rte_compressdev_pmd_get_named_dev(function->dev->verbs_name));
+		err = destroy(rte_compressdev_pmd_get_named_dev(adapter->dev->verbs_name));
 	if (!err)
-		mlxk_pci_class_closed(function, MLXK_CLASS_COMPRESS);
+		mlxk_class_closed(adapter, MLXK_CLASS_COMPRESS);
 	return err;
 }
 
@@ -246,5 +245,5 @@ RTE_INIT(register_compress)
 		.remove = remove_device,
 	};
 
-	mlxk_pci_class_register(&class);
+	mlxk_class_register(&class);
 }

@@ -3,8 +3,8 @@
 #ifndef MLXK_CRYPTO_ARGS_H
 #define MLXK_CRYPTO_ARGS_H
 
-#include "common/devx/dek.h"
-#include "common/pci/args.h"
+#include "common/devx/crypto.h"
+#include "drivers/bus/devargs.h"
 
 enum mlxk_crypto_algo {
 	MLXK_CRYPTO_XTS,

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The crypto class: probes a cryptodev, and answers its control calls. */
 
-#include "common/device/primary.h"
 #include "common/log.h"
-#include "common/pci/removal.h"
+#include "drivers/bus/mp.h"
+#include "drivers/bus/removal.h"
 #include "drivers/crypto/queue.h"
 
 /* The stock driver's name, by which programs and DPDK's tests look for these adapters. */
@@ -158,11 +158,11 @@ static void announce_removal(void *cryptodev)
 	rte_cryptodev_pmd_callback_process(cryptodev, RTE_CRYPTODEV_EVENT_ERROR);
 }
 
-static int probe(struct mlxk_pci_function *function, const void *args)
+static int probe(struct mlxk_adapter *adapter, const void *args)
 {
 	struct rte_cryptodev_pmd_init_params params = {
 		.private_data_size = sizeof(struct mlxk_crypto_device),
-		.socket_id = function->pci->device.numa_node,
+		.socket_id = adapter->device->numa_node,
 		.max_nb_queue_pairs = MAX_QUEUES,
 	};
 	struct mlxk_crypto_device *device;
@@ -171,17 +171,17 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 
 	/* To fail would cost the process its Ethernet port too. */
 	if (mlxk_is_secondary()) {
-		MLXK_LOG(NOTICE, function->pci->name, "only the primary process has its cryptodev");
+		MLXK_LOG(NOTICE, adapter->device->name,
+			 "only the primary process has its cryptodev");
 		return 0;
 	}
-	cryptodev = rte_cryptodev_pmd_create(function->dev->verbs_name, &function->pci->device,
-					     &params);
+	cryptodev = rte_cryptodev_pmd_create(adapter->dev->verbs_name, adapter->device, &params);
 	if (!cryptodev)
-		return MLXK_FAIL(-ENOMEM, function->dev->name, "DPDK has no room for a cryptodev");
+		return MLXK_FAIL(-ENOMEM, adapter->dev->name, "DPDK has no room for a cryptodev");
 	cryptodev->dev_ops = NULL; /* DPDK leaves those of the slot's last device. */
 	device = device_of(cryptodev);
-	device->dev = function->dev;
-	device->mem = function->mem;
+	device->dev = adapter->dev;
+	device->mr_table = adapter->mr_table;
 	err = open_device(device, args);
 	if (err) {
 		rte_cryptodev_pmd_destroy(cryptodev);
@@ -197,11 +197,11 @@ static int probe(struct mlxk_pci_function *function, const void *args)
 		cryptodev->dequeue_burst = mlxk_crypto_dequeue_locked;
 	}
 	rte_cryptodev_pmd_probing_finish(cryptodev);
-	mlxk_pci_removal_listen(function, MLXK_CLASS_CRYPTO, announce_removal, cryptodev);
+	mlxk_removal_listen(adapter, announce_removal, cryptodev);
 	return 0;
 }
 
-static int destroy(struct mlxk_pci_function *function, struct rte_cryptodev *cryptodev)
+static int destroy(struct mlxk_adapter *adapter, struct rte_cryptodev *cryptodev)
 {
 	int err;
 
@@ -212,7 +212,7 @@ static int destroy(struct mlxk_pci_function *function, struct rte_cryptodev *cry
 		err = mlxk_devx_destroy(&device_of(cryptodev)->login);
 	if (err)
 		return err;
-	mlxk_pci_removal_ignore(function, MLXK_CLASS_CRYPTO);
+	mlxk_removal_ignore(adapter, cryptodev);
 	/* DPDK allocates this array, and never frees it. */
 	rte_free(cryptodev->data->queue_pairs);
 	cryptodev->data->queue_pairs = NULL;
@@ -222,14 +222,14 @@ static int destroy(struct mlxk_pci_function *function, struct rte_cryptodev *cry
 	return rte_cryptodev_pmd_destroy(cryptodev);
 }
 
-static int remove_device(struct mlxk_pci_function *function)
+static int remove_device(struct mlxk_adapter *adapter)
 {
 	int err = 0;
 
 	if (!mlxk_is_secondary())
-		err = destroy(function, rte_cryptodev_pmd_get_named_dev(function->dev->verbs_name));
+		err = destroy(adapter, rte_cryptodev_pmd_get_named_dev(adapter->dev->verbs_name));
 	if (!err)
-		mlxk_pci_class_closed(function, MLXK_CLASS_CRYPTO);
+		mlxk_class_closed(adapter, MLXK_CLASS_CRYPTO);
 	return err;
 }
 
@@ -243,5 +243,5 @@ RTE_INIT(register_crypto)
 		.remove = remove_device,
 	};
 
-	mlxk_pci_class_register(&class);
+	mlxk_class_register(&class);
 }

@@ -10,7 +10,7 @@
 
 #include <cryptodev_pmd.h>
 
-#include "common/pci/classes.h"
+#include "drivers/bus/adapter.h"
 #include "drivers/crypto/args.h"
 
 struct mlxk_crypto_queue;
@@ -18,7 +18,7 @@ struct mlxk_crypto_queue;
 struct mlxk_crypto_device {
 	const struct mlxk_crypto_algorithm *algorithm;
 	struct mlxk_device *dev;
-	struct mlxk_mem *mem;
+	struct mlxk_mr_table *mr_table;
 	struct mlxk_devx_object login;
 	uint64_t features;
 	struct rte_cryptodev_capabilities capabilities[2]; /* The second ends the list. */

@@ -104,7 +104,7 @@ static int queue_open(struct mlxk_crypto_queue *queue, uint32_t operations)
 	if (!gcm->loans)
 		return MLXK_FAIL(-ENOMEM, device->dev->name, "no memory for a crypto queue");
 	err = mlxk_stage_create(device->dev, STAGE_BYTES, &gcm->stage);
-	return err ? err : mlxk_ring_create(device->dev, device->mem, &attr, &queue->ring);
+	return err ? err : mlxk_ring_create(device->dev, device->mr_table, &attr, &queue->ring);
 }
 
 static int queue_close(struct mlxk_crypto_queue *queue)

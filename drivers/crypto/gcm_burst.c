@@ -114,7 +114,7 @@ static enum rte_crypto_op_status finish_empty(const struct rte_crypto_sym_op *sy
 }
 
 /* True if the engine can read the operation where it lies. */
-static bool point_at_input(struct mlxk_key_cache *keys, const struct rte_crypto_sym_op *sym,
+static bool point_at_input(struct mlxk_mr_cache *keys, const struct rte_crypto_sym_op *sym,
 			   uint32_t tag_bytes, struct job *job)
 {
 	const uint8_t *text;
@@ -125,11 +125,11 @@ static bool point_at_input(struct mlxk_key_cache *keys, const struct rte_crypto_
 	text = rte_pktmbuf_mtod_offset(sym->m_src, const uint8_t *, sym->aead.data.offset);
 	if ((job->aad_bytes && sym->aead.aad.data + job->aad_bytes != text) ||
 	    (tag_bytes && sym->aead.digest.data != text + job->text_bytes) ||
-	    mlxk_key_cache_get(keys, (uintptr_t)text - job->aad_bytes,
-			       job->aad_bytes + job->text_bytes + tag_bytes, sym->m_src))
+	    mlxk_mr_cache_get(keys, (uintptr_t)text - job->aad_bytes,
+			      job->aad_bytes + job->text_bytes + tag_bytes, sym->m_src))
 		return false;
 	job->input = text - job->aad_bytes;
-	job->input_key = keys->range.key;
+	job->input_key = keys->range.lkey;
 	return true;
 }
 
@@ -203,7 +203,7 @@ static void post_backlog(struct mlxk_gcm_queue *gcm)
 {
 	struct mlxk_ring *ring = &gcm->queue.ring;
 
-	mlxk_key_cache_sync(&ring->keys);
+	mlxk_mr_cache_sync(&ring->keys);
 	while (mlxk_ring_has_backlog(ring) && mlxk_qp_free_slots(ring->qp) >= MLXK_GCM_EMPTY_WQES) {
 		uint32_t at = ring->posted & ring->mask;
 		enum rte_crypto_op_status status =

@@ -118,9 +118,9 @@ static int queue_open(struct mlxk_crypto_queue *queue, uint32_t operations)
 	const struct mlxk_ring_attr attr = { .operations = operations,
 					     .requests = MLXK_XTS_WQES * keys,
 					     .max_sges = device->max_segments };
-	int err = mlxk_ring_create(device->dev, device->mem, &attr, &queue->ring);
+	int err = mlxk_ring_create(device->dev, device->mr_table, &attr, &queue->ring);
 
-	xts->target_keys.mem = device->mem;
+	xts->target_keys.mr_table = device->mr_table;
 	xts->max_bytes = device->max_bytes;
 	xts->reverses_tweak = device->dev->offload.tweak_mode == MLXK_TWEAK_BIG_ENDIAN;
 	xts->write_flags =

@@ -14,7 +14,7 @@
 
 struct mlxk_xts_queue {
 	struct mlxk_crypto_queue queue;
-	struct mlxk_key_cache target_keys; /* Out of place, where it is often another pool. */
+	struct mlxk_mr_cache target_keys; /* Out of place, where it is often another pool. */
 	uint32_t max_bytes;
 	rte_be32_t write_flags; /* The WRITE waits for the UMR. */
 	bool reverses_tweak;

@@ -160,7 +160,7 @@ static __rte_always_inline bool reshape(const struct mlxk_xts_queue *xts,
 	shape->bytes = bytes;
 	shape->iv_offset = session->iv_offset;
 	shape->length = (words){ 0, 0, 0, count };
-	shape->source = (words){ count, xts->queue.ring.keys.range.key };
+	shape->source = (words){ count, xts->queue.ring.keys.range.lkey };
 	shape->format = (words){ session->xts.bsf.format, count, selector_of(session, bytes) };
 	memcpy(&shape->dek, RTE_PTR_ADD(&session->xts.bsf, offsetof(struct mlxk_crypto_bsf, dek)),
 	       sizeof(shape->dek));
@@ -169,12 +169,12 @@ static __rte_always_inline bool reshape(const struct mlxk_xts_queue *xts,
 
 /* False unless the bytes are one piece, within the range. */
 static __rte_always_inline bool locate(const struct rte_mbuf *mbuf, uint32_t offset, uint32_t bytes,
-				       const struct mlxk_mem_range *range, uintptr_t *address)
+				       const struct mlxk_mr_range *range, uintptr_t *address)
 {
 	if (unlikely(!mbuf || !mlxk_chain_is_flat(mbuf, offset, bytes)))
 		return false;
 	*address = rte_pktmbuf_mtod_offset(mbuf, uintptr_t, offset);
-	return likely(mlxk_mem_range_holds(range, *address, bytes));
+	return likely(mlxk_mr_range_holds(range, *address, bytes));
 }
 
 static __rte_always_inline bool set_buffers(const struct mlxk_xts_queue *xts,
@@ -196,7 +196,7 @@ static __rte_always_inline bool set_buffers(const struct mlxk_xts_queue *xts,
 				     &address) ||
 			     mlxk_overlaps_in_part(address, source, shape->bytes)))
 			return false;
-		pair->target.lkey = xts->target_keys.range.key;
+		pair->target.lkey = xts->target_keys.range.lkey;
 	}
 	pair->target.addr = rte_cpu_to_be_64(address);
 	return true;
@@ -291,8 +291,8 @@ static void post_backlog(struct mlxk_xts_queue *xts)
 	struct mlxk_ring *ring = &xts->queue.ring;
 	uint32_t most;
 
-	mlxk_key_cache_sync(&ring->keys);
-	mlxk_key_cache_sync(&xts->target_keys);
+	mlxk_mr_cache_sync(&ring->keys);
+	mlxk_mr_cache_sync(&xts->target_keys);
 	while ((most = RTE_MIN(ring->head - ring->posted,
 			       mlxk_qp_free_slots(ring->qp) / MLXK_XTS_WQES))) {
 		uint32_t count = xts->reverses_tweak ? post_run(xts, most, true) :

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Takes copies, posts them as RDMA writes, and reports how they ended. */
 
-#include "common/memory/dpdk.h"
 #include "common/offload/overlap.h"
+#include "drivers/bus/memory.h"
 #include "drivers/dma/dma.h"
 
 /* The longest RDMA message. */
@@ -14,10 +14,10 @@ static __rte_always_inline uint8_t fence_of(const struct mlxk_dma_job *job)
 }
 
 /* Whether the range has a key, which is then in `keys`. Addresses are virtual. */
-static __rte_always_inline bool is_registered(struct mlxk_key_cache *keys, uint64_t address,
+static __rte_always_inline bool is_registered(struct mlxk_mr_cache *keys, uint64_t address,
 					      uint32_t bytes)
 {
-	return address + bytes >= address && mlxk_key_cache_get(keys, address, bytes, NULL) == 0;
+	return address + bytes >= address && mlxk_mr_cache_get(keys, address, bytes, NULL) == 0;
 }
 
 static __rte_always_inline enum rte_dma_status_code post_copy(struct mlxk_dma_channel *channel,
@@ -34,9 +34,9 @@ static __rte_always_inline enum rte_dma_status_code post_copy(struct mlxk_dma_ch
 	if (unlikely(mlxk_overlaps_in_part(job->destination, job->source, job->length)))
 		return RTE_DMA_STATUS_INVALID_ADDR;
 	mlxk_data_seg_set(mlxk_transfer_list(ring->qp), job->source, job->length,
-			  ring->keys.range.key);
+			  ring->keys.range.lkey);
 	mlxk_transfer_post(ring->qp, MLXK_OPCODE_WRITE, 1, job->destination,
-			   channel->destination_keys.range.key,
+			   channel->destination_keys.range.lkey,
 			   fence_of(job) | MLXK_CTRL_CQE_ON_ERROR, ring->posted);
 	return RTE_DMA_STATUS_SUCCESSFUL;
 }
@@ -48,7 +48,7 @@ struct resolved {
 	struct mlxk_sge pieces[MLXK_DMA_MAX_PIECES]; /* Their keys are big-endian. */
 };
 
-static bool resolve(struct mlxk_key_cache *keys, const struct rte_dma_sge *pieces,
+static bool resolve(struct mlxk_mr_cache *keys, const struct rte_dma_sge *pieces,
 		    unsigned int count, struct resolved *list)
 {
 	list->count = 0;
@@ -60,7 +60,7 @@ static bool resolve(struct mlxk_key_cache *keys, const struct rte_dma_sge *piece
 			return false;
 		list->bytes += pieces->length;
 		list->pieces[list->count++] =
-			(struct mlxk_sge){ pieces->addr, pieces->length, keys->range.key };
+			(struct mlxk_sge){ pieces->addr, pieces->length, keys->range.lkey };
 	}
 	return true;
 }
@@ -119,8 +119,8 @@ static void post_backlog(struct mlxk_dma_channel *channel)
 {
 	struct mlxk_ring *ring = &channel->ring;
 
-	mlxk_key_cache_sync(&ring->keys);
-	mlxk_key_cache_sync(&channel->destination_keys);
+	mlxk_mr_cache_sync(&ring->keys);
+	mlxk_mr_cache_sync(&channel->destination_keys);
 	for (; mlxk_ring_has_backlog(ring) && mlxk_qp_free_slots(ring->qp); ring->posted++) {
 		const struct mlxk_dma_job *job = &channel->jobs[ring->posted & ring->mask];
 		const struct mlxk_dma_lists *lists = &channel->lists[ring->posted & ring->mask];
@@ -159,7 +159,7 @@ static uint16_t capacity(const void *opaque, uint16_t vchan __rte_unused)
 {
 	const struct mlxk_dma_channel *channel = opaque;
 
-	if (unlikely(mlxk_dev_is_removed(channel->function->dev)))
+	if (unlikely(mlxk_dev_is_removed(channel->adapter->dev)))
 		return 0;
 	return channel->ring.mask + 1 - (channel->enqueued - channel->ring.tail);
 }

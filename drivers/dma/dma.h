@@ -9,7 +9,7 @@
 
 #include <rte_dmadev_pmd.h>
 
-#include "common/pci/classes.h"
+#include "drivers/bus/adapter.h"
 #include "drivers/common/ring.h"
 
 #define MLXK_DMA_MAX_PIECES 16
@@ -31,13 +31,13 @@ struct mlxk_dma_job {
 
 struct mlxk_dma_channel {
 	struct mlxk_ring ring; /* It holds what is submitted. Its keys serve the sources. */
-	struct mlxk_key_cache destination_keys;
+	struct mlxk_mr_cache destination_keys;
 	struct mlxk_dma_job *jobs;
 	struct mlxk_dma_lists *lists;
 	uint32_t enqueued; /* At or after ring.head. */
 	uint32_t started_at; /* Programs count jobs from 0 at each start. */
 	struct rte_dma_stats stats;
-	struct mlxk_pci_function *function;
+	struct mlxk_adapter *adapter;
 };
 
 /* Collects completions, and posts what has been waiting for room. */

@@ -4,10 +4,10 @@
 #include <rte_cycles.h>
 #include <rte_malloc.h>
 
-#include "common/device/primary.h"
 #include "common/log.h"
 #include "common/offload/engines.h"
-#include "common/pci/removal.h"
+#include "drivers/bus/mp.h"
+#include "drivers/bus/removal.h"
 #include "drivers/dma/dma.h"
 
 #define MIN_JOBS 32
@@ -50,7 +50,7 @@ static int release_channel(struct mlxk_dma_channel *channel)
 	if (err)
 		return err;
 	rte_free(channel->lists);
-	*channel = (struct mlxk_dma_channel){ .function = channel->function };
+	*channel = (struct mlxk_dma_channel){ .adapter = channel->adapter };
 	return 0;
 }
 
@@ -58,7 +58,7 @@ static int setup_channel(struct rte_dma_dev *dma, uint16_t vchan __rte_unused,
 			 const struct rte_dma_vchan_conf *conf, uint32_t conf_size __rte_unused)
 {
 	struct mlxk_dma_channel *channel = channel_of(dma);
-	const struct mlxk_pci_function *function = channel->function;
+	const struct mlxk_adapter *adapter = channel->adapter;
 	uint32_t size = rte_align32pow2(conf->nb_desc);
 	const struct mlxk_ring_attr attr = { size, RTE_MIN(size, MAX_REQUESTS), MLXK_DMA_MAX_PIECES,
 					     false };
@@ -70,10 +70,10 @@ static int setup_channel(struct rte_dma_dev *dma, uint16_t vchan __rte_unused,
 		rte_calloc_socket("mlxk", size, sizeof(*channel->lists) + sizeof(*channel->jobs), 0,
 				  dma->data->numa_node);
 	if (!channel->lists)
-		return MLXK_FAIL(-ENOMEM, function->dev->name, "no memory for %u copies", size);
+		return MLXK_FAIL(-ENOMEM, adapter->dev->name, "no memory for %u copies", size);
 	channel->jobs = (struct mlxk_dma_job *)(channel->lists + size);
-	channel->destination_keys.mem = function->mem;
-	err = mlxk_ring_create(function->dev, function->mem, &attr, &channel->ring);
+	channel->destination_keys.mr_table = adapter->mr_table;
+	err = mlxk_ring_create(adapter->dev, adapter->mr_table, &attr, &channel->ring);
 	if (err)
 		release_channel(channel);
 	return err;
@@ -119,7 +119,7 @@ static int stop(struct rte_dma_dev *dma)
 			return release_channel(channel);
 		}
 		/* This may be the thread that would hear of a removal. */
-		if (!mlxk_pci_removal_check(channel->function))
+		if (!mlxk_removal_check(channel->adapter))
 			rte_delay_us_sleep(STOP_PAUSE_US);
 	}
 	while (mlxk_ring_finished(ring))
@@ -134,7 +134,7 @@ static int close_device(struct rte_dma_dev *dma)
 	int err = release_channel(channel);
 
 	if (!err)
-		mlxk_pci_class_closed(channel->function, MLXK_CLASS_DMA);
+		mlxk_class_closed(channel->adapter, MLXK_CLASS_DMA);
 	return err;
 }
 
@@ -163,45 +163,45 @@ static const struct rte_dma_dev_ops ops = {
 	.stats_reset = reset_stats,
 };
 
-static int probe(struct mlxk_pci_function *function, const void *args __rte_unused)
+static int probe(struct mlxk_adapter *adapter, const void *args __rte_unused)
 {
 	struct rte_dma_dev *dma;
 	int err;
 
 	/* To fail would cost the process its Ethernet port too. */
 	if (mlxk_is_secondary()) {
-		MLXK_LOG(NOTICE, function->pci->name, "only the primary process has its dmadev");
+		MLXK_LOG(NOTICE, adapter->device->name, "only the primary process has its dmadev");
 		return 0;
 	}
 	if (rte_eal_iova_mode() != RTE_IOVA_VA)
-		return MLXK_FAIL(-ENOTSUP, function->dev->name,
+		return MLXK_FAIL(-ENOTSUP, adapter->dev->name,
 				 "the adapter copies by virtual address; give EAL --iova-mode=va");
-	err = mlxk_offload_find_copy(function->dev);
+	err = mlxk_offload_find_copy(adapter->dev);
 	if (err)
 		return err;
-	dma = rte_dma_pmd_allocate(function->dev->name, function->pci->device.numa_node,
+	dma = rte_dma_pmd_allocate(adapter->dev->name, adapter->device->numa_node,
 				   sizeof(struct mlxk_dma_channel));
 	if (!dma)
-		return MLXK_FAIL(-ENOMEM, function->dev->name, "DPDK has no room for a dmadev");
-	channel_of(dma)->function = function;
-	dma->device = &function->pci->device;
+		return MLXK_FAIL(-ENOMEM, adapter->dev->name, "DPDK has no room for a dmadev");
+	channel_of(dma)->adapter = adapter;
+	dma->device = adapter->device;
 	dma->dev_ops = &ops;
 	dma->fp_obj->dev_private = channel_of(dma);
 	mlxk_dma_set_calls(dma->fp_obj);
 	dma->state = RTE_DMA_DEV_READY;
-	mlxk_pci_removal_tell_eal(function);
+	mlxk_removal_tell_eal(adapter);
 	return 0;
 }
 
-static int remove_device(struct mlxk_pci_function *function)
+static int remove_device(struct mlxk_adapter *adapter)
 {
 	int16_t id;
 
 	if (mlxk_is_secondary()) {
-		mlxk_pci_class_closed(function, MLXK_CLASS_DMA);
+		mlxk_class_closed(adapter, MLXK_CLASS_DMA);
 		return 0;
 	}
-	id = (int16_t)rte_dma_get_dev_id_by_name(function->dev->name);
+	id = (int16_t)rte_dma_get_dev_id_by_name(adapter->dev->name);
 	rte_dma_stop(id);
 	return rte_dma_close(id);
 }
@@ -213,5 +213,5 @@ RTE_INIT(register_dma)
 		.id = MLXK_CLASS_DMA, .args = none, .probe = probe, .remove = remove_device
 	};
 
-	mlxk_pci_class_register(&class);
+	mlxk_class_register(&class);
 }

@@ -3,7 +3,7 @@
 #ifndef MLXK_NET_ARGS_H
 #define MLXK_NET_ARGS_H
 
-#include "common/pci/args.h"
+#include "drivers/bus/devargs.h"
 
 struct mlxk_net_args {
 	uint64_t rx_compression;

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the port offers, and the settings that belong to it as a whole. */
 
-#include "drivers/net/link.h"
+#include "drivers/net/flow/steering.h"
+#include "drivers/net/kernel/link.h"
 #include "drivers/net/port.h"
-#include "drivers/net/rx/queue.h"
-#include "drivers/net/steering/steering.h"
-#include "drivers/net/tx/queue.h"
+#include "drivers/net/rx/rxq.h"
+#include "drivers/net/tx/txq.h"
 
 int mlxk_port_info(struct rte_eth_dev *eth, struct rte_eth_dev_info *info)
 {

@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The Ethernet class: creates a port at probe, and takes it apart at close. */
+/* The Ethernet class: creates an adapter's ports at probe, and takes each apart at its close. */
 
-#include <ethdev_pci.h>
+#include <rte_interrupts.h>
+#include <rte_malloc.h>
 
-#include "common/device/obstacle.h"
-#include "common/device/primary.h"
-#include "common/devx/rq.h"
-#include "common/devx/tis.h"
+#include "common/core/diagnosis.h"
+#include "common/devx/queue.h"
+#include "drivers/bus/mp.h"
 #include "drivers/net/events.h"
-#include "drivers/net/link.h"
-#include "drivers/net/mp.h"
-#include "drivers/net/netlink.h"
-#include "drivers/net/rx/queue.h"
-#include "drivers/net/steering/steering.h"
-#include "drivers/net/tx/queue.h"
+#include "drivers/net/flow/steering.h"
+#include "drivers/net/kernel/link.h"
+#include "drivers/net/kernel/netlink.h"
+#include "drivers/net/mp/mp.h"
+#include "drivers/net/rx/rxq.h"
+#include "drivers/net/tx/txq.h"
 
 /* For a kernel too old to tell: what Linux's mlx5 driver allows on most adapters. */
 #define USUAL_MAX_MTU 9978
@@ -23,15 +23,19 @@ MLXK_LOG_DEFINE("pmd.net.mlxk")
 void *mlxk_send_registers[RTE_MAX_ETHPORTS];
 
 /* Passes over what does not exist, so it also undoes a probe that failed. */
-static void release_adapter(struct mlxk_port *port)
+static void release_port(struct rte_eth_dev *eth)
 {
+	struct mlxk_port *port = mlxk_port_of(eth);
+
+	rte_intr_instance_free(eth->intr_handle);
+	eth->intr_handle = NULL;
 	mlxk_steering_destroy(port);
 	mlxk_netdev_withdraw(&port->netdev);
 	mlxk_link_restore(port);
 	mlxk_devx_destroy(&port->counter_set);
-	mlxk_devx_destroy(&port->tis);
+	for (unsigned int i = 0; i < port->physical_ports; i++)
+		mlxk_devx_destroy(&port->tis[i]);
 	mlxk_devx_destroy(&port->domain);
-	mlxk_devx_uar_free(&port->uar);
 }
 
 /* ethdev raises RTE_ETH_EVENT_DESTROY after the close, and takes the port for valid until then. */
@@ -70,8 +74,14 @@ static int close_port(struct rte_eth_dev *eth)
 		mlxk_rxq_release(eth, i);
 	for (uint16_t i = 0; i < eth->data->nb_tx_queues; i++)
 		mlxk_txq_release(eth, i);
-	release_adapter(port);
-	mlxk_pci_class_closed(port->function, MLXK_CLASS_ETH);
+	release_port(eth);
+	mlxk_bus_lock();
+	LIST_REMOVE(port, link);
+	if (LIST_EMPTY(&port->adapter->ports)) {
+		mlxk_devx_uar_free(&port->adapter->uar);
+		mlxk_class_closed(port->adapter, MLXK_CLASS_ETH);
+	}
+	mlxk_bus_unlock();
 	return err;
 }
 
@@ -97,9 +107,8 @@ static int attach_netdev(struct mlxk_port *port)
 
 	port->netdev.subject = data->name;
 	if (port->args.vf_netlink)
-		port->netdev.filter = mlxk_pci_is_virtual(port->function->pci) ?
-					      MLXK_NETDEV_VIRTUAL :
-					      MLXK_NETDEV_PHYSICAL;
+		port->netdev.filter =
+			port->adapter->is_virtual ? MLXK_NETDEV_VIRTUAL : MLXK_NETDEV_PHYSICAL;
 	data->mac_addrs = rte_calloc("mlxk", MLXK_MAX_MAC_ADDRS, sizeof(*data->mac_addrs), 0);
 	if (!data->mac_addrs)
 		return MLXK_PORT_FAIL(-ENOMEM, port, "out of memory");
@@ -122,15 +131,13 @@ static int attach_netdev(struct mlxk_port *port)
 	return 0;
 }
 
-static int claim_adapter(struct mlxk_port *port)
+static int create_objects(struct mlxk_port *port)
 {
-	int err = mlxk_devx_uar_alloc(port->dev, &port->uar);
+	int err = mlxk_devx_domain_create(port->dev, &port->domain);
 
-	if (!err)
-		err = mlxk_devx_domain_create(port->dev, &port->domain);
-	if (!err)
+	for (unsigned int i = 0; !err && i < port->physical_ports; i++)
 		err = mlxk_port_suggest_net_raw(port,
-						mlxk_devx_tis_create(&port->domain, &port->tis));
+						mlxk_devx_tis_create(&port->domain, &port->tis[i]));
 	if (!err)
 		err = mlxk_steering_create(port);
 	if (!err && mlxk_devx_counter_set_create(port->dev, &port->counter_set))
@@ -144,83 +151,98 @@ static int open_port(struct rte_eth_dev *eth)
 	struct mlxk_port *port = mlxk_port_of(eth);
 	int err = attach_netdev(port);
 
-	eth->data->dev_flags |= RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS;
 	if (!err)
-		err = claim_adapter(port);
+		err = create_objects(port);
 	if (!err)
 		err = mlxk_events_start(eth);
 	if (err)
 		return err;
-	mlxk_send_registers[eth->data->port_id] = port->uar.page.send_register;
+	mlxk_send_registers[eth->data->port_id] = port->uar.send_register;
 	eth->dev_ops = &ops;
 	mlxk_rx_install(eth);
 	mlxk_tx_install(eth);
 	return mlxk_mp_offer(port);
 }
 
-static int probe(struct mlxk_pci_function *function, const void *args)
+static int create_port(struct mlxk_adapter *adapter, const struct mlxk_net_args *args,
+		       const char *name, unsigned int interface)
 {
-	const char *name = function->pci->name;
-	struct rte_eth_dev *eth;
-	struct mlxk_port *port;
-	unsigned int interface;
-	int err = mlxk_netdev_prepare();
+	struct mlxk_port *port =
+		rte_malloc_socket("mlxk", sizeof(*port), 0, adapter->device->numa_node) ?:
+			rte_malloc("mlxk", sizeof(*port), 0);
+	struct rte_eth_dev *eth = port ? rte_eth_dev_allocate(name) : NULL;
+	int err;
 
-	if (err)
-		return MLXK_FAIL(err, name, "cannot open a socket (%s)", strerror(-err));
-	if (mlxk_is_secondary())
-		return mlxk_secondary_probe(function);
-	err = mlxk_dev_check_ethernet(function->dev, &interface);
-	if (!err && ((const struct mlxk_net_args *)args)->vf_netlink)
-		err = mlxk_dev_check_hypervisor(function->dev);
-	if (err)
-		return err;
-	eth = rte_eth_dev_pci_allocate(function->pci, sizeof(*port));
-	if (!eth)
+	if (!eth) {
+		rte_free(port);
 		return MLXK_FAIL(-ENOMEM, name, "cannot create a port");
-	port = mlxk_port_of(eth);
+	}
 	*port = (struct mlxk_port){
 		.data = eth->data,
-		.caps = function->dev->caps,
-		.args = *(const struct mlxk_net_args *)args,
-		.mem = function->mem,
-		.address = function->pci->addr,
+		.caps = adapter->dev->caps,
+		.args = *args,
+		.mr_table = adapter->mr_table,
+		.adapter_name = adapter->name,
+		.uar = adapter->uar.page,
 		.netdev.index = interface,
 		.min_mtu = RTE_ETHER_MIN_MTU,
 		.max_mtu = USUAL_MAX_MTU,
-		.function = function,
-		.dev = function->dev,
+		.physical_ports = 1,
+		.adapter = adapter,
+		.dev = adapter->dev,
 	};
 	memcpy(port->firmware, port->dev->attr.firmware, sizeof(port->firmware));
 	/* The host's switch may decapsulate a VF's frames, and this firmware then loses their CRC.
 	 */
-	if (port->caps.eth.decap_loses_fcs && port->args.decap &&
-	    mlxk_pci_is_virtual(function->pci))
+	if (port->caps.eth.decap_loses_fcs && args->decap && adapter->is_virtual)
 		port->caps.eth.keep_fcs = false;
-	if (port->args.mprq && !port->caps.striding_rq)
+	if (args->mprq && !port->caps.striding_rq)
 		MLXK_PORT_LOG(NOTICE, port, "mprq_en=1 is ignored: the adapter has no such queues");
-	err = open_port(eth);
+	eth->device = adapter->device;
+	eth->data->dev_private = port;
+	eth->data->numa_node = adapter->device->numa_node;
+	eth->data->dev_flags =
+		RTE_ETH_DEV_INTR_LSC | RTE_ETH_DEV_INTR_RMV | RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS;
+	eth->intr_handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
+	err = eth->intr_handle ? open_port(eth) : -ENOMEM;
 	if (err) {
 		mlxk_events_stop(eth);
-		release_adapter(port);
+		release_port(eth);
 		rte_eth_dev_release_port(eth);
 		return err;
 	}
+	LIST_INSERT_HEAD(&adapter->ports, port, link);
 	rte_eth_dev_probing_finish(eth);
 	return 0;
 }
 
-static int remove_port(struct mlxk_pci_function *function)
+static int probe(struct mlxk_adapter *adapter, const void *given)
 {
-	struct rte_eth_dev *eth;
-	uint16_t port_id;
+	const struct mlxk_net_args *args = given;
+	unsigned int interface;
+	int err = mlxk_netdev_prepare();
 
+	if (err)
+		return MLXK_FAIL(err, adapter->device->name, "cannot open a socket (%s)",
+				 strerror(-err));
 	if (mlxk_is_secondary())
-		return mlxk_secondary_remove(function);
-	port_id = rte_eth_find_next_of(0, &function->pci->device);
-	if (port_id == RTE_MAX_ETHPORTS)
-		return -ENODEV;
-	eth = &rte_eth_devices[port_id];
+		return mlxk_secondary_probe(adapter);
+	err = mlxk_dev_check_ethernet(adapter->dev, &interface);
+	if (!err && args->vf_netlink)
+		err = mlxk_dev_check_hypervisor(adapter->dev);
+	if (!err)
+		err = mlxk_devx_uar_alloc(adapter->dev, &adapter->uar);
+	if (!err)
+		err = create_port(adapter, args, adapter->device->name, interface);
+	if (err)
+		mlxk_devx_uar_free(&adapter->uar);
+	return err;
+}
+
+static int remove_port(uint16_t port_id)
+{
+	struct rte_eth_dev *eth = &rte_eth_devices[port_id];
+
 	/* ethdev closes only a stopped port. Close tries again what stop could not do. */
 	if (eth->data->dev_started) {
 		int err = rte_eth_dev_stop(port_id);
@@ -233,15 +255,31 @@ static int remove_port(struct mlxk_pci_function *function)
 	return rte_eth_dev_close(port_id);
 }
 
+static int remove_ports(struct mlxk_adapter *adapter)
+{
+	int first_err = 0;
+	uint16_t port_id;
+
+	if (mlxk_is_secondary())
+		return mlxk_secondary_remove(adapter);
+	RTE_ETH_FOREACH_DEV_OF(port_id, adapter->device)
+	{
+		int err = remove_port(port_id);
+
+		first_err = first_err ? first_err : err;
+	}
+	return first_err;
+}
+
 static const struct mlxk_class eth_class = {
 	.id = MLXK_CLASS_ETH,
 	.args = mlxk_net_devargs,
 	.args_bytes = sizeof(struct mlxk_net_args),
 	.probe = probe,
-	.remove = remove_port,
+	.remove = remove_ports,
 };
 
 RTE_INIT(register_class)
 {
-	mlxk_pci_class_register(&eth_class);
+	mlxk_class_register(&eth_class);
 }

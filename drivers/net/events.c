@@ -15,9 +15,9 @@
 #include <rte_alarm.h>
 #include <rte_interrupts.h>
 
-#include "common/pci/removal.h"
-#include "drivers/net/link.h"
-#include "drivers/net/netlink.h"
+#include "drivers/bus/removal.h"
+#include "drivers/net/kernel/link.h"
+#include "drivers/net/kernel/netlink.h"
 
 /* With its preamble and gap. A slower link may become as fast as SLOWEST_MBPS at any time. */
 #define SHORTEST_FRAME_BITS UINT64_C(672)
@@ -66,7 +66,7 @@ int mlxk_events_check_removal(struct rte_eth_dev *eth)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
 
-	if (!mlxk_pci_removal_check(port->function))
+	if (!mlxk_removal_check(port->adapter))
 		return false;
 	if (!__atomic_exchange_n(&port->removed, true, __ATOMIC_RELAXED))
 		mlxk_link_update(eth, 0);
@@ -104,11 +104,11 @@ int mlxk_events_start(struct rte_eth_dev *eth)
 		err = 0;
 	}
 	if (!err && events->news)
-		err = mlxk_pci_watch_fd(&events->news_watch, mnl_socket_get_fd(events->news),
-					on_news, eth);
+		err = mlxk_watch_fd(&events->news_watch, mnl_socket_get_fd(events->news), on_news,
+				    eth);
 	if (err)
 		return MLXK_PORT_FAIL(err, port, "cannot wait for its events (%s)", strerror(-err));
-	mlxk_pci_removal_listen(port->function, MLXK_CLASS_ETH, announce_removal, eth);
+	mlxk_removal_listen(port->adapter, announce_removal, eth);
 	mlxk_link_update(eth, 0);
 	read_missed_in_time(eth);
 	return 0;
@@ -124,7 +124,7 @@ void mlxk_events_stop(struct rte_eth_dev *eth)
 	if (events->news_watch)
 		rte_intr_callback_unregister_sync(events->news_watch, on_news, eth);
 	/* The removal's first: it may yet announce that the link is down. */
-	mlxk_pci_removal_ignore(port->function, MLXK_CLASS_ETH);
+	mlxk_removal_ignore(port->adapter, eth);
 	rte_eal_alarm_cancel(announce_link, eth);
 	rte_eal_alarm_cancel(read_missed_in_time, eth);
 	port->events = NULL;

@@ -1,25 +1,25 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 net_sources = files(
-  'admit.c',
   'args.c',
   'config.c',
   'ethdev.c',
-  'ethtool.c',
   'events.c',
-  'link.c',
-  'mp.c',
-  'netdev.c',
-  'netlink.c',
-  'queue_guard.c',
-  'secondary.c',
-  'secondary_ops.c',
+  'kernel/ethtool.c',
+  'kernel/link.c',
+  'kernel/netdev.c',
+  'kernel/netlink.c',
+  'kernel/vf_filter.c',
+  'kernel/xstats.c',
+  'mp/primary.c',
+  'mp/queue_guard.c',
+  'mp/secondary.c',
+  'mp/secondary_ops.c',
   'start.c',
   'stats.c',
-  'xstats.c',
 )
-net_deps = [libmlxk_pci_dep, dependency('libmnl')]
+net_deps = [libmlxk_bus_dep, dependency('libmnl')]
 
 subdir('rx')
 subdir('tx')
-subdir('steering')
+subdir('flow')

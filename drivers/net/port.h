@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * An Ethernet port. It lives in DPDK's shared memory, as do its queues.
+ * An Ethernet port: one of an adapter's, with its kernel interface. It lives in DPDK's shared
+ * memory, as do its queues.
  *
  * The adapter's queues and rules exist only between start and stop, when the whole configuration
  * is known. Control calls come from one thread at a time; each queue has one thread of its own.
@@ -10,25 +11,29 @@
 
 #include <ethdev_driver.h>
 
-#include "common/device/obstacle.h"
+#include "common/core/diagnosis.h"
 #include "common/devx/object.h"
-#include "common/devx/uar.h"
+#include "common/devx/queue.h"
 #include "common/log.h"
-#include "common/pci/classes.h"
+#include "drivers/bus/adapter.h"
 #include "drivers/net/args.h"
-#include "drivers/net/netdev.h"
+#include "drivers/net/kernel/netdev.h"
 #include "drivers/net/stats.h"
 
 /* The port passes frames of its MTU, an Ethernet header and one VLAN tag. */
 #define MLXK_FRAME_OVERHEAD (RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
 
+/* The most that one port can stand for, as a hardware bond. */
+#define MLXK_MAX_PHYSICAL_PORTS 4
+
 struct mlxk_port {
 	struct rte_eth_dev_data *data;
 	struct mlxk_dev_caps caps;
 	struct mlxk_net_args args;
-	struct mlxk_mem *mem;
+	struct mlxk_mr_table *mr_table;
 	struct mlxk_netdev netdev;
-	struct rte_pci_addr address;
+	struct mlxk_adapter_name adapter_name;
+	struct mlxk_glue_uar uar;
 	char firmware[sizeof(((struct mlxk_glue_device_attr *)0)->firmware)];
 	uint16_t min_mtu;
 	uint16_t max_mtu;
@@ -38,11 +43,13 @@ struct mlxk_port {
 	struct mlxk_port_stats stats;
 
 	/* The handles in the rest mean something only in the primary process. */
-	struct mlxk_pci_function *function;
+	struct mlxk_adapter *adapter;
+	LIST_ENTRY(mlxk_port) link;
 	struct mlxk_device *dev;
-	struct mlxk_devx_uar uar;
 	struct mlxk_devx_object domain;
-	struct mlxk_devx_object tis;
+	/* One for each physical port that it sends on. Tx queues take them in turn. */
+	struct mlxk_devx_object tis[MLXK_MAX_PHYSICAL_PORTS];
+	uint8_t physical_ports;
 	struct mlxk_devx_object counter_set; /* Missing if the firmware would not give one. */
 	struct mlxk_steering *steering;
 	struct mlxk_events *events;

@@ -7,12 +7,11 @@
 
 #include <rte_cycles.h>
 
-#include "common/device/primary.h"
-#include "common/devx/rq.h"
-#include "common/devx/sq.h"
+#include "common/devx/queue.h"
 #include "common/log.h"
 #include "common/prm/cqe.h"
-#include "drivers/net/mp.h"
+#include "drivers/bus/mp.h"
+#include "drivers/net/mp/mp.h"
 
 static int strip_vlan(const struct mlxk_devx_wq *rq)
 {

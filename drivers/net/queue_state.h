@@ -5,7 +5,7 @@
 
 #include <ethdev_driver.h>
 
-#include "common/devx/wq.h"
+#include "common/devx/queue.h"
 
 /* The stock driver's, because command lines size their pools by it. */
 static inline uint16_t mlxk_default_descriptors(const struct rte_eth_dev_data *data)

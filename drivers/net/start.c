@@ -2,11 +2,11 @@
 /* Starts and stops a port. */
 
 #include "drivers/net/events.h"
-#include "drivers/net/link.h"
-#include "drivers/net/mp.h"
-#include "drivers/net/rx/queue.h"
-#include "drivers/net/steering/steering.h"
-#include "drivers/net/tx/queue.h"
+#include "drivers/net/flow/steering.h"
+#include "drivers/net/kernel/link.h"
+#include "drivers/net/mp/mp.h"
+#include "drivers/net/rx/rxq.h"
+#include "drivers/net/tx/txq.h"
 
 static void check_interface(const struct mlxk_port *port)
 {

@@ -5,11 +5,11 @@
 
 #include <pthread.h>
 
-#include "common/device/primary.h"
-#include "common/devx/rq.h"
-#include "drivers/net/mp.h"
-#include "drivers/net/rx/queue.h"
-#include "drivers/net/tx/queue.h"
+#include "common/devx/queue.h"
+#include "drivers/bus/mp.h"
+#include "drivers/net/mp/mp.h"
+#include "drivers/net/rx/rxq.h"
+#include "drivers/net/tx/txq.h"
 
 /* For each port's struct mlxk_port_stats. Only the primary process takes it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -12,7 +12,7 @@
 #define FIRST_EQN 7
 #define BRIEFLY_NS 1000000
 
-struct mlxk_adapter *sim_adapters[SIM_MAX_PORTS];
+struct sim_adapter *sim_adapters[SIM_MAX_PORTS];
 int sim_trace_fd = -1;
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -87,9 +87,9 @@ static void start_process(void)
 		sim_say("cannot append to the trace %s: %s", path, strerror(-sim_trace_fd));
 }
 
-static struct mlxk_adapter *new_adapter(struct sim_run *run, unsigned int port)
+static struct sim_adapter *new_adapter(struct sim_run *run, unsigned int port)
 {
-	struct mlxk_adapter *adapter = sim_zalloc(sizeof(*adapter));
+	struct sim_adapter *adapter = sim_zalloc(sizeof(*adapter));
 
 	adapter->index = port;
 	adapter->model = run->model;
@@ -102,7 +102,7 @@ static struct mlxk_adapter *new_adapter(struct sim_run *run, unsigned int port)
 	return adapter;
 }
 
-int mlxk_adapter_open(unsigned int port, struct mlxk_adapter **adapter)
+int mlxk_adapter_open(unsigned int port, struct sim_adapter **adapter)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct sim_run *run = sim_run();
@@ -120,7 +120,7 @@ int mlxk_adapter_open(unsigned int port, struct mlxk_adapter **adapter)
 	return 0;
 }
 
-uint16_t mlxk_adapter_new_uid(struct mlxk_adapter *adapter, bool raw_tx)
+uint16_t mlxk_adapter_new_uid(struct sim_adapter *adapter, bool raw_tx)
 {
 	uint16_t number;
 
@@ -135,7 +135,7 @@ bool sim_uid_has_raw_tx(uint16_t uid)
 	return !uid || uid & UID_RAW_TX;
 }
 
-int mlxk_adapter_eqn(struct mlxk_adapter *adapter, uint32_t vector, uint32_t *eqn)
+int mlxk_adapter_eqn(struct sim_adapter *adapter, uint32_t vector, uint32_t *eqn)
 {
 	if (vector >= adapter->model.vectors)
 		return -EINVAL;
@@ -143,7 +143,7 @@ int mlxk_adapter_eqn(struct mlxk_adapter *adapter, uint32_t vector, uint32_t *eq
 	return 0;
 }
 
-bool sim_eqn_exists(const struct mlxk_adapter *adapter, uint32_t eqn)
+bool sim_eqn_exists(const struct sim_adapter *adapter, uint32_t eqn)
 {
 	return eqn - FIRST_EQN < adapter->model.vectors;
 }

@@ -13,29 +13,29 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct mlxk_adapter; /* One port, that is one PCI function, within this process. */
+struct sim_adapter; /* One port, that is one PCI function, within this process. */
 struct mlxk_object; /* Anything that firmware keeps: a PD, a CQ, a root rule. */
 struct mlxk_subscription; /* One listener to one kind of event. */
 
 /* Gives the same adapter for the same port each time. It starts nothing, and is never closed. */
-int mlxk_adapter_open(unsigned int port, struct mlxk_adapter **adapter);
+int mlxk_adapter_open(unsigned int port, struct sim_adapter **adapter);
 
 /* The lock is recursive, so the kernel may guard its own state with it. It is safe over fork(). */
 void mlxk_adapter_lock(void);
 void mlxk_adapter_unlock(void);
 
 /* Under the lock, once all objects of the port's earlier lives have been abandoned. */
-void mlxk_adapter_restart(struct mlxk_adapter *adapter, uint32_t life);
+void mlxk_adapter_restart(struct sim_adapter *adapter, uint32_t life);
 
 /* Makes a user context. `raw_tx` is the right that CAP_NET_RAW gives. Returns a uid above 0. */
-uint16_t mlxk_adapter_new_uid(struct mlxk_adapter *adapter, bool raw_tx);
+uint16_t mlxk_adapter_new_uid(struct sim_adapter *adapter, bool raw_tx);
 
 /*
  * Runs a firmware command whose uid and *_umem_valid bits the kernel has already written.
  * Returns 0, or -EREMOTEIO with the status and the syndrome in `out`. `created` may be NULL; it
  * receives the object that the command made, or NULL.
  */
-int mlxk_adapter_command(struct mlxk_adapter *adapter, const void *in, size_t in_len, void *out,
+int mlxk_adapter_command(struct sim_adapter *adapter, const void *in, size_t in_len, void *out,
 			 size_t out_len, struct mlxk_object **created);
 
 /* The negative errno that Linux makes of a status, when the command was its own. */
@@ -53,22 +53,22 @@ int mlxk_object_destroy(struct mlxk_object *object);
 /* For a file that is being closed: cannot fail, and takes objects in any order. */
 void mlxk_object_abandon(struct mlxk_object *object);
 
-int mlxk_adapter_alloc_pd(struct mlxk_adapter *adapter, uint16_t uid, struct mlxk_object **pd);
+int mlxk_adapter_alloc_pd(struct sim_adapter *adapter, uint16_t uid, struct mlxk_object **pd);
 
 /* `access` holds IB_UVERBS_ACCESS_* flags. `key` receives the lkey, which is also the rkey. */
 int mlxk_adapter_reg_mr(struct mlxk_object *pd, void *start, uint64_t length, uint64_t iova,
 			uint32_t access, struct mlxk_object **mr, uint32_t *key);
 
 /* `page_sizes` is the caller's bitmap of allowed page sizes, or 0 if it gave none. */
-int mlxk_adapter_reg_umem(struct mlxk_adapter *adapter, uint16_t uid, void *start, uint64_t length,
+int mlxk_adapter_reg_umem(struct sim_adapter *adapter, uint16_t uid, void *start, uint64_t length,
 			  uint32_t access, uint64_t page_sizes, struct mlxk_object **umem);
 
 /* `page` is the kernel's own readable and writable mapping of the UAR's 4 KiB, all zero. */
-int mlxk_adapter_alloc_uar(struct mlxk_adapter *adapter, uint16_t uid, void *page,
+int mlxk_adapter_alloc_uar(struct sim_adapter *adapter, uint16_t uid, void *page,
 			   struct mlxk_object **uar);
 
 /* The number of a completion vector's event queue, or -EINVAL. */
-int mlxk_adapter_eqn(struct mlxk_adapter *adapter, uint32_t vector, uint32_t *eqn);
+int mlxk_adapter_eqn(struct sim_adapter *adapter, uint32_t vector, uint32_t *eqn);
 
 /* Call before pages are unmapped or mapped over. It is cheap while nothing is registered. */
 void mlxk_adapter_pages_lost(const void *start, size_t length);
@@ -99,7 +99,7 @@ struct mlxk_root_rule {
  * multicast rules lose their priority, duplicates merge or give -EEXIST, a value outside the mask
  * or a wrong type of object gives -EINVAL, and a priority above 15 or a full table -ENOMEM.
  */
-int mlxk_adapter_add_root_rule(struct mlxk_adapter *adapter, const struct mlxk_root_rule *rule,
+int mlxk_adapter_add_root_rule(struct sim_adapter *adapter, const struct mlxk_root_rule *rule,
 			       struct mlxk_object **handle);
 
 #define MLXK_EQE_BYTES 64
@@ -114,11 +114,11 @@ typedef void mlxk_event_fn(void *arg, const uint8_t eqe[MLXK_EQE_BYTES]);
  * Listens to one event type (0 is a completion) of an object, or of the port (NULL).
  * A subscription falls silent when its object dies, and must still be ended.
  */
-int mlxk_adapter_subscribe(struct mlxk_adapter *adapter, struct mlxk_object *object, uint16_t type,
+int mlxk_adapter_subscribe(struct sim_adapter *adapter, struct mlxk_object *object, uint16_t type,
 			   mlxk_event_fn *fn, void *arg, struct mlxk_subscription **subscription);
 void mlxk_adapter_unsubscribe(struct mlxk_subscription *subscription);
 
 /* Keeps the clock that stamps completions in 8 aligned, big-endian bytes. NULL ends that. */
-void mlxk_adapter_publish_clock(struct mlxk_adapter *adapter, void *words);
+void mlxk_adapter_publish_clock(struct sim_adapter *adapter, void *words);
 
 #endif

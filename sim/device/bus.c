@@ -28,7 +28,7 @@ struct mapping {
 
 static struct trap {
 	uint8_t *page;
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 } * traps;
 static size_t trap_count;
 static bool counting;

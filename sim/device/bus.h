@@ -6,13 +6,13 @@
 #include "sim/device/card.h"
 
 /* One access is one WQE, buffer segment, completion or array of mini-CQEs. */
-static inline void sim_bus_read(struct mlxk_adapter *adapter, size_t bytes)
+static inline void sim_bus_read(struct sim_adapter *adapter, size_t bytes)
 {
 	adapter->tally.bus_reads++;
 	adapter->tally.bus_read_bytes += bytes;
 }
 
-static inline void sim_bus_write(struct mlxk_adapter *adapter, size_t bytes)
+static inline void sim_bus_write(struct sim_adapter *adapter, size_t bytes)
 {
 	adapter->tally.bus_writes++;
 	adapter->tally.bus_write_bytes += bytes;

@@ -65,7 +65,7 @@ static void fill_queue_caps(const struct mlxk_model *model, uint8_t *page)
 	GENERAL(rq_ts_format, model->timestamps);
 }
 
-static void fill_general(const struct mlxk_adapter *adapter, uint8_t *page)
+static void fill_general(const struct sim_adapter *adapter, uint8_t *page)
 {
 	const struct mlxk_model *model = &adapter->model;
 

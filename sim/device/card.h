@@ -56,7 +56,7 @@ struct sim_damage {
 	uint64_t cut; /* 0, or chooses the length. */
 };
 
-struct mlxk_adapter {
+struct sim_adapter {
 	unsigned int index;
 	uint32_t life; /* The port's, to which the objects belong. */
 	struct mlxk_model model;
@@ -88,7 +88,7 @@ struct mlxk_adapter {
 };
 
 /* NULL until opened. */
-extern struct mlxk_adapter *sim_adapters[SIM_MAX_PORTS];
+extern struct sim_adapter *sim_adapters[SIM_MAX_PORTS];
 
 /* A card has its own memory, so running out of ours is nothing to answer: these end the process. */
 void *sim_zalloc(size_t size);
@@ -101,31 +101,30 @@ bool sim_lock_briefly(void);
 
 /* Whether a user context may send raw frames. */
 bool sim_uid_has_raw_tx(uint16_t uid);
-bool sim_eqn_exists(const struct mlxk_adapter *adapter, uint32_t eqn);
+bool sim_eqn_exists(const struct sim_adapter *adapter, uint32_t eqn);
 
 /* clock.c. Time stands still between calls of sim_clock_advance(). */
 void sim_clock_advance(void);
 uint64_t sim_clock_now_ns(void);
-uint64_t sim_clock_stamp(const struct mlxk_adapter *adapter, bool real_time);
+uint64_t sim_clock_stamp(const struct sim_adapter *adapter, bool real_time);
 
 /* event.c. `detail` is a CQ error's syndrome, or a WQ error's kind of queue. */
 void sim_event_raise(struct mlxk_object *object, enum mlxk_event_type type, uint8_t detail);
 void sim_events_forget(const struct mlxk_object *object);
-void sim_events_end(struct mlxk_adapter *adapter);
+void sim_events_end(struct sim_adapter *adapter);
 
 /* garble.c: any other number of that many bits. */
-uint32_t sim_garble(struct mlxk_adapter *adapter, uint32_t value, unsigned int bits,
-		    uint64_t noise);
+uint32_t sim_garble(struct sim_adapter *adapter, uint32_t value, unsigned int bits, uint64_t noise);
 
 /* incident.c */
 void sim_incident_cause(unsigned int index, enum sim_incident incident);
 /* Counts a command, WQE or frame that is done, and causes what is to follow it. */
-void sim_incidents_count(struct mlxk_adapter *adapter, struct mlxk_object *queue,
+void sim_incidents_count(struct sim_adapter *adapter, struct mlxk_object *queue,
 			 enum sim_fault_kind counted);
-void sim_adapter_read_link(struct mlxk_adapter *adapter);
+void sim_adapter_read_link(struct sim_adapter *adapter);
 
 /* A function that has failed or left touches no memory. */
-static inline bool sim_adapter_lives(const struct mlxk_adapter *adapter)
+static inline bool sim_adapter_lives(const struct sim_adapter *adapter)
 {
 	return adapter->life == adapter->shared->life;
 }
@@ -140,10 +139,10 @@ static inline bool sim_queue_moves(const struct mlxk_object *queue, bool in_erro
 }
 
 /* engine.c */
-int sim_engine_attach(struct mlxk_adapter *adapter);
-void sim_engine_detach(struct mlxk_adapter *adapter);
+int sim_engine_attach(struct sim_adapter *adapter);
+void sim_engine_detach(struct sim_adapter *adapter);
 /* Does what a card would long have done about the doorbells rung so far. */
-void sim_engine_catch_up(struct mlxk_adapter *adapter);
+void sim_engine_catch_up(struct sim_adapter *adapter);
 int sim_engine_park(bool parked);
 int sim_engine_step(void);
 /* Whether a step is under way, so that no driver is between two of its stores. */

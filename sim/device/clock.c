@@ -17,7 +17,7 @@ static uint64_t read_ns(clockid_t clock)
 	return now.tv_sec * SIM_NS_PER_S + now.tv_nsec;
 }
 
-static uint64_t ticks_at(const struct mlxk_adapter *adapter, uint64_t ns)
+static uint64_t ticks_at(const struct sim_adapter *adapter, uint64_t ns)
 {
 	uint64_t khz = adapter->model.frequency_khz;
 
@@ -25,7 +25,7 @@ static uint64_t ticks_at(const struct mlxk_adapter *adapter, uint64_t ns)
 }
 
 /* In every mode, the kernel maps the free-running one. */
-static void show_clock(const struct mlxk_adapter *adapter)
+static void show_clock(const struct sim_adapter *adapter)
 {
 	if (adapter->clock_words)
 		__atomic_store_n((uint64_t *)adapter->clock_words,
@@ -47,7 +47,7 @@ uint64_t sim_clock_now_ns(void)
 	return now_ns;
 }
 
-uint64_t sim_clock_stamp(const struct mlxk_adapter *adapter, bool real_time)
+uint64_t sim_clock_stamp(const struct sim_adapter *adapter, bool real_time)
 {
 	uint64_t real_ns = now_ns + real_time_offset_ns;
 
@@ -56,7 +56,7 @@ uint64_t sim_clock_stamp(const struct mlxk_adapter *adapter, bool real_time)
 	return ticks_at(adapter, now_ns);
 }
 
-void mlxk_adapter_publish_clock(struct mlxk_adapter *adapter, void *words)
+void mlxk_adapter_publish_clock(struct sim_adapter *adapter, void *words)
 {
 	mlxk_adapter_lock();
 	adapter->clock_words = words;

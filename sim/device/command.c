@@ -191,7 +191,7 @@ static int execute(struct sim_command *command, sim_handler_fn *run)
 	return command->status;
 }
 
-int mlxk_adapter_command(struct mlxk_adapter *adapter, const void *in, size_t in_len, void *out,
+int mlxk_adapter_command(struct sim_adapter *adapter, const void *in, size_t in_len, void *out,
 			 size_t out_len, struct mlxk_object **created)
 {
 	struct sim_command command = {
@@ -227,7 +227,7 @@ int mlxk_adapter_errno(unsigned int status)
 	}
 }
 
-int sim_kernel_command(struct mlxk_adapter *adapter, uint16_t uid, uint16_t opcode, void *in,
+int sim_kernel_command(struct sim_adapter *adapter, uint16_t uid, uint16_t opcode, void *in,
 		       sim_handler_fn *run, void *argument, struct mlxk_object **created)
 {
 	uint8_t out[MLXK_SIZE(alloc_pd_out)];

@@ -6,7 +6,7 @@
 #include "sim/device/rule.h"
 
 struct sim_command {
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 	const uint8_t *in;
 	size_t in_size;
 	uint8_t *out; /* Zeroed. */
@@ -60,7 +60,7 @@ int sim_check_list(struct sim_command *command, size_t size, size_t count, size_
  * Runs a command that the kernel itself would build, so that it is traced and can be made to fail.
  * `in` has room for the opcode's structure and gets its header here. Returns 0 or -errno.
  */
-int sim_kernel_command(struct mlxk_adapter *adapter, uint16_t uid, uint16_t opcode, void *in,
+int sim_kernel_command(struct sim_adapter *adapter, uint16_t uid, uint16_t opcode, void *in,
 		       sim_handler_fn *run, void *argument, struct mlxk_object **created);
 
 #endif

@@ -158,7 +158,7 @@ static void close_session(struct sim_cq *cq)
 	publish(cq, &session->title, count);
 }
 
-void sim_cqs_close_sessions(struct mlxk_adapter *adapter)
+void sim_cqs_close_sessions(struct sim_adapter *adapter)
 {
 	struct mlxk_object *object;
 
@@ -238,7 +238,7 @@ static struct mlxk_mini_cqe mini_of(const struct sim_cq *cq, const struct mlxk_c
 static void open_session(struct sim_cq *cq, const struct mlxk_object *rq,
 			 const struct mlxk_cqe *cqe)
 {
-	struct mlxk_adapter *adapter = cq->object.adapter;
+	struct sim_adapter *adapter = cq->object.adapter;
 	uint32_t limit = SIM_MAX_SESSION;
 
 	if (adapter->model.compression == MLXK_MODEL_COMPRESS_MIXED)

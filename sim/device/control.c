@@ -37,7 +37,7 @@ static int step(void)
 
 static int inject(unsigned int port, const void *frame, size_t length)
 {
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 	int err = mlxk_adapter_open(port, &adapter);
 
 	if (err)
@@ -52,7 +52,7 @@ static int inject(unsigned int port, const void *frame, size_t length)
 
 static int route(unsigned int port, enum mlxk_sim_route to)
 {
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 	int err = mlxk_adapter_open(port, &adapter);
 
 	if (err)
@@ -66,7 +66,7 @@ static int route(unsigned int port, enum mlxk_sim_route to)
 
 static int collect(unsigned int port, void *frame, size_t size)
 {
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 	int err = mlxk_adapter_open(port, &adapter);
 	const uint8_t *oldest;
 	uint32_t length;
@@ -94,7 +94,7 @@ static int type_named(const char *name)
 
 static int objects(unsigned int port, const char *name, uint32_t *ids, size_t max_ids)
 {
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 	int err = mlxk_adapter_open(port, &adapter);
 	int wanted = type_named(name);
 	struct mlxk_object *object;
@@ -119,7 +119,7 @@ static int objects(unsigned int port, const char *name, uint32_t *ids, size_t ma
 
 static int context(unsigned int port, const char *name, uint32_t id, void *data, size_t size)
 {
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 	int err = mlxk_adapter_open(port, &adapter);
 	int type = type_named(name);
 	struct mlxk_object *object;
@@ -155,7 +155,7 @@ static int counter(unsigned int port, const char *name, uint64_t *value)
 			TALLY(rx_failed),      TALLY(rx_discarded), TALLY(rx_lost),
 			TALLY(rx_bad_fcs),     TALLY(rx_damaged),   TALLY(tx_discarded) };
 #undef TALLY
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 	int err = mlxk_adapter_open(port, &adapter);
 
 	if (err)
@@ -183,7 +183,7 @@ static bool names(const char *assignment, const char *name)
 static int set_probe(const char *assignment)
 {
 	const char *value = strchr(assignment, '=') + 1;
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 	bool on = !strcmp(value, "1");
 
 	if (!on && strcmp(value, "0") != 0)
@@ -198,7 +198,7 @@ static int set_probe(const char *assignment)
 
 static int set(const char *assignment)
 {
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 	char error[1];
 	int err = 0;
 
@@ -215,7 +215,7 @@ static int set(const char *assignment)
 
 static int seed(uint64_t value)
 {
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 
 	for (unsigned int port = 0; !mlxk_adapter_open(port, &adapter); port++) {
 		LOCKED();
@@ -233,7 +233,7 @@ static int fault(const char *kind, uint64_t nth)
 static int cause(unsigned int port, const char *name)
 {
 	enum sim_incident incident = name ? sim_incident_named(name) : SIM_NO_INCIDENT;
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 	int err = mlxk_adapter_open(port, &adapter);
 
 	if (err || incident == SIM_NO_INCIDENT)

@@ -53,11 +53,11 @@ void sim_cq_complete_rx(struct sim_cq *cq, const struct mlxk_object *rq,
 			const struct mlxk_cqe *cqe);
 
 /* garble.c. The second takes a session of several packets, once its title has their number. */
-void sim_garble_entry(struct mlxk_adapter *adapter, struct mlxk_cqe *cqe, uint64_t noise);
-void sim_garble_session(struct mlxk_adapter *adapter, struct sim_session *session, uint64_t noise);
+void sim_garble_entry(struct sim_adapter *adapter, struct mlxk_cqe *cqe, uint64_t noise);
+void sim_garble_session(struct sim_adapter *adapter, struct sim_session *session, uint64_t noise);
 
 /* Writes out what is held back. No session stays open once the lock is released. */
-void sim_cqs_close_sessions(struct mlxk_adapter *adapter);
+void sim_cqs_close_sessions(struct sim_adapter *adapter);
 
 /* How many completions the driver has yet to release, by its record. */
 uint32_t sim_cq_backlog(const struct sim_cq *cq);

@@ -5,7 +5,7 @@
 #include "sim/device/port.h"
 #include "sim/wire/wire.h"
 
-struct sim_damage sim_damage_choose(struct mlxk_adapter *adapter)
+struct sim_damage sim_damage_choose(struct sim_adapter *adapter)
 {
 	struct sim_damage damage = { .chosen = true };
 	bool dropped = sim_fault_hits(SIM_FAULT_drop);

@@ -33,7 +33,7 @@ static __attribute__((constructor)) void note_allowed_cpus(void)
 	sched_getaffinity(0, sizeof(engine.cpus), &engine.cpus);
 }
 
-static unsigned int serve_queues(struct mlxk_adapter *adapter)
+static unsigned int serve_queues(struct sim_adapter *adapter)
 {
 	struct mlxk_object *object;
 	unsigned int work = 0;
@@ -48,7 +48,7 @@ static unsigned int serve_queues(struct mlxk_adapter *adapter)
 	return work;
 }
 
-static bool is_run_here(const struct mlxk_adapter *adapter)
+static bool is_run_here(const struct sim_adapter *adapter)
 {
 	return adapter && adapter->wire;
 }
@@ -132,14 +132,14 @@ static int start_or_stop_thread(void)
 	return 0;
 }
 
-int sim_engine_attach(struct mlxk_adapter *adapter)
+int sim_engine_attach(struct sim_adapter *adapter)
 {
 	int err = adapter->wire ? 0 : sim_wire_open(adapter->index, &adapter->wire);
 
 	return err ? err : start_or_stop_thread();
 }
 
-void sim_engine_detach(struct mlxk_adapter *adapter)
+void sim_engine_detach(struct sim_adapter *adapter)
 {
 	if (!adapter->wire)
 		return;
@@ -150,7 +150,7 @@ void sim_engine_detach(struct mlxk_adapter *adapter)
 }
 
 /* On a busy machine the thread can be far behind, and must not make a driver seem hasty. */
-void sim_engine_catch_up(struct mlxk_adapter *adapter)
+void sim_engine_catch_up(struct sim_adapter *adapter)
 {
 	sim_clock_advance();
 	if (!is_run_here(adapter))

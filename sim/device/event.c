@@ -19,7 +19,7 @@ struct mlxk_subscription {
 	void *arg;
 };
 
-int mlxk_adapter_subscribe(struct mlxk_adapter *adapter, struct mlxk_object *object, uint16_t type,
+int mlxk_adapter_subscribe(struct sim_adapter *adapter, struct mlxk_object *object, uint16_t type,
 			   mlxk_event_fn *fn, void *arg, struct mlxk_subscription **subscription)
 {
 	struct mlxk_subscription *made = sim_zalloc(sizeof(*made));
@@ -63,7 +63,7 @@ void sim_events_forget(const struct mlxk_object *object)
 			listener->fn = NULL;
 }
 
-void sim_events_end(struct mlxk_adapter *adapter)
+void sim_events_end(struct sim_adapter *adapter)
 {
 	const uint8_t none[MLXK_EQE_BYTES] = { 0 };
 	struct mlxk_subscription *listener;

@@ -17,7 +17,7 @@ struct flow_counter {
 
 static struct flow_counter *new_bulk(struct sim_command *command)
 {
-	struct mlxk_adapter *adapter = command->adapter;
+	struct sim_adapter *adapter = command->adapter;
 
 	if (adapter->live[SIM_TYPE_flow_counter] >= 1u << (BULK_ID_BITS - 1)) {
 		sim_decline(command, MLXK_STATUS_LIMIT_EXCEEDED,

@@ -3,7 +3,7 @@
 #include "sim/device/cq.h"
 
 /* Near misses find other mistakes than wild values do. */
-uint32_t sim_garble(struct mlxk_adapter *adapter, uint32_t value, unsigned int bits, uint64_t noise)
+uint32_t sim_garble(struct sim_adapter *adapter, uint32_t value, unsigned int bits, uint64_t noise)
 {
 	const uint32_t wild = noise >> 24, bit = 1u << wild % bits;
 	const uint32_t choices[] = { 0,		  UINT32_MAX,  value + 1,   value - 1,
@@ -14,7 +14,7 @@ uint32_t sim_garble(struct mlxk_adapter *adapter, uint32_t value, unsigned int b
 	return wrong == value ? value ^ 1 : wrong;
 }
 
-void sim_garble_entry(struct mlxk_adapter *adapter, struct mlxk_cqe *cqe, uint64_t noise)
+void sim_garble_entry(struct sim_adapter *adapter, struct mlxk_cqe *cqe, uint64_t noise)
 {
 	if (noise & 1)
 		cqe->wqe_counter =
@@ -24,7 +24,7 @@ void sim_garble_entry(struct mlxk_adapter *adapter, struct mlxk_cqe *cqe, uint64
 			htobe32(sim_garble(adapter, be32toh(cqe->byte_cnt), 32, noise >> 1));
 }
 
-void sim_garble_session(struct mlxk_adapter *adapter, struct sim_session *session, uint64_t noise)
+void sim_garble_session(struct sim_adapter *adapter, struct sim_session *session, uint64_t noise)
 {
 	uint32_t *count =
 		noise & 1 ?

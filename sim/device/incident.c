@@ -37,7 +37,7 @@ static bool is_cure(enum sim_incident incident)
 	       incident == SIM_INCIDENT_restore;
 }
 
-void sim_incidents_count(struct mlxk_adapter *adapter, struct mlxk_object *queue,
+void sim_incidents_count(struct sim_adapter *adapter, struct mlxk_object *queue,
 			 enum sim_fault_kind counted)
 {
 	unsigned int due = sim_incidents_due(counted);
@@ -55,12 +55,12 @@ void sim_incidents_count(struct mlxk_adapter *adapter, struct mlxk_object *queue
 	}
 }
 
-void sim_adapter_read_link(struct mlxk_adapter *adapter)
+void sim_adapter_read_link(struct sim_adapter *adapter)
 {
 	adapter->link_up = sim_adapter_lives(adapter) && sim_port_link_is_up(adapter->index);
 }
 
-void mlxk_adapter_restart(struct mlxk_adapter *adapter, uint32_t life)
+void mlxk_adapter_restart(struct sim_adapter *adapter, uint32_t life)
 {
 	if (adapter->life != life)
 		sim_events_end(adapter);

@@ -93,7 +93,7 @@ void sim_fail_before_reset(unsigned int port)
 {
 	const struct ib_uverbs_async_event_desc event = { .event_type = EVENT_DEVICE_FATAL };
 	struct sim_run_port *shared = &sim_run()->ports[port];
-	struct mlxk_adapter *adapter = sim_adapters[port];
+	struct sim_adapter *adapter = sim_adapters[port];
 	struct failure *failure = &failures[port];
 	struct mlxk_object *object;
 

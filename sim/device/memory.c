@@ -60,7 +60,7 @@ static int alloc_pd(struct sim_command *command)
 	return 0;
 }
 
-int mlxk_adapter_alloc_pd(struct mlxk_adapter *adapter, uint16_t uid, struct mlxk_object **pd)
+int mlxk_adapter_alloc_pd(struct sim_adapter *adapter, uint16_t uid, struct mlxk_object **pd)
 {
 	uint8_t in[MLXK_SIZE(alloc_pd_in)] = { 0 };
 
@@ -106,7 +106,7 @@ static uint64_t pick_page_size(uintptr_t start, uint64_t length, uint64_t allowe
 	return allowed & dividers ? MAX(highest_bit(allowed & dividers), cpu_page) : cpu_page;
 }
 
-int mlxk_adapter_reg_umem(struct mlxk_adapter *adapter, uint16_t uid, void *start, uint64_t length,
+int mlxk_adapter_reg_umem(struct sim_adapter *adapter, uint16_t uid, void *start, uint64_t length,
 			  uint32_t access, uint64_t page_sizes, struct mlxk_object **umem)
 {
 	uint64_t allowed = page_sizes ? page_sizes : UINT64_MAX;

@@ -19,7 +19,7 @@ static uint64_t hash_name(enum sim_type type, uint32_t scope, uint32_t id)
 	return sim_mix((uint64_t)type << 56 | (uint64_t)scope << 32 | id);
 }
 
-void *sim_object_find(struct mlxk_adapter *adapter, enum sim_type type, uint32_t scope, uint32_t id)
+void *sim_object_find(struct sim_adapter *adapter, enum sim_type type, uint32_t scope, uint32_t id)
 {
 	uint64_t hash = hash_name(type, scope, id);
 	struct sim_hash_node *node = sim_hash_chain(&adapter->names, hash);
@@ -30,7 +30,7 @@ void *sim_object_find(struct mlxk_adapter *adapter, enum sim_type type, uint32_t
 }
 
 /* A doorbell names an SQ or a queue pair by its number alone. */
-static bool is_taken(struct mlxk_adapter *adapter, enum sim_type type, uint32_t id)
+static bool is_taken(struct sim_adapter *adapter, enum sim_type type, uint32_t id)
 {
 	if (type == SIM_TYPE_sq || type == SIM_TYPE_qp)
 		return sim_object_find(adapter, SIM_TYPE_sq, 0, id) ||
@@ -42,7 +42,7 @@ static bool is_taken(struct mlxk_adapter *adapter, enum sim_type type, uint32_t 
  * All types walk one seeded sequence, each from another place. So ids collide between types, yet a
  * driver that confuses the numbers of two objects made together is not lucky.
  */
-uint32_t sim_object_next_id(struct mlxk_adapter *adapter, enum sim_type type, unsigned int bits,
+uint32_t sim_object_next_id(struct sim_adapter *adapter, enum sim_type type, unsigned int bits,
 			    unsigned int shift, uint32_t mark)
 {
 	uint64_t seed = sim_mix(sim_run()->seed + adapter->index + 1);
@@ -73,7 +73,7 @@ static bool has_room(struct sim_command *command, enum sim_type type)
 void *sim_object_new_named(struct sim_command *command, enum sim_type type, uint32_t scope,
 			   uint32_t id)
 {
-	struct mlxk_adapter *adapter = command->adapter;
+	struct sim_adapter *adapter = command->adapter;
 	struct mlxk_object *object;
 
 	if (!has_room(command, type))
@@ -169,7 +169,7 @@ int sim_object_query(struct sim_command *command, enum sim_type type, void *to)
 
 void sim_object_free(struct mlxk_object *object)
 {
-	struct mlxk_adapter *adapter = object->adapter;
+	struct sim_adapter *adapter = object->adapter;
 
 	if (sim_types[object->type]->destroy)
 		sim_types[object->type]->destroy(object);

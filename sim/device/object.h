@@ -24,7 +24,7 @@ enum sim_type {
 struct mlxk_object {
 	struct sim_hash_node node;
 	TAILQ_ENTRY(mlxk_object) link;
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 	enum sim_type type;
 	uint32_t id;
 	uint32_t scope; /* 0, or the object within which the id is unique. */
@@ -79,11 +79,10 @@ void *sim_object_get(struct sim_command *command, enum sim_type type, uint32_t i
 /* The same, and makes the command's new object hold it. */
 void *sim_object_use(struct sim_command *command, enum sim_type type, uint32_t id);
 
-void *sim_object_find(struct mlxk_adapter *adapter, enum sim_type type, uint32_t scope,
-		      uint32_t id);
+void *sim_object_find(struct sim_adapter *adapter, enum sim_type type, uint32_t scope, uint32_t id);
 
 /* A number of this many bits that no live object of the type has once `shift`ed and `mark`ed. */
-uint32_t sim_object_next_id(struct mlxk_adapter *adapter, enum sim_type type, unsigned int bits,
+uint32_t sim_object_next_id(struct sim_adapter *adapter, enum sim_type type, unsigned int bits,
 			    unsigned int shift, uint32_t mark);
 
 void sim_object_hold(struct mlxk_object *holder, struct mlxk_object *object);

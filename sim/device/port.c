@@ -75,18 +75,18 @@ static void count(struct sim_traffic *by_cast, const uint8_t *frame, uint32_t le
 	add(&by_cast[SIM_UNICAST].bytes, length);
 }
 
-static bool is_oversize(const struct mlxk_adapter *adapter, uint32_t length)
+static bool is_oversize(const struct sim_adapter *adapter, uint32_t length)
 {
 	return length > MIN(adapter->shared->netdev.mtu + SIM_MTU_OVERHEAD, SIM_LONGEST_FRAME);
 }
 
-bool sim_port_can_send(struct mlxk_adapter *adapter)
+bool sim_port_can_send(struct sim_adapter *adapter)
 {
 	return adapter->route != MLXK_SIM_WIRE || !adapter->link_up ||
 	       sim_wire_can_send(adapter->wire);
 }
 
-static bool rules_drop_outgoing(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t length)
+static bool rules_drop_outgoing(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length)
 {
 	struct sim_packet packet = { .data = frame, .length = length };
 	struct sim_verdict verdict;
@@ -97,7 +97,7 @@ static bool rules_drop_outgoing(struct mlxk_adapter *adapter, const uint8_t *fra
 	return verdict.dropped;
 }
 
-void sim_port_send(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t length)
+void sim_port_send(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length)
 {
 	struct sim_port_counters *counters = &adapter->shared->counters;
 	uint32_t padded = MAX(length, SIM_FRAME_MIN);
@@ -125,14 +125,14 @@ void sim_port_send(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t 
  * A capture's frame that no queue would get waits while the port is being started: drivers make
  * their rules one by one, and make them all anew when promiscuous mode is switched on.
  */
-static bool is_settled(const struct mlxk_adapter *adapter)
+static bool is_settled(const struct sim_adapter *adapter)
 {
 	return adapter->root[MLXK_FLOW_TABLE_NIC_RX] &&
 	       (sim_engine_is_stepping() || sim_clock_now_ns() - adapter->changed_ns > SETTLE_NS);
 }
 
 /* Returns false if the frame is to wait, which only its first destination can make it. */
-static bool deliver(struct mlxk_adapter *adapter, const struct sim_packet *packet,
+static bool deliver(struct sim_adapter *adapter, const struct sim_packet *packet,
 		    const struct sim_verdict *verdict, bool may_wait)
 {
 	for (unsigned int i = 0; i < verdict->target_count; i++, may_wait = false) {
@@ -160,7 +160,7 @@ static bool deliver(struct mlxk_adapter *adapter, const struct sim_packet *packe
 }
 
 /* Where functions share the port, each gets only what its interface has asked for. */
-static bool passes_switch(const struct mlxk_adapter *adapter, const uint8_t *frame)
+static bool passes_switch(const struct sim_adapter *adapter, const uint8_t *frame)
 {
 	const struct mlxk_model *model = &adapter->model;
 	const bool is_tagged = frame[12] == 0x81 && frame[13] == 0;
@@ -175,7 +175,7 @@ static bool passes_switch(const struct mlxk_adapter *adapter, const uint8_t *fra
 }
 
 /* Returns false if the frame is to be offered again. */
-static bool take_in(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t length,
+static bool take_in(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length,
 		    bool may_wait)
 {
 	struct sim_port_counters *counters = &adapter->shared->counters;
@@ -210,7 +210,7 @@ static bool take_in(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t
 }
 
 /* Returns false if the frame is to be offered again, with the same `damage`. */
-static bool arrive(struct mlxk_adapter *adapter, struct sim_frame frame, struct sim_damage *damage,
+static bool arrive(struct sim_adapter *adapter, struct sim_frame frame, struct sim_damage *damage,
 		   bool may_wait)
 {
 	if (!adapter->link_up) {
@@ -230,7 +230,7 @@ static bool arrive(struct mlxk_adapter *adapter, struct sim_frame frame, struct 
  * A card empties send queues as fast as it fills receive queues. Our thread can be off its CPU, so
  * a program that forwards a whole ring of frames meanwhile would find no room to send them.
  */
-static uint32_t capture_allowance(struct mlxk_adapter *adapter)
+static uint32_t capture_allowance(struct sim_adapter *adapter)
 {
 	const struct mlxk_object *rq;
 	uint32_t backlog = 0;
@@ -247,7 +247,7 @@ static uint32_t capture_allowance(struct mlxk_adapter *adapter)
 	return backlog < CAPTURE_LEAD ? CAPTURE_LEAD - backlog : CAPTURE_LEAD;
 }
 
-unsigned int sim_port_receive(struct mlxk_adapter *adapter)
+unsigned int sim_port_receive(struct sim_adapter *adapter)
 {
 	bool may_wait = sim_wire_waits(adapter->wire);
 	uint32_t turn =

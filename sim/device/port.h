@@ -6,15 +6,15 @@
 #include "sim/device/card.h"
 
 /* Whether there is room for all that one WQE can send. */
-bool sim_port_can_send(struct mlxk_adapter *adapter);
-void sim_port_send(struct mlxk_adapter *adapter, const uint8_t *frame, uint32_t length);
+bool sim_port_can_send(struct sim_adapter *adapter);
+void sim_port_send(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length);
 
 /* Takes in the injected frames, and a bounded number from the wire; returns how many. */
-unsigned int sim_port_receive(struct mlxk_adapter *adapter);
+unsigned int sim_port_receive(struct sim_adapter *adapter);
 
 /* damage.c. The choice counts the frame; what is applied lasts until the next call. */
 struct sim_frame;
-struct sim_damage sim_damage_choose(struct mlxk_adapter *adapter);
+struct sim_damage sim_damage_choose(struct sim_adapter *adapter);
 void sim_damage_apply(const struct sim_damage *damage, struct sim_frame *frame);
 
 /* Appends a copy, padded to the least length of a frame. Returns 0 or -ENOMEM. */

@@ -35,7 +35,7 @@ struct placing {
 	struct sim_group *group; /* The table's group with that mask, if it has one. */
 };
 
-const struct sim_table *sim_root_table(const struct mlxk_adapter *adapter, unsigned int type)
+const struct sim_table *sim_root_table(const struct sim_adapter *adapter, unsigned int type)
 {
 	return adapter->root[type] ? adapter->root[type]->first : NULL;
 }
@@ -68,7 +68,7 @@ static unsigned int level_of(const struct mlxk_root_rule *rule)
 	return rule->priority;
 }
 
-static bool has_valid_objects(const struct mlxk_adapter *adapter, const struct placing *placing)
+static bool has_valid_objects(const struct sim_adapter *adapter, const struct placing *placing)
 {
 	const struct mlxk_object *counter = placing->rule->counter;
 	const struct mlxk_object *to = placing->rule->destination;
@@ -85,7 +85,7 @@ static bool has_valid_objects(const struct mlxk_adapter *adapter, const struct p
 }
 
 /* Returns NULL, or why Linux would refuse the rule with the errno that it sets. */
-static const char *find_place(const struct mlxk_adapter *adapter, struct placing *placing, int *err)
+static const char *find_place(const struct sim_adapter *adapter, struct placing *placing, int *err)
 {
 	const struct mlxk_root_rule *rule = placing->rule;
 	const struct sim_root *root = adapter->root[placing->type];
@@ -116,7 +116,7 @@ static const char *find_place(const struct mlxk_adapter *adapter, struct placing
 	return NULL;
 }
 
-static void insert(struct mlxk_adapter *adapter, struct root_rule *rule, struct placing *placing)
+static void insert(struct sim_adapter *adapter, struct root_rule *rule, struct placing *placing)
 {
 	struct sim_root *root = adapter->root[rule->type];
 	struct sim_group *group = placing->group;
@@ -169,7 +169,7 @@ static int set_entry(struct sim_command *command)
 }
 
 /* The command stands for the rule in a trace, with the rule's level in place of a table's id. */
-static int run_set_entry(struct mlxk_adapter *adapter, struct placing *placing,
+static int run_set_entry(struct sim_adapter *adapter, struct placing *placing,
 			 struct mlxk_object **handle)
 {
 	const struct mlxk_root_rule *rule = placing->rule;
@@ -186,7 +186,7 @@ static int run_set_entry(struct mlxk_adapter *adapter, struct placing *placing,
 				  MLXK_CMD_SET_FLOW_TABLE_ENTRY, in, set_entry, placing, handle);
 }
 
-int mlxk_adapter_add_root_rule(struct mlxk_adapter *adapter, const struct mlxk_root_rule *rule,
+int mlxk_adapter_add_root_rule(struct sim_adapter *adapter, const struct mlxk_root_rule *rule,
 			       struct mlxk_object **handle)
 {
 	static const unsigned int fates[] = {

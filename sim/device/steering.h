@@ -107,7 +107,7 @@ void sim_steer(const struct sim_table *first, const struct sim_packet *packet,
 void sim_verdict_count(const struct sim_verdict *verdict, uint32_t length);
 
 /* The first root table of a type that holds a rule, or NULL. */
-const struct sim_table *sim_root_table(const struct mlxk_adapter *adapter, unsigned int type);
+const struct sim_table *sim_root_table(const struct sim_adapter *adapter, unsigned int type);
 
 /* Finds a counter by its id, which may lie within a bulk, or refuses. */
 struct sim_flow_count *sim_flow_count_get(struct sim_command *command, uint32_t id,

@@ -25,7 +25,7 @@ static int alloc_uar(struct sim_command *command)
 	return 0;
 }
 
-int mlxk_adapter_alloc_uar(struct mlxk_adapter *adapter, uint16_t uid, void *page,
+int mlxk_adapter_alloc_uar(struct sim_adapter *adapter, uint16_t uid, void *page,
 			   struct mlxk_object **uar)
 {
 	uint8_t in[MLXK_SIZE(alloc_uar_in)] = { 0 };
@@ -112,7 +112,7 @@ static unsigned int poll_register(struct sim_uar *uar, size_t offset, enum sim_b
 	return 1;
 }
 
-unsigned int sim_uars_poll(struct mlxk_adapter *adapter)
+unsigned int sim_uars_poll(struct sim_adapter *adapter)
 {
 	struct mlxk_object *object;
 	unsigned int found = 0;

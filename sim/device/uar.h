@@ -29,7 +29,7 @@ int sim_bell_hang(struct sim_command *command, uint32_t uar_page, enum sim_bell_
 void sim_bell_remove(struct sim_bell *bell);
 
 /* Takes note of the doorbells rung on all of a port's UARs; returns how many were found. */
-unsigned int sim_uars_poll(struct mlxk_adapter *adapter);
+unsigned int sim_uars_poll(struct sim_adapter *adapter);
 
 /* The adapter's own mapping of it. */
 void *sim_uar_page(const struct mlxk_object *uar);

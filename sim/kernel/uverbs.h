@@ -35,7 +35,7 @@ struct sim_context {
 	LIST_ENTRY(sim_context) link;
 	unsigned int port;
 	uint32_t life; /* The port's, when it was opened. */
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 	bool ready; /* GET_CONTEXT has run. */
 	bool ended; /* Its device has gone. */
 	uint16_t uid; /* 0 without DevX. */

@@ -14,7 +14,7 @@
 #define SIM_MLX4_MAX_SGES 32
 
 /* `page` is the kernel's own mapping of the doorbell page, all zero. */
-int sim_mlx4_uar_create(struct mlxk_adapter *adapter, void *page, struct mlxk_object **uar);
+int sim_mlx4_uar_create(struct sim_adapter *adapter, void *page, struct mlxk_object **uar);
 
 struct sim_mlx4_cq_shape {
 	struct mlxk_object *uar;

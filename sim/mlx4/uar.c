@@ -20,7 +20,7 @@ static int create_uar(struct sim_command *command)
 	return 0;
 }
 
-int sim_mlx4_uar_create(struct mlxk_adapter *adapter, void *page, struct mlxk_object **uar)
+int sim_mlx4_uar_create(struct sim_adapter *adapter, void *page, struct mlxk_object **uar)
 {
 	uint8_t in[MLXK_SIZE(alloc_uar_in)] = { 0 };
 

@@ -144,7 +144,7 @@ static int prepare_input(struct capture *capture)
 }
 
 /* 0 or the errno that creating or overwriting the file would meet. */
-static int write_obstacle(const char *path)
+static int write_diagnosis(const char *path)
 {
 	char copy[PATH_MAX];
 	struct stat status;
@@ -182,7 +182,7 @@ bool sim_pcap_uses(const char *path)
 
 static int check_output(const struct capture *capture)
 {
-	int error = capture->out_path ? write_obstacle(capture->out_path) : 0;
+	int error = capture->out_path ? write_diagnosis(capture->out_path) : 0;
 
 	if (error) {
 		sim_say("cannot write %s: %s; choose another path", capture->out_path,

@@ -28,7 +28,7 @@ def documented():
 
 def test_the_manual_lists_the_tables():
     source = "".join((SOURCE / name).read_text()
-                     for name in ("drivers/net/args.c", "common/pci/classes.c"))
+                     for name in ("drivers/net/args.c", "drivers/bus/adapter.c"))
     tables = {key: (KINDS[kind],) for key, kind in
               re.findall(r'{ "(\w+)", MLXK_DEVARG_(?!TEXT)(\w+)', source)}
     tables |= {key: ("Ignored",) for key in re.findall(r'IGNORED\("(\w+)"', source)}

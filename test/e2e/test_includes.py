@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Includes go only in the directions that the table in doc/architecture.md allows."""
+"""Includes go only in the directions that the table in doc/architecture.md allows.
+
+Calls between the drivers' files make no circle.
+"""
 
 import os
 import re
@@ -76,22 +79,69 @@ def test_the_table_names_only_what_exists():
     ("common/prm/new.h", "<rte_common.h>"),
     ("common/prm/new.h", "<infiniband/mlx5dv.h>"),
     ("common/include/mlxk/new.h", "<rte_mbuf.h>"),
-    ("common/device/new.c", '"common/offload/x.h"'),
-    ("common/offload/new.c", '"common/pci/x.h"'),
-    ("common/device/new.c", '"glue/verbs.h"'),
-    ("common/pci/new.c", "<sim/device/x.h>"),
+    ("common/core/new.c", '"common/offload/x.h"'),
+    ("common/offload/new.c", '"drivers/bus/x.h"'),
+    ("common/core/new.c", '"glue/verbs.h"'),
+    ("drivers/bus/new.c", "<sim/device/x.h>"),
     ("glue/glue.h", "<infiniband/verbs.h>"),
     ("glue/new.c", "<ethdev_driver.h>"),
-    ("sim/kernel/new.c", '"common/device/x.h"'),
+    ("sim/kernel/new.c", '"common/core/x.h"'),
     ("sim/kernel/new.c", "<rte_log.h>"),
     ("app/testpmd/new.c", '"drivers/crypto/x.h"'),
     ("app/testpmd/new.c", '"test/x.h"'),
-    ("unknown/new.c", '"common/device/x.h"'),
+    ("unknown/new.c", '"common/core/x.h"'),
 ])
 def test_a_wrong_direction_is_found(tmp_path, source, header):
-    headers = ["common/device/x.h", "common/offload/x.h", "common/pci/x.h", "drivers/crypto/x.h",
+    headers = ["common/core/x.h", "common/offload/x.h", "drivers/bus/x.h", "drivers/crypto/x.h",
                "glue/verbs.h", "sim/device/x.h", "sim/include/mlxk/sim.h", "test/x.h"]
     write_tree(tmp_path, dict.fromkeys(headers, "") |
                {source: f"#include <stdio.h>\n#include {header}\n"})
     fault, = faults(tmp_path)
     assert fault.startswith(f"{source} includes {header[1:-1]}:")
+
+
+def calls(root):
+    """For each module, a source with its header, the others whose functions or tables it names."""
+    code, home = {}, {}
+    for path in sorted(path for part in ("glue", "common", "drivers")
+                       for path in (root / part).rglob("*.[ch]")):
+        module = str(path.relative_to(root).with_suffix(""))
+        text = re.sub(r'/\*.*?\*/|"(\\.|[^"\\\n])*"', "", path.read_text(), flags=re.S)
+        text = re.sub(r"^(extern [^;]*|\w[^;{}=]*\));$", "", text, flags=re.M)
+        code[module] = code.get(module, "") + text
+        for name in re.findall(r"^(?:\w[\w *]*[ *])?(mlxk_\w+)(?:\([^;{}]*\)\n|\S* = )\{",
+                               text, flags=re.M):
+            home[name] = module
+    return {module: {home[name] for name in re.findall(r"(?<!struct )\bmlxk_\w+", text)
+                     if home.get(name, module) != module} for module, text in code.items()}
+
+
+def circles(graph):
+    """The sets of modules in which each leads to each other."""
+    def reach(start):
+        found, todo = set(), [start]
+        while todo:
+            new = graph[todo.pop()] - found
+            found |= new
+            todo += new
+        return found
+
+    reached = {module: reach(module) for module in graph}
+    return sorted({" ".join(sorted(other for other in found if module in reached[other]))
+                   for module, found in reached.items() if module in found})
+
+
+def test_calls_make_no_circle():
+    graph = calls(SOURCE)
+    assert "common/devx/object" in graph["common/devx/queue"]
+    assert not circles(graph), "\n".join(circles(graph))
+
+
+def test_a_circle_through_an_inline_function_and_a_table_is_found(tmp_path):
+    write_tree(tmp_path, {
+        "common/a.h": "void mlxk_a(void);\nstatic inline int mlxk_x(void)\n{\n}\n",
+        "common/a.c": "void mlxk_a(void)\n{\n\tmlxk_b.run();\n}\n",
+        "common/b.c": "const struct ops mlxk_b = { mlxk_c };\n",
+        "drivers/c.c": "int mlxk_c(void)\n{\n\treturn mlxk_x();\n}\n",
+        "drivers/d.c": "int mlxk_d(void)\n{\n\treturn mlxk_c();\n}\n"})
+    assert circles(calls(tmp_path)) == ["common/a common/b drivers/c"]

@@ -85,8 +85,8 @@ def test_the_lists_keep_the_layers_apart():
     ("libmlxk_dma", "", ["-libverbs"], ["libmlxk_dma needs libibverbs"]),
     ("libmlxk_dma", "int leaked;", [], ["libmlxk_dma exports leaked"]),
     ("libmlxk_glue_mlx5", "", ["-libverbs"], ["libmlxk_glue_mlx5 lacks mlxk_glue_table"]),
-    ("libmlxk_pci", "int mlxk_pci_lock;", [],
-     ["libmlxk_pci exports mlxk_pci_lock", "libmlxk_pci lacks mlxk_pci_*@MLXK_INTERNAL"]),
+    ("libmlxk_bus", "int mlxk_bus_lock;", [],
+     ["libmlxk_bus exports mlxk_bus_lock", "libmlxk_bus lacks mlxk_*@MLXK_INTERNAL"]),
     ("libmlxk_new", "", [], ["libmlxk_new has no section"]),
 ], ids=["clean", "library", "export", "lost-export", "no-version-node", "new-file"])
 def test_each_fault_is_found(mlxk, name, code, libraries, expected):

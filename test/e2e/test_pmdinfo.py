@@ -42,7 +42,7 @@ def test_ids_arguments_and_modules(build, drivers, name, keys):
     table = b"".join(struct.pack("=IHHHH", 0xffffff, int(each["vendor"], 16),
                                  int(each["device"], 16), 0xffff, 0xffff)
                      for each in ours["pci_ids"])
-    assert table + bytes(12) in (build / "common/pci/libmlxk_pci.so").read_bytes()
+    assert table + bytes(12) in (build / "drivers/bus/libmlxk_bus.so").read_bytes()
 
 
 def test_a_row_of_a_new_form_stops_the_build(mlxk):

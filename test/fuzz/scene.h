@@ -46,7 +46,7 @@ struct scene_command {
 };
 
 extern struct scene {
-	struct mlxk_adapter *adapter;
+	struct sim_adapter *adapter;
 	uint16_t uid;
 	uint8_t *uar_page;
 	uint8_t *regions[SCENE_REGIONS];

@@ -15,7 +15,7 @@ endif
 
 frame_sources = files('main.c', 'support/frame.c', 'support/no_fork.c', 'support/port.c')
 unit_sources = frame_sources
-unit_deps = [cmocka_dep, libmlxk_dep, mlxk_sim_api_dep, mlxk_drivers_dep]
+unit_deps = [cmocka_dep, libmlxk_bus_dep, mlxk_sim_api_dep, mlxk_drivers_dep]
 unit_deps += declare_dependency(link_args: '-Wl,--export-dynamic-symbol=ibv_fork_init')
 unit_runs = []
 unit_eal = ['--no-huge', '-m', '256', '--no-shconf', '--no-telemetry', '--log-level=lib.eal:warning']
@@ -46,7 +46,7 @@ if meson.is_cross_build()
   executable('mlxk-test-datapath', frame_sources, datapath_sources, 'steering/rig.c',
              link_with: net_lib,
              link_args: ['-Wl,--push-state,--no-as-needed', net_lib.full_path(), '-Wl,--pop-state'],
-             dependencies: [cmocka_dep, libmlxk_dep, mlxk_sim_api_dep])
+             dependencies: [cmocka_dep, libmlxk_bus_dep, mlxk_sim_api_dep])
 endif
 
 foreach run : unit_runs

@@ -8,7 +8,7 @@
 int mlxk_rx_buffers_create(struct mlxk_rxq *rxq, const struct mlxk_devx_rq_attr *attr)
 {
 	size_t segments = RTE_BIT64(attr->log_wqes + attr->log_segments);
-	int err = mlxk_mem_add_pool(rxq->keys.mem, rxq->pool);
+	int err = mlxk_mr_add_pool(rxq->keys.mr_table, rxq->pool);
 
 	if (err)
 		return err;
@@ -30,7 +30,7 @@ int mlxk_rx_buffers_post(struct mlxk_rxq *rxq)
 
 	if (rte_mempool_get_bulk(rxq->pool, (void **)rxq->mbufs, segments))
 		return -ENOBUFS;
-	mlxk_key_cache_sync(&rxq->keys);
+	mlxk_mr_cache_sync(&rxq->keys);
 	for (uint32_t i = 0; i < segments; i++)
 		mlxk_rx_post_mbuf(rxq, i, rxq->mbufs[i],
 				  i % RTE_BIT32(rxq->log_segments) ? 0 : RTE_PKTMBUF_HEADROOM);

@@ -122,7 +122,7 @@ uint16_t mlxk_rx_burst_chained(void *queue, struct rte_mbuf **packets, uint16_t 
 		mlxk_rxq_recover(rxq);
 		return 0;
 	}
-	mlxk_key_cache_sync(&rxq->keys);
+	mlxk_mr_cache_sync(&rxq->keys);
 	for (before = rxq->taken; got < count && rxq->taken != rxq->posted; rxq->taken++) {
 		struct mlxk_rx_completion completion;
 		enum mlxk_rx_outcome outcome = mlxk_rx_next(rxq, &completion);

@@ -3,7 +3,7 @@
 #ifndef MLXK_NET_RX_FIELDS_H
 #define MLXK_NET_RX_FIELDS_H
 
-#include "drivers/net/rx/queue.h"
+#include "drivers/net/rx/rxq.h"
 
 /* A vector kernel counts hashes in the place of `rearm` that is 1 in every mbuf anyway: refcnt. */
 #define MLXK_RX_ONE_HASH (UINT64_C(1) << 16)

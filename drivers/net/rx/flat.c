@@ -29,12 +29,12 @@ static void look_for_shortcut(struct mlxk_rxq *rxq)
 	}
 	rxq->buffer_offset = 0;
 	if (rxq->mbufs[0]->buf_addr != RTE_PTR_ADD(rxq->mbufs[0], offset) ||
-	    !mlxk_key_cache_find(&rxq->keys, start, end - start))
+	    !mlxk_mr_cache_find(&rxq->keys, start, end - start))
 		return;
 	rxq->buffer_offset = offset + RTE_PKTMBUF_HEADROOM;
 	rxq->segment = (struct mlxk_data_seg){
 		.byte_count = rte_cpu_to_be_32(rxq->max_frame),
-		.lkey = rxq->keys.range.key,
+		.lkey = rxq->keys.range.lkey,
 	};
 }
 
@@ -80,7 +80,7 @@ struct rte_mbuf *const *mlxk_rx_flat_allocate(struct rte_mempool *pool, struct r
 
 void mlxk_rx_flat_post_each(struct mlxk_rxq *rxq, uint32_t position, struct rte_mbuf *const *fresh)
 {
-	mlxk_key_cache_sync(&rxq->keys);
+	mlxk_mr_cache_sync(&rxq->keys);
 	for (uint32_t i = 0; i < MLXK_RX_BATCH; i++)
 		mlxk_rx_post_mbuf(rxq, position + i, fresh[i], RTE_PKTMBUF_HEADROOM);
 }

@@ -6,7 +6,7 @@
 #include <rte_errno.h>
 #include <rte_interrupts.h>
 
-#include "drivers/net/rx/queue.h"
+#include "drivers/net/rx/rxq.h"
 
 #define EVENT_COMPLETION 0
 

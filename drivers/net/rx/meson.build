@@ -8,7 +8,7 @@ net_queue_sources = files(
   'fields.c',
   'flat.c',
   'interrupt.c',
-  'life.c',
+  'rxq.c',
   'path.c',
   'peek.c',
   'scalar.c',

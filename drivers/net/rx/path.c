@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Chooses the burst function that fits a port's layout and this CPU. */
 
-#include "drivers/net/rx/queue.h"
+#include "drivers/net/rx/rxq.h"
 #include "drivers/net/simd.h"
 
 struct path {

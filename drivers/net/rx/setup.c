@@ -3,7 +3,7 @@
 
 #include <rte_malloc.h>
 
-#include "drivers/net/rx/queue.h"
+#include "drivers/net/rx/rxq.h"
 
 #define MIN_DESCRIPTORS (2 * MLXK_RX_BATCH)
 
@@ -61,7 +61,7 @@ int mlxk_rxq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors
 	rxq->conf = *conf;
 	rxq->pool = pool;
 	rxq->buffer_bytes = rte_pktmbuf_data_room_size(pool);
-	rxq->keys.mem = port->mem;
+	rxq->keys.mr_table = port->mr_table;
 	reset_strip(rxq);
 	eth->data->rx_queues[index] = rxq;
 	return 0;

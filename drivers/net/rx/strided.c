@@ -9,8 +9,8 @@
 
 #include <rte_malloc.h>
 
-#include "common/memory/dpdk.h"
-#include "common/memory/registry.h"
+#include "common/mr/registry.h"
+#include "drivers/bus/memory.h"
 #include "drivers/net/rx/next.h"
 
 #define LOG_MIN_WQE_BYTES 14
@@ -40,7 +40,7 @@ struct mlxk_rx_strides {
 static void destroy(struct mlxk_rxq *rxq)
 {
 	if (rxq->strides)
-		mlxk_mem_forget_owner(rxq->strides);
+		mlxk_mr_forget_owner(rxq->strides);
 	rte_free(rxq->strides);
 	rxq->strides = NULL;
 }
@@ -77,9 +77,8 @@ static int allocate(struct mlxk_rxq *rxq, size_t bytes)
 			"no memory for Rx queue %u's %zu bytes of strides; lower mprq_log_stride_num",
 			rxq->index, bytes);
 	rxq->strides = strides;
-	err = mlxk_mem_hold_heap(rxq->keys.mem, strides->buffers, bytes, strides);
-	return err ? err :
-		     mlxk_key_cache_load(&rxq->keys, (uintptr_t)strides->buffers, bytes, NULL);
+	err = mlxk_mr_hold_heap(rxq->keys.mr_table, strides->buffers, bytes, strides);
+	return err ? err : mlxk_mr_cache_load(&rxq->keys, (uintptr_t)strides->buffers, bytes, NULL);
 }
 
 static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
@@ -100,7 +99,7 @@ static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 	err = allocate(rxq, (size_t)wqe_bytes << attr->log_wqes);
 	if (err)
 		return err;
-	rxq->strides->key = rxq->keys.range.key;
+	rxq->strides->key = rxq->keys.range.lkey;
 	rxq->strides->per_wqe = RTE_BIT32(attr->log_strides);
 	rxq->strides->log_bytes = attr->log_stride_bytes;
 	rxq->strides->max_short = RTE_MIN(MAX_SHORT, room - RTE_MIN(room, 2u * COPY_BLOCK));

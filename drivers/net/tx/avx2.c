@@ -4,7 +4,7 @@
 
 #include <immintrin.h>
 
-#include "drivers/net/tx/queue.h"
+#include "drivers/net/tx/txq.h"
 
 #define X (-1) /* In a shuffle: zero. */
 

@@ -49,7 +49,7 @@ static __rte_always_inline uint32_t tx_wqe_room(const struct mlxk_txq *txq)
 {
 	uint32_t before_end = txq->mask + 1 - (txq->head & txq->mask);
 
-	return mlxk_key_cache_is_current(&txq->keys) ? RTE_MIN(mlxk_tx_room(txq), before_end) : 0;
+	return mlxk_mr_cache_is_current(&txq->keys) ? RTE_MIN(mlxk_tx_room(txq), before_end) : 0;
 }
 
 /* Any burst, WQE by WQE. */

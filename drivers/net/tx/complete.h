@@ -3,7 +3,7 @@
 #ifndef MLXK_NET_TX_COMPLETE_H
 #define MLXK_NET_TX_COMPLETE_H
 
-#include "drivers/net/tx/queue.h"
+#include "drivers/net/tx/txq.h"
 
 static __rte_always_inline struct mlxk_cqe *mlxk_tx_slot(const struct mlxk_txq *txq)
 {

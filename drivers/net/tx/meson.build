@@ -2,7 +2,7 @@
 
 net_queue_sources += files(
   'complete.c',
-  'life.c',
+  'txq.c',
   'offload.c',
   'path.c',
   'scalar.c',

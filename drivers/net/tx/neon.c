@@ -3,7 +3,7 @@
 
 #include <arm_neon.h>
 
-#include "drivers/net/tx/queue.h"
+#include "drivers/net/tx/txq.h"
 
 #define X 0xff /* In a lookup: zero. */
 

@@ -6,7 +6,7 @@
 #include <rte_ip.h>
 #include <rte_tcp.h>
 
-#include "drivers/net/tx/queue.h"
+#include "drivers/net/tx/txq.h"
 
 static __rte_always_inline uint8_t mlxk_tx_checksums(uint64_t flags)
 {

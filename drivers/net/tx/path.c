@@ -2,7 +2,7 @@
 /* Chooses the burst function that fits a port's settings and this CPU. */
 
 #include "drivers/net/simd.h"
-#include "drivers/net/tx/queue.h"
+#include "drivers/net/tx/txq.h"
 
 struct path {
 	const char *name;

@@ -3,7 +3,7 @@
 #ifndef MLXK_NET_TX_POST_H
 #define MLXK_NET_TX_POST_H
 
-#include "drivers/net/tx/queue.h"
+#include "drivers/net/tx/txq.h"
 
 struct mlxk_tx_wqe {
 	struct mlxk_ctrl_seg ctrl;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The Tx path that takes any packet. A vector path leaves it whatever is not the common case. */
 
-#include "common/memory/dpdk.h"
+#include "drivers/bus/memory.h"
 #include "drivers/net/tx/complete.h"
 #include "drivers/net/tx/offload.h"
 #include "drivers/net/tx/post.h"
@@ -29,9 +29,9 @@ static __rte_always_inline struct mlxk_data_seg *append(struct mlxk_txq *txq,
 			   length);
 		return seg + segs;
 	}
-	if (seg == limit || mlxk_key_cache_get(&txq->keys, address, length, packet))
+	if (seg == limit || mlxk_mr_cache_get(&txq->keys, address, length, packet))
 		return NULL;
-	*seg = (struct mlxk_data_seg){ rte_cpu_to_be_32(length), txq->keys.range.key,
+	*seg = (struct mlxk_data_seg){ rte_cpu_to_be_32(length), txq->keys.range.lkey,
 				       rte_cpu_to_be_64(address) };
 	return seg + 1;
 }
@@ -84,7 +84,7 @@ static uint32_t post_packed(struct mlxk_txq *txq, struct rte_mbuf **packets, uin
 /* Lets a vector kernel take packets of the range used last, and none that could reach past it. */
 static void update_window(struct mlxk_txq *txq)
 {
-	const struct mlxk_mem_range *range = &txq->keys.range;
+	const struct mlxk_mr_range *range = &txq->keys.range;
 	uint32_t max_frame = txq->max_frame;
 	bool usable = range->end >= range->start + max_frame;
 
@@ -93,7 +93,7 @@ static void update_window(struct mlxk_txq *txq)
 			 TOP_BIT ^ (MLXK_TX_ONE_SEGMENT + RTE_ETHER_HDR_LEN) },
 		.span = { TOP_BIT ^ (usable ? range->end - range->start - max_frame : 0),
 			  TOP_BIT ^ (max_frame - RTE_ETHER_HDR_LEN) },
-		.key.lkey = range->key,
+		.key.lkey = range->lkey,
 	};
 }
 
@@ -106,11 +106,11 @@ uint16_t mlxk_tx_post_any(struct mlxk_txq *txq, struct rte_mbuf **packets, uint1
 	if (unlikely(!txq->capacity))
 		return 0;
 	mlxk_tx_free_done(txq);
-	if (unlikely(!mlxk_key_cache_is_current(&txq->keys))) {
+	if (unlikely(!mlxk_mr_cache_is_current(&txq->keys))) {
 		/* The fast path comes here too once the adapter has gone, so it need not look. */
-		if (mlxk_mem_is_abandoned(txq->keys.mem))
+		if (mlxk_mr_is_abandoned(txq->keys.mr_table))
 			return 0;
-		mlxk_key_cache_sync(&txq->keys);
+		mlxk_mr_cache_sync(&txq->keys);
 	}
 	while (taken < count) {
 		uint32_t packed = 0;

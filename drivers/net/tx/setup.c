@@ -3,7 +3,7 @@
 
 #include <rte_malloc.h>
 
-#include "drivers/net/tx/queue.h"
+#include "drivers/net/tx/txq.h"
 
 /* Room for the packets and blocks that wait for a signal, and for the longest WQE beside them. */
 #define MIN_DESCRIPTORS (4 * MLXK_TX_SIGNAL_EVERY)
@@ -147,7 +147,7 @@ int mlxk_txq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors
 	txq->socket = (int)socket;
 	txq->descriptors = rte_align32pow2(RTE_MAX(descriptors, MIN_DESCRIPTORS));
 	txq->conf = *conf;
-	txq->keys.mem = port->mem;
+	txq->keys.mr_table = port->mr_table;
 	mlxk_txq_tune(txq);
 	eth->data->tx_queues[index] = txq;
 	return 0;

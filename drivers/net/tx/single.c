@@ -3,7 +3,7 @@
 
 #include "drivers/net/tx/single.h"
 
-#include "common/memory/dpdk.h"
+#include "drivers/bus/memory.h"
 #include "drivers/net/tx/offload.h"
 #include "drivers/net/tx/post.h"
 
@@ -112,10 +112,10 @@ static __rte_always_inline struct mlxk_data_seg *fill_pointers(struct mlxk_txq *
 		} else {
 			bytes -= skip;
 			skip = 0;
-			if (unlikely(mlxk_key_cache_get(&txq->keys, address, bytes, mbuf)))
+			if (unlikely(mlxk_mr_cache_get(&txq->keys, address, bytes, mbuf)))
 				return NULL;
 			*seg++ = (struct mlxk_data_seg){ rte_cpu_to_be_32(bytes),
-							 txq->keys.range.key,
+							 txq->keys.range.lkey,
 							 rte_cpu_to_be_64(address) };
 		}
 		mbuf = mbuf->next;

@@ -4,7 +4,7 @@
 
 #include "sim/device/memory.h"
 
-void mlxk_adapter_gid(const struct mlxk_adapter *adapter, uint8_t gid[MLXK_GID_BYTES])
+void mlxk_adapter_gid(const struct sim_adapter *adapter, uint8_t gid[MLXK_GID_BYTES])
 {
 	const uint8_t *mac = adapter->shared->netdev.mac;
 	const uint8_t address[MLXK_GID_BYTES] = { 0xfe, 0x80, [8] = mac[0] ^ 2, mac[1], mac[2],
@@ -13,7 +13,7 @@ void mlxk_adapter_gid(const struct mlxk_adapter *adapter, uint8_t gid[MLXK_GID_B
 	memcpy(gid, address, sizeof(address));
 }
 
-struct mlxk_object *mlxk_adapter_pin(struct mlxk_adapter *adapter, uint16_t uid, void *start,
+struct mlxk_object *mlxk_adapter_pin(struct sim_adapter *adapter, uint16_t uid, void *start,
 				     uint64_t length)
 {
 	struct sim_command none = { .adapter = adapter, .uid = uid };

@@ -4,7 +4,7 @@
 #include <mlxk/device.h>
 #include <rte_flow.h>
 
-#include "common/device/sysfs.h"
+#include "common/core/sysfs.h"
 #include "test/unit/card/link.h"
 
 #define RING 512

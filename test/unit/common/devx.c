@@ -6,11 +6,8 @@
 
 #include <mlxk/sim.h>
 
-#include "common/devx/cq.h"
 #include "common/devx/mkey.h"
-#include "common/devx/sq.h"
-#include "common/devx/tis.h"
-#include "common/devx/uar.h"
+#include "common/devx/queue.h"
 #include "test/unit/support/random.h"
 #include "test/unit/support/suite.h"
 

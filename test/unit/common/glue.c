@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "common/device/device.h"
+#include "common/core/device.h"
 #include "test/unit/support/suite.h"
 
 TEST(a_port_is_described_and_an_overlong_match_refused)

@@ -7,7 +7,7 @@
 
 #include <mlxk/sim.h>
 
-#include "common/memory/registry.h"
+#include "common/mr/registry.h"
 #include "test/unit/support/random.h"
 #include "test/unit/support/suite.h"
 
@@ -16,7 +16,7 @@
 #define STEPS 400
 
 static struct mlxk_device *dev;
-static struct mlxk_mem *mem;
+static struct mlxk_mr_table *mr_table;
 static uintptr_t area;
 
 static void open_table(size_t pages)
@@ -25,12 +25,12 @@ static void open_table(size_t pages)
 	area = (uintptr_t)mmap(NULL, pages * PAGE, PROT_READ | PROT_WRITE,
 			       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	assert_int_equal(mlxk_dev_open("0000:08:00.0", &dev), 0);
-	assert_int_equal(mlxk_mem_create(dev, &mem), 0);
+	assert_int_equal(mlxk_mr_table_create(dev, &mr_table), 0);
 }
 
 static void close_table(size_t pages)
 {
-	mlxk_mem_destroy(mem);
+	mlxk_mr_table_destroy(mr_table);
 	assert_int_equal(mlxk_sim_objects(0, "mkey", NULL, 0), 0);
 	mlxk_dev_close(dev);
 	munmap((void *)area, pages * PAGE);
@@ -43,7 +43,7 @@ static uint64_t bits(unsigned int first, unsigned int count)
 
 static void assert_lookups(const uint64_t *regions, unsigned int count)
 {
-	struct mlxk_key_cache cache = { .mem = mem };
+	struct mlxk_mr_cache cache = { .mr_table = mr_table };
 	int alive = 0;
 
 	for (unsigned int first = 0; first < PAGES; first++) {
@@ -53,7 +53,7 @@ static void assert_lookups(const uint64_t *regions, unsigned int count)
 			for (unsigned int i = 0; i < count; i++)
 				held |= (regions[i] & bits(first, pages)) == bits(first, pages);
 			assert_int_equal(
-				mlxk_key_cache_find(&cache, area + first * PAGE, pages * PAGE),
+				mlxk_mr_cache_find(&cache, area + first * PAGE, pages * PAGE),
 				held);
 		}
 	}
@@ -75,17 +75,17 @@ TEST(overlapping_regions_come_and_go)
 		unsigned int action = test_random_in(&seed, 0, 4);
 
 		if (action < 2) {
-			assert_int_equal(mlxk_mem_add(mem, area + first * PAGE, pages * PAGE,
-						      &regions[count]),
+			assert_int_equal(mlxk_mr_add(mr_table, area + first * PAGE, pages * PAGE,
+						     &regions[count]),
 					 0);
 			regions[count++] = bits(first, pages);
 		} else if (action == 2 && count) {
 			uint64_t *region = &regions[test_random_in(&seed, 0, count - 1)];
 
-			mlxk_mem_forget_owner(region);
+			mlxk_mr_forget_owner(region);
 			*region = 0;
 		} else {
-			mlxk_mem_forget_everywhere(area + first * PAGE, pages * PAGE);
+			mlxk_mr_forget_everywhere(area + first * PAGE, pages * PAGE);
 			for (unsigned int i = 0; i < count; i++)
 				regions[i] &= ~bits(first, pages);
 		}
@@ -96,27 +96,27 @@ TEST(overlapping_regions_come_and_go)
 
 TEST(a_cache_drops_its_range_when_the_table_changes)
 {
-	struct mlxk_key_cache cache;
+	struct mlxk_mr_cache cache;
 	uint32_t old_key;
 
 	open_table(1);
-	cache = (struct mlxk_key_cache){ .mem = mem };
-	assert_int_equal(mlxk_mem_add(mem, area, PAGE, NULL), 0);
-	assert_true(mlxk_key_cache_find(&cache, area, PAGE));
-	old_key = cache.range.key;
-	mlxk_key_cache_sync(&cache);
-	assert_true(mlxk_mem_range_holds(&cache.range, area, PAGE));
-	assert_int_equal(mlxk_mem_forget(mem, area, PAGE), 0);
-	assert_int_equal(mlxk_mem_add(mem, area, PAGE, NULL), 0);
-	mlxk_key_cache_sync(&cache);
-	assert_false(mlxk_mem_range_holds(&cache.range, area, 1));
-	assert_true(mlxk_key_cache_find(&cache, area, PAGE));
-	assert_int_not_equal(cache.range.key, old_key);
+	cache = (struct mlxk_mr_cache){ .mr_table = mr_table };
+	assert_int_equal(mlxk_mr_add(mr_table, area, PAGE, NULL), 0);
+	assert_true(mlxk_mr_cache_find(&cache, area, PAGE));
+	old_key = cache.range.lkey;
+	mlxk_mr_cache_sync(&cache);
+	assert_true(mlxk_mr_range_holds(&cache.range, area, PAGE));
+	assert_int_equal(mlxk_mr_forget(mr_table, area, PAGE), 0);
+	assert_int_equal(mlxk_mr_add(mr_table, area, PAGE, NULL), 0);
+	mlxk_mr_cache_sync(&cache);
+	assert_false(mlxk_mr_range_holds(&cache.range, area, 1));
+	assert_true(mlxk_mr_cache_find(&cache, area, PAGE));
+	assert_int_not_equal(cache.range.lkey, old_key);
 	close_table(1);
 }
 
 struct reader {
-	struct mlxk_mem_range wanted;
+	struct mlxk_mr_range wanted;
 	bool stop;
 	unsigned int found, wrong;
 };
@@ -124,15 +124,15 @@ struct reader {
 static void *look_up_until_stopped(void *argument)
 {
 	struct reader *reader = argument;
-	const struct mlxk_mem_range *wanted = &reader->wanted;
+	const struct mlxk_mr_range *wanted = &reader->wanted;
 
 	while (!__atomic_load_n(&reader->stop, __ATOMIC_RELAXED)) {
-		struct mlxk_key_cache cache = { .mem = mem };
+		struct mlxk_mr_cache cache = { .mr_table = mr_table };
 
-		if (!mlxk_key_cache_find(&cache, wanted->start, 1))
+		if (!mlxk_mr_cache_find(&cache, wanted->start, 1))
 			continue;
 		reader->wrong += cache.range.start != wanted->start ||
-				 cache.range.end != wanted->end || cache.range.key != wanted->key;
+				 cache.range.end != wanted->end || cache.range.lkey != wanted->lkey;
 		__atomic_add_fetch(&reader->found, 1, __ATOMIC_RELAXED);
 	}
 	return NULL;
@@ -141,21 +141,21 @@ static void *look_up_until_stopped(void *argument)
 /* Each change below the reader's range moves that range to another row. */
 TEST(a_reader_never_sees_half_a_change)
 {
-	struct mlxk_key_cache cache;
+	struct mlxk_mr_cache cache;
 	struct reader reader;
 	pthread_t thread;
 
 	open_table(2);
-	cache = (struct mlxk_key_cache){ .mem = mem };
-	assert_int_equal(mlxk_mem_add(mem, area + PAGE, PAGE, NULL), 0);
-	assert_true(mlxk_key_cache_find(&cache, area + PAGE, 1));
+	cache = (struct mlxk_mr_cache){ .mr_table = mr_table };
+	assert_int_equal(mlxk_mr_add(mr_table, area + PAGE, PAGE, NULL), 0);
+	assert_true(mlxk_mr_cache_find(&cache, area + PAGE, 1));
 	reader = (struct reader){ .wanted = cache.range };
 	assert_int_equal(pthread_create(&thread, NULL, look_up_until_stopped, &reader), 0);
 	while (!__atomic_load_n(&reader.found, __ATOMIC_RELAXED))
 		sched_yield();
 	for (unsigned int step = 0; step < STEPS; step++) {
-		assert_int_equal(mlxk_mem_add(mem, area, PAGE, NULL), 0);
-		assert_int_equal(mlxk_mem_forget(mem, area, PAGE), 0);
+		assert_int_equal(mlxk_mr_add(mr_table, area, PAGE, NULL), 0);
+		assert_int_equal(mlxk_mr_forget(mr_table, area, PAGE), 0);
 	}
 	__atomic_store_n(&reader.stop, true, __ATOMIC_RELAXED);
 	assert_int_equal(pthread_join(thread, NULL), 0);
@@ -165,72 +165,74 @@ TEST(a_reader_never_sees_half_a_change)
 
 TEST(the_table_works_at_its_limit_and_refuses_past_it)
 {
-	struct mlxk_key_cache cache;
+	struct mlxk_mr_cache cache;
 
-	open_table(MLXK_MEM_MAX_RANGES + 1);
-	cache = (struct mlxk_key_cache){ .mem = mem };
-	for (size_t i = 0; i < MLXK_MEM_MAX_RANGES; i++)
-		assert_int_equal(mlxk_mem_add(mem, area + i * PAGE, 100, NULL), 0);
-	for (size_t i = 0; i < MLXK_MEM_MAX_RANGES; i++) {
-		assert_true(mlxk_key_cache_find(&cache, area + i * PAGE, 100));
-		assert_false(mlxk_key_cache_find(&cache, area + i * PAGE + 1, 100));
+	open_table(MLXK_MR_MAX_RANGES + 1);
+	cache = (struct mlxk_mr_cache){ .mr_table = mr_table };
+	for (size_t i = 0; i < MLXK_MR_MAX_RANGES; i++)
+		assert_int_equal(mlxk_mr_add(mr_table, area + i * PAGE, 100, NULL), 0);
+	for (size_t i = 0; i < MLXK_MR_MAX_RANGES; i++) {
+		assert_true(mlxk_mr_cache_find(&cache, area + i * PAGE, 100));
+		assert_false(mlxk_mr_cache_find(&cache, area + i * PAGE + 1, 100));
 	}
 	test_log_begin();
-	assert_int_equal(mlxk_mem_add(mem, area + MLXK_MEM_MAX_RANGES * PAGE, 100, NULL), -ENOSPC);
+	assert_int_equal(mlxk_mr_add(mr_table, area + MLXK_MR_MAX_RANGES * PAGE, 100, NULL),
+			 -ENOSPC);
 	test_assert_logged("all 4096 ranges");
-	close_table(MLXK_MEM_MAX_RANGES + 1);
+	close_table(MLXK_MR_MAX_RANGES + 1);
 }
 
 static bool is_found(size_t page)
 {
-	struct mlxk_key_cache cache = { .mem = mem };
+	struct mlxk_mr_cache cache = { .mr_table = mr_table };
 
-	return mlxk_key_cache_find(&cache, area + page * PAGE, PAGE);
+	return mlxk_mr_cache_find(&cache, area + page * PAGE, PAGE);
 }
 
 /* Each class looks its keys up in this way. */
 TEST(a_range_ends_with_its_stamp)
 {
-	struct mlxk_key_cache cache;
+	struct mlxk_mr_cache cache;
 	uint32_t word = 0, old_key;
-	struct mlxk_mem_request request = { .stamp_at = &word, .check_each_burst = true };
+	struct mlxk_mr_request request = { .stamp_at = &word, .check_each_burst = true };
 
 	open_table(1);
-	cache = (struct mlxk_key_cache){ .mem = mem };
+	cache = (struct mlxk_mr_cache){ .mr_table = mr_table };
 	request.start = area;
 	request.end = area + PAGE;
-	assert_int_equal(mlxk_mem_register(mem, &request), 0);
-	assert_true(mlxk_key_cache_find(&cache, area, PAGE));
-	old_key = cache.range.key;
+	assert_int_equal(mlxk_mr_register(mr_table, &request), 0);
+	assert_true(mlxk_mr_cache_find(&cache, area, PAGE));
+	old_key = cache.range.lkey;
 	word = 0;
-	mlxk_key_cache_sync(&cache);
-	assert_false(mlxk_mem_range_holds(&cache.range, area, 1));
+	mlxk_mr_cache_sync(&cache);
+	assert_false(mlxk_mr_range_holds(&cache.range, area, 1));
 	assert_false(is_found(0));
-	assert_int_equal(mlxk_mem_register(mem, &request), 0);
-	assert_true(mlxk_key_cache_find(&cache, area, PAGE));
-	assert_int_not_equal(cache.range.key, old_key);
+	assert_int_equal(mlxk_mr_register(mr_table, &request), 0);
+	assert_true(mlxk_mr_cache_find(&cache, area, PAGE));
+	assert_int_not_equal(cache.range.lkey, old_key);
 	assert_int_equal(mlxk_sim_objects(0, "mkey", NULL, 0), 1);
 	close_table(1);
 }
 
 static int add_evictable(size_t page, bool may_wait)
 {
-	return mlxk_mem_register(
-		mem, &(struct mlxk_mem_request){ area + page * PAGE, area + (page + 1) * PAGE,
-						 .evictable = true, .may_wait = may_wait });
+	return mlxk_mr_register(
+		mr_table, &(struct mlxk_mr_request){ area + page * PAGE, area + (page + 1) * PAGE,
+						     .evictable = true, .may_wait = may_wait });
 }
 
 TEST(a_full_table_loses_no_mapping_and_gives_up_what_is_evictable)
 {
-	const size_t pages = MLXK_MEM_MAX_RANGES + 3;
+	const size_t pages = MLXK_MR_MAX_RANGES + 3;
 
 	open_table(pages);
-	assert_int_equal(mlxk_mem_add(mem, area, 3 * PAGE, NULL), 0);
+	assert_int_equal(mlxk_mr_add(mr_table, area, 3 * PAGE, NULL), 0);
 	for (size_t i = 3; i < pages - 1; i++)
-		assert_int_equal(i == 3 || i == 4 ? add_evictable(i, false) :
-						    mlxk_mem_add(mem, area + i * PAGE, PAGE, NULL),
+		assert_int_equal(i == 3 || i == 4 ?
+					 add_evictable(i, false) :
+					 mlxk_mr_add(mr_table, area + i * PAGE, PAGE, NULL),
 				 0);
-	assert_int_equal(mlxk_mem_forget(mem, area + PAGE, PAGE), 0);
+	assert_int_equal(mlxk_mr_forget(mr_table, area + PAGE, PAGE), 0);
 	assert_int_equal(add_evictable(pages - 1, true), 0);
 	for (size_t i = 0; i < pages; i++)
 		assert_int_equal(is_found(i), i != 1 && i != 3 && i != 4);
@@ -245,7 +247,7 @@ TEST(a_range_that_fails_at_every_packet_does_not_flood_the_log)
 	assert_int_equal(mprotect((void *)area, PAGE, PROT_NONE), 0);
 	test_log_begin();
 	for (unsigned int i = 0; i < 1000; i++)
-		assert_int_equal(mlxk_mem_add(mem, area, PAGE, NULL), -EFAULT);
+		assert_int_equal(mlxk_mr_add(mr_table, area, PAGE, NULL), -EFAULT);
 	for (const char *at = test_log_end(); (at = strstr(at, "cannot register")); at++)
 		lines++;
 	assert_int_equal(lines, 10);
@@ -255,12 +257,12 @@ TEST(a_range_that_fails_at_every_packet_does_not_flood_the_log)
 TEST(a_region_that_the_firmware_keeps_is_deregistered_later)
 {
 	open_table(2);
-	assert_int_equal(mlxk_mem_add(mem, area, PAGE, NULL), 0);
+	assert_int_equal(mlxk_mr_add(mr_table, area, PAGE, NULL), 0);
 	assert_int_equal(mlxk_sim_fault("cmd", 1), 0);
-	assert_int_equal(mlxk_mem_forget(mem, area, PAGE), 0);
+	assert_int_equal(mlxk_mr_forget(mr_table, area, PAGE), 0);
 	assert_false(is_found(0));
 	assert_int_equal(mlxk_sim_objects(0, "mkey", NULL, 0), 1);
-	assert_int_equal(mlxk_mem_add(mem, area + PAGE, PAGE, NULL), 0);
+	assert_int_equal(mlxk_mr_add(mr_table, area + PAGE, PAGE, NULL), 0);
 	assert_int_equal(mlxk_sim_objects(0, "mkey", NULL, 0), 1);
 	close_table(2);
 }

@@ -13,7 +13,7 @@
 #include <rte_memzone.h>
 
 #include "common/compat.h"
-#include "common/device/primary.h"
+#include "drivers/bus/mp.h"
 #include "test/unit/control/outside.h"
 #include "test/unit/control/peer.h"
 
@@ -574,10 +574,9 @@ static void peer_ask_twice(void)
 {
 	int question = 1;
 
-	assert_int_equal(mlxk_primary_call("late", &question, sizeof(question), NULL), 0);
+	assert_int_equal(mlxk_mp_call("late", &question, sizeof(question), NULL), 0);
 	question = 2;
-	assert_int_equal(mlxk_primary_call("late", &question, sizeof(question), NULL),
-			 -ECONNABORTED);
+	assert_int_equal(mlxk_mp_call("late", &question, sizeof(question), NULL), -ECONNABORTED);
 	assert_int_equal(question, 2);
 }
 
@@ -605,13 +604,13 @@ static void peer_ask_too_late_and_in_time(void)
 	int served = 0;
 
 	assert_int_equal(rte_mp_sendmsg(&expired), 0);
-	assert_int_equal(mlxk_primary_call("counted", &served, sizeof(served), NULL), 0);
+	assert_int_equal(mlxk_mp_call("counted", &served, sizeof(served), NULL), 0);
 	assert_int_equal(served, 1);
 }
 
 TEST(a_request_that_its_sender_has_given_up_is_not_served)
 {
-	assert_int_equal(mlxk_primary_serve("counted", count_request), 0);
+	assert_int_equal(mlxk_mp_serve("counted", count_request), 0);
 	test_peer_start();
 	test_peer_run(peer_ask_too_late_and_in_time);
 	test_peer_finish();

@@ -9,7 +9,7 @@
 #include <rte_malloc.h>
 #include <rte_memzone.h>
 
-#include "drivers/net/mp.h"
+#include "drivers/net/mp/mp.h"
 #include "test/unit/control/outside.h"
 #include "test/unit/control/peer.h"
 
@@ -260,7 +260,7 @@ static void peer_outlive_the_primary(void)
 TEST(the_primary_dies)
 {
 	open_both();
-	mlxk_port_of(&rte_eth_devices[port.id])->mem->version++;
+	mlxk_port_of(&rte_eth_devices[port.id])->mr_table->version++;
 	take_over(MLXK_MP_SERVICE, die);
 	test_peer_run(peer_outlive_the_primary);
 }

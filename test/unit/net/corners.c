@@ -4,7 +4,7 @@
 #include <rte_flow.h>
 
 #include "common/prm/layout.h"
-#include "drivers/net/rx/queue.h"
+#include "drivers/net/rx/rxq.h"
 #include "test/unit/net/paths.h"
 
 static struct test_frame frame;

@@ -8,7 +8,7 @@
 #include <rte_dev.h>
 #include <rte_malloc.h>
 
-#include "common/memory/registry.h"
+#include "common/mr/registry.h"
 #include "test/unit/control/peer.h"
 #include "test/unit/net/paths.h"
 
@@ -321,7 +321,7 @@ TEST(an_rx_pool_gets_new_pages_while_the_port_is_stopped)
 
 TEST(a_pinned_pool_of_buffers_far_apart_takes_one_region)
 {
-	const unsigned int mbufs = MLXK_MEM_MAX_RANGES + 100, step = 2 * PAGE;
+	const unsigned int mbufs = MLXK_MR_MAX_RANGES + 100, step = 2 * PAGE;
 	uint8_t *area = map(NULL, (size_t)mbufs * step);
 	struct rte_mempool *pool = pinned_pool(area, mbufs, step);
 	struct test_port port;
@@ -443,7 +443,7 @@ static unsigned int send_from_pages(const struct test_port *port, uint8_t *start
 
 	for (size_t at = 0; at < bytes; at += PAGE) {
 		if (at % MB == 0)
-			rte_delay_us_sleep(MLXK_MEM_GRACE_MS * 1000 / 2);
+			rte_delay_us_sleep(MLXK_MR_GRACE_MS * 1000 / 2);
 		failed += !send_from(port, start + at);
 	}
 	return failed;

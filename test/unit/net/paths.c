@@ -5,7 +5,7 @@
 
 #include <rte_vect.h>
 
-#include "common/device/device.h"
+#include "common/core/device.h"
 
 #ifdef RTE_ARCH_ARM64
 #define VECTOR "Vector NEON"

@@ -3,7 +3,7 @@
 #ifndef MLXK_TEST_UNIT_NET_PATHS_H
 #define MLXK_TEST_UNIT_NET_PATHS_H
 
-#include "common/device/caps.h"
+#include "common/core/caps.h"
 #include "test/unit/support/port.h"
 
 #define MPRQ "mprq_en=1,rxqs_min_mprq=1"

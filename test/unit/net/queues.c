@@ -224,13 +224,13 @@ TEST(many_queues_share_a_few_umems)
 						    .rss_types = RTE_ETH_RSS_UDP });
 	assert_in_range(mlxk_sim_objects(port.wire, "umem", NULL, 0), 4,
 			4 * rte_log2_u32(QUEUES + 1));
-	for (uint16_t i = 0, received = 0; i < 10 * QUEUES; i++) {
+	for (int i = 0, received = 0; i < 10 * QUEUES; i++) {
 		struct rte_mbuf *packet;
 
 		test_frame_build(&(struct test_spec){ .source_port = i + 1 }, &sent);
 		test_inject(&port, &sent);
 		test_step();
-		for (uint16_t queue = 0; queue < QUEUES; queue++)
+		for (int queue = 0; queue < QUEUES; queue++)
 			received += rte_eth_rx_burst(port.id, queue, &packet, 1);
 		assert_int_equal(received, i + 1);
 		test_send(&port, i % QUEUES, &packet, 1);

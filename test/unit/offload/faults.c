@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "common/devx/dek.h"
+#include "common/devx/crypto.h"
 #include "test/unit/offload/rig.h"
 
 static const struct mlxk_glue *real;

@@ -5,8 +5,8 @@
 
 #include <openssl/evp.h>
 
-#include "common/devx/dek.h"
-#include "common/memory/registry.h"
+#include "common/devx/crypto.h"
+#include "common/mr/registry.h"
 #include "common/offload/umr.h"
 #include "test/unit/offload/rig.h"
 
@@ -78,23 +78,23 @@ TEST(the_dma_engine_copies_before_and_after_a_reconnect)
 
 TEST(the_drivers_keys_serve_both_sides_of_a_transfer)
 {
-	struct mlxk_key_cache cache = { 0 };
+	struct mlxk_mr_cache cache = { 0 };
 	struct mlxk_sge sge;
 
-	OK(mlxk_mem_create(rig.device, &cache.mem));
-	OK(mlxk_mem_add(cache.mem, (uintptr_t)rig.target, 4096, NULL));
-	assert_true(mlxk_key_cache_find(&cache, (uintptr_t)rig.target, 200));
+	OK(mlxk_mr_table_create(rig.device, &cache.mr_table));
+	OK(mlxk_mr_add(cache.mr_table, (uintptr_t)rig.target, 4096, NULL));
+	assert_true(mlxk_mr_cache_find(&cache, (uintptr_t)rig.target, 200));
 	sge = rig_sge(rig.source, 100);
 	OK(mlxk_qp_write(
 		rig.qp, SILENT, &sge, 1,
-		(struct mlxk_remote){ (uintptr_t)rig.target, rte_be_to_cpu_32(cache.range.key) }));
+		(struct mlxk_remote){ (uintptr_t)rig.target, rte_be_to_cpu_32(cache.range.lkey) }));
 	sge = (struct mlxk_sge){ (uintptr_t)rig.target + 100, 100,
-				 rte_be_to_cpu_32(cache.range.key) };
+				 rte_be_to_cpu_32(cache.range.lkey) };
 	OK(mlxk_qp_read(rig.qp, SIGNALED(1, MLXK_FENCE_ALL), &sge, 1,
 			(struct mlxk_remote){ (uintptr_t)rig.target, sge.key }));
 	OK(rig_finish(1));
 	assert_memory_equal(rig.target + 100, rig.source, 100);
-	mlxk_mem_destroy(cache.mem);
+	mlxk_mr_table_destroy(cache.mr_table);
 }
 
 TEST(each_sort_of_key_has_its_lengths)

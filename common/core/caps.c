@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Reads an adapter's pages of capabilities. */
+
+#include "common/core/caps.h"
+
+#include <rte_common.h>
+
+#include "common/devx/object.h"
+
+#define GENERAL(field) MLXK_GET(cmd_hca_cap, general, field)
+#define ETHERNET(field) MLXK_GET(per_protocol_networking_offload_caps, page, field)
+
+int mlxk_dev_query_cap_page(struct mlxk_device *dev, enum mlxk_cap_page which, void *page)
+{
+	MLXK_COMMAND_IN(in, query_hca_cap, QUERY_HCA_CAP);
+	uint8_t out[MLXK_SIZE(query_hca_cap_out)];
+	int err;
+
+	MLXK_SET(cmd_in, in, op_mod, which << 1 | MLXK_CAP_CURRENT);
+	err = mlxk_devx_command(dev, in, sizeof(in), out, sizeof(out));
+	if (!err)
+		memcpy(page, MLXK_ADDR(query_hca_cap_out, out, capability), MLXK_CAP_PAGE_BYTES);
+	return err;
+}
+
+static int query_min_inline(struct mlxk_device *dev, enum mlxk_inline_cap cap,
+			    enum mlxk_inline_mode *mode)
+{
+	MLXK_COMMAND_IN(in, query_nic_vport_context, QUERY_NIC_VPORT_CONTEXT);
+	uint8_t out[MLXK_SIZE(query_nic_vport_context_out)];
+	const void *vport = MLXK_ADDR(query_nic_vport_context_out, out, nic_vport_context);
+	int err;
+
+	if (cap != MLXK_INLINE_CAP_ASK_VPORT) {
+		*mode = cap == MLXK_INLINE_CAP_NOT_REQUIRED ? MLXK_INLINE_NONE : MLXK_INLINE_L2;
+		return 0;
+	}
+	err = mlxk_devx_command(dev, in, sizeof(in), out, sizeof(out));
+	if (!err)
+		*mode = MLXK_GET(nic_vport_context, vport, min_wqe_inline_mode);
+	return err;
+}
+
+static int query_ethernet(struct mlxk_device *dev, const void *general,
+			  struct mlxk_dev_eth_caps *eth)
+{
+	uint8_t page[MLXK_CAP_PAGE_BYTES];
+	int err = mlxk_dev_query_cap_page(dev, MLXK_CAP_ETHERNET, page);
+
+	if (err)
+		return err;
+	*eth = (struct mlxk_dev_eth_caps){
+		.supported = true,
+		.checksum = ETHERNET(csum_cap),
+		.vlan_strip = ETHERNET(vlan_cap),
+		.vlan_insert = ETHERNET(wqe_vlan_insert),
+		.keep_fcs = ETHERNET(scatter_fcs),
+		.decap_loses_fcs = GENERAL(scatter_fcs_w_decap_disable),
+		.empw = ETHERNET(enhanced_multi_pkt_send_wqe),
+		.software_parser = ETHERNET(swp),
+		.software_parser_checksum = ETHERNET(swp_csum),
+		.software_parser_tso = ETHERNET(swp_lso),
+		.software_parser_partial = ETHERNET(swp_csum_l4_partial),
+		.vxlan = ETHERNET(tunnel_stateless_vxlan),
+		.gre = ETHERNET(tunnel_stateless_gre),
+		.geneve_rx = ETHERNET(tunnel_stateless_geneve_rx),
+		.geneve_tx = ETHERNET(tunnel_stateless_geneve_tx),
+		.inline_by_vport = ETHERNET(wqe_inline_mode) == MLXK_INLINE_CAP_ASK_VPORT,
+		.log_max_tso = ETHERNET(max_lso_cap),
+		.log_max_rqt_size = RTE_MIN(ETHERNET(rss_ind_tbl_cap), GENERAL(log_max_rqt_size)),
+	};
+	return query_min_inline(dev, ETHERNET(wqe_inline_mode), &eth->min_inline);
+}
+
+static int query_flow(struct mlxk_device *dev, struct mlxk_dev_flow_caps *flow)
+{
+	uint8_t page[MLXK_CAP_PAGE_BYTES];
+	const void *rx = MLXK_ADDR(flow_table_nic_cap, page, flow_table_properties_nic_receive);
+	const void *fields = MLXK_ADDR(flow_table_prop_layout, rx, ft_field_support);
+	int err = mlxk_dev_query_cap_page(dev, MLXK_CAP_FLOW_TABLE, page);
+
+	if (err || !MLXK_GET(flow_table_prop_layout, rx, ft_support))
+		return err;
+	*flow = (struct mlxk_dev_flow_caps){
+		.counters = MLXK_GET(flow_table_prop_layout, rx, flow_counter),
+		.outer_ip_version = MLXK_GET(flow_table_fields_supported, fields, outer_ip_version),
+		.inner_ip_version = MLXK_GET(flow_table_fields_supported, fields, inner_ip_version),
+		.max_level = MLXK_GET(flow_table_prop_layout, rx, max_ft_level),
+		.log_max_table_size = MLXK_GET(flow_table_prop_layout, rx, log_max_ft_size),
+	};
+	return 0;
+}
+
+int mlxk_dev_query_caps(struct mlxk_device *dev, struct mlxk_dev_caps *caps)
+{
+	uint8_t general[MLXK_CAP_PAGE_BYTES];
+	int err = mlxk_dev_query_cap_page(dev, MLXK_CAP_GENERAL, general);
+
+	if (err)
+		return err;
+	*caps = (struct mlxk_dev_caps){
+		.log_max_cq_size = GENERAL(log_max_cq_sz),
+		.log_max_wq_size = GENERAL(log_max_wq_sz),
+		.log_max_rqs = GENERAL(log_max_rq),
+		.log_max_sqs = GENERAL(log_max_sq),
+		.log_max_klms = GENERAL(log_max_klm_list_size),
+		.max_send_wqe_bytes = GENERAL(max_wqe_sz_sq),
+		.max_receive_wqe_bytes = GENERAL(max_wqe_sz_rq),
+		.compression = GENERAL(cqe_compression),
+		.compression_128 = GENERAL(cqe_compression_128),
+		.striding_rq = GENERAL(striding_rq),
+		.few_strides = GENERAL(ext_stride_num_range),
+		.rq_timestamps = GENERAL(rq_ts_format),
+		.sq_timestamps = GENERAL(sq_ts_format),
+	};
+	if (GENERAL(port_type) == MLXK_PORT_TYPE_ETHERNET && GENERAL(eth_net_offloads))
+		err = query_ethernet(dev, general, &caps->eth);
+	if (!err && GENERAL(nic_flow_table))
+		err = query_flow(dev, &caps->flow);
+	return err;
+}

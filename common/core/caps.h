@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What an adapter can do, from its own answers. Behaviour follows these, never the PCI id. */
+#ifndef MLXK_CORE_CAPS_H
+#define MLXK_CORE_CAPS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/prm/command.h"
+
+struct mlxk_device;
+
+struct mlxk_dev_eth_caps {
+	bool supported;
+	bool checksum;
+	bool vlan_strip;
+	bool vlan_insert;
+	bool keep_fcs;
+	bool decap_loses_fcs;
+	bool empw;
+	bool software_parser;
+	bool software_parser_checksum;
+	bool software_parser_tso;
+	bool software_parser_partial; /* Its L4 checksums lack the pseudo-header's sum. */
+	bool vxlan;
+	bool gre;
+	bool geneve_rx;
+	bool geneve_tx;
+	uint8_t log_max_tso; /* 0: no TSO. */
+	uint8_t log_max_rqt_size;
+	enum mlxk_inline_mode min_inline;
+	bool inline_by_vport; /* Only then does an SQ name its mode. */
+};
+
+struct mlxk_dev_flow_caps {
+	bool counters;
+	bool outer_ip_version;
+	bool inner_ip_version;
+	uint8_t max_level; /* 0: only the kernel's root table. */
+	uint8_t log_max_table_size;
+};
+
+struct mlxk_dev_caps {
+	uint8_t log_max_cq_size;
+	uint8_t log_max_wq_size;
+	uint8_t log_max_rqs;
+	uint8_t log_max_sqs;
+	uint8_t log_max_klms;
+	uint16_t max_send_wqe_bytes;
+	uint16_t max_receive_wqe_bytes;
+	bool compression;
+	bool compression_128;
+	bool striding_rq;
+	bool few_strides; /* From 2^3 in a WQE, not only from 2^9. */
+	enum mlxk_ts_cap rq_timestamps;
+	enum mlxk_ts_cap sq_timestamps;
+	struct mlxk_dev_eth_caps eth;
+	struct mlxk_dev_flow_caps flow;
+};
+
+/* Fills `page`, of MLXK_CAP_PAGE_BYTES, with the current values of one page of capabilities. */
+#define MLXK_CAP_PAGE_BYTES MLXK_LENGTH(query_hca_cap_out, capability)
+int mlxk_dev_query_cap_page(struct mlxk_device *dev, enum mlxk_cap_page which, void *page);
+
+int mlxk_dev_query_caps(struct mlxk_device *dev, struct mlxk_dev_caps *caps);
+
+/*
+ * A queue's ts_format. Free-running is the only clock that the kernel lets us read. The default
+ * follows the firmware's mode, so it is only for an adapter that keeps nothing but real time.
+ */
+static inline enum mlxk_ts_format mlxk_ts_format(enum mlxk_ts_cap cap)
+{
+	return cap == MLXK_TS_CAP_REAL_TIME ? MLXK_TS_DEFAULT : MLXK_TS_FREE_RUNNING;
+}
+
+#endif

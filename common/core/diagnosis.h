@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * What stands between a program and an adapter on a first run, and what to type against it. The
+ * drivers and mlxk-info both ask here, so they give one cure. Any thread may.
+ *
+ * A check returns 0, or logs one line and returns a negative errno.
+ */
+#ifndef MLXK_CORE_DIAGNOSIS_H
+#define MLXK_CORE_DIAGNOSIS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/log.h"
+
+struct mlxk_device;
+
+struct mlxk_diagnosis {
+	const char *id; /* One of those that doc/info.md lists, or NULL. */
+	bool declined; /* The stock driver may serve the device, so a probe leaves it to that one.
+			*/
+};
+
+/* As MLXK_FAIL, for an obstacle that stops any driver, and for one that stops only ours. */
+#define MLXK_DIAGNOSE(id, err, subject, ...) \
+	(mlxk_dev_note_diagnosis(id, false), MLXK_FAIL(err, subject, __VA_ARGS__))
+#define MLXK_DECLINE(id, err, subject, ...) \
+	(mlxk_dev_note_diagnosis(id, true), MLXK_FAIL(err, subject, __VA_ARGS__))
+void mlxk_dev_note_diagnosis(const char *id, bool declined);
+
+/* The obstacle that this thread has met since it last asked. */
+struct mlxk_diagnosis mlxk_dev_take_diagnosis(void);
+
+/* That the drivers were built with the DPDK that is loaded. */
+int mlxk_dev_check_dpdk(const char *subject);
+
+/* That a few descriptors are free. Without them sysfs reads as empty, and any diagnosis is false.
+ */
+int mlxk_dev_check_descriptors(const char *subject);
+
+/* That the kernel offers a verbs device for `name`, a PCI address or a verbs name. */
+int mlxk_dev_check_kernel(const char *name);
+
+/* That an open adapter can be an Ethernet port. Gives the index of its network interface. */
+int mlxk_dev_check_ethernet(const struct mlxk_device *dev, unsigned int *interface);
+
+/* That no hypervisor keeps VLANs from the port. */
+int mlxk_dev_check_hypervisor(const struct mlxk_device *dev);
+
+/* Logs why rdma-core does not list `name`, and returns -ENODEV unless descriptors lack. */
+int mlxk_dev_explain_absence(const char *name);
+
+/* These explain a failure that has happened, and return `err`. */
+int mlxk_dev_explain_open(const char *name, const char *node_name, int err);
+int mlxk_dev_explain_net_raw(const char *name, int err);
+int mlxk_dev_explain_pinning(const char *name, uint64_t bytes, int err);
+
+#endif

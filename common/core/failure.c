@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Finds out that an adapter has failed, and when it has stopped touching memory. Linux gives two
+ * signs, IBV_EVENT_DEVICE_FATAL and EIO from its calls, and only both together say so:
+ *
+ * - After a firmware error the event comes first, then the reset, then EIO (mlx5/core/health.c).
+ *   Meanwhile commands that destroy succeed without reaching the adapter (mlx5/core/cmd.c).
+ * - On an unbind EIO comes first (ib_uverbs_free_hw_resources). Then the kernel destroys the
+ * objects, newest first, and raises the event with the event file
+ * (uverbs_async_event_destroy_uobj).
+ */
+
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "common/core/device.h"
+#include "common/log.h"
+
+#define RESET_TIMEOUT_S 10
+#define PAUSE_US 1000
+
+/* Whoever finds no event must find what another thread has made of it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* The kernel answers this by itself, so its EIO cannot be a failed command's. */
+static bool is_disassociated(struct mlxk_device *dev)
+{
+	uint32_t eqn;
+
+	return dev->glue->eq_number(dev->context, 0, &eqn) == -EIO;
+}
+
+static void take_events(struct mlxk_device *dev)
+{
+	enum mlxk_glue_event event;
+	bool fatal = false;
+	int err;
+
+	while (!(err = dev->glue->async_event_get(dev->context, &event)))
+		fatal |= event == MLXK_GLUE_EVENT_FATAL;
+	/* Older kernels close the descriptor of an unplugged adapter, which then answers EIO. */
+	if (!fatal && err != -EIO && !mlxk_dev_has_failed(dev))
+		return;
+	if (!mlxk_dev_is_removed(dev) && (err == -EIO || is_disassociated(dev)))
+		__atomic_store_n(&dev->removed, true, __ATOMIC_RELAXED);
+	if (!__atomic_exchange_n(&dev->failed, true, __ATOMIC_RELAXED) && dev->on_failure)
+		dev->on_failure(dev->on_failure_argument);
+}
+
+void mlxk_dev_take_events(struct mlxk_device *dev)
+{
+	pthread_mutex_lock(&lock);
+	take_events(dev);
+	pthread_mutex_unlock(&lock);
+}
+
+void mlxk_dev_own_events(struct mlxk_device *dev, void (*on_failure)(void *), void *argument)
+{
+	pthread_mutex_lock(&lock);
+	dev->on_failure = on_failure;
+	dev->on_failure_argument = argument;
+	pthread_mutex_unlock(&lock);
+}
+
+/* One deadline serves all of a device's objects. */
+static bool is_overdue(struct mlxk_device *dev)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	if (!dev->reset_deadline)
+		dev->reset_deadline = now.tv_sec + RESET_TIMEOUT_S;
+	return now.tv_sec > dev->reset_deadline;
+}
+
+/* After either sign, waits for the other. */
+static int await_both_signs(struct mlxk_device *dev, bool disassociated)
+{
+	for (;;) {
+		bool waits, overdue;
+
+		pthread_mutex_lock(&lock);
+		take_events(dev);
+		waits = !mlxk_dev_is_removed(dev) && (disassociated || mlxk_dev_has_failed(dev));
+		overdue = waits && is_overdue(dev);
+		pthread_mutex_unlock(&lock);
+		if (!waits || overdue)
+			return overdue ? -ETIMEDOUT : 0;
+		usleep(PAUSE_US);
+	}
+}
+
+int mlxk_dev_await_reset(struct mlxk_device *dev)
+{
+	int err = dev->on_failure ? await_both_signs(dev, false) : 0;
+
+	if (err)
+		MLXK_LOG(
+			ERR, dev->name,
+			"keeping a queue's memory: the kernel has not reset the failed adapter in %d s",
+			RESET_TIMEOUT_S);
+	return err;
+}
+
+bool mlxk_dev_has_gone(struct mlxk_device *dev)
+{
+	if (mlxk_dev_is_removed(dev))
+		return true;
+	if (dev->on_failure)
+		await_both_signs(dev, is_disassociated(dev));
+	else if (is_disassociated(dev))
+		__atomic_store_n(&dev->removed, true, __ATOMIC_RELAXED);
+	return mlxk_dev_is_removed(dev);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What sysfs says of a PCI function. None of it needs rdma-core or any right. */
+#ifndef MLXK_CORE_SYSFS_H
+#define MLXK_CORE_SYSFS_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MLXK_VENDOR_ID 0x15b3
+#define MLXK_SYSFS_PCI "/sys/bus/pci/devices"
+#define MLXK_SYSFS_NAME_BYTES (NAME_MAX + 1)
+
+/* A name is empty if the function has no such thing, or none in this network namespace. */
+struct mlxk_dev_sysfs {
+	bool is_adapter; /* A network function of our vendor. Bridges and the like are not. */
+	bool is_mlx4;
+	bool is_virtual;
+	bool is_bonded; /* Its interface is a member of a bond of the kernel's. */
+	uint16_t device_id;
+	const char *model; /* NULL for an id that mlxkit does not know. */
+	char address[MLXK_SYSFS_NAME_BYTES];
+	char physical[MLXK_SYSFS_NAME_BYTES]; /* A virtual machine does not show a VF's. */
+	char driver[MLXK_SYSFS_NAME_BYTES];
+	char verbs[MLXK_SYSFS_NAME_BYTES];
+	char node[MLXK_SYSFS_NAME_BYTES]; /* In /dev/infiniband. */
+	char firmware[MLXK_SYSFS_NAME_BYTES];
+	char interface[MLXK_SYSFS_NAME_BYTES];
+};
+
+/* `name` is a PCI address or a verbs name. False if there is no such device. */
+bool mlxk_dev_read_sysfs(const char *name, struct mlxk_dev_sysfs *function);
+
+/* The last part of where the link `folder`/`link` points, or the first line of a file, or "". */
+void mlxk_sysfs_link(const char *folder, const char *link, char name[MLXK_SYSFS_NAME_BYTES]);
+void mlxk_sysfs_line(const char *folder, const char *file, char line[MLXK_SYSFS_NAME_BYTES]);
+
+#endif

@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Creates and changes RQTs, TIRs, and the firmware's flow tables and counters. */
+
+#include <errno.h>
+
+#include <rte_bitops.h>
+#include <rte_common.h>
+
+#include "common/devx/steering.h"
+#include "common/log.h"
+
+#define LIST_BYTES(size) ((size)*MLXK_SIZE(rq_num))
+
+static int check_size(const struct mlxk_device *dev, unsigned int size, unsigned int limit)
+{
+	if (rte_is_power_of_2(size) && size <= limit)
+		return 0;
+	return MLXK_FAIL(-EINVAL, dev->name,
+			 "a table of queues takes a power of two of entries, up to %u, not %u",
+			 limit, size);
+}
+
+static void fill(void *context, const uint32_t *rqns, unsigned int size)
+{
+	MLXK_SET(rqtc, context, rqt_actual_size, size);
+	for (size_t i = 0; i < size; i++)
+		MLXK_SET(rq_num, MLXK_ADDR(rqtc, context, rq_num) + LIST_BYTES(i), rq_num, rqns[i]);
+}
+
+int mlxk_devx_rqt_create(struct mlxk_device *dev, const uint32_t *rqns, unsigned int size,
+			 unsigned int max_size, struct mlxk_devx_object *rqt)
+{
+	uint8_t in[MLXK_SIZE(create_rqt_in) + LIST_BYTES(MLXK_RQT_MAX_SIZE)] = { 0 };
+	void *context = MLXK_ADDR(create_rqt_in, in, rqt_context);
+	int err = check_size(dev, max_size, MLXK_RQT_MAX_SIZE);
+
+	*rqt = (struct mlxk_devx_object){ 0 };
+	if (!err)
+		err = check_size(dev, size, max_size);
+	if (err)
+		return err;
+	MLXK_SET(cmd_in, in, opcode, MLXK_CMD_CREATE_RQT);
+	MLXK_SET(rqtc, context, rqt_max_size, max_size);
+	fill(context, rqns, size);
+	return mlxk_devx_create(dev, in, MLXK_SIZE(create_rqt_in) + LIST_BYTES(size), rqt);
+}
+
+int mlxk_devx_rqt_modify(const struct mlxk_devx_object *rqt, const uint32_t *rqns,
+			 unsigned int size)
+{
+	uint8_t in[MLXK_SIZE(modify_rqt_in) + LIST_BYTES(MLXK_RQT_MAX_SIZE)] = { 0 };
+	int err = check_size(rqt->dev, size, MLXK_RQT_MAX_SIZE);
+
+	if (err)
+		return err;
+	MLXK_SET(cmd_in, in, opcode, MLXK_CMD_MODIFY_RQT);
+	MLXK_SET(modify_rqt_in, in, rqtn, rqt->id);
+	MLXK_SET(rqt_bitmask, MLXK_ADDR(modify_rqt_in, in, bitmask), rqn_list, 1);
+	fill(MLXK_ADDR(modify_rqt_in, in, ctx), rqns, size);
+	return mlxk_devx_modify(rqt, in, MLXK_SIZE(modify_rqt_in) + LIST_BYTES(size));
+}
+
+static void fill_hash(void *context, const struct mlxk_devx_hash *hash)
+{
+	void *selector = hash->inner ? MLXK_ADDR(tirc, context, rx_hash_field_selector_inner) :
+				       MLXK_ADDR(tirc, context, rx_hash_field_selector_outer);
+
+	MLXK_SET(tirc, context, rx_hash_fn, MLXK_HASH_TOEPLITZ);
+	MLXK_SET(tirc, context, rx_hash_symmetric, hash->symmetric);
+	MLXK_SET(tirc, context, tunneled_offload_en, hash->tunnels);
+	memcpy(MLXK_ADDR(tirc, context, rx_hash_toeplitz_key), hash->key, sizeof(hash->key));
+	MLXK_SET(rx_hash_field_select, selector, l3_prot_type, hash->l3);
+	MLXK_SET(rx_hash_field_select, selector, l4_prot_type, hash->l4);
+	MLXK_SET(rx_hash_field_select, selector, selected_fields, hash->fields);
+}
+
+int mlxk_devx_tir_create(const struct mlxk_devx_object *domain, const struct mlxk_devx_object *rqt,
+			 const struct mlxk_devx_hash *hash, struct mlxk_devx_object *tir)
+{
+	MLXK_COMMAND_IN(in, create_tir, CREATE_TIR);
+	void *context = MLXK_ADDR(create_tir_in, in, ctx);
+
+	*tir = (struct mlxk_devx_object){ 0 };
+	MLXK_SET(tirc, context, disp_type, MLXK_TIR_INDIRECT);
+	MLXK_SET(tirc, context, indirect_table, rqt->id);
+	MLXK_SET(tirc, context, transport_domain, domain->id);
+	fill_hash(context, hash);
+	return mlxk_devx_create(domain->dev, in, sizeof(in), tir);
+}
+
+int mlxk_devx_tir_modify(const struct mlxk_devx_object *tir, const struct mlxk_devx_hash *hash)
+{
+	MLXK_COMMAND_IN(in, modify_tir, MODIFY_TIR);
+
+	MLXK_SET(modify_tir_in, in, tirn, tir->id);
+	MLXK_SET(modify_tir_bitmask, MLXK_ADDR(modify_tir_in, in, bitmask), hash, 1);
+	fill_hash(MLXK_ADDR(modify_tir_in, in, ctx), hash);
+	return mlxk_devx_modify(tir, in, sizeof(in));
+}
+
+#define BLOCK_BYTES MLXK_SIZE(fte_match_set_lyr_2_4)
+/* One destination, then one counter. */
+#define ENTRY_MAX_BYTES \
+	(MLXK_SIZE(set_fte_in) + MLXK_SIZE(dest_format_struct) + MLXK_SIZE(flow_counter_list))
+
+int mlxk_devx_flow_table_create(struct mlxk_device *dev, unsigned int level, unsigned int log_size,
+				struct mlxk_devx_object *table)
+{
+	MLXK_COMMAND_IN(in, create_flow_table, CREATE_FLOW_TABLE);
+	void *context = MLXK_ADDR(create_flow_table_in, in, flow_table_context);
+
+	*table = (struct mlxk_devx_object){ 0 };
+	MLXK_SET(create_flow_table_in, in, table_type, MLXK_FLOW_TABLE_NIC_RX);
+	MLXK_SET(flow_table_context, context, table_miss_action, MLXK_MISS_DEFAULT);
+	MLXK_SET(flow_table_context, context, level, level);
+	MLXK_SET(flow_table_context, context, log_size, log_size);
+	return mlxk_devx_create(dev, in, sizeof(in), table);
+}
+
+uint8_t mlxk_devx_flow_criteria(const uint8_t *mask)
+{
+	static const uint8_t unused[BLOCK_BYTES];
+	uint8_t criteria = 0;
+
+	for (size_t block = 0; block < MLXK_MATCH_BYTES / BLOCK_BYTES; block++)
+		if (memcmp(mask + block * BLOCK_BYTES, unused, BLOCK_BYTES) != 0)
+			criteria |= 1u << block;
+	return criteria;
+}
+
+int mlxk_devx_flow_group_create(const struct mlxk_devx_object *table, const uint8_t *mask,
+				uint32_t first, uint32_t size, struct mlxk_devx_object *group)
+{
+	MLXK_COMMAND_IN(in, create_flow_group, CREATE_FLOW_GROUP);
+
+	*group = (struct mlxk_devx_object){ 0 };
+	MLXK_SET(create_flow_group_in, in, table_type, MLXK_FLOW_TABLE_NIC_RX);
+	MLXK_SET(create_flow_group_in, in, table_id, table->id);
+	MLXK_SET(create_flow_group_in, in, start_flow_index, first);
+	MLXK_SET(create_flow_group_in, in, end_flow_index, first + size - 1);
+	MLXK_SET(create_flow_group_in, in, match_criteria_enable, mlxk_devx_flow_criteria(mask));
+	memcpy(MLXK_ADDR(create_flow_group_in, in, match_criteria), mask, MLXK_MATCH_BYTES);
+	return mlxk_devx_create(table->dev, in, sizeof(in), group);
+}
+
+/* Returns the command's length. */
+static size_t fill_entry(uint8_t *in, const struct mlxk_devx_object *table,
+			 const struct mlxk_devx_object *group, uint32_t index,
+			 const struct mlxk_devx_flow_action *action)
+{
+	void *context = MLXK_ADDR(set_fte_in, in, flow_context);
+	uint8_t *list = MLXK_ADDR(flow_context, context, destination);
+
+	MLXK_SET(cmd_in, in, opcode, MLXK_CMD_SET_FLOW_TABLE_ENTRY);
+	MLXK_SET(set_fte_in, in, table_type, MLXK_FLOW_TABLE_NIC_RX);
+	MLXK_SET(set_fte_in, in, table_id, table->id);
+	MLXK_SET(set_fte_in, in, flow_index, index);
+	MLXK_SET(flow_context, context, group_id, group->id);
+	MLXK_SET(flow_context, context, flow_tag, action->tag);
+	MLXK_SET(flow_context, context, action,
+		 (action->destination ? MLXK_FLOW_FORWARD : MLXK_FLOW_DROP) |
+			 (action->counter ? MLXK_FLOW_COUNT : 0));
+	if (action->destination) {
+		MLXK_SET(flow_context, context, destination_list_size, 1);
+		MLXK_SET(dest_format_struct, list, destination_type, action->type);
+		MLXK_SET(dest_format_struct, list, destination_id, action->destination->id);
+		list += MLXK_SIZE(dest_format_struct);
+	}
+	if (action->counter) {
+		MLXK_SET(flow_context, context, flow_counter_list_size, 1);
+		MLXK_SET(flow_counter_list, list, flow_counter_id, action->counter->id);
+		list += MLXK_SIZE(flow_counter_list);
+	}
+	return list - in;
+}
+
+int mlxk_devx_flow_entry_create(const struct mlxk_devx_object *table,
+				const struct mlxk_devx_object *group, uint32_t index,
+				const uint8_t *value, const struct mlxk_devx_flow_action *action,
+				struct mlxk_devx_object *entry)
+{
+	uint8_t in[ENTRY_MAX_BYTES] = { 0 };
+	void *context = MLXK_ADDR(set_fte_in, in, flow_context);
+	size_t bytes = fill_entry(in, table, group, index, action);
+	int err;
+
+	*entry = (struct mlxk_devx_object){ 0 };
+	memcpy(MLXK_ADDR(flow_context, context, match_value), value, MLXK_MATCH_BYTES);
+	err = mlxk_devx_create(table->dev, in, bytes, entry);
+	if (!err)
+		entry->id = index; /* The reply names nothing. */
+	return err;
+}
+
+int mlxk_devx_flow_entry_redirect(const struct mlxk_devx_object *table,
+				  const struct mlxk_devx_object *group,
+				  const struct mlxk_devx_object *entry,
+				  const struct mlxk_devx_flow_action *action)
+{
+	uint8_t in[ENTRY_MAX_BYTES] = { 0 };
+	size_t bytes = fill_entry(in, table, group, entry->id, action);
+
+	MLXK_SET(cmd_in, in, op_mod, MLXK_FTE_MODIFY);
+	MLXK_SET(set_fte_in, in, modify_enable_mask, MLXK_MODIFY_FTE_DESTINATIONS);
+	return mlxk_devx_modify(entry, in, bytes);
+}
+
+int mlxk_devx_flow_counter_create(struct mlxk_device *dev, struct mlxk_devx_object *counter)
+{
+	MLXK_COMMAND_IN(in, alloc_flow_counter, ALLOC_FLOW_COUNTER);
+
+	*counter = (struct mlxk_devx_object){ 0 };
+	return mlxk_devx_create(dev, in, sizeof(in), counter);
+}
+
+int mlxk_devx_flow_counter_query(const struct mlxk_devx_object *counter,
+				 struct mlxk_devx_flow_count *count)
+{
+	MLXK_COMMAND_IN(in, query_flow_counter, QUERY_FLOW_COUNTER);
+	uint8_t out[MLXK_SIZE(query_flow_counter_out) + MLXK_SIZE(traffic_counter)];
+	const void *traffic = MLXK_ADDR(query_flow_counter_out, out, flow_statistics);
+	int err;
+
+	MLXK_SET(query_flow_counter_in, in, flow_counter_id, counter->id);
+	err = mlxk_devx_query(counter, in, sizeof(in), out, sizeof(out));
+	if (err)
+		return err;
+	count->packets = MLXK_GET(traffic_counter, traffic, packets);
+	count->bytes = MLXK_GET(traffic_counter, traffic, octets);
+	return 0;
+}

@@ -1,0 +1,496 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Turns an rte_flow pattern into a match. Each kind of item is one row of `rows`. */
+
+#include <netinet/in.h>
+
+#include <rte_geneve.h>
+
+#include "drivers/net/flow/parse.h"
+
+#define FRAGMENT_BITS (RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK)
+#define MAX_HEADER_BYTES sizeof(struct rte_ipv6_hdr)
+#define MAX_FIELDS 8
+
+/* What an item may follow. */
+enum layer {
+	START = 0x001,
+	ETH = 0x002,
+	VLAN = 0x004,
+	IPV4 = 0x008,
+	IPV6 = 0x010,
+	FRAGMENT = 0x020,
+	UDP = 0x040,
+	VXLAN = 0x080,
+	GRE = 0x100,
+	GRE_KEY = 0x200,
+	GENEVE = 0x400,
+	LAST = 0x800,
+};
+#define IP (IPV4 | IPV6)
+#define TUNNEL (VXLAN | GRE | GRE_KEY | GENEVE)
+
+struct parser {
+	struct mlxk_match *match;
+	unsigned int parses;
+	struct rte_flow_error *error;
+	const struct rte_flow_item *item;
+	enum layer before;
+	uint32_t side;
+	unsigned int vlans; /* How many tags this side has had. */
+	bool contradicts;
+	/* The item's header. What has been dealt with is cleared from the mask. */
+	uint8_t value[MAX_HEADER_BYTES], last[MAX_HEADER_BYTES], mask[MAX_HEADER_BYTES];
+	const void *whole_mask; /* NULL if the item has no spec. */
+};
+
+/* A part of a header, from bit `at` on, and the adapter's fields for it. */
+struct field {
+	uint16_t at;
+	uint32_t outer;
+	uint32_t inner;
+};
+
+struct row {
+	enum layer layer;
+	unsigned int follows;
+	uint16_t ethertype; /* How the header before announces this one. */
+	uint8_t protocol;
+	uint16_t udp_port;
+	bool whole_packet; /* Its fields are not read in fragments. */
+	unsigned int needs; /* enum mlxk_parses: for the item, and for its fields. */
+	unsigned int fields_need;
+	size_t bytes;
+	const void *default_mask;
+	int (*special)(struct parser *parser); /* For what is no plain copy of bits. */
+	struct field fields[MAX_FIELDS];
+};
+
+static int refuse(const struct parser *parser, int code, enum rte_flow_error_type type,
+		  const char *message)
+{
+	return rte_flow_error_set(parser->error, code, type, parser->item, message);
+}
+
+static int refuse_mask(const struct parser *parser)
+{
+	return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_MASK,
+		      "the mask has a field that the adapter cannot match on");
+}
+
+static void put(struct parser *parser, uint32_t field, uint32_t value, uint32_t mask)
+{
+	parser->contradicts |= !mlxk_match_put(parser->match, field, value, mask);
+}
+
+static void demand(struct parser *parser, uint32_t field, uint32_t value)
+{
+	put(parser, field, value, UINT32_MAX);
+}
+
+static void demand_header(struct parser *parser, uint32_t field, uint32_t value)
+{
+	demand(parser, field + parser->side, value);
+}
+
+struct bits {
+	uint32_t value, last, mask;
+};
+
+/* Takes bits that lie within one 32-bit word of the header. */
+static struct bits take(struct parser *parser, unsigned int at, unsigned int width)
+{
+	uint32_t mask = mlxk_bits_get(parser->mask, at, width);
+
+	mlxk_bits_set(parser->mask, at, width, 0);
+	return (struct bits){ mlxk_bits_get(parser->value, at, width) & mask,
+			      mlxk_bits_get(parser->last, at, width) & mask, mask };
+}
+
+static bool is_range(struct bits bits)
+{
+	return bits.last && bits.last != bits.value;
+}
+
+static bool is_tag(struct bits type)
+{
+	return type.mask == UINT16_MAX &&
+	       (type.value == RTE_ETHER_TYPE_VLAN || type.value == RTE_ETHER_TYPE_QINQ);
+}
+
+static bool vlan_follows(const struct rte_flow_item *item)
+{
+	do
+		item++;
+	while (item->type == RTE_FLOW_ITEM_TYPE_VOID);
+	return item->type == RTE_FLOW_ITEM_TYPE_VLAN;
+}
+
+/* The two bits that tell whether the first (0) or second (1) tag is a customer's or a service's. */
+static uint32_t tag_bit(const struct parser *parser, unsigned int which, bool service)
+{
+	if (!which)
+		return (service ? MLXK_HEADERS(svlan_tag) : MLXK_HEADERS(cvlan_tag)) + parser->side;
+	if (parser->side == MLXK_INNER)
+		return service ? MLXK_MISC(inner_second_svlan_tag) :
+				 MLXK_MISC(inner_second_cvlan_tag);
+	return service ? MLXK_MISC(outer_second_svlan_tag) : MLXK_MISC(outer_second_cvlan_tag);
+}
+
+/* An adapter can match either kind of tag, but not both at once. The first word on it holds. */
+static void demand_tag(struct parser *parser, unsigned int which, bool service)
+{
+	if (!mlxk_match_value(parser->match, tag_bit(parser, which, !service)))
+		demand(parser, tag_bit(parser, which, service), 1);
+}
+
+static void demand_no_tag(struct parser *parser, unsigned int which)
+{
+	demand(parser, tag_bit(parser, which, false), 0);
+	demand(parser, tag_bit(parser, which, true), 0);
+}
+
+/*
+ * The type and the `has more` flag that end an Ethernet header or a tag. The adapter's only
+ * EtherType is that after the last tag.
+ */
+static int parse_type(struct parser *parser, struct bits type, bool flag_counts, bool flag)
+{
+	bool tagged = is_tag(type) || (flag_counts && flag) || vlan_follows(parser->item);
+
+	if (is_range(type))
+		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_LAST,
+			      "ranges are not supported");
+	if (!is_tag(type))
+		put(parser, MLXK_HEADERS(ethertype) + parser->side, type.value, type.mask);
+	if (parser->vlans == 2 && (tagged || flag_counts))
+		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
+			      "only two VLAN tags can be matched");
+	if (is_tag(type))
+		demand_tag(parser, parser->vlans, type.value == RTE_ETHER_TYPE_QINQ);
+	else if (tagged && !vlan_follows(parser->item))
+		demand_tag(parser, parser->vlans, false);
+	if (flag_counts ? !flag : !tagged && !parser->vlans && type.mask == UINT16_MAX)
+		demand_no_tag(parser, parser->vlans);
+	return 0;
+}
+
+static int parse_eth(struct parser *parser)
+{
+	const struct rte_flow_item_eth *spec = parser->item->spec, *mask = parser->whole_mask;
+
+	return parse_type(parser, take(parser, 8 * offsetof(struct rte_ether_hdr, ether_type), 16),
+			  mask && mask->has_vlan, mask && spec->has_vlan);
+}
+
+static int parse_vlan(struct parser *parser)
+{
+	const struct rte_flow_item_vlan *spec = parser->item->spec, *mask = parser->whole_mask;
+	struct bits type = take(parser, 8 * offsetof(struct rte_vlan_hdr, eth_proto), 16);
+	bool flag_counts = mask && mask->has_more_vlan, flag = mask && spec->has_more_vlan;
+	bool more = is_tag(type) || (flag_counts && flag) || vlan_follows(parser->item);
+	struct bits tci = take(parser, 0, 16);
+	uint32_t first = MLXK_HEADERS(first_prio) + parser->side;
+
+	if (is_range(tci))
+		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_LAST,
+			      "ranges are not supported");
+	if (parser->vlans)
+		first = parser->side ? MLXK_MISC(inner_second_prio) : MLXK_MISC(outer_second_prio);
+	/* The adapter's three fields lie as in the tag. */
+	put(parser, MLXK_FIELD_AT(MLXK_FIELD_OFFSET(first), 16), tci.value, tci.mask);
+	/* Unless the pattern says otherwise, the first of two tags is a service tag. */
+	demand_tag(parser, parser->vlans, !parser->vlans && more);
+	parser->vlans++;
+	return parse_type(parser, type, flag_counts, flag);
+}
+
+/* The adapter knows only whether a packet is a fragment. */
+static int parse_ipv4(struct parser *parser)
+{
+	struct bits offset = take(parser, 8 * offsetof(struct rte_ipv4_hdr, fragment_offset), 16);
+	bool any_fragment = offset.value == 1 && offset.last == FRAGMENT_BITS;
+
+	if (!offset.mask)
+		return 0;
+	if (offset.mask != FRAGMENT_BITS || (!any_fragment && (offset.value || offset.last)))
+		return refuse(
+			parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_MASK,
+			"fragment_offset takes the mask 0x3fff, with 0 or the range 1 to 0x3fff");
+	demand_header(parser, MLXK_HEADERS(frag), any_fragment);
+	return 0;
+}
+
+static int parse_ipv6(struct parser *parser)
+{
+	const struct rte_flow_item_ipv6 *spec = parser->item->spec, *mask = parser->whole_mask;
+
+	if (!mask)
+		return 0;
+	if (mask->has_hop_ext || mask->has_route_ext || mask->has_auth_ext || mask->has_esp_ext ||
+	    mask->has_dest_ext || mask->has_mobil_ext || mask->has_hip_ext || mask->has_shim6_ext)
+		return refuse_mask(parser);
+	if (mask->hdr.proto == UINT8_MAX &&
+	    (spec->hdr.proto == IPPROTO_HOPOPTS || spec->hdr.proto == IPPROTO_ROUTING ||
+	     spec->hdr.proto == IPPROTO_FRAGMENT || spec->hdr.proto == IPPROTO_DSTOPTS))
+		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_SPEC,
+			      "the adapter matches the protocol after all extension headers");
+	if (mask->has_frag_ext)
+		demand_header(parser, MLXK_HEADERS(frag), spec->has_frag_ext);
+	return 0;
+}
+
+static int parse_fragment(struct parser *parser)
+{
+	demand_header(parser, MLXK_HEADERS(frag), 1);
+	return 0;
+}
+
+static int parse_gre_key(struct parser *parser)
+{
+	demand(parser, MLXK_MISC(gre_k_present), 1);
+	return 0;
+}
+
+/* clang-format off */
+#define AT(type, member) (8 * offsetof(struct type, member))
+#define SIDED(at, field) { at, field, (field) + MLXK_INNER }
+#define HEADER(at, name) SIDED(at, MLXK_HEADERS(name))
+/* Bytes, which start `skip` bits into the adapter's field. */
+#define ADDRESS(at, name, skip, width) \
+	SIDED(at, MLXK_FIELD_AT(MLXK_OFFSET_fte_match_set_lyr_2_4_##name + (skip), width))
+#define SHARED(at, field) { at, field, field }
+
+static const rte_be32_t whole_key = RTE_BE32(UINT32_MAX);
+static const struct rte_flow_item_ipv6_frag_ext no_fragment_fields;
+
+static const struct row rows[] = {
+	[RTE_FLOW_ITEM_TYPE_ETH] = {
+		ETH, START | TUNNEL, .ethertype = RTE_ETHER_TYPE_TEB, .special = parse_eth,
+		.bytes = sizeof(struct rte_ether_hdr), .default_mask = &rte_flow_item_eth_mask,
+		.fields = { ADDRESS(AT(rte_ether_hdr, dst_addr), dmac_47_16, 0, 48),
+			    ADDRESS(AT(rte_ether_hdr, src_addr), smac_47_16, 0, 48) } },
+	[RTE_FLOW_ITEM_TYPE_VLAN] = {
+		VLAN, START | ETH | VLAN, .special = parse_vlan,
+		.bytes = sizeof(struct rte_vlan_hdr), .default_mask = &rte_flow_item_vlan_mask },
+	[RTE_FLOW_ITEM_TYPE_IPV4] = {
+		IPV4, START | ETH | VLAN | IP | TUNNEL, .special = parse_ipv4,
+		.ethertype = RTE_ETHER_TYPE_IPV4, .protocol = IPPROTO_IPIP,
+		.bytes = sizeof(struct rte_ipv4_hdr), .default_mask = &rte_flow_item_ipv4_mask,
+		.fields = { HEADER(AT(rte_ipv4_hdr, type_of_service), ip_dscp),
+			    HEADER(AT(rte_ipv4_hdr, type_of_service) + 6, ip_ecn),
+			    HEADER(AT(rte_ipv4_hdr, time_to_live), ttl_hoplimit),
+			    HEADER(AT(rte_ipv4_hdr, next_proto_id), ip_protocol),
+			    ADDRESS(AT(rte_ipv4_hdr, src_addr), src_ipv4_src_ipv6, 96, 32),
+			    ADDRESS(AT(rte_ipv4_hdr, dst_addr), dst_ipv4_dst_ipv6, 96, 32) } },
+	[RTE_FLOW_ITEM_TYPE_IPV6] = {
+		IPV6, START | ETH | VLAN | IP | TUNNEL, .special = parse_ipv6,
+		.ethertype = RTE_ETHER_TYPE_IPV6, .protocol = IPPROTO_IPV6,
+		.bytes = sizeof(struct rte_ipv6_hdr), .default_mask = &rte_flow_item_ipv6_mask,
+		.fields = { HEADER(4, ip_dscp), HEADER(10, ip_ecn),
+			    { 12, MLXK_MISC(outer_ipv6_flow_label), MLXK_MISC(inner_ipv6_flow_label) },
+			    HEADER(AT(rte_ipv6_hdr, proto), ip_protocol),
+			    HEADER(AT(rte_ipv6_hdr, hop_limits), ttl_hoplimit),
+			    ADDRESS(AT(rte_ipv6_hdr, src_addr), src_ipv4_src_ipv6, 0, 128),
+			    ADDRESS(AT(rte_ipv6_hdr, dst_addr), dst_ipv4_dst_ipv6, 0, 128) } },
+	[RTE_FLOW_ITEM_TYPE_IPV6_FRAG_EXT] = {
+		FRAGMENT, IPV6, .special = parse_fragment,
+		.bytes = sizeof(struct rte_ipv6_fragment_ext), .default_mask = &no_fragment_fields,
+		.fields = { HEADER(AT(rte_ipv6_fragment_ext, next_header), ip_protocol) } },
+	[RTE_FLOW_ITEM_TYPE_TCP] = {
+		LAST, IP | FRAGMENT, .protocol = IPPROTO_TCP, .whole_packet = true,
+		.bytes = sizeof(struct rte_tcp_hdr), .default_mask = &rte_flow_item_tcp_mask,
+		.fields = { HEADER(AT(rte_tcp_hdr, src_port), tcp_sport),
+			    HEADER(AT(rte_tcp_hdr, dst_port), tcp_dport),
+			    HEADER(AT(rte_tcp_hdr, tcp_flags) - 1, tcp_flags) } },
+	[RTE_FLOW_ITEM_TYPE_UDP] = {
+		UDP, IP | FRAGMENT, .protocol = IPPROTO_UDP, .whole_packet = true,
+		.bytes = sizeof(struct rte_udp_hdr), .default_mask = &rte_flow_item_udp_mask,
+		.fields = { HEADER(AT(rte_udp_hdr, src_port), udp_sport),
+			    HEADER(AT(rte_udp_hdr, dst_port), udp_dport) } },
+	[RTE_FLOW_ITEM_TYPE_SCTP] = {
+		LAST, IP | FRAGMENT, .protocol = IPPROTO_SCTP,
+		.bytes = sizeof(struct rte_sctp_hdr), .default_mask = &rte_flow_item_sctp_mask },
+	[RTE_FLOW_ITEM_TYPE_ICMP] = {
+		LAST, IPV4, .protocol = IPPROTO_ICMP, .whole_packet = true,
+		.fields_need = MLXK_CAN_ICMP,
+		.bytes = sizeof(struct rte_icmp_hdr), .default_mask = &rte_flow_item_icmp_mask,
+		.fields = { SHARED(AT(rte_icmp_hdr, icmp_type), MLXK_MISC3(icmp_type)),
+			    SHARED(AT(rte_icmp_hdr, icmp_code), MLXK_MISC3(icmp_code)),
+			    SHARED(AT(rte_icmp_hdr, icmp_ident), MLXK_MISC3(icmp_header_data)) } },
+	[RTE_FLOW_ITEM_TYPE_ICMP6] = {
+		LAST, IPV6 | FRAGMENT, .protocol = IPPROTO_ICMPV6, .whole_packet = true,
+		.fields_need = MLXK_CAN_ICMP6,
+		.bytes = sizeof(struct rte_flow_item_icmp6), .default_mask = &rte_flow_item_icmp6_mask,
+		.fields = { SHARED(AT(rte_flow_item_icmp6, type), MLXK_MISC3(icmpv6_type)),
+			    SHARED(AT(rte_flow_item_icmp6, code), MLXK_MISC3(icmpv6_code)) } },
+	[RTE_FLOW_ITEM_TYPE_VXLAN] = {
+		VXLAN, UDP, .udp_port = RTE_VXLAN_DEFAULT_PORT, .needs = MLXK_CAN_VXLAN,
+		.bytes = sizeof(struct rte_vxlan_hdr), .default_mask = &rte_flow_item_vxlan_mask,
+		.fields = { SHARED(AT(rte_vxlan_hdr, vx_vni), MLXK_MISC(vxlan_vni)) } },
+	[RTE_FLOW_ITEM_TYPE_GRE] = {
+		GRE, IP, .protocol = IPPROTO_GRE, .needs = MLXK_CAN_GRE,
+		.bytes = sizeof(struct rte_flow_item_gre), .default_mask = &rte_flow_item_gre_mask,
+		.fields = { SHARED(0, MLXK_MISC(gre_c_present)), SHARED(2, MLXK_MISC(gre_k_present)),
+			    SHARED(3, MLXK_MISC(gre_s_present)),
+			    SHARED(AT(rte_flow_item_gre, protocol), MLXK_MISC(gre_protocol)) } },
+	[RTE_FLOW_ITEM_TYPE_GRE_KEY] = {
+		GRE_KEY, GRE, .special = parse_gre_key,
+		.bytes = sizeof(whole_key), .default_mask = &whole_key,
+		.fields = { SHARED(0, MLXK_MISC(gre_key)) } },
+	[RTE_FLOW_ITEM_TYPE_GENEVE] = {
+		GENEVE, UDP, .udp_port = RTE_GENEVE_DEFAULT_PORT, .needs = MLXK_CAN_GENEVE,
+		.bytes = sizeof(struct rte_flow_item_geneve), .default_mask = &rte_flow_item_geneve_mask,
+		.fields = { SHARED(2, MLXK_MISC(geneve_opt_len)), SHARED(8, MLXK_MISC(geneve_oam)),
+			    SHARED(AT(rte_flow_item_geneve, protocol), MLXK_MISC(geneve_protocol_type)),
+			    SHARED(AT(rte_flow_item_geneve, vni), MLXK_MISC(geneve_vni)) } },
+};
+/* clang-format on */
+
+static bool is_zero(const uint8_t *bytes, size_t count)
+{
+	static const uint8_t zeros[MAX_HEADER_BYTES];
+
+	return memcmp(bytes, zeros, count) == 0;
+}
+
+/* False for a range. In rte_flow, a `last` of zero or equal to the spec is none. */
+static bool copy_field(struct parser *parser, const struct field *field)
+{
+	uint32_t to = parser->side == MLXK_INNER ? field->inner : field->outer;
+	unsigned int width = MLXK_FIELD_WIDTH(to), at = field->at / 8;
+	uint8_t set = 0, differ = 0;
+
+	if (width <= 32) {
+		struct bits bits = take(parser, field->at, width);
+
+		put(parser, to, bits.value, bits.mask);
+		return !is_range(bits);
+	}
+	parser->contradicts |=
+		!mlxk_match_put_bytes(parser->match, to, parser->value + at, parser->mask + at);
+	for (unsigned int i = at; i < at + width / 8; i++) {
+		set |= parser->last[i] & parser->mask[i];
+		differ |= (parser->last[i] ^ parser->value[i]) & parser->mask[i];
+		parser->mask[i] = 0;
+	}
+	return !set || !differ;
+}
+
+static int load(struct parser *parser, const struct row *row)
+{
+	const struct rte_flow_item *item = parser->item;
+
+	memset(parser->value, 0, sizeof(parser->value));
+	memset(parser->last, 0, sizeof(parser->last));
+	memset(parser->mask, 0, sizeof(parser->mask));
+	parser->whole_mask = NULL;
+	if (!item->spec && (item->mask || item->last))
+		return refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_SPEC,
+			      "a mask or a range needs a spec");
+	if (!item->spec)
+		return 0;
+	parser->whole_mask = item->mask ? item->mask : row->default_mask;
+	memcpy(parser->value, item->spec, row->bytes);
+	memcpy(parser->mask, parser->whole_mask, row->bytes);
+	if (item->last)
+		memcpy(parser->last, item->last, row->bytes);
+	return 0;
+}
+
+static int parse_fields(struct parser *parser, const struct row *row)
+{
+	int err = load(parser, row);
+
+	if (!err && row->special)
+		err = row->special(parser);
+	if (err || is_zero(parser->mask, row->bytes))
+		return err;
+	if (row->fields_need & ~parser->parses)
+		return refuse_mask(parser);
+	if (row->whole_packet)
+		demand_header(parser, MLXK_HEADERS(frag), 0);
+	for (size_t i = 0; i < MAX_FIELDS && row->fields[i].outer; i++)
+		if (!copy_field(parser, &row->fields[i]))
+			return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_LAST,
+				      "ranges are not supported");
+	return is_zero(parser->mask, row->bytes) ? 0 : refuse_mask(parser);
+}
+
+static int enter_tunnel(struct parser *parser, unsigned int needs)
+{
+	if (parser->side == MLXK_INNER)
+		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
+			      "the adapter does not look into a second tunnel");
+	if (needs & ~parser->parses)
+		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
+			      "this adapter does not parse that tunnel");
+	demand_header(parser, MLXK_HEADERS(frag), 0);
+	parser->side = MLXK_INNER;
+	parser->vlans = 0;
+	return 0;
+}
+
+/* Makes the header before say that this one follows. */
+static int announce(struct parser *parser, const struct row *row)
+{
+	const uint32_t port = MLXK_HEADERS(udp_dport) + parser->side;
+	bool ip_in_ip = row->layer & IP && parser->before & IP;
+	int err = 0;
+
+	if (parser->before & (IP | FRAGMENT) && row->protocol)
+		demand_header(parser, MLXK_HEADERS(ip_protocol), row->protocol);
+	else if (parser->before & (GRE | GRE_KEY) && row->ethertype)
+		demand(parser, MLXK_MISC(gre_protocol), row->ethertype);
+	else if (parser->before == GENEVE)
+		demand(parser, MLXK_MISC(geneve_protocol_type), row->ethertype);
+	/* The kernel can teach the adapter more ports for VXLAN, so the pattern's own stands. */
+	else if (row->udp_port &&
+		 (row->layer != VXLAN || mlxk_match_mask(parser->match, port) != UINT16_MAX))
+		demand(parser, port, row->udp_port);
+	if (ip_in_ip || row->needs)
+		err = enter_tunnel(parser, ip_in_ip ? MLXK_CAN_IP_IN_IP : row->needs);
+	if (row->layer & IP)
+		demand_header(parser, MLXK_HEADERS(ethertype), row->ethertype);
+	return err;
+}
+
+static int parse_item(struct parser *parser)
+{
+	unsigned int type = parser->item->type;
+	const struct row *row = type < RTE_DIM(rows) ? &rows[type] : NULL;
+	int err;
+
+	if (!row || !row->layer)
+		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
+			      "this item is not supported");
+	if (!(row->follows & parser->before))
+		return refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM,
+			      "this item cannot come here: a header before it is missing or wrong");
+	err = announce(parser, row);
+	if (!err)
+		err = parse_fields(parser, row);
+	if (!err && parser->contradicts)
+		err = refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM,
+			     "this item contradicts the pattern so far: no frame could match");
+	parser->before = row->layer;
+	return err;
+}
+
+int mlxk_parse_pattern(const struct mlxk_steering *steering, const struct rte_flow_item *items,
+		       struct mlxk_pattern *pattern, struct rte_flow_error *error)
+{
+	struct parser parser = { &pattern->match, steering->parses, error, .before = START };
+
+	if (!items)
+		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_NUM, NULL,
+					  "the pattern is missing");
+	pattern->match.count = 0;
+	for (parser.item = items; parser.item->type != RTE_FLOW_ITEM_TYPE_END; parser.item++) {
+		int err = parser.item->type == RTE_FLOW_ITEM_TYPE_VOID ? 0 : parse_item(&parser);
+
+		if (err)
+			return err;
+	}
+	pattern->tunnel = parser.side == MLXK_INNER;
+	return 0;
+}

@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Builds and compares matches. */
+
+#include "drivers/net/flow/match.h"
+
+#include <stdlib.h>
+
+#define GROUP_BIT (RTE_ETHER_GROUP_ADDR << 24)
+#define LAST_ADDRESS_WORD (MLXK_OFFSET_fte_match_set_lyr_2_4_dst_ipv4_dst_ipv6 + 96)
+#define IPV4_MULTICAST_NIBBLE 0xe
+
+static uint32_t place_of(uint32_t field)
+{
+	return MLXK_FIELD_OFFSET(field) / 32;
+}
+
+static unsigned int shift_of(uint32_t field)
+{
+	return 32 - MLXK_FIELD_OFFSET(field) % 32 - MLXK_FIELD_WIDTH(field);
+}
+
+static uint32_t all_ones(uint32_t field)
+{
+	return mlxk_bits_mask(MLXK_FIELD_WIDTH(field));
+}
+
+/* Where the word for `place` is, or belongs. */
+static uint32_t seek(const struct mlxk_match *match, uint32_t place)
+{
+	uint32_t i = 0;
+
+	while (i < match->count && match->words[i].place < place)
+		i++;
+	return i;
+}
+
+static struct mlxk_match_word word_at(const struct mlxk_match *match, uint32_t place)
+{
+	uint32_t i = seek(match, place);
+
+	if (i < match->count && match->words[i].place == place)
+		return match->words[i];
+	return (struct mlxk_match_word){ .place = place };
+}
+
+bool mlxk_match_put(struct mlxk_match *match, uint32_t field, uint32_t value, uint32_t mask)
+{
+	uint32_t place = place_of(field), i = seek(match, place);
+	struct mlxk_match_word *word = &match->words[i];
+
+	mask = (mask & all_ones(field)) << shift_of(field);
+	value = value << shift_of(field) & mask;
+	if (!mask)
+		return true;
+	if (i == match->count || word->place != place) {
+		memmove(word + 1, word, (match->count++ - i) * sizeof(*word));
+		*word = (struct mlxk_match_word){ .place = place };
+	}
+	if ((word->value ^ value) & word->mask & mask)
+		return false;
+	word->mask |= mask;
+	word->value |= value;
+	return true;
+}
+
+bool mlxk_match_put_bytes(struct mlxk_match *match, uint32_t field, const uint8_t *value,
+			  const uint8_t *mask)
+{
+	for (uint32_t i = 0; i < MLXK_FIELD_WIDTH(field) / 8; i++) {
+		uint32_t byte = MLXK_FIELD_AT(MLXK_FIELD_OFFSET(field) + 8 * i, 8);
+
+		if (mask[i] && !mlxk_match_put(match, byte, value[i], mask[i]))
+			return false;
+	}
+	return true;
+}
+
+uint32_t mlxk_match_mask(const struct mlxk_match *match, uint32_t field)
+{
+	return word_at(match, place_of(field)).mask >> shift_of(field) & all_ones(field);
+}
+
+uint32_t mlxk_match_value(const struct mlxk_match *match, uint32_t field)
+{
+	return word_at(match, place_of(field)).value >> shift_of(field) & all_ones(field);
+}
+
+bool mlxk_match_is(const struct mlxk_match *match, uint32_t field, uint32_t value)
+{
+	return mlxk_match_mask(match, field) == all_ones(field) &&
+	       mlxk_match_value(match, field) == value;
+}
+
+/* The match must use the field. */
+static void forget(struct mlxk_match *match, uint32_t field)
+{
+	uint32_t i = seek(match, place_of(field));
+	struct mlxk_match_word *word = &match->words[i];
+
+	word->mask &= ~(all_ones(field) << shift_of(field));
+	word->value &= word->mask;
+	if (!word->mask)
+		memmove(word, word + 1, (--match->count - i) * sizeof(*word));
+}
+
+void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side)
+{
+	uint32_t ethertype = MLXK_HEADERS(ethertype) + side;
+	bool v4 = mlxk_match_is(match, ethertype, RTE_ETHER_TYPE_IPV4);
+
+	if (!v4 && !mlxk_match_is(match, ethertype, RTE_ETHER_TYPE_IPV6))
+		return;
+	forget(match, ethertype);
+	mlxk_match_demand(match, MLXK_HEADERS(ip_version) + side, v4 ? 4 : 6);
+}
+
+bool mlxk_match_overlaps(const struct mlxk_match *a, const struct mlxk_match *b)
+{
+	for (uint32_t i = 0; i < a->count; i++) {
+		struct mlxk_match_word other = word_at(b, a->words[i].place);
+
+		if ((a->words[i].value ^ other.value) & a->words[i].mask & other.mask)
+			return false;
+	}
+	return true;
+}
+
+/* Linux also asks whether the mask, as well as the value, looks like an IPv4 multicast address. */
+bool mlxk_match_is_multicast(const struct mlxk_match *match)
+{
+	const uint32_t nibble = MLXK_FIELD_AT(LAST_ADDRESS_WORD, 4);
+
+	return mlxk_match_value(match, MLXK_HEADERS(dmac_47_16)) & GROUP_BIT ||
+	       (mlxk_match_mask(match, nibble) == IPV4_MULTICAST_NIBBLE &&
+		mlxk_match_value(match, nibble) == IPV4_MULTICAST_NIBBLE);
+}
+
+static size_t used_bytes(const struct mlxk_match *match)
+{
+	return offsetof(struct mlxk_match, words) + match->count * sizeof(*match->words);
+}
+
+int mlxk_match_compare(const struct mlxk_match *a, const struct mlxk_match *b)
+{
+	if (a->count != b->count)
+		return a->count < b->count ? -1 : 1;
+	return memcmp(a, b, used_bytes(a));
+}
+
+int mlxk_match_compare_masks(const struct mlxk_match *a, const struct mlxk_match *b)
+{
+	int order = (int)a->count - (int)b->count;
+
+	for (uint32_t i = 0; !order && i < a->count; i++)
+		order = memcmp(&a->words[i], &b->words[i], offsetof(struct mlxk_match_word, value));
+	return order;
+}
+
+void mlxk_match_copy(struct mlxk_match *to, const struct mlxk_match *from)
+{
+	memcpy(to, from, used_bytes(from));
+}
+
+struct mlxk_match *mlxk_match_clone(const struct mlxk_match *match)
+{
+	void *clone = malloc(used_bytes(match));
+
+	return clone ? memcpy(clone, match, used_bytes(match)) : NULL;
+}
+
+/* The adapter has one field for a tag's kind. Linux and DPDK ask for none by the C-tag's bit alone.
+ */
+static void drop_service_bits(const struct mlxk_match *match, uint8_t *mask)
+{
+	static const uint32_t bits[] = {
+		MLXK_HEADERS(svlan_tag),
+		MLXK_HEADERS(svlan_tag) + MLXK_INNER,
+		MLXK_MISC(outer_second_svlan_tag),
+		MLXK_MISC(inner_second_svlan_tag),
+	};
+
+	for (size_t i = 0; i < RTE_DIM(bits); i++)
+		if (!mlxk_match_value(match, bits[i]))
+			mlxk_bits_set(mask, MLXK_FIELD_OFFSET(bits[i]), 1, 0);
+}
+
+void mlxk_match_write_mask(const struct mlxk_match *match, uint8_t *bytes)
+{
+	memset(bytes, 0, MLXK_MATCH_BYTES);
+	for (uint32_t i = 0; i < match->count; i++)
+		mlxk_bits_set(bytes, match->words[i].place * 32, 32, match->words[i].mask);
+	drop_service_bits(match, bytes);
+}
+
+void mlxk_match_write_value(const struct mlxk_match *match, uint8_t *bytes)
+{
+	memset(bytes, 0, MLXK_MATCH_BYTES);
+	for (uint32_t i = 0; i < match->count; i++)
+		mlxk_bits_set(bytes, match->words[i].place * 32, 32, match->words[i].value);
+}

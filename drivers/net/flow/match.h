@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * What a rule asks of a frame: a mask and a value over the adapter's fte_match_param. Only the
+ * 32-bit words in use are kept, in order, so equal matches have equal bytes.
+ */
+#ifndef MLXK_NET_FLOW_MATCH_H
+#define MLXK_NET_FLOW_MATCH_H
+
+#include <rte_ether.h>
+
+#include "common/devx/steering.h"
+
+/* A field is its bit offset in fte_match_param, and its width. */
+#define MLXK_FIELD_AT(offset, width) ((uint32_t)(offset) << 8 | (width))
+#define MLXK_FIELD_OFFSET(field) ((field) >> 8)
+#define MLXK_FIELD_WIDTH(field) ((field)&0xff)
+
+#define MLXK_FIELD_IN(block, type, name)                                                 \
+	MLXK_FIELD_AT(MLXK_OFFSET_fte_match_param_##block + MLXK_OFFSET_##type##_##name, \
+		      MLXK_WIDTH_##type##_##name)
+#define MLXK_HEADERS(name) MLXK_FIELD_IN(outer_headers, fte_match_set_lyr_2_4, name)
+#define MLXK_MISC(name) MLXK_FIELD_IN(misc_parameters, fte_match_set_misc, name)
+#define MLXK_MISC3(name) MLXK_FIELD_IN(misc_parameters_3, fte_match_set_misc3, name)
+
+/* Added to a field of MLXK_HEADERS, these choose the frame's own headers or those in its tunnel. */
+#define MLXK_OUTER 0
+#define MLXK_INNER MLXK_FIELD_AT(MLXK_OFFSET_fte_match_param_inner_headers, 0)
+
+#define MLXK_MATCH_WORDS (MLXK_MATCH_BYTES / sizeof(uint32_t))
+
+struct mlxk_match_word {
+	uint32_t place;
+	uint32_t mask;
+	uint32_t value;
+};
+
+struct mlxk_match {
+	uint32_t count;
+	struct mlxk_match_word words[MLXK_MATCH_WORDS]; /* A clone has only `count` of them. */
+};
+
+/* Demands the bits of `mask`. False if the match already wants one of them otherwise. */
+bool mlxk_match_put(struct mlxk_match *match, uint32_t field, uint32_t value, uint32_t mask);
+/* The same for a field of whole bytes, of any length. */
+bool mlxk_match_put_bytes(struct mlxk_match *match, uint32_t field, const uint8_t *value,
+			  const uint8_t *mask);
+
+static inline bool mlxk_match_demand(struct mlxk_match *match, uint32_t field, uint32_t value)
+{
+	return mlxk_match_put(match, field, value, UINT32_MAX);
+}
+
+uint32_t mlxk_match_mask(const struct mlxk_match *match, uint32_t field);
+uint32_t mlxk_match_value(const struct mlxk_match *match, uint32_t field);
+/* Whether the match demands just that value of the whole field. */
+bool mlxk_match_is(const struct mlxk_match *match, uint32_t field, uint32_t value);
+
+/* Says IPv4 and IPv6 by ip_version in place of the EtherType. */
+void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side);
+
+/* Whether one frame could satisfy both. */
+bool mlxk_match_overlaps(const struct mlxk_match *a, const struct mlxk_match *b);
+
+/* Whether Linux files it in its multicast table, whatever its priority. */
+bool mlxk_match_is_multicast(const struct mlxk_match *match);
+
+int mlxk_match_compare(const struct mlxk_match *a, const struct mlxk_match *b);
+int mlxk_match_compare_masks(const struct mlxk_match *a, const struct mlxk_match *b);
+
+void mlxk_match_copy(struct mlxk_match *to, const struct mlxk_match *from);
+/* A copy that must not change, for free(). */
+struct mlxk_match *mlxk_match_clone(const struct mlxk_match *match);
+
+/* Each fills MLXK_MATCH_BYTES. */
+void mlxk_match_write_mask(const struct mlxk_match *match, uint8_t *bytes);
+void mlxk_match_write_value(const struct mlxk_match *match, uint8_t *bytes);
+
+#endif
