@@ -10,6 +10,9 @@
 #define GENERAL(field) MLXK_GET(cmd_hca_cap, general, field)
 #define ETHERNET(field) MLXK_GET(per_protocol_networking_offload_caps, page, field)
 
+/* steering_format_version: from ConnectX-6 Dx on, ICMP needs no flex parser. */
+#define FORMAT_WITH_ICMP 1
+
 int mlxk_dev_query_cap_page(struct mlxk_device *dev, enum mlxk_cap_page which, void *page)
 {
 	MLXK_COMMAND_IN(in, query_hca_cap, QUERY_HCA_CAP);
@@ -65,6 +68,8 @@ static int query_ethernet(struct mlxk_device *dev, const void *general,
 		.gre = ETHERNET(tunnel_stateless_gre),
 		.geneve_rx = ETHERNET(tunnel_stateless_geneve_rx),
 		.geneve_tx = ETHERNET(tunnel_stateless_geneve_tx),
+		.ip_in_ip = ETHERNET(tunnel_stateless_ip_over_ip) ||
+			    ETHERNET(tunnel_stateless_ip_over_ip_rx),
 		.inline_by_vport = ETHERNET(wqe_inline_mode) == MLXK_INLINE_CAP_ASK_VPORT,
 		.log_max_tso = ETHERNET(max_lso_cap),
 		.log_max_rqt_size = RTE_MIN(ETHERNET(rss_ind_tbl_cap), GENERAL(log_max_rqt_size)),
@@ -72,11 +77,12 @@ static int query_ethernet(struct mlxk_device *dev, const void *general,
 	return query_min_inline(dev, ETHERNET(wqe_inline_mode), &eth->min_inline);
 }
 
-static int query_flow(struct mlxk_device *dev, struct mlxk_dev_flow_caps *flow)
+static int query_flow(struct mlxk_device *dev, const void *general, struct mlxk_dev_flow_caps *flow)
 {
 	uint8_t page[MLXK_CAP_PAGE_BYTES];
 	const void *rx = MLXK_ADDR(flow_table_nic_cap, page, flow_table_properties_nic_receive);
 	const void *fields = MLXK_ADDR(flow_table_prop_layout, rx, ft_field_support);
+	bool native_icmp = GENERAL(steering_format_version) >= FORMAT_WITH_ICMP;
 	int err = mlxk_dev_query_cap_page(dev, MLXK_CAP_FLOW_TABLE, page);
 
 	if (err || !MLXK_GET(flow_table_prop_layout, rx, ft_support))
@@ -85,6 +91,8 @@ static int query_flow(struct mlxk_device *dev, struct mlxk_dev_flow_caps *flow)
 		.counters = MLXK_GET(flow_table_prop_layout, rx, flow_counter),
 		.outer_ip_version = MLXK_GET(flow_table_fields_supported, fields, outer_ip_version),
 		.inner_ip_version = MLXK_GET(flow_table_fields_supported, fields, inner_ip_version),
+		.parses_icmp = native_icmp || GENERAL(flex_parser_protocols) & MLXK_PARSES_ICMP,
+		.parses_icmp6 = native_icmp || GENERAL(flex_parser_protocols) & MLXK_PARSES_ICMPV6,
 		.max_level = MLXK_GET(flow_table_prop_layout, rx, max_ft_level),
 		.log_max_table_size = MLXK_GET(flow_table_prop_layout, rx, log_max_ft_size),
 	};
@@ -116,6 +124,6 @@ int mlxk_dev_query_caps(struct mlxk_device *dev, struct mlxk_dev_caps *caps)
 	if (GENERAL(port_type) == MLXK_PORT_TYPE_ETHERNET && GENERAL(eth_net_offloads))
 		err = query_ethernet(dev, general, &caps->eth);
 	if (!err && GENERAL(nic_flow_table))
-		err = query_flow(dev, &caps->flow);
+		err = query_flow(dev, general, &caps->flow);
 	return err;
 }

@@ -26,6 +26,7 @@ struct mlxk_dev_eth_caps {
 	bool gre;
 	bool geneve_rx;
 	bool geneve_tx;
+	bool ip_in_ip; /* On Rx. */
 	uint8_t log_max_tso; /* 0: no TSO. */
 	uint8_t log_max_rqt_size;
 	enum mlxk_inline_mode min_inline;
@@ -36,6 +37,8 @@ struct mlxk_dev_flow_caps {
 	bool counters;
 	bool outer_ip_version;
 	bool inner_ip_version;
+	bool parses_icmp;
+	bool parses_icmp6;
 	uint8_t max_level; /* 0: only the kernel's root table. */
 	uint8_t log_max_table_size;
 };

@@ -30,6 +30,22 @@ struct mlxk_devarg {
 	const char *why; /* What to say when the key is ignored or refused. */
 };
 
+/*
+ * The rows. A file with a table defines MLXK_DEVARGS_STRUCT, the structure that takes the values,
+ * before its first include. buildtools/pmdinfo reads the tables by these names.
+ */
+#ifdef MLXK_DEVARGS_STRUCT
+/* clang-format off */
+#define NUMBER(key, field, low, high, preset) \
+	{ key, MLXK_DEVARG_NUMBER, offsetof(MLXK_DEVARGS_STRUCT, field), low, high, preset, NULL }
+#define TEXT(key, field) { key, MLXK_DEVARG_TEXT, .offset = offsetof(MLXK_DEVARGS_STRUCT, field) }
+#define IGNORED(key, reason) { key, MLXK_DEVARG_IGNORED, .why = (reason) }
+#define REFUSED(key, reason) { key, MLXK_DEVARG_REFUSED, .why = (reason) }
+#define LIMITED(key, low, high, reason) \
+	{ key, MLXK_DEVARG_LIMITED, .min = (low), .max = (high), .why = (reason) }
+/* clang-format on */
+#endif
+
 /* Sets `values` from the table's defaults, then from those of `given` that it has a row for. */
 int mlxk_devargs_read(const char *subject, const struct rte_kvargs *given,
 		      const struct mlxk_devarg *table, void *values);
