@@ -8,14 +8,14 @@ from pathlib import Path
 
 def list_tests(top: Path, build: Path) -> list[str]:
     suites = json.loads((build / "meson-info/intro-tests.json").read_text())
-    files = (top / "test/e2e/driver_tests.txt").read_text().splitlines()
+    files = (top / "test/stress/driver_tests.txt").read_text().splitlines()
     return ([suite["name"] for suite in suites if not suite["name"].startswith("e2e.")] +
-            [f"test/e2e/{file}" for file in files if file and not file.startswith("#")])
+            [f"test/{file}" for file in files if file and not file.startswith("#")])
 
 
 def commands_for(tests: list[str], build: Path) -> list[list[str]]:
     """To be run from the top of the tree, with MLXK_BUILD set."""
-    files = [test for test in tests if test.startswith("test/e2e/")]
+    files = [test for test in tests if test.startswith("test/")]
     suites = [test for test in tests if test not in files]
     meson = ["meson", "test", "-C", str(build), "--no-rebuild", "--quiet", "--print-errorlogs"]
     # A count of instructions changes with any change of the code.

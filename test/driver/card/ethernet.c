@@ -1,0 +1,261 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The assumptions of doc/hardware.md, put to an adapter. That page names these cases. */
+
+#include <mlxk/device.h>
+#include <rte_flow.h>
+
+#include "common/core/sysfs.h"
+#include "test/driver/card/link.h"
+
+#define RING 512
+#define WINDOW 256
+#define SMALL_RING 64
+#define SMALL_WINDOW 16
+#define MPRQ "mprq_en=1,rxqs_min_mprq=1"
+
+static uint16_t receiver(void)
+{
+	return the_link.receiver.id;
+}
+
+static void restart_queue(void)
+{
+	assert_int_equal(rte_eth_dev_rx_queue_stop(receiver(), 0), 0);
+	assert_int_equal(rte_eth_dev_rx_queue_start(receiver(), 0), 0);
+}
+
+/* With no queue started, not even other people's frames can be missed. */
+TEST(counters_start_at_zero)
+{
+	struct rte_eth_stats stats;
+
+	link_open((struct test_setup){ .deferred_start = true });
+	stats = test_stats(&the_link.receiver);
+	assert_int_equal(stats.imissed + stats.ierrors + stats.oerrors + stats.ipackets, 0);
+	assert_true(rte_eth_xstats_get(receiver(), NULL, 0) > 0);
+}
+
+TEST(a_port_restarts)
+{
+	link_open((struct test_setup){ .rx_queues = 4, .rss_types = RTE_ETH_RSS_IP });
+	for (int i = 0; i < 3; i++) {
+		link_send(SMALL_WINDOW);
+		assert_int_equal(rte_eth_dev_stop(receiver()), 0);
+		test_port_start(&the_link.receiver);
+	}
+	assert_int_equal(test_stats(the_link.sender).oerrors, 0);
+}
+
+/* Many laps of the ring, which needs completions but no cable. */
+TEST(bursts_of_one_complete)
+{
+	link_open((struct test_setup){ 0 });
+	the_link.tx_burst = 1;
+	link_send(LINK_FRAMES);
+	assert_int_equal(test_stats(the_link.sender).oerrors, 0);
+}
+
+TEST(a_port_starts_with_a_deferred_queue)
+{
+	link_open((struct test_setup){ .deferred_start = true });
+	assert_int_equal(rte_eth_dev_rx_queue_start(receiver(), 0), 0);
+	assert_int_equal(rte_eth_dev_tx_queue_start(receiver(), 0), 0);
+}
+
+TEST(bursts_of_one_arrive)
+{
+	link_needs_return();
+	link_open((struct test_setup){ .descriptors = RING });
+	the_link.tx_burst = the_link.rx_burst = 1;
+	link_carry(WINDOW, WINDOW);
+}
+
+TEST(mixed_sizes_in_bursts_of_five)
+{
+	link_needs_return();
+	link_open((struct test_setup){ .descriptors = RING });
+	the_link.rx_burst = 5;
+	link_carry(LINK_FRAMES, WINDOW);
+}
+
+TEST(mixed_sizes_with_mprq)
+{
+	link_needs_return();
+	link_open((struct test_setup){ .args = MPRQ,
+				       .descriptors = 2 * RING,
+				       .rss_types = RTE_ETH_RSS_IP,
+				       .rx_offloads = RTE_ETH_RX_OFFLOAD_RSS_HASH });
+	link_carry(LINK_FRAMES, WINDOW);
+}
+
+static void check_checksums(const struct rte_mbuf *packet, uint16_t number __rte_unused)
+{
+	assert_int_equal(packet->ol_flags &
+				 (RTE_MBUF_F_RX_IP_CKSUM_MASK | RTE_MBUF_F_RX_L4_CKSUM_MASK),
+			 RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD);
+}
+
+TEST(checksums_are_made_and_checked)
+{
+	link_needs_return();
+	link_open((struct test_setup){ .descriptors = RING,
+				       .rx_offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM });
+	the_link.offload_checksums = true;
+	the_link.check = check_checksums;
+	link_carry(WINDOW, WINDOW);
+}
+
+TEST(a_queue_restarts_under_load)
+{
+	link_needs_return();
+	link_open((struct test_setup){ .descriptors = RING });
+	for (int i = 0; i < 8; i++) {
+		link_send(WINDOW);
+		restart_queue();
+		link_settle();
+		link_carry(WINDOW, WINDOW);
+	}
+}
+
+static void flood(struct test_setup setup)
+{
+	link_needs_return();
+	setup.descriptors = SMALL_RING;
+	link_open(setup);
+	for (int i = 0; i < 4; i++) {
+		link_send(2 * WINDOW);
+		link_settle();
+		link_carry(SMALL_RING, SMALL_WINDOW);
+	}
+	assert_int_equal(test_stats(&the_link.receiver).ierrors, 0);
+}
+
+TEST(a_small_ring_survives_a_flood)
+{
+	flood((struct test_setup){ 0 });
+}
+
+TEST(a_small_ring_survives_a_flood_with_crcs)
+{
+	flood((struct test_setup){ .rx_offloads = RTE_ETH_RX_OFFLOAD_KEEP_CRC });
+}
+
+TEST(a_small_ring_survives_a_flood_with_mprq)
+{
+	flood((struct test_setup){ .args = MPRQ });
+}
+
+static void check_tag(const struct rte_mbuf *packet, uint16_t number)
+{
+	assert_true(packet->ol_flags & RTE_MBUF_F_RX_VLAN_STRIPPED);
+	assert_int_equal(packet->vlan_tci, link_tag_of(number));
+}
+
+TEST(two_tags_stay_apart_and_stripped)
+{
+	link_needs_return();
+	link_open((struct test_setup){ .descriptors = RING });
+	assert_int_equal(rte_eth_dev_set_vlan_offload(receiver(), RTE_ETH_VLAN_STRIP_OFFLOAD), 0);
+	the_link.tagged = true;
+	the_link.check = check_tag;
+	link_carry(LINK_FRAMES / 2, WINDOW);
+	restart_queue();
+	link_carry(WINDOW, WINDOW);
+}
+
+static void add_rule(uint32_t group, uint16_t udp_port, const struct rte_flow_action *actions)
+{
+	const struct rte_flow_item_udp spec = { .hdr.dst_port = rte_cpu_to_be_16(udp_port) };
+	const struct rte_flow_item_udp mask = { .hdr.dst_port = udp_port ? UINT16_MAX : 0 };
+	const struct rte_flow_item pattern[] = {
+		{ .type = RTE_FLOW_ITEM_TYPE_ETH },
+		{ .type = RTE_FLOW_ITEM_TYPE_IPV4 },
+		{ .type = RTE_FLOW_ITEM_TYPE_UDP, .spec = &spec, .mask = &mask },
+		{ .type = RTE_FLOW_ITEM_TYPE_END },
+	};
+	struct rte_flow_error error = { 0 };
+	struct mlxk_dev_sysfs function;
+
+	if (rte_flow_create(receiver(), &(struct rte_flow_attr){ .group = group, .ingress = 1 },
+			    pattern, actions, &error))
+		return;
+	/* One that its host does not trust has only the root table. */
+	if (group && mlxk_dev_read_sysfs(test_card(), &function) && function.is_virtual)
+		skip();
+	fail_msg("a rule of group %u is refused: %s", group, error.message);
+}
+
+static void check_mark(const struct rte_mbuf *packet, uint16_t number)
+{
+	assert_true(packet->ol_flags & RTE_MBUF_F_RX_FDIR_ID);
+	assert_int_equal(packet->hash.fdir.hi, 1 + number % 2);
+}
+
+static void mark_two_flows(uint32_t group)
+{
+	const struct rte_flow_action jump[] = {
+		{ RTE_FLOW_ACTION_TYPE_JUMP, &(struct rte_flow_action_jump){ group } },
+		{ .type = RTE_FLOW_ACTION_TYPE_END },
+	};
+
+	link_open((struct test_setup){ .descriptors = RING });
+	for (uint32_t i = 0; i < 2; i++) {
+		const struct rte_flow_action mark[] = {
+			{ RTE_FLOW_ACTION_TYPE_MARK, &(struct rte_flow_action_mark){ 1 + i } },
+			{ RTE_FLOW_ACTION_TYPE_QUEUE, &(struct rte_flow_action_queue){ 0 } },
+			{ .type = RTE_FLOW_ACTION_TYPE_END },
+		};
+
+		add_rule(group, LINK_UDP_PORT + i, mark);
+	}
+	if (group)
+		add_rule(0, 0, jump);
+	the_link.check = check_mark;
+}
+
+TEST(two_marks_stay_apart)
+{
+	link_needs_return();
+	mark_two_flows(0);
+	link_carry(LINK_FRAMES / 2, WINDOW);
+}
+
+TEST(a_jump_to_a_table_is_accepted)
+{
+	mark_two_flows(1);
+}
+
+TEST(a_jump_to_a_table_is_followed)
+{
+	link_needs_return();
+	mark_two_flows(1);
+	link_carry(WINDOW, WINDOW);
+}
+
+/* A plug would bring them back by right. Linux loops frames back only for a second context. */
+TEST(broadcasts_do_not_come_back)
+{
+	struct mlxk_device *second;
+	unsigned int returned;
+
+	if (!link_has_peer())
+		skip();
+	link_open((struct test_setup){ .descriptors = RING });
+	assert_int_equal(mlxk_device_open(getenv("MLXK_TEST_PEER"), &second), 0);
+	the_link.broadcast = true;
+	link_carry(SMALL_WINDOW, SMALL_WINDOW);
+	returned = link_poll(the_link.sender);
+	assert_int_equal(mlxk_device_close(second), 0);
+	assert_int_equal(returned, 0);
+}
+
+MLXK_TEST_SUITE(card_autotest, LINK_TEST(counters_start_at_zero), LINK_TEST(a_port_restarts),
+		LINK_TEST(bursts_of_one_complete), LINK_TEST(a_port_starts_with_a_deferred_queue),
+		LINK_TEST(a_jump_to_a_table_is_accepted), LINK_TEST(bursts_of_one_arrive),
+		LINK_TEST(mixed_sizes_in_bursts_of_five), LINK_TEST(mixed_sizes_with_mprq),
+		LINK_TEST(checksums_are_made_and_checked), LINK_TEST(a_queue_restarts_under_load),
+		LINK_TEST(a_small_ring_survives_a_flood),
+		LINK_TEST(a_small_ring_survives_a_flood_with_crcs),
+		LINK_TEST(a_small_ring_survives_a_flood_with_mprq),
+		LINK_TEST(two_tags_stay_apart_and_stripped), LINK_TEST(two_marks_stay_apart),
+		LINK_TEST(a_jump_to_a_table_is_followed), LINK_TEST(broadcasts_do_not_come_back))

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Many rules. Their cost is counted in firmware commands and in bytes, which no load can upset. */
+
+#include <malloc.h>
+
+#include "test/driver/flow/rig.h"
+
+#define RULES 100000
+#define SMALL_SET 10000
+
+static struct test_port port;
+
+struct cost {
+	uint64_t commands;
+	size_t bytes;
+};
+
+/* With the software adapter's own memory. A sanitizer's allocator reports none. */
+static size_t heap_bytes(void)
+{
+	struct mallinfo2 info = mallinfo2();
+
+	return info.uordblks + info.hblkhd;
+}
+
+static void add(uint32_t group, uint32_t priority, uint32_t source, uint32_t mask, uint32_t mark)
+{
+	assert_non_null(rte_flow_create(
+		port.id, ATTR(.group = group, .priority = priority),
+		PATTERN(ANY(ETH), ITEM(IPV4, ipv4, hdr.src_addr, rte_cpu_to_be_32(source),
+				       rte_cpu_to_be_32(mask))),
+		ACTIONS(MARK(mark), QUEUE(mark % RIG_QUEUES)), NULL));
+}
+
+static int mark_of(uint32_t source)
+{
+	return steer_fate(&port,
+			  FRAME(.ip.source = { source >> 24, source >> 16, source >> 8, source }))
+		.mark;
+}
+
+static void lead_to(uint32_t group)
+{
+	if (group)
+		steer_rule(&port, ATTR(), PATTERN(ANY(ETH)), ACTIONS(JUMP(group)));
+}
+
+static struct cost make_and_flush(uint32_t group, uint32_t count)
+{
+	struct cost cost = { test_adapter_counter(&port, "commands"), heap_bytes() };
+	int objects = steer_objects(&port, NULL);
+
+	lead_to(group);
+	for (uint32_t i = 0; i < count; i++)
+		add(group, 0, i, UINT32_MAX, i);
+	cost.bytes = heap_bytes() - cost.bytes;
+	for (uint32_t i = 0; i < count; i += 97)
+		assert_int_equal(mark_of(i), i);
+	/* The first table has overflowed by now, and a twin must still find the older rule. */
+	add(group, 0, count - 1, UINT32_MAX, 0);
+	assert_int_equal(mark_of(count - 1), count - 1);
+	assert_int_equal(mark_of(count), UNMARKED);
+	assert_int_equal(rte_flow_flush(port.id, NULL), 0);
+	assert_int_equal(steer_objects(&port, NULL), objects);
+	cost.commands = test_adapter_counter(&port, "commands") - cost.commands;
+	return cost;
+}
+
+static void check_linear(uint32_t group, unsigned int commands_per_rule)
+{
+	struct cost small, large;
+
+	steer_open(&port, 0);
+	small = make_and_flush(group, SMALL_SET);
+	large = make_and_flush(group, RULES);
+	print_message(
+		"# a rule takes %.2f commands and %zu bytes among %d, %.2f and %zu among %d\n",
+		(double)small.commands / SMALL_SET, small.bytes / SMALL_SET, SMALL_SET,
+		(double)large.commands / RULES, large.bytes / RULES, RULES);
+	assert_in_range(large.commands, 2 * RULES, commands_per_rule * RULES + 100);
+	assert_in_range(large.bytes, 0, small.bytes * (RULES / SMALL_SET) * 5 / 4);
+	test_port_close(&port);
+}
+
+TEST(in_the_root_table)
+{
+	check_linear(0, 2);
+}
+
+/* The rules move once, to a larger table. */
+TEST(in_a_group)
+{
+	check_linear(1, 4);
+}
+
+/* Each rule has a priority of its own, and matches all that the one before it does. */
+TEST(priorities_in_any_order)
+{
+	static const uint32_t strides[] = { 1, 9999, 6173 }, count = 10000;
+
+	steer_open(&port, 0);
+	for (size_t order = 0; order < RTE_DIM(strides); order++) {
+		uint64_t commands = test_adapter_counter(&port, "commands");
+
+		lead_to(1);
+		for (uint32_t i = 0; i < count; i++) {
+			uint32_t rank = i * strides[order] % count;
+
+			add(1, rank, rank / 8 << 8, UINT32_MAX << rank % 8, rank);
+		}
+		for (uint32_t rank = 0; rank < count; rank += 7)
+			assert_int_equal(mark_of(rank / 8 << 8 | 1u << rank % 8 >> 1), rank);
+		assert_in_range(test_adapter_counter(&port, "commands") - commands, 2 * count,
+				6 * count);
+		assert_int_equal(rte_flow_flush(port.id, NULL), 0);
+	}
+	test_port_close(&port);
+}
+
+MLXK_TEST_SUITE(many_flows_autotest, cmocka_unit_test(in_the_root_table),
+		cmocka_unit_test(in_a_group), cmocka_unit_test(priorities_in_any_order))

@@ -1,0 +1,241 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Flow rules: patterns that start from a frame's own headers, and any attributes and actions. Each
+ * part lies in a block of its own size, which is freed once the rule is made.
+ */
+#include <stdlib.h>
+
+#include <rte_errno.h>
+
+#include "test/driver/flow/reference.h"
+#include "test/stress/fuzz/eal.h"
+
+#define MAX_RULES 6
+#define MAX_ACTIONS 6
+#define MAX_RSS_QUEUES 600
+#define TYPES 128 /* More than DPDK has of items or actions. */
+
+#define ITEM_SIZE(name, type) [RTE_FLOW_ITEM_TYPE_##name] = sizeof(struct rte_flow_item_##type)
+
+/* Of any other item, the driver may read nothing. */
+static const uint8_t item_sizes[TYPES] = {
+	ITEM_SIZE(ETH, eth),	   ITEM_SIZE(VLAN, vlan),
+	ITEM_SIZE(IPV4, ipv4),	   ITEM_SIZE(IPV6, ipv6),
+	ITEM_SIZE(TCP, tcp),	   ITEM_SIZE(IPV6_FRAG_EXT, ipv6_frag_ext),
+	ITEM_SIZE(UDP, udp),	   ITEM_SIZE(SCTP, sctp),
+	ITEM_SIZE(ICMP, icmp),	   ITEM_SIZE(ICMP6, icmp6),
+	ITEM_SIZE(VXLAN, vxlan),   ITEM_SIZE(GRE, gre),
+	ITEM_SIZE(GENEVE, geneve), [RTE_FLOW_ITEM_TYPE_GRE_KEY] = sizeof(rte_be32_t),
+};
+
+static struct test_port port;
+static int objects_at_rest;
+static struct test_frame frame;
+static struct dissection dissection;
+static void *blocks[4 * (MAX_LAYERS + MAX_ACTIONS)];
+static size_t block_count;
+
+static void *keep(const void *data, size_t size)
+{
+	assert(block_count < RTE_DIM(blocks));
+	return blocks[block_count++] = fuzz_copy(data, size);
+}
+
+#define KEEP(...) keep(&(__VA_ARGS__), sizeof(__VA_ARGS__))
+
+static void close_port(void)
+{
+	test_port_close(&port);
+}
+
+void fuzz_prepare(void)
+{
+	fuzz_start_eal();
+	steer_open(&port, 0);
+	objects_at_rest = steer_objects(&port, NULL);
+	atexit(close_port);
+}
+
+static void read_frame(struct input *input)
+{
+	struct test_spec spec = { .destination = OWN_MAC, .source_port = 1, .tunnel_id = 5 };
+
+	if (input_below(input, 2))
+		spec.destination = GROUP_MAC(1);
+	spec.vlan_tci = input_below(input, 2) * 0xa005;
+	spec.outer_vlan_tci = spec.vlan_tci ? input_below(input, 2) * 7 : 0;
+	spec.tunnel = input_below(input, TEST_UDP_TUNNEL);
+	spec.outer.l3 = input_below(input, TEST_NOT_IP);
+	spec.ip.l3 = input_below(input, TEST_NOT_IP + 1);
+	spec.l4 = input_below(input, TEST_OTHER_L4 + 1);
+	spec.fragment = input_below(input, 2);
+	test_frame_build(&spec, &frame);
+	reference_dissect(&frame, &dissection);
+}
+
+/* Flips up to three runs of bytes. */
+static void *read_part(struct input *input, const void *start, size_t start_bytes, size_t size)
+{
+	uint8_t part[UINT8_MAX] = { 0 };
+
+	memcpy(part, start, start_bytes);
+	for (unsigned int runs = size ? input_below(input, 4) : 0; runs; runs--) {
+		size_t at = input_below(input, size), count = 1 + input_below(input, 16);
+
+		for (uint8_t bits = ~input_byte(input); count-- && at < size; at++)
+			part[at] ^= bits;
+	}
+	return keep(part, size);
+}
+
+static struct rte_flow_item read_any_item(struct input *input)
+{
+	struct rte_flow_item item = { .type = input_below(input, TYPES) };
+	unsigned int parts = input_byte(input);
+	size_t size = item_sizes[item.type];
+
+	item.spec = parts & 1 ? read_part(input, "", 0, size) : NULL;
+	item.last = parts & 2 ? read_part(input, "", 0, size) : NULL;
+	item.mask = parts & 4 ? read_part(input, "", 0, size) : NULL;
+	return item;
+}
+
+/* The reference knows no flags behind a header, and reads a type field only as it stands. */
+static bool reference_reads(const struct rte_flow_item *item, const struct layer *layer)
+{
+	const uint8_t *mask = item->mask, *type = mask + layer->bytes - sizeof(rte_be16_t);
+
+	for (size_t at = layer->bytes; at < item_sizes[item->type]; at++)
+		if (mask[at])
+			return false;
+	return (item->type != RTE_FLOW_ITEM_TYPE_ETH && item->type != RTE_FLOW_ITEM_TYPE_VLAN) ||
+	       !(type[0] | type[1]);
+}
+
+/* Returns whether the reference can judge the pattern. */
+static bool read_pattern(struct input *input, struct rte_flow_item **pattern)
+{
+	struct rte_flow_item items[MAX_LAYERS] = { 0 };
+	const struct layer *layer = dissection.layers;
+	size_t count = 0, wanted = input_below(input, MAX_LAYERS);
+	bool plain = true;
+
+	for (; count < wanted; count++) {
+		struct rte_flow_item *item = &items[count];
+		size_t size = item_sizes[layer->type];
+
+		if (input_below(input, 4) == 3) {
+			*item = read_any_item(input);
+			plain = false;
+		} else if (layer->type != RTE_FLOW_ITEM_TYPE_END) {
+			item->type = layer->type;
+			item->mask = read_part(input, "", 0, size);
+			item->spec = read_part(input, layer->header, layer->bytes, size);
+			plain &= reference_reads(item, layer++);
+		}
+	}
+	*pattern = keep(items, (count + 1) * sizeof(*items));
+	return plain;
+}
+
+static void *read_rss(struct input *input)
+{
+	static const uint8_t key[UINT8_MAX] = { 0x6d, 0x5a };
+	struct rte_flow_action_rss rss = { .func = input_below(input, 8) };
+	uint16_t queues[MAX_RSS_QUEUES] = { 0 };
+
+	rss.level = input_below(input, 4);
+	rss.types = input_number(input, RSS_PLAIN_TYPES);
+	rss.key_len = input_number(input, RSS_KEY_BYTES) % sizeof(key);
+	rss.key = input_below(input, 2) ? keep(key, rss.key_len) : NULL;
+	rss.queue_num = input_number(input, 2) % MAX_RSS_QUEUES;
+	for (size_t i = 0; i < RIG_QUEUES; i++)
+		queues[i] = input_below(input, RIG_QUEUES + 1);
+	rss.queue = input_below(input, 2) ? NULL : keep(queues, rss.queue_num * sizeof(*queues));
+	return KEEP(rss);
+}
+
+static void *read_configuration(struct input *input, enum rte_flow_action_type type)
+{
+	switch (input_below(input, 8) == 7 ? RTE_FLOW_ACTION_TYPE_END : type) {
+	case RTE_FLOW_ACTION_TYPE_QUEUE:
+		return KEEP((struct rte_flow_action_queue){ input_number(input, 0) });
+	case RTE_FLOW_ACTION_TYPE_MARK:
+		return KEEP((struct rte_flow_action_mark){ input_number(input, 0) });
+	case RTE_FLOW_ACTION_TYPE_JUMP:
+		return KEEP((struct rte_flow_action_jump){ input_number(input, 1) });
+	case RTE_FLOW_ACTION_TYPE_RSS:
+		return read_rss(input);
+	default:
+		return NULL;
+	}
+}
+
+static struct rte_flow_action *read_actions(struct input *input)
+{
+	struct rte_flow_action actions[MAX_ACTIONS] = { 0 };
+	size_t count = 0;
+
+	do {
+		actions[count].type = (RTE_FLOW_ACTION_TYPE_QUEUE + input_byte(input)) % TYPES;
+		actions[count].conf = read_configuration(input, actions[count].type);
+	} while (++count < MAX_ACTIONS - 1 && input_below(input, 2));
+	return keep(actions, (count + 1) * sizeof(*actions));
+}
+
+static struct rte_flow *create(const struct rte_flow_attr *attr, const struct rte_flow_item *items,
+			       const struct rte_flow_action *actions)
+{
+	struct rte_flow_error error = { 0 };
+	int verdict = rte_flow_validate(port.id, attr, items, actions, &error);
+	struct rte_flow *flow = rte_flow_create(port.id, attr, items, actions, &error);
+
+	assert(verdict == (flow ? 0 : -rte_errno));
+	assert(flow || (error.type != RTE_FLOW_ERROR_TYPE_NONE && *error.message));
+	return flow;
+}
+
+static void compare_with_reference(const struct rte_flow_item *pattern)
+{
+	struct rte_flow *flow = create(ATTR(), pattern, ACTIONS(MARK(1), QUEUE(0)));
+
+	if (!flow)
+		return;
+	assert((steer_send(&port, &frame).mark == 1) == reference_matches(pattern, &dissection));
+	assert(!rte_flow_destroy(port.id, flow, NULL));
+}
+
+static struct rte_flow *read_rule(struct input *input, bool is_first)
+{
+	struct rte_flow_attr attr = { .group = input_number(input, 0) };
+	unsigned int direction = input_below(input, 16);
+	struct rte_flow_item *pattern;
+	struct rte_flow *flow;
+
+	attr.priority = input_number(input, 0);
+	attr.ingress = direction < 14; /* DPDK itself judges a transfer with a direction. */
+	attr.egress = direction == 13;
+	attr.transfer = direction == 15;
+	if (read_pattern(input, &pattern) && is_first)
+		compare_with_reference(pattern);
+	flow = create(KEEP(attr), pattern, read_actions(input));
+	while (block_count)
+		free(blocks[--block_count]);
+	return flow;
+}
+
+void fuzz_run(struct input *input)
+{
+	struct rte_flow *flows[MAX_RULES] = { 0 };
+
+	read_frame(input);
+	for (unsigned int i = 0; i < 2 * MAX_RULES && input->size; i++) {
+		struct rte_flow **flow = &flows[input_below(input, MAX_RULES)];
+
+		assert(!*flow || !rte_flow_destroy(port.id, *flow, NULL));
+		*flow = read_rule(input, i == 0);
+	}
+	steer_send(&port, &frame);
+	assert(!rte_flow_dev_dump(port.id, NULL, stdout, NULL) && !rte_flow_flush(port.id, NULL));
+	assert(steer_objects(&port, NULL) == objects_at_rest && !fuzz_violations());
+}

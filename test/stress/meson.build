@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+subdir('sweep')
+subdir('walk')
+subdir('fuzz')
+subdir('sanitize')

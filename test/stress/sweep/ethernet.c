@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* An Ethernet port's life, with each Rx layout. */
+
+#include "test/driver/flow/rig.h"
+#include "test/support/sweep.h"
+
+#define QUEUES 2
+#define DESCRIPTORS 64
+#define UDP_PORT 4000
+
+static struct test_port port;
+static const char *args;
+static uint64_t rx_offloads;
+static bool steers;
+
+static int configure(void)
+{
+	const struct rte_eth_conf conf = {
+		.rxmode = { .offloads = rx_offloads, .mq_mode = RTE_ETH_MQ_RX_RSS },
+		.rx_adv_conf.rss_conf.rss_hf = steers ? RSS_PLAIN_TYPES : 0,
+		.intr_conf.rxq = 1,
+	};
+
+	return rte_eth_dev_configure(port.id, QUEUES, QUEUES, &conf);
+}
+
+/* A frame that the rule below, or else RSS, puts on one of the queues. */
+static void forward(uint16_t udp_port)
+{
+	struct test_spec spec = { .destination = OWN_MAC, .destination_port = udp_port };
+	static struct test_frame frame;
+	struct rte_mbuf *packets[2];
+	unsigned int got = 0;
+
+	test_frame_build(&spec, &frame);
+	test_inject(&port, &frame);
+	for (uint16_t queue = 0; queue < QUEUES; queue++)
+		got += test_receive(&port, queue, packets + got, 1);
+	assert_int_equal(got, 1);
+	test_send(&port, 0, packets, 1);
+	test_assert_sent(&port, frame.bytes, frame.length);
+}
+
+static struct rte_flow *rule(const struct rte_flow_attr *attr, const struct rte_flow_item *pattern,
+			     const struct rte_flow_action *actions)
+{
+	struct rte_flow_error error;
+	struct rte_flow *flow = rte_flow_create(port.id, attr, pattern, actions, &error);
+
+	if (!flow)
+		flow = rte_flow_create(port.id, attr, pattern, actions, &error);
+	assert_non_null(flow);
+	return flow;
+}
+
+static void steer(void)
+{
+	struct rte_flow *marking = rule(ATTR(.group = 1), UDP_PATTERN(UDP_PORT),
+					ACTIONS(MARK(7), DO(COUNT), QUEUE(1)));
+	struct rte_flow_error error;
+
+	rule(ATTR(), UDP_PATTERN(UDP_PORT), ACTIONS(JUMP(1)));
+	rule(ATTR(), UDP_PATTERN(UDP_PORT + 1),
+	     ACTIONS(RSS(.types = RTE_ETH_RSS_UDP, .queue = (const uint16_t[]){ 1, 0 },
+			 .queue_num = QUEUES)));
+	forward(UDP_PORT);
+	forward(UDP_PORT + 1);
+	TWICE(rte_flow_destroy(port.id, marking, &error));
+	TWICE(rte_flow_flush(port.id, &error));
+	TWICE(rte_eth_promiscuous_enable(port.id));
+	TWICE(rte_eth_dev_mac_addr_add(port.id, &MAC(2, 1, 2, 3, 4, 5), 0));
+	TWICE(rte_eth_dev_set_mc_addr_list(port.id, &GROUP_MAC(1), 1));
+	TWICE(rte_eth_promiscuous_disable(port.id));
+	/* The driver cannot report a failure of this call. */
+	assert_int_equal(rte_eth_dev_mac_addr_remove(port.id, &MAC(2, 1, 2, 3, 4, 5)), 0);
+	assert_queue(&port, TO_KERNEL, .destination = MAC(2, 1, 2, 3, 4, 5));
+}
+
+static void life(void)
+{
+	struct rte_eth_stats stats;
+
+	sweep_probe(args);
+	assert_int_equal(rte_eth_dev_get_port_by_name(test_device_address(0), &port.id), 0);
+	TWICE(configure());
+	for (uint16_t queue = 0; queue < QUEUES; queue++) {
+		TWICE(rte_eth_rx_queue_setup(port.id, queue, DESCRIPTORS, SOCKET_ID_ANY, NULL,
+					     port.pool));
+		TWICE(rte_eth_tx_queue_setup(port.id, queue, DESCRIPTORS, SOCKET_ID_ANY, NULL));
+	}
+	TWICE(rte_eth_dev_start(port.id));
+	forward(0);
+	if (steers)
+		steer();
+	TWICE(rte_eth_dev_rx_queue_stop(port.id, 0));
+	TWICE(rte_eth_dev_rx_queue_start(port.id, 0));
+	TWICE(rte_eth_dev_tx_queue_stop(port.id, 0));
+	TWICE(rte_eth_dev_tx_queue_start(port.id, 0));
+	forward(0);
+	TWICE(rte_eth_stats_get(port.id, &stats));
+	assert_int_equal(stats.ipackets, steers ? 4 : 2);
+	TWICE(rte_eth_dev_stop(port.id));
+	assert_int_equal(rte_eth_dev_close(port.id), 0);
+	sweep_remove();
+	assert_true(rte_mempool_full(port.pool));
+}
+
+static void sweep_port(const char *with_args, uint64_t with_offloads)
+{
+	steers = !*with_args && !with_offloads; /* It is alike for all layouts. */
+	args = with_args;
+	rx_offloads = with_offloads;
+	port.pool = test_pool_create(1024, RTE_MBUF_DEFAULT_BUF_SIZE);
+	sweep(life);
+	test_pool_free(port.pool);
+}
+
+TEST(a_port_outlives_any_one_fault)
+{
+	sweep_port("", 0);
+}
+
+TEST(so_does_one_with_timestamps)
+{
+	sweep_port("", RTE_ETH_RX_OFFLOAD_TIMESTAMP);
+}
+
+TEST(so_does_one_with_multi_packet_queues)
+{
+	sweep_port("mprq_en=1,rxqs_min_mprq=1", 0);
+}
+
+MLXK_TEST_SUITE(ethernet_sweep, cmocka_unit_test(a_port_outlives_any_one_fault),
+		cmocka_unit_test(so_does_one_with_timestamps),
+		cmocka_unit_test(so_does_one_with_multi_packet_queues))
