@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The parts of mlxk-info. Its findings are one JSON value, which doc/info.md describes and the
+ * The parts of mlxk-info. Its findings are one JSON value, which doc/tools.md describes and the
  * table is printed from. Every verdict and every cure is libmlxk's, as in a probe.
  */
 #ifndef MLXK_APP_INFO_H

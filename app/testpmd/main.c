@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* mlxk-testpmd: forwards packets between DPDK ports. See doc/testpmd.md. */
+/* mlxk-testpmd: forwards packets between DPDK ports. See doc/tools.md. */
 #include <signal.h>
 #include <stdlib.h>
 

@@ -16,7 +16,7 @@
 struct mlxk_device;
 
 struct mlxk_diagnosis {
-	const char *id; /* One of those that doc/info.md lists, or NULL. */
+	const char *id; /* One of those that doc/tools.md lists, or NULL. */
 	bool declined; /* The stock driver may serve the device, so a probe leaves it to that one.
 			*/
 };

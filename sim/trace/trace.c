@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The trace file, and the start of each line. doc/testing.md gives the format. */
+/* The trace file, and the start of each line. doc/software-adapter.md gives the format. */
 #include "sim/trace/trace.h"
 
 #include <errno.h>

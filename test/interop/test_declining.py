@@ -8,7 +8,7 @@ import pytest
 from control_support import OURS, STOCK, DpdkTestpmd, shared_eal
 from harness import PORTS, SOURCE, eal
 
-MANUAL = (SOURCE / "doc/info.md").read_text()
+MANUAL = (SOURCE / "doc/tools.md").read_text()
 LEFT = "leaving it to the stock driver"
 RUN_FOLDER = re.compile(r"mlxk-sim\.\w+")
 HUGEPAGES = ["--hugepages", "256"]

@@ -27,7 +27,7 @@ def keys_of_table(page, heading):
 
 @pytest.mark.parametrize("name, keys", [
     ("net_mlxk", keys_of_table("device-arguments.md", "Honoured")),
-    ("crypto_mlxk", keys_of_table("crypto.md", "Device arguments")),
+    ("crypto_mlxk", keys_of_table("crypto-compress-dma.md", "Crypto device arguments")),
     ("compress_mlxk", {"log-block-size", "qp_lock_en"}),
     ("dma_mlxk", set()),
 ], ids=["net", "crypto", "compress", "dma"])

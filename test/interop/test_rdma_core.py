@@ -15,7 +15,7 @@ from adapter_keys import CREDENTIAL, wrap, xts
 from harness import SOURCE
 from releases import by_rdma_core
 
-# Parts of case names. doc/adapter-offloads.md says why the others are left out.
+# Parts of case names. doc/developing.md says why the others are left out.
 PLAIN = """.DeviceTest. .PDTest. ForkAPITest CQAPITest CQEXAPITest test_rc_traffic_cq_ex
     cq_events_rc create_rc_qp query_rc_qp test_reg_mr_bad_flags ro_rc_traffic""".split()
 CORE = PLAIN + """qp_ex_rc_send qp_ex_rc_rdma allocators_rc mem_align_rc dv_cq_traffic

@@ -35,7 +35,7 @@ def test_a_malformed_fault_is_refused(mlxk, fault):
 
 
 def test_every_kind_is_documented():
-    manual = (SOURCE / "doc/faults.md").read_text()
+    manual = (SOURCE / "doc/software-adapter.md").read_text()
     rows = "".join((SOURCE / "sim/run" / name).read_text()
                    for name in ("faults.def", "incidents.def"))
     assert [name for name in re.findall(r"^[A-Z]+\((\w+),", rows, re.M)

@@ -49,6 +49,11 @@ def test_the_readme_lists_every_page():
     assert set(PAGES[1:]) - {file for file, _ in links(PAGES[0])} == set()
 
 
+def test_the_manual_stays_short():
+    assert len(PAGES) <= 18
+    assert sum(len(page.read_text().split()) for page in PAGES) < 30_000
+
+
 def test_named_files_exist():
     folders = "|".join(path.name for path in SOURCE.iterdir()
                        if path.is_dir() and not re.match(r"\.|build($|-)", path.name))

@@ -10,7 +10,7 @@ from harness import PORTS, SOURCE, eal
 PORT = PORTS[0]
 PCI = f"$MLXK_SIM_RUN/root/sys/bus/pci/devices/{PORT}"
 LOW_LIMIT = ["prlimit", "--memlock=65536"]
-MANUAL = (SOURCE / "doc/info.md").read_text()
+MANUAL = (SOURCE / "doc/tools.md").read_text()
 
 
 def options_for(settings):

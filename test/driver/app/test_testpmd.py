@@ -44,7 +44,7 @@ def test_help_and_version_need_no_eal(mlxk):
 
 
 def test_manual_names_every_option_and_command(mlxk):
-    manual = (mlxk.source / "doc/testpmd.md").read_text().replace("\\|", "|")
+    manual = (mlxk.source / "doc/tools.md").read_text().replace("\\|", "|")
     options = re.findall(r"^  (--[\w-]+)", mlxk.run(mlxk.testpmd, "--help").stdout, re.M)
     listing = mlxk.run(*command(mlxk, "-i"), input="help\n").stdout
     commands = re.findall(r"^(\S.*)\n\t", listing, re.M)

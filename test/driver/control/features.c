@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Holds the tables of doc/features.md and doc/limits.md against what each driver advertises. A row
+ * Holds the tables of doc/features.md against what each driver advertises. A row
  * names flags, calls or limits in backquotes, and ends in a cell for each driver.
  */
 
@@ -166,7 +166,6 @@ static void check_column(bool stock)
 	note_driver(&port);
 	test_port_close(&port);
 	right = check_page("features.md", stock);
-	right &= check_page("limits.md", stock);
 	for (const struct fact *fact = facts; fact < facts + fact_count; fact++) {
 		if (!fact->documented && strcmp(fact->value, "no") != 0) {
 			print_error("%s is missing (%s)\n", fact->name, fact->value);

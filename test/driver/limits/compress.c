@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The figures of doc/limits.md for a compressdev: each works, and one more is refused. */
+/* The figures of doc/features.md for a compressdev: each works, and one more is refused. */
 
 #include <rte_compressdev.h>
 

@@ -73,7 +73,7 @@ def test_every_function_has_a_test():
 
 
 def test_the_map_from_spdk_names_real_things():
-    page = (SOURCE / "doc/offload-from-spdk.md").read_text()
+    page = (SOURCE / "doc/offload.md").read_text().partition("\n## From SPDK\n")[2]
     headers = "".join(path.read_text() for path in HEADERS)
     tests = "".join(path.read_text() for path in (SOURCE / "test/driver/offload").glob("*.c"))
     rows = re.findall(r"^\| `.*\| `(\w+)` \|$", page, re.M)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Chooses the steps, and reports. doc/walk.md has the variables. */
+/* Chooses the steps, and reports. doc/developing.md has the variables. */
 
 #include "test/stress/walk/walk.h"
 
