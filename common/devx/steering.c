@@ -68,7 +68,8 @@ static void fill_hash(void *context, const struct mlxk_devx_hash *hash)
 	MLXK_SET(tirc, context, rx_hash_fn, MLXK_HASH_TOEPLITZ);
 	MLXK_SET(tirc, context, rx_hash_symmetric, hash->symmetric);
 	MLXK_SET(tirc, context, tunneled_offload_en, hash->tunnels);
-	memcpy(MLXK_ADDR(tirc, context, rx_hash_toeplitz_key), hash->key, sizeof(hash->key));
+	memcpy(MLXK_ADDR(tirc, context, rx_hash_toeplitz_key), hash->rss_key,
+	       sizeof(hash->rss_key));
 	MLXK_SET(rx_hash_field_select, selector, l3_prot_type, hash->l3);
 	MLXK_SET(rx_hash_field_select, selector, l4_prot_type, hash->l4);
 	MLXK_SET(rx_hash_field_select, selector, selected_fields, hash->fields);
@@ -99,18 +100,15 @@ int mlxk_devx_tir_modify(const struct mlxk_devx_object *tir, const struct mlxk_d
 }
 
 #define BLOCK_BYTES MLXK_SIZE(fte_match_set_lyr_2_4)
-/* One destination, then one counter. */
-#define ENTRY_MAX_BYTES \
-	(MLXK_SIZE(set_fte_in) + MLXK_SIZE(dest_format_struct) + MLXK_SIZE(flow_counter_list))
 
-int mlxk_devx_flow_table_create(struct mlxk_device *dev, unsigned int level, unsigned int log_size,
-				struct mlxk_devx_object *table)
+int mlxk_devx_flow_table_create(struct mlxk_device *dev, uint8_t type, unsigned int level,
+				unsigned int log_size, struct mlxk_devx_object *table)
 {
 	MLXK_COMMAND_IN(in, create_flow_table, CREATE_FLOW_TABLE);
 	void *context = MLXK_ADDR(create_flow_table_in, in, flow_table_context);
 
 	*table = (struct mlxk_devx_object){ 0 };
-	MLXK_SET(create_flow_table_in, in, table_type, MLXK_FLOW_TABLE_NIC_RX);
+	MLXK_SET(create_flow_table_in, in, table_type, type);
 	MLXK_SET(flow_table_context, context, table_miss_action, MLXK_MISS_DEFAULT);
 	MLXK_SET(flow_table_context, context, level, level);
 	MLXK_SET(flow_table_context, context, log_size, log_size);
@@ -128,81 +126,20 @@ uint8_t mlxk_devx_flow_criteria(const uint8_t *mask)
 	return criteria;
 }
 
-int mlxk_devx_flow_group_create(const struct mlxk_devx_object *table, const uint8_t *mask,
-				uint32_t first, uint32_t size, struct mlxk_devx_object *group)
+int mlxk_devx_flow_group_create(const struct mlxk_devx_object *table, uint8_t type,
+				const uint8_t *mask, uint32_t first, uint32_t size,
+				struct mlxk_devx_object *group)
 {
 	MLXK_COMMAND_IN(in, create_flow_group, CREATE_FLOW_GROUP);
 
 	*group = (struct mlxk_devx_object){ 0 };
-	MLXK_SET(create_flow_group_in, in, table_type, MLXK_FLOW_TABLE_NIC_RX);
+	MLXK_SET(create_flow_group_in, in, table_type, type);
 	MLXK_SET(create_flow_group_in, in, table_id, table->id);
 	MLXK_SET(create_flow_group_in, in, start_flow_index, first);
 	MLXK_SET(create_flow_group_in, in, end_flow_index, first + size - 1);
 	MLXK_SET(create_flow_group_in, in, match_criteria_enable, mlxk_devx_flow_criteria(mask));
 	memcpy(MLXK_ADDR(create_flow_group_in, in, match_criteria), mask, MLXK_MATCH_BYTES);
 	return mlxk_devx_create(table->dev, in, sizeof(in), group);
-}
-
-/* Returns the command's length. */
-static size_t fill_entry(uint8_t *in, const struct mlxk_devx_object *table,
-			 const struct mlxk_devx_object *group, uint32_t index,
-			 const struct mlxk_devx_flow_action *action)
-{
-	void *context = MLXK_ADDR(set_fte_in, in, flow_context);
-	uint8_t *list = MLXK_ADDR(flow_context, context, destination);
-
-	MLXK_SET(cmd_in, in, opcode, MLXK_CMD_SET_FLOW_TABLE_ENTRY);
-	MLXK_SET(set_fte_in, in, table_type, MLXK_FLOW_TABLE_NIC_RX);
-	MLXK_SET(set_fte_in, in, table_id, table->id);
-	MLXK_SET(set_fte_in, in, flow_index, index);
-	MLXK_SET(flow_context, context, group_id, group->id);
-	MLXK_SET(flow_context, context, flow_tag, action->tag);
-	MLXK_SET(flow_context, context, action,
-		 (action->destination ? MLXK_FLOW_FORWARD : MLXK_FLOW_DROP) |
-			 (action->counter ? MLXK_FLOW_COUNT : 0));
-	if (action->destination) {
-		MLXK_SET(flow_context, context, destination_list_size, 1);
-		MLXK_SET(dest_format_struct, list, destination_type, action->type);
-		MLXK_SET(dest_format_struct, list, destination_id, action->destination->id);
-		list += MLXK_SIZE(dest_format_struct);
-	}
-	if (action->counter) {
-		MLXK_SET(flow_context, context, flow_counter_list_size, 1);
-		MLXK_SET(flow_counter_list, list, flow_counter_id, action->counter->id);
-		list += MLXK_SIZE(flow_counter_list);
-	}
-	return list - in;
-}
-
-int mlxk_devx_flow_entry_create(const struct mlxk_devx_object *table,
-				const struct mlxk_devx_object *group, uint32_t index,
-				const uint8_t *value, const struct mlxk_devx_flow_action *action,
-				struct mlxk_devx_object *entry)
-{
-	uint8_t in[ENTRY_MAX_BYTES] = { 0 };
-	void *context = MLXK_ADDR(set_fte_in, in, flow_context);
-	size_t bytes = fill_entry(in, table, group, index, action);
-	int err;
-
-	*entry = (struct mlxk_devx_object){ 0 };
-	memcpy(MLXK_ADDR(flow_context, context, match_value), value, MLXK_MATCH_BYTES);
-	err = mlxk_devx_create(table->dev, in, bytes, entry);
-	if (!err)
-		entry->id = index; /* The reply names nothing. */
-	return err;
-}
-
-int mlxk_devx_flow_entry_redirect(const struct mlxk_devx_object *table,
-				  const struct mlxk_devx_object *group,
-				  const struct mlxk_devx_object *entry,
-				  const struct mlxk_devx_flow_action *action)
-{
-	uint8_t in[ENTRY_MAX_BYTES] = { 0 };
-	size_t bytes = fill_entry(in, table, group, entry->id, action);
-
-	MLXK_SET(cmd_in, in, op_mod, MLXK_FTE_MODIFY);
-	MLXK_SET(set_fte_in, in, modify_enable_mask, MLXK_MODIFY_FTE_DESTINATIONS);
-	return mlxk_devx_modify(entry, in, bytes);
 }
 
 int mlxk_devx_flow_counter_create(struct mlxk_device *dev, struct mlxk_devx_object *counter)

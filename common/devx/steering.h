@@ -17,7 +17,7 @@ int mlxk_devx_rqt_modify(const struct mlxk_devx_object *rqt, const uint32_t *rqn
 
 /* One TIR hashes one kind of packet. With no fields, every frame goes to the first queue. */
 struct mlxk_devx_hash {
-	uint8_t key[MLXK_RSS_KEY_BYTES];
+	uint8_t rss_key[MLXK_RSS_KEY_BYTES];
 	uint8_t l3; /* MLXK_HASH_L3_* */
 	uint8_t l4; /* MLXK_HASH_L4_* */
 	uint8_t fields; /* MLXK_HASH_SRC_IP and so on. */
@@ -34,38 +34,21 @@ int mlxk_devx_tir_modify(const struct mlxk_devx_object *tir, const struct mlxk_d
 #define MLXK_MATCH_BYTES \
 	(MLXK_OFFSET_fte_match_param_misc_parameters_3 / 8 + MLXK_SIZE(fte_match_set_misc3))
 
-struct mlxk_devx_flow_action {
-	const struct mlxk_devx_object *destination; /* NULL: drop. */
-	const struct mlxk_devx_object *counter; /* Optional. */
-	enum mlxk_destination_type type;
-	uint32_t tag; /* 0: none. */
-};
-
 struct mlxk_devx_flow_count {
 	uint64_t packets;
 	uint64_t bytes;
 };
 
-/* A table's entries can lead only to tables of a higher level. */
-int mlxk_devx_flow_table_create(struct mlxk_device *dev, unsigned int level, unsigned int log_size,
-				struct mlxk_devx_object *table);
+/* `type` is the PRM's table_type. A table's entries can lead only to tables of a higher level. */
+int mlxk_devx_flow_table_create(struct mlxk_device *dev, uint8_t type, unsigned int level,
+				unsigned int log_size, struct mlxk_devx_object *table);
 
 /* The match_criteria_enable that goes with a mask of MLXK_MATCH_BYTES. */
 uint8_t mlxk_devx_flow_criteria(const uint8_t *mask);
 
-int mlxk_devx_flow_group_create(const struct mlxk_devx_object *table, const uint8_t *mask,
-				uint32_t first, uint32_t size, struct mlxk_devx_object *group);
-
-int mlxk_devx_flow_entry_create(const struct mlxk_devx_object *table,
-				const struct mlxk_devx_object *group, uint32_t index,
-				const uint8_t *value, const struct mlxk_devx_flow_action *action,
-				struct mlxk_devx_object *entry);
-
-/* Changes the destination of an entry whose group has an empty mask, in one step. */
-int mlxk_devx_flow_entry_redirect(const struct mlxk_devx_object *table,
-				  const struct mlxk_devx_object *group,
-				  const struct mlxk_devx_object *entry,
-				  const struct mlxk_devx_flow_action *action);
+int mlxk_devx_flow_group_create(const struct mlxk_devx_object *table, uint8_t type,
+				const uint8_t *mask, uint32_t first, uint32_t size,
+				struct mlxk_devx_object *group);
 
 int mlxk_devx_flow_counter_create(struct mlxk_device *dev, struct mlxk_devx_object *counter);
 int mlxk_devx_flow_counter_query(const struct mlxk_devx_object *counter,

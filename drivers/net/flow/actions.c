@@ -1,183 +1,307 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Reads an rte_flow rule's actions. Each kind of action is one row of `rows`. */
+/*
+ * Turns rte_flow's actions into a rule's. To add one, give it a row in `rows` below, and a case in
+ * translate_actions() of each file in backend/.
+ */
 
-#include "drivers/net/flow/parse.h"
+#include <inttypes.h>
+
+#include "drivers/net/flow/flow.h"
 #include "drivers/net/rx/rxq.h"
 
-struct parser {
-	const struct mlxk_steering *steering;
-	uint32_t group;
-	const struct mlxk_pattern *pattern;
-	struct mlxk_actions *actions;
-	const struct rte_flow_action *action;
-	struct rte_flow_error *error;
-};
-
-/* A rule has at most one action for each role. */
+/* A rule has at most one action for each role. The dump prints them in this order. */
 enum role {
-	FATE = 0x1,
-	TAG = 0x2,
-	COUNT = 0x4,
+	COUNT,
+	TAG,
+	FATE,
+	ROLES,
+};
+_Static_assert(ROLES < MLXK_MAX_ACTIONS, "a request has room for each role, and the END");
+
+/* Any function may be missing. */
+struct row {
+	const char *name; /* For the dump. */
+	enum role role;
+	bool needs_conf;
+	unsigned int needs; /* An MLXK_CAP(). */
+	const char *unsupported; /* The error, if the adapter lacks it. */
+	/* Checks action->conf and sets action->value. It creates nothing. */
+	int (*parse)(const struct mlxk_request *request, struct mlxk_action *action);
+	/* These take and release action->resource. */
+	int (*get)(struct mlxk_domain *domain, struct mlxk_action *action);
+	void (*put)(struct mlxk_domain *domain, const struct mlxk_action *action);
+	void (*print)(const struct mlxk_action *action, FILE *file); /* What follows the name. */
 };
 
-static int refuse(const struct parser *parser, int code, const char *message)
+static int refuse(const struct mlxk_request *request, const void *conf, int code,
+		  const char *message)
 {
-	return rte_flow_error_set(parser->error, code, RTE_FLOW_ERROR_TYPE_ACTION, parser->action,
+	return rte_flow_error_set(request->error, code, RTE_FLOW_ERROR_TYPE_ACTION_CONF, conf,
 				  message);
 }
 
-static int refuse_conf(const struct parser *parser, int code, const char *message)
+/* The value of a queue or RSS action tells whether the pattern has a tunnel. */
+static int parse_queues(const struct mlxk_request *request, struct mlxk_action *action,
+			const uint16_t *queues, uint32_t count)
 {
-	return rte_flow_error_set(parser->error, code, RTE_FLOW_ERROR_TYPE_ACTION_CONF,
-				  parser->action->conf, message);
-}
-
-static int take_queues(const struct parser *parser, const uint16_t *queues, uint32_t count)
-{
-	const struct mlxk_port *port = parser->steering->port;
+	const struct mlxk_port *port = request->port;
 
 	if (!count || !queues)
-		return refuse_conf(parser, EINVAL, "RSS needs at least one queue");
+		return refuse(request, action->conf, EINVAL, "RSS needs at least one queue");
 	if (count > mlxk_reta_size(port))
-		return refuse_conf(parser, ENOTSUP,
-				   "RSS takes at most reta_size queues, usually 512");
-	for (uint32_t i = 0; i < count; i++) {
+		return refuse(request, action->conf, ENOTSUP,
+			      "RSS takes at most reta_size queues, usually 512");
+	for (uint32_t i = 0; i < count; i++)
 		if (queues[i] >= port->data->nb_rx_queues)
-			return refuse_conf(parser, EINVAL, "the port has no such Rx queue");
-		parser->actions->rss.queues[i] = queues[i];
-	}
-	parser->actions->rss.count = count;
-	/* A tunnel endpoint trusts the flags for the outer headers, unless its rule looks inside.
-	 */
-	parser->actions->rss.tunnel = parser->pattern->tunnel;
+			return refuse(request, action->conf, EINVAL,
+				      "the port has no such Rx queue");
+	/* Checksum flags describe the outer headers, unless the rule looks inside the tunnel. */
+	action->value = request->tunnel;
 	return 0;
 }
 
-static int parse_queue(const struct parser *parser)
+static int parse_queue(const struct mlxk_request *request, struct mlxk_action *action)
 {
-	const struct rte_flow_action_queue *conf = parser->action->conf;
+	const struct rte_flow_action_queue *conf = action->conf;
 
-	return take_queues(parser, &conf->index, 1);
+	return parse_queues(request, action, &conf->index, 1);
 }
 
-static int parse_rss(const struct parser *parser)
+static int get_queue(struct mlxk_domain *domain, struct mlxk_action *action)
 {
-	const struct rte_flow_action_rss *conf = parser->action->conf;
-	struct mlxk_rss *rss = &parser->actions->rss;
-	bool has_key = conf->key && conf->key_len;
+	const struct rte_flow_action_queue *conf = action->conf;
+	const struct mlxk_rss rss = { .count = 1,
+				      .tunnel = action->value,
+				      .queues[0] = conf->index };
 
-	rss->symmetric = conf->func == RTE_ETH_HASH_FUNCTION_SYMMETRIC_TOEPLITZ;
-	rss->inner = conf->level == 2;
-	rss->types = conf->types ? rte_eth_rss_hf_refine(conf->types) : RTE_ETH_RSS_IP;
+	return mlxk_rss_context_get(domain->resources, &rss, &action->rss);
+}
+
+static void print_queues(const struct mlxk_action *action, FILE *file)
+{
+	for (unsigned int i = 0; i < action->rss->rss.count; i++)
+		fprintf(file, " %u", action->rss->rss.queues[i]);
+}
+
+static bool has_rss_key(const struct rte_flow_action_rss *conf)
+{
+	return conf->key && conf->key_len;
+}
+
+static int parse_rss(const struct mlxk_request *request, struct mlxk_action *action)
+{
+	const struct rte_flow_action_rss *conf = action->conf;
+
 	if (conf->func != RTE_ETH_HASH_FUNCTION_DEFAULT &&
-	    conf->func != RTE_ETH_HASH_FUNCTION_TOEPLITZ && !rss->symmetric)
-		return refuse_conf(parser, ENOTSUP, "the hash is Toeplitz, plain or symmetric");
+	    conf->func != RTE_ETH_HASH_FUNCTION_TOEPLITZ &&
+	    conf->func != RTE_ETH_HASH_FUNCTION_SYMMETRIC_TOEPLITZ)
+		return refuse(request, conf, ENOTSUP, "the hash is Toeplitz, plain or symmetric");
 	if (conf->level > 2)
-		return refuse_conf(parser, ENOTSUP, "the RSS level is at most 2");
-	if (rss->inner && !parser->pattern->tunnel)
-		return refuse_conf(parser, EINVAL, "RSS level 2 needs a tunnel in the pattern");
-	if (rss->types & ~MLXK_RSS_TYPES)
-		return refuse_conf(parser, ENOTSUP,
-				   "the RSS types are those of IP, TCP, UDP and ESP");
-	if (has_key && conf->key_len != sizeof(rss->key))
-		return refuse_conf(parser, EINVAL, "an RSS key has 40 bytes");
-	memcpy(rss->key, has_key ? conf->key : mlxk_default_rss_key, sizeof(rss->key));
-	return take_queues(parser, conf->queue, conf->queue_num);
+		return refuse(request, conf, ENOTSUP, "the RSS level is at most 2");
+	if (conf->level == 2 && !request->tunnel)
+		return refuse(request, conf, EINVAL, "RSS level 2 needs a tunnel in the pattern");
+	if (conf->types & ~MLXK_RSS_TYPES)
+		return refuse(request, conf, ENOTSUP,
+			      "the RSS types are those of IP, TCP, UDP and ESP");
+	if (has_rss_key(conf) && conf->key_len != MLXK_RSS_KEY_BYTES)
+		return refuse(request, conf, EINVAL, "an RSS key has 40 bytes");
+	return parse_queues(request, action, conf->queue, conf->queue_num);
 }
 
-static int parse_drop(const struct parser *parser __rte_unused)
+static int get_rss(struct mlxk_domain *domain, struct mlxk_action *action)
 {
+	const struct rte_flow_action_rss *conf = action->conf;
+	struct mlxk_rss rss = {
+		.types = conf->types ? rte_eth_rss_hf_refine(conf->types) : RTE_ETH_RSS_IP,
+		.count = conf->queue_num,
+		.tunnel = action->value,
+		.inner = conf->level == 2,
+		.symmetric = conf->func == RTE_ETH_HASH_FUNCTION_SYMMETRIC_TOEPLITZ,
+	};
+
+	memcpy(rss.rss_key, has_rss_key(conf) ? conf->key : mlxk_default_rss_key,
+	       sizeof(rss.rss_key));
+	memcpy(rss.queues, conf->queue, rss.count * sizeof(*rss.queues));
+	return mlxk_rss_context_get(domain->resources, &rss, &action->rss);
+}
+
+static void put_rss(struct mlxk_domain *domain, const struct mlxk_action *action)
+{
+	mlxk_rss_context_put(domain->resources, action->rss);
+}
+
+static void print_rss(const struct mlxk_action *action, FILE *file)
+{
+	const struct mlxk_rss *rss = &action->rss->rss;
+
+	fprintf(file, "%s%s types 0x%" PRIx64 " queues", rss->inner ? " inner" : "",
+		rss->symmetric ? " symmetric" : "", rss->types);
+	print_queues(action, file);
+}
+
+/* The value is the group. */
+static int parse_jump(const struct mlxk_request *request, struct mlxk_action *action)
+{
+	const struct rte_flow_action_jump *conf = action->conf;
+
+	if (conf->group <= request->attr->group)
+		return refuse(request, conf, ENOTSUP, "a jump must lead to a higher group");
+	action->value = conf->group;
 	return 0;
 }
 
-static int parse_jump(const struct parser *parser)
+static int get_jump(struct mlxk_domain *domain, struct mlxk_action *action)
 {
-	const struct rte_flow_action_jump *conf = parser->action->conf;
-
-	if (conf->group <= parser->group)
-		return refuse_conf(parser, ENOTSUP, "a jump must lead to a higher group");
-	parser->actions->jump = conf->group;
-	return 0;
+	return mlxk_table_get(domain, action->value, &action->table);
 }
 
-static int parse_mark(const struct parser *parser)
+static void put_jump(struct mlxk_domain *domain __rte_unused, const struct mlxk_action *action)
 {
-	const struct rte_flow_action_mark *conf = parser->action->conf;
+	mlxk_table_put(action->table);
+}
+
+static void print_jump(const struct mlxk_action *action, FILE *file)
+{
+	fprintf(file, " %u", action->value);
+}
+
+/* The value of a mark or flag is the PRM's flow_tag, in which 0 means none. */
+static int parse_mark(const struct mlxk_request *request, struct mlxk_action *action)
+{
+	const struct rte_flow_action_mark *conf = action->conf;
 
 	_Static_assert(MLXK_MARK_MAX == 0xfffffd, "the message names the limit");
 	if (conf->id > MLXK_MARK_MAX)
-		return refuse_conf(parser, EINVAL, "a mark is at most 0xfffffd");
-	parser->actions->tag = conf->id + 1;
+		return refuse(request, conf, EINVAL, "a mark is at most 0xfffffd");
+	action->value = conf->id + 1;
 	return 0;
 }
 
-static int parse_flag(const struct parser *parser)
+static void print_mark(const struct mlxk_action *action, FILE *file)
 {
-	parser->actions->tag = MLXK_TAG_FLAG;
-	return 0;
+	fprintf(file, " %u", action->value - 1);
 }
 
-static int parse_count(const struct parser *parser)
+static int parse_flag(const struct mlxk_request *request __rte_unused, struct mlxk_action *action)
 {
-	if (!parser->steering->port->caps.flow.counters)
-		return refuse(parser, ENOTSUP, "this adapter has no flow counters");
-	parser->actions->count = true;
+	action->value = MLXK_TAG_FLAG;
 	return 0;
 }
 
-static const struct row {
-	int (*parse)(const struct parser *parser);
-	enum role role;
-	bool needs_conf;
-} rows[] = {
-	[RTE_FLOW_ACTION_TYPE_QUEUE] = { parse_queue, FATE, true },
-	[RTE_FLOW_ACTION_TYPE_RSS] = { parse_rss, FATE, true },
-	[RTE_FLOW_ACTION_TYPE_DROP] = { parse_drop, FATE, false },
-	[RTE_FLOW_ACTION_TYPE_JUMP] = { parse_jump, FATE, true },
-	[RTE_FLOW_ACTION_TYPE_MARK] = { parse_mark, TAG, true },
-	[RTE_FLOW_ACTION_TYPE_FLAG] = { parse_flag, TAG, false },
-	[RTE_FLOW_ACTION_TYPE_COUNT] = { parse_count, COUNT, false },
+static int get_count(struct mlxk_domain *domain, struct mlxk_action *action)
+{
+	return mlxk_counter_create(domain->resources, &action->counter);
+}
+
+static void put_count(struct mlxk_domain *domain, const struct mlxk_action *action)
+{
+	mlxk_counter_destroy(domain->resources, action->counter);
+}
+
+/* clang-format off */
+static const struct row rows[] = {
+	[RTE_FLOW_ACTION_TYPE_QUEUE] = { "queue", FATE, .needs_conf = true, .parse = parse_queue,
+					 .get = get_queue, .put = put_rss, .print = print_queues },
+	[RTE_FLOW_ACTION_TYPE_RSS] = { "rss", FATE, .needs_conf = true, .parse = parse_rss,
+				       .get = get_rss, .put = put_rss, .print = print_rss },
+	[RTE_FLOW_ACTION_TYPE_DROP] = { "drop", .role = FATE },
+	[RTE_FLOW_ACTION_TYPE_JUMP] = { "jump", FATE, .needs_conf = true, .parse = parse_jump,
+					.get = get_jump, .put = put_jump, .print = print_jump },
+	[RTE_FLOW_ACTION_TYPE_MARK] = { "mark", TAG, .needs_conf = true, .parse = parse_mark,
+					.print = print_mark },
+	[RTE_FLOW_ACTION_TYPE_FLAG] = { "flag", TAG, .parse = parse_flag },
+	[RTE_FLOW_ACTION_TYPE_COUNT] = { "count", COUNT, .get = get_count, .put = put_count,
+					 .needs = MLXK_CAP(flow.counters),
+					 .unsupported = "this adapter has no flow counters" },
 };
+/* clang-format on */
 
-static int parse_action(const struct parser *parser, unsigned int *roles)
+static int refuse_action(const struct mlxk_request *request, const struct rte_flow_action *given,
+			 int code, const char *message)
 {
-	unsigned int type = parser->action->type;
-	const struct row *row = type < RTE_DIM(rows) ? &rows[type] : NULL;
-
-	if (!row || !row->parse)
-		return refuse(parser, ENOTSUP, "this action is not supported");
-	if (*roles & row->role)
-		return refuse(
-			parser, ENOTSUP,
-			"a rule takes one of queue, rss, drop and jump, one of mark and flag, and one count");
-	if (row->needs_conf && !parser->action->conf)
-		return refuse(parser, EINVAL, "this action needs a configuration");
-	*roles |= row->role;
-	if (row->role == FATE)
-		parser->actions->fate = parser->action;
-	return row->parse(parser);
+	return rte_flow_error_set(request->error, code, RTE_FLOW_ERROR_TYPE_ACTION, given, message);
 }
 
-int mlxk_parse_actions(const struct mlxk_steering *steering, uint32_t group,
-		       const struct mlxk_pattern *pattern, const struct rte_flow_action *list,
-		       struct mlxk_actions *actions, struct rte_flow_error *error)
+static int parse_action(struct mlxk_request *request, const struct rte_flow_action *given,
+			unsigned int *roles)
 {
-	struct parser parser = { steering, group, pattern, actions, list, error };
+	const struct row *row =
+		(unsigned int)given->type < RTE_DIM(rows) ? &rows[given->type] : NULL;
+	struct mlxk_action *action = &request->actions[request->action_count++];
+
+	if (!row || !row->name)
+		return refuse_action(request, given, ENOTSUP, "this action is not supported");
+	if (*roles & RTE_BIT32(row->role))
+		return refuse_action(
+			request, given, ENOTSUP,
+			"a rule takes one of queue, rss, drop and jump, one of mark and flag, and one count");
+	if (row->needs_conf && !given->conf)
+		return refuse_action(request, given, EINVAL, "this action needs a configuration");
+	if (!mlxk_has_cap(&request->port->caps, row->needs))
+		return refuse_action(request, given, ENOTSUP, row->unsupported);
+	/* rte_flow lets actions follow the fate. They keep their order, and the fate stays last. */
+	if (*roles & RTE_BIT32(FATE)) {
+		action[0] = action[-1];
+		action--;
+	}
+	*roles |= RTE_BIT32(row->role);
+	*action = (struct mlxk_action){ given->type, .conf = given->conf };
+	return row->parse ? row->parse(request, action) : 0;
+}
+
+int mlxk_actions_parse(struct mlxk_request *request, const struct rte_flow_action *list)
+{
 	unsigned int roles = 0;
 
 	if (!list)
-		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_ACTION_NUM, NULL,
-					  "the actions are missing");
-	memset(actions, 0, sizeof(*actions));
-	for (; parser.action->type != RTE_FLOW_ACTION_TYPE_END; parser.action++) {
-		int err = parser.action->type == RTE_FLOW_ACTION_TYPE_VOID ?
+		return rte_flow_error_set(request->error, EINVAL, RTE_FLOW_ERROR_TYPE_ACTION_NUM,
+					  NULL, "the actions are missing");
+	request->action_count = 0;
+	for (; list->type != RTE_FLOW_ACTION_TYPE_END; list++) {
+		int err = list->type == RTE_FLOW_ACTION_TYPE_VOID ?
 				  0 :
-				  parse_action(&parser, &roles);
+				  parse_action(request, list, &roles);
 
 		if (err)
 			return err;
 	}
-	return actions->fate ?
-		       0 :
-		       refuse(&parser, EINVAL, "a rule needs one of queue, rss, drop and jump");
+	request->actions[request->action_count++] = (struct mlxk_action){ 0 };
+	if (roles & RTE_BIT32(FATE))
+		return 0;
+	return refuse_action(request, list, EINVAL,
+			     "a rule needs one of queue, rss, drop and jump");
+}
+
+int mlxk_actions_get(struct mlxk_domain *domain, struct mlxk_action *actions)
+{
+	int err = 0;
+
+	for (; !err && actions->type != RTE_FLOW_ACTION_TYPE_END; actions++)
+		if (rows[actions->type].get)
+			err = rows[actions->type].get(domain, actions);
+	return err;
+}
+
+void mlxk_actions_put(struct mlxk_domain *domain, const struct mlxk_action *actions)
+{
+	for (; actions->type != RTE_FLOW_ACTION_TYPE_END; actions++)
+		if (actions->resource)
+			rows[actions->type].put(domain, actions);
+}
+
+void mlxk_actions_print(const struct mlxk_action *actions, FILE *file)
+{
+	fputs("  ->", file);
+	for (enum role role = 0; role < ROLES; role++) {
+		for (size_t i = 0; actions[i].type != RTE_FLOW_ACTION_TYPE_END; i++) {
+			const struct row *row = &rows[actions[i].type];
+
+			if (row->role != role)
+				continue;
+			fprintf(file, " %s", row->name);
+			if (row->print)
+				row->print(&actions[i], file);
+		}
+	}
+	fputc('\n', file);
 }

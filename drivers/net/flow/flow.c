@@ -1,28 +1,40 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* rte_flow's calls. Any thread may make them, at any time before close. */
 
+#include "drivers/net/flow/flow.h"
+
 #include <search.h>
 #include <stdlib.h>
 
 #include <rte_flow_driver.h>
 
-#include "drivers/net/flow/parse.h"
-
 #define ROOT_ONLY "this function has only the root table (an untrusted VF?), "
 
-struct request {
-	const struct rte_flow_attr *attr;
-	const struct rte_flow_item *items;
-	struct mlxk_pattern pattern;
-	struct mlxk_actions actions;
-	struct rte_flow_error *error;
+/* The rule's match follows the actions. */
+struct rte_flow {
+	struct mlxk_rule rule;
+	struct mlxk_action actions[];
 };
 
-/* For a failure that the rule itself is not at fault for. The log has the details. */
-static int fail(struct rte_flow_error *error, int err)
+struct mlxk_steering *mlxk_flow_lock(const struct mlxk_port *port)
+{
+	pthread_mutex_lock(&port->steering->lock);
+	return port->steering;
+}
+
+void mlxk_flow_unlock(struct mlxk_steering *steering)
+{
+	mlxk_domain_retry(&steering->rx);
+	pthread_mutex_unlock(&steering->lock);
+}
+
+/* Reports a failure, if any, that the rule itself is not at fault for. The log has the details. */
+static int report(struct rte_flow_error *error, int err)
 {
 	const char *message = "the adapter or the kernel refused; see the log";
 
+	if (!err)
+		return 0;
 	if (err == -ENOSPC)
 		message = "the rule's table is full";
 	else if (err == -ENOMEM)
@@ -47,86 +59,38 @@ static int check_attr(const struct rte_flow_attr *attr, struct rte_flow_error *e
 	return 0;
 }
 
-static int parse(const struct rte_eth_dev *eth, struct request *request,
-		 const struct rte_flow_attr *attr, const struct rte_flow_item *items,
-		 const struct rte_flow_action *actions, struct rte_flow_error *error)
+static int check_group(const struct mlxk_request *request, uint32_t group,
+		       enum rte_flow_error_type type, const void *cause)
 {
-	const struct mlxk_steering *steering = mlxk_port_of(eth)->steering;
-	int err = check_attr(attr, error);
+	const uint32_t limit = request->port->steering->rx.max_groups;
 
-	request->attr = attr;
-	request->items = items;
-	request->error = error;
-	if (!err)
-		err = mlxk_parse_pattern(steering, items, &request->pattern, error);
-	if (!err)
-		err = mlxk_parse_actions(steering, attr->group, &request->pattern, actions,
-					 &request->actions, error);
-	return err;
-}
-
-static int get_group(struct mlxk_steering *steering, uint32_t number, struct mlxk_group **group,
-		     struct rte_flow_error *error, enum rte_flow_error_type type, const void *cause)
-{
-	int err = number ? mlxk_group_get(steering, number, group) : 0;
-	uint32_t limit = mlxk_group_limit(steering);
-
-	if (!err || number < limit)
-		return err ? fail(error, err) : 0;
+	if (!group || group < limit)
+		return 0;
 	if (!limit)
-		return rte_flow_error_set(error, ENOTSUP, type, cause,
+		return rte_flow_error_set(request->error, ENOTSUP, type, cause,
 					  ROOT_ONLY "which is group 0");
-	MLXK_PORT_LOG(ERR, steering->port, "the highest flow group is %u, not %u", limit - 1,
-		      number);
-	return rte_flow_error_set(error, ENOTSUP, type, cause,
+	MLXK_PORT_LOG(ERR, request->port, "the highest flow group is %u, not %u", limit - 1, group);
+	return rte_flow_error_set(request->error, ENOTSUP, type, cause,
 				  "the group is too high; the log has the limit");
 }
 
-static bool is_root_multicast(const struct mlxk_rule *rule)
+/* That the domain has tables for the rule, or else that the root table keeps its order. */
+static int check_tables(const struct mlxk_request *request, const struct mlxk_rule *rule)
 {
-	return !rule->group && mlxk_match_is_multicast(rule->match);
-}
+	const struct mlxk_domain *domain = &request->port->steering->rx;
+	const struct mlxk_action *fate = mlxk_rule_fate(rule);
+	int err = check_group(request, rule->group, RTE_FLOW_ERROR_TYPE_ATTR_GROUP, request->attr);
 
-/* Whether the kernel would let `b` take frames that belong to `a`, or the other way round. */
-static bool would_swap(const struct mlxk_rule *a, const struct mlxk_rule *b)
-{
-	return a->priority != b->priority && is_root_multicast(a->priority < b->priority ? a : b) &&
-	       mlxk_match_overlaps(a->match, b->match);
-}
-
-bool mlxk_flows_would_lose_to(const struct mlxk_steering *steering, const struct mlxk_rule *rule)
-{
-	const struct rte_flow *flow;
-
-	LIST_FOREACH (flow, &steering->misplaced_flows, misplaced_link) {
-		/* A filter of one entry waits behind the rule that it duplicates. */
-		bool waits = rule->target && !rule->target->all_kinds &&
-			     !mlxk_match_compare(rule->match, flow->rule.match);
-
-		if (!waits && would_swap(rule, &flow->rule))
-			return true;
-	}
-	return false;
-}
-
-/* With no front to move to, a rule is accepted only if the root table keeps its order. */
-static int check_root_order(const struct mlxk_steering *steering, const struct mlxk_rule *rule,
-			    const struct request *request)
-{
-	const struct rte_flow *other;
-	bool swaps = mlxk_flows_would_lose_to(steering, rule);
-
+	if (!err && fate->type == RTE_FLOW_ACTION_TYPE_JUMP)
+		err = check_group(request, fate->value, RTE_FLOW_ERROR_TYPE_ACTION_CONF,
+				  fate->conf);
+	if (err || domain->max_groups)
+		return err;
 	if (rule->priority >= MLXK_ROOT_PRIORITIES)
 		return rte_flow_error_set(request->error, ENOTSUP,
 					  RTE_FLOW_ERROR_TYPE_ATTR_PRIORITY, request->attr,
 					  ROOT_ONLY "whose priorities are 0 to 3");
-	if (is_root_multicast(rule)) {
-		for (size_t i = 0; !swaps && i < steering->filters.count; i++)
-			swaps = would_swap(rule, &steering->filters.list[i].rule);
-		TAILQ_FOREACH (other, &steering->flows, link)
-			swaps = swaps || would_swap(rule, &other->rule);
-	}
-	if (!swaps)
+	if (!mlxk_domain_would_reorder(domain, rule))
 		return 0;
 	return rte_flow_error_set(
 		request->error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM, request->items,
@@ -134,217 +98,111 @@ static int check_root_order(const struct mlxk_steering *steering, const struct m
 		"where a rule on a multicast address loses to any rule or filter that it overlaps");
 }
 
-/* Holds the front for a rule that the root table would misplace. */
-static int get_front(struct mlxk_steering *steering, const struct mlxk_rule *rule,
-		     const struct request *request, struct mlxk_group **front)
+static int compare_handles(const void *a, const void *b)
 {
-	int err;
-
-	if (rule->group)
-		return 0;
-	if (rule->priority < MLXK_ROOT_PRIORITIES && !is_root_multicast(rule))
-		return check_root_order(steering, rule, request);
-	err = mlxk_group_get(steering, 0, front);
-	if (err && !mlxk_group_limit(steering))
-		return check_root_order(steering, rule, request);
-	return err ? fail(request->error, err) : 0;
+	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
 
-/* Gets the tables that the rule needs. Whatever happens, release() must follow. */
-static int prepare(struct mlxk_steering *steering, struct request *request, struct rte_flow *flow,
-		   struct mlxk_group **front)
+static void free_flow(struct mlxk_steering *steering, struct rte_flow *flow)
 {
-	const struct rte_flow_attr *attr = request->attr;
-	struct mlxk_rule *rule = &flow->rule;
-	int err;
+	tdelete(flow, &steering->flows, compare_handles);
+	mlxk_actions_put(&steering->rx, flow->actions);
+	free(flow);
+}
 
-	rule->match = mlxk_match_clone(&request->pattern.match);
-	rule->priority = attr->priority;
-	rule->tag = request->actions.tag;
-	if (!rule->match)
-		return fail(request->error, -ENOMEM);
-	err = get_group(steering, attr->group, &rule->group, request->error,
-			RTE_FLOW_ERROR_TYPE_ATTR_GROUP, attr);
+static int add_flow(struct mlxk_steering *steering, const struct mlxk_rule *rule,
+		    unsigned int action_count, struct rte_flow **result)
+{
+	const size_t action_bytes = action_count * sizeof(*rule->actions);
+	struct rte_flow *flow =
+		malloc(sizeof(*flow) + action_bytes + mlxk_match_bytes(rule->match));
+	int err = -ENOMEM;
+
+	if (!flow)
+		return err;
+	flow->rule = *rule;
+	flow->rule.actions = memcpy(flow->actions, rule->actions, action_bytes);
+	flow->rule.match = mlxk_match_copy(flow->actions + action_count, rule->match);
+	if (tsearch(flow, &steering->flows, compare_handles))
+		err = mlxk_actions_get(&steering->rx, flow->actions);
 	if (!err)
-		err = get_group(steering, request->actions.jump, &rule->jump, request->error,
-				RTE_FLOW_ERROR_TYPE_ACTION_CONF, request->actions.fate->conf);
-	return err ? err : get_front(steering, rule, request, front);
+		err = mlxk_domain_insert(&steering->rx, &flow->rule);
+	if (err)
+		free_flow(steering, flow);
+	else
+		*result = flow;
+	return err;
 }
 
-static void release(struct mlxk_steering *steering, struct rte_flow *flow)
+/* Parses and checks a rule. With a `result`, it also creates the rule. */
+static int submit(const struct rte_eth_dev *eth, const struct rte_flow_attr *attr,
+		  const struct rte_flow_item *items, const struct rte_flow_action *actions,
+		  struct rte_flow_error *error, struct rte_flow **result)
 {
-	mlxk_rule_unplace(&flow->rule);
-	mlxk_trash_object(&steering->trash, &flow->counter);
-	mlxk_target_put(steering, flow->rule.target);
-	mlxk_group_put(&flow->rule.jump);
-	mlxk_group_put(&flow->rule.group);
-	free(flow->rule.match);
+	struct mlxk_request request; /* Too large to clear for each rule. */
+	struct mlxk_rule rule = { .match = &request.match, .actions = request.actions };
+	struct mlxk_steering *steering;
+	int err = check_attr(attr, error);
+
+	request.port = mlxk_port_of(eth);
+	request.attr = attr;
+	request.items = items;
+	request.error = error;
+	if (!err)
+		err = mlxk_items_parse(&request);
+	if (!err)
+		err = mlxk_actions_parse(&request, actions);
+	if (err)
+		return err;
+	rule.group = attr->group;
+	rule.priority = attr->priority;
+	steering = mlxk_flow_lock(request.port);
+	err = check_tables(&request, &rule);
+	if (!err) {
+		err = mlxk_domain_probe(&steering->rx, &rule);
+		/* If the adapter allows no tables, the rule may still fit the root table. */
+		err = err == -ENOTSUP ? check_tables(&request, &rule) : report(error, err);
+	}
+	if (!err && result)
+		err = report(error, add_flow(steering, &rule, request.action_count, result));
+	mlxk_flow_unlock(steering);
+	return err;
 }
 
 static int validate(struct rte_eth_dev *eth, const struct rte_flow_attr *attr,
 		    const struct rte_flow_item items[], const struct rte_flow_action actions[],
 		    struct rte_flow_error *error)
 {
-	struct mlxk_steering *steering;
-	struct mlxk_group *front = NULL;
-	struct rte_flow flow = { 0 };
-	struct request request;
-	int err = parse(eth, &request, attr, items, actions, error);
-
-	if (err)
-		return err;
-	steering = mlxk_steering_lock(eth);
-	err = prepare(steering, &request, &flow, &front);
-	mlxk_group_put(&front);
-	release(steering, &flow);
-	mlxk_steering_unlock(steering);
-	return err;
-}
-
-/* Oldest first, which is the order of twins. A failure leaves nothing there. */
-static int fill_front(struct mlxk_steering *steering, struct mlxk_group *front)
-{
-	struct rte_flow *flow;
-	int err = 0;
-
-	TAILQ_FOREACH (flow, &steering->flows, link)
-		err = err ? err : mlxk_rule_copy(steering, &flow->rule, front);
-	if (err) {
-		TAILQ_FOREACH (flow, &steering->flows, link)
-			mlxk_table_remove(&flow->rule.copies);
-		return err;
-	}
-	front->users++;
-	steering->front = front;
-	return 0;
-}
-
-/*
- * The front has every flow before the first gate leads there, and the newest leaves the root table
- * first, so that no twin takes over. A move that fails half way therefore changes no frame's fate.
- */
-static int move_to_front(struct mlxk_steering *steering, struct mlxk_group *front)
-{
-	struct rte_flow *flow = TAILQ_LAST(&steering->flows, mlxk_flows);
-	int err;
-
-	if (steering->all_in_front)
-		return 0;
-	err = steering->front ? 0 : fill_front(steering, front);
-	for (; !err && flow; flow = TAILQ_PREV(flow, mlxk_flows, link))
-		err = mlxk_rule_place(steering, &flow->rule);
-	if (!err)
-		err = mlxk_filters_place(steering);
-	steering->all_in_front = !err;
-	return err;
-}
-
-/* Moving costs as much as making every rule again, so the way back waits until none is left. */
-static void leave_front(struct mlxk_steering *steering)
-{
-	if (!steering->front || !TAILQ_EMPTY(&steering->flows))
-		return;
-	mlxk_group_put(&steering->front);
-	steering->all_in_front = false;
-	mlxk_filters_place(steering);
-}
-
-static int compare_handles(const void *a, const void *b)
-{
-	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
-}
-
-static int enter(struct mlxk_steering *steering, struct rte_flow *flow,
-		 const struct mlxk_actions *actions)
-{
-	int err = 0;
-
-	if (actions->rss.count) {
-		flow->rule.target = mlxk_target_get(steering, &actions->rss);
-		if (!flow->rule.target)
-			return -ENOMEM;
-	}
-	if (actions->count) {
-		flow->rule.counter = &flow->counter;
-		err = mlxk_devx_flow_counter_create(steering->port->dev, &flow->counter);
-	}
-	if (!err)
-		err = mlxk_rule_place(steering, &flow->rule);
-	if (err)
-		return err;
-	if (!tsearch(flow, &steering->handles, compare_handles))
-		return -ENOMEM;
-	TAILQ_INSERT_TAIL(&steering->flows, flow, link);
-	flow->misplaced = !steering->front && is_root_multicast(&flow->rule);
-	if (flow->misplaced)
-		LIST_INSERT_HEAD(&steering->misplaced_flows, flow, misplaced_link);
-	return 0;
+	return submit(eth, attr, items, actions, error, NULL);
 }
 
 static struct rte_flow *create(struct rte_eth_dev *eth, const struct rte_flow_attr *attr,
 			       const struct rte_flow_item items[],
 			       const struct rte_flow_action actions[], struct rte_flow_error *error)
 {
-	struct mlxk_steering *steering;
-	struct mlxk_group *front = NULL;
-	struct request request;
-	struct rte_flow *flow;
-	int err = parse(eth, &request, attr, items, actions, error);
+	struct rte_flow *flow = NULL;
 
-	if (err)
-		return NULL;
-	flow = calloc(1, sizeof(*flow));
-	if (!flow) {
-		fail(error, -ENOMEM);
-		return NULL;
-	}
-	steering = mlxk_steering_lock(eth);
-	err = prepare(steering, &request, flow, &front);
-	if (!err) {
-		err = front ? move_to_front(steering, front) : 0;
-		if (!err)
-			err = enter(steering, flow, &request.actions);
-		if (err)
-			fail(error, err);
-	}
-	mlxk_group_put(&front);
-	if (err) {
-		release(steering, flow);
-		free(flow);
-		leave_front(steering);
-	}
-	mlxk_steering_unlock(steering);
-	return err ? NULL : flow;
+	submit(eth, attr, items, actions, error, &flow);
+	return flow;
 }
 
-static void remove_flow(struct mlxk_steering *steering, struct rte_flow *flow)
+static void remove_flow(struct mlxk_steering *steering, struct mlxk_rule *rule)
 {
-	if (flow->misplaced)
-		LIST_REMOVE(flow, misplaced_link);
-	TAILQ_REMOVE(&steering->flows, flow, link);
-	tdelete(flow, &steering->handles, compare_handles);
-	release(steering, flow);
-	free(flow);
+	mlxk_domain_remove(&steering->rx, rule);
+	free_flow(steering, container_of(rule, struct rte_flow, rule));
 }
 
-/* Newest first, so that no twin takes over just to be removed. */
-void mlxk_flows_destroy(struct mlxk_steering *steering)
+/* Destroy in reverse order, so that no duplicate rule is installed only to be destroyed. */
+void mlxk_flow_destroy_all(struct mlxk_steering *steering)
 {
-	struct rte_flow *flow = TAILQ_LAST(&steering->flows, mlxk_flows);
-
-	while (flow) {
-		struct rte_flow *older = TAILQ_PREV(flow, mlxk_flows, link);
-
-		remove_flow(steering, flow);
-		flow = older;
-	}
-	leave_front(steering);
+	while (!TAILQ_EMPTY(&steering->rx.flows))
+		remove_flow(steering, TAILQ_LAST(&steering->rx.flows, mlxk_rules));
 }
 
 static int check_handle(const struct mlxk_steering *steering, const struct rte_flow *flow,
 			struct rte_flow_error *error)
 {
-	if (tfind(flow, &steering->handles, compare_handles))
+	if (tfind(flow, &steering->flows, compare_handles))
 		return 0;
 	return rte_flow_error_set(error, ENOENT, RTE_FLOW_ERROR_TYPE_HANDLE, flow,
 				  "this port has no such rule");
@@ -352,121 +210,107 @@ static int check_handle(const struct mlxk_steering *steering, const struct rte_f
 
 static int destroy(struct rte_eth_dev *eth, struct rte_flow *flow, struct rte_flow_error *error)
 {
-	struct mlxk_steering *steering = mlxk_steering_lock(eth);
+	struct mlxk_steering *steering = mlxk_flow_lock(mlxk_port_of(eth));
 	int err = check_handle(steering, flow, error);
 
-	if (!err) {
-		remove_flow(steering, flow);
-		leave_front(steering);
-	}
-	mlxk_steering_unlock(steering);
+	if (!err)
+		remove_flow(steering, &flow->rule);
+	mlxk_flow_unlock(steering);
 	return err;
 }
 
 static int flush(struct rte_eth_dev *eth, struct rte_flow_error *error __rte_unused)
 {
-	struct mlxk_steering *steering = mlxk_steering_lock(eth);
+	struct mlxk_steering *steering = mlxk_flow_lock(mlxk_port_of(eth));
 
-	mlxk_flows_destroy(steering);
-	mlxk_steering_unlock(steering);
+	mlxk_flow_destroy_all(steering);
+	mlxk_flow_unlock(steering);
 	return 0;
 }
 
-/* A reset only moves the base, so no frame is lost between reading and clearing. */
 static int query_count(struct rte_flow *flow, const struct rte_flow_action *action,
 		       struct rte_flow_query_count *result, struct rte_flow_error *error)
 {
-	struct mlxk_devx_flow_count now;
+	const struct mlxk_action *count = flow->actions;
 	int err;
 
+	while (count->type != RTE_FLOW_ACTION_TYPE_COUNT && count->type != RTE_FLOW_ACTION_TYPE_END)
+		count++;
 	while (action && action->type == RTE_FLOW_ACTION_TYPE_VOID)
 		action++;
-	if (!action || action->type != RTE_FLOW_ACTION_TYPE_COUNT || !flow->rule.counter)
+	if (!action || action->type != RTE_FLOW_ACTION_TYPE_COUNT || count->type != action->type)
 		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ACTION, action,
 					  "only a count action that the rule has can be queried");
 	if (!result)
 		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL,
 					  "the query has nowhere to put its result");
-	err = mlxk_devx_flow_counter_query(&flow->counter, &now);
-	if (err)
-		return fail(error, err);
-	result->hits_set = 1;
-	result->bytes_set = 1;
-	result->hits = now.packets - flow->count_at_reset.packets;
-	result->bytes = now.bytes - flow->count_at_reset.bytes;
-	if (result->reset)
-		flow->count_at_reset = now;
-	return 0;
+	err = mlxk_counter_query(count->counter, result);
+	return report(error, err);
 }
 
 static int query(struct rte_eth_dev *eth, struct rte_flow *flow,
 		 const struct rte_flow_action *action, void *result, struct rte_flow_error *error)
 {
-	struct mlxk_steering *steering = mlxk_steering_lock(eth);
+	struct mlxk_steering *steering = mlxk_flow_lock(mlxk_port_of(eth));
 	int err = check_handle(steering, flow, error);
 
 	if (!err)
 		err = query_count(flow, action, result, error);
-	mlxk_steering_unlock(steering);
+	mlxk_flow_unlock(steering);
 	return err;
 }
 
 static int isolate(struct rte_eth_dev *eth, int on, struct rte_flow_error *error)
 {
-	struct mlxk_steering *steering = mlxk_steering_lock(eth);
-	struct mlxk_filter_settings settings = steering->filters.settings;
+	struct mlxk_steering *steering = mlxk_flow_lock(mlxk_port_of(eth));
+	struct mlxk_filter_settings settings = steering->settings;
 	int err;
 
-	settings.isolated = on;
+	settings.modes[MLXK_ISOLATED] = on;
 	err = mlxk_filters_apply(steering, &settings);
-	mlxk_steering_unlock(steering);
-	return err ? fail(error, err) : 0;
+	mlxk_flow_unlock(steering);
+	return report(error, err);
+}
+
+static void print_rule(const struct mlxk_domain *domain, const struct mlxk_rule *rule, FILE *file)
+{
+	fprintf(file, "rule %p: ", (const void *)container_of(rule, const struct rte_flow, rule));
+	mlxk_domain_print(domain, rule, file);
+	mlxk_actions_print(rule->actions, file);
 }
 
 static int dump(struct rte_eth_dev *eth, struct rte_flow *flow, FILE *file,
 		struct rte_flow_error *error)
 {
 	struct mlxk_steering *steering;
+	const struct mlxk_rule *rule;
 	int err = 0;
 
 	if (!file)
 		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL,
 					  "the dump has no file to go to");
-	steering = mlxk_steering_lock(eth);
+	steering = mlxk_flow_lock(mlxk_port_of(eth));
 	if (flow) {
 		err = check_handle(steering, flow, error);
 		if (!err)
-			mlxk_flow_dump(flow, file);
+			print_rule(&steering->rx, &flow->rule, file);
 	} else {
-		TAILQ_FOREACH (flow, &steering->flows, link)
-			mlxk_flow_dump(flow, file);
+		TAILQ_FOREACH (rule, &steering->rx.flows, link)
+			print_rule(&steering->rx, rule, file);
 	}
-	mlxk_steering_unlock(steering);
+	mlxk_flow_unlock(steering);
 	if (!err && fflush(file))
 		err = rte_flow_error_set(error, errno, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL,
 					 "cannot write the dump");
 	return err;
 }
 
-int mlxk_flow_ops_get(struct rte_eth_dev *eth __rte_unused, const struct rte_flow_ops **ops)
-{
-	static const struct rte_flow_ops ours = {
-		.validate = validate,
-		.create = create,
-		.destroy = destroy,
-		.flush = flush,
-		.query = query,
-		.isolate = isolate,
-		.dev_dump = dump,
-	};
-
-	*ops = &ours;
-	return 0;
-}
-
-/* Marks and flags cost nothing until a rule sets one, so they are always delivered. */
-int mlxk_rx_metadata_negotiate(struct rte_eth_dev *eth __rte_unused, uint64_t *features)
-{
-	*features &= RTE_ETH_RX_METADATA_USER_FLAG | RTE_ETH_RX_METADATA_USER_MARK;
-	return 0;
-}
+const struct rte_flow_ops mlxk_flow_ops = {
+	.validate = validate,
+	.create = create,
+	.destroy = destroy,
+	.flush = flush,
+	.query = query,
+	.isolate = isolate,
+	.dev_dump = dump,
+};

@@ -5,7 +5,7 @@
 
 #include <rte_geneve.h>
 
-#include "drivers/net/flow/parse.h"
+#include "drivers/net/flow/flow.h"
 
 #define FRAGMENT_BITS (RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK)
 #define MAX_HEADER_BYTES sizeof(struct rte_ipv6_hdr)
@@ -31,7 +31,7 @@ enum layer {
 
 struct parser {
 	struct mlxk_match *match;
-	unsigned int parses;
+	const struct mlxk_dev_caps *caps;
 	struct rte_flow_error *error;
 	const struct rte_flow_item *item;
 	enum layer before;
@@ -57,7 +57,7 @@ struct row {
 	uint8_t protocol;
 	uint16_t udp_port;
 	bool whole_packet; /* Its fields are not read in fragments. */
-	unsigned int needs; /* enum mlxk_parses: for the item, and for its fields. */
+	unsigned int needs; /* An MLXK_CAP() for the item, and one for its fields. */
 	unsigned int fields_need;
 	size_t bytes;
 	const void *default_mask;
@@ -75,6 +75,11 @@ static int refuse_mask(const struct parser *parser)
 {
 	return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_MASK,
 		      "the mask has a field that the adapter cannot match on");
+}
+
+static int refuse_range(const struct parser *parser)
+{
+	return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_LAST, "ranges are not supported");
 }
 
 static void put(struct parser *parser, uint32_t field, uint32_t value, uint32_t mask)
@@ -136,7 +141,7 @@ static uint32_t tag_bit(const struct parser *parser, unsigned int which, bool se
 	return service ? MLXK_MISC(outer_second_svlan_tag) : MLXK_MISC(outer_second_cvlan_tag);
 }
 
-/* An adapter can match either kind of tag, but not both at once. The first word on it holds. */
+/* A match is for C-VLAN or S-VLAN, never both. If an earlier item chose one, keep its choice. */
 static void demand_tag(struct parser *parser, unsigned int which, bool service)
 {
 	if (!mlxk_match_value(parser->match, tag_bit(parser, which, !service)))
@@ -158,8 +163,7 @@ static int parse_type(struct parser *parser, struct bits type, bool flag_counts,
 	bool tagged = is_tag(type) || (flag_counts && flag) || vlan_follows(parser->item);
 
 	if (is_range(type))
-		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_LAST,
-			      "ranges are not supported");
+		return refuse_range(parser);
 	if (!is_tag(type))
 		put(parser, MLXK_HEADERS(ethertype) + parser->side, type.value, type.mask);
 	if (parser->vlans == 2 && (tagged || flag_counts))
@@ -192,11 +196,10 @@ static int parse_vlan(struct parser *parser)
 	uint32_t first = MLXK_HEADERS(first_prio) + parser->side;
 
 	if (is_range(tci))
-		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_LAST,
-			      "ranges are not supported");
+		return refuse_range(parser);
 	if (parser->vlans)
 		first = parser->side ? MLXK_MISC(inner_second_prio) : MLXK_MISC(outer_second_prio);
-	/* The adapter's three fields lie as in the tag. */
+	/* The adapter's prio, cfi and vid fields are adjacent, in the order of the TCI. */
 	put(parser, MLXK_FIELD_AT(MLXK_FIELD_OFFSET(first), 16), tci.value, tci.mask);
 	/* Unless the pattern says otherwise, the first of two tags is a service tag. */
 	demand_tag(parser, parser->vlans, !parser->vlans && more);
@@ -260,7 +263,7 @@ static int parse_gre_key(struct parser *parser)
 	SIDED(at, MLXK_FIELD_AT(MLXK_OFFSET_fte_match_set_lyr_2_4_##name + (skip), width))
 #define SHARED(at, field) { at, field, field }
 
-static const rte_be32_t whole_key = RTE_BE32(UINT32_MAX);
+static const rte_be32_t gre_key_mask = RTE_BE32(UINT32_MAX);
 static const struct rte_flow_item_ipv6_frag_ext no_fragment_fields;
 
 static const struct row rows[] = {
@@ -312,33 +315,33 @@ static const struct row rows[] = {
 		.bytes = sizeof(struct rte_sctp_hdr), .default_mask = &rte_flow_item_sctp_mask },
 	[RTE_FLOW_ITEM_TYPE_ICMP] = {
 		LAST, IPV4, .protocol = IPPROTO_ICMP, .whole_packet = true,
-		.fields_need = MLXK_CAN_ICMP,
+		.fields_need = MLXK_CAP(flow.parses_icmp),
 		.bytes = sizeof(struct rte_icmp_hdr), .default_mask = &rte_flow_item_icmp_mask,
 		.fields = { SHARED(AT(rte_icmp_hdr, icmp_type), MLXK_MISC3(icmp_type)),
 			    SHARED(AT(rte_icmp_hdr, icmp_code), MLXK_MISC3(icmp_code)),
 			    SHARED(AT(rte_icmp_hdr, icmp_ident), MLXK_MISC3(icmp_header_data)) } },
 	[RTE_FLOW_ITEM_TYPE_ICMP6] = {
 		LAST, IPV6 | FRAGMENT, .protocol = IPPROTO_ICMPV6, .whole_packet = true,
-		.fields_need = MLXK_CAN_ICMP6,
+		.fields_need = MLXK_CAP(flow.parses_icmp6),
 		.bytes = sizeof(struct rte_flow_item_icmp6), .default_mask = &rte_flow_item_icmp6_mask,
 		.fields = { SHARED(AT(rte_flow_item_icmp6, type), MLXK_MISC3(icmpv6_type)),
 			    SHARED(AT(rte_flow_item_icmp6, code), MLXK_MISC3(icmpv6_code)) } },
 	[RTE_FLOW_ITEM_TYPE_VXLAN] = {
-		VXLAN, UDP, .udp_port = RTE_VXLAN_DEFAULT_PORT, .needs = MLXK_CAN_VXLAN,
+		VXLAN, UDP, .udp_port = RTE_VXLAN_DEFAULT_PORT, .needs = MLXK_CAP(eth.vxlan),
 		.bytes = sizeof(struct rte_vxlan_hdr), .default_mask = &rte_flow_item_vxlan_mask,
 		.fields = { SHARED(AT(rte_vxlan_hdr, vx_vni), MLXK_MISC(vxlan_vni)) } },
 	[RTE_FLOW_ITEM_TYPE_GRE] = {
-		GRE, IP, .protocol = IPPROTO_GRE, .needs = MLXK_CAN_GRE,
+		GRE, IP, .protocol = IPPROTO_GRE, .needs = MLXK_CAP(eth.gre),
 		.bytes = sizeof(struct rte_flow_item_gre), .default_mask = &rte_flow_item_gre_mask,
 		.fields = { SHARED(0, MLXK_MISC(gre_c_present)), SHARED(2, MLXK_MISC(gre_k_present)),
 			    SHARED(3, MLXK_MISC(gre_s_present)),
 			    SHARED(AT(rte_flow_item_gre, protocol), MLXK_MISC(gre_protocol)) } },
 	[RTE_FLOW_ITEM_TYPE_GRE_KEY] = {
 		GRE_KEY, GRE, .special = parse_gre_key,
-		.bytes = sizeof(whole_key), .default_mask = &whole_key,
+		.bytes = sizeof(gre_key_mask), .default_mask = &gre_key_mask,
 		.fields = { SHARED(0, MLXK_MISC(gre_key)) } },
 	[RTE_FLOW_ITEM_TYPE_GENEVE] = {
-		GENEVE, UDP, .udp_port = RTE_GENEVE_DEFAULT_PORT, .needs = MLXK_CAN_GENEVE,
+		GENEVE, UDP, .udp_port = RTE_GENEVE_DEFAULT_PORT, .needs = MLXK_CAP(eth.geneve_rx),
 		.bytes = sizeof(struct rte_flow_item_geneve), .default_mask = &rte_flow_item_geneve_mask,
 		.fields = { SHARED(2, MLXK_MISC(geneve_opt_len)), SHARED(8, MLXK_MISC(geneve_oam)),
 			    SHARED(AT(rte_flow_item_geneve, protocol), MLXK_MISC(geneve_protocol_type)),
@@ -405,14 +408,13 @@ static int parse_fields(struct parser *parser, const struct row *row)
 		err = row->special(parser);
 	if (err || is_zero(parser->mask, row->bytes))
 		return err;
-	if (row->fields_need & ~parser->parses)
+	if (!mlxk_has_cap(parser->caps, row->fields_need))
 		return refuse_mask(parser);
 	if (row->whole_packet)
 		demand_header(parser, MLXK_HEADERS(frag), 0);
 	for (size_t i = 0; i < MAX_FIELDS && row->fields[i].outer; i++)
 		if (!copy_field(parser, &row->fields[i]))
-			return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_LAST,
-				      "ranges are not supported");
+			return refuse_range(parser);
 	return is_zero(parser->mask, row->bytes) ? 0 : refuse_mask(parser);
 }
 
@@ -421,7 +423,7 @@ static int enter_tunnel(struct parser *parser, unsigned int needs)
 	if (parser->side == MLXK_INNER)
 		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
 			      "the adapter does not look into a second tunnel");
-	if (needs & ~parser->parses)
+	if (!mlxk_has_cap(parser->caps, needs))
 		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
 			      "this adapter does not parse that tunnel");
 	demand_header(parser, MLXK_HEADERS(frag), 0);
@@ -430,7 +432,7 @@ static int enter_tunnel(struct parser *parser, unsigned int needs)
 	return 0;
 }
 
-/* Makes the header before say that this one follows. */
+/* Matches the EtherType, protocol or port by which the header before announces this one. */
 static int announce(struct parser *parser, const struct row *row)
 {
 	const uint32_t port = MLXK_HEADERS(udp_dport) + parser->side;
@@ -443,12 +445,12 @@ static int announce(struct parser *parser, const struct row *row)
 		demand(parser, MLXK_MISC(gre_protocol), row->ethertype);
 	else if (parser->before == GENEVE)
 		demand(parser, MLXK_MISC(geneve_protocol_type), row->ethertype);
-	/* The kernel can teach the adapter more ports for VXLAN, so the pattern's own stands. */
+	/* The kernel can set up more UDP ports for VXLAN, so a port in the pattern is kept. */
 	else if (row->udp_port &&
 		 (row->layer != VXLAN || mlxk_match_mask(parser->match, port) != UINT16_MAX))
 		demand(parser, port, row->udp_port);
 	if (ip_in_ip || row->needs)
-		err = enter_tunnel(parser, ip_in_ip ? MLXK_CAN_IP_IN_IP : row->needs);
+		err = enter_tunnel(parser, ip_in_ip ? MLXK_CAP(eth.ip_in_ip) : row->needs);
 	if (row->layer & IP)
 		demand_header(parser, MLXK_HEADERS(ethertype), row->ethertype);
 	return err;
@@ -476,21 +478,21 @@ static int parse_item(struct parser *parser)
 	return err;
 }
 
-int mlxk_parse_pattern(const struct mlxk_steering *steering, const struct rte_flow_item *items,
-		       struct mlxk_pattern *pattern, struct rte_flow_error *error)
+int mlxk_items_parse(struct mlxk_request *request)
 {
-	struct parser parser = { &pattern->match, steering->parses, error, .before = START };
+	struct parser parser = { &request->match, &request->port->caps, request->error,
+				 request->items, .before = START };
 
-	if (!items)
-		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_NUM, NULL,
-					  "the pattern is missing");
-	pattern->match.count = 0;
-	for (parser.item = items; parser.item->type != RTE_FLOW_ITEM_TYPE_END; parser.item++) {
+	if (!request->items)
+		return rte_flow_error_set(request->error, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_NUM,
+					  NULL, "the pattern is missing");
+	request->match.count = 0;
+	for (; parser.item->type != RTE_FLOW_ITEM_TYPE_END; parser.item++) {
 		int err = parser.item->type == RTE_FLOW_ITEM_TYPE_VOID ? 0 : parse_item(&parser);
 
 		if (err)
 			return err;
 	}
-	pattern->tunnel = parser.side == MLXK_INNER;
+	request->tunnel = parser.side == MLXK_INNER;
 	return 0;
 }

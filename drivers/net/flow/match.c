@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Builds and compares matches. */
+/* Builds, compares and prints matches. */
 
 #include "drivers/net/flow/match.h"
-
-#include <stdlib.h>
 
 #define GROUP_BIT (RTE_ETHER_GROUP_ADDR << 24)
 #define LAST_ADDRESS_WORD (MLXK_OFFSET_fte_match_set_lyr_2_4_dst_ipv4_dst_ipv6 + 96)
@@ -85,10 +83,11 @@ uint32_t mlxk_match_value(const struct mlxk_match *match, uint32_t field)
 	return word_at(match, place_of(field)).value >> shift_of(field) & all_ones(field);
 }
 
-bool mlxk_match_is(const struct mlxk_match *match, uint32_t field, uint32_t value)
+enum mlxk_rank mlxk_match_rank(const struct mlxk_match *match, uint32_t side)
 {
-	return mlxk_match_mask(match, field) == all_ones(field) &&
-	       mlxk_match_value(match, field) == value;
+	if (mlxk_match_mask(match, MLXK_HEADERS(ip_protocol) + side))
+		return MLXK_RANK_L4;
+	return mlxk_match_mask(match, MLXK_HEADERS(ethertype) + side) ? MLXK_RANK_L3 : MLXK_RANK_L2;
 }
 
 /* The match must use the field. */
@@ -106,12 +105,14 @@ static void forget(struct mlxk_match *match, uint32_t field)
 void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side)
 {
 	uint32_t ethertype = MLXK_HEADERS(ethertype) + side;
-	bool v4 = mlxk_match_is(match, ethertype, RTE_ETHER_TYPE_IPV4);
+	uint32_t type = mlxk_match_value(match, ethertype);
 
-	if (!v4 && !mlxk_match_is(match, ethertype, RTE_ETHER_TYPE_IPV6))
+	if ((type != RTE_ETHER_TYPE_IPV4 && type != RTE_ETHER_TYPE_IPV6) ||
+	    mlxk_match_mask(match, ethertype) != UINT16_MAX)
 		return;
 	forget(match, ethertype);
-	mlxk_match_demand(match, MLXK_HEADERS(ip_version) + side, v4 ? 4 : 6);
+	mlxk_match_demand(match, MLXK_HEADERS(ip_version) + side,
+			  type == RTE_ETHER_TYPE_IPV4 ? 4 : 6);
 }
 
 bool mlxk_match_overlaps(const struct mlxk_match *a, const struct mlxk_match *b)
@@ -135,7 +136,7 @@ bool mlxk_match_is_multicast(const struct mlxk_match *match)
 		mlxk_match_value(match, nibble) == IPV4_MULTICAST_NIBBLE);
 }
 
-static size_t used_bytes(const struct mlxk_match *match)
+size_t mlxk_match_bytes(const struct mlxk_match *match)
 {
 	return offsetof(struct mlxk_match, words) + match->count * sizeof(*match->words);
 }
@@ -144,7 +145,7 @@ int mlxk_match_compare(const struct mlxk_match *a, const struct mlxk_match *b)
 {
 	if (a->count != b->count)
 		return a->count < b->count ? -1 : 1;
-	return memcmp(a, b, used_bytes(a));
+	return memcmp(a, b, mlxk_match_bytes(a));
 }
 
 int mlxk_match_compare_masks(const struct mlxk_match *a, const struct mlxk_match *b)
@@ -156,19 +157,14 @@ int mlxk_match_compare_masks(const struct mlxk_match *a, const struct mlxk_match
 	return order;
 }
 
-void mlxk_match_copy(struct mlxk_match *to, const struct mlxk_match *from)
+struct mlxk_match *mlxk_match_copy(void *to, const struct mlxk_match *from)
 {
-	memcpy(to, from, used_bytes(from));
+	return memcpy(to, from, mlxk_match_bytes(from));
 }
 
-struct mlxk_match *mlxk_match_clone(const struct mlxk_match *match)
-{
-	void *clone = malloc(used_bytes(match));
-
-	return clone ? memcpy(clone, match, used_bytes(match)) : NULL;
-}
-
-/* The adapter has one field for a tag's kind. Linux and DPDK ask for none by the C-tag's bit alone.
+/*
+ * The adapter has one field for a tag's kind. To match "no tag", Linux and DPDK mask only the
+ * C-VLAN bit, so the S-VLAN bit is left out of the mask unless it is set.
  */
 static void drop_service_bits(const struct mlxk_match *match, uint8_t *mask)
 {
@@ -197,4 +193,54 @@ void mlxk_match_write_value(const struct mlxk_match *match, uint8_t *bytes)
 	memset(bytes, 0, MLXK_MATCH_BYTES);
 	for (uint32_t i = 0; i < match->count; i++)
 		mlxk_bits_set(bytes, match->words[i].place * 32, 32, match->words[i].value);
+}
+
+static const struct name {
+	const char *type;
+	const char *field;
+	uint32_t offset;
+	uint32_t width;
+} names[] = {
+#define MLXK_STRUCT(type, bits)
+#define MLXK_NESTED(type, field, offset, inner)
+#define MLXK_FIELD(type, field, offset, width) { #type, #field, offset, width },
+#define MLXK_BYTES MLXK_FIELD
+#include "common/prm/layout/steering.def"
+};
+
+static const struct block {
+	const char *prefix;
+	const char *type;
+	uint32_t offset;
+} blocks[] = {
+	{ "", "fte_match_set_lyr_2_4", MLXK_OFFSET_fte_match_param_outer_headers },
+	{ "", "fte_match_set_misc", MLXK_OFFSET_fte_match_param_misc_parameters },
+	{ "inner_", "fte_match_set_lyr_2_4", MLXK_OFFSET_fte_match_param_inner_headers },
+	{ "", "fte_match_set_misc3", MLXK_OFFSET_fte_match_param_misc_parameters_3 },
+};
+
+/* A field wider than a word takes a line for each word in use. */
+static void print_field(const struct mlxk_match *match, const struct block *block,
+			const struct name *name, FILE *file)
+{
+	for (uint32_t at = 0; at < name->width; at += 32) {
+		uint32_t field =
+			MLXK_FIELD_AT(block->offset + name->offset + at, RTE_MIN(name->width, 32u));
+
+		if (!mlxk_match_mask(match, field))
+			continue;
+		fprintf(file, "  %s%s", block->prefix, name->field);
+		if (name->width > 32)
+			fprintf(file, "[%u]", at / 32);
+		fprintf(file, " 0x%x/0x%x\n", mlxk_match_value(match, field),
+			mlxk_match_mask(match, field));
+	}
+}
+
+void mlxk_match_print(const struct mlxk_match *match, FILE *file)
+{
+	for (size_t b = 0; b < RTE_DIM(blocks); b++)
+		for (size_t n = 0; n < RTE_DIM(names); n++)
+			if (!strcmp(names[n].type, blocks[b].type))
+				print_field(match, &blocks[b], &names[n], file);
 }

@@ -36,7 +36,16 @@ struct mlxk_match_word {
 
 struct mlxk_match {
 	uint32_t count;
-	struct mlxk_match_word words[MLXK_MATCH_WORDS]; /* A clone has only `count` of them. */
+	struct mlxk_match_word
+		words[MLXK_MATCH_WORDS]; /* A copy on the heap has only `count` of them. */
+};
+
+/* Within a priority the lower rank wins: programs expect a rule on IP to beat one on anything. */
+enum mlxk_rank {
+	MLXK_RANK_L4,
+	MLXK_RANK_L3,
+	MLXK_RANK_L2,
+	MLXK_RANKS,
 };
 
 /* Demands the bits of `mask`. False if the match already wants one of them otherwise. */
@@ -52,8 +61,7 @@ static inline bool mlxk_match_demand(struct mlxk_match *match, uint32_t field, u
 
 uint32_t mlxk_match_mask(const struct mlxk_match *match, uint32_t field);
 uint32_t mlxk_match_value(const struct mlxk_match *match, uint32_t field);
-/* Whether the match demands just that value of the whole field. */
-bool mlxk_match_is(const struct mlxk_match *match, uint32_t field, uint32_t value);
+enum mlxk_rank mlxk_match_rank(const struct mlxk_match *match, uint32_t side);
 
 /* Says IPv4 and IPv6 by ip_version in place of the EtherType. */
 void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side);
@@ -61,18 +69,21 @@ void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side);
 /* Whether one frame could satisfy both. */
 bool mlxk_match_overlaps(const struct mlxk_match *a, const struct mlxk_match *b);
 
-/* Whether Linux files it in its multicast table, whatever its priority. */
+/* Whether Linux files it as multicast, whatever its priority (raw_fs_is_multicast). */
 bool mlxk_match_is_multicast(const struct mlxk_match *match);
 
 int mlxk_match_compare(const struct mlxk_match *a, const struct mlxk_match *b);
 int mlxk_match_compare_masks(const struct mlxk_match *a, const struct mlxk_match *b);
 
-void mlxk_match_copy(struct mlxk_match *to, const struct mlxk_match *from);
-/* A copy that must not change, for free(). */
-struct mlxk_match *mlxk_match_clone(const struct mlxk_match *match);
+/* A copy takes mlxk_match_bytes(), and must not grow beyond the room that it has. Returns `to`. */
+size_t mlxk_match_bytes(const struct mlxk_match *match);
+struct mlxk_match *mlxk_match_copy(void *to, const struct mlxk_match *from);
 
 /* Each fills MLXK_MATCH_BYTES. */
 void mlxk_match_write_mask(const struct mlxk_match *match, uint8_t *bytes);
 void mlxk_match_write_value(const struct mlxk_match *match, uint8_t *bytes);
+
+/* Prints a line for each field, under its name in the layout table. */
+void mlxk_match_print(const struct mlxk_match *match, FILE *file);
 
 #endif

@@ -2,18 +2,14 @@
 
 net_sources += files(
   'actions.c',
-  'dump.c',
-  'filter_ops.c',
+  'backend/firmware.c',
+  'backend/root.c',
+  'domain.c',
   'filters.c',
   'flow.c',
-  'group.c',
   'items.c',
   'match.c',
-  'root.c',
-  'rss.c',
-  'rule.c',
+  'resources.c',
   'steering.c',
   'table.c',
-  'target.c',
-  'trash.c',
 )

@@ -1,125 +1,74 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The life of a port's steering: probe, configure, start, stop and close. */
+/*
+ * ethdev's calls into a port's steering: its life, its filters and its own RSS. ethdev repeats the
+ * filter calls at each start, so one that changes nothing must succeed with no privilege.
+ */
+
+#include "drivers/net/flow/steering.h"
 
 #include <rte_malloc.h>
 
-#include "drivers/net/flow/state.h"
+#include "drivers/net/flow/flow.h"
+#include "drivers/net/rx/rxq.h"
 
-/* From ConnectX-6 Dx on, the adapter parses ICMP by itself. */
-#define FORMAT_WITH_ICMP 1
+_Static_assert(MLXK_MAX_MAC_ADDRS == MLXK_MAX_ADDED_ADDRESSES, "the filters hold ethdev's list");
 
-static struct mlxk_steering *lock(struct mlxk_steering *steering)
+static int check_rss(const struct mlxk_port *port, const struct rte_eth_rss_conf *conf)
 {
-	pthread_mutex_lock(&steering->lock);
-	return steering;
-}
-
-struct mlxk_steering *mlxk_steering_lock(const struct rte_eth_dev *eth)
-{
-	return lock(mlxk_port_of(eth)->steering);
-}
-
-void mlxk_steering_unlock(struct mlxk_steering *steering)
-{
-	struct mlxk_group *group;
-
-	if (!mlxk_trash_empty(&steering->trash)) {
-		mlxk_table_settle(&steering->root.table);
-		LIST_FOREACH (group, &steering->groups, link)
-			mlxk_table_settle(&group->table);
-	}
-	pthread_mutex_unlock(&steering->lock);
-}
-
-/* The filters come last, so that they take no frame that is a flow rule's. */
-static int place_all(struct mlxk_steering *steering)
-{
-	struct rte_flow *flow;
-
-	TAILQ_FOREACH (flow, &steering->flows, link) {
-		int err = mlxk_rule_place(steering, &flow->rule);
-
-		if (err)
-			return err;
-	}
-	return mlxk_filters_place(steering);
-}
-
-static int check_flow_queues(const struct mlxk_steering *steering)
-{
-	const struct rte_flow *flow;
-
-	TAILQ_FOREACH (flow, &steering->flows, link) {
-		const struct mlxk_target *target = flow->rule.target;
-
-		for (unsigned int i = 0; target && i < target->rss.count; i++)
-			if (target->rss.queues[i] >= steering->port->data->nb_rx_queues)
-				return MLXK_PORT_FAIL(
-					-EBUSY, steering->port,
-					"a flow rule still leads to Rx queue %u; flush the rules first",
-					target->rss.queues[i]);
-	}
+	if (conf->rss_key && conf->rss_key_len != MLXK_RSS_KEY_BYTES)
+		return MLXK_PORT_FAIL(-EINVAL, port, "an RSS key has %zu bytes, not %u",
+				      MLXK_RSS_KEY_BYTES, conf->rss_key_len);
 	return 0;
 }
 
-int mlxk_steering_check_start(struct mlxk_port *port)
+/* Takes the settings from ethdev's configuration. The port is stopped. */
+static void reset_rss(struct mlxk_steering *steering)
 {
-	int err = check_flow_queues(lock(port->steering));
+	const struct rte_eth_dev_data *data = steering->port->data;
+	const struct rte_eth_rss_conf *conf = &data->dev_conf.rx_adv_conf.rss_conf;
+	bool on = data->dev_conf.rxmode.mq_mode & RTE_ETH_MQ_RX_RSS_FLAG && data->nb_rx_queues;
+	struct mlxk_rss *rss = &steering->port_rss.rss;
 
-	pthread_mutex_unlock(&port->steering->lock);
-	return err;
+	steering->port_rss.all_kinds = on;
+	rss->types = on ? conf->rss_hf : 0;
+	memcpy(rss->rss_key, conf->rss_key ? conf->rss_key : mlxk_default_rss_key,
+	       sizeof(rss->rss_key));
+	rss->count = on ? mlxk_reta_size(steering->port) : 1;
+	for (unsigned int i = 0; i < rss->count; i++)
+		rss->queues[i] = on ? i % data->nb_rx_queues : 0;
 }
 
-int mlxk_steering_start(struct mlxk_port *port)
+int mlxk_steering_create(struct mlxk_port *port)
 {
-	struct mlxk_steering *steering = lock(port->steering);
-	int err;
+	struct mlxk_steering *steering = rte_zmalloc("mlxk", sizeof(*steering), 0);
 
-	steering->started = true;
-	err = place_all(steering);
-	mlxk_steering_unlock(steering);
-	return err;
+	if (!steering)
+		return MLXK_PORT_FAIL(-ENOMEM, port, "out of memory");
+	port->steering = steering;
+	steering->port = port;
+	pthread_mutex_init(&steering->lock, NULL);
+	mlxk_resources_init(&steering->resources, port);
+	steering->settings.addresses[0] = port->data->mac_addrs[0];
+	steering->settings.address_count = MLXK_MAX_MAC_ADDRS;
+	steering->filter_actions[0] =
+		(struct mlxk_action){ RTE_FLOW_ACTION_TYPE_RSS, .rss = &steering->port_rss };
+	reset_rss(steering);
+	return mlxk_domain_init(&steering->rx, &steering->resources);
 }
 
-int mlxk_steering_stop(struct mlxk_port *port)
+void mlxk_steering_destroy(struct mlxk_port *port)
 {
-	struct mlxk_steering *steering = lock(port->steering);
-	struct rte_flow *flow;
-	int err;
+	struct mlxk_steering *steering = port->steering;
 
-	steering->started = false;
-	mlxk_filters_unplace(steering);
-	/* Newest first, so that no twin takes over just to be removed. */
-	TAILQ_FOREACH_REVERSE(flow, &steering->flows, mlxk_flows, link)
-	mlxk_rule_unplace(&flow->rule);
-	TAILQ_FOREACH (flow, &steering->flows, link)
-		if (flow->rule.target)
-			mlxk_target_close(steering, flow->rule.target);
-	mlxk_target_close(steering, &steering->own_target);
-	err = mlxk_trash_empty(&steering->trash);
-	pthread_mutex_unlock(&steering->lock);
-	return err;
-}
-
-int mlxk_steering_configure(struct mlxk_port *port)
-{
-	const struct rte_eth_conf *conf = &port->data->dev_conf;
-	struct mlxk_filter_settings settings;
-	struct mlxk_steering *steering;
-	int err = mlxk_rss_check(port, &conf->rx_adv_conf.rss_conf);
-
-	if (err)
-		return err;
-	if (conf->rxmode.mq_mode & ~RTE_ETH_MQ_RX_RSS_FLAG)
-		return MLXK_PORT_FAIL(-ENOTSUP, port, "DCB and VMDq are not supported");
-	steering = lock(port->steering);
-	settings = steering->filters.settings;
-	settings.vlan_filter = conf->rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
-	err = mlxk_filters_apply(steering, &settings);
-	if (!err)
-		mlxk_rss_reset(steering);
-	mlxk_steering_unlock(steering);
-	return err;
+	if (!steering)
+		return;
+	mlxk_flow_destroy_all(steering);
+	mlxk_filters_destroy_all(steering);
+	mlxk_domain_fini(&steering->rx);
+	mlxk_resources_fini(&steering->resources);
+	pthread_mutex_destroy(&steering->lock);
+	rte_free(steering);
+	port->steering = NULL;
 }
 
 void mlxk_steering_describe(const struct mlxk_port *port, struct rte_eth_dev_info *info)
@@ -132,60 +81,299 @@ void mlxk_steering_describe(const struct mlxk_port *port, struct rte_eth_dev_inf
 	info->dev_capa |= RTE_ETH_DEV_CAPA_FLOW_RULE_KEEP;
 }
 
-static int query_parsers(const struct mlxk_port *port, unsigned int *parses)
+int mlxk_steering_configure(struct mlxk_port *port)
 {
-	const struct mlxk_dev_eth_caps *caps = &port->caps.eth;
-	uint8_t page[MLXK_CAP_PAGE_BYTES];
-	uint32_t flexible;
-	int err = mlxk_dev_query_cap_page(port->dev, MLXK_CAP_GENERAL, page);
+	const struct rte_eth_conf *conf = &port->data->dev_conf;
+	struct mlxk_filter_settings settings;
+	struct mlxk_steering *steering;
+	int err = check_rss(port, &conf->rx_adv_conf.rss_conf);
 
 	if (err)
 		return err;
-	flexible = MLXK_GET(cmd_hca_cap, page, flex_parser_protocols);
-	if (MLXK_GET(cmd_hca_cap, page, steering_format_version) >= FORMAT_WITH_ICMP)
-		flexible |= MLXK_PARSES_ICMP | MLXK_PARSES_ICMPV6;
-	*parses = (caps->vxlan ? MLXK_CAN_VXLAN : 0) | (caps->gre ? MLXK_CAN_GRE : 0) |
-		  (caps->geneve_rx ? MLXK_CAN_GENEVE : 0) |
-		  (flexible & MLXK_PARSES_ICMP ? MLXK_CAN_ICMP : 0) |
-		  (flexible & MLXK_PARSES_ICMPV6 ? MLXK_CAN_ICMP6 : 0);
-	err = mlxk_dev_query_cap_page(port->dev, MLXK_CAP_ETHERNET, page);
-	if (!err &&
-	    (MLXK_GET(per_protocol_networking_offload_caps, page, tunnel_stateless_ip_over_ip) ||
-	     MLXK_GET(per_protocol_networking_offload_caps, page, tunnel_stateless_ip_over_ip_rx)))
-		*parses |= MLXK_CAN_IP_IN_IP;
+	if (conf->rxmode.mq_mode & ~RTE_ETH_MQ_RX_RSS_FLAG)
+		return MLXK_PORT_FAIL(-ENOTSUP, port, "DCB and VMDq are not supported");
+	steering = mlxk_flow_lock(port);
+	settings = steering->settings;
+	settings.modes[MLXK_VLAN_FILTER] = conf->rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
+	err = mlxk_filters_apply(steering, &settings);
+	if (!err)
+		reset_rss(steering);
+	mlxk_flow_unlock(steering);
 	return err;
 }
 
-int mlxk_steering_create(struct mlxk_port *port)
+int mlxk_steering_check_start(struct mlxk_port *port)
 {
-	struct mlxk_steering *steering = rte_zmalloc("mlxk", sizeof(*steering), 0);
+	struct mlxk_steering *steering = mlxk_flow_lock(port);
+	const struct mlxk_rule *rule;
+	int err = 0;
 
-	if (!steering)
-		return MLXK_PORT_FAIL(-ENOMEM, port, "out of memory");
-	port->steering = steering;
-	steering->port = port;
-	pthread_mutex_init(&steering->lock, NULL);
-	steering->trash.dev = port->dev;
-	STAILQ_INIT(&steering->trash.litter);
-	TAILQ_INIT(&steering->flows);
-	mlxk_root_init(&steering->root, steering);
-	steering->filters.settings.addresses[0] = port->data->mac_addrs[0];
-	steering->filters.settings.address_count = MLXK_MAX_MAC_ADDRS;
-	mlxk_rss_reset(steering);
-	return query_parsers(port, &steering->parses);
+	TAILQ_FOREACH (rule, &steering->rx.flows, link) {
+		const struct mlxk_rss_context *context = mlxk_rule_rss(rule);
+
+		for (unsigned int i = 0; !err && context && i < context->rss.count; i++)
+			if (context->rss.queues[i] >= port->data->nb_rx_queues)
+				err = MLXK_PORT_FAIL(
+					-EBUSY, port,
+					"a flow rule still leads to Rx queue %u; flush the rules first",
+					context->rss.queues[i]);
+	}
+	pthread_mutex_unlock(&steering->lock);
+	return err;
 }
 
-void mlxk_steering_destroy(struct mlxk_port *port)
+int mlxk_steering_start(struct mlxk_port *port)
 {
-	struct mlxk_steering *steering = port->steering;
+	int err = mlxk_domain_start(&mlxk_flow_lock(port)->rx);
 
-	if (!steering)
-		return;
-	mlxk_flows_destroy(steering);
-	mlxk_filters_free(steering);
-	mlxk_trash_empty(&steering->trash);
-	mlxk_trash_abandon(&steering->trash);
-	pthread_mutex_destroy(&steering->lock);
-	rte_free(steering);
-	port->steering = NULL;
+	mlxk_flow_unlock(port->steering);
+	return err;
+}
+
+int mlxk_steering_stop(struct mlxk_port *port)
+{
+	struct mlxk_steering *steering = mlxk_flow_lock(port);
+	const struct mlxk_rule *rule;
+	int err;
+
+	mlxk_domain_stop(&steering->rx);
+	TAILQ_FOREACH (rule, &steering->rx.flows, link)
+		if (mlxk_rule_rss(rule))
+			mlxk_rss_context_close(&steering->resources, mlxk_rule_rss(rule));
+	mlxk_rss_context_close(&steering->resources, &steering->port_rss);
+	err = mlxk_destroy_deferred(&steering->resources);
+	pthread_mutex_unlock(&steering->lock);
+	return err;
+}
+
+/* The adapter's switch filters first, and only the kernel can tell it what to let through. */
+static int set_vf_filter(struct mlxk_port *port, const struct mlxk_filter_settings *settings)
+{
+	struct mlxk_netdev *netdev = &port->netdev;
+	int err =
+		mlxk_netdev_filter_addresses(netdev, settings->addresses, settings->address_count);
+
+	if (err)
+		return err;
+	return mlxk_netdev_filter_modes(netdev, settings->modes[MLXK_PROMISCUOUS],
+					settings->modes[MLXK_ALL_MULTICAST]);
+}
+
+/* Locks the port's steering, and returns its settings for `commit`. */
+static struct mlxk_filter_settings begin(const struct rte_eth_dev *eth)
+{
+	return mlxk_flow_lock(mlxk_port_of(eth))->settings;
+}
+
+static int commit(const struct rte_eth_dev *eth, const struct mlxk_filter_settings *settings)
+{
+	struct mlxk_port *port = mlxk_port_of(eth);
+	int err = set_vf_filter(port, settings);
+
+	if (!err)
+		err = mlxk_filters_apply(port->steering, settings);
+	if (err)
+		set_vf_filter(port, &port->steering->settings);
+	mlxk_flow_unlock(port->steering);
+	return err;
+}
+
+static int set_mode(const struct rte_eth_dev *eth, enum mlxk_filter_mode mode, bool on)
+{
+	struct mlxk_filter_settings settings = begin(eth);
+
+	settings.modes[mode] = on;
+	return commit(eth, &settings);
+}
+
+int mlxk_promiscuous_enable(struct rte_eth_dev *eth)
+{
+	return set_mode(eth, MLXK_PROMISCUOUS, true);
+}
+
+int mlxk_promiscuous_disable(struct rte_eth_dev *eth)
+{
+	return set_mode(eth, MLXK_PROMISCUOUS, false);
+}
+
+int mlxk_all_multicast_enable(struct rte_eth_dev *eth)
+{
+	return set_mode(eth, MLXK_ALL_MULTICAST, true);
+}
+
+int mlxk_all_multicast_disable(struct rte_eth_dev *eth)
+{
+	return set_mode(eth, MLXK_ALL_MULTICAST, false);
+}
+
+int mlxk_mac_add(struct rte_eth_dev *eth, struct rte_ether_addr *address, uint32_t index,
+		 uint32_t pool __rte_unused)
+{
+	struct mlxk_filter_settings settings = begin(eth);
+
+	settings.addresses[index] = *address;
+	return commit(eth, &settings);
+}
+
+/* ethdev could not be told of a failure, so the filter goes whatever the kernel answers. */
+void mlxk_mac_remove(struct rte_eth_dev *eth, uint32_t index)
+{
+	struct mlxk_port *port = mlxk_port_of(eth);
+	struct mlxk_filter_settings settings = begin(eth);
+
+	settings.addresses[index] = (struct rte_ether_addr){ 0 };
+	mlxk_filters_apply(port->steering, &settings);
+	set_vf_filter(port, &settings);
+	mlxk_flow_unlock(port->steering);
+}
+
+/* The kernel's interface keeps its own address, whose frames are the kernel's again. */
+int mlxk_mac_set(struct rte_eth_dev *eth, struct rte_ether_addr *address)
+{
+	return mlxk_mac_add(eth, address, 0, 0);
+}
+
+int mlxk_multicast_list_set(struct rte_eth_dev *eth, struct rte_ether_addr *list, uint32_t count)
+{
+	const struct mlxk_port *port = mlxk_port_of(eth);
+	struct mlxk_filter_settings settings;
+
+	if (count > MLXK_MAX_MULTICAST)
+		return MLXK_PORT_FAIL(
+			-ENOSPC, port,
+			"the multicast list takes at most %u addresses, not %u; turn all-multicast on",
+			MLXK_MAX_MULTICAST, count);
+	if (count && !list)
+		return MLXK_PORT_FAIL(-EINVAL, port, "the multicast list is missing");
+	for (uint32_t i = 0; i < count; i++)
+		if (!rte_is_multicast_ether_addr(&list[i]))
+			return MLXK_PORT_FAIL(-EINVAL, port,
+					      RTE_ETHER_ADDR_PRT_FMT " is not a multicast address",
+					      RTE_ETHER_ADDR_BYTES(&list[i]));
+	settings = begin(eth);
+	settings.address_count = MLXK_MAX_MAC_ADDRS;
+	for (uint32_t i = 0; i < count; i++)
+		settings.addresses[settings.address_count++] = list[i];
+	return commit(eth, &settings);
+}
+
+int mlxk_vlan_filter_set(struct rte_eth_dev *eth, uint16_t id, int on)
+{
+	struct mlxk_filter_settings settings = begin(eth);
+
+	settings.vlans[id / 64] &= ~RTE_BIT64(id % 64);
+	settings.vlans[id / 64] |= on ? RTE_BIT64(id % 64) : 0;
+	return commit(eth, &settings);
+}
+
+/* ethdev has already changed the offloads, and changes them back after a failure. */
+int mlxk_vlan_offload_set(struct rte_eth_dev *eth, int changed)
+{
+	const bool on = eth->data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
+	int err = changed & RTE_ETH_VLAN_FILTER_MASK ? set_mode(eth, MLXK_VLAN_FILTER, on) : 0;
+
+	if (err || !(changed & RTE_ETH_VLAN_STRIP_MASK))
+		return err;
+	err = mlxk_rx_update_vlan_strip(mlxk_port_of(eth));
+	if (err && changed & RTE_ETH_VLAN_FILTER_MASK)
+		set_mode(eth, MLXK_VLAN_FILTER, !on);
+	return err;
+}
+
+int mlxk_rss_hash_update(struct rte_eth_dev *eth, struct rte_eth_rss_conf *conf)
+{
+	struct mlxk_steering *steering;
+	struct mlxk_rss rss;
+	int err = check_rss(mlxk_port_of(eth), conf);
+
+	if (err)
+		return err;
+	steering = mlxk_flow_lock(mlxk_port_of(eth));
+	rss = steering->port_rss.rss;
+	rss.types = conf->rss_hf;
+	if (conf->rss_key)
+		memcpy(rss.rss_key, conf->rss_key, sizeof(rss.rss_key));
+	err = mlxk_rss_context_set_hash(&steering->port_rss, &rss);
+	if (!err)
+		eth->data->dev_conf.rx_adv_conf.rss_conf.rss_hf = conf->rss_hf;
+	mlxk_flow_unlock(steering);
+	return err;
+}
+
+int mlxk_rss_hash_get(struct rte_eth_dev *eth, struct rte_eth_rss_conf *conf)
+{
+	const struct mlxk_port *port = mlxk_port_of(eth);
+	const struct mlxk_rss *rss = &port->steering->port_rss.rss;
+
+	if (conf->rss_key && conf->rss_key_len < sizeof(rss->rss_key))
+		return MLXK_PORT_FAIL(-EINVAL, port, "the RSS key needs room for %zu bytes, not %u",
+				      sizeof(rss->rss_key), conf->rss_key_len);
+	if (conf->rss_key)
+		memcpy(conf->rss_key, rss->rss_key, sizeof(rss->rss_key));
+	conf->rss_key_len = sizeof(rss->rss_key);
+	conf->rss_hf = rss->types;
+	return 0;
+}
+
+static int check_reta_size(const struct mlxk_port *port, uint16_t size)
+{
+	if (rte_is_power_of_2(size) && size <= mlxk_reta_size(port))
+		return 0;
+	return MLXK_PORT_FAIL(-EINVAL, port,
+			      "a redirection table's size is a power of two up to %u, not %u",
+			      mlxk_reta_size(port), size);
+}
+
+static bool is_chosen(const struct rte_eth_rss_reta_entry64 *table, unsigned int i)
+{
+	return table[i / RTE_ETH_RETA_GROUP_SIZE].mask & RTE_BIT64(i % RTE_ETH_RETA_GROUP_SIZE);
+}
+
+/* A smaller table is repeated, which sends each hash where that table would. */
+int mlxk_reta_update(struct rte_eth_dev *eth, struct rte_eth_rss_reta_entry64 *table, uint16_t size)
+{
+	struct mlxk_steering *steering;
+	struct mlxk_rss rss;
+	int err = check_reta_size(mlxk_port_of(eth), size);
+
+	if (err)
+		return err;
+	steering = mlxk_flow_lock(mlxk_port_of(eth));
+	rss = steering->port_rss.rss;
+	for (unsigned int i = 0; i < rss.count; i++) {
+		unsigned int from = i & (size - 1);
+
+		if (is_chosen(table, from))
+			rss.queues[i] = table[from / RTE_ETH_RETA_GROUP_SIZE]
+						.reta[from % RTE_ETH_RETA_GROUP_SIZE];
+	}
+	err = mlxk_rss_context_set_queues(steering->port, &steering->port_rss, &rss);
+	mlxk_flow_unlock(steering);
+	return err;
+}
+
+int mlxk_reta_query(struct rte_eth_dev *eth, struct rte_eth_rss_reta_entry64 *table, uint16_t size)
+{
+	const struct mlxk_port *port = mlxk_port_of(eth);
+	const struct mlxk_rss *rss = &port->steering->port_rss.rss;
+	int err = check_reta_size(port, size);
+
+	for (unsigned int i = 0; !err && i < size; i++)
+		if (is_chosen(table, i))
+			table[i / RTE_ETH_RETA_GROUP_SIZE].reta[i % RTE_ETH_RETA_GROUP_SIZE] =
+				rss->queues[i % rss->count];
+	return err;
+}
+
+int mlxk_flow_ops_get(struct rte_eth_dev *eth __rte_unused, const struct rte_flow_ops **ops)
+{
+	*ops = &mlxk_flow_ops;
+	return 0;
+}
+
+/* Marks and flags cost nothing until a rule sets one, so they are always delivered. */
+int mlxk_rx_metadata_negotiate(struct rte_eth_dev *eth __rte_unused, uint64_t *features)
+{
+	*features &= RTE_ETH_RX_METADATA_USER_FLAG | RTE_ETH_RX_METADATA_USER_MARK;
+	return 0;
 }

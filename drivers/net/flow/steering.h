@@ -3,8 +3,14 @@
  * Which received frames the port takes from the kernel, and which queue gets each. A queue gets
  * nothing until a rule leads to it, so even the port's own address is a rule.
  *
- * Filters (filters.h) and rte_flow (flow.c, parse.h) both make rules (rule.h). A rule leads to a
- * target (target.h), and becomes entries (table.h) in the root table (root.h) or a group (group.h).
+ * This is the only header of flow/ for the rest of the driver. Inside, calls go down:
+ *
+ *   steering.c           ethdev's calls
+ *   flow.c, filters.c    rte_flow's calls and the filters, which both make rules
+ *   items.c, actions.c   the parser
+ *   domain.c, table.c    rules become entries in tables
+ *   backend/             entries go onto the adapter
+ *   resources.c, match.c RSS contexts, counters and deferred destroy; matches
  *
  * Settings and flow rules outlive a stop. Only their entries, TIRs and RQTs go.
  */
@@ -30,7 +36,6 @@ int mlxk_steering_check_start(struct mlxk_port *port);
 int mlxk_steering_start(struct mlxk_port *port);
 int mlxk_steering_stop(struct mlxk_port *port);
 
-/* filter_ops.c */
 int mlxk_promiscuous_enable(struct rte_eth_dev *eth);
 int mlxk_promiscuous_disable(struct rte_eth_dev *eth);
 int mlxk_all_multicast_enable(struct rte_eth_dev *eth);
@@ -43,14 +48,12 @@ int mlxk_multicast_list_set(struct rte_eth_dev *eth, struct rte_ether_addr *list
 int mlxk_vlan_filter_set(struct rte_eth_dev *eth, uint16_t id, int on);
 int mlxk_vlan_offload_set(struct rte_eth_dev *eth, int changed);
 
-/* rss.c */
 int mlxk_rss_hash_update(struct rte_eth_dev *eth, struct rte_eth_rss_conf *conf);
 int mlxk_rss_hash_get(struct rte_eth_dev *eth, struct rte_eth_rss_conf *conf);
 int mlxk_reta_update(struct rte_eth_dev *eth, struct rte_eth_rss_reta_entry64 *table,
 		     uint16_t size);
 int mlxk_reta_query(struct rte_eth_dev *eth, struct rte_eth_rss_reta_entry64 *table, uint16_t size);
 
-/* flow.c */
 int mlxk_flow_ops_get(struct rte_eth_dev *eth, const struct rte_flow_ops **ops);
 int mlxk_rx_metadata_negotiate(struct rte_eth_dev *eth, uint64_t *features);
 

@@ -10,7 +10,7 @@
 static struct test_port port;
 static const struct mlxk_glue *real;
 static unsigned int countdown;
-static struct rte_flow *older_twin;
+static struct rte_flow *older_duplicate;
 
 static bool fails(void)
 {
@@ -47,7 +47,7 @@ static void open_port(void)
 	struct mlxk_device *dev;
 
 	steer_open(&port, RSS_PLAIN_TYPES);
-	older_twin =
+	older_duplicate =
 		steer_rule(&port, ATTR(.priority = 1), UDP_PATTERN(53), ACTIONS(MARK(1), QUEUE(1)));
 	steer_rule(&port, ATTR(.priority = 1), UDP_PATTERN(53), ACTIONS(MARK(2), QUEUE(2)));
 	/* A table so small that a priority between these two finds no room. */
@@ -158,9 +158,9 @@ static int add_multicast_rule(void)
 				NULL);
 }
 
-static int destroy_twin(void)
+static int destroy_duplicate(void)
 {
-	return rte_flow_destroy(port.id, older_twin, NULL);
+	return rte_flow_destroy(port.id, older_duplicate, NULL);
 }
 
 static int flush(void)
@@ -174,43 +174,43 @@ static int outgrow_a_table(void)
 				ACTIONS(DO(DROP)), NULL);
 }
 
-TEST(filters_and_rss)
+TEST(a_change_of_filters_or_rss_is_whole_or_undone)
 {
 	sweep(go_promiscuous);
 	sweep(change_hash);
 	sweep(change_reta);
 }
 
-TEST(rules)
+TEST(a_change_of_rules_is_whole_or_undone)
 {
 	sweep(add_rss_rule);
-	sweep(destroy_twin);
+	sweep(destroy_duplicate);
 	sweep(flush);
 }
 
-TEST(moves)
+TEST(a_move_to_another_table_is_whole_or_undone)
 {
 	sweep(add_multicast_rule);
 	sweep(outgrow_a_table);
 }
 
-static void add_twin(uint32_t mark)
+static void add_duplicate(uint32_t mark)
 {
 	steer_rule(&port, ATTR(), UDP_PATTERN(53), ACTIONS(MARK(mark), QUEUE(1)));
 }
 
-TEST(the_oldest_twin_acts_however_far_a_move_has_come)
+TEST(the_oldest_duplicate_acts_however_far_a_move_has_come)
 {
 	steer_open(&port, 0);
 	for (uint64_t nth = 1, due = 0; !due; nth++) {
-		add_twin(1);
-		add_twin(2);
+		add_duplicate(1);
+		add_duplicate(2);
 		assert_int_equal(mlxk_sim_fault("cmd", nth), 0);
 		rte_flow_create(port.id, ATTR(.priority = 4), UDP_PATTERN(54), ACTIONS(QUEUE(2)),
 				NULL);
 		due = mlxk_sim_fault("cmd", 0);
 		assert_mark(&port, 1, .destination_port = 53);
-		add_twin(3);
+		add_duplicate(3);
 		assert_mark(&port, 1, .destination_port = 53);
 		steer_rule(&port, ATTR(.priority = 4), UDP_PATTERN(54), ACTIONS(QUEUE(2)));
 		assert_mark(&port, 1, .destination_port = 53);
@@ -220,8 +220,10 @@ TEST(the_oldest_twin_acts_however_far_a_move_has_come)
 }
 
 MLXK_TEST_SUITE(steering_faults_autotest,
-		cmocka_unit_test(the_oldest_twin_acts_however_far_a_move_has_come),
-		cmocka_unit_test(filters_and_rss), cmocka_unit_test(rules), cmocka_unit_test(moves))
+		cmocka_unit_test(the_oldest_duplicate_acts_however_far_a_move_has_come),
+		cmocka_unit_test(a_change_of_filters_or_rss_is_whole_or_undone),
+		cmocka_unit_test(a_change_of_rules_is_whole_or_undone),
+		cmocka_unit_test(a_move_to_another_table_is_whole_or_undone))
 
 TEST(start_fails_alike_each_time)
 {

@@ -53,7 +53,7 @@ TEST(the_flags_for_tags_and_fragments)
 }
 
 /* TRex gives its rules on one bit of the TOS the same priority as the one that drops the rest. */
-TEST(trex)
+TEST(the_rules_of_trex_work)
 {
 	for (int drop_first = 0; drop_first < 2; drop_first++) {
 		steer_open(&port, 0);
@@ -76,13 +76,13 @@ TEST(trex)
 	}
 }
 
-TEST(ovs)
+TEST(the_rules_of_ovs_work)
 {
 	const struct test_setup setup = { .rx_queues = RIG_QUEUES, .rss_types = RSS_PLAIN_TYPES };
 	const struct test_spec *spec = FRAME(.ip.source = { 10, 0, 0, 1 }, .l4 = TEST_TCP,
 					     .vlan_tci = 3, .destination_port = 80);
 	uint64_t features = RTE_ETH_RX_METADATA_USER_MARK | RTE_ETH_RX_METADATA_TUNNEL_ID;
-	uint8_t key[RSS_KEY_BYTES];
+	uint8_t rss_key[RSS_KEY_BYTES];
 	struct fate fate;
 
 	test_port_probe(&port, &setup);
@@ -99,23 +99,23 @@ TEST(ovs)
 	/* Its steering of control traffic, here with the EtherType of the test's frames. */
 	steer_rule(&port, ATTR(), PATTERN(ITEM(ETH, eth, type, RTE_BE16(0x88b5), UINT16_MAX)),
 		   ACTIONS(QUEUE(3)));
-	steer_read_key(&port, key);
+	steer_read_rss_key(&port, rss_key);
 	fate = steer_fate(&port, spec);
 	assert_int_equal(fate.mark, 0);
-	assert_int_equal(fate.hash, steer_hash(spec, RSS_PLAIN_TYPES, key, false));
+	assert_int_equal(fate.hash, steer_hash(spec, RSS_PLAIN_TYPES, rss_key, false));
 	assert_int_equal(fate.queue, fate.hash % RIG_QUEUES);
 	assert_queue(&port, 3, .ip.l3 = TEST_NOT_IP, .destination = MAC(1, 0x80, 0xc2, 0, 0, 2));
 	test_port_close(&port);
 }
 
 /* F-Stack isolates the port before it configures it, and spreads IP in IP by the inner packet. */
-TEST(f_stack)
+TEST(the_rules_of_f_stack_work)
 {
 	const struct test_setup setup = { .rx_queues = RIG_QUEUES, .rss_types = RSS_PLAIN_TYPES };
 	const struct test_spec *inner =
 		FRAME(.ip.source = { 10, 0, 0, 1 }, .l4 = TEST_TCP, .source_port = 9);
 	static struct test_frame frame, plain;
-	uint8_t key[RSS_KEY_BYTES];
+	uint8_t rss_key[RSS_KEY_BYTES];
 
 	test_port_probe(&port, &setup);
 	assert_int_equal(rte_flow_isolate(port.id, 1, NULL), 0);
@@ -136,9 +136,9 @@ TEST(f_stack)
 	frame.bytes[frame.l2_len + offsetof(struct rte_ipv4_hdr, next_proto_id)] = IPPROTO_IPIP;
 	memcpy(frame.bytes + frame.l2_len + frame.l3_len, plain.bytes + plain.l2_len,
 	       plain.length - plain.l2_len);
-	steer_read_key(&port, key);
+	steer_read_rss_key(&port, rss_key);
 	assert_int_equal(steer_send(&port, &frame).hash,
-			 steer_hash(inner, RSS_PLAIN_TYPES, key, true));
+			 steer_hash(inner, RSS_PLAIN_TYPES, rss_key, true));
 
 	assert_int_equal(rte_flow_isolate(port.id, 0, NULL), 0);
 	assert_queue(&port, 0, .destination = BROADCAST);
@@ -167,7 +167,7 @@ TEST(a_multicast_rule_keeps_its_priority)
 	test_port_close(&port);
 }
 
-TEST(of_equal_rules_the_oldest_acts)
+TEST(of_duplicate_rules_the_oldest_acts)
 {
 	steer_open(&port, 0);
 	for (uint32_t group = 0; group < 2; group++) {
@@ -266,7 +266,7 @@ static void *make_rules(void *first_port)
 	return NULL;
 }
 
-TEST(from_several_threads_while_filters_change)
+TEST(several_threads_change_rules_while_filters_change)
 {
 	uint16_t first_ports[THREADS];
 	pthread_t threads[THREADS];
@@ -293,10 +293,11 @@ TEST(from_several_threads_while_filters_change)
 }
 
 MLXK_TEST_SUITE(flows_autotest, cmocka_unit_test(vlan_with_no_id_takes_every_tagged_frame),
-		cmocka_unit_test(the_flags_for_tags_and_fragments), cmocka_unit_test(trex),
-		cmocka_unit_test(ovs), cmocka_unit_test(f_stack),
+		cmocka_unit_test(the_flags_for_tags_and_fragments),
+		cmocka_unit_test(the_rules_of_trex_work), cmocka_unit_test(the_rules_of_ovs_work),
+		cmocka_unit_test(the_rules_of_f_stack_work),
 		cmocka_unit_test(a_multicast_rule_keeps_its_priority),
-		cmocka_unit_test(of_equal_rules_the_oldest_acts),
+		cmocka_unit_test(of_duplicate_rules_the_oldest_acts),
 		cmocka_unit_test(rules_and_counts_outlive_a_stop),
 		cmocka_unit_test(the_dump_names_fields_and_actions),
-		cmocka_unit_test(from_several_threads_while_filters_change))
+		cmocka_unit_test(several_threads_change_rules_while_filters_change))

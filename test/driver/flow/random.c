@@ -45,7 +45,7 @@ struct trial {
 
 static struct test_port port;
 static struct rule rules[MAX_RULES];
-static uint8_t key[RSS_KEY_BYTES];
+static uint8_t rss_key[RSS_KEY_BYTES];
 static bool isolated;
 static uint64_t seed, decided, tied, refused, made;
 
@@ -201,7 +201,7 @@ static void create(struct rule *rule)
 static bool delivers_as_seen(const struct trial *trial, const struct rte_flow_action_rss *rss,
 			     int mark)
 {
-	uint32_t hash = steer_hash(&trial->spec, rss->types, key, rss->level == 2);
+	uint32_t hash = steer_hash(&trial->spec, rss->types, rss_key, rss->level == 2);
 
 	return trial->seen.queue == rss->queue[hash % RETA_SIZE % rss->queue_num] &&
 	       trial->seen.hash == hash && trial->seen.mark == mark;
@@ -350,7 +350,7 @@ TEST(fates_equal_the_reference)
 
 	seed = chosen ? strtoull(chosen, NULL, 0) : 1;
 	steer_open(&port, RSS_PLAIN_TYPES);
-	steer_read_key(&port, key);
+	steer_read_rss_key(&port, rss_key);
 	for (int set = 0; set < SETS; set++)
 		try_set(set);
 	print_message("# %" PRIu64 " rules made, %" PRIu64 " refused; %" PRIu64

@@ -107,7 +107,7 @@ bool reference_matches(const struct rte_flow_item *pattern, const struct dissect
 	const struct layer *layer = dissection->layers;
 
 	for (const struct rte_flow_item *item = pattern; item->type != TYPE(END); item++, layer++) {
-		/* A pattern may leave out the tags, and GRE's key. */
+		/* A pattern may leave out the tags, and the GRE key. */
 		while ((layer->type == TYPE(VLAN) || layer->type == TYPE(GRE_KEY)) &&
 		       layer->type != item->type)
 			layer++;

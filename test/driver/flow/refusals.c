@@ -57,7 +57,7 @@ static void check_conf(int code, const struct rte_flow_action *actions)
 	      RTE_FLOW_ERROR_TYPE_ACTION_CONF, actions->conf);
 }
 
-TEST(attributes)
+TEST(bad_attributes_are_refused)
 {
 	steer_open(&port, 0);
 	check_attr(&(struct rte_flow_attr){ .transfer = 1 }, ENOTSUP,
@@ -73,7 +73,7 @@ TEST(attributes)
 	test_port_close(&port);
 }
 
-TEST(patterns)
+TEST(bad_patterns_are_refused)
 {
 	const enum rte_flow_error_type item = RTE_FLOW_ERROR_TYPE_ITEM,
 				       mask = RTE_FLOW_ERROR_TYPE_ITEM_MASK;
@@ -116,9 +116,9 @@ TEST(patterns)
 	test_port_close(&port);
 }
 
-TEST(actions)
+TEST(bad_actions_are_refused)
 {
-	static const uint8_t key[RSS_KEY_BYTES];
+	static const uint8_t rss_key[RSS_KEY_BYTES];
 
 	steer_open(&port, 0);
 	check((struct rule){ ATTR(), PATTERN(ANY(ETH)), NULL }, EINVAL,
@@ -132,7 +132,7 @@ TEST(actions)
 	check_conf(EINVAL, ACTIONS(MARK(0xfffffe), QUEUE(0)));
 	check_conf(ENOTSUP, ACTIONS(JUMP(0)));
 	check_conf(EINVAL, ACTIONS(RSS(.queue_num = 2)));
-	check_conf(EINVAL, ACTIONS(RSS(.key = key, .key_len = 39, ALL_QUEUES)));
+	check_conf(EINVAL, ACTIONS(RSS(.key = rss_key, .key_len = 39, ALL_QUEUES)));
 	check_conf(EINVAL, ACTIONS(RSS(.level = 2, ALL_QUEUES)));
 	check_conf(ENOTSUP, ACTIONS(RSS(.level = 3, ALL_QUEUES)));
 	check_conf(ENOTSUP, ACTIONS(RSS(.queue = (const uint16_t[513]){ 0 }, .queue_num = 513)));
@@ -141,7 +141,7 @@ TEST(actions)
 	test_port_close(&port);
 }
 
-TEST(handles)
+TEST(bad_handles_are_refused)
 {
 	struct rte_flow_query_count count;
 	struct rte_flow_error error;
@@ -159,5 +159,25 @@ TEST(handles)
 	test_port_close(&port);
 }
 
-MLXK_TEST_SUITE(flow_refusals_autotest, cmocka_unit_test(attributes), cmocka_unit_test(patterns),
-		cmocka_unit_test(actions), cmocka_unit_test(handles))
+TEST(validation_costs_only_one_trial_table)
+{
+	uint64_t commands;
+
+	steer_open(&port, 0);
+	commands = test_adapter_counter(&port, "commands");
+	assert_int_equal(rte_flow_validate(port.id, ATTR(.group = 1), UDP_PATTERN(53),
+					   ACTIONS(DO(COUNT), JUMP(2)), NULL),
+			 0);
+	assert_int_equal(rte_flow_validate(port.id, ATTR(.priority = 4), UDP_PATTERN(53),
+					   ACTIONS(RSS(ALL_QUEUES)), NULL),
+			 0);
+	assert_int_equal(test_adapter_counter(&port, "commands"), commands + 2);
+	assert_int_equal(steer_objects(&port, "flow_table"), 0);
+	test_port_close(&port);
+}
+
+MLXK_TEST_SUITE(flow_refusals_autotest, cmocka_unit_test(bad_attributes_are_refused),
+		cmocka_unit_test(bad_patterns_are_refused),
+		cmocka_unit_test(bad_actions_are_refused),
+		cmocka_unit_test(bad_handles_are_refused),
+		cmocka_unit_test(validation_costs_only_one_trial_table))

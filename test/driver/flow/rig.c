@@ -115,13 +115,14 @@ static uint64_t port_type(const struct test_spec *spec)
 	return v4 ? RTE_ETH_RSS_NONFRAG_IPV4_UDP : RTE_ETH_RSS_NONFRAG_IPV6_UDP;
 }
 
-uint32_t steer_hash(const struct test_spec *spec, uint64_t types, const uint8_t *key, bool inner)
+uint32_t steer_hash(const struct test_spec *spec, uint64_t types, const uint8_t *rss_key,
+		    bool inner)
 {
 	const struct test_spec seen = hashed_headers(spec, inner);
 	const rte_be16_t ports[] = { rte_cpu_to_be_16(seen.source_port),
 				     rte_cpu_to_be_16(seen.destination_port) };
 	bool v4 = seen.ip.l3 == TEST_IPV4, by_ports = types & port_type(&seen);
-	uint32_t words[9] = { 0 }, aligned_key[RSS_KEY_BYTES / sizeof(uint32_t)];
+	uint32_t words[9] = { 0 }, aligned_rss_key[RSS_KEY_BYTES / sizeof(uint32_t)];
 	uint8_t *at = (uint8_t *)words;
 
 	if (seen.ip.l3 == TEST_NOT_IP ||
@@ -138,13 +139,13 @@ uint32_t steer_hash(const struct test_spec *spec, uint64_t types, const uint8_t 
 	/* Zeros at the end add nothing to a Toeplitz hash. */
 	for (size_t i = 0; i < RTE_DIM(words); i++)
 		words[i] = rte_be_to_cpu_32(words[i]);
-	memcpy(aligned_key, key, sizeof(aligned_key));
-	return rte_softrss(words, RTE_DIM(words), (const uint8_t *)aligned_key);
+	memcpy(aligned_rss_key, rss_key, sizeof(aligned_rss_key));
+	return rte_softrss(words, RTE_DIM(words), (const uint8_t *)aligned_rss_key);
 }
 
-void steer_read_key(const struct test_port *port, uint8_t *key)
+void steer_read_rss_key(const struct test_port *port, uint8_t *rss_key)
 {
-	struct rte_eth_rss_conf conf = { .rss_key = key, .rss_key_len = RSS_KEY_BYTES };
+	struct rte_eth_rss_conf conf = { .rss_key = rss_key, .rss_key_len = RSS_KEY_BYTES };
 
 	assert_int_equal(rte_eth_dev_rss_hash_conf_get(port->id, &conf), 0);
 	assert_int_equal(conf.rss_key_len, RSS_KEY_BYTES);

@@ -73,8 +73,9 @@ struct rte_flow_query_count steer_count(const struct test_port *port, struct rte
 int steer_objects(const struct test_port *port, const char *type);
 
 /* What DPDK's software Toeplitz makes of the frame; 0 if those types leave it unhashed. */
-uint32_t steer_hash(const struct test_spec *spec, uint64_t types, const uint8_t *key, bool inner);
+uint32_t steer_hash(const struct test_spec *spec, uint64_t types, const uint8_t *rss_key,
+		    bool inner);
 
-void steer_read_key(const struct test_port *port, uint8_t *key);
+void steer_read_rss_key(const struct test_port *port, uint8_t *rss_key);
 
 #endif

@@ -31,13 +31,13 @@ static struct test_spec any_frame(void)
 	return spec;
 }
 
-static void check_spread(uint64_t types, const uint8_t *key)
+static void check_spread(uint64_t types, const uint8_t *rss_key)
 {
 	for (int i = 0; i < FRAMES; i++) {
 		struct test_spec spec = any_frame();
 		struct fate fate = steer_fate(&port, &spec);
 
-		assert_int_equal(fate.hash, steer_hash(&spec, types, key, false));
+		assert_int_equal(fate.hash, steer_hash(&spec, types, rss_key, false));
 		assert_int_equal(fate.queue, reta[fate.hash % RETA_SIZE]);
 	}
 }
@@ -67,30 +67,30 @@ static void check_reta(void)
 TEST(any_number_of_queues_as_with_the_stock_driver)
 {
 	static const uint16_t counts[] = { 1, 3, 8 };
-	uint8_t key[RSS_KEY_BYTES], stock_key[RSS_KEY_BYTES];
+	uint8_t rss_key[RSS_KEY_BYTES], stock_rss_key[RSS_KEY_BYTES];
 
 	for (size_t i = 0; i < RTE_DIM(counts); i++) {
 		test_port_open(&port, &(struct test_setup){ .rx_queues = counts[i],
 							    .rss_types = RSS_PLAIN_TYPES });
 		assert_int_equal(port.info.reta_size, RETA_SIZE);
-		steer_read_key(&port, key);
+		steer_read_rss_key(&port, rss_key);
 		expect_even_spread(counts[i]);
 		check_reta();
-		check_spread(RSS_PLAIN_TYPES, key);
+		check_spread(RSS_PLAIN_TYPES, rss_key);
 		test_port_close(&port);
 	}
 	test_port_open(&port, &(struct test_setup){ .stock = true,
 						    .rx_queues = 3,
 						    .rss_types = RTE_ETH_RSS_IP,
 						    .rx_offloads = RTE_ETH_RX_OFFLOAD_RSS_HASH });
-	steer_read_key(&port, stock_key);
-	assert_memory_equal(key, stock_key, sizeof(key));
+	steer_read_rss_key(&port, stock_rss_key);
+	assert_memory_equal(rss_key, stock_rss_key, sizeof(rss_key));
 	expect_even_spread(3);
-	check_spread(RTE_ETH_RSS_IP, key);
+	check_spread(RTE_ETH_RSS_IP, rss_key);
 	test_port_close(&port);
 }
 
-TEST(key_and_types_change_with_no_rule_touched)
+TEST(the_rss_key_and_types_change_with_no_rule_touched)
 {
 	static const uint64_t choices[] = {
 		RSS_PLAIN_TYPES,
@@ -102,7 +102,7 @@ TEST(key_and_types_change_with_no_rule_touched)
 		0,
 	};
 	uint32_t before[64], after[64];
-	uint8_t key[RSS_KEY_BYTES], read[RSS_KEY_BYTES];
+	uint8_t rss_key[RSS_KEY_BYTES], read[RSS_KEY_BYTES];
 	int rules;
 
 	steer_open(&port, RTE_ETH_RSS_IP);
@@ -110,20 +110,20 @@ TEST(key_and_types_change_with_no_rule_touched)
 	rules = mlxk_sim_objects(port.wire, "root_rule", before, RTE_DIM(before));
 	assert_in_range(rules, 1, RTE_DIM(before));
 	for (size_t i = 0; i < RTE_DIM(choices); i++) {
-		struct rte_eth_rss_conf conf = { .rss_key = i % 2 ? NULL : key,
-						 .rss_key_len = sizeof(key),
+		struct rte_eth_rss_conf conf = { .rss_key = i % 2 ? NULL : rss_key,
+						 .rss_key_len = sizeof(rss_key),
 						 .rss_hf = choices[i] };
 
 		if (conf.rss_key)
-			test_random_fill(&seed, key, sizeof(key));
+			test_random_fill(&seed, rss_key, sizeof(rss_key));
 		assert_int_equal(rte_eth_dev_rss_hash_update(port.id, &conf), 0);
-		check_spread(choices[i], key);
+		check_spread(choices[i], rss_key);
 		conf = (struct rte_eth_rss_conf){ .rss_key = read,
 						  .rss_key_len = sizeof(read),
 						  .rss_hf = 1 };
 		assert_int_equal(rte_eth_dev_rss_hash_conf_get(port.id, &conf), 0);
 		assert_int_equal(conf.rss_hf, choices[i]);
-		assert_memory_equal(read, key, sizeof(key));
+		assert_memory_equal(read, rss_key, sizeof(rss_key));
 	}
 	assert_int_equal(mlxk_sim_objects(port.wire, "root_rule", after, RTE_DIM(after)), rules);
 	assert_memory_equal(before, after, rules * sizeof(*before));
@@ -133,16 +133,16 @@ TEST(key_and_types_change_with_no_rule_touched)
 TEST(the_redirection_table_changes_and_outlives_a_stop)
 {
 	uint16_t wanted[2 * RETA_SIZE];
-	uint8_t key[RSS_KEY_BYTES];
+	uint8_t rss_key[RSS_KEY_BYTES];
 
 	steer_open(&port, RSS_PLAIN_TYPES);
-	steer_read_key(&port, key);
+	steer_read_rss_key(&port, rss_key);
 	for (size_t i = 0; i < RTE_DIM(wanted); i++)
 		wanted[i] = test_random_in(&seed, 0, RIG_QUEUES - 1);
 	assert_int_equal(update_reta(wanted, 64, UINT64_MAX), 0);
 	for (unsigned int i = 0; i < RETA_SIZE; i++)
 		reta[i] = wanted[i % 64];
-	check_spread(RSS_PLAIN_TYPES, key);
+	check_spread(RSS_PLAIN_TYPES, rss_key);
 	assert_int_equal(update_reta(wanted, RETA_SIZE, 0x5555555555555555), 0);
 	for (unsigned int i = 0; i < RETA_SIZE; i += 2)
 		reta[i] = wanted[i];
@@ -150,27 +150,27 @@ TEST(the_redirection_table_changes_and_outlives_a_stop)
 	assert_int_equal(update_reta(wanted, 2 * RETA_SIZE, UINT64_MAX), -EINVAL);
 	assert_int_equal(update_reta(wanted, 192, UINT64_MAX), -EINVAL);
 	test_assert_logged("up to 512");
-	check_spread(RSS_PLAIN_TYPES, key);
+	check_spread(RSS_PLAIN_TYPES, rss_key);
 	assert_int_equal(rte_eth_dev_stop(port.id), 0);
 	test_port_start(&port);
 	check_reta();
-	check_spread(RSS_PLAIN_TYPES, key);
+	check_spread(RSS_PLAIN_TYPES, rss_key);
 	test_port_close(&port);
 }
 
-TEST(a_missing_key_is_the_default_and_a_short_one_refused)
+TEST(a_missing_rss_key_is_the_default_and_a_short_one_refused)
 {
 	struct rte_eth_conf conf = {
 		.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
 		.rx_adv_conf.rss_conf = { NULL, RSS_KEY_BYTES, RTE_ETH_RSS_IP },
 	};
-	uint8_t key[RSS_KEY_BYTES];
+	uint8_t rss_key[RSS_KEY_BYTES];
 
 	steer_open(&port, RTE_ETH_RSS_IP);
-	steer_read_key(&port, key);
+	steer_read_rss_key(&port, rss_key);
 	test_log_begin();
 	assert_int_equal(rte_eth_dev_rss_hash_update(
-				 port.id, &(struct rte_eth_rss_conf){ .rss_key = key,
+				 port.id, &(struct rte_eth_rss_conf){ .rss_key = rss_key,
 								      .rss_key_len = 16,
 								      .rss_hf = RTE_ETH_RSS_TCP }),
 			 -EINVAL);
@@ -179,10 +179,10 @@ TEST(a_missing_key_is_the_default_and_a_short_one_refused)
 	assert_int_equal(rte_eth_dev_configure(port.id, RIG_QUEUES, 1, &conf), 0);
 	test_port_start(&port);
 	expect_even_spread(RIG_QUEUES);
-	check_spread(RTE_ETH_RSS_IP, key);
+	check_spread(RTE_ETH_RSS_IP, rss_key);
 	steer_rule(&port, ATTR(), PATTERN(ANY(ETH)),
 		   ACTIONS(RSS(.types = RSS_PLAIN_TYPES, .key_len = RSS_KEY_BYTES, ALL_QUEUES)));
-	check_spread(RSS_PLAIN_TYPES, key);
+	check_spread(RSS_PLAIN_TYPES, rss_key);
 	test_port_close(&port);
 }
 
@@ -204,10 +204,10 @@ static void check_symmetry(void)
 	assert_int_equal(used, (1u << RIG_QUEUES) - 1);
 }
 
-/* The second way is Suricata's: a bare eth rule, with a key that repeats. */
-TEST(symmetric_by_function_and_by_key)
+/* The second way is Suricata's: a bare eth rule, with an RSS key that repeats. */
+TEST(the_hash_is_symmetric_by_function_or_by_rss_key)
 {
-	uint8_t key[RSS_KEY_BYTES];
+	uint8_t rss_key[RSS_KEY_BYTES];
 
 	steer_open(&port, RSS_PLAIN_TYPES);
 	steer_rule(&port, ATTR(), PATTERN(ANY(ETH)),
@@ -215,24 +215,24 @@ TEST(symmetric_by_function_and_by_key)
 			       .types = RSS_PLAIN_TYPES, ALL_QUEUES)));
 	check_symmetry();
 	assert_int_equal(rte_flow_flush(port.id, NULL), 0);
-	for (size_t i = 0; i < sizeof(key); i++)
-		key[i] = i % 2 ? 0x5a : 0x6d;
+	for (size_t i = 0; i < sizeof(rss_key); i++)
+		rss_key[i] = i % 2 ? 0x5a : 0x6d;
 	steer_rule(&port, ATTR(), PATTERN(ANY(ETH)),
 		   ACTIONS(RSS(.func = RTE_ETH_HASH_FUNCTION_TOEPLITZ,
-			       .types = RTE_ETH_RSS_IPV4 | RTE_ETH_RSS_IPV6, .key = key,
-			       .key_len = sizeof(key), ALL_QUEUES)));
+			       .types = RTE_ETH_RSS_IPV4 | RTE_ETH_RSS_IPV6, .key = rss_key,
+			       .key_len = sizeof(rss_key), ALL_QUEUES)));
 	check_symmetry();
 	expect_even_spread(RIG_QUEUES);
-	check_spread(RTE_ETH_RSS_IP, key);
+	check_spread(RTE_ETH_RSS_IP, rss_key);
 	test_port_close(&port);
 }
 
-TEST(inside_a_tunnel)
+TEST(rss_hashes_inside_a_tunnel)
 {
-	uint8_t key[RSS_KEY_BYTES];
+	uint8_t rss_key[RSS_KEY_BYTES];
 
 	steer_open(&port, RSS_PLAIN_TYPES);
-	steer_read_key(&port, key);
+	steer_read_rss_key(&port, rss_key);
 	steer_rule(&port, ATTR(), PATTERN(ANY(IPV4), ANY(UDP), ANY(VXLAN)),
 		   ACTIONS(RSS(.level = 2, .types = RSS_PLAIN_TYPES, ALL_QUEUES)));
 	for (int i = 0; i < FRAMES; i++) {
@@ -241,25 +241,25 @@ TEST(inside_a_tunnel)
 		spec.tunnel = i % 2 ? TEST_VXLAN : TEST_GRE;
 		spec.outer.source[3] = i;
 		assert_int_equal(steer_fate(&port, &spec).hash,
-				 steer_hash(&spec, RSS_PLAIN_TYPES, key, i % 2));
+				 steer_hash(&spec, RSS_PLAIN_TYPES, rss_key, i % 2));
 	}
 	test_port_close(&port);
 }
 
-TEST(esp_by_its_spi)
+TEST(esp_is_hashed_on_its_spi)
 {
 	/* The two ports lie where the SPI does. */
 	const struct test_spec *spec = FRAME(.destination = OWN_MAC, .ip.source = { 1, 2, 3, 4 },
 					     .source_port = 0x1234, .destination_port = 0x5678);
 	static struct test_frame frame;
-	uint8_t key[RSS_KEY_BYTES];
+	uint8_t rss_key[RSS_KEY_BYTES];
 
 	steer_open(&port, RTE_ETH_RSS_IP | RTE_ETH_RSS_ESP);
-	steer_read_key(&port, key);
+	steer_read_rss_key(&port, rss_key);
 	test_frame_build(spec, &frame);
 	frame.bytes[frame.l2_len + offsetof(struct rte_ipv4_hdr, next_proto_id)] = IPPROTO_ESP;
 	assert_int_equal(steer_send(&port, &frame).hash,
-			 steer_hash(spec, RSS_PLAIN_TYPES, key, false));
+			 steer_hash(spec, RSS_PLAIN_TYPES, rss_key, false));
 	test_port_close(&port);
 }
 
@@ -304,25 +304,26 @@ TEST(a_rule_outlives_a_new_redirection_table)
 /* Such a rule moves the filters into a firmware table, and they move back when it goes. */
 TEST(multicast_is_still_spread_after_a_rule_of_low_priority)
 {
-	uint8_t key[RSS_KEY_BYTES];
+	uint8_t rss_key[RSS_KEY_BYTES];
 
 	steer_open(&port, RSS_PLAIN_TYPES);
-	steer_read_key(&port, key);
+	steer_read_rss_key(&port, rss_key);
 	expect_even_spread(RIG_QUEUES);
 	/* With broadcast, that makes two filters of one mask. */
 	assert_int_equal(rte_eth_dev_set_mc_addr_list(port.id, &GROUP_MAC(1), 1), 0);
 	steer_rule(&port, ATTR(.priority = 4), UDP_PATTERN(53), ACTIONS(QUEUE(1)));
-	check_spread(RSS_PLAIN_TYPES, key);
+	check_spread(RSS_PLAIN_TYPES, rss_key);
 	assert_int_equal(rte_flow_flush(port.id, NULL), 0);
-	check_spread(RSS_PLAIN_TYPES, key);
+	check_spread(RSS_PLAIN_TYPES, rss_key);
 	test_port_close(&port);
 }
 
 MLXK_TEST_SUITE(rss_autotest, cmocka_unit_test(any_number_of_queues_as_with_the_stock_driver),
-		cmocka_unit_test(key_and_types_change_with_no_rule_touched),
+		cmocka_unit_test(the_rss_key_and_types_change_with_no_rule_touched),
 		cmocka_unit_test(the_redirection_table_changes_and_outlives_a_stop),
-		cmocka_unit_test(a_missing_key_is_the_default_and_a_short_one_refused),
-		cmocka_unit_test(symmetric_by_function_and_by_key),
-		cmocka_unit_test(inside_a_tunnel), cmocka_unit_test(esp_by_its_spi),
+		cmocka_unit_test(a_missing_rss_key_is_the_default_and_a_short_one_refused),
+		cmocka_unit_test(the_hash_is_symmetric_by_function_or_by_rss_key),
+		cmocka_unit_test(rss_hashes_inside_a_tunnel),
+		cmocka_unit_test(esp_is_hashed_on_its_spi),
 		cmocka_unit_test(a_rule_outlives_a_new_redirection_table),
 		cmocka_unit_test(multicast_is_still_spread_after_a_rule_of_low_priority))

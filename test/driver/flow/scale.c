@@ -56,7 +56,7 @@ static struct cost make_and_flush(uint32_t group, uint32_t count)
 	cost.bytes = heap_bytes() - cost.bytes;
 	for (uint32_t i = 0; i < count; i += 97)
 		assert_int_equal(mark_of(i), i);
-	/* The first table has overflowed by now, and a twin must still find the older rule. */
+	/* The first table has overflowed by now, and a duplicate must still find the older rule. */
 	add(group, 0, count - 1, UINT32_MAX, 0);
 	assert_int_equal(mark_of(count - 1), count - 1);
 	assert_int_equal(mark_of(count), UNMARKED);
@@ -82,19 +82,19 @@ static void check_linear(uint32_t group, unsigned int commands_per_rule)
 	test_port_close(&port);
 }
 
-TEST(in_the_root_table)
+TEST(many_rules_fit_the_root_table)
 {
 	check_linear(0, 2);
 }
 
 /* The rules move once, to a larger table. */
-TEST(in_a_group)
+TEST(many_rules_fit_a_group)
 {
 	check_linear(1, 4);
 }
 
 /* Each rule has a priority of its own, and matches all that the one before it does. */
-TEST(priorities_in_any_order)
+TEST(priorities_hold_in_any_order_of_creation)
 {
 	static const uint32_t strides[] = { 1, 9999, 6173 }, count = 10000;
 
@@ -117,5 +117,6 @@ TEST(priorities_in_any_order)
 	test_port_close(&port);
 }
 
-MLXK_TEST_SUITE(many_flows_autotest, cmocka_unit_test(in_the_root_table),
-		cmocka_unit_test(in_a_group), cmocka_unit_test(priorities_in_any_order))
+MLXK_TEST_SUITE(many_flows_autotest, cmocka_unit_test(many_rules_fit_the_root_table),
+		cmocka_unit_test(many_rules_fit_a_group),
+		cmocka_unit_test(priorities_hold_in_any_order_of_creation))

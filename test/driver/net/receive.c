@@ -162,7 +162,7 @@ TEST(hashes_and_marks_in_every_path)
 
 	FOREACH_RX_PATH (path) {
 		open_rx_path(&port, path, (struct test_setup){ .rss_types = RSS_PLAIN_TYPES });
-		steer_read_key(&port, key);
+		steer_read_rss_key(&port, key);
 		mark_one_udp_port(&port);
 		for (unsigned int round = 0; round < 50; round++)
 			check_hashes_and_marks(&port, &seed, key);
@@ -182,7 +182,7 @@ TEST(only_a_hashed_packet_has_the_hash_flag)
 
 	FOREACH_RX_PATH (path) {
 		open_rx_path(&port, path, (struct test_setup){ .rss_types = types });
-		steer_read_key(&port, key);
+		steer_read_rss_key(&port, key);
 		steer_rule(&port, ATTR(),
 			   PATTERN(ANY(IPV4),
 				   ITEM(TCP, tcp, hdr.dst_port, RTE_BE16(MARKED_PORT), UINT16_MAX)),

@@ -41,7 +41,7 @@ static bool has_rss(void)
 void walk_rss_reset(void)
 {
 	filters.types = walk.conf.rx_adv_conf.rss_conf.rss_hf;
-	steer_read_key(&walk.port, filters.key);
+	steer_read_rss_key(&walk.port, filters.key);
 	for (unsigned int i = 0; i < WALK_RETA_SIZE; i++)
 		filters.table[i] = has_rss() && walk.rx_count ? i % walk.rx_count : 0;
 }

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Tables, matchers and entries, which table.c keeps and a backend puts on the adapter.
+ *
+ * In a table, the entry of the lowest level that matches wins. Entries of equal level and match are
+ * duplicates. The kernel would copy a frame to each (add_rule_fg in Linux's fs_core.c), and the
+ * firmware refuse them. So a backend gets only the oldest, the active entry; the others wait.
+ */
+#ifndef MLXK_NET_FLOW_BACKEND_H
+#define MLXK_NET_FLOW_BACKEND_H
+
+#include "drivers/net/flow/domain.h"
+
+struct mlxk_table {
+	const struct mlxk_backend *backend;
+	struct mlxk_domain *domain;
+	LIST_ENTRY(mlxk_table) link;
+	uint32_t group;
+	uint32_t users;
+	const struct mlxk_devx_object *destination; /* What a jump names. The backend sets it. */
+	struct mlxk_action jump[2]; /* The actions of a rule that only leads here. */
+	void *matchers; /* For tsearch(). */
+	void *index; /* The active entries, for tsearch(). */
+	LIST_HEAD(, mlxk_entry) active;
+	bool overflowed; /* An entry has found a level full. */
+	bool successor_failed; /* So some active entry is not on the adapter. */
+};
+
+/* A level and a mask, which the entries on the adapter share. */
+struct mlxk_matcher {
+	struct mlxk_table *table;
+	uint64_t level;
+	const struct mlxk_match *mask;
+	uint32_t users;
+	void *handle; /* The backend's. */
+	struct mlxk_matcher **before; /* In a search: gets the nearest matcher that sorts before. */
+};
+
+/* A rule for the adapter. One of ours takes an entry for each kind of packet that it hashes. */
+struct mlxk_entry {
+	uint64_t priority;
+	enum mlxk_rank rank;
+	bool any_rank; /* No other entry of the rule has to come before or after this one. */
+	enum mlxk_packet_kind kind; /* It chooses the TIR of an RSS context. */
+	const struct mlxk_match *match;
+	const struct mlxk_action *actions;
+
+	/* The rest is table.c's. */
+	bool active;
+	uint64_t level;
+	struct mlxk_table *table;
+	struct mlxk_entry *next; /* In its rule's list. */
+	struct mlxk_entry *older, *newer; /* A ring of duplicates. */
+	LIST_ENTRY(mlxk_entry) link; /* While it is active. */
+	struct mlxk_matcher *matcher;
+	void *handle; /* The hardware handle, which the backend sets. NULL: not on the adapter. */
+};
+
+/*
+ * A create that fails leaves nothing behind. A destroy cannot fail: it defers (resources.h).
+ * The backend of the root table has no domain or table operations, since the kernel owns both.
+ */
+struct mlxk_backend {
+	const char *name;
+	size_t table_bytes; /* Of its own structure, which starts with struct mlxk_table. */
+	const char *no_room; /* Logged if no level has room, unless the backend logs that itself. */
+
+	uint32_t (*domain_max_groups)(const struct mlxk_domain *domain);
+	int (*domain_probe)(const struct mlxk_domain *domain); /* -ENOTSUP: it may have no table. */
+	int (*table_create)(struct mlxk_table *table);
+	void (*table_destroy)(struct mlxk_table *table);
+
+	/* Lists the levels to try for an entry, at most MLXK_RANKS, and returns their number. */
+	unsigned int (*levels)(const struct mlxk_entry *entry, uint64_t *levels);
+	/* `before` is the table's nearest matcher of this or a lower level, or NULL. */
+	int (*matcher_create)(struct mlxk_matcher *matcher, const struct mlxk_matcher *before);
+	void (*matcher_destroy)(struct mlxk_matcher *matcher);
+	/* -ENOSPC, here or for the matcher: the level is full. */
+	int (*rule_create)(struct mlxk_entry *entry);
+	void (*rule_destroy)(struct mlxk_entry *entry);
+};
+
+extern const struct mlxk_backend mlxk_root_backend, mlxk_firmware_backend;
+
+/* A table with one user, which is nowhere on the adapter yet. NULL when memory is out. */
+struct mlxk_table *mlxk_table_alloc(struct mlxk_domain *domain, const struct mlxk_backend *backend,
+				    uint32_t group);
+/* Adds a copy of `wanted` to the table, and to the head of `list`. */
+int mlxk_table_add(struct mlxk_table *table, const struct mlxk_entry *wanted,
+		   struct mlxk_entry **list);
+/* Removes each entry of a list from its table, and empties the list. */
+void mlxk_table_remove(struct mlxk_entry **list);
+/* Tries again to install the successors that failed. */
+void mlxk_table_retry(struct mlxk_table *table);
+
+#endif

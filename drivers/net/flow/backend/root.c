@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The backend of the kernel's root table. Linux's rules are in drivers/infiniband/hw/mlx5/fs.c:
+ *
+ * - There are 16 levels of 65536 entries. Inside a level, the order of different masks is chance.
+ * - An entry on a multicast destination goes to one more level, after all the others.
+ *
+ * Each of our priorities takes one level for each rank. The filters come after the flow rules.
+ */
+
+#include "drivers/net/flow/backend/backend.h"
+
+#define KERNEL_PRIORITIES 16
+#define MULTICAST_LEVEL KERNEL_PRIORITIES
+
+struct root_table {
+	struct mlxk_table base;
+	uint32_t full_levels; /* A bit each. */
+};
+
+static struct root_table *root_of(struct mlxk_table *table)
+{
+	return container_of(table, struct root_table, base);
+}
+
+/* An entry that may take any rank of its priority starts with one that is not known to be full. */
+static unsigned int list_levels(const struct mlxk_entry *entry, uint64_t *levels)
+{
+	const unsigned int priority = entry->priority == MLXK_FILTER_PRIORITY ?
+					      MLXK_ROOT_PRIORITIES :
+					      RTE_MIN(entry->priority, MLXK_ROOT_PRIORITIES - 1u);
+	const unsigned int base = priority * MLXK_RANKS;
+	const uint32_t full_ranks = root_of(entry->table)->full_levels >> base;
+	const bool multicast = mlxk_match_is_multicast(entry->match);
+	unsigned int rank = entry->rank;
+
+	if (multicast || !entry->any_rank) {
+		levels[0] = multicast ? MULTICAST_LEVEL : base + rank;
+		return 1;
+	}
+	for (unsigned int i = 0; i < MLXK_RANKS && full_ranks & RTE_BIT32(rank); i++)
+		rank = (rank + 1) % MLXK_RANKS;
+	for (unsigned int i = 0; i < MLXK_RANKS; i++)
+		levels[i] = base + (rank + i) % MLXK_RANKS;
+	return MLXK_RANKS;
+}
+
+static int explain(const struct mlxk_matcher *matcher, int err)
+{
+	const struct mlxk_port *port = matcher->table->domain->port;
+
+	if (err == -ENOMEM || err == -ENOSPC) {
+		root_of(matcher->table)->full_levels |= RTE_BIT32(matcher->level);
+		return -ENOSPC;
+	}
+	if (err == -EPERM)
+		return mlxk_dev_explain_net_raw(port->data->name, err);
+	return MLXK_PORT_FAIL(err, port, "cannot add a steering rule (%s)%s", strerror(-err),
+			      err == -EEXIST ? "; another program has one with the same match" :
+					       "");
+}
+
+static int matcher_create(struct mlxk_matcher *matcher,
+			  const struct mlxk_matcher *before __rte_unused)
+{
+	const struct mlxk_device *dev = matcher->table->domain->port->dev;
+	struct mlx5dv_flow_matcher *handle;
+	uint8_t mask[MLXK_MATCH_BYTES];
+	int err;
+
+	mlxk_match_write_mask(matcher->mask, mask);
+	err = dev->glue->matcher_create(dev->context,
+					RTE_MIN(matcher->level, KERNEL_PRIORITIES - 1u),
+					mlxk_devx_flow_criteria(mask), mask, sizeof(mask), &handle);
+	if (err)
+		return explain(matcher, err);
+	matcher->handle = handle;
+	return 0;
+}
+
+static int destroy_verbs_matcher(const struct mlxk_device *dev, void *handle)
+{
+	return dev->glue->matcher_destroy(handle);
+}
+
+static void matcher_destroy(struct mlxk_matcher *matcher)
+{
+	mlxk_destroy_or_defer_handle(matcher->table->domain->resources, destroy_verbs_matcher,
+				     matcher->handle);
+}
+
+static int translate_actions(const struct mlxk_entry *entry, struct mlxk_glue_actions *result)
+{
+	for (const struct mlxk_action *action = entry->actions;; action++) {
+		switch (action->type) {
+		case RTE_FLOW_ACTION_TYPE_MARK:
+		case RTE_FLOW_ACTION_TYPE_FLAG:
+			result->tag = action->value;
+			break;
+		case RTE_FLOW_ACTION_TYPE_COUNT:
+			result->counter = action->counter->object.handle;
+			break;
+		case RTE_FLOW_ACTION_TYPE_QUEUE:
+		case RTE_FLOW_ACTION_TYPE_RSS:
+			result->destination = action->rss->tirs[entry->kind].handle;
+			break;
+		case RTE_FLOW_ACTION_TYPE_JUMP:
+			result->destination = action->table->destination->handle;
+			break;
+		case RTE_FLOW_ACTION_TYPE_DROP:
+			result->fate = MLXK_GLUE_DROP;
+			result->tag = 0;
+			break;
+		case RTE_FLOW_ACTION_TYPE_END:
+			return 0;
+		default:
+			return -ENOTSUP;
+		}
+	}
+}
+
+static int rule_create(struct mlxk_entry *entry)
+{
+	const struct mlxk_device *dev = entry->table->domain->port->dev;
+	struct mlxk_glue_actions actions = { .fate = MLXK_GLUE_FORWARD };
+	uint8_t value[MLXK_MATCH_BYTES];
+	struct ibv_flow *flow;
+	int err = translate_actions(entry, &actions);
+
+	mlxk_match_write_value(entry->match, value);
+	if (!err)
+		err = dev->glue->flow_create(entry->matcher->handle, value, sizeof(value), &actions,
+					     &flow);
+	if (err)
+		return explain(entry->matcher, err);
+	entry->handle = flow;
+	return 0;
+}
+
+static int destroy_verbs_flow(const struct mlxk_device *dev, void *handle)
+{
+	return dev->glue->flow_destroy(handle);
+}
+
+static void rule_destroy(struct mlxk_entry *entry)
+{
+	mlxk_destroy_or_defer_handle(entry->table->domain->resources, destroy_verbs_flow,
+				     entry->handle);
+	root_of(entry->table)->full_levels &= ~RTE_BIT32(entry->level);
+}
+
+const struct mlxk_backend mlxk_root_backend = {
+	.name = "root",
+	.table_bytes = sizeof(struct root_table),
+	.no_room = "the kernel has no room for another steering rule; "
+		   "each of its tables holds 65536, and groups above 0 hold more",
+	.levels = list_levels,
+	.matcher_create = matcher_create,
+	.matcher_destroy = matcher_destroy,
+	.rule_create = rule_create,
+	.rule_destroy = rule_destroy,
+};

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A rule is a match and an ordered array of actions. A domain has the rules and tables for one way
+ * that frames take through the adapter. While it is started, each rule has entries in a table.
+ *
+ * The root table is the kernel's, which searches it before its own interface's rules. A frame that
+ * matches nothing there stays the kernel's. It needs only CAP_NET_RAW, but keeps little order
+ * (backend/root.c). So for a rule that it would misplace, all of group 0 moves to a table of its
+ * own, like the other groups'. Each rule then leaves a root jump rule behind: its own match,
+ * leading to that table. Which of them a frame takes does not matter.
+ */
+#ifndef MLXK_NET_FLOW_DOMAIN_H
+#define MLXK_NET_FLOW_DOMAIN_H
+
+#include <rte_flow.h>
+
+#include "drivers/net/flow/resources.h"
+
+/* The root table keeps the order of flow rules with a priority below this. */
+#define MLXK_ROOT_PRIORITIES 4
+/* After any flow rule. */
+#define MLXK_FILTER_PRIORITY (UINT32_MAX + UINT64_C(1))
+
+/* In an array, the fate (queue, RSS, drop or jump) comes last, and then an action of type END. */
+struct mlxk_action {
+	enum rte_flow_action_type type;
+	uint32_t value; /* See its row in actions.c. */
+	const void *conf; /* The application's: valid only until the rule has been created. */
+	union { /* What it holds, from mlxk_actions_get() on. */
+		void *resource;
+		struct mlxk_rss_context *rss;
+		struct mlxk_counter *counter;
+		struct mlxk_table *table;
+	};
+};
+
+struct mlxk_rule {
+	uint32_t group;
+	uint64_t priority;
+	const struct mlxk_match *match;
+	const struct mlxk_action *actions;
+
+	/* The rest is the domain's, and starts as zeros. */
+	TAILQ_ENTRY(mlxk_rule) link;
+	LIST_ENTRY(mlxk_rule) misplaced_link;
+	bool misplaced; /* A multicast flow rule that had to stay in the root table. */
+	struct mlxk_table *table; /* Held. In group 0, only while the rule has entries. */
+	struct mlxk_entry *entries;
+	struct mlxk_entry
+		*copies; /* In group 0's own table, if they were made ahead of the move. */
+};
+
+struct mlxk_domain {
+	struct mlxk_port *port;
+	struct mlxk_resources *resources;
+	uint8_t table_type; /* The PRM's, such as MLXK_FLOW_TABLE_NIC_RX. */
+	bool started;
+	TAILQ_HEAD(mlxk_rules, mlxk_rule) flows, filters; /* Oldest first. */
+	LIST_HEAD(, mlxk_rule) misplaced;
+
+	struct mlxk_table *root;
+	const struct mlxk_backend *backend; /* It serves every table but the root. */
+	LIST_HEAD(, mlxk_table) tables; /* Those tables. */
+	uint32_t max_groups; /* 0: there is only the root table. */
+	bool probed; /* The adapter has shown that `max_groups` holds. */
+	struct mlxk_table *group0; /* The root, or group 0's own table, which is then held. */
+	bool group0_moved; /* No rule is still waiting for the move to its own table. */
+};
+
+const struct mlxk_action *mlxk_rule_fate(const struct mlxk_rule *rule);
+/* NULL unless the rule leads to queues. */
+struct mlxk_rss_context *mlxk_rule_rss(const struct mlxk_rule *rule);
+
+/* A port's NIC Rx domain. Fini also follows a failed init, and needs the rules removed. */
+int mlxk_domain_init(struct mlxk_domain *domain, struct mlxk_resources *resources);
+void mlxk_domain_fini(struct mlxk_domain *domain);
+
+/* Stop also undoes a failed start. */
+int mlxk_domain_start(struct mlxk_domain *domain);
+void mlxk_domain_stop(struct mlxk_domain *domain);
+
+/* Tries again what the adapter has refused to do while something was being removed. */
+void mlxk_domain_retry(struct mlxk_domain *domain);
+
+/* Whether a domain with only the root table would give one rule the frames of an earlier one. */
+bool mlxk_domain_would_reorder(const struct mlxk_domain *domain, const struct mlxk_rule *rule);
+
+/*
+ * For the first rule that needs a table besides the root, asks whether the adapter allows one, and
+ * leaves nothing behind. If it does not, clears `max_groups` and returns -ENOTSUP.
+ */
+int mlxk_domain_probe(struct mlxk_domain *domain, const struct mlxk_rule *rule);
+/* Links the rule into the domain. A failure leaves it out. */
+int mlxk_domain_insert(struct mlxk_domain *domain, struct mlxk_rule *rule);
+void mlxk_domain_remove(struct mlxk_domain *domain, struct mlxk_rule *rule);
+
+/* Prints where the rule is, and its match. */
+void mlxk_domain_print(const struct mlxk_domain *domain, const struct mlxk_rule *rule, FILE *file);
+
+/* table.c: finds or creates a group's table, and holds it. Put passes over NULL. */
+int mlxk_table_get(struct mlxk_domain *domain, uint32_t group, struct mlxk_table **result);
+void mlxk_table_put(struct mlxk_table *table);
+
+#endif

@@ -1,0 +1,341 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Creates, shares and destroys the objects that rules refer to. */
+
+#include "drivers/net/flow/resources.h"
+
+#include <netinet/in.h>
+#include <search.h>
+#include <stdlib.h>
+
+#include "drivers/net/rx/rxq.h"
+
+#define IPV4_TYPES (RTE_ETH_RSS_IPV4 | RTE_ETH_RSS_FRAG_IPV4 | RTE_ETH_RSS_NONFRAG_IPV4_OTHER)
+#define IPV6_TYPES                                                                   \
+	(RTE_ETH_RSS_IPV6 | RTE_ETH_RSS_FRAG_IPV6 | RTE_ETH_RSS_NONFRAG_IPV6_OTHER | \
+	 RTE_ETH_RSS_IPV6_EX)
+#define TCP6_TYPES (RTE_ETH_RSS_NONFRAG_IPV6_TCP | RTE_ETH_RSS_IPV6_TCP_EX)
+#define UDP6_TYPES (RTE_ETH_RSS_NONFRAG_IPV6_UDP | RTE_ETH_RSS_IPV6_UDP_EX)
+
+/* A DevX object, or else a handle with the function that destroys it. */
+struct mlxk_deferred {
+	STAILQ_ENTRY(mlxk_deferred) link;
+	struct mlxk_devx_object object;
+	int (*destroy)(const struct mlxk_device *dev, void *handle);
+	void *handle;
+};
+
+static int destroy_now(const struct mlxk_device *dev, struct mlxk_deferred *item)
+{
+	int err;
+
+	if (!item->destroy)
+		return mlxk_devx_destroy(&item->object);
+	err = item->destroy(dev, item->handle);
+	if (!err || mlxk_dev_is_removed(dev))
+		return 0;
+	return MLXK_FAIL(err, dev->name, "cannot remove a steering rule (%s)", strerror(-err));
+}
+
+static void destroy_or_defer(struct mlxk_resources *resources, struct mlxk_deferred item)
+{
+	struct mlxk_deferred *kept;
+
+	if (STAILQ_EMPTY(&resources->deferred) && !destroy_now(resources->port->dev, &item))
+		return;
+	kept = malloc(sizeof(*kept));
+	if (!kept)
+		return;
+	*kept = item;
+	STAILQ_INSERT_TAIL(&resources->deferred, kept, link);
+}
+
+void mlxk_destroy_or_defer(struct mlxk_resources *resources, struct mlxk_devx_object *object)
+{
+	if (object->handle)
+		destroy_or_defer(resources, (struct mlxk_deferred){ .object = *object });
+	*object = (struct mlxk_devx_object){ 0 };
+}
+
+void mlxk_destroy_or_defer_handle(struct mlxk_resources *resources,
+				  int (*destroy)(const struct mlxk_device *dev, void *handle),
+				  void *handle)
+{
+	destroy_or_defer(resources, (struct mlxk_deferred){ .destroy = destroy, .handle = handle });
+}
+
+static void free_first_deferred(struct mlxk_resources *resources)
+{
+	struct mlxk_deferred *item = STAILQ_FIRST(&resources->deferred);
+
+	STAILQ_REMOVE_HEAD(&resources->deferred, link);
+	free(item);
+}
+
+int mlxk_destroy_deferred(struct mlxk_resources *resources)
+{
+	while (!STAILQ_EMPTY(&resources->deferred)) {
+		int err = destroy_now(resources->port->dev, STAILQ_FIRST(&resources->deferred));
+
+		if (err)
+			return err;
+		free_first_deferred(resources);
+	}
+	return 0;
+}
+
+void mlxk_resources_init(struct mlxk_resources *resources, struct mlxk_port *port)
+{
+	*resources = (struct mlxk_resources){ .port = port };
+	STAILQ_INIT(&resources->deferred);
+}
+
+void mlxk_resources_fini(struct mlxk_resources *resources)
+{
+	mlxk_destroy_deferred(resources);
+	while (!STAILQ_EMPTY(&resources->deferred))
+		free_first_deferred(resources);
+}
+
+/* The stock driver's, so that a program that changes drivers keeps its flows on their queues. */
+const uint8_t mlxk_default_rss_key[MLXK_RSS_KEY_BYTES] = {
+	0x2c, 0xc6, 0x81, 0xd1, 0x5b, 0xdb, 0xf4, 0xf7, 0xfc, 0xa2, 0x83, 0x19, 0xdb, 0x1a,
+	0x3e, 0x94, 0x6b, 0x9e, 0x38, 0xd9, 0x2c, 0x9c, 0x03, 0xd1, 0xad, 0x99, 0x44, 0xa7,
+	0xd9, 0x56, 0x3d, 0x59, 0x06, 0x3c, 0x25, 0xf3, 0xfc, 0x1f, 0xdc, 0x2a,
+};
+
+/* clang-format off */
+static const struct kind {
+	uint64_t types;
+	enum mlxk_packet_kind wider;
+	uint16_t ethertype;
+	uint8_t protocol;
+} kinds[MLXK_PACKET_KINDS] = {
+	[MLXK_PACKET_TCP4] = { RTE_ETH_RSS_NONFRAG_IPV4_TCP, MLXK_PACKET_IPV4, RTE_ETHER_TYPE_IPV4, IPPROTO_TCP },
+	[MLXK_PACKET_UDP4] = { RTE_ETH_RSS_NONFRAG_IPV4_UDP, MLXK_PACKET_IPV4, RTE_ETHER_TYPE_IPV4, IPPROTO_UDP },
+	[MLXK_PACKET_ESP4] = { RTE_ETH_RSS_ESP, MLXK_PACKET_IPV4, RTE_ETHER_TYPE_IPV4, IPPROTO_ESP },
+	[MLXK_PACKET_TCP6] = { TCP6_TYPES, MLXK_PACKET_IPV6, RTE_ETHER_TYPE_IPV6, IPPROTO_TCP },
+	[MLXK_PACKET_UDP6] = { UDP6_TYPES, MLXK_PACKET_IPV6, RTE_ETHER_TYPE_IPV6, IPPROTO_UDP },
+	[MLXK_PACKET_ESP6] = { RTE_ETH_RSS_ESP, MLXK_PACKET_IPV6, RTE_ETHER_TYPE_IPV6, IPPROTO_ESP },
+	[MLXK_PACKET_IPV4] = { IPV4_TYPES, MLXK_PACKET_ANY, RTE_ETHER_TYPE_IPV4, 0 },
+	[MLXK_PACKET_IPV6] = { IPV6_TYPES, MLXK_PACKET_ANY, RTE_ETHER_TYPE_IPV6, 0 },
+	[MLXK_PACKET_ANY] = { 0, MLXK_PACKET_ANY, 0, 0 },
+};
+/* clang-format on */
+
+bool mlxk_packet_kind_narrow(enum mlxk_packet_kind kind, uint32_t side, struct mlxk_match *match)
+{
+	const struct kind *row = &kinds[kind];
+
+	if (row->ethertype &&
+	    !mlxk_match_demand(match, MLXK_HEADERS(ethertype) + side, row->ethertype))
+		return false;
+	/* All fragments of a packet must hash alike, so they count as plain IP. */
+	return !row->protocol ||
+	       (mlxk_match_demand(match, MLXK_HEADERS(ip_protocol) + side, row->protocol) &&
+		mlxk_match_demand(match, MLXK_HEADERS(frag) + side, 0));
+}
+
+enum mlxk_rank mlxk_packet_kind_rank(enum mlxk_packet_kind kind)
+{
+	if (kinds[kind].protocol)
+		return MLXK_RANK_L4;
+	return kinds[kind].ethertype ? MLXK_RANK_L3 : MLXK_RANK_L2;
+}
+
+static uint8_t hashed_fields(enum mlxk_packet_kind kind, uint64_t types)
+{
+	const struct kind *row = &kinds[kind];
+	uint8_t addresses = (types & RTE_ETH_RSS_L3_DST_ONLY ? 0 : MLXK_HASH_SRC_IP) |
+			    (types & RTE_ETH_RSS_L3_SRC_ONLY ? 0 : MLXK_HASH_DST_IP);
+	uint8_t ports = (types & RTE_ETH_RSS_L4_DST_ONLY ? 0 : MLXK_HASH_SRC_PORT) |
+			(types & RTE_ETH_RSS_L4_SRC_ONLY ? 0 : MLXK_HASH_DST_PORT);
+	uint8_t as_wider = types & kinds[row->wider].types ? addresses : 0;
+
+	if (!(types & row->types))
+		return as_wider;
+	if (row->protocol == IPPROTO_ESP)
+		return as_wider | MLXK_HASH_SPI;
+	return row->protocol ? addresses | ports : addresses;
+}
+
+bool mlxk_rss_context_tells_apart(const struct mlxk_rss_context *context,
+				  enum mlxk_packet_kind kind)
+{
+	return context->all_kinds || kind == MLXK_PACKET_ANY ||
+	       context->rss.types & kinds[kind].types;
+}
+
+static struct mlxk_devx_hash hash_of(const struct mlxk_rss *rss, enum mlxk_packet_kind kind)
+{
+	struct mlxk_devx_hash hash = {
+		.l3 = kinds[kind].ethertype == RTE_ETHER_TYPE_IPV6 ? MLXK_HASH_L3_IPV6 :
+								     MLXK_HASH_L3_IPV4,
+		.fields = hashed_fields(kind, rss->types),
+		.tunnels = rss->tunnel,
+		.inner = rss->inner,
+		.symmetric = rss->symmetric,
+	};
+
+	if (kinds[kind].protocol == IPPROTO_UDP && rss->types & kinds[kind].types)
+		hash.l4 = MLXK_HASH_L4_UDP;
+	memcpy(hash.rss_key, rss->rss_key, sizeof(hash.rss_key));
+	return hash;
+}
+
+/* An RQT's size is a power of two. Any other number of queues is repeated to fill the largest. */
+static unsigned int list_queues(const struct mlxk_port *port, const struct mlxk_rss *rss,
+				uint32_t *rqns)
+{
+	unsigned int size = rte_is_power_of_2(rss->count) ? rss->count : mlxk_reta_size(port);
+
+	for (unsigned int i = 0; i < size; i++)
+		rqns[i] = mlxk_rxq_number(port, rss->queues[i % rss->count]);
+	/* A table that repeats itself chooses as its first half would. */
+	while (size > 1 && memcmp(rqns, rqns + size / 2, size / 2 * sizeof(*rqns)) == 0)
+		size /= 2;
+	return size;
+}
+
+int mlxk_rss_context_open(struct mlxk_resources *resources, struct mlxk_rss_context *context,
+			  enum mlxk_packet_kind kind)
+{
+	const struct mlxk_port *port = resources->port;
+	struct mlxk_devx_hash hash;
+
+	if (context->tirs[kind].handle)
+		return 0;
+	if (!context->rqt.handle) {
+		uint32_t rqns[MLXK_RQT_MAX_SIZE];
+		unsigned int size = list_queues(port, &context->rss, rqns);
+		int err = mlxk_devx_rqt_create(port->dev, rqns, size, mlxk_reta_size(port),
+					       &context->rqt);
+
+		if (err)
+			return err;
+	}
+	hash = hash_of(&context->rss, kind);
+	return mlxk_devx_tir_create(&port->domain, &context->rqt, &hash, &context->tirs[kind]);
+}
+
+void mlxk_rss_context_close(struct mlxk_resources *resources, struct mlxk_rss_context *context)
+{
+	for (int kind = 0; kind < MLXK_PACKET_KINDS; kind++)
+		mlxk_destroy_or_defer(resources, &context->tirs[kind]);
+	mlxk_destroy_or_defer(resources, &context->rqt);
+}
+
+static int rehash(const struct mlxk_rss_context *context, const struct mlxk_rss *rss,
+		  enum mlxk_packet_kind kind)
+{
+	struct mlxk_devx_hash hash = hash_of(rss, kind);
+
+	return context->tirs[kind].handle ? mlxk_devx_tir_modify(&context->tirs[kind], &hash) : 0;
+}
+
+int mlxk_rss_context_set_hash(struct mlxk_rss_context *context, const struct mlxk_rss *rss)
+{
+	for (int kind = 0; kind < MLXK_PACKET_ANY; kind++) {
+		int err = rehash(context, rss, kind);
+
+		if (err) {
+			while (kind--)
+				rehash(context, &context->rss, kind);
+			return err;
+		}
+	}
+	context->rss = *rss;
+	return 0;
+}
+
+int mlxk_rss_context_set_queues(const struct mlxk_port *port, struct mlxk_rss_context *context,
+				const struct mlxk_rss *rss)
+{
+	if (context->rqt.handle) {
+		uint32_t rqns[MLXK_RQT_MAX_SIZE];
+		unsigned int size = list_queues(port, rss, rqns);
+		int err = mlxk_devx_rqt_modify(&context->rqt, rqns, size);
+
+		if (err)
+			return err;
+	}
+	context->rss = *rss;
+	return 0;
+}
+
+/* The tree holds the settings, with which each context starts. */
+static int compare(const void *left, const void *right)
+{
+	const struct mlxk_rss *a = left, *b = right;
+	int order = memcmp(a, b, offsetof(struct mlxk_rss, symmetric) + sizeof(bool));
+
+	return order ? order : memcmp(a->queues, b->queues, a->count * sizeof(*a->queues));
+}
+
+int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss *rss,
+			 struct mlxk_rss_context **result)
+{
+	struct mlxk_rss_context **found = tfind(rss, &resources->rss_contexts, compare);
+
+	if (!found) {
+		struct mlxk_rss_context *context = malloc(sizeof(*context));
+
+		if (!context)
+			return -ENOMEM;
+		*context = (struct mlxk_rss_context){ .rss = *rss };
+		found = tsearch(context, &resources->rss_contexts, compare);
+		if (!found) {
+			free(context);
+			return -ENOMEM;
+		}
+	}
+	*result = *found;
+	(*found)->users++;
+	return 0;
+}
+
+void mlxk_rss_context_put(struct mlxk_resources *resources, struct mlxk_rss_context *context)
+{
+	if (--context->users)
+		return;
+	mlxk_rss_context_close(resources, context);
+	tdelete(context, &resources->rss_contexts, compare);
+	free(context);
+}
+
+int mlxk_counter_create(struct mlxk_resources *resources, struct mlxk_counter **result)
+{
+	struct mlxk_counter *counter = calloc(1, sizeof(*counter));
+	int err;
+
+	if (!counter)
+		return -ENOMEM;
+	err = mlxk_devx_flow_counter_create(resources->port->dev, &counter->object);
+	if (err)
+		free(counter);
+	else
+		*result = counter;
+	return err;
+}
+
+void mlxk_counter_destroy(struct mlxk_resources *resources, struct mlxk_counter *counter)
+{
+	mlxk_destroy_or_defer(resources, &counter->object);
+	free(counter);
+}
+
+/* A reset only moves the base, so no frame is lost between reading and clearing. */
+int mlxk_counter_query(struct mlxk_counter *counter, struct rte_flow_query_count *result)
+{
+	struct mlxk_devx_flow_count now;
+	int err = mlxk_devx_flow_counter_query(&counter->object, &now);
+
+	if (err)
+		return err;
+	result->hits_set = 1;
+	result->bytes_set = 1;
+	result->hits = now.packets - counter->at_reset.packets;
+	result->bytes = now.bytes - counter->at_reset.bytes;
+	if (result->reset)
+		counter->at_reset = now;
+	return 0;
+}
