@@ -18,25 +18,17 @@ libmlxk_sources = files(
   'devx/umem.c',
   'mr/registry.c',
   'offload/accel.c',
-  'offload/accel_step.c',
-  'offload/caps.c',
   'offload/cq.c',
+  'offload/device.c',
   'offload/direct_cq.c',
   'offload/engines.c',
-  'offload/failure.c',
-  'offload/handles.c',
   'offload/key.c',
-  'offload/list.c',
   'offload/mkey.c',
-  'offload/overlap.c',
-  'offload/poll.c',
-  'offload/pool.c',
   'offload/post.c',
-  'offload/provider.c',
-  'offload/psv.c',
   'offload/qp.c',
   'offload/region.c',
-  'offload/signature.c',
+  'offload/ring.c',
+  'offload/sgl.c',
 )
 
 install_headers(
@@ -62,7 +54,7 @@ glue_link = custom_target('glue-link', output: 'glue-link.stamp', depends: glue_
 
 internal_map = meson.current_source_dir() / 'internal.map'
 public_map = meson.current_source_dir() / 'public.map'
-# It is never unloaded: a thread that ends calls into it, to give back its cached keys.
+# It is never unloaded: a thread that ends calls into it, to give back its cached mkeys.
 libmlxk = shared_library('mlxk', libmlxk_sources,
                          soversion: '1',
                          # Packing a WQE's fields into vectors costs more than storing them.

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Puts into words what each class can do on an open adapter. */
 
+#include <errno.h>
+
 #include "app/info/info.h"
 #include "common/core/diagnosis.h"
 #include "common/offload/engines.h"
-#include "common/offload/mkey.h"
 
 static void add(json_t *features, bool present, const char *word)
 {

@@ -21,14 +21,15 @@ struct mlxk_offload_state {
 	uint8_t umr_fence; /* The MLXK_CTRL_FENCE_* that waits for a UMR. */
 	uint8_t log_reads;
 
-	/* Under the lock of handles.c. A driver's device is not listed, and closes its own way. */
+	/* Under the lock of offload/device.c. A driver's device is not listed, and closes its own
+	 * way. */
 	bool listed;
 	unsigned int opens;
 	unsigned int objects;
 	struct mlxk_device_id id;
 	LIST_ENTRY(mlxk_device) link;
 
-	/* Under the lock of pool.c. */
+	/* Under the lock of offload/mkey.c. */
 	struct mlxk_mkey_pool *pools[MLXK_KINDS];
 };
 

@@ -35,7 +35,7 @@ int mlxk_devx_dek_check(const struct mlxk_devx_dek_attr *attr)
 	return find_shape(attr, &shape) ? 0 : -EKEYREJECTED;
 }
 
-/* The firmware may accept the command, yet put the key in its error state. */
+/* The firmware may accept the command, yet put the DEK in its error state. */
 static int check_ready(const struct mlxk_devx_object *dek)
 {
 	MLXK_COMMAND_IN(in, general_obj, QUERY_GENERAL_OBJECT);
@@ -46,7 +46,7 @@ static int check_ready(const struct mlxk_devx_object *dek)
 	MLXK_SET(general_obj_in, in, obj_id, dek->id);
 	err = mlxk_devx_query(dek, in, sizeof(in), out, sizeof(out));
 	if (!err && MLXK_GET(dek, out + MLXK_SIZE(general_obj_out), state) != DEK_READY)
-		err = MLXK_FAIL(-EIO, dek->dev->name, "the adapter took a key, but cannot use it");
+		err = MLXK_FAIL(-EIO, dek->dev->name, "the adapter took a DEK, but cannot use it");
 	explicit_bzero(out, sizeof(out));
 	return err;
 }

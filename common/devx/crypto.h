@@ -11,7 +11,7 @@
 struct mlxk_devx_dek_attr {
 	const void *bytes;
 	size_t length;
-	bool gcm; /* One plain key of 16 or 32 bytes. Otherwise XTS: two keys, and perhaps a tag. */
+	bool gcm; /* One plain AES key of 16 or 32 bytes. XTS has two, and perhaps a tag. */
 	bool wrapped; /* By RFC 3394, which adds 8 bytes. It needs a login. */
 };
 
@@ -25,14 +25,14 @@ static inline void mlxk_secret_copy(void *to, const void *from, size_t bytes)
 		((volatile uint8_t *)to)[i] = ((const volatile uint8_t *)from)[i];
 }
 
-/* 0, or -EKEYREJECTED for a length that fits no key of that sort. */
+/* 0, or -EKEYREJECTED for a length that fits no DEK of that sort. */
 int mlxk_devx_dek_check(const struct mlxk_devx_dek_attr *attr);
 
-/* dek->id names the key in a BSF, or in a GCM WQE. */
+/* dek->id names the DEK in a BSF, or in a GCM WQE. */
 int mlxk_devx_dek_create(struct mlxk_device *dev, const struct mlxk_devx_dek_attr *attr,
 			 struct mlxk_devx_object *dek);
 
-/* `credential` is wrapped with the key `kek_id`. Both ids are 0 on a newly commissioned card. */
+/* `credential` is wrapped with the KEK `kek_id`. Both ids are 0 on a newly commissioned card. */
 int mlxk_devx_login_create(struct mlxk_device *dev, uint32_t credential_id, uint32_t kek_id,
 			   const uint8_t credential[MLXK_CREDENTIAL_BYTES],
 			   struct mlxk_devx_object *login);

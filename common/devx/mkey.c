@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Creates direct and indirect memory keys. */
+/* Creates direct and indirect mkeys. */
 
 #include "common/devx/mkey.h"
 
@@ -23,7 +23,7 @@
 /* Translations are counted in units of 16 bytes, which hold one KLM or two page addresses. */
 #define PAGES_PER_OCTWORD 2
 
-struct key_range {
+struct mkey_range {
 	enum mlxk_mkey_mode mode;
 	unsigned int access;
 	uint64_t start;
@@ -31,10 +31,10 @@ struct key_range {
 	uint32_t octwords;
 };
 
-static int create(struct mlxk_device *dev, const struct key_range *range, void *in, size_t in_bytes,
-		  struct mlxk_devx_mkey *mkey)
+static int create(struct mlxk_device *dev, const struct mkey_range *range, void *in,
+		  size_t in_bytes, struct mlxk_devx_mkey *mkey)
 {
-	/* Firmware reuses a key's index. A changing low byte makes a stale key fail. */
+	/* Firmware reuses an mkey's index. A changing low byte makes a stale mkey fail. */
 	static uint8_t variants;
 	uint8_t variant = __atomic_add_fetch(&variants, 1, __ATOMIC_RELAXED);
 	void *context = MLXK_ADDR(create_mkey_in, in, memory_key_mkey_entry);
@@ -62,22 +62,22 @@ static int create(struct mlxk_device *dev, const struct key_range *range, void *
 }
 
 static int measure(const struct mlxk_device *dev, const struct mlxk_devx_klm *pieces, size_t count,
-		   struct key_range *range)
+		   struct mkey_range *range)
 {
 	uint64_t limit = RTE_MIN(KLMS_PER_COMMAND, UINT64_C(1) << dev->caps.log_max_klms);
 
 	if (!count || count > limit)
-		return MLXK_FAIL(-EINVAL, dev->name, "a key takes 1 to %" PRIu64 " pieces, not %zu",
-				 limit, count);
+		return MLXK_FAIL(-EINVAL, dev->name,
+				 "an mkey takes 1 to %" PRIu64 " pieces, not %zu", limit, count);
 	for (size_t i = 0; i < count; i++) {
 		if (!pieces[i].bytes || pieces[i].bytes > KLM_MAX_BYTES)
 			return MLXK_FAIL(-EINVAL, dev->name,
-					 "a key's piece takes 1 byte to 2 GiB, not %" PRIu64,
+					 "an mkey's piece takes 1 byte to 2 GiB, not %" PRIu64,
 					 pieces[i].bytes);
 		range->bytes += pieces[i].bytes;
 	}
 	if (range->bytes > UINT64_MAX - range->start)
-		return MLXK_FAIL(-EINVAL, dev->name, "a key's addresses may not wrap");
+		return MLXK_FAIL(-EINVAL, dev->name, "an mkey's addresses may not wrap");
 	range->octwords = RTE_ALIGN_CEIL(count, KLM_ALIGN);
 	return 0;
 }
@@ -86,7 +86,7 @@ int mlxk_devx_mkey_create_indirect(struct mlxk_device *dev, uint64_t start,
 				   const struct mlxk_devx_klm *pieces, size_t count,
 				   unsigned int access, struct mlxk_devx_mkey *mkey)
 {
-	struct key_range range = { .mode = MLXK_MKEY_KLM, .access = access, .start = start };
+	struct mkey_range range = { .mode = MLXK_MKEY_KLM, .access = access, .start = start };
 	int err = measure(dev, pieces, count, &range);
 	size_t in_bytes = MLXK_SIZE(create_mkey_in) + range.octwords * MLXK_SIZE(klm);
 	void *in;
@@ -116,7 +116,7 @@ int mlxk_devx_mkey_create_direct(const struct mlxk_devx_umem *umem, unsigned int
 	uint64_t page = sysconf(_SC_PAGESIZE);
 	uint64_t pages = (umem->bytes - 1) / page + 1;
 	uint64_t octwords = (pages + PAGES_PER_OCTWORD - 1) / PAGES_PER_OCTWORD;
-	const struct key_range range = {
+	const struct mkey_range range = {
 		.mode = MLXK_MKEY_MTT,
 		.access = access,
 		.start = (uintptr_t)umem->start,
@@ -143,7 +143,7 @@ int mlxk_devx_mkey_create_free(struct mlxk_device *dev, const struct mlxk_devx_u
 {
 	uint8_t in[MLXK_SIZE(create_mkey_in)] = { 0 };
 	void *context = MLXK_ADDR(create_mkey_in, in, memory_key_mkey_entry);
-	const struct key_range range = {
+	const struct mkey_range range = {
 		.mode = MLXK_MKEY_KLM,
 		.access = MLXK_GLUE_LOCAL_WRITE | MLXK_GLUE_REMOTE_READ | MLXK_GLUE_REMOTE_WRITE,
 		.octwords = RTE_ALIGN_CEIL(attr->max_pieces, KLM_ALIGN),

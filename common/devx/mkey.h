@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Memory keys made by firmware command. Packet memory needs none: a registered region's lkey goes
- * straight into WQEs.
+ * Memory keys (mkeys) made by firmware command. Packet memory needs none: a registered region's
+ * lkey goes straight into WQEs.
  */
 #ifndef MLXK_DEVX_MKEY_H
 #define MLXK_DEVX_MKEY_H
@@ -20,17 +20,17 @@ struct mlxk_devx_klm {
 	uint32_t key;
 };
 
-/* A key whose addresses, from `start` on, run through the pieces in turn. */
+/* An mkey whose addresses, from `start` on, run through the pieces in turn. */
 int mlxk_devx_mkey_create_indirect(struct mlxk_device *dev, uint64_t start,
 				   const struct mlxk_devx_klm *pieces, size_t count,
 				   unsigned int access, struct mlxk_devx_mkey *mkey);
 
 /*
- * A key over a whole umem, with its virtual addresses.
+ * An mkey over a whole umem, with its virtual addresses.
  *
  * Linux picks a umem's page size with no regard to those addresses, does not tell it, and does not
- * refuse a key that states another. So this takes only a umem whose page size is certain: one that
- * starts on a CPU page, and whose length is no multiple of a larger page. Otherwise -ENOTSUP.
+ * refuse an mkey that states another. So this takes only a umem whose page size is certain: one
+ * that starts on a CPU page, and whose length is no multiple of a larger page. Otherwise -ENOTSUP.
  * No driver may depend on it.
  */
 int mlxk_devx_mkey_create_direct(const struct mlxk_devx_umem *umem, unsigned int access,
@@ -42,7 +42,7 @@ struct mlxk_devx_umr_attr {
 	bool crypto;
 };
 
-/* A key that points nowhere until a UMR configures it. It has every right. */
+/* An mkey that points nowhere until a UMR configures it. It has every right. */
 int mlxk_devx_mkey_create_free(struct mlxk_device *dev, const struct mlxk_devx_umr_attr *attr,
 			       struct mlxk_devx_mkey *mkey);
 

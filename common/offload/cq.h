@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A completion queue's insides, for its queue pairs. */
+/* A completion queue's fields, for its queue pairs and for rings. */
 #ifndef MLXK_OFFLOAD_CQ_H
 #define MLXK_OFFLOAD_CQ_H
+
+#include <time.h>
 
 #include <mlxk/cq.h>
 
 #include "common/devx/queue.h"
+#include "common/offload/post.h"
 
 #define MLXK_CQ_BUCKETS 64
 
@@ -33,8 +36,7 @@ struct mlxk_cq {
 	uint32_t events;
 	uint32_t depth;
 	uint32_t taken; /* By queue pairs. */
-	bool of_driver; /* A class driver hears of a removal from EAL, and fails its own operations.
-			 */
+	bool of_ring; /* After a removal, its ring fails the operations: see ring.h. */
 	uint32_t idle_at; /* `consumer`, when `ask_at_ms` was set. */
 	uint64_t ask_at_ms; /* When to ask the kernel why nothing completes. */
 };
@@ -49,12 +51,19 @@ static __rte_always_inline unsigned int mlxk_cq_lap(const struct mlxk_cq *cq, ui
 	return !!(index & cq->count);
 }
 
+static inline uint64_t mlxk_now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	return (uint64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 void mlxk_cq_attach(struct mlxk_cq *cq, struct mlxk_qp *qp);
 void mlxk_cq_detach(struct mlxk_cq *cq, struct mlxk_qp *qp);
 
-/* For a poll that found nothing: flushes requests once the adapter has gone. Returns how many. */
-unsigned int mlxk_cq_poll_idle(struct mlxk_cq *cq, struct mlxk_completion *completions,
-			       unsigned int max);
+/* For a poll that found nothing: now and then asks the kernel whether the adapter has gone. */
+void mlxk_cq_check_removal_if_idle(struct mlxk_cq *cq);
 
 /* Removes the waiting completions of a queue pair that makes no more. */
 void mlxk_cq_purge(struct mlxk_cq *cq, const struct mlxk_qp *qp);

@@ -10,7 +10,7 @@
 
 #define SUBJECT "mlxk_direct_cq_export"
 
-/* Programs were compiled with these places. */
+/* Programs were compiled with these offsets. */
 _Static_assert(offsetof(struct mlxk_direct_cq, cq_uar) == 56, "the fields that are always filled");
 
 int mlxk_direct_cq_export(struct ibv_cq *cq, uint64_t wanted, struct mlxk_direct_cq *direct)

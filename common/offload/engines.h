@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Whether an adapter can serve a class of offloads, and with what. A driver's probe and mlxk-info
- * both ask here. Each function prepares the device, and logs why it returns -ENOTSUP.
+ * both ask here. Each mlxk_offload_find_*() prepares the device, and logs why it returns -ENOTSUP.
  */
 #ifndef MLXK_OFFLOAD_ENGINES_H
 #define MLXK_OFFLOAD_ENGINES_H
 
-#include "common/offload/device.h"
+#include "common/core/device.h"
 
 enum mlxk_engine {
 	MLXK_ENGINE_COPY,
@@ -18,7 +18,7 @@ enum mlxk_engine {
 struct mlxk_compress_engines {
 	uint32_t max_bytes[MLXK_ENGINES]; /* Of input. 0: the adapter lacks the engine. */
 	uint8_t log_min_block;
-	bool new_report; /* The checksums stand elsewhere in it. */
+	bool new_report; /* The checksums are at MLXK_OPAQUE_V2_* in the engine's report. */
 };
 
 struct mlxk_gcm_engine {
@@ -29,12 +29,27 @@ struct mlxk_gcm_engine {
 	bool tags_16;
 };
 
+/*
+ * Fills dev->offload's capabilities, once. A driver calls it on its own device, which it may then
+ * pass to the public functions, except mlxk_device_close() and those of <mlxk/key.h>.
+ */
+int mlxk_offload_prepare(struct mlxk_device *dev);
+
+/* 0, or -ENOTSUP with the cure. A driver's probe asks, so as not to offer what cannot work. */
+int mlxk_offload_check_loopback(const struct mlxk_device *dev);
+
+/* 0, -EINVAL, or -ENOTSUP if the device lacks that kind of mkey. */
+int mlxk_offload_mkey_check(const struct mlxk_device *dev, enum mlxk_mkey_kind kind);
+
+/* 0, or -ENOTSUP with the reason if the device has no kind of mkey at all. */
+int mlxk_offload_check_umr(const struct mlxk_device *dev);
+
 int mlxk_offload_find_copy(struct mlxk_device *dev);
 int mlxk_offload_find_xts(struct mlxk_device *dev);
 int mlxk_offload_find_gcm(struct mlxk_device *dev, struct mlxk_gcm_engine *engine);
 int mlxk_offload_find_compress(struct mlxk_device *dev, struct mlxk_compress_engines *engines);
 
-/* Whether <mlxk/key.h> can put its plain keys on a prepared device. */
+/* Whether <mlxk/key.h> can put its plain DEKs on a prepared device. */
 bool mlxk_offload_takes_plain_keys(const struct mlxk_device *dev);
 
 #endif

@@ -1,9 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A key that UMRs configure. A pool has many; a driver or an accelerator may have its own. */
+/* An mkey that UMRs configure. A pool has many; a driver or an accelerator may have its own. */
 #ifndef MLXK_OFFLOAD_MKEY_H
 #define MLXK_OFFLOAD_MKEY_H
 
+#include "common/devx/crypto.h"
 #include "common/devx/mkey.h"
+
+/* The last transfer that checked a checksum, as its queue pair counts. See post.c. */
+struct mlxk_last_check {
+	uint64_t connection;
+	uint32_t posted;
+};
+
+struct mlxk_psv {
+	struct mlxk_devx_object object;
+	struct mlxk_last_check last;
+	unsigned int holds; /* On its memory: its own, and those of mkeys. */
+};
 
 struct mlxk_mkey {
 	struct mlxk_devx_mkey devx;
@@ -11,30 +24,26 @@ struct mlxk_mkey {
 	uint32_t signature_errors;
 	bool out; /* Of its pool. */
 	struct mlxk_mkey_pool *pool; /* NULL if it has none. */
-	struct { /* See signature.h. */
+	struct { /* What its last CRC32C UMR set up. */
 		bool when_read;
 		bool when_written;
 		uint32_t errors_at_umr;
-		uint32_t posted; /* The last transfer that checked, as its queue pair counts. */
-		uint64_t connection;
+		struct mlxk_psv *psv; /* Held. */
+		struct mlxk_last_check last;
 	} check;
 };
-
-/* 0, -EINVAL, or -ENOTSUP if the device lacks that kind of key. */
-int mlxk_offload_mkey_check(const struct mlxk_device *dev, enum mlxk_mkey_kind kind);
-
-/* 0, or -ENOTSUP with the reason if the device has no kind of key at all. */
-int mlxk_offload_check_umr(const struct mlxk_device *dev);
 
 /* End it with mlxk_devx_destroy() of devx.object. */
 int mlxk_offload_mkey_create(struct mlxk_device *dev, enum mlxk_mkey_kind kind,
 			     struct mlxk_mkey *mkey);
 
+void mlxk_offload_mkey_set_psv(struct mlxk_mkey *mkey, struct mlxk_psv *psv);
+
 /* While a pool is held, mlxk_mkey_pool_find() is safe, and finds nothing once it is destroyed. */
 void mlxk_offload_pool_hold(struct mlxk_mkey_pool *pool);
 void mlxk_offload_pool_drop(struct mlxk_mkey_pool *pool);
 
-/* Counts a signature error against the key of that value, if the device's pool has one. */
+/* Counts a signature error against the mkey of that value, if the device's pool has one. */
 void mlxk_offload_count_signature_error(struct mlxk_device *dev, uint32_t value);
 
 #endif

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The public fast path: checks a request, and posts its WQE. */
+/* The public fast path: checks a request, posts its WQE, and rings the doorbell. */
+
+#include "common/offload/post.h"
 
 #include <rte_atomic.h>
 
-#include "common/offload/overlap.h"
-#include "common/offload/psv.h"
-#include "common/offload/signature.h"
-#include "common/offload/umr.h"
+#include "common/devx/queue.h"
+#include "common/offload/sgl.h"
 
 #define CRC_BYTES 4
 #define DEK_ID_MAX 0xffffff
@@ -25,9 +25,135 @@ struct list {
 	uint64_t bytes;
 };
 
+static uint8_t *block(const struct mlxk_qp *qp, uint32_t index)
+{
+	return qp->ring + (size_t)(index & qp->mask) * MLXK_BLOCK_BYTES;
+}
+
+static void place_next(struct mlxk_qp *qp)
+{
+	uint8_t *limit = block(qp, qp->mask + 1 - qp->max_blocks);
+	bool fits = block(qp, qp->head) <= limit;
+
+	qp->next = fits ? block(qp, qp->head) : qp->spill;
+	qp->limit = fits ? (uintptr_t)limit : 0;
+}
+
+int mlxk_offload_qp_wrap(struct mlxk_qp *qp)
+{
+	for (uint32_t i = 0; !qp->limit && i < qp->head - qp->newest; i++)
+		memcpy(block(qp, qp->newest + i), qp->spill + (size_t)i * MLXK_BLOCK_BYTES,
+		       MLXK_BLOCK_BYTES);
+	place_next(qp);
+	return 0;
+}
+
+void mlxk_qp_ring(struct mlxk_qp *qp)
+{
+	struct mlxk_ctrl_seg *newest = (struct mlxk_ctrl_seg *)block(qp, qp->newest);
+
+	if (qp->rung == qp->posted)
+		return;
+	qp->rung = qp->posted;
+	if (qp->signal_last && !(newest->flags & MLXK_CTRL_CQE_ALWAYS))
+		newest->flags = (newest->flags & ~MLXK_CTRL_CQE_MASK) | MLXK_CTRL_CQE_ALWAYS;
+	mlxk_doorbell_send(qp->send_register, qp->record, qp->head, newest);
+}
+
+unsigned int mlxk_qp_room(const struct mlxk_qp *qp)
+{
+	return mlxk_qp_free_slots(qp);
+}
+
+void mlxk_offload_qp_clear(struct mlxk_qp *qp)
+{
+	qp->connection = 0;
+	qp->head = qp->newest = qp->posted = qp->rung = qp->ceiling = 0;
+	/* So that a CQE with a wrong index cannot match an old request. */
+	memset(qp->slots, 0, (qp->mask + 1) * sizeof(qp->slots[0]));
+	qp->record->tx_blocks = 0;
+	place_next(qp);
+}
+
+/*
+ * The next functions keep a CRC32C mismatch from going unreported.
+ *
+ * The adapter reports one only if the mkey's last UMR gave the parity of the mismatches so far,
+ * which nobody knows while a check is in flight. Nor is it known whether the PSV needs a reset. A
+ * UMR does not say whether its transfer will check or generate, so a queue pair that has posted one
+ * looks up the mkeys of all its transfers.
+ */
+static bool is_in_flight(const struct mlxk_qp *qp, const struct mlxk_last_check *check)
+{
+	return check->connection == qp->connection &&
+	       qp->posted - check->posted < mlxk_qp_flight(qp).pending;
+}
+
+static bool ends_checksum(const struct mlxk_crc *crc)
+{
+	return crc->part == MLXK_CRC_WHOLE || crc->part == MLXK_CRC_LAST;
+}
+
+static int track_crc_umr(struct mlxk_qp *qp, struct mlxk_mkey *mkey, const struct mlxk_crc *crc)
+{
+	if (ends_checksum(crc) && is_in_flight(qp, &mkey->check.last))
+		return -EBUSY;
+	mkey->check.when_read = ends_checksum(crc) && crc->domain == MLXK_CRC_MEMORY;
+	mkey->check.when_written = ends_checksum(crc) && crc->domain == MLXK_CRC_WIRE;
+	mkey->check.errors_at_umr = __atomic_load_n(&mkey->signature_errors, __ATOMIC_RELAXED);
+	if (!mkey->pool) /* An accelerator's mkeys only generate. */
+		return 0;
+	if (mkey->check.psv != crc->psv)
+		mlxk_offload_mkey_set_psv(mkey, crc->psv);
+	if (mkey->pool != qp->signature_pool) {
+		mlxk_offload_pool_drop(qp->signature_pool);
+		mlxk_offload_pool_hold(mkey->pool);
+		qp->signature_pool = mkey->pool;
+		qp->max_fast_bytes = 0;
+	}
+	return 0;
+}
+
+/* Whether the mkey may have had its one report. */
+static bool may_have_reported(const struct mlxk_qp *qp, const struct mlxk_mkey *mkey)
+{
+	return is_in_flight(qp, &mkey->check.last) ||
+	       mlxk_mkey_signature_errors(mkey) != mkey->check.errors_at_umr;
+}
+
+static int track_transfer(const struct mlxk_qp *qp, const struct mlxk_sge *sges, unsigned int count,
+			  struct mlxk_remote far, bool writes_far)
+{
+	const struct mlxk_last_check now = { qp->connection, qp->posted + 1 };
+	struct mlxk_mkey *checked[MLXK_WQE_MAX_SEGS], *mkey;
+	unsigned int found = 0;
+
+	for (unsigned int i = 0; i <= count; i++) {
+		struct mlxk_remote place =
+			i < count ? (struct mlxk_remote){ sges[i].address, sges[i].key } : far;
+		bool checks;
+
+		if (place.address > MLXK_MAX_LENGTH || (i < count && !sges[i].length) ||
+		    mlxk_mkey_pool_find(qp->signature_pool, place.key, &mkey) || !mkey->check.psv)
+			continue;
+		checks = (i == count) == writes_far ? mkey->check.when_written :
+						      mkey->check.when_read;
+		/* A later address continues the checksum that an earlier transfer began. */
+		if (!place.address && (is_in_flight(qp, &mkey->check.psv->last) ||
+				       (checks && may_have_reported(qp, mkey))))
+			return -EBUSY;
+		if (checks)
+			checked[found++] = mkey;
+	}
+	while (found--)
+		checked[found]->check.last = checked[found]->check.psv->last = now;
+	return 0;
+}
+
 /* What every request must pass before it touches the ring. */
-static __rte_always_inline int admit(const struct mlxk_qp *qp, const struct mlxk_request *request,
-				     unsigned int count, uint8_t *flags)
+static __rte_always_inline int check_request(const struct mlxk_qp *qp,
+					     const struct mlxk_request *request, unsigned int count,
+					     uint8_t *flags)
 {
 	unsigned int fence = request->fence, signal = request->signal;
 
@@ -59,7 +185,7 @@ static __rte_always_inline struct list copy_list(struct mlxk_data_seg *segs,
 	return list;
 }
 
-/* An mkey's addresses start at 0, so two keys with the same low address need not be one memory. */
+/* An mkey's addresses start at 0, so equal low addresses under two mkeys may be apart. */
 static bool overlaps_far_side(const struct mlxk_sge *sges, unsigned int count,
 			      struct mlxk_remote far, uint64_t bytes)
 {
@@ -78,7 +204,7 @@ static __rte_always_inline int transfer(struct mlxk_qp *qp, uint8_t opcode,
 {
 	struct list list;
 	uint8_t flags;
-	int err = admit(qp, request, count, &flags);
+	int err = check_request(qp, request, count, &flags);
 
 	if (err)
 		return err;
@@ -94,8 +220,7 @@ static __rte_always_inline int transfer(struct mlxk_qp *qp, uint8_t opcode,
 		if (unlikely(overlaps_far_side(sges, count, far, list.bytes)))
 			return -EINVAL;
 		if (qp->signature_pool)
-			err = mlxk_signature_transfer(qp, sges, count, far,
-						      opcode == MLXK_OPCODE_WRITE);
+			err = track_transfer(qp, sges, count, far, opcode == MLXK_OPCODE_WRITE);
 		if (unlikely(err))
 			return err;
 	}
@@ -126,11 +251,11 @@ static __rte_always_inline bool is_one_piece(const struct mlxk_sge *sges, unsign
 	return count == 1 && sges->length - 1 < max_bytes;
 }
 
-/* One piece, apart from the far side, with no key to look at. */
+/* One piece, apart from the far side, with no signature mkey to look up. */
 static __rte_always_inline bool is_plain(const struct mlxk_qp *qp, const struct mlxk_sge *sges,
 					 unsigned int count, struct mlxk_remote far)
 {
-	/* The low halves of the addresses do for a first look, and cost less. */
+	/* The low halves of the addresses do for a first check, and cost less. */
 	return is_one_piece(sges, count, qp->max_fast_bytes) &&
 	       (uint32_t)(sges->address - far.address) + (sges->length - 1) >
 		       2 * (sges->length - 1);
@@ -161,7 +286,7 @@ static __rte_always_inline int begin_umr(struct mlxk_qp *qp, const struct mlxk_r
 
 	if (unlikely(mkey->kind != kind || mkey->devx.object.dev != qp->devx.dev))
 		return -EINVAL;
-	err = admit(qp, request, count, flags);
+	err = check_request(qp, request, count, flags);
 	if (err)
 		return err;
 	*list = copy_list(mlxk_umr_list(qp), sges, count);
@@ -225,11 +350,6 @@ int mlxk_umr_xts(struct mlxk_qp *qp, const struct mlxk_request *request, struct 
 	return umr_xts_list(qp, request, mkey, sges, count, xts);
 }
 
-static bool ends_checksum(const struct mlxk_crc *crc)
-{
-	return crc->part == MLXK_CRC_WHOLE || crc->part == MLXK_CRC_LAST;
-}
-
 static void crc_bsf_set(struct mlxk_signature_bsf *bsf, const struct mlxk_crc *crc, uint32_t bytes)
 {
 	uint32_t format =
@@ -275,13 +395,12 @@ int mlxk_umr_crc32c(struct mlxk_qp *qp, const struct mlxk_request *request, stru
 		return err;
 	if (unlikely(list.bytes <= stored))
 		return -EMSGSIZE;
-	err = mlxk_signature_configure(qp, mkey, crc->domain, ends_checksum(crc));
+	err = track_crc_umr(qp, mkey, crc);
 	if (err)
 		return err;
 	crc_bsf_set(mlxk_umr_close_list(qp, list.count, list.bytes, true), crc,
 		    list.bytes - stored);
-	/* The adapter counts a key's errors from 1, and reports more once we show the same parity.
-	 */
+	/* The adapter counts an mkey's errors from 1, and reports only if our parity matches. */
 	wqe->umr.mkey_mask |= RTE_BE64(MLXK_UMR_SET_SIGERR_PARITY);
 	if (mkey->check.errors_at_umr % 2 == 0)
 		wqe->context.flags_pd = RTE_BE32(MLXK_KEY_SIGERR_PARITY);
@@ -294,7 +413,7 @@ int mlxk_psv_reset(struct mlxk_qp *qp, const struct mlxk_request *request, struc
 {
 	struct mlxk_psv_seg *seg = (struct mlxk_psv_seg *)mlxk_wqe_begin(qp) + 1;
 	uint8_t flags;
-	int err = is_usable(qp, psv) ? admit(qp, request, 0, &flags) : -EINVAL;
+	int err = is_usable(qp, psv) ? check_request(qp, request, 0, &flags) : -EINVAL;
 
 	if (err)
 		return err;
@@ -304,4 +423,17 @@ int mlxk_psv_reset(struct mlxk_qp *qp, const struct mlxk_request *request, struc
 	};
 	mlxk_wqe_post(qp, MLXK_OPCODE_SET_PSV, 2, flags, 0, request->id);
 	return 0;
+}
+
+/* One module of a program tells the others that it configures UMRs for them. */
+static bool provided;
+
+void mlxk_umr_set_provider(bool present)
+{
+	__atomic_store_n(&provided, present, __ATOMIC_RELEASE);
+}
+
+bool mlxk_umr_has_provider(void)
+{
+	return __atomic_load_n(&provided, __ATOMIC_ACQUIRE);
 }

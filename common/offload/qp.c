@@ -1,48 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Creates loopback queue pairs, and takes them through errors. */
+/* Creates, connects and destroys loopback queue pairs. */
 
-#include "common/offload/qp.h"
-
-#include "common/devx/queue.h"
 #include "common/log.h"
 #include "common/offload/cq.h"
 #include "common/offload/device.h"
-#include "common/offload/umr.h"
-
-static uint8_t *block(const struct mlxk_qp *qp, uint32_t index)
-{
-	return qp->ring + (size_t)(index & qp->mask) * MLXK_BLOCK_BYTES;
-}
-
-static void place_next(struct mlxk_qp *qp)
-{
-	uint8_t *limit = block(qp, qp->mask + 1 - qp->max_blocks);
-	bool fits = block(qp, qp->head) <= limit;
-
-	qp->next = fits ? block(qp, qp->head) : qp->spill;
-	qp->limit = fits ? (uintptr_t)limit : 0;
-}
-
-int mlxk_offload_qp_wrap(struct mlxk_qp *qp)
-{
-	for (uint32_t i = 0; !qp->limit && i < qp->head - qp->newest; i++)
-		memcpy(block(qp, qp->newest + i), qp->spill + (size_t)i * MLXK_BLOCK_BYTES,
-		       MLXK_BLOCK_BYTES);
-	place_next(qp);
-	return 0;
-}
-
-void mlxk_qp_ring(struct mlxk_qp *qp)
-{
-	struct mlxk_ctrl_seg *newest = (struct mlxk_ctrl_seg *)block(qp, qp->newest);
-
-	if (qp->rung == qp->posted)
-		return;
-	qp->rung = qp->posted;
-	if (qp->signal_last && !(newest->flags & MLXK_CTRL_CQE_ALWAYS))
-		newest->flags = (newest->flags & ~MLXK_CTRL_CQE_MASK) | MLXK_CTRL_CQE_ALWAYS;
-	mlxk_doorbell_send(qp->send_register, qp->record, qp->head, newest);
-}
 
 static void tabulate_flags(struct mlxk_qp *qp, enum mlxk_signaling signaling)
 {
@@ -76,27 +37,13 @@ static int start(struct mlxk_qp *qp)
 	static uint64_t connections;
 	int err;
 
-	qp->connection = 0;
-	qp->head = qp->newest = qp->posted = qp->rung = qp->ceiling = 0;
-	/* Or a wrong index could find a request of before. */
-	memset(qp->slots, 0, (qp->mask + 1) * sizeof(qp->slots[0]));
-	qp->record->tx_blocks = 0;
-	place_next(qp);
+	mlxk_offload_qp_clear(qp);
 	err = mlxk_devx_qp_connect(&qp->devx);
 	if (err)
 		return err;
 	qp->ceiling = qp->depth;
 	qp->connection = __atomic_add_fetch(&connections, 1, __ATOMIC_RELAXED);
 	return 0;
-}
-
-int mlxk_offload_check_loopback(const struct mlxk_device *dev)
-{
-	if (dev->offload.caps.loopback)
-		return 0;
-	return MLXK_FAIL(
-		-ENOTSUP, dev->name,
-		"it cannot loop a queue pair back; turn RoCE on (devlink's enable_roce), or update the firmware");
 }
 
 static int check(const struct mlxk_cq *cq, const struct mlxk_qp_attr *attr)
@@ -119,11 +66,11 @@ static int check(const struct mlxk_cq *cq, const struct mlxk_qp_attr *attr)
 	return 0;
 }
 
-/* Exports the ring of a new verbs QP, and builds our structure round it. */
+/* Exports the ring of a new verbs QP, and builds our structure around it. */
 static int wrap_verbs(struct mlxk_cq *cq, const struct mlxk_qp_attr *attr, struct ibv_qp *verbs,
 		      struct mlxk_qp **wrapped)
 {
-	uint32_t max_blocks = mlxk_umr_segs(attr->max_sges, true) / MLXK_SEGS_PER_BLOCK;
+	uint32_t max_blocks = MLXK_UMR_SEGS(attr->max_sges, true) / MLXK_SEGS_PER_BLOCK;
 	struct mlxk_device *dev = cq->dev;
 	struct mlxk_glue_qp_ring ring;
 	struct mlxk_qp *qp;
@@ -154,8 +101,8 @@ static int wrap_verbs(struct mlxk_cq *cq, const struct mlxk_qp_attr *attr, struc
 	return 0;
 }
 
-static int create(struct mlxk_cq *cq, struct mlxk_qp_attr attr, bool engines,
-		  struct mlxk_qp **created)
+int mlxk_offload_qp_create(struct mlxk_cq *cq, struct mlxk_qp_attr attr, bool engines,
+			   struct mlxk_qp **created)
 {
 	const struct mlxk_glue_qp_attr sizes = { cq->verbs, attr.depth,
 						 RTE_MAX(attr.max_sges, 1u) };
@@ -194,13 +141,7 @@ int mlxk_qp_create_sized(struct mlxk_cq *cq, const struct mlxk_qp_attr *given, s
 	struct mlxk_qp_attr attr;
 	int err = mlxk_attr_read(&attr, sizeof(attr), given, attr_size);
 
-	return err ? err : create(cq, attr, false, qp);
-}
-
-int mlxk_offload_qp_create_for_engines(struct mlxk_cq *cq, const struct mlxk_qp_attr *attr,
-				       struct mlxk_qp **qp)
-{
-	return create(cq, *attr, true, qp);
+	return err ? err : mlxk_offload_qp_create(cq, attr, false, qp);
 }
 
 int mlxk_qp_destroy(struct mlxk_qp *qp)
@@ -214,7 +155,7 @@ int mlxk_qp_destroy(struct mlxk_qp *qp)
 	/* The kernel believes it to be in reset already, and so would not stop it first. */
 	if (!mlxk_dev_is_removed(dev))
 		mlxk_devx_qp_to_reset(&qp->devx);
-	/* That does not reach a failed adapter, and the next call frees the ring. */
+	/* A failed adapter gets no command, so wait for its reset before the ring is freed. */
 	err = mlxk_dev_await_reset(dev);
 	if (err)
 		return err;
@@ -248,9 +189,4 @@ int mlxk_qp_reconnect(struct mlxk_qp *qp)
 struct ibv_qp *mlxk_qp_verbs(const struct mlxk_qp *qp)
 {
 	return qp->devx.verbs;
-}
-
-unsigned int mlxk_qp_room(const struct mlxk_qp *qp)
-{
-	return mlxk_qp_free_slots(qp);
 }

@@ -21,12 +21,12 @@ int mlxk_region_register(struct mlxk_device *device, void *start, size_t length,
 	int err;
 
 	if (!length || length > UINTPTR_MAX - (uintptr_t)start)
-		return MLXK_FAIL(-EINVAL, device->name, "%zu bytes at %p are no range of memory",
-				 length, start);
+		return MLXK_FAIL(-EINVAL, device->name,
+				 "invalid memory range: address %p, length %zu", start, length);
 	if (access == MLXK_ACCESS_READ_WRITE)
 		rights |= MLXK_GLUE_LOCAL_WRITE | MLXK_GLUE_REMOTE_WRITE;
 	else if (access != MLXK_ACCESS_READ_ONLY)
-		return MLXK_FAIL(-EINVAL, device->name, "%d is no kind of access", access);
+		return MLXK_FAIL(-EINVAL, device->name, "invalid access mode %d", access);
 	if (device->offload.relaxed_order_only)
 		rights |= MLXK_GLUE_RELAXED_ORDERING;
 	region = malloc(sizeof(*region));

@@ -32,7 +32,7 @@
 #define MLXK_CAP_BIT_GCM_LOG_SIZE 0x10a
 #define MLXK_CAP_GCM_LOG_SIZE_WIDTH 6
 
-/* crypto_caps.wrapped_import_method: XTS keys must come wrapped. */
+/* crypto_caps.wrapped_import_method: XTS DEKs must come wrapped. */
 #define MLXK_IMPORT_WRAPPED_XTS 0x4
 /* cmd_hca_cap.umr_fence: which fence a WQE needs after a UMR. */
 #define MLXK_UMR_FENCE_CAP_STRONG 0
@@ -73,15 +73,15 @@ enum mlxk_qp_state {
 #define MLXK_OBJECT_DEK 0x0c
 #define MLXK_OBJECT_LOGIN 0x1f
 
-/* dek.key_size and key_purpose. An XTS key is two keys of that size, then the optional tag. */
+/* dek.key_size and key_purpose. An XTS DEK is two AES keys of that size, then the optional tag. */
 #define MLXK_DEK_128 0
 #define MLXK_DEK_256 1
 #define MLXK_DEK_FOR_XTS 3
 #define MLXK_DEK_FOR_GCM 5
 #define MLXK_DEK_TAG_BYTES 8
-/* What RFC 3394 adds to a key or a credential. */
+/* What RFC 3394 adds to a DEK or a credential. */
 #define MLXK_WRAP_BYTES 8
-/* Where a 128-bit GCM key lies in dek.key. */
+/* Where a 128-bit GCM DEK lies in dek.key. */
 #define MLXK_DEK_GCM_128_OFFSET 16
 
 /* More WQE opcodes. */
@@ -115,9 +115,9 @@ struct mlxk_remote_seg {
 };
 
 /*
- * UMR: control (with the key in `imm`), UMR control, key context, KLMs padded to whole blocks, then
- * the signature BSF, the crypto BSF, or both in that order. Without MLXK_UMR_INLINE, one data
- * segment follows the key context and points to the KLMs.
+ * UMR: control (with the mkey in `imm`), UMR control, mkey context, KLMs padded to whole blocks,
+ * then the signature BSF, the crypto BSF, or both in that order. Without MLXK_UMR_INLINE, one data
+ * segment follows the mkey context and points to the KLMs.
  */
 #define MLXK_UMR_INLINE 0x80
 #define MLXK_UMR_CHECK_FREE 0x20
@@ -125,7 +125,7 @@ struct mlxk_remote_seg {
 #define MLXK_UMR_CHECK_QPN 0x08
 #define MLXK_UMR_LIST_ALIGNMENT 2048
 
-/* mkey_mask: the fields of the key context that a UMR sets. */
+/* mkey_mask: the fields of the mkey context that a UMR sets. */
 #define MLXK_UMR_SET_LENGTH 0x00000001
 #define MLXK_UMR_SET_START 0x00000040
 #define MLXK_UMR_SET_SIGERR_PARITY 0x00000200
@@ -189,6 +189,19 @@ struct mlxk_repeat_entry {
 	uint64_t address;
 };
 
+/* A UMR with an inline list. */
+struct mlxk_umr_wqe {
+	struct mlxk_ctrl_seg ctrl;
+	struct mlxk_umr_ctrl_seg umr;
+	struct mlxk_mkey_seg context;
+	struct mlxk_data_seg list[]; /* A KLM has the same fields. */
+};
+
+#define MLXK_UMR_PADDED(klms) (((klms) + MLXK_SEGS_PER_BLOCK - 1) & ~(MLXK_SEGS_PER_BLOCK - 1u))
+#define MLXK_UMR_SEGS(klms, bsfs)                                               \
+	(sizeof(struct mlxk_umr_wqe) / MLXK_SEG_BYTES + MLXK_UMR_PADDED(klms) + \
+	 (bsfs)*MLXK_BSF_OCTWORDS)
+
 /* A BSF takes one block, and mkc.bsf_octword_size counts 4 for each. */
 #define MLXK_BSF_BYTES 64
 #define MLXK_BSF_OCTWORDS 4
@@ -209,7 +222,7 @@ enum mlxk_block_selector {
 	MLXK_SELECTOR_4048 = 6,
 };
 
-/* Where the ciphertext is. A key's wire side is what a transfer sees of it. */
+/* Where the ciphertext is. An mkey's wire side is what a transfer sees of it. */
 enum mlxk_crypto_order {
 	MLXK_ORDER_WIRE_WITH_SIGNATURE = 0,
 	MLXK_ORDER_MEMORY_WITH_SIGNATURE = 1,
@@ -359,7 +372,7 @@ struct mlxk_sigerr_cqe {
 
 _Static_assert(sizeof(struct mlxk_remote_seg) == MLXK_SEG_BYTES, "remote segment");
 _Static_assert(sizeof(struct mlxk_umr_ctrl_seg) == 48, "UMR control segment");
-_Static_assert(sizeof(struct mlxk_mkey_seg) == MLXK_BLOCK_BYTES, "key context");
+_Static_assert(sizeof(struct mlxk_mkey_seg) == MLXK_BLOCK_BYTES, "mkey context");
 _Static_assert(sizeof(struct mlxk_klm) == MLXK_SEG_BYTES, "KLM");
 _Static_assert(sizeof(struct mlxk_repeat_header) == MLXK_SEG_BYTES, "interleaved list");
 _Static_assert(sizeof(struct mlxk_repeat_entry) == MLXK_SEG_BYTES, "interleaved entry");

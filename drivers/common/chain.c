@@ -3,8 +3,6 @@
 
 #include "drivers/common/chain.h"
 
-#include "common/offload/qp.h"
-
 struct walk {
 	const struct rte_mbuf *next;
 	uint32_t skip;
@@ -35,8 +33,8 @@ static __rte_always_inline bool step(struct walk *walk)
 	return true;
 }
 
-int mlxk_chain_list(struct mlxk_mr_cache *keys, struct rte_mbuf *chain, uint32_t offset,
-		    uint32_t bytes, struct mlxk_data_seg *list, unsigned int room)
+int mlxk_chain_list(struct mlxk_mr_cache *mrs, struct rte_mbuf *chain, uint32_t offset,
+		    uint32_t bytes, struct mlxk_sge *list, unsigned int room)
 {
 	struct walk walk = { .next = chain, .skip = offset, .left = bytes };
 	unsigned int count = 0;
@@ -46,12 +44,12 @@ int mlxk_chain_list(struct mlxk_mr_cache *keys, struct rte_mbuf *chain, uint32_t
 
 		if (unlikely(count == room))
 			return -E2BIG;
-		err = mlxk_mr_cache_get(keys, (uintptr_t)walk.data, walk.bytes,
+		err = mlxk_mr_cache_get(mrs, (uintptr_t)walk.data, walk.bytes,
 					(struct rte_mbuf *)walk.mbuf);
 		if (unlikely(err))
 			return err;
-		mlxk_data_seg_set(&list[count++], (uintptr_t)walk.data, walk.bytes,
-				  keys->range.lkey);
+		list[count++] =
+			(struct mlxk_sge){ (uintptr_t)walk.data, walk.bytes, mrs->range.lkey };
 	}
 	return walk.left ? -ERANGE : (int)count;
 }

@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Posts operations to the engines, and hands back their results. */
 
-#include "common/offload/overlap.h"
+#include "common/offload/sgl.h"
 #include "drivers/common/chain.h"
 #include "drivers/compress/compress.h"
 
-/* A result of the posting functions beside the operation's status: try again later. */
-#define NOT_YET (-1)
-#define POSTED (-2)
-
-#define FIRST_STAGE_BYTES ((size_t)1 << 20)
+#define FIRST_POOL_BYTES ((size_t)1 << 20)
 
 /* What deflate makes of nothing: one final block, with only its end. */
 static const uint8_t empty_stream[] = { 0x03, 0x00 };
@@ -19,17 +15,17 @@ static const uint8_t empty_piece[] = { 0x00, 0x00, 0x00, 0xff, 0xff };
 static __rte_always_inline struct mlxk_mmo_opaque *
 report_of(const struct mlxk_compress_queue *queue, uint32_t index)
 {
-	return (struct mlxk_mmo_opaque *)queue->reports.memory + (index & queue->ring.mask);
+	return (struct mlxk_mmo_opaque *)queue->reports.memory + (index & queue->base.ring.mask);
 }
 
-static bool point(struct mlxk_mr_cache *keys, struct rte_mbuf *mbuf, uint32_t offset,
-		  uint32_t bytes, struct mlxk_data_seg *seg)
+static bool point(struct mlxk_mr_cache *mrs, struct rte_mbuf *mbuf, uint32_t offset, uint32_t bytes,
+		  struct mlxk_data_seg *seg)
 {
 	uintptr_t address = rte_pktmbuf_mtod_offset(mbuf, uintptr_t, offset);
 
-	if (unlikely(mlxk_mr_cache_get(keys, address, bytes, mbuf)))
+	if (unlikely(mlxk_mr_cache_get(mrs, address, bytes, mbuf)))
 		return false;
-	mlxk_data_seg_set(seg, address, bytes, keys->range.lkey);
+	mlxk_data_seg_set(seg, address, bytes, mrs->range.lkey);
 	return true;
 }
 
@@ -68,25 +64,25 @@ static int finish_empty(struct rte_comp_op *op, uint32_t room)
 	return RTE_COMP_OP_STATUS_SUCCESS;
 }
 
-/* A loan outlasts a failure of the queue pair, after which the operation is posted again. */
-static int borrow(struct mlxk_compress_queue *queue, struct mlxk_compress_slot *slot, size_t bytes)
+static int get_bounce(struct mlxk_compress_queue *queue, struct mlxk_compress_slot *slot,
+		      size_t bytes)
 {
 	int err;
 
-	if (slot->loan.memory || !bytes)
+	if (slot->bounce.memory || !bytes)
 		return 0;
 	/* Only a queue that meets a chain registers memory for one. It grows to what one needs. */
-	err = queue->stage.memory ?
+	err = queue->pool.memory ?
 		      0 :
-		      mlxk_stage_create(queue->device->dev, FIRST_STAGE_BYTES, &queue->stage);
+		      mlxk_bounce_pool_create(queue->device->dev, FIRST_POOL_BYTES, &queue->pool);
 	if (!err)
-		err = mlxk_stage_borrow(&queue->stage, RTE_CACHE_LINE_ROUNDUP(bytes), &slot->loan);
+		err = mlxk_bounce_get(&queue->pool, RTE_CACHE_LINE_ROUNDUP(bytes), &slot->bounce);
 	queue->unusual += !err;
 	return err;
 }
 
-/* POSTED if the engine is needed; otherwise the operation's status. */
-static int check_unusual(struct rte_comp_op *op, uint32_t room)
+/* MLXK_POSTED if the engine is needed; otherwise the operation's status. */
+static int check_op(struct rte_comp_op *op, uint32_t room)
 {
 	const struct mlxk_compress_xform *xform = op->private_xform;
 	uint32_t length = op->src.length;
@@ -100,12 +96,13 @@ static int check_unusual(struct rte_comp_op *op, uint32_t room)
 		return RTE_COMP_OP_STATUS_INVALID_ARGS;
 	if (!length || !room)
 		return finish_empty(op, room);
-	return overfills(xform, length, room) ? RTE_COMP_OP_STATUS_OUT_OF_SPACE_TERMINATED : POSTED;
+	return overfills(xform, length, room) ? RTE_COMP_OP_STATUS_OUT_OF_SPACE_TERMINATED :
+						MLXK_POSTED;
 }
 
-/* Fills both segments, through the stage where the engine cannot work on the mbufs themselves. */
-static int point_or_stage(struct mlxk_compress_queue *queue, const struct rte_comp_op *op,
-			  uint32_t room, struct mlxk_compress_slot *slot, struct mlxk_mmo_wqe *wqe)
+/* Fills both segments, with a bounce buffer where the engine cannot use the mbufs. */
+static int point_or_bounce(struct mlxk_compress_queue *queue, const struct rte_comp_op *op,
+			   uint32_t room, struct mlxk_compress_slot *slot, struct mlxk_mmo_wqe *wqe)
 {
 	const struct mlxk_compress_xform *xform = op->private_xform;
 	/* The engine takes only a stream that ends. */
@@ -113,8 +110,8 @@ static int point_or_stage(struct mlxk_compress_queue *queue, const struct rte_co
 			 mlxk_compress_ends_in_flush(op);
 	uint32_t length = op->src.length,
 		 gathered = length + (needs_end ? sizeof(empty_stream) : 0);
-	bool direct_in = !needs_end && mlxk_chain_is_flat(op->m_src, op->src.offset, length);
-	bool direct_out = mlxk_chain_is_flat(op->m_dst, op->dst.offset, room) &&
+	bool direct_in = !needs_end && mlxk_chain_in_first(op->m_src, op->src.offset, length);
+	bool direct_out = mlxk_chain_in_first(op->m_dst, op->dst.offset, room) &&
 			  !(direct_in && overlaps(op, room)) &&
 			  !(slot->is_piece && xform->opmod == MLXK_MMO_COMPRESS);
 	size_t output_at = direct_in ? 0 : RTE_CACHE_LINE_ROUNDUP((size_t)gathered);
@@ -123,38 +120,54 @@ static int point_or_stage(struct mlxk_compress_queue *queue, const struct rte_co
 	if (gathered > xform->max_bytes)
 		return RTE_COMP_OP_STATUS_INVALID_ARGS;
 	if ((direct_in &&
-	     !point(&queue->ring.keys, op->m_src, op->src.offset, length, &wqe->gather)) ||
+	     !point(&queue->base.src_mrs, op->m_src, op->src.offset, length, &wqe->gather)) ||
 	    (direct_out &&
-	     !point(&queue->output_keys, op->m_dst, op->dst.offset, room, &wqe->scatter)))
+	     !point(&queue->base.dst_mrs, op->m_dst, op->dst.offset, room, &wqe->scatter)))
 		err = -EFAULT;
 	else
-		err = borrow(queue, slot, output_at + (direct_out ? 0 : room));
+		err = get_bounce(queue, slot, output_at + (direct_out ? 0 : room));
 	if (err) {
 		slot->lacked_memory = err != -EAGAIN;
-		return slot->lacked_memory ? RTE_COMP_OP_STATUS_ERROR : NOT_YET;
+		return slot->lacked_memory ? RTE_COMP_OP_STATUS_ERROR : MLXK_NOT_YET;
 	}
 	if (!direct_in) {
-		mlxk_chain_read(op->m_src, op->src.offset, length, slot->loan.memory);
-		memcpy(slot->loan.memory + length, empty_stream, gathered - length);
-		mlxk_data_seg_set(&wqe->gather, (uintptr_t)slot->loan.memory, gathered,
-				  queue->stage.key);
+		mlxk_chain_read(op->m_src, op->src.offset, length, slot->bounce.memory);
+		memcpy(slot->bounce.memory + length, empty_stream, gathered - length);
+		mlxk_data_seg_set(&wqe->gather, (uintptr_t)slot->bounce.memory, gathered,
+				  queue->pool.lkey);
 	}
 	if (!direct_out) {
-		slot->output = slot->loan.memory + output_at;
-		mlxk_data_seg_set(&wqe->scatter, (uintptr_t)slot->output, room, queue->stage.key);
+		slot->output = slot->bounce.memory + output_at;
+		mlxk_data_seg_set(&wqe->scatter, (uintptr_t)slot->output, room, queue->pool.lkey);
 	}
-	return POSTED;
+	return MLXK_POSTED;
+}
+
+static __rte_always_inline void set_report(struct mlxk_mmo_wqe *wqe, rte_be32_t lkey,
+					   const struct mlxk_mmo_opaque *report)
+{
+	wqe->control2 = 0;
+	wqe->opaque_lkey = lkey;
+	wqe->opaque_addr = rte_cpu_to_be_64((uintptr_t)report);
 }
 
 /* Takes any operation. */
-static __rte_noinline int point_unusual(struct mlxk_compress_queue *queue, struct rte_comp_op *op,
-					uint32_t index, struct mlxk_mmo_wqe *wqe)
+static __rte_noinline int post_one(void *opaque, uint32_t index)
 {
-	struct mlxk_compress_slot *slot = &queue->slots[index & queue->ring.mask];
-	uint32_t room = op->m_dst->pkt_len - op->dst.offset;
-	int result = check_unusual(op, room);
+	struct mlxk_compress_queue *queue = opaque;
+	const struct mlxk_ring *ring = &queue->base.ring;
+	struct mlxk_compress_slot *slot = &queue->slots[index];
+	struct rte_comp_op *op = queue->base.ops[index];
+	const struct mlxk_compress_xform *xform = op->private_xform;
+	struct mlxk_mmo_wqe *wqe = mlxk_wqe_begin(ring->qp);
+	uint32_t room;
+	int result;
 
-	if (result != POSTED)
+	if (op->op_type != RTE_COMP_OP_STATELESS || !op->m_dst)
+		return RTE_COMP_OP_STATUS_INVALID_ARGS;
+	room = op->m_dst->pkt_len - op->dst.offset;
+	result = check_op(op, room);
+	if (result != MLXK_POSTED)
 		return result;
 	if (slot->lacked_memory)
 		return RTE_COMP_OP_STATUS_ERROR;
@@ -162,7 +175,13 @@ static __rte_noinline int point_unusual(struct mlxk_compress_queue *queue, struc
 		slot->is_piece = true;
 		queue->unusual++;
 	}
-	return point_or_stage(queue, op, RTE_MIN(room, (uint32_t)INT32_MAX), slot, wqe);
+	result = point_or_bounce(queue, op, RTE_MIN(room, (uint32_t)INT32_MAX), slot, wqe);
+	if (result != MLXK_POSTED)
+		return result;
+	set_report(wqe, queue->reports.lkey, report_of(queue, ring->posted));
+	/* The report holds the length too, so one completion serves a whole burst. */
+	mlxk_mmo_post(ring->qp, xform->opmod, xform->control, MLXK_CTRL_CQE_ON_ERROR, ring->posted);
+	return MLXK_POSTED;
 }
 
 /* Fills both segments if each side is one mbuf, apart from the other, in the memory last used. */
@@ -176,84 +195,60 @@ static __rte_always_inline bool point_usual(const struct mlxk_compress_queue *qu
 
 	if (unlikely(!(xform->usual_flushes >> (op->flush_flag % 32) & 1) ||
 		     length - 1 >= xform->max_bytes ||
-		     !mlxk_chain_is_flat(from, op->src.offset, length) ||
+		     !mlxk_chain_in_first(from, op->src.offset, length) ||
 		     to->pkt_len != to->data_len || op->dst.offset >= to->data_len ||
 		     overfills(xform, length, room)))
 		return false;
 	input = rte_pktmbuf_mtod_offset(from, uintptr_t, op->src.offset);
 	output = rte_pktmbuf_mtod_offset(to, uintptr_t, op->dst.offset);
-	if (unlikely(!mlxk_mr_range_holds(&queue->ring.keys.range, input, length) ||
-		     !mlxk_mr_range_holds(&queue->output_keys.range, output, room) ||
+	if (unlikely(!mlxk_mr_range_holds(&queue->base.src_mrs.range, input, length) ||
+		     !mlxk_mr_range_holds(&queue->base.dst_mrs.range, output, room) ||
 		     (input < output + room && output < input + length)))
 		return false;
-	mlxk_data_seg_set(&wqe->gather, input, length, queue->ring.keys.range.lkey);
-	mlxk_data_seg_set(&wqe->scatter, output, room, queue->output_keys.range.lkey);
+	mlxk_data_seg_set(&wqe->gather, input, length, queue->base.src_mrs.range.lkey);
+	mlxk_data_seg_set(&wqe->scatter, output, room, queue->base.dst_mrs.range.lkey);
 	return true;
 }
 
-static __rte_always_inline int post(struct mlxk_compress_queue *queue, struct mlxk_qp *qp,
-				    uint32_t index)
-{
-	struct rte_comp_op *op = queue->ops[index & queue->ring.mask];
-	struct mlxk_mmo_opaque *report = report_of(queue, index);
-	const struct mlxk_compress_xform *xform = op->private_xform;
-	struct mlxk_mmo_wqe *wqe = mlxk_wqe_begin(qp);
-
-	if (unlikely(op->op_type != RTE_COMP_OP_STATELESS || !op->m_dst))
-		return RTE_COMP_OP_STATUS_INVALID_ARGS;
-	if (unlikely(!point_usual(queue, op, wqe))) {
-		int result = point_unusual(queue, op, index, wqe);
-
-		if (result != POSTED)
-			return result;
-	}
-	wqe->control2 = 0;
-	wqe->opaque_lkey = queue->reports.key;
-	wqe->opaque_addr = rte_cpu_to_be_64((uintptr_t)report);
-	/* The report holds the length too, so one completion serves a whole burst. */
-	mlxk_mmo_post(qp, xform->opmod, xform->control, MLXK_CTRL_CQE_ON_ERROR, index);
-	return POSTED;
-}
-
-static void post_backlog(struct mlxk_compress_queue *queue)
-{
-	struct mlxk_ring *ring = &queue->ring;
-	struct mlxk_qp *qp = ring->qp;
-	uint32_t index = ring->posted,
-		 end = index + RTE_MIN(ring->head - ring->posted, mlxk_qp_free_slots(qp));
-
-	mlxk_mr_cache_sync(&ring->keys);
-	mlxk_mr_cache_sync(&queue->output_keys);
-	for (; index != end; index++) {
-		int result = post(queue, qp, index);
-
-		if (likely(result == POSTED))
-			continue;
-		if (result == NOT_YET)
-			break;
-		ring->posted = index;
-		mlxk_ring_refuse(ring, result);
-	}
-	ring->posted = index;
-	mlxk_qp_ring(qp);
-}
-
-uint16_t mlxk_compress_enqueue(void *opaque, struct rte_comp_op **ops, uint16_t count)
+/* Writes the same WQEs for less, up to the first operation that is unusual. Returns how many. */
+static uint32_t post_run(void *opaque, uint32_t most)
 {
 	struct mlxk_compress_queue *queue = opaque;
-	struct mlxk_ring *ring = &queue->ring;
-	uint32_t position = ring->head & ring->mask, before_end;
+	const struct mlxk_ring *ring = &queue->base.ring;
+	struct mlxk_qp *qp = ring->qp;
+	void *const *ops = queue->base.ops + (ring->posted & ring->mask);
+	const struct mlxk_mmo_opaque *report = report_of(queue, ring->posted);
+	const mlxk_seg_value ctrl = { 0, qp->qpn_ds | RTE_BE32(MLXK_SEGS_PER_BLOCK),
+				      RTE_BE32(MLXK_CTRL_CQE_ON_ERROR) };
+	mlxk_slot_value *slots = (mlxk_slot_value *)&qp->slots[qp->head & qp->mask];
+	mlxk_slot_value slot = mlxk_slot_of(ring->posted, qp->posted + 1);
+	uint32_t opcode = (uint32_t)(uint16_t)qp->head << 8 | MLXK_OPCODE_MMO;
+	struct mlxk_mmo_wqe *wqe = mlxk_wqe_begin(qp);
+	size_t count = 0, limit = mlxk_ring_longest_run(ring, most, 1);
 
-	count = RTE_MIN((uint32_t)count, mlxk_ring_room(ring));
-	before_end = RTE_MIN((uint32_t)count, ring->mask + 1 - position);
-	if (likely(count)) /* With nothing to enqueue, a program may pass no array. */
-		memcpy(queue->ops + position, ops, before_end * sizeof(void *));
-	if (unlikely(before_end < count))
-		memcpy(queue->ops, ops + before_end, (count - before_end) * sizeof(void *));
-	ring->head += count;
-	queue->stats.enqueued_count += count;
-	post_backlog(queue);
+	for (; count != limit; count++, wqe++, report++, opcode += 1 << 8) {
+		const struct rte_comp_op *op = ops[count];
+		const struct mlxk_compress_xform *xform = op->private_xform;
+
+		if (unlikely(op->op_type != RTE_COMP_OP_STATELESS || !op->m_dst ||
+			     !point_usual(queue, op, wqe)))
+			break;
+		set_report(wqe, queue->reports.lkey, report);
+		*(mlxk_seg_value *)&wqe->ctrl = ctrl;
+		wqe->ctrl.opmod_idx_opcode =
+			rte_cpu_to_be_32(opcode) | rte_cpu_to_be_32((uint32_t)xform->opmod << 24);
+		wqe->ctrl.imm = rte_cpu_to_be_32(xform->control);
+		slots[count] = slot;
+		slot += mlxk_slot_of(1, 1);
+	}
+	if (likely(count))
+		mlxk_qp_posted_run(qp, count, count, 1);
 	return count;
+}
+
+static void post_backlog(void *queue)
+{
+	mlxk_op_queue_post(queue, 1, post_run, post_one);
 }
 
 static __rte_always_inline uint32_t word_of(const struct mlxk_mmo_opaque *report, size_t offset)
@@ -261,13 +256,13 @@ static __rte_always_inline uint32_t word_of(const struct mlxk_mmo_opaque *report
 	return rte_be_to_cpu_32(*(const rte_be32_t *)RTE_PTR_ADD(report, offset));
 }
 
-static __rte_noinline void withdraw(struct mlxk_compress_queue *queue, struct rte_comp_op *op,
-				    enum rte_comp_op_status status)
+static __rte_noinline void set_failed(struct mlxk_compress_queue *queue, struct rte_comp_op *op,
+				      enum rte_comp_op_status status)
 {
 	op->status = status;
 	op->consumed = 0;
 	op->produced = 0;
-	queue->stats.dequeue_err_count++;
+	queue->base.errors++;
 }
 
 static __rte_always_inline void succeed(struct mlxk_compress_queue *queue,
@@ -284,7 +279,7 @@ static __rte_always_inline void succeed(struct mlxk_compress_queue *queue,
 		xform->checksum_mask;
 	/* If the engine claims more than it had room for, none of it can be trusted. */
 	if (unlikely(op->produced > op->m_dst->pkt_len - op->dst.offset))
-		withdraw(queue, op, RTE_COMP_OP_STATUS_ERROR);
+		set_failed(queue, op, RTE_COMP_OP_STATUS_ERROR);
 	else if (unlikely(op->input_chksum) || is_piece)
 		mlxk_compress_carry_checksum(op);
 }
@@ -301,7 +296,7 @@ static void copy_output(struct mlxk_compress_queue *queue, const struct mlxk_com
 	if (status == RTE_COMP_OP_STATUS_SUCCESS)
 		mlxk_chain_write(op->m_dst, op->dst.offset, op->produced, slot->output);
 	else
-		withdraw(queue, op, status);
+		set_failed(queue, op, status);
 }
 
 static void fail(struct mlxk_compress_queue *queue, struct rte_comp_op *op,
@@ -312,7 +307,7 @@ static void fail(struct mlxk_compress_queue *queue, struct rte_comp_op *op,
 				      MLXK_SYNDROME_LOCAL_QP_OPERATION;
 
 	op->consumed = 0;
-	if (outcome.fate == MLXK_FATE_REFUSED) {
+	if (outcome.state == MLXK_OP_REFUSED) {
 		op->status = outcome.reason;
 	} else {
 		op->status = outcome.syndromes == out_of_space ?
@@ -327,43 +322,39 @@ static void fail(struct mlxk_compress_queue *queue, struct rte_comp_op *op,
 		return;
 	}
 	op->produced = 0;
-	queue->stats.dequeue_err_count++;
+	queue->base.errors++;
 }
 
 /* The operation at `tail`, while any of those in the ring has failed or is unusual. */
 static struct rte_comp_op *take_unusual(struct mlxk_compress_queue *queue)
 {
-	uint32_t index = queue->ring.tail;
-	struct mlxk_compress_slot *slot = &queue->slots[index & queue->ring.mask];
-	struct rte_comp_op *op = queue->ops[index & queue->ring.mask];
-	struct mlxk_outcome outcome = mlxk_ring_take(&queue->ring);
+	uint32_t index = queue->base.ring.tail;
+	struct mlxk_compress_slot *slot = &queue->slots[index & queue->base.ring.mask];
+	struct rte_comp_op *op = queue->base.ops[index & queue->base.ring.mask];
+	struct mlxk_outcome outcome = mlxk_ring_take(&queue->base.ring);
 
-	if (outcome.fate == MLXK_FATE_DONE) {
+	if (outcome.state == MLXK_OP_DONE) {
 		succeed(queue, report_of(queue, index), op, slot->is_piece);
 		if (slot->output && op->status == RTE_COMP_OP_STATUS_SUCCESS)
 			copy_output(queue, slot, op);
 	} else {
 		fail(queue, op, outcome);
 	}
-	if (slot->loan.memory) {
-		mlxk_stage_return(&queue->stage, &slot->loan);
-		queue->unusual--;
-	}
-	queue->unusual -= slot->is_piece;
+	queue->unusual -= slot->is_piece + (slot->bounce.memory != NULL);
+	mlxk_bounce_put(&queue->pool, &slot->bounce);
 	*slot = (struct mlxk_compress_slot){ 0 };
 	return op;
 }
 
-uint16_t mlxk_compress_dequeue(void *opaque, struct rte_comp_op **ops, uint16_t count)
+static void take(void *opaque, void *taken, uint32_t count)
 {
 	struct mlxk_compress_queue *queue = opaque;
-	struct mlxk_ring *ring = &queue->ring;
+	struct mlxk_ring *ring = &queue->base.ring;
+	struct rte_comp_op **ops = taken;
 
-	mlxk_ring_poll(ring);
-	count = RTE_MIN((uint32_t)count, mlxk_ring_finished(ring));
 	if (likely(!ring->failures && !queue->unusual)) {
 		const struct mlxk_mmo_opaque *reports = report_of(queue, 0);
-		struct rte_comp_op *const *kept = queue->ops;
+		void *const *kept = queue->base.ops;
 		const uint32_t tail = ring->tail, mask = ring->mask;
 
 		for (uint32_t i = 0; i < count; i++) {
@@ -377,8 +368,14 @@ uint16_t mlxk_compress_dequeue(void *opaque, struct rte_comp_op **ops, uint16_t 
 		for (uint32_t i = 0; i < count; i++)
 			ops[i] = take_unusual(queue);
 	}
-	queue->stats.dequeued_count += count;
-	if (unlikely(mlxk_ring_has_backlog(ring)))
-		post_backlog(queue);
-	return count;
+}
+
+uint16_t mlxk_compress_enqueue(void *queue, struct rte_comp_op **ops, uint16_t count)
+{
+	return mlxk_op_queue_enqueue(queue, ops, count, post_backlog);
+}
+
+uint16_t mlxk_compress_dequeue(void *queue, struct rte_comp_op **ops, uint16_t room)
+{
+	return mlxk_op_queue_dequeue(queue, ops, room, take, post_backlog);
 }

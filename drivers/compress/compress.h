@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The compress class. Each operation is one MMO WQE, which takes one piece of input and one of
- * output: chains are joined in staged memory. Only the primary process has the device.
+ * output: chains are joined in bounce buffers. Only the primary process has the device.
  */
 #ifndef MLXK_COMPRESS_COMPRESS_H
 #define MLXK_COMPRESS_COMPRESS_H
@@ -9,17 +9,16 @@
 #include <rte_compressdev_pmd.h>
 
 #include "common/offload/engines.h"
-#include "drivers/common/locked.h"
-#include "drivers/common/ring.h"
-#include "drivers/common/stage.h"
-#include "drivers/common/stats.h"
+#include "drivers/common/bounce.h"
+#include "drivers/common/queue.h"
 
 struct mlxk_compress_device {
 	struct mlxk_device *dev;
 	struct mlxk_mr_table *mr_table;
 	uint32_t max_bytes[MLXK_ENGINES]; /* Of input. 0: the adapter lacks the engine. */
 	uint8_t log_block;
-	/* Where an engine's report has them, which differs between generations. */
+	bool locks_queues;
+	/* Where an engine's report has them, which differs between adapters. */
 	uint8_t crc32_at;
 	uint8_t adler32_at;
 	struct rte_compressdev_capabilities capabilities[3];
@@ -38,31 +37,21 @@ struct mlxk_compress_xform {
 };
 
 struct mlxk_compress_slot {
-	struct mlxk_loan loan; /* Its memory is NULL if there is none. */
-	uint8_t *output; /* In the loan, if the engine does not write to the destination. */
+	struct mlxk_bounce bounce;
+	uint8_t *output; /* In the bounce buffer, unless the engine writes to the destination. */
 	bool is_piece; /* It has RTE_COMP_FLUSH_FULL. */
-	/* If it is posted again it may not borrow, since later operations have done so. */
+	/* If it is posted again it may take no bounce buffer: later operations have theirs. */
 	bool lacked_memory;
 };
 
 struct mlxk_compress_queue {
-	struct mlxk_ring ring; /* Its keys serve the sources. */
-	struct mlxk_mr_cache output_keys;
-	struct rte_comp_op **ops;
+	struct mlxk_op_queue base;
 	struct mlxk_compress_slot *slots;
-	uint32_t unusual; /* Loans and pieces in the ring. */
-	struct mlxk_stage reports; /* One for each slot. */
-	struct mlxk_stage stage;
+	uint32_t unusual; /* Bounce buffers and pieces in the ring. */
+	struct mlxk_bounce_pool reports; /* One for each slot. */
+	struct mlxk_bounce_pool pool;
 	const struct mlxk_compress_device *device;
-	struct mlxk_op_stats stats;
-	rte_spinlock_t lock; /* With qp_lock_en. */
 };
-
-/* xform.c */
-int mlxk_compress_query(struct mlxk_compress_device *device, unsigned int log_block);
-int mlxk_compress_xform_create(struct rte_compressdev *compressdev,
-			       const struct rte_comp_xform *given, void **created);
-int mlxk_compress_xform_free(struct rte_compressdev *compressdev, void *xform);
 
 /* piece.c */
 /* Whether the source ends as a full flush leaves a deflate stream. */
@@ -73,7 +62,7 @@ enum rte_comp_op_status mlxk_compress_reopen(uint8_t *stream, uint32_t *bytes, u
 void mlxk_compress_carry_checksum(struct rte_comp_op *op);
 
 /* burst.c */
-uint16_t mlxk_compress_enqueue(void *opaque, struct rte_comp_op **ops, uint16_t count);
-uint16_t mlxk_compress_dequeue(void *opaque, struct rte_comp_op **ops, uint16_t count);
+uint16_t mlxk_compress_enqueue(void *queue, struct rte_comp_op **ops, uint16_t count);
+uint16_t mlxk_compress_dequeue(void *queue, struct rte_comp_op **ops, uint16_t room);
 
 #endif

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Probes a compressdev, and answers its control calls. */
+/* Probes a compressdev, checks its transforms, and answers its other control calls. */
 
+#include <rte_bitops.h>
 #include <rte_malloc.h>
 #include <rte_memzone.h>
 
@@ -14,6 +15,8 @@
 /* More operations than this wait in the ring. */
 #define MAX_REQUESTS 1024u
 #define LOG_MIN_BLOCK 4
+#define LOG_MIN_WINDOW 10
+#define LOG_MAX_WINDOW 15
 
 MLXK_LOG_DEFINE("pmd.compress.mlxk")
 
@@ -30,6 +33,144 @@ static const struct mlxk_devarg devargs[] = {
 	{ 0 },
 };
 
+#define EVERY_ALGORITHM                                                      \
+	(RTE_COMP_FF_SHAREABLE_PRIV_XFORM | RTE_COMP_FF_CRC32_CHECKSUM |     \
+	 RTE_COMP_FF_ADLER32_CHECKSUM | RTE_COMP_FF_CRC32_ADLER32_CHECKSUM | \
+	 RTE_COMP_FF_OOP_SGL_IN_SGL_OUT | RTE_COMP_FF_OOP_SGL_IN_LB_OUT |    \
+	 RTE_COMP_FF_OOP_LB_IN_SGL_OUT)
+
+static void list_capabilities(struct mlxk_compress_device *device)
+{
+	struct rte_compressdev_capabilities *next = device->capabilities;
+
+	if (device->max_bytes[MLXK_ENGINE_DEFLATE] || device->max_bytes[MLXK_ENGINE_INFLATE])
+		*next++ = (struct rte_compressdev_capabilities){
+			RTE_COMP_ALGO_DEFLATE,
+			EVERY_ALGORITHM | RTE_COMP_FF_HUFFMAN_FIXED | RTE_COMP_FF_HUFFMAN_DYNAMIC,
+			{ LOG_MIN_WINDOW, LOG_MAX_WINDOW, 1 },
+		};
+	if (device->max_bytes[MLXK_ENGINE_COPY])
+		*next++ = (struct rte_compressdev_capabilities){ .algo = RTE_COMP_ALGO_NULL,
+								 .comp_feature_flags =
+									 EVERY_ALGORITHM };
+	*next = (struct rte_compressdev_capabilities){ .algo = RTE_COMP_ALGO_UNSPECIFIED };
+}
+
+static int query_engines(struct mlxk_compress_device *device, const struct args *args)
+{
+	struct mlxk_compress_engines engines;
+	int err = mlxk_offload_find_compress(device->dev, &engines);
+
+	if (err)
+		return err;
+	memcpy(device->max_bytes, engines.max_bytes, sizeof(device->max_bytes));
+	device->log_block = RTE_MAX(args->log_block, (uint64_t)engines.log_min_block);
+	device->locks_queues = args->locks_queues;
+	device->crc32_at =
+		engines.new_report ? MLXK_OPAQUE_V2_CRC32 : offsetof(struct mlxk_mmo_opaque, crc32);
+	device->adler32_at = engines.new_report ? MLXK_OPAQUE_V2_ADLER32 :
+						  offsetof(struct mlxk_mmo_opaque, adler32);
+	list_capabilities(device);
+	return 0;
+}
+
+static int tune_deflate(const struct mlxk_compress_device *device,
+			const struct rte_comp_compress_xform *given,
+			struct mlxk_compress_xform *xform)
+{
+	/* As other drivers take it, 0 leaves the choice to us. */
+	unsigned int log_window = given->window_size ? given->window_size : LOG_MAX_WINDOW;
+
+	if (given->level == RTE_COMP_LEVEL_NONE)
+		return MLXK_FAIL(-ENOTSUP, device->dev->name,
+				 "its engine makes no stored blocks; give a level above 0");
+	if (given->level < RTE_COMP_LEVEL_PMD_DEFAULT || given->level > RTE_COMP_LEVEL_MAX)
+		return MLXK_FAIL(-EINVAL, device->dev->name, "there is no level %d", given->level);
+	if ((unsigned int)given->deflate.huffman > RTE_COMP_HUFFMAN_DYNAMIC)
+		return MLXK_FAIL(-EINVAL, device->dev->name, "there is no Huffman mode %d",
+				 given->deflate.huffman);
+	if (log_window < LOG_MIN_WINDOW || log_window > LOG_MAX_WINDOW)
+		return MLXK_FAIL(-ENOTSUP, device->dev->name,
+				 "its window is 2^%d to 2^%d bytes, not 2^%u", LOG_MIN_WINDOW,
+				 LOG_MAX_WINDOW, log_window);
+	xform->control = (log_window - LOG_MIN_WINDOW) << MLXK_DEFLATE_WINDOW_SHIFT |
+			 (uint32_t)device->log_block << MLXK_DEFLATE_BLOCK_SHIFT;
+	if (given->deflate.huffman != RTE_COMP_HUFFMAN_FIXED)
+		xform->control |= MLXK_DEFLATE_DYNAMIC << MLXK_DEFLATE_DYNAMIC_SHIFT;
+	xform->usual_flushes = RTE_BIT32(RTE_COMP_FLUSH_FINAL);
+	return 0;
+}
+
+static void tune_checksum(const struct mlxk_compress_device *device,
+			  enum rte_comp_checksum_type type, struct mlxk_compress_xform *xform)
+{
+	const uint64_t adler32_of_nothing = 1;
+	bool both = type == RTE_COMP_CHECKSUM_CRC32_ADLER32,
+	     adler32 = type == RTE_COMP_CHECKSUM_ADLER32;
+
+	xform->checksum = type;
+	xform->low_at = adler32 ? device->adler32_at : device->crc32_at;
+	xform->high_at = device->adler32_at;
+	xform->checksum_mask = both ? UINT64_MAX : type == RTE_COMP_CHECKSUM_NONE ? 0 : UINT32_MAX;
+	xform->empty_checksum = both ? adler32_of_nothing << 32 : adler32 ? adler32_of_nothing : 0;
+}
+
+static int translate(const struct mlxk_compress_device *device, const struct rte_comp_xform *given,
+		     struct mlxk_compress_xform *xform)
+{
+	static const uint8_t opmods[] = { MLXK_MMO_DMA, MLXK_MMO_COMPRESS, MLXK_MMO_DECOMPRESS };
+	static const char *const verbs[] = { "copy", "compress", "decompress" };
+	bool compress = given->type == RTE_COMP_COMPRESS;
+	enum rte_comp_algorithm algorithm =
+		compress ? given->compress.algo : given->decompress.algo;
+	enum mlxk_engine engine = compress ? MLXK_ENGINE_DEFLATE : MLXK_ENGINE_INFLATE;
+	enum rte_comp_checksum_type checksum =
+		compress ? given->compress.chksum : given->decompress.chksum;
+
+	if (!compress && given->type != RTE_COMP_DECOMPRESS)
+		return MLXK_FAIL(-EINVAL, device->dev->name, "transform type %d is not known",
+				 given->type);
+	if (algorithm == RTE_COMP_ALGO_NULL)
+		engine = MLXK_ENGINE_COPY;
+	else if (algorithm != RTE_COMP_ALGO_DEFLATE)
+		return MLXK_FAIL(-ENOTSUP, device->dev->name,
+				 "its algorithms are deflate and null");
+	if (!device->max_bytes[engine])
+		return MLXK_FAIL(-ENOTSUP, device->dev->name, "this adapter cannot %s",
+				 verbs[engine]);
+	if ((compress ? given->compress.hash_algo : given->decompress.hash_algo) !=
+		    RTE_COMP_HASH_ALGO_NONE ||
+	    checksum > RTE_COMP_CHECKSUM_CRC32_ADLER32)
+		return MLXK_FAIL(-ENOTSUP, device->dev->name,
+				 "it computes CRC32 and Adler-32, and no hash");
+	tune_checksum(device, checksum, xform);
+	xform->opmod = opmods[engine];
+	xform->usual_flushes = ~RTE_BIT32(RTE_COMP_FLUSH_FULL);
+	xform->max_bytes = device->max_bytes[engine];
+	return engine == MLXK_ENGINE_DEFLATE ? tune_deflate(device, &given->compress, xform) : 0;
+}
+
+static int xform_create(struct rte_compressdev *compressdev, const struct rte_comp_xform *given,
+			void **created)
+{
+	struct mlxk_compress_xform xform = { 0 };
+	int err = translate(compressdev->data->dev_private, given, &xform);
+
+	if (err)
+		return err;
+	*created = malloc(sizeof(xform));
+	if (!*created)
+		return -ENOMEM;
+	memcpy(*created, &xform, sizeof(xform));
+	return 0;
+}
+
+static int xform_free(struct rte_compressdev *compressdev __rte_unused, void *xform)
+{
+	free(xform);
+	return 0;
+}
+
 static int queue_release(struct rte_compressdev *compressdev, uint16_t id)
 {
 	struct mlxk_compress_queue *queue = compressdev->data->queue_pairs[id];
@@ -37,11 +178,12 @@ static int queue_release(struct rte_compressdev *compressdev, uint16_t id)
 
 	if (!queue)
 		return 0;
-	err = mlxk_ring_destroy(&queue->ring);
+	queue->base.half_released = true;
+	err = mlxk_ring_destroy(&queue->base.ring);
 	if (!err)
-		err = mlxk_stage_destroy(&queue->stage);
+		err = mlxk_bounce_pool_destroy(&queue->pool);
 	if (!err)
-		err = mlxk_stage_destroy(&queue->reports);
+		err = mlxk_bounce_pool_destroy(&queue->reports);
 	if (err)
 		return err;
 	rte_free(queue);
@@ -49,25 +191,12 @@ static int queue_release(struct rte_compressdev *compressdev, uint16_t id)
 	return 0;
 }
 
-static int open_queue(struct mlxk_compress_queue *queue, uint32_t size)
-{
-	const struct mlxk_ring_attr attr = { size, RTE_MIN(size, MAX_REQUESTS), .engines = true };
-	const struct mlxk_compress_device *device = queue->device;
-	int err = mlxk_ring_create(device->dev, device->mr_table, &attr, &queue->ring);
-
-	queue->output_keys.mr_table = device->mr_table;
-	queue->slots = (struct mlxk_compress_slot *)(queue + 1);
-	queue->ops = (struct rte_comp_op **)(queue->slots + size);
-	return err ? err :
-		     mlxk_stage_create(device->dev, size * sizeof(struct mlxk_mmo_opaque),
-				       &queue->reports);
-}
-
 static int queue_setup(struct rte_compressdev *compressdev, uint16_t id, uint32_t operations,
 		       int socket)
 {
 	const struct mlxk_compress_device *device = compressdev->data->dev_private;
 	uint32_t size = rte_align32pow2(operations);
+	const struct mlxk_ring_attr attr = { size, RTE_MIN(size, MAX_REQUESTS), .engines = true };
 	struct mlxk_compress_queue *queue;
 	int err;
 
@@ -85,8 +214,14 @@ static int queue_setup(struct rte_compressdev *compressdev, uint16_t id, uint32_
 		return MLXK_FAIL(-ENOMEM, device->dev->name,
 				 "no memory on socket %d for a compress queue", socket);
 	queue->device = device;
+	queue->base.locks = device->locks_queues;
 	compressdev->data->queue_pairs[id] = queue;
-	err = open_queue(queue, size);
+	queue->slots = (struct mlxk_compress_slot *)(queue + 1);
+	queue->base.ops = (void **)(queue->slots + size);
+	err = mlxk_op_queue_create(device->dev, device->mr_table, attr, &queue->base);
+	if (!err)
+		err = mlxk_bounce_pool_create(device->dev, size * sizeof(struct mlxk_mmo_opaque),
+					      &queue->reports);
 	if (err)
 		queue_release(compressdev, id);
 	return err;
@@ -102,14 +237,8 @@ static int start(struct rte_compressdev *compressdev)
 {
 	const struct mlxk_compress_device *device = compressdev->data->dev_private;
 
-	for (uint16_t i = 0; i < compressdev->data->nb_queue_pairs; i++) {
-		const struct mlxk_compress_queue *queue = compressdev->data->queue_pairs[i];
-
-		if (queue && !queue->ring.qp)
-			return MLXK_FAIL(-EIO, device->dev->name,
-					 "compress queue %u is half released; set it up again", i);
-	}
-	return 0;
+	return mlxk_op_queues_check(device->dev->name, "compress", compressdev->data->queue_pairs,
+				    compressdev->data->nb_queue_pairs);
 }
 
 /* Operations stay in their queues, and can be dequeued after the next start. */
@@ -134,19 +263,15 @@ static void get_info(struct rte_compressdev *compressdev, struct rte_compressdev
 
 static void get_stats(struct rte_compressdev *compressdev, struct rte_compressdev_stats *stats)
 {
-	struct mlxk_op_stats sum =
-		mlxk_op_stats_sum(compressdev->data->queue_pairs, compressdev->data->nb_queue_pairs,
-				  offsetof(struct mlxk_compress_queue, stats));
-
-	stats->enqueued_count = sum.enqueued_count;
-	stats->dequeued_count = sum.dequeued_count;
-	stats->dequeue_err_count = sum.dequeue_err_count;
+	mlxk_op_queues_add_stats(compressdev->data->queue_pairs, compressdev->data->nb_queue_pairs,
+				 &stats->enqueued_count, &stats->dequeued_count,
+				 &stats->dequeue_err_count);
 }
 
 static void reset_stats(struct rte_compressdev *compressdev)
 {
-	mlxk_op_stats_reset(compressdev->data->queue_pairs, compressdev->data->nb_queue_pairs,
-			    offsetof(struct mlxk_compress_queue, stats));
+	mlxk_op_queues_reset_stats(compressdev->data->queue_pairs,
+				   compressdev->data->nb_queue_pairs);
 }
 
 static struct rte_compressdev_ops ops = {
@@ -159,23 +284,9 @@ static struct rte_compressdev_ops ops = {
 	.stats_reset = reset_stats,
 	.queue_pair_setup = queue_setup,
 	.queue_pair_release = queue_release,
-	.private_xform_create = mlxk_compress_xform_create,
-	.private_xform_free = mlxk_compress_xform_free,
+	.private_xform_create = xform_create,
+	.private_xform_free = xform_free,
 };
-
-static uint16_t enqueue_locked(void *opaque, struct rte_comp_op **moved, uint16_t count)
-{
-	struct mlxk_compress_queue *queue = opaque;
-
-	return MLXK_LOCKED(&queue->lock, mlxk_compress_enqueue(queue, moved, count));
-}
-
-static uint16_t dequeue_locked(void *opaque, struct rte_comp_op **moved, uint16_t count)
-{
-	struct mlxk_compress_queue *queue = opaque;
-
-	return MLXK_LOCKED(&queue->lock, mlxk_compress_dequeue(queue, moved, count));
-}
 
 static int probe(struct mlxk_adapter *adapter, const void *args)
 {
@@ -190,7 +301,7 @@ static int probe(struct mlxk_adapter *adapter, const void *args)
 			 "only the primary process has its compressdev");
 		return 0;
 	}
-	err = mlxk_compress_query(&device, ((const struct args *)args)->log_block);
+	err = query_engines(&device, args);
 	if (err)
 		return err;
 	compressdev = rte_compressdev_pmd_create(device.dev->verbs_name, adapter->device,
@@ -203,10 +314,6 @@ static int probe(struct mlxk_adapter *adapter, const void *args)
 	compressdev->enqueue_burst = mlxk_compress_enqueue;
 	compressdev->dequeue_burst = mlxk_compress_dequeue;
 	mlxk_removal_tell_eal(adapter);
-	if (((const struct args *)args)->locks_queues) {
-		compressdev->enqueue_burst = enqueue_locked;
-		compressdev->dequeue_burst = dequeue_locked;
-	}
 	return 0;
 }
 

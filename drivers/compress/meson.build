@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-compress_sources = files('burst.c', 'compressdev.c', 'piece.c', 'xform.c')
+compress_sources = files('burst.c', 'compressdev.c', 'piece.c')

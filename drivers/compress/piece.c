@@ -66,8 +66,7 @@ enum rte_comp_op_status mlxk_compress_reopen(uint8_t *stream, uint32_t *bytes, u
 	if (marker_at + sizeof(flush_marker) > room)
 		return RTE_COMP_OP_STATUS_OUT_OF_SPACE_TERMINATED;
 	stream[start / CHAR_BIT] &= ~(1u << start % CHAR_BIT); /* BFINAL */
-	/* A stored block's header and padding are all zeros, and bring the piece to a byte's end.
-	 */
+	/* A stored block's header and padding are zeros, up to a byte's end. */
 	stream[end / CHAR_BIT] &= (1u << end % CHAR_BIT) - 1;
 	memset(stream + end / CHAR_BIT + 1, 0, marker_at - end / CHAR_BIT - 1);
 	memcpy(stream + marker_at, flush_marker, sizeof(flush_marker));

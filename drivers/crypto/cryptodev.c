@@ -1,16 +1,56 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The crypto class: probes a cryptodev, and answers its control calls. */
+/* Probes a cryptodev, and answers its control calls. */
 
 #include "common/log.h"
+#include "drivers/bus/devargs.h"
 #include "drivers/bus/mp.h"
 #include "drivers/bus/removal.h"
-#include "drivers/crypto/queue.h"
+#include "drivers/crypto/crypto.h"
 
 /* The stock driver's name, by which programs and DPDK's tests look for these adapters. */
 #define DRIVER_NAME "crypto_mlx5"
 #define MAX_QUEUES 64
+#define MAX_OPERATIONS (1u << 20)
+#define OBJECT_ID_MAX 0xffffff
+#define AT(field) offsetof(struct mlxk_crypto_args, field)
 
 MLXK_LOG_DEFINE("pmd.crypto.mlxk")
+
+enum {
+	ALGO_XTS,
+	ALGO_GCM
+};
+
+static const struct mlxk_devarg devargs[] = {
+	{ "algo", MLXK_DEVARG_NUMBER, AT(algo), .max = ALGO_GCM },
+	{ "max_segs_num", MLXK_DEVARG_NUMBER, AT(max_segments), .min = 1, .max = UINT16_MAX,
+	  .initial = 8 },
+	{ "keytag", MLXK_DEVARG_NUMBER, AT(keytag), .max = UINT64_MAX },
+	{ "wcs_file", MLXK_DEVARG_TEXT, .offset = AT(credential_file) },
+	{ "credential_id", MLXK_DEVARG_NUMBER, AT(credential_id), .max = OBJECT_ID_MAX },
+	{ "import_kek_id", MLXK_DEVARG_NUMBER, AT(kek_id), .max = OBJECT_ID_MAX },
+	{ "crypto_mode", MLXK_DEVARG_TEXT, .offset = AT(mode) },
+	{ "qp_lock_en", MLXK_DEVARG_NUMBER, AT(locks_queues), .max = 1, .initial = 1 },
+	{ 0 },
+};
+
+/* What the table cannot check. */
+static int check_args(const char *subject, const struct mlxk_crypto_args *args)
+{
+	if (args->algo == ALGO_GCM && args->keytag)
+		return MLXK_FAIL(-EINVAL, subject,
+				 "AES-GCM keys have no tag; drop keytag, or algo=1");
+	if (!args->mode)
+		return 0;
+	if (strcmp(args->mode, "full_capable") != 0 && strcmp(args->mode, "ipsec_opt") != 0)
+		return MLXK_FAIL(
+			-EINVAL, subject,
+			"bad device argument crypto_mode=%s; give full_capable or ipsec_opt",
+			args->mode);
+	MLXK_LOG(NOTICE, subject, "crypto_mode=%s is ignored: every layout of buffers is taken",
+		 args->mode);
+	return 0;
+}
 
 static struct mlxk_crypto_device *device_of(const struct rte_cryptodev *cryptodev)
 {
@@ -27,14 +67,8 @@ static int configure(struct rte_cryptodev *cryptodev, struct rte_cryptodev_confi
 
 static int start(struct rte_cryptodev *cryptodev)
 {
-	for (uint16_t i = 0; i < cryptodev->data->nb_queue_pairs; i++) {
-		const struct mlxk_crypto_queue *queue = cryptodev->data->queue_pairs[i];
-
-		if (queue && queue->half_released)
-			return MLXK_FAIL(-EIO, device_of(cryptodev)->dev->name,
-					 "crypto queue %u is half released; set it up again", i);
-	}
-	return 0;
+	return mlxk_op_queues_check(device_of(cryptodev)->dev->name, "crypto",
+				    cryptodev->data->queue_pairs, cryptodev->data->nb_queue_pairs);
 }
 
 /* Operations stay in their queues, and can be dequeued after the next start. */
@@ -42,16 +76,64 @@ static void stop(struct rte_cryptodev *cryptodev __rte_unused)
 {
 }
 
+static int queue_release(struct rte_cryptodev *cryptodev, uint16_t id)
+{
+	struct mlxk_crypto_queue *queue = cryptodev->data->queue_pairs[id];
+	int err;
+
+	if (!queue)
+		return 0;
+	queue->base.half_released = true;
+	err = mlxk_ring_destroy(&queue->base.ring);
+	if (!err)
+		err = queue->device->algorithm->queue_close(queue);
+	if (err)
+		return err;
+	rte_free(queue);
+	cryptodev->data->queue_pairs[id] = NULL;
+	return 0;
+}
+
+/* To keep such a queue saves two firmware commands for each of its mkeys. */
+static bool is_reusable(const struct mlxk_op_queue *queue, uint32_t size)
+{
+	return queue && !queue->half_released && queue->ring.mask + 1 == size &&
+	       queue->ring.head == queue->ring.tail && queue->ring.state == MLXK_RING_READY;
+}
+
 static int queue_setup(struct rte_cryptodev *cryptodev, uint16_t id,
 		       const struct rte_cryptodev_qp_conf *conf, int socket)
 {
-	return mlxk_crypto_queue_setup(device_of(cryptodev), conf->nb_descriptors, socket,
-				       &cryptodev->data->queue_pairs[id]);
-}
+	struct mlxk_crypto_device *device = device_of(cryptodev);
+	const size_t bytes = device->algorithm->queue_bytes;
+	uint32_t size = rte_align32pow2(conf->nb_descriptors);
+	void **slot = &cryptodev->data->queue_pairs[id];
+	struct mlxk_crypto_queue *queue;
+	int err;
 
-static int queue_release(struct rte_cryptodev *cryptodev, uint16_t id)
-{
-	return mlxk_crypto_queue_release(&cryptodev->data->queue_pairs[id]);
+	if (!conf->nb_descriptors || conf->nb_descriptors > MAX_OPERATIONS)
+		return MLXK_FAIL(-EINVAL, device->dev->name,
+				 "a crypto queue has 1 to %u descriptors, not %u", MAX_OPERATIONS,
+				 conf->nb_descriptors);
+	if (is_reusable(*slot, size)) {
+		mlxk_op_queues_reset_stats(slot, 1);
+		return 0;
+	}
+	err = queue_release(cryptodev, id);
+	if (err)
+		return err;
+	*slot = queue = rte_zmalloc_socket(NULL, bytes + size * sizeof(void *), 0, socket);
+	if (!queue)
+		return MLXK_FAIL(-ENOMEM, device->dev->name,
+				 "no memory on socket %d for a crypto queue", socket);
+	queue->device = device;
+	queue->base.locks = device->locks_queues;
+	queue->generation = device->generation;
+	queue->base.ops = RTE_PTR_ADD(queue, bytes);
+	err = device->algorithm->queue_open(queue, size);
+	if (err)
+		queue_release(cryptodev, id);
+	return err;
 }
 
 static int close_device(struct rte_cryptodev *cryptodev)
@@ -62,7 +144,7 @@ static int close_device(struct rte_cryptodev *cryptodev)
 		if (err)
 			return err;
 	}
-	return mlxk_crypto_keys_clear(device_of(cryptodev));
+	return mlxk_crypto_deks_clear(device_of(cryptodev));
 }
 
 static void get_info(struct rte_cryptodev *cryptodev, struct rte_cryptodev_info *info)
@@ -75,19 +157,14 @@ static void get_info(struct rte_cryptodev *cryptodev, struct rte_cryptodev_info 
 
 static void get_stats(struct rte_cryptodev *cryptodev, struct rte_cryptodev_stats *stats)
 {
-	struct mlxk_op_stats sum =
-		mlxk_op_stats_sum(cryptodev->data->queue_pairs, cryptodev->data->nb_queue_pairs,
-				  offsetof(struct mlxk_crypto_queue, stats));
-
-	stats->enqueued_count = sum.enqueued_count;
-	stats->dequeued_count = sum.dequeued_count;
-	stats->dequeue_err_count = sum.dequeue_err_count;
+	mlxk_op_queues_add_stats(cryptodev->data->queue_pairs, cryptodev->data->nb_queue_pairs,
+				 &stats->enqueued_count, &stats->dequeued_count,
+				 &stats->dequeue_err_count);
 }
 
 static void reset_stats(struct rte_cryptodev *cryptodev)
 {
-	mlxk_op_stats_reset(cryptodev->data->queue_pairs, cryptodev->data->nb_queue_pairs,
-			    offsetof(struct mlxk_crypto_queue, stats));
+	mlxk_op_queues_reset_stats(cryptodev->data->queue_pairs, cryptodev->data->nb_queue_pairs);
 }
 
 static unsigned int session_bytes(struct rte_cryptodev *cryptodev __rte_unused)
@@ -109,7 +186,7 @@ static int session_configure(struct rte_cryptodev *cryptodev, struct rte_crypto_
 static void session_clear(struct rte_cryptodev *cryptodev,
 			  struct rte_cryptodev_sym_session *session)
 {
-	mlxk_crypto_key_unload(device_of(cryptodev), CRYPTODEV_GET_SYM_SESS_PRIV(session));
+	mlxk_crypto_dek_unload(device_of(cryptodev), CRYPTODEV_GET_SYM_SESS_PRIV(session));
 }
 
 static struct rte_cryptodev_ops ops = {
@@ -139,9 +216,10 @@ static uint8_t driver_id(void)
 
 static int open_device(struct mlxk_crypto_device *device, const struct mlxk_crypto_args *args)
 {
-	int err = mlxk_crypto_args_check(device->dev->name, args);
+	int err = check_args(device->dev->name, args);
 
-	device->algorithm = args->algo == MLXK_CRYPTO_GCM ? &mlxk_crypto_gcm : &mlxk_crypto_xts;
+	device->algorithm = args->algo == ALGO_GCM ? &mlxk_crypto_gcm : &mlxk_crypto_xts;
+	device->locks_queues = args->locks_queues;
 	device->max_segments = args->max_segments;
 	device->keytag = rte_cpu_to_be_64(args->keytag);
 	device->features = RTE_CRYPTODEV_FF_SYMMETRIC_CRYPTO | RTE_CRYPTODEV_FF_HW_ACCELERATED |
@@ -150,7 +228,7 @@ static int open_device(struct mlxk_crypto_device *device, const struct mlxk_cryp
 			   RTE_CRYPTODEV_FF_OOP_LB_IN_LB_OUT;
 	if (!err)
 		err = device->algorithm->describe(device);
-	return err ? err : mlxk_crypto_keys_open(device, args);
+	return err ? err : mlxk_crypto_deks_open(device, args);
 }
 
 static void announce_removal(void *cryptodev)
@@ -192,10 +270,6 @@ static int probe(struct mlxk_adapter *adapter, const void *args)
 	cryptodev->feature_flags = device->features;
 	cryptodev->enqueue_burst = device->algorithm->enqueue;
 	cryptodev->dequeue_burst = device->algorithm->dequeue;
-	if (((const struct mlxk_crypto_args *)args)->locks_queues) {
-		cryptodev->enqueue_burst = mlxk_crypto_enqueue_locked;
-		cryptodev->dequeue_burst = mlxk_crypto_dequeue_locked;
-	}
 	rte_cryptodev_pmd_probing_finish(cryptodev);
 	mlxk_removal_listen(adapter, announce_removal, cryptodev);
 	return 0;
@@ -237,7 +311,7 @@ RTE_INIT(register_crypto)
 {
 	static const struct mlxk_class class = {
 		.id = MLXK_CLASS_CRYPTO,
-		.args = mlxk_crypto_devargs,
+		.args = devargs,
 		.args_bytes = sizeof(struct mlxk_crypto_args),
 		.probe = probe,
 		.remove = remove_device,

@@ -1,14 +1,38 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* AES-XTS: what an adapter offers of it, its sessions and its queues. */
-
-#include "drivers/crypto/xts.h"
+/*
+ * AES-XTS: its capabilities, sessions, queues and bursts. An operation is two WQEs: a UMR that maps
+ * the destination with an encrypting mkey, and a WRITE of the source to that mkey.
+ *
+ * post_one() takes any operation. post_run() writes the same WQEs at a fraction of the cost, for as
+ * long as each buffer is one piece in the MR that was used last.
+ */
 
 #include "common/log.h"
 #include "common/offload/engines.h"
+#include "common/offload/sgl.h"
+#include "drivers/common/chain.h"
+#include "drivers/crypto/crypto.h"
+
+#define WQES_PER_OP 2
+#define UNIT_1M (1u << 20)
+
+struct xts_queue {
+	struct mlxk_crypto_queue queue;
+	uint32_t max_bytes;
+	rte_be32_t write_flags; /* The WRITE waits for the UMR. */
+	bool reverses_tweak;
+	/*
+	 * The mkeys are used in turn. The queue pair holds as many operations as there are mkeys,
+	 * so an mkey's last use has completed before its next UMR is posted.
+	 */
+	uint32_t mkey_count;
+	rte_be32_t mkey_values[2 * MLXK_CRYPTO_IN_FLIGHT]; /* Twice over, so that no run wraps. */
+	struct mlxk_mkey mkeys[MLXK_CRYPTO_IN_FLIGHT];
+};
 
 #define KEY_128_BYTES 32
 #define KEY_256_BYTES 64
-/* A wrapped key holds its tag. */
+/* A wrapped DEK holds its tag. */
 #define WRAPPED_EXTRA (MLXK_DEK_TAG_BYTES + MLXK_WRAP_BYTES)
 
 static int describe(struct mlxk_crypto_device *device)
@@ -47,7 +71,7 @@ static int describe(struct mlxk_crypto_device *device)
 static int check_xform(const struct mlxk_crypto_device *device,
 		       const struct rte_crypto_sym_xform *xform)
 {
-	const struct rte_crypto_param_range *keys = &device->capabilities[0].sym.cipher.key_size;
+	const struct rte_crypto_param_range *sizes = &device->capabilities[0].sym.cipher.key_size;
 	const struct rte_crypto_cipher_xform *cipher = &xform->cipher;
 	const char *subject = device->dev->name;
 	uint32_t unit = cipher->dataunit_len;
@@ -57,21 +81,20 @@ static int check_xform(const struct mlxk_crypto_device *device,
 				 "this device does only AES-XTS; algo=1 makes it one for AES-GCM");
 	if (!cipher->key.data || (unsigned int)cipher->op > RTE_CRYPTO_CIPHER_OP_DECRYPT)
 		return MLXK_FAIL(-EINVAL, subject, "the transform has no key, or no direction");
-	if (cipher->key.length != keys->min && cipher->key.length != keys->max)
+	if (cipher->key.length != sizes->min && cipher->key.length != sizes->max)
 		return MLXK_FAIL(-ENOTSUP, subject, "a %s AES-XTS key has %u or %u bytes, not %u",
-				 keys->min == KEY_128_BYTES ? "plain" : "wrapped", keys->min,
-				 keys->max, cipher->key.length);
+				 sizes->min == KEY_128_BYTES ? "plain" : "wrapped", sizes->min,
+				 sizes->max, cipher->key.length);
 	if (cipher->iv.length != MLXK_AES_BYTES)
 		return MLXK_FAIL(-ENOTSUP, subject, "the IV of AES-XTS has 16 bytes, not %u",
 				 cipher->iv.length);
-	if ((unit && unit != 512 && unit != 4096 && unit != MLXK_XTS_1M) ||
-	    unit > device->max_bytes)
+	if ((unit && unit != 512 && unit != 4096 && unit != UNIT_1M) || unit > device->max_bytes)
 		return MLXK_FAIL(-ENOTSUP, subject, "this adapter has no data unit of %u bytes",
 				 unit);
 	return 0;
 }
 
-static int load_key(struct mlxk_crypto_device *device, const struct rte_crypto_cipher_xform *cipher,
+static int load_dek(struct mlxk_crypto_device *device, const struct rte_crypto_cipher_xform *cipher,
 		    struct mlxk_crypto_session *session, uint32_t *dek)
 {
 	struct mlxk_devx_dek_attr attr = { cipher->key.data, cipher->key.length, .wrapped = true };
@@ -84,7 +107,7 @@ static int load_key(struct mlxk_crypto_device *device, const struct rte_crypto_c
 		attr = (struct mlxk_devx_dek_attr){ .bytes = tagged,
 						    .length = attr.length + MLXK_DEK_TAG_BYTES };
 	}
-	err = mlxk_crypto_key_load(device, &attr, session, dek);
+	err = mlxk_crypto_dek_load(device, &attr, session, dek);
 	explicit_bzero(tagged, sizeof(tagged));
 	return err;
 }
@@ -98,10 +121,10 @@ static int session_configure(struct mlxk_crypto_device *device,
 	int err = check_xform(device, xform);
 
 	if (!err)
-		err = load_key(device, cipher, session, &xts.dek.id);
+		err = load_dek(device, cipher, session, &xts.dek.id);
 	if (err)
 		return err;
-	/* The key lies over the destination: that is its memory, and the source is its wire. */
+	/* The mkey maps the destination, so that is the BSF's memory side. */
 	xts.order = cipher->op == RTE_CRYPTO_CIPHER_OP_ENCRYPT ? MLXK_XTS_MEMORY : MLXK_XTS_WIRE;
 	memcpy(xts.tag, &device->keytag, sizeof(xts.tag));
 	mlxk_xts_bsf_set(&session->xts.bsf, &xts, 0);
@@ -112,44 +135,340 @@ static int session_configure(struct mlxk_crypto_device *device,
 
 static int queue_open(struct mlxk_crypto_queue *queue, uint32_t operations)
 {
-	struct mlxk_xts_queue *xts = container_of(queue, struct mlxk_xts_queue, queue);
+	struct xts_queue *xts = container_of(queue, struct xts_queue, queue);
 	const struct mlxk_crypto_device *device = queue->device;
-	uint32_t keys = RTE_MIN(operations, MLXK_CRYPTO_IN_FLIGHT);
+	uint32_t mkeys = RTE_MIN(operations, MLXK_CRYPTO_IN_FLIGHT);
 	const struct mlxk_ring_attr attr = { .operations = operations,
-					     .requests = MLXK_XTS_WQES * keys,
+					     .requests = WQES_PER_OP * mkeys,
 					     .max_sges = device->max_segments };
-	int err = mlxk_ring_create(device->dev, device->mr_table, &attr, &queue->ring);
+	int err = mlxk_op_queue_create(device->dev, device->mr_table, attr, &queue->base);
 
-	xts->target_keys.mr_table = device->mr_table;
 	xts->max_bytes = device->max_bytes;
 	xts->reverses_tweak = device->dev->offload.tweak_mode == MLXK_TWEAK_BIG_ENDIAN;
 	xts->write_flags =
 		rte_cpu_to_be_32(device->dev->offload.umr_fence | MLXK_CTRL_CQE_ON_ERROR);
-	xts->key_count = keys;
-	for (uint32_t i = 0; !err && i < keys; i++) {
-		err = mlxk_offload_mkey_create(device->dev, MLXK_KIND_CRYPTO, &xts->keys[i]);
-		xts->key_values[i] = rte_cpu_to_be_32(xts->keys[i].devx.key);
-		xts->key_values[keys + i] = xts->key_values[i];
+	xts->mkey_count = mkeys;
+	for (uint32_t i = 0; !err && i < mkeys; i++) {
+		err = mlxk_offload_mkey_create(device->dev, MLXK_KIND_CRYPTO, &xts->mkeys[i]);
+		xts->mkey_values[i] = rte_cpu_to_be_32(xts->mkeys[i].devx.key);
+		xts->mkey_values[mkeys + i] = xts->mkey_values[i];
 	}
 	return err;
 }
 
 static int queue_close(struct mlxk_crypto_queue *queue)
 {
-	struct mlxk_xts_queue *xts = container_of(queue, struct mlxk_xts_queue, queue);
+	struct xts_queue *xts = container_of(queue, struct xts_queue, queue);
 	int err = 0;
 
-	for (uint32_t i = 0; !err && i < xts->key_count; i++)
-		err = mlxk_devx_destroy(&xts->keys[i].devx.object);
+	for (uint32_t i = 0; !err && i < xts->mkey_count; i++)
+		err = mlxk_devx_destroy(&xts->mkeys[i].devx.object);
 	return err;
+}
+
+/* Only the WRITE says what became of an operation. */
+#define UMR_FLAGS MLXK_CTRL_CQE_ON_FIRST_ERROR
+
+/* The WQEs of an operation with one piece each way. */
+struct pair {
+	struct mlxk_ctrl_seg umr_ctrl;
+	struct mlxk_umr_ctrl_seg umr;
+	struct mlxk_mkey_seg context;
+	struct mlxk_data_seg destination;
+	struct mlxk_data_seg padding[MLXK_SEGS_PER_BLOCK - 1];
+	struct mlxk_crypto_bsf bsf;
+	struct mlxk_ctrl_seg write_ctrl;
+	struct mlxk_remote_seg remote;
+	struct mlxk_data_seg source;
+} __rte_aligned(MLXK_BLOCK_BYTES);
+
+#define PAIR_BLOCKS ((uint32_t)(sizeof(struct pair) / MLXK_BLOCK_BYTES))
+#define UMR_BLOCKS ((uint32_t)(offsetof(struct pair, write_ctrl) / MLXK_BLOCK_BYTES))
+#define WRITE_SEGS 3
+
+/* What a pair takes from an operation's session and length. Neighbours mostly share both. */
+struct shape {
+	const void *session;
+	size_t bytes;
+	uintptr_t iv_offset;
+	mlxk_seg_value length; /* The mkey context's start and length. */
+	mlxk_seg_value source; /* But for its address. */
+	mlxk_seg_value format; /* The BSF's segments before and after the tweak. */
+	mlxk_seg_value dek;
+};
+
+static __rte_always_inline bool length_is_valid(const struct xts_queue *xts, uint32_t unit,
+						uint32_t bytes)
+{
+	if (!unit) /* Unless it fills a data unit, it goes as the short last piece of one. */
+		return bytes - 1 < RTE_MIN(xts->max_bytes, UNIT_1M) && bytes % MLXK_AES_BYTES == 0;
+	if (unlikely(xts->max_bytes != MLXK_MAX_LENGTH))
+		return bytes == unit; /* The adapter does not step the tweak. */
+	return bytes - 1 < MLXK_MAX_LENGTH && !(bytes & (unit - 1));
+}
+
+/* With no data unit in the session, the smallest that holds the operation. */
+static __rte_always_inline rte_be32_t selector_of(const struct mlxk_crypto_session *session,
+						  uint32_t bytes)
+{
+	uint32_t unit = session->xts.unit ? session->xts.unit : bytes;
+	enum mlxk_block_selector selector = unit <= 512	 ? MLXK_SELECTOR_512 :
+					    unit <= 4096 ? MLXK_SELECTOR_4096 :
+							   MLXK_SELECTOR_1M;
+
+	return rte_cpu_to_be_32(selector << MLXK_CRYPTO_SELECTOR_SHIFT);
+}
+
+static __rte_always_inline void set_tweak(struct mlxk_crypto_bsf *bsf, const void *iv,
+					  bool reversed)
+{
+	uint64_t halves[2], turned[2];
+
+	if (!reversed) {
+		memcpy(bsf->tweak, iv, sizeof(bsf->tweak));
+		return;
+	}
+	memcpy(halves, iv, sizeof(halves));
+	turned[0] = rte_bswap64(halves[1]);
+	turned[1] = rte_bswap64(halves[0]);
+	memcpy(bsf->tweak, turned, sizeof(bsf->tweak));
+}
+
+static __rte_always_inline uint32_t next_mkey(const struct xts_queue *xts)
+{
+	return xts->queue.base.ring.qp->posted / WQES_PER_OP & (xts->mkey_count - 1);
+}
+
+/* Posts both WQEs, or neither. */
+static __rte_noinline int post_one(void *queue, uint32_t index)
+{
+	struct xts_queue *xts = queue;
+	struct mlxk_op_queue *base = &xts->queue.base;
+	const struct rte_crypto_op *op = base->ops[index];
+	const struct mlxk_crypto_session *session = mlxk_crypto_session_of(&xts->queue, op);
+	struct mlxk_sge from[MLXK_WQE_MAX_SEGS], to[MLXK_WQE_MAX_SEGS];
+	uint32_t mkey = next_mkey(xts), offset, bytes;
+	struct mlxk_qp *qp = base->ring.qp;
+	struct mlxk_crypto_bsf *bsf;
+	int n_from, n_to;
+
+	if (!session)
+		return RTE_CRYPTO_OP_STATUS_INVALID_SESSION;
+	offset = op->sym->cipher.data.offset;
+	bytes = op->sym->cipher.data.length;
+	if (!length_is_valid(xts, session->xts.unit, bytes))
+		return RTE_CRYPTO_OP_STATUS_INVALID_ARGS;
+	n_to = n_from =
+		mlxk_chain_list(&base->src_mrs, op->sym->m_src, offset, bytes, from, qp->max_sges);
+	if (n_from >= 0)
+		n_to = mlxk_chain_list(&base->dst_mrs, mlxk_crypto_destination(op->sym), offset,
+				       bytes, to, qp->max_sges);
+	if (n_to < 0)
+		return n_to == -ERANGE || n_to == -E2BIG ? RTE_CRYPTO_OP_STATUS_INVALID_ARGS :
+							   RTE_CRYPTO_OP_STATUS_ERROR;
+	/* Two mbufs may share their bytes, as clones or through an external buffer. */
+	if (mlxk_offload_check_overlap((struct mlxk_sgl){ to, n_to },
+				       (struct mlxk_sgl){ from, n_from }))
+		return RTE_CRYPTO_OP_STATUS_INVALID_ARGS;
+
+	mlxk_data_segs_set(mlxk_umr_list(qp), to, n_to);
+	bsf = mlxk_umr_close_list(qp, n_to, bytes, true);
+	*bsf = session->xts.bsf;
+	bsf->raw_data_size = rte_cpu_to_be_32(bytes);
+	bsf->selector = selector_of(session, bytes);
+	set_tweak(bsf, RTE_PTR_ADD(op, session->iv_offset), xts->reverses_tweak);
+	mlxk_umr_post(qp, &xts->mkeys[mkey], n_to, true, UMR_FLAGS, base->ring.posted);
+	mlxk_data_segs_set(mlxk_transfer_list(qp), from, n_from);
+	mlxk_transfer_post(qp, MLXK_OPCODE_WRITE, n_from, 0, xts->mkey_values[mkey],
+			   rte_be_to_cpu_32(xts->write_flags), base->ring.posted);
+	return MLXK_POSTED;
+}
+
+static __rte_always_inline bool reshape(const struct xts_queue *xts, const struct rte_crypto_op *op,
+					struct shape *shape)
+{
+	const struct mlxk_crypto_session *session = mlxk_crypto_session_of(&xts->queue, op);
+	uint32_t bytes = op->sym->cipher.data.length;
+	rte_be32_t count = rte_cpu_to_be_32(bytes);
+
+	if (unlikely(!session || !length_is_valid(xts, session->xts.unit, bytes)))
+		return false;
+	shape->session = op->sym->session;
+	shape->bytes = bytes;
+	shape->iv_offset = session->iv_offset;
+	shape->length = (mlxk_seg_value){ 0, 0, 0, count };
+	shape->source = (mlxk_seg_value){ count, xts->queue.base.src_mrs.range.lkey };
+	shape->format =
+		(mlxk_seg_value){ session->xts.bsf.format, count, selector_of(session, bytes) };
+	memcpy(&shape->dek, RTE_PTR_ADD(&session->xts.bsf, offsetof(struct mlxk_crypto_bsf, dek)),
+	       sizeof(shape->dek));
+	return true;
+}
+
+/* False unless the bytes are one piece, within the range. */
+static __rte_always_inline bool locate(const struct rte_mbuf *mbuf, uint32_t offset, size_t bytes,
+				       const struct mlxk_mr_range *range, uintptr_t *address)
+{
+	if (unlikely(!mbuf || !mlxk_chain_in_first(mbuf, offset, bytes)))
+		return false;
+	*address = rte_pktmbuf_mtod_offset(mbuf, uintptr_t, offset);
+	return likely(mlxk_mr_range_holds(range, *address, bytes));
+}
+
+static __rte_always_inline bool set_buffers(const struct xts_queue *xts,
+					    const struct rte_crypto_sym_op *sym,
+					    const struct shape *shape, struct pair *pair)
+{
+	uint32_t offset = sym->cipher.data.offset;
+	uintptr_t address;
+
+	if (unlikely(!locate(sym->m_src, offset, shape->bytes, &xts->queue.base.src_mrs.range,
+			     &address)))
+		return false;
+	*(mlxk_seg_value *)&pair->source = *(mlxk_seg_value *)&pair->destination = shape->source;
+	pair->source.addr = rte_cpu_to_be_64(address);
+	if (sym->m_dst) {
+		uintptr_t source = address;
+
+		if (unlikely(!locate(sym->m_dst, offset, shape->bytes,
+				     &xts->queue.base.dst_mrs.range, &address)))
+			return false;
+		/* Cheaper than mlxk_overlaps_in_part(), since locate() has worked out both ends. */
+		if (source < address + shape->bytes && unlikely(address < source + shape->bytes) &&
+		    address != source)
+			return false;
+		pair->destination.lkey = xts->queue.base.dst_mrs.range.lkey;
+	}
+	pair->destination.addr = rte_cpu_to_be_64(address);
+	return true;
+}
+
+static __rte_always_inline void set_umr(const struct shape *shape, struct pair *pair)
+{
+	const struct mlxk_umr_ctrl_seg umr = {
+		.flags = MLXK_UMR_INLINE,
+		.klm_octwords = RTE_BE16(MLXK_SEGS_PER_BLOCK),
+		.bsf_octwords = RTE_BE16(MLXK_BSF_OCTWORDS),
+		.mkey_mask = RTE_BE64(MLXK_UMR_SET_LENGTH | MLXK_UMR_SET_FREE),
+	};
+	mlxk_seg_value *control = (mlxk_seg_value *)&pair->umr,
+		       *context = (mlxk_seg_value *)&pair->context;
+	mlxk_seg_value *padding = (mlxk_seg_value *)pair->padding,
+		       *bsf = (mlxk_seg_value *)&pair->bsf;
+	const mlxk_seg_value zero = { 0 };
+
+	memcpy(control, &umr, sizeof(*control));
+	control[1] = control[2] = zero;
+	context[0] = context[2] = context[3] = zero;
+	context[1] = shape->length;
+	padding[0] = padding[1] = padding[2] = zero;
+	bsf[0] = shape->format;
+	bsf[2] = shape->dek;
+	bsf[3] = *(mlxk_seg_value *)&pair->remote = zero;
+}
+
+/* Returns how many it posted. It leaves whatever is unusual to post_one(). */
+static __rte_always_inline uint32_t write_pairs(struct xts_queue *xts, uint32_t most, bool reversed)
+{
+	const struct mlxk_ring *ring = &xts->queue.base.ring;
+	struct mlxk_qp *qp = ring->qp;
+	void *const *ops = xts->queue.base.ops + (ring->posted & ring->mask);
+	const rte_be32_t *mkeys = xts->mkey_values + next_mkey(xts);
+	const mlxk_seg_value umr_ctrl = { 0,
+					  qp->qpn_ds | RTE_BE32(UMR_BLOCKS * MLXK_SEGS_PER_BLOCK),
+					  RTE_BE32(UMR_FLAGS) };
+	const mlxk_seg_value write_ctrl = { 0, qp->qpn_ds | RTE_BE32(WRITE_SEGS),
+					    xts->write_flags };
+	uint32_t opcode = (uint32_t)(uint16_t)qp->head << 8 | MLXK_OPCODE_UMR;
+	struct mlxk_qp_slot *slots = &qp->slots[qp->head & qp->mask];
+	mlxk_slot_value slot = mlxk_slot_of(ring->posted, qp->posted + WQES_PER_OP);
+	struct pair *pair = mlxk_wqe_begin(qp);
+	size_t count = 0, limit = mlxk_ring_longest_run(ring, most, PAIR_BLOCKS);
+	struct shape shape;
+
+	if (unlikely(!limit || !reshape(xts, ops[0], &shape)))
+		return 0;
+	do {
+		const struct rte_crypto_op *op = ops[count];
+		rte_be32_t mkey = mkeys[count];
+
+		if (unlikely(op->sess_type != RTE_CRYPTO_OP_WITH_SESSION ||
+			     op->sym->session != shape.session ||
+			     op->sym->cipher.data.length != shape.bytes) &&
+		    !reshape(xts, op, &shape))
+			break;
+		if (unlikely(!set_buffers(xts, op->sym, &shape, pair)))
+			break;
+		set_umr(&shape, pair);
+		set_tweak(&pair->bsf, RTE_PTR_ADD(op, shape.iv_offset), reversed);
+		*(mlxk_seg_value *)&pair->umr_ctrl = umr_ctrl;
+		*(mlxk_seg_value *)&pair->write_ctrl = write_ctrl;
+		pair->umr_ctrl.opmod_idx_opcode = rte_cpu_to_be_32(opcode);
+		pair->write_ctrl.opmod_idx_opcode = rte_cpu_to_be_32(
+			opcode + (UMR_BLOCKS << 8) - MLXK_OPCODE_UMR + MLXK_OPCODE_WRITE);
+		pair->umr_ctrl.imm = pair->remote.rkey = mkey;
+		/* Both share a count, so that a failed UMR's CQE completes the WRITE too. */
+		*(mlxk_slot_value *)&slots[0] = *(mlxk_slot_value *)&slots[UMR_BLOCKS] = slot;
+		slot += mlxk_slot_of(1, WQES_PER_OP);
+		slots += PAIR_BLOCKS;
+		opcode += PAIR_BLOCKS << 8;
+		pair++;
+	} while (++count != limit);
+	if (likely(count))
+		mlxk_qp_posted_run(qp, count * WQES_PER_OP, count * PAIR_BLOCKS,
+				   PAIR_BLOCKS - UMR_BLOCKS);
+	return count;
+}
+
+static uint32_t post_run(void *queue, uint32_t most)
+{
+	struct xts_queue *xts = queue;
+
+	return xts->reverses_tweak ? write_pairs(xts, most, true) : write_pairs(xts, most, false);
+}
+
+static void post_backlog(void *queue)
+{
+	mlxk_op_queue_post(queue, WQES_PER_OP, post_run, post_one);
+}
+
+static void take(void *opaque, void *taken, uint32_t count)
+{
+	struct mlxk_op_queue *queue = opaque;
+	struct mlxk_ring *ring = &queue->ring;
+	struct rte_crypto_op **ops = taken;
+	const size_t at = ring->tail & ring->mask;
+	void *const *kept = queue->ops + at;
+
+	if (likely(!ring->failures && at + count <= ring->mask + 1)) {
+		for (size_t i = 0; i < count; i++)
+			(ops[i] = kept[i])->status = RTE_CRYPTO_OP_STATUS_SUCCESS;
+		ring->tail += count;
+		return;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		ops[i] = queue->ops[ring->tail & ring->mask];
+		ops[i]->status = mlxk_crypto_status(mlxk_ring_take(ring));
+		queue->errors += ops[i]->status != RTE_CRYPTO_OP_STATUS_SUCCESS;
+	}
+}
+
+static uint16_t enqueue(void *queue, struct rte_crypto_op **ops, uint16_t count)
+{
+	return mlxk_op_queue_enqueue(queue, ops, count, post_backlog);
+}
+
+static uint16_t dequeue(void *queue, struct rte_crypto_op **ops, uint16_t room)
+{
+	return mlxk_op_queue_dequeue(queue, ops, room, take, post_backlog);
 }
 
 const struct mlxk_crypto_algorithm mlxk_crypto_xts = {
 	.describe = describe,
 	.session_configure = session_configure,
-	.queue_bytes = sizeof(struct mlxk_xts_queue),
+	.queue_bytes = sizeof(struct xts_queue),
 	.queue_open = queue_open,
 	.queue_close = queue_close,
-	.enqueue = mlxk_xts_enqueue,
-	.dequeue = mlxk_xts_dequeue,
+	.enqueue = enqueue,
+	.dequeue = dequeue,
 };

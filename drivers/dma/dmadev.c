@@ -1,15 +1,25 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Probes a dmadev, and answers its control calls. */
+/*
+ * The DMA class. A copy is an RDMA write on a queue pair that is looped back to itself, which
+ * every adapter can do; a write has one destination, so a list of them takes one for each.
+ * There is one channel, and only the primary process has the device.
+ */
 
 #include <rte_cycles.h>
+#include <rte_dmadev_pmd.h>
 #include <rte_malloc.h>
 
 #include "common/log.h"
 #include "common/offload/engines.h"
+#include "common/offload/sgl.h"
+#include "drivers/bus/memory.h"
 #include "drivers/bus/mp.h"
 #include "drivers/bus/removal.h"
-#include "drivers/dma/dma.h"
+#include "drivers/common/queue.h"
 
+#define MAX_PIECES 16
+/* The longest RDMA message. */
+#define MAX_BYTES ((uint64_t)1 << 30)
 #define MIN_JOBS 32
 /* A program tells jobs apart by 16 bits. */
 #define MAX_JOBS 32768
@@ -20,7 +30,256 @@
 
 MLXK_LOG_DEFINE("pmd.dma.mlxk")
 
-static struct mlxk_dma_channel *channel_of(const struct rte_dma_dev *dma)
+struct lists {
+	uint16_t sources;
+	uint16_t destinations;
+	struct rte_dma_sge source[MAX_PIECES];
+	struct rte_dma_sge destination[MAX_PIECES];
+};
+
+struct job {
+	uint64_t source;
+	uint64_t destination;
+	uint32_t length;
+	bool fence;
+	bool has_lists; /* They are at the same index of `lists`, and the rest is unset. */
+};
+
+struct channel {
+	struct mlxk_op_queue base; /* Its ring holds what is submitted. */
+	struct job *jobs;
+	struct lists *lists;
+	uint32_t enqueued; /* At or after ring.head. */
+	uint32_t started_at; /* Programs count jobs from 0 at each start. */
+	struct rte_dma_stats stats;
+	struct mlxk_adapter *adapter;
+};
+
+static __rte_always_inline uint8_t fence_of(const struct job *job)
+{
+	return job->fence ? MLXK_CTRL_FENCE_STRONG : MLXK_CTRL_FENCE_NONE;
+}
+
+/* Whether the range has an lkey, which is then in `mrs`. Addresses are virtual. */
+static __rte_always_inline bool is_registered(struct mlxk_mr_cache *mrs, uint64_t address,
+					      uint32_t bytes)
+{
+	return address + bytes >= address && mlxk_mr_cache_get(mrs, address, bytes, NULL) == 0;
+}
+
+static __rte_always_inline int post_copy(struct channel *channel, const struct job *job)
+{
+	struct mlxk_ring *ring = &channel->base.ring;
+
+	if (unlikely(job->length - 1u >= MAX_BYTES))
+		return RTE_DMA_STATUS_INVALID_LENGTH;
+	if (unlikely(!is_registered(&channel->base.src_mrs, job->source, job->length)))
+		return RTE_DMA_STATUS_INVALID_SRC_ADDR;
+	if (unlikely(!is_registered(&channel->base.dst_mrs, job->destination, job->length)))
+		return RTE_DMA_STATUS_INVALID_DST_ADDR;
+	if (unlikely(mlxk_overlaps_in_part(job->destination, job->source, job->length)))
+		return RTE_DMA_STATUS_INVALID_ADDR;
+	mlxk_data_seg_set(mlxk_transfer_list(ring->qp), job->source, job->length,
+			  channel->base.src_mrs.range.lkey);
+	mlxk_transfer_post(ring->qp, MLXK_OPCODE_WRITE, 1, job->destination,
+			   channel->base.dst_mrs.range.lkey, fence_of(job) | MLXK_CTRL_CQE_ON_ERROR,
+			   ring->posted);
+	return MLXK_POSTED;
+}
+
+/* A list without its empty pieces, and with the lkey of each. */
+struct resolved {
+	unsigned int count;
+	uint64_t bytes;
+	struct mlxk_sge pieces[MAX_PIECES]; /* Their lkeys are big-endian. */
+};
+
+static bool resolve(struct mlxk_mr_cache *mrs, const struct rte_dma_sge *pieces, unsigned int count,
+		    struct resolved *list)
+{
+	list->count = 0;
+	list->bytes = 0;
+	for (; count--; pieces++) {
+		if (!pieces->length)
+			continue;
+		if (!is_registered(mrs, pieces->addr, pieces->length))
+			return false;
+		list->bytes += pieces->length;
+		list->pieces[list->count++] =
+			(struct mlxk_sge){ pieces->addr, pieces->length, mrs->range.lkey };
+	}
+	return true;
+}
+
+/* Everything is checked first, so a job that is refused has copied nothing. */
+static __rte_noinline int post_lists(struct channel *channel, const struct job *job,
+				     const struct lists *lists)
+{
+	struct mlxk_ring *ring = &channel->base.ring;
+	struct resolved from, to;
+	struct mlxk_cursor next = { from.pieces, 0 };
+
+	if (lists->destinations > mlxk_qp_free_slots(ring->qp))
+		return MLXK_NOT_YET;
+	if (!resolve(&channel->base.src_mrs, lists->source, lists->sources, &from))
+		return RTE_DMA_STATUS_INVALID_SRC_ADDR;
+	if (!resolve(&channel->base.dst_mrs, lists->destination, lists->destinations, &to))
+		return RTE_DMA_STATUS_INVALID_DST_ADDR;
+	if (from.bytes != to.bytes || from.bytes - 1 >= MAX_BYTES)
+		return RTE_DMA_STATUS_INVALID_LENGTH;
+	if (mlxk_offload_check_overlap((struct mlxk_sgl){ to.pieces, to.count },
+				       (struct mlxk_sgl){ from.pieces, from.count }))
+		return RTE_DMA_STATUS_INVALID_ADDR;
+	for (unsigned int i = 0; i < to.count; i++) {
+		uint8_t signal =
+			i + 1 < to.count ? MLXK_CTRL_CQE_ON_FIRST_ERROR : MLXK_CTRL_CQE_ON_ERROR;
+		struct mlxk_sge sges[MAX_PIECES];
+		unsigned int segs;
+
+		mlxk_cursor_take(&next, to.pieces[i].length, MAX_PIECES, sges, &segs);
+		mlxk_data_segs_set(mlxk_transfer_list(ring->qp), sges, segs);
+		mlxk_transfer_post(
+			ring->qp, MLXK_OPCODE_WRITE, segs, to.pieces[i].address, to.pieces[i].key,
+			(i ? MLXK_CTRL_FENCE_NONE : fence_of(job)) | signal, ring->posted);
+	}
+	return MLXK_POSTED;
+}
+
+static int post_one(void *queue, uint32_t index)
+{
+	struct channel *channel = queue;
+	const struct job *job = &channel->jobs[index];
+
+	return likely(!job->has_lists) ? post_copy(channel, job) :
+					 post_lists(channel, job, &channel->lists[index]);
+}
+
+static void post_backlog(void *queue)
+{
+	mlxk_op_queue_post(queue, 1, NULL, post_one);
+}
+
+/* Collects completions, and posts what has been waiting for room. */
+static void advance(struct channel *channel)
+{
+	mlxk_ring_poll(&channel->base.ring);
+	if (unlikely(mlxk_ring_has_backlog(&channel->base.ring)))
+		post_backlog(channel);
+}
+
+static int submit(void *opaque, uint16_t vchan __rte_unused)
+{
+	struct channel *channel = opaque;
+
+	channel->stats.submitted += channel->enqueued - channel->base.ring.head;
+	channel->base.ring.head = channel->enqueued;
+	post_backlog(channel);
+	return 0;
+}
+
+static uint16_t capacity(const void *opaque, uint16_t vchan __rte_unused)
+{
+	const struct channel *channel = opaque;
+
+	if (unlikely(mlxk_dev_is_removed(channel->adapter->dev)))
+		return 0;
+	return channel->base.ring.mask + 1 - (channel->enqueued - channel->base.ring.tail);
+}
+
+static __rte_always_inline int enqueue(struct channel *channel, struct job job, uint64_t flags)
+{
+	uint32_t index = channel->enqueued++;
+
+	job.fence = flags & RTE_DMA_OP_FLAG_FENCE;
+	channel->jobs[index & channel->base.ring.mask] = job;
+	if (flags & RTE_DMA_OP_FLAG_SUBMIT)
+		submit(channel, 0);
+	return (uint16_t)(index - channel->started_at);
+}
+
+static int copy(void *opaque, uint16_t vchan, rte_iova_t source, rte_iova_t destination,
+		uint32_t length, uint64_t flags)
+{
+	if (unlikely(!capacity(opaque, vchan)))
+		return -ENOSPC;
+	return enqueue(
+		opaque,
+		(struct job){ .source = source, .destination = destination, .length = length },
+		flags);
+}
+
+static int copy_lists(void *opaque, uint16_t vchan, const struct rte_dma_sge *source,
+		      const struct rte_dma_sge *destination, uint16_t sources,
+		      uint16_t destinations, uint64_t flags)
+{
+	struct channel *channel = opaque;
+	struct lists *lists = &channel->lists[channel->enqueued & channel->base.ring.mask];
+
+	if (sources - 1u >= MAX_PIECES || destinations - 1u >= MAX_PIECES)
+		return -EINVAL;
+	if (!capacity(channel, vchan))
+		return -ENOSPC;
+	lists->sources = sources;
+	lists->destinations = destinations;
+	memcpy(lists->source, source, sources * sizeof(*source));
+	memcpy(lists->destination, destination, destinations * sizeof(*destination));
+	return enqueue(channel, (struct job){ .has_lists = true }, flags);
+}
+
+static uint16_t report(struct channel *channel, uint16_t count, uint16_t *last)
+{
+	channel->stats.completed += count;
+	*last = channel->base.ring.tail - 1 - channel->started_at;
+	return count;
+}
+
+/* It stops before a failed job, which only completed_with_status() takes. */
+static uint16_t completed(void *opaque, uint16_t vchan __rte_unused, uint16_t most, uint16_t *last,
+			  bool *has_error)
+{
+	struct channel *channel = opaque;
+	struct mlxk_ring *ring = &channel->base.ring;
+	uint16_t count;
+
+	advance(channel);
+	count = RTE_MIN((uint32_t)most, mlxk_ring_finished(ring));
+	for (uint16_t i = 0; unlikely(ring->failures) && i < count; i++) {
+		if (ring->outcomes[(ring->tail + i) & ring->mask].state != MLXK_OP_DONE) {
+			*has_error = true;
+			count = i;
+		}
+	}
+	ring->tail += count;
+	return report(channel, count, last);
+}
+
+static enum rte_dma_status_code status_of(struct mlxk_outcome outcome)
+{
+	if (outcome.state != MLXK_OP_FAILED)
+		return outcome.state == MLXK_OP_DONE ? RTE_DMA_STATUS_SUCCESSFUL : outcome.reason;
+	if (outcome.result == MLXK_RESULT_LOCAL_PROTECTION)
+		return RTE_DMA_STATUS_INVALID_SRC_ADDR;
+	if (outcome.result == MLXK_RESULT_REMOTE_ACCESS)
+		return RTE_DMA_STATUS_INVALID_DST_ADDR;
+	return RTE_DMA_STATUS_ERROR_UNKNOWN;
+}
+
+static uint16_t completed_with_status(void *opaque, uint16_t vchan __rte_unused, uint16_t most,
+				      uint16_t *last, enum rte_dma_status_code *statuses)
+{
+	struct channel *channel = opaque;
+	uint16_t count;
+
+	advance(channel);
+	count = RTE_MIN((uint32_t)most, mlxk_ring_finished(&channel->base.ring));
+	for (uint16_t i = 0; i < count; i++) {
+		statuses[i] = status_of(mlxk_ring_take(&channel->base.ring));
+		channel->stats.errors += statuses[i] != RTE_DMA_STATUS_SUCCESSFUL;
+	}
+	return report(channel, count, last);
+}
+
+static struct channel *channel_of(const struct rte_dma_dev *dma)
 {
 	return dma->data->dev_private;
 }
@@ -33,7 +292,7 @@ static int get_info(const struct rte_dma_dev *dma __rte_unused, struct rte_dma_i
 	info->max_vchans = 1;
 	info->min_desc = MIN_JOBS;
 	info->max_desc = MAX_JOBS;
-	info->max_sges = MLXK_DMA_MAX_PIECES;
+	info->max_sges = MAX_PIECES;
 	return 0;
 }
 
@@ -43,25 +302,25 @@ static int configure(struct rte_dma_dev *dma __rte_unused,
 	return 0;
 }
 
-static int release_channel(struct mlxk_dma_channel *channel)
+static int release_channel(struct channel *channel)
 {
-	int err = mlxk_ring_destroy(&channel->ring);
+	int err = mlxk_ring_destroy(&channel->base.ring);
 
 	if (err)
 		return err;
 	rte_free(channel->lists);
-	*channel = (struct mlxk_dma_channel){ .adapter = channel->adapter };
+	*channel = (struct channel){ .adapter = channel->adapter };
 	return 0;
 }
 
 static int setup_channel(struct rte_dma_dev *dma, uint16_t vchan __rte_unused,
 			 const struct rte_dma_vchan_conf *conf, uint32_t conf_size __rte_unused)
 {
-	struct mlxk_dma_channel *channel = channel_of(dma);
+	struct channel *channel = channel_of(dma);
 	const struct mlxk_adapter *adapter = channel->adapter;
 	uint32_t size = rte_align32pow2(conf->nb_desc);
-	const struct mlxk_ring_attr attr = { size, RTE_MIN(size, MAX_REQUESTS), MLXK_DMA_MAX_PIECES,
-					     false };
+	const struct mlxk_ring_attr attr = { size, RTE_MIN(size, MAX_REQUESTS),
+					     .max_sges = MAX_PIECES };
 	int err = release_channel(channel);
 
 	if (err)
@@ -71,9 +330,8 @@ static int setup_channel(struct rte_dma_dev *dma, uint16_t vchan __rte_unused,
 				  dma->data->numa_node);
 	if (!channel->lists)
 		return MLXK_FAIL(-ENOMEM, adapter->dev->name, "no memory for %u copies", size);
-	channel->jobs = (struct mlxk_dma_job *)(channel->lists + size);
-	channel->destination_keys.mr_table = adapter->mr_table;
-	err = mlxk_ring_create(adapter->dev, adapter->mr_table, &attr, &channel->ring);
+	channel->jobs = (struct job *)(channel->lists + size);
+	err = mlxk_op_queue_create(adapter->dev, adapter->mr_table, attr, &channel->base);
 	if (err)
 		release_channel(channel);
 	return err;
@@ -81,9 +339,9 @@ static int setup_channel(struct rte_dma_dev *dma, uint16_t vchan __rte_unused,
 
 static int start(struct rte_dma_dev *dma)
 {
-	struct mlxk_dma_channel *channel = channel_of(dma);
+	struct channel *channel = channel_of(dma);
 
-	if (!channel->ring.qp)
+	if (!channel->base.ring.qp)
 		return MLXK_FAIL(-EINVAL, dma->data->dev_name, "its channel is not set up");
 	channel->started_at = channel->enqueued;
 	return 0;
@@ -92,15 +350,15 @@ static int start(struct rte_dma_dev *dma)
 static int get_status(const struct rte_dma_dev *dma, uint16_t vchan __rte_unused,
 		      enum rte_dma_vchan_status *status)
 {
-	struct mlxk_dma_channel *channel = channel_of(dma);
+	struct channel *channel = channel_of(dma);
 
-	if (channel->ring.qp)
-		mlxk_dma_advance(channel);
-	if (channel->ring.state == MLXK_RING_DOWN)
+	if (channel->base.ring.qp)
+		advance(channel);
+	if (channel->base.ring.state == MLXK_RING_DOWN)
 		*status = RTE_DMA_VCHAN_HALTED_ERROR;
 	else
-		*status = channel->ring.done == channel->ring.head ? RTE_DMA_VCHAN_IDLE :
-								     RTE_DMA_VCHAN_ACTIVE;
+		*status = channel->base.ring.done == channel->base.ring.head ? RTE_DMA_VCHAN_IDLE :
+									       RTE_DMA_VCHAN_ACTIVE;
 	return 0;
 }
 
@@ -108,10 +366,10 @@ static int get_status(const struct rte_dma_dev *dma, uint16_t vchan __rte_unused
 static int stop(struct rte_dma_dev *dma)
 {
 	uint64_t deadline = rte_get_timer_cycles() + STOP_SECONDS * rte_get_timer_hz();
-	struct mlxk_dma_channel *channel = channel_of(dma);
-	struct mlxk_ring *ring = &channel->ring;
+	struct channel *channel = channel_of(dma);
+	struct mlxk_ring *ring = &channel->base.ring;
 
-	for (mlxk_dma_advance(channel); ring->done != ring->head; mlxk_dma_advance(channel)) {
+	for (advance(channel); ring->done != ring->head; advance(channel)) {
 		if (rte_get_timer_cycles() > deadline) {
 			MLXK_LOG(ERR, dma->data->dev_name,
 				 "its copies did not end in %d s; set its channel up again",
@@ -130,7 +388,7 @@ static int stop(struct rte_dma_dev *dma)
 
 static int close_device(struct rte_dma_dev *dma)
 {
-	struct mlxk_dma_channel *channel = channel_of(dma);
+	struct channel *channel = channel_of(dma);
 	int err = release_channel(channel);
 
 	if (!err)
@@ -180,14 +438,19 @@ static int probe(struct mlxk_adapter *adapter, const void *args __rte_unused)
 	if (err)
 		return err;
 	dma = rte_dma_pmd_allocate(adapter->dev->name, adapter->device->numa_node,
-				   sizeof(struct mlxk_dma_channel));
+				   sizeof(struct channel));
 	if (!dma)
 		return MLXK_FAIL(-ENOMEM, adapter->dev->name, "DPDK has no room for a dmadev");
 	channel_of(dma)->adapter = adapter;
 	dma->device = adapter->device;
 	dma->dev_ops = &ops;
 	dma->fp_obj->dev_private = channel_of(dma);
-	mlxk_dma_set_calls(dma->fp_obj);
+	dma->fp_obj->copy = copy;
+	dma->fp_obj->copy_sg = copy_lists;
+	dma->fp_obj->submit = submit;
+	dma->fp_obj->completed = completed;
+	dma->fp_obj->completed_status = completed_with_status;
+	dma->fp_obj->burst_capacity = capacity;
 	dma->state = RTE_DMA_DEV_READY;
 	mlxk_removal_tell_eal(adapter);
 	return 0;

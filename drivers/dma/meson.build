@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-dma_sources = files('copy.c', 'dmadev.c')
+dma_sources = files('dmadev.c')

@@ -3,9 +3,9 @@
  * @file
  * Asynchronous copy, AES-XTS and CRC32C on scatter lists, for those who just want the result.
  *
- * An accelerator owns its queues and keys. It splits an operation of any size into requests, fences
- * them, and recovers from errors: a bad operation fails alone. Only if the adapter stops its queue
- * for no operation's fault do all that it holds fail, as MLXK_RESULT_FLUSHED.
+ * An accelerator owns its queues and mkeys. It splits an operation of any size into requests,
+ * fences them, and recovers from errors: a bad operation fails alone. Only if the adapter stops
+ * its queue for no operation's fault do all that it holds fail, as MLXK_RESULT_FLUSHED.
  *
  *	err = mlxk_accel_encrypt(accel, id, &cipher, to, from);
  *	while (mlxk_accel_poll(accel, &done, 1) == 0)
@@ -19,8 +19,8 @@
  * lists are empty or differ in length), -ENOTSUP, or -ENODEV once a poll has found that the adapter
  * has failed or been removed. A refused operation touches nothing.
  *
- * A target is its source's very bytes, or lies apart from them. Lists that overlap in any other way
- * give -EINVAL. To compare a target of over 64 pieces takes memory, and may give -ENOMEM.
+ * A destination is exactly its source, or lies apart from it. Lists that overlap in any other way
+ * give -EINVAL. To compare a destination of over 64 pieces takes memory, and may give -ENOMEM.
  */
 #ifndef MLXK_ACCEL_H
 #define MLXK_ACCEL_H
@@ -31,7 +31,7 @@ MLXK_BEGIN_DECLS
 
 struct mlxk_accel;
 
-/** A scatter list. Its keys are those of regions, and a source's must allow remote reads. */
+/** A scatter list. Its lkeys are those of regions, and a source's must allow remote reads. */
 struct mlxk_sgl {
 	const struct mlxk_sge *sges;
 	size_t count;
@@ -66,14 +66,14 @@ struct mlxk_cipher {
 	const struct mlxk_key *key;
 	enum mlxk_xts_block block;
 	struct mlxk_tweak tweak;
-	uint8_t tag[MLXK_KEY_TAG_BYTES]; /**< The key's, or zeros if it has none. */
+	uint8_t tag[MLXK_KEY_TAG_BYTES]; /**< The DEK's, or zeros if it has none. */
 };
 
 /**
  * AES-XTS. The length is any number of blocks, and then perhaps a piece that is a multiple of 16
  * and at least 16 short of a block.
  *
- * @return Also -ENOKEY (the key is not on this device), -EINVAL (an unknown block size), and -E2BIG
+ * @return Also -ENOKEY (no DEK on this device), -EINVAL (an unknown block size), and -E2BIG
  *         if one block lies in more pieces than a request can list.
  */
 MLXK_CHECKED int mlxk_accel_encrypt(struct mlxk_accel *accel, uint64_t id,
@@ -93,7 +93,7 @@ MLXK_CHECKED int mlxk_accel_crc32c(struct mlxk_accel *accel, uint64_t id, uint32
 
 struct mlxk_accel_done {
 	uint64_t id;
-	enum mlxk_result result; /**< After an error, part of the target may have been written. */
+	enum mlxk_result result; /**< After an error, the destination may be partly written. */
 	uint32_t crc32c;
 };
 

@@ -29,10 +29,10 @@ enum mlxk_result {
 	MLXK_RESULT_FLUSHED,
 	MLXK_RESULT_LOCAL_LENGTH,
 	MLXK_RESULT_LOCAL_OPERATION,
-	MLXK_RESULT_LOCAL_PROTECTION, /**< A scatter entry's key is wrong, or does not cover it. */
+	MLXK_RESULT_LOCAL_PROTECTION, /**< A scatter entry's lkey is wrong or does not cover it. */
 	MLXK_RESULT_BIND, /**< A UMR was refused. */
 	MLXK_RESULT_REMOTE_REQUEST,
-	MLXK_RESULT_REMOTE_ACCESS, /**< The far side's key is wrong, or does not cover it. */
+	MLXK_RESULT_REMOTE_ACCESS, /**< The far side's rkey is wrong, or does not cover it. */
 	MLXK_RESULT_REMOTE_OPERATION,
 	MLXK_RESULT_RETRIES_EXCEEDED,
 	MLXK_RESULT_OTHER, /**< Also the oldest request's, if a completion names none in flight. */
@@ -47,7 +47,7 @@ struct mlxk_completion {
 	enum mlxk_result result;
 	union {
 		uint32_t length; /**< OK: the bytes that a read moved. */
-		uint32_t mkey; /**< SIGNATURE: the key's value, for mlxk_mkey_pool_find(). */
+		uint32_t mkey; /**< SIGNATURE: the mkey's value, for mlxk_mkey_pool_find(). */
 		uint32_t syndromes; /**< Otherwise: the adapter's four bytes of reasons. */
 	};
 };

@@ -29,7 +29,7 @@ struct mlxk_device_id {
 
 enum mlxk_device_filter {
 	MLXK_DEVICES_ALL,
-	/** Those that do AES-XTS with plain keys, and that mlxk_device_allow_crypto() allows. */
+	/** Those that do AES-XTS with plain DEKs, and that mlxk_device_allow_crypto() allows. */
 	MLXK_DEVICES_CRYPTO,
 };
 
@@ -45,7 +45,7 @@ MLXK_CHECKED int mlxk_device_list(enum mlxk_device_filter filter, struct mlxk_de
 void mlxk_device_list_free(struct mlxk_device_id *ids);
 
 /**
- * Limits MLXK_DEVICES_CRYPTO, and keys created from now on, to the adapters named.
+ * Limits MLXK_DEVICES_CRYPTO, and DEKs created from now on, to the adapters named.
  *
  * @param names Verbs names or PCI addresses, which are copied. They replace the earlier list.
  * @param count 0 clears the list, which allows all adapters again.
@@ -56,7 +56,7 @@ MLXK_CHECKED int mlxk_device_allow_crypto(const char *const *names, size_t count
 /**
  * Opens an adapter by its verbs name or PCI address.
  *
- * All who open one adapter in a process get the same handle, and so share its keys and pools.
+ * All who open one adapter in a process get the same handle, and so share its DEKs and pools.
  * Once the adapter has failed, an open gives a new handle, which shares nothing with the old.
  *
  * @return 0, -ENODEV, -ENOENT (no glue library), -ELIBACC (no rdma-core), -ELIBBAD (a glue library
@@ -100,9 +100,9 @@ struct mlxk_device_caps {
 	bool xts_single_block_le; /**< One block for each UMR, with a little-endian tweak. */
 	bool xts_multi_block_le;
 	bool xts_multi_block_be;
-	bool wrapped_operational; /**< The adapter is commissioned for wrapped keys. */
+	bool wrapped_operational; /**< The adapter is commissioned for wrapped DEKs. */
 	bool wrapped_going_to_commissioning;
-	bool wrapped_import_xts; /**< AES-XTS keys must be wrapped; plain ones are refused. */
+	bool wrapped_import_xts; /**< AES-XTS DEKs must be wrapped; plain ones are refused. */
 	uint8_t reserved[3];
 };
 

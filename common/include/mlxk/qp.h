@@ -6,7 +6,7 @@
  * Post any number of requests, ring once, and poll the completion queue:
  *
  *	const struct mlxk_request request = { .id = 7, .signal = MLXK_SIGNAL_ALWAYS };
- *	const struct mlxk_remote to = { (uintptr_t)target, mlxk_region_remote_key(region) };
+ *	const struct mlxk_remote to = { (uintptr_t)dst, mlxk_region_remote_key(region) };
  *
  *	err = mlxk_qp_write(qp, &request, pieces, count, to);
  *	mlxk_qp_ring(qp);
@@ -33,7 +33,7 @@ struct ibv_qp;
 /** Which earlier requests of the queue pair must have finished before a request starts. */
 enum mlxk_fence {
 	MLXK_FENCE_NONE,
-	MLXK_FENCE_UMR, /**< Local work. A key's first use after its UMR needs at least this. */
+	MLXK_FENCE_UMR, /**< Local work. An mkey's first use after its UMR needs at least this. */
 	MLXK_FENCE_READS, /**< Reads, and local work. */
 	MLXK_FENCE_ALL,
 };
@@ -56,7 +56,7 @@ struct mlxk_request {
 /** The far side of a read or write. */
 struct mlxk_remote {
 	uint64_t address;
-	uint32_t key; /**< A region's remote key, or an mkey's value. */
+	uint32_t key; /**< A region's rkey, or an mkey's value. */
 };
 
 enum mlxk_signaling {
@@ -103,8 +103,8 @@ unsigned int mlxk_qp_room(const struct mlxk_qp *qp);
  * Posts a write: gathers `from`, and stores it at `to`.
  *
  * @return 0, -EAGAIN, -E2BIG, -EMSGSIZE (over MLXK_MAX_LENGTH), -EINVAL (an unknown fence or
- *         signal, or sides that overlap in part), or -EBUSY (see mlxk_umr_crc32c()). A wrong key or
- *         address is found by the adapter, and completes with an error.
+ *         signal, or sides that overlap in part), or -EBUSY (see mlxk_umr_crc32c()). The adapter
+ *         finds a wrong lkey, rkey or address, and completes the request with an error.
  */
 MLXK_CHECKED int mlxk_qp_write(struct mlxk_qp *qp, const struct mlxk_request *request,
 			       const struct mlxk_sge *from, unsigned int count,

@@ -24,7 +24,7 @@ enum mlxk_access {
 struct mlxk_sge {
 	uint64_t address; /**< In a region, a virtual address; in an mkey, an offset. */
 	uint32_t length;
-	uint32_t key; /**< A region's local key, or an mkey's value. */
+	uint32_t key; /**< A region's lkey, or an mkey's value. */
 };
 
 /** @return 0, -EINVAL, -EFAULT (not mapped with that access), or -ENOMEM (`ulimit -l`). */
@@ -34,10 +34,10 @@ MLXK_CHECKED int mlxk_region_register(struct mlxk_device *device, void *start, s
 /** No request in flight may use the region. */
 int mlxk_region_deregister(struct mlxk_region *region);
 
-/** The key for scatter entries. */
+/** The lkey, for scatter entries. */
 uint32_t mlxk_region_local_key(const struct mlxk_region *region);
 
-/** The key for the far side of a read or write. */
+/** The rkey, for the far side of a read or write. */
 uint32_t mlxk_region_remote_key(const struct mlxk_region *region);
 
 /** A scatter entry for bytes of the region. */

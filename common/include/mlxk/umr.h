@@ -2,13 +2,13 @@
 /**
  * @file
  * UMRs: requests that point an mkey at a scatter list, and say what happens to data on its way
- * through the key.
+ * through the mkey.
  *
- * The key then spans the list's bytes, from address 0. The next request of the same queue pair may
- * use it at once with MLXK_FENCE_UMR; any other must wait for the UMR's completion. Configure a key
- * again only when its transfers have completed, or behind MLXK_FENCE_ALL.
+ * The mkey then spans the list's bytes, from address 0. The next request of the same queue pair may
+ * use it at once with MLXK_FENCE_UMR; any other must wait for the UMR's completion. Configure an
+ * mkey again only when its transfers have completed, or behind MLXK_FENCE_ALL.
  *
- * "Memory" is what the list holds. "Wire" is what a transfer gets out of the key, or puts into it.
+ * "Memory" is what the list holds. "Wire" is what a transfer gets out of the mkey, or puts into it.
  *
  * The three mlxk_umr_*() that post return 0, -EAGAIN, -E2BIG, -EMSGSIZE (an empty list, or one over
  * MLXK_MAX_LENGTH), or -EINVAL (an mkey of another kind or device, or an unknown constant).
@@ -22,7 +22,7 @@
 
 MLXK_BEGIN_DECLS
 
-/** Gathers a list, with a key of MLXK_KIND_PLAIN. */
+/** Gathers a list, with an mkey of MLXK_KIND_PLAIN. */
 MLXK_CHECKED int mlxk_umr_plain(struct mlxk_qp *qp, const struct mlxk_request *request,
 				struct mlxk_mkey *mkey, const struct mlxk_sge *list,
 				unsigned int count);
@@ -36,9 +36,9 @@ enum mlxk_xts_block {
 };
 
 /**
- * Which side holds the ciphertext. With WIRE, reading from the key encrypts and writing to it
+ * Which side holds the ciphertext. With WIRE, reading from the mkey encrypts and writing to it
  * decrypts; with MEMORY it is the reverse. SIGNED says that the ciphertext would cover a signature,
- * which a key of MLXK_KIND_CRYPTO never has.
+ * which an mkey of MLXK_KIND_CRYPTO never has.
  */
 enum mlxk_xts_order {
 	MLXK_XTS_WIRE_SIGNED,
@@ -58,17 +58,17 @@ struct mlxk_xts {
 	enum mlxk_xts_block block;
 	enum mlxk_xts_order order;
 	struct mlxk_tweak tweak;
-	uint8_t tag[MLXK_KEY_TAG_BYTES]; /**< The key's, or zeros if it has none. */
+	uint8_t tag[MLXK_KEY_TAG_BYTES]; /**< The DEK's, or zeros if it has none. */
 };
 
 /**
- * Gathers a list and encrypts or decrypts, with a key of MLXK_KIND_CRYPTO.
+ * Gathers a list and encrypts or decrypts, with an mkey of MLXK_KIND_CRYPTO.
  *
  * The length is a multiple of the block. Or it is a multiple of 16, and ends in a piece that is at
  * least 16 bytes long and 16 short of a block, which is a data unit of its own.
  *
- * An id that names no key, or a wrong tag for a key that has one, makes the transfer complete with
- * an error. The adapter may give a destroyed key's id to a new key; only a tag tells them apart.
+ * An id that names no DEK, or a wrong tag for a DEK that has one, makes the transfer complete with
+ * an error. The adapter may give a destroyed DEK's id to a new DEK; only a tag tells them apart.
  *
  * @return Also -EMSGSIZE for any other length, and -ENOTSUP for a tweak mode that is not the
  *         adapter's, or for several blocks on an adapter that takes one.
@@ -110,8 +110,8 @@ enum mlxk_crc_seed {
 };
 
 /**
- * One checksum may run over several keys that share a PSV. Transfer through them in order, with
- * MLXK_FENCE_ALL on each transfer after the first. Only the last key has the checksum's 4 bytes.
+ * One checksum may run over several mkeys that share a PSV. Transfer through them in order, with
+ * MLXK_FENCE_ALL on each transfer after the first. Only the last mkey has the checksum's 4 bytes.
  */
 enum mlxk_crc_part {
 	MLXK_CRC_WHOLE,
@@ -128,14 +128,14 @@ struct mlxk_crc {
 };
 
 /**
- * Gathers a list and generates or checks a CRC32C, with a key of MLXK_KIND_SIGNATURE.
+ * Gathers a list and generates or checks a CRC32C, with an mkey of MLXK_KIND_SIGNATURE.
  *
  * A mismatch gives a completion of MLXK_RESULT_SIGNATURE, ahead of the transfer's own, which is
- * still good. The adapter reports one mismatch for each UMR, and only if the key's earlier ones had
- * been polled when the UMR was posted. So check once through a key, and poll that transfer's
- * completion before the key or the PSV is used again: here MLXK_FENCE_ALL is not enough. The queue
- * pair refuses a second check through the key with -EBUSY, until that completion is polled and,
- * after a mismatch, the key is configured again.
+ * still good. The adapter reports one mismatch for each UMR, and only if the mkey's earlier ones
+ * had been polled when the UMR was posted. So check once through an mkey, and poll that transfer's
+ * completion before the mkey or the PSV is used again: here MLXK_FENCE_ALL is not enough. Until
+ * then, the queue pair refuses with -EBUSY a second check through the mkey, and any transfer that
+ * uses the PSV. After a mismatch it refuses the check until the mkey is configured again.
  *
  * @return Also -EMSGSIZE if the list holds only the checksum, and -EBUSY.
  */

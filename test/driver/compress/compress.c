@@ -492,7 +492,7 @@ TEST(a_bad_job_fails_alone_with_its_source_untouched)
 }
 
 /* The error makes the driver post all three again, when the third already has its memory. */
-TEST(a_chain_too_long_to_stage_blocks_nobody_after_an_error)
+TEST(a_chain_too_long_to_bounce_blocks_nobody_after_an_error)
 {
 	static uint8_t stream[ROOM];
 	struct rte_mbuf *endless;
@@ -512,7 +512,7 @@ TEST(a_chain_too_long_to_stage_blocks_nobody_after_an_error)
 	endless->pkt_len = 1 << 30;
 	test_log_begin();
 	run(3);
-	test_assert_logged("no memory to stage");
+	test_assert_logged("bytes of bounce buffers");
 	endless->next = NULL;
 	endless->pkt_len = endless->data_len;
 	finish(&jobs[0].op, RTE_COMP_OP_STATUS_ERROR);
@@ -687,7 +687,7 @@ static void *enqueue_all(void *unused __rte_unused)
 	return NULL;
 }
 
-/* Chains, since both bursts then work on the stage. */
+/* Chains, since both bursts then use the bounce buffers. */
 TEST(one_thread_enqueues_while_another_dequeues)
 {
 	uint64_t seed = 1;
@@ -750,7 +750,7 @@ MLXK_TEST_SUITE(compress_autotest, cmocka_unit_test(random_jobs_agree_with_zlib)
 		cmocka_unit_test(one_thread_enqueues_while_another_dequeues))
 /* EAL's memory must be bounded. */
 MLXK_TEST_SUITE(compress_memory_autotest,
-		cmocka_unit_test(a_chain_too_long_to_stage_blocks_nobody_after_an_error))
+		cmocka_unit_test(a_chain_too_long_to_bounce_blocks_nobody_after_an_error))
 MLXK_TEST_SUITE(decompress_only_autotest,
 		cmocka_unit_test(an_adapter_that_only_decompresses_refuses_the_rest))
 MLXK_TEST_SUITE(no_compress_autotest,

@@ -2,7 +2,7 @@
 /* Error completions and failed commands. meson.build has the adapter inject them at fixed counts.
  */
 
-#include "drivers/crypto/queue.h"
+#include "drivers/common/queue.h"
 #include "test/driver/crypto/rig.h"
 
 #define JOBS 600
@@ -68,7 +68,7 @@ TEST(gcm_recovers_and_blames_no_tag)
 TEST(operations_in_flight_fail_when_a_queue_is_stopped_from_outside)
 {
 	struct test_crypto_session session = { .unit = 512 };
-	const struct mlxk_crypto_queue *queue;
+	const struct mlxk_op_queue *queue;
 	struct rte_crypto_op *ops[5];
 
 	test_crypto_open(&rig, NULL, 16);

@@ -63,7 +63,7 @@ TEST(a_wrong_tag_fails_alone_and_shows_no_text)
 	run_random_jobs(3);
 }
 
-TEST(messages_longer_than_the_stage_and_than_the_engine_takes)
+TEST(messages_longer_than_the_bounce_pool_and_than_the_engine_takes)
 {
 	struct test_crypto_session session = { .gcm = true, .aad_bytes = UINT16_MAX };
 	struct test_crypto_job large[] = {
@@ -129,7 +129,7 @@ TEST(transforms_that_the_engine_lacks_are_refused)
 }
 
 MLXK_TEST_SUITE(gcm_autotest, cmocka_unit_test(random_operations_equal_openssl),
-		cmocka_unit_test(messages_longer_than_the_stage_and_than_the_engine_takes),
+		cmocka_unit_test(messages_longer_than_the_bounce_pool_and_than_the_engine_takes),
 		cmocka_unit_test(a_bad_operation_fails_alone),
 		cmocka_unit_test(transforms_that_the_engine_lacks_are_refused))
 MLXK_TEST_SUITE(gcm_tag_autotest, cmocka_unit_test(a_wrong_tag_fails_alone_and_shows_no_text))

@@ -91,7 +91,7 @@ TEST(a_queue_takes_as_many_as_it_has_descriptors_and_keeps_them_over_a_stop)
 	test_crypto_close(&rig);
 }
 
-TEST(closing_drops_operations_and_keys)
+TEST(closing_drops_operations_and_deks)
 {
 	struct test_crypto_job job = { &session, .bytes = 512,
 				       .status = RTE_CRYPTO_OP_STATUS_INVALID_SESSION };
@@ -248,7 +248,7 @@ MLXK_TEST_SUITE(
 	crypto_life_autotest, cmocka_unit_test(each_class_takes_its_own_arguments),
 	cmocka_unit_test(every_queue_pair_that_it_advertises_works),
 	cmocka_unit_test(a_queue_takes_as_many_as_it_has_descriptors_and_keeps_them_over_a_stop),
-	cmocka_unit_test(closing_drops_operations_and_keys),
+	cmocka_unit_test(closing_drops_operations_and_deks),
 	cmocka_unit_test(ethernet_and_crypto_share_a_device_and_either_closes_first),
 	cmocka_unit_test(queues_give_their_memory_back))
 MLXK_TEST_SUITE(crypto_login_autotest, cmocka_unit_test(a_failed_probe_leaves_no_login))

@@ -217,7 +217,7 @@ static void assert_refused(struct rte_crypto_sym_xform xform, const char *why)
 	assert_int_equal(test_crypto_objects("dek"), 0);
 }
 
-TEST(keys_of_32_and_64_bytes_work_and_other_transforms_are_refused)
+TEST(cipher_keys_of_32_and_64_bytes_work_and_other_transforms_are_refused)
 {
 	static const uint8_t long_key[128] = { 1 };
 	struct test_crypto_session session = { 0 };
@@ -245,8 +245,8 @@ TEST(keys_of_32_and_64_bytes_work_and_other_transforms_are_refused)
 	test_crypto_close(&rig);
 }
 
-/* A wrapped key holds its own tag, of zeros here, so only that adapter finds a mismatch. */
-TEST(the_key_tag_must_be_the_keys)
+/* A wrapped DEK holds its own tag, of zeros here, so only that adapter finds a mismatch. */
+TEST(the_keytag_argument_must_match_the_deks_tag)
 {
 	struct test_crypto_session session = { .unit = 512 };
 
@@ -366,12 +366,12 @@ TEST(one_thread_enqueues_while_another_dequeues)
 
 MLXK_TEST_SUITE(crypto_pipeline_autotest,
 		cmocka_unit_test(one_thread_enqueues_while_another_dequeues))
-MLXK_TEST_SUITE(xts_autotest, cmocka_unit_test(random_operations_equal_openssl_at_every_depth),
-		cmocka_unit_test(long_runs_of_like_operations),
-		cmocka_unit_test(a_mebibyte_in_many_pieces),
-		cmocka_unit_test(a_clone_as_destination_works_in_place_and_is_refused_when_shifted),
-		cmocka_unit_test(a_bad_operation_fails_alone_wherever_it_stands),
-		cmocka_unit_test(keys_of_32_and_64_bytes_work_and_other_transforms_are_refused),
-		cmocka_unit_test(the_key_tag_must_be_the_keys))
+MLXK_TEST_SUITE(
+	xts_autotest, cmocka_unit_test(random_operations_equal_openssl_at_every_depth),
+	cmocka_unit_test(long_runs_of_like_operations), cmocka_unit_test(a_mebibyte_in_many_pieces),
+	cmocka_unit_test(a_clone_as_destination_works_in_place_and_is_refused_when_shifted),
+	cmocka_unit_test(a_bad_operation_fails_alone_wherever_it_stands),
+	cmocka_unit_test(cipher_keys_of_32_and_64_bytes_work_and_other_transforms_are_refused),
+	cmocka_unit_test(the_keytag_argument_must_match_the_deks_tag))
 MLXK_TEST_SUITE(crypto_memory_autotest,
 		cmocka_unit_test(a_heap_buffer_that_is_freed_and_allocated_again))

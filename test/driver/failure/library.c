@@ -208,7 +208,7 @@ static int create_key(struct mlxk_key **key)
 	return mlxk_key_create(&(struct mlxk_key_attr){ rig.source, 64 }, key);
 }
 
-TEST(the_failure_of_another_adapter_does_not_stop_new_keys)
+TEST(the_failure_of_another_adapter_does_not_stop_new_deks)
 {
 	struct mlxk_key *before, *after;
 	struct mlxk_dek dek;
@@ -242,7 +242,7 @@ TEST(an_open_after_a_failure_gives_a_device_that_works)
 	OK(mlxk_device_close(fresh));
 }
 
-TEST(a_shortage_leaves_no_adapter_without_the_key)
+TEST(a_shortage_leaves_no_adapter_without_the_dek)
 {
 	unsigned int refusals = 0;
 	int unspent = 0;
@@ -317,9 +317,9 @@ MLXK_TEST_SUITE(library_failure_autotest,
 		RIG_TEST(an_accelerator_finds_out_that_the_adapter_has_gone),
 		RIG_TEST(requests_of_queue_pairs_are_flushed_once_the_adapter_has_gone),
 		RIG_TEST(a_queue_pair_that_did_not_reconnect_has_nothing_to_flush),
-		RIG_TEST(the_failure_of_another_adapter_does_not_stop_new_keys),
+		RIG_TEST(the_failure_of_another_adapter_does_not_stop_new_deks),
 		RIG_TEST(an_open_after_a_failure_gives_a_device_that_works),
-		RIG_TEST(a_shortage_leaves_no_adapter_without_the_key),
+		RIG_TEST(a_shortage_leaves_no_adapter_without_the_dek),
 		RIG_TEST(a_sleeper_on_a_channel_wakes_when_the_adapter_dies),
 		RIG_TEST(everything_can_be_destroyed_though_nobody_read_the_event),
 		RIG_TEST(the_device_can_be_opened_again))

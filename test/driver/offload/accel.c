@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "common/offload/accel.h"
+#include "common/offload/ring.h"
 #include "test/driver/offload/rig.h"
 
 #define DEPTH 7
@@ -381,7 +381,7 @@ TEST(after_a_flush_nothing_in_place_is_repeated)
 		if (cases[id].result != MLXK_RESULT_OK)
 			mlxk_accel_submit(accel);
 	}
-	OK(mlxk_qp_flush(accel->qp));
+	OK(mlxk_qp_flush(((struct mlxk_ring *)accel)->qp));
 	while (mlxk_sim_step() > 0)
 		;
 	for (uint64_t id = 0; id < RTE_DIM(cases); id++) {

@@ -10,7 +10,7 @@
 #define MAX_PART_BYTES 2000
 #define PART_ROOM 8192
 
-/* One checksum over data that moves from the source area to the target area, through keys. */
+/* One checksum over data that moves from the source area to the target area, through mkeys. */
 struct job {
 	struct mlxk_crc crc;
 	bool check;
@@ -43,7 +43,7 @@ static struct rig_list post_part(const struct job *job, size_t part, const uint8
 							{ MLXK_CRC_FIRST, MLXK_CRC_WHOLE } };
 	struct mlxk_mkey *mkey = rig_mkeys(MLXK_KIND_SIGNATURE)[part];
 	bool last = part == job->parts - 1;
-	bool key_is_source = job->check == (job->crc.domain == MLXK_CRC_MEMORY);
+	bool mkey_is_source = job->check == (job->crc.domain == MLXK_CRC_MEMORY);
 	struct rig_list from =
 		rig_scatter(rig.source + part * PART_ROOM,
 			    job->lengths[part] + (last && job->check ? CRC_BYTES : 0),
@@ -51,7 +51,7 @@ static struct rig_list post_part(const struct job *job, size_t part, const uint8
 	struct rig_list to = rig_scatter(rig.target + part * PART_ROOM,
 					 job->lengths[part] + (last && !job->check ? CRC_BYTES : 0),
 					 test_random_in(&rig.seed, 1, RIG_SGES));
-	const struct rig_list *under = key_is_source ? &from : &to;
+	const struct rig_list *under = mkey_is_source ? &from : &to;
 	const struct mlxk_request request = {
 		.id = part,
 		.fence = part ? MLXK_FENCE_ALL : MLXK_FENCE_UMR,
@@ -62,13 +62,13 @@ static struct rig_list post_part(const struct job *job, size_t part, const uint8
 	crc.part = names[part == 0][last];
 	rig_fill(&from, bytes);
 	OK(mlxk_umr_crc32c(rig.qp, SILENT, mkey, under->sges, under->count, &crc));
-	OK(key_is_source ?
+	OK(mkey_is_source ?
 		   mlxk_qp_read(rig.qp, &request, to.sges, to.count, rig_through(mkey)) :
 		   mlxk_qp_write(rig.qp, &request, from.sges, from.count, rig_through(mkey)));
 	return to;
 }
 
-/* Returns the key that a signature error named, if one was due. */
+/* Returns the mkey that a signature error named, if one was due. */
 static struct mlxk_mkey *run(const struct job *job, bool mismatch)
 {
 	static struct rig_list targets[MAX_PARTS];
@@ -116,8 +116,8 @@ TEST(every_domain_seed_and_chain_equals_the_reference)
 	OK(mlxk_psv_destroy(crc.psv));
 }
 
-/* Each key fails several times, since its count of errors arms the next report. */
-TEST(a_flipped_bit_names_its_key_and_does_not_stick)
+/* Each mkey fails several times, since its count of errors arms the next report. */
+TEST(a_flipped_bit_names_its_mkey_and_does_not_stick)
 {
 	uint32_t errors[MAX_PARTS] = { 0 };
 	struct mlxk_crc crc = { 0 };
@@ -145,7 +145,7 @@ TEST(a_flipped_bit_names_its_key_and_does_not_stick)
 	OK(mlxk_psv_destroy(crc.psv));
 }
 
-/* A count that fell behind the adapter's would silence the key's next error. */
+/* A count that fell behind the adapter's would hide the mkey's next error. */
 TEST(an_error_that_is_dropped_unpolled_is_still_counted)
 {
 	struct mlxk_mkey *mkey = rig_mkeys(MLXK_KIND_SIGNATURE)[0];
@@ -201,16 +201,16 @@ TEST(a_reset_completes_and_sets_the_running_value)
 
 /* Moves 100 bytes, and the checksum on one side, in the direction that checks or generates. */
 static int transfer(struct mlxk_mkey *mkey, enum mlxk_crc_domain domain, bool check,
-		    bool key_is_far)
+		    bool mkey_is_far)
 {
-	bool key_is_read = check == (domain == MLXK_CRC_MEMORY);
+	bool mkey_is_read = check == (domain == MLXK_CRC_MEMORY);
 	uint32_t bytes = domain == MLXK_CRC_WIRE ? 100 + CRC_BYTES : 100;
-	struct mlxk_sge near = key_is_far ? rig_sge(rig.target, bytes) :
-					    (struct mlxk_sge){ 0, bytes, mlxk_mkey_value(mkey) };
+	struct mlxk_sge near = mkey_is_far ? rig_sge(rig.target, bytes) :
+					     (struct mlxk_sge){ 0, bytes, mlxk_mkey_value(mkey) };
 
-	return (key_is_read == key_is_far ? mlxk_qp_read : mlxk_qp_write)(
+	return (mkey_is_read == mkey_is_far ? mlxk_qp_read : mlxk_qp_write)(
 		rig.qp, SIGNALED(1, MLXK_FENCE_ALL), &near, 1,
-		key_is_far ? rig_through(mkey) : rig_remote(rig.target));
+		mkey_is_far ? rig_through(mkey) : rig_remote(rig.target));
 }
 
 static int configure(struct mlxk_mkey *mkey, const struct mlxk_crc *crc)
@@ -245,7 +245,7 @@ TEST(a_second_check_is_refused_until_its_mismatch_can_be_reported)
 	OK(mlxk_psv_destroy(crc.psv));
 }
 
-TEST(one_key_generates_checksums_in_a_row_without_a_poll)
+TEST(one_mkey_generates_checksums_in_a_row_without_a_poll)
 {
 	struct mlxk_mkey *mkey = rig_mkeys(MLXK_KIND_SIGNATURE)[0];
 	struct mlxk_completion completions[4];
@@ -264,7 +264,7 @@ TEST(one_key_generates_checksums_in_a_row_without_a_poll)
 	OK(mlxk_psv_destroy(crc.psv));
 }
 
-TEST(a_queue_pair_outlives_the_pool_whose_key_it_configured)
+TEST(a_queue_pair_outlives_the_pool_whose_mkey_it_configured)
 {
 	struct mlxk_mkey **mkeys = rig_mkeys(MLXK_KIND_SIGNATURE);
 	struct mlxk_crc crc = { 0 };
@@ -313,10 +313,10 @@ TEST(bad_umrs_post_nothing)
 MLXK_TEST_SUITE(offload_crc_autotest,
 		cmocka_unit_test(the_reference_gives_the_published_check_value),
 		RIG_TEST(every_domain_seed_and_chain_equals_the_reference),
-		RIG_TEST(a_flipped_bit_names_its_key_and_does_not_stick),
+		RIG_TEST(a_flipped_bit_names_its_mkey_and_does_not_stick),
 		RIG_TEST(an_error_that_is_dropped_unpolled_is_still_counted),
 		RIG_TEST(a_reset_completes_and_sets_the_running_value),
 		RIG_TEST(a_second_check_is_refused_until_its_mismatch_can_be_reported),
-		RIG_TEST(one_key_generates_checksums_in_a_row_without_a_poll),
-		RIG_TEST(a_queue_pair_outlives_the_pool_whose_key_it_configured),
+		RIG_TEST(one_mkey_generates_checksums_in_a_row_without_a_poll),
+		RIG_TEST(a_queue_pair_outlives_the_pool_whose_mkey_it_configured),
 		RIG_TEST(bad_umrs_post_nothing))

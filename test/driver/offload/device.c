@@ -9,7 +9,7 @@
 #include <rte_lcore.h>
 #include <rte_memory.h>
 
-#include "common/offload/qp.h"
+#include "common/offload/post.h"
 #include "test/driver/offload/rig.h"
 
 static const uint8_t key_bytes[32] = "the data key....the tweak key..";
@@ -81,7 +81,7 @@ TEST(the_allow_list_is_replaced_and_cleared)
 	assert_crypto_devices("mlx5_0;mlx5_1;");
 }
 
-TEST(a_key_is_on_every_allowed_device)
+TEST(a_dek_is_on_every_allowed_device)
 {
 	struct mlxk_device *first, *second;
 	struct mlxk_key *everywhere, *on_second, *nowhere;
@@ -289,7 +289,7 @@ TEST(the_provider_flag_is_kept)
 MLXK_TEST_SUITE(offload_device_autotest, cmocka_unit_test(either_name_opens_the_same_device),
 		cmocka_unit_test(an_absent_device_is_explained),
 		cmocka_unit_test(the_allow_list_is_replaced_and_cleared),
-		cmocka_unit_test(a_key_is_on_every_allowed_device),
+		cmocka_unit_test(a_dek_is_on_every_allowed_device),
 		cmocka_unit_test(objects_keep_a_closed_device_open),
 		RIG_TEST(rings_are_in_the_heap_of_a_running_eal),
 		RIG_TEST(an_adopted_context_is_left_alone),

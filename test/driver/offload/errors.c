@@ -28,7 +28,7 @@ static void recover(void)
 	rig_assert_usable();
 }
 
-TEST(a_wrong_key_fails_and_flushes_the_rest)
+TEST(a_wrong_lkey_fails_and_flushes_the_rest)
 {
 	const struct mlxk_sge from = rig_sge(rig.source, 64);
 	const struct mlxk_remote to = rig_remote(rig.target);
@@ -89,10 +89,10 @@ TEST(flushing_completes_what_is_pending_and_what_follows)
 }
 
 /* Whether the UMR or the transfer fails is the adapter's choice. */
-static void expect_no_good_status(const struct mlxk_xts *xts, uint32_t list_key)
+static void expect_no_good_status(const struct mlxk_xts *xts, uint32_t list_lkey)
 {
 	struct mlxk_mkey *mkey = rig_mkeys(MLXK_KIND_CRYPTO)[0];
-	const struct mlxk_sge from = { (uintptr_t)rig.source, 512, list_key };
+	const struct mlxk_sge from = { (uintptr_t)rig.source, 512, list_lkey };
 	const struct mlxk_sge to = rig_sge(rig.target, 512);
 	struct mlxk_completion completions[2];
 
@@ -108,22 +108,22 @@ static void expect_no_good_status(const struct mlxk_xts *xts, uint32_t list_key)
 TEST(a_wrong_dek_tag_or_list_never_completes_well)
 {
 	struct mlxk_xts good = { .block = MLXK_XTS_BLOCK_512, .order = MLXK_XTS_WIRE }, bad;
-	uint32_t list_key = mlxk_region_local_key(rig.region);
+	uint32_t list_lkey = mlxk_region_local_key(rig.region);
 	struct mlxk_key *key;
 
 	OK(mlxk_key_create(&(struct mlxk_key_attr){ rig.source, 40 }, &key));
 	OK(mlxk_key_get_dek(key, rig.device, &good.dek));
-	expect_no_good_status(&good, list_key);
+	expect_no_good_status(&good, list_lkey);
 	memcpy(good.tag, rig.source + 32, sizeof(good.tag));
 	bad = good;
 	bad.tag[7] ^= 0x80;
-	expect_no_good_status(&bad, list_key);
+	expect_no_good_status(&bad, list_lkey);
 	bad = good;
 	bad.dek.id ^= 0x1000;
-	expect_no_good_status(&bad, list_key);
-	expect_no_good_status(&good, list_key ^ 1);
+	expect_no_good_status(&bad, list_lkey);
+	expect_no_good_status(&good, list_lkey ^ 1);
 	OK(mlxk_key_destroy(key));
-	expect_no_good_status(&good, list_key);
+	expect_no_good_status(&good, list_lkey);
 }
 
 TEST(objects_of_another_device_are_refused)
@@ -152,7 +152,7 @@ TEST(objects_of_another_device_are_refused)
 	OK(mlxk_device_close(other));
 }
 
-MLXK_TEST_SUITE(offload_error_autotest, RIG_TEST(a_wrong_key_fails_and_flushes_the_rest),
+MLXK_TEST_SUITE(offload_error_autotest, RIG_TEST(a_wrong_lkey_fails_and_flushes_the_rest),
 		RIG_TEST(the_far_side_is_checked),
 		RIG_TEST(flushing_completes_what_is_pending_and_what_follows),
 		RIG_TEST(a_wrong_dek_tag_or_list_never_completes_well),

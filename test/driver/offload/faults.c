@@ -27,7 +27,7 @@ static int devx_create(struct ibv_context *context, const void *in, size_t in_by
 	return fails() ? -EIO : real->devx_create(context, in, in_bytes, out, out_bytes, object);
 }
 
-/* A new key is queried while the command that carried it is still on the stack. */
+/* A new DEK is queried while the command that carried it is still on the stack. */
 static int devx_query(struct mlx5dv_devx_obj *object, const void *in, size_t in_bytes, void *out,
 		      size_t out_bytes)
 {
@@ -129,7 +129,7 @@ static int try_pool(void)
 	return err ? err : mlxk_mkey_pool_destroy(rig.device, MLXK_KIND_CRYPTO);
 }
 
-static int try_key(void)
+static int try_dek(void)
 {
 	struct mlxk_key *key;
 	int err = mlxk_key_create(&(struct mlxk_key_attr){ secret, sizeof(secret) }, &key);
@@ -140,10 +140,10 @@ static int try_key(void)
 
 TEST(a_failed_create_leaves_nothing)
 {
-	/* A CQ, a QP and its three states, a region, and eight steps of two keys and a PSV. */
+	/* A CQ, a QP and its three states, a region, and eight steps of two mkeys and a PSV. */
 	assert_int_equal(sweep(try_accel), 2 + 2 + 3 + 1 + 8 * 3);
 	assert_int_equal(sweep(try_pool), 5);
-	assert_int_equal(sweep(try_key), 2);
+	assert_int_equal(sweep(try_dek), 2);
 }
 
 static void ignore(int number __rte_unused)
@@ -169,7 +169,7 @@ static void *load_secret(void *result)
 	return NULL;
 }
 
-TEST(no_register_carries_a_key_to_the_stack)
+TEST(no_register_carries_a_dek_to_the_stack)
 {
 	static uint8_t stack[1 << 20] __rte_aligned(65536);
 	sighandler_t before = signal(SIGUSR1, ignore);
@@ -234,6 +234,6 @@ TEST(an_accelerator_that_cannot_recover_reports_all_and_tries_again)
 }
 
 MLXK_TEST_SUITE(offload_fault_autotest, FAULT_TEST(a_failed_create_leaves_nothing),
-		FAULT_TEST(no_register_carries_a_key_to_the_stack),
+		FAULT_TEST(no_register_carries_a_dek_to_the_stack),
 		FAULT_TEST(a_failed_reconnect_can_be_repeated),
 		FAULT_TEST(an_accelerator_that_cannot_recover_reports_all_and_tries_again))

@@ -7,7 +7,7 @@
 
 #include "common/devx/crypto.h"
 #include "common/mr/registry.h"
-#include "common/offload/umr.h"
+#include "common/offload/post.h"
 #include "test/driver/offload/rig.h"
 
 #define MEBIBYTE (1u << 20)
@@ -15,13 +15,13 @@
 /* Encrypts the source's first bytes into the target, as a driver would. */
 static void encrypt_unchecked(const struct mlxk_xts *xts, uint32_t bytes)
 {
-	const rte_be32_t key = rte_cpu_to_be_32(mlxk_region_local_key(rig.region));
+	const rte_be32_t lkey = rte_cpu_to_be_32(mlxk_region_local_key(rig.region));
 	const struct mlxk_mkey *mkey = rig_mkeys(MLXK_KIND_CRYPTO)[0];
 
-	mlxk_data_seg_set(mlxk_umr_list(rig.qp), (uintptr_t)rig.target, bytes, key);
+	mlxk_data_seg_set(mlxk_umr_list(rig.qp), (uintptr_t)rig.target, bytes, lkey);
 	mlxk_xts_bsf_set(mlxk_umr_close_list(rig.qp, 1, bytes, true), xts, bytes);
 	mlxk_umr_post(rig.qp, mkey, 1, true, 0, 0);
-	mlxk_data_seg_set(mlxk_transfer_list(rig.qp), (uintptr_t)rig.source, bytes, key);
+	mlxk_data_seg_set(mlxk_transfer_list(rig.qp), (uintptr_t)rig.source, bytes, lkey);
 	mlxk_transfer_post(rig.qp, MLXK_OPCODE_WRITE, 1, 0, rte_cpu_to_be_32(mkey->devx.key),
 			   MLXK_CTRL_FENCE_SMALL | MLXK_CTRL_CQE_ALWAYS, 3);
 	OK(rig_finish(3));
@@ -55,19 +55,18 @@ TEST(the_data_unit_of_one_mebibyte)
 
 TEST(the_dma_engine_copies_before_and_after_a_reconnect)
 {
-	const rte_be32_t key = rte_cpu_to_be_32(mlxk_region_local_key(rig.region));
+	const rte_be32_t lkey = rte_cpu_to_be_32(mlxk_region_local_key(rig.region));
 
 	OK(mlxk_qp_destroy(rig.qp));
-	OK(mlxk_offload_qp_create_for_engines(rig.cq, &(struct mlxk_qp_attr){ .depth = 2 },
-					      &rig.qp));
+	OK(mlxk_offload_qp_create(rig.cq, (struct mlxk_qp_attr){ .depth = 2 }, true, &rig.qp));
 	for (uint64_t id = 0; id < 40; id++) {
 		struct mlxk_mmo_wqe *wqe = mlxk_wqe_begin(rig.qp);
 
 		wqe->control2 = 0;
-		wqe->opaque_lkey = key;
+		wqe->opaque_lkey = lkey;
 		wqe->opaque_addr = rte_cpu_to_be_64((uintptr_t)rig.target + 4096);
-		mlxk_data_seg_set(&wqe->gather, (uintptr_t)rig.source + id, 1000, key);
-		mlxk_data_seg_set(&wqe->scatter, (uintptr_t)rig.target, 1000, key);
+		mlxk_data_seg_set(&wqe->gather, (uintptr_t)rig.source + id, 1000, lkey);
+		mlxk_data_seg_set(&wqe->scatter, (uintptr_t)rig.target, 1000, lkey);
 		mlxk_mmo_post(rig.qp, MLXK_MMO_DMA, 0, MLXK_CTRL_CQE_ALWAYS, id);
 		OK(rig_finish(id));
 		assert_memory_equal(rig.target, rig.source + id, 1000);
@@ -76,7 +75,7 @@ TEST(the_dma_engine_copies_before_and_after_a_reconnect)
 	}
 }
 
-TEST(the_drivers_keys_serve_both_sides_of_a_transfer)
+TEST(the_mr_caches_lkey_serves_both_sides_of_a_transfer)
 {
 	struct mlxk_mr_cache cache = { 0 };
 	struct mlxk_sge sge;
@@ -97,7 +96,7 @@ TEST(the_drivers_keys_serve_both_sides_of_a_transfer)
 	mlxk_mr_table_destroy(cache.mr_table);
 }
 
-TEST(each_sort_of_key_has_its_lengths)
+TEST(each_sort_of_dek_has_its_lengths)
 {
 	for (size_t length = 0; length < 100; length++) {
 		const struct mlxk_devx_dek_attr gcm = { .length = length, .gcm = true };
@@ -111,8 +110,8 @@ TEST(each_sort_of_key_has_its_lengths)
 
 MLXK_TEST_SUITE(offload_internal_autotest, RIG_TEST(the_data_unit_of_one_mebibyte),
 		RIG_TEST(the_dma_engine_copies_before_and_after_a_reconnect),
-		RIG_TEST(the_drivers_keys_serve_both_sides_of_a_transfer),
-		cmocka_unit_test(each_sort_of_key_has_its_lengths))
+		RIG_TEST(the_mr_caches_lkey_serves_both_sides_of_a_transfer),
+		cmocka_unit_test(each_sort_of_dek_has_its_lengths))
 
 /* RFC 3394, under the KEK with which the software adapter is commissioned. */
 static size_t wrap(const uint8_t *plain, size_t length, uint8_t *wrapped)
@@ -127,7 +126,7 @@ static size_t wrap(const uint8_t *plain, size_t length, uint8_t *wrapped)
 	return written;
 }
 
-TEST(wrapped_keys_work_after_a_login)
+TEST(wrapped_deks_work_after_a_login)
 {
 	static const size_t lengths[] = { 32, 40, 64, 72 };
 	static const uint8_t credential[40];
@@ -151,7 +150,7 @@ TEST(wrapped_keys_work_after_a_login)
 	OK(mlxk_devx_destroy(&login));
 }
 
-MLXK_TEST_SUITE(offload_wrapped_autotest, RIG_TEST(wrapped_keys_work_after_a_login))
+MLXK_TEST_SUITE(offload_wrapped_autotest, RIG_TEST(wrapped_deks_work_after_a_login))
 
 /* The run says what its model has, in the order of the list below. */
 TEST(capabilities_are_the_models)
@@ -188,7 +187,7 @@ static void expect_pool(enum mlxk_mkey_kind kind, bool supported)
 
 TEST(what_is_lacking_is_refused)
 {
-	bool takes_keys =
+	bool takes_deks =
 		rig.caps.loopback && rig.caps.xts_single_block_le && !rig.caps.wrapped_import_xts;
 	struct mlxk_device_id *ids;
 	struct mlxk_psv *psv = NULL;
@@ -198,9 +197,9 @@ TEST(what_is_lacking_is_refused)
 
 	OK(mlxk_device_list(MLXK_DEVICES_CRYPTO, &ids, &count));
 	mlxk_device_list_free(ids);
-	assert_int_equal(count > 0, takes_keys);
+	assert_int_equal(count > 0, takes_deks);
 	assert_int_equal(mlxk_key_create(&(struct mlxk_key_attr){ rig.source, 32 }, &key),
-			 takes_keys ? 0 : -ENOTSUP);
+			 takes_deks ? 0 : -ENOTSUP);
 	assert_int_equal(mlxk_psv_create(rig.device, &psv), rig.caps.crc32c ? 0 : -ENOTSUP);
 	assert_int_equal(mlxk_qp_create(rig.cq, &(struct mlxk_qp_attr){ .depth = 1 }, &qp),
 			 rig.caps.loopback ? 0 : -ENOTSUP);

@@ -49,7 +49,7 @@ endforeach
 # It brings ThreadSanitizer, unless the whole build has a sanitizer.
 sanitized = get_option('b_sanitize') != 'none' or ' '.join(get_option('c_args')).contains('-fsanitize')
 stress_args = sanitized ? [] : ['-fsanitize=thread']
-pool_stress = executable('pool-stress', 'pool_stress.c', '../../../common/offload/pool.c',
+pool_stress = executable('pool-stress', 'pool_stress.c', '../../../common/offload/mkey.c',
                          c_args: stress_args, link_args: stress_args, dependencies: libmlxk_dep)
 test('offload_pool_stress', mlxk_sim,
      args: ['--strict', '--', files('../../../buildtools/unrandomised'), pool_stress], timeout: 600)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Pools of keys: their life, their references, and each thread's cache. */
+/* Pools of mkeys: their life, their references, and each thread's cache. */
 
 #include <pthread.h>
 
@@ -102,7 +102,7 @@ TEST(a_bulk_is_all_or_nothing)
 				OK(mlxk_mkey_pool_find(pool, mlxk_mkey_value(mkeys[at]), &found));
 				assert_ptr_equal(found, mkeys[at]);
 			}
-			/* A key that was handed out twice is refused here. */
+			/* An mkey that was handed out twice is refused here. */
 			fewer = test_random_in(&rig.seed, 0, held);
 			held -= fewer;
 			OK(mlxk_mkey_pool_put(pool, mkeys + held, fewer));

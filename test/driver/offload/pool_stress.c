@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Two threads race over one pool, for ThreadSanitizer. Only this file and common/offload/pool.c are
- * built with it; the keys are the adapter's, through libmlxk.
+ * Two threads race over one pool, for ThreadSanitizer. Only this file and common/offload/mkey.c are
+ * built with it; the mkeys are the adapter's, through libmlxk.
  */
 
 #include <errno.h>

@@ -5,7 +5,7 @@
 #include <poll.h>
 
 #include "common/offload/cq.h"
-#include "common/offload/qp.h"
+#include "common/offload/post.h"
 #include "test/driver/offload/rig.h"
 
 #define MAX_BYTES 3000
@@ -392,7 +392,7 @@ TEST(the_longest_lists_work)
 	}
 }
 
-TEST(a_plain_key_gathers_and_scatters)
+TEST(a_plain_mkey_gathers_and_scatters)
 {
 	uint8_t bytes[MAX_BYTES];
 
@@ -457,5 +457,5 @@ MLXK_TEST_SUITE(offload_queue_autotest, RIG_TEST(random_lists_round_the_ring),
 		RIG_TEST(a_channel_wakes_once_for_each_arming),
 		RIG_TEST(the_verbs_queue_pair_is_ours), RIG_TEST(bad_attributes_are_refused),
 		RIG_TEST(bad_requests_post_nothing), RIG_TEST(the_longest_lists_work),
-		RIG_TEST(a_plain_key_gathers_and_scatters),
+		RIG_TEST(a_plain_mkey_gathers_and_scatters),
 		RIG_TEST(a_full_queue_refuses_until_a_poll))

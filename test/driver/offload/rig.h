@@ -60,7 +60,7 @@ int rig_objects(const char *type);
 
 void rig_replace_qp(const struct mlxk_qp_attr *attr);
 
-/* RIG_MKEYS keys of a kind, from a pool that the rig owns. */
+/* RIG_MKEYS mkeys of a kind, from a pool that the rig owns. */
 struct mlxk_mkey **rig_mkeys(enum mlxk_mkey_kind kind);
 
 /* Lets the adapter work. It fails the test once `*spins`, from 0, shows a hang. */

@@ -144,7 +144,7 @@ def test_cpp_links_and_runs(mlxk):
     mlxk.sim("./list", env=build_installed(mlxk, "c++ -o list list.cc"), status=12)
 
 
-def test_no_trace_or_log_shows_a_key(mlxk, seal):
+def test_no_trace_or_log_shows_a_dek(mlxk, seal):
     run = mlxk.sim(seal, "mlx5_0", "key", "plain", "sealed", options=["--trace", "trace"])
     trace = (mlxk.scratch / "trace").read_text()
     assert "CREATE_GENERAL_OBJECT" in trace and "key_purpose" in trace

@@ -42,16 +42,16 @@ static bool takes_many_blocks(void)
 	return rig.caps.xts_multi_block_be || rig.caps.xts_multi_block_le;
 }
 
-/* Moves `from` to `to`, with the key over the one or the other. */
-static void transfer(const struct mlxk_xts *xts, bool key_is_source, const struct rig_list *to,
+/* Moves `from` to `to`, with the mkey over the one or the other. */
+static void transfer(const struct mlxk_xts *xts, bool mkey_is_source, const struct rig_list *to,
 		     const struct rig_list *from)
 {
 	struct mlxk_mkey *mkey = rig_mkeys(MLXK_KIND_CRYPTO)[test_random(&rig.seed) % RIG_MKEYS];
-	const struct rig_list *under = key_is_source ? from : to;
+	const struct rig_list *under = mkey_is_source ? from : to;
 	const struct mlxk_request *request = SIGNALED(5, MLXK_FENCE_UMR);
 
 	OK(mlxk_umr_xts(rig.qp, SILENT, mkey, under->sges, under->count, xts));
-	OK(key_is_source ?
+	OK(mkey_is_source ?
 		   mlxk_qp_read(rig.qp, request, to->sges, to->count, rig_through(mkey)) :
 		   mlxk_qp_write(rig.qp, request, from->sges, from->count, rig_through(mkey)));
 	OK(rig_finish(5));
@@ -66,7 +66,7 @@ static uint32_t random_length(uint32_t unit, unsigned int round)
 	return round % 3 == 2 ? blocks / 2 * 2 * unit + tail : blocks * unit;
 }
 
-static void check_random(struct loaded *loaded, bool key_is_source, unsigned int round)
+static void check_random(struct loaded *loaded, bool mkey_is_source, unsigned int round)
 {
 	static uint8_t input[MAX_BYTES], expected[MAX_BYTES];
 	struct mlxk_xts *xts = &loaded->xts;
@@ -81,15 +81,15 @@ static void check_random(struct loaded *loaded, bool key_is_source, unsigned int
 	xts->tweak.low = round % 2 ? UINT64_MAX - round / 4 : test_random(&rig.seed);
 	xts->tweak.high = round ? test_random(&rig.seed) : 0;
 	rig_gather(&from, input);
-	reference_xts(on_wire == key_is_source, loaded->bytes, loaded->length, xts->tweak, unit,
+	reference_xts(on_wire == mkey_is_source, loaded->bytes, loaded->length, xts->tweak, unit,
 		      input, expected, length);
 	if (round == ROUNDS - 2)
 		to = from;
-	transfer(xts, key_is_source, &to, &from);
+	transfer(xts, mkey_is_source, &to, &from);
 	rig_assert_list(&to, expected);
 }
 
-TEST(every_key_block_and_order_equals_openssl)
+TEST(every_dek_block_and_order_equals_openssl)
 {
 	static const size_t lengths[] = { 32, 40, 64, 72 };
 
@@ -192,7 +192,7 @@ TEST(bad_umrs_post_nothing)
 	bad[1].block = MLXK_XTS_BLOCK_4160 + 1;
 	bad[2].order = MLXK_XTS_MEMORY + 1;
 	bad[3].dek.id |= 1 << 24;
-	bad[4].dek = (struct mlxk_dek){ 0 }; /* On a card, 0 may be some other key's id. */
+	bad[4].dek = (struct mlxk_dek){ 0 }; /* On a card, 0 may be some other DEK's id. */
 	for (size_t i = 0; i < RTE_DIM(bad); i++)
 		assert_int_equal(configure(&bad[i], MLXK_KIND_CRYPTO, 512), -EINVAL);
 	assert_int_equal(configure(&xts, MLXK_KIND_PLAIN, 512), -EINVAL);
@@ -210,7 +210,7 @@ TEST(bad_umrs_post_nothing)
 	OK(mlxk_key_destroy(loaded.key));
 }
 
-TEST(only_four_key_lengths_are_taken)
+TEST(only_four_dek_lengths_are_taken)
 {
 	struct mlxk_key *key = NULL;
 
@@ -236,7 +236,7 @@ TEST(the_tweak_mode_follows_the_adapter)
 	OK(mlxk_key_destroy(loaded.key));
 }
 
-MLXK_TEST_SUITE(offload_xts_autotest, RIG_TEST(every_key_block_and_order_equals_openssl),
+MLXK_TEST_SUITE(offload_xts_autotest, RIG_TEST(every_dek_block_and_order_equals_openssl),
 		RIG_TEST(ieee_1619_vectors), RIG_TEST(one_block_in_20_pieces),
-		RIG_TEST(bad_umrs_post_nothing), RIG_TEST(only_four_key_lengths_are_taken),
+		RIG_TEST(bad_umrs_post_nothing), RIG_TEST(only_four_dek_lengths_are_taken),
 		RIG_TEST(the_tweak_mode_follows_the_adapter))

@@ -14,7 +14,7 @@
 #include <rte_vect.h>
 
 #include "common/offload/cq.h"
-#include "drivers/dma/dma.h"
+#include "drivers/common/queue.h"
 #include "drivers/net/rx/next.h"
 #include "drivers/net/tx/complete.h"
 #include "sim/run/run.h"
@@ -338,12 +338,12 @@ static void run_library(struct input *input)
 	assert(!mlxk_qp_destroy(qps[0]) && !mlxk_qp_destroy(qps[1]) && !mlxk_cq_destroy(cq));
 }
 
-/* The ring that the crypto, compress and DMA drivers share, through the simplest of them. */
+/* The ring of operations, through the simplest driver that uses it. */
 static void run_ring(struct input *input)
 {
 	const struct rte_dma_vchan_conf conf = { .direction = RTE_DMA_DIR_MEM_TO_MEM,
 						 .nb_desc = DESCRIPTORS };
-	struct mlxk_dma_channel *channel = rte_dma_fp_objs[dma].dev_private;
+	struct mlxk_op_queue *channel = rte_dma_fp_objs[dma].dev_private;
 	uint16_t pending = 0, next = 0;
 	struct stream stream;
 
@@ -372,7 +372,7 @@ static void run_ring(struct input *input)
 	}
 	/* Or stopping would wait for what is left. */
 	channel->ring.done = channel->ring.tail = channel->ring.posted = channel->ring.head;
-	channel->ring.state = MLXK_RING_WELL;
+	channel->ring.state = MLXK_RING_READY;
 	for (uint32_t i = 0; i < stream.size; i++)
 		slot_at(&stream, i)->op_own = MLXK_CQE_EMPTY;
 	assert(!rte_dma_stop(dma));

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Finds scatter lists that overlap, in n log n steps. */
 
-#include "common/offload/overlap.h"
+#include "common/offload/sgl.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#define SPANS_ON_STACK 64
+#define EXTENTS_ON_STACK 64
 
-struct span {
+struct extent {
 	uint64_t start;
 	uint64_t end;
 	uint64_t offset; /* In the transfer. */
@@ -17,28 +17,28 @@ struct span {
 
 static int compare_starts(const void *left, const void *right)
 {
-	const struct span *a = left, *b = right;
+	const struct extent *a = left, *b = right;
 
 	return (a->start > b->start) - (a->start < b->start);
 }
 
-static size_t merge_repeats(struct span *spans, size_t count)
+static size_t merge_repeats(struct extent *extents, size_t count)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (kept && spans[i].start < spans[kept - 1].end) {
-			spans[kept - 1].end = RTE_MAX(spans[kept - 1].end, spans[i].end);
-			spans[kept - 1].repeats = true;
+		if (kept && extents[i].start < extents[kept - 1].end) {
+			extents[kept - 1].end = RTE_MAX(extents[kept - 1].end, extents[i].end);
+			extents[kept - 1].repeats = true;
 		} else {
-			spans[kept++] = spans[i];
+			extents[kept++] = extents[i];
 		}
 	}
 	return kept;
 }
 
-/* Lists the bytes as spans that lie apart, by address, and returns how many. */
-static size_t sort_pieces(struct mlxk_sgl list, struct span *spans)
+/* Lists the bytes as extents that lie apart, by address, and returns how many. */
+static size_t sort_pieces(struct mlxk_sgl list, struct extent *extents)
 {
 	bool sorted = true;
 	uint64_t offset = 0;
@@ -47,24 +47,24 @@ static size_t sort_pieces(struct mlxk_sgl list, struct span *spans)
 	for (const struct mlxk_sge *sge = list.sges; sge != list.sges + list.count; sge++) {
 		if (!sge->length)
 			continue;
-		sorted &= !count || spans[count - 1].start < sge->address;
-		spans[count++] =
-			(struct span){ sge->address, sge->address + sge->length, offset, false };
+		sorted &= !count || extents[count - 1].start < sge->address;
+		extents[count++] =
+			(struct extent){ sge->address, sge->address + sge->length, offset, false };
 		offset += sge->length;
 	}
 	if (!sorted)
-		qsort(spans, count, sizeof(*spans), compare_starts);
-	return merge_repeats(spans, count);
+		qsort(extents, count, sizeof(*extents), compare_starts);
+	return merge_repeats(extents, count);
 }
 
-static size_t first_ending_after(const struct span *spans, size_t count, uint64_t address)
+static size_t first_ending_after(const struct extent *extents, size_t count, uint64_t address)
 {
 	size_t low = 0;
 
 	while (low < count) {
 		size_t middle = low + (count - low) / 2;
 
-		if (spans[middle].end > address)
+		if (extents[middle].end > address)
 			count = middle;
 		else
 			low = middle + 1;
@@ -72,7 +72,7 @@ static size_t first_ending_after(const struct span *spans, size_t count, uint64_
 	return low;
 }
 
-static bool overlaps(const struct span *to, size_t count, struct mlxk_sgl from)
+static bool overlaps(const struct extent *to, size_t count, struct mlxk_sgl from)
 {
 	uint64_t offset = 0;
 
@@ -89,14 +89,14 @@ static bool overlaps(const struct span *to, size_t count, struct mlxk_sgl from)
 
 int mlxk_offload_check_overlap(struct mlxk_sgl to, struct mlxk_sgl from)
 {
-	struct span few[SPANS_ON_STACK];
-	struct span *spans = to.count > RTE_DIM(few) ? calloc(to.count, sizeof(*spans)) : few;
+	struct extent few[EXTENTS_ON_STACK];
+	struct extent *extents = to.count > RTE_DIM(few) ? calloc(to.count, sizeof(*extents)) : few;
 	bool found;
 
-	if (!spans)
+	if (!extents)
 		return -ENOMEM;
-	found = overlaps(spans, sort_pieces(to, spans), from);
-	if (spans != few)
-		free(spans);
+	found = overlaps(extents, sort_pieces(to, extents), from);
+	if (extents != few)
+		free(extents);
 	return found ? -EINVAL : 0;
 }

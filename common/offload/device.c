@@ -1,18 +1,21 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The process's public devices: one for each opened adapter, and one for each adopted domain. */
+/* The process's public devices: one for each opened adapter, and one for each adopted PD. */
+
+#include "common/offload/device.h"
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "common/core/find.h"
+#include "common/core/loader.h"
 #include "common/log.h"
-#include "common/offload/device.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, mlxk_device) devices;
 
-void mlxk_offload_identify(const struct mlxk_glue_device *info, struct mlxk_device_id *id)
+static void identify(const struct mlxk_glue_device *info, struct mlxk_device_id *id)
 {
 	snprintf(id->name, sizeof(id->name), "%s", info->name);
 	if (mlxk_dev_address_of(info, id->address, sizeof(id->address)))
@@ -24,31 +27,24 @@ bool mlxk_offload_is_named(const struct mlxk_device_id *id, const char *name)
 	return strcmp(id->name, name) == 0 || strcasecmp(id->address, name) == 0;
 }
 
-/* Takes over a new device, and closes it on failure. */
-static int enlist(struct mlxk_device *dev)
+/* Lists a device that is new, and closes it if that fails. */
+static int count_open(struct mlxk_device *dev, struct mlxk_device **device)
 {
-	struct mlxk_glue_context context;
-	struct mlxk_glue_device info;
-	int err = mlxk_offload_prepare(dev);
+	if (!dev->offload.listed) {
+		struct mlxk_glue_context context;
+		struct mlxk_glue_device info;
+		int err = mlxk_offload_prepare(dev);
 
-	if (err) {
-		mlxk_dev_close(dev);
-		return err;
+		if (err) {
+			mlxk_dev_close(dev);
+			return err;
+		}
+		dev->glue->context_describe(dev->context, &context);
+		dev->glue->device_describe(context.device, &info);
+		identify(&info, &dev->offload.id);
+		dev->offload.listed = true;
+		LIST_INSERT_HEAD(&devices, dev, offload.link);
 	}
-	dev->glue->context_describe(dev->context, &context);
-	dev->glue->device_describe(context.device, &info);
-	mlxk_offload_identify(&info, &dev->offload.id);
-	dev->offload.listed = true;
-	LIST_INSERT_HEAD(&devices, dev, offload.link);
-	return 0;
-}
-
-static int hand_out(struct mlxk_device *dev, struct mlxk_device **device)
-{
-	int err = dev->offload.listed ? 0 : enlist(dev);
-
-	if (err)
-		return err;
 	dev->offload.opens++;
 	*device = dev;
 	return 0;
@@ -78,7 +74,7 @@ int mlxk_device_open(const char *name, struct mlxk_device **device)
 	if (!dev)
 		err = mlxk_dev_open(name, &dev);
 	if (!err)
-		err = hand_out(dev, device);
+		err = count_open(dev, device);
 	pthread_mutex_unlock(&lock);
 	return err;
 }
@@ -99,7 +95,7 @@ int mlxk_device_adopt(struct ibv_context *context, struct ibv_pd *pd, struct mlx
 	else if (mlxk_dev_has_gone(dev))
 		err = MLXK_FAIL(-EIO, dev->name, "the adapter has failed; open a new context");
 	if (!err)
-		err = hand_out(dev, device);
+		err = count_open(dev, device);
 	pthread_mutex_unlock(&lock);
 	return err;
 }
@@ -138,6 +134,38 @@ void mlxk_offload_drop(struct mlxk_device *dev)
 	dev->offload.objects--;
 	close_if_unused(dev);
 	pthread_mutex_unlock(&lock);
+}
+
+int mlxk_offload_list(struct mlxk_device_id **ids, size_t *count)
+{
+	static struct ibv_device *none[] = { NULL };
+	const struct mlxk_glue *glue;
+	struct ibv_device **list;
+	size_t listed = 0;
+	int err = mlxk_glue_load(MLXK_PROVIDER_MLX5, "devices", &glue);
+
+	if (err)
+		return err;
+	/* ENOSYS: the kernel has no verbs at all. */
+	err = glue->device_list(&list);
+	if (err == -ENOSYS)
+		list = none;
+	else if (err)
+		return err;
+	while (list[listed])
+		listed++;
+	*ids = calloc(listed + 1, sizeof(**ids));
+	*count = 0;
+	for (size_t i = 0; *ids && i < listed; i++) {
+		struct mlxk_glue_device info;
+
+		glue->device_describe(list[i], &info);
+		if (info.supported)
+			identify(&info, &(*ids)[(*count)++]);
+	}
+	if (list != none)
+		glue->device_list_free(list);
+	return *ids ? 0 : -ENOMEM;
 }
 
 size_t mlxk_offload_hold_adopted(bool (*wanted)(const struct mlxk_device *dev),

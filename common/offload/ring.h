@@ -1,56 +1,57 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A ring of operations over a loopback queue pair: what the crypto, compress and DMA drivers
- * share. It belongs to one thread at a time. The driver keeps the operations, by index & mask.
+ * A ring of operations over a loopback queue pair, which recovers from errors. Its owner is an
+ * accelerator, or a queue of the crypto, compress or DMA driver, and keeps the operations, by
+ * index & mask. It belongs to one thread at a time, and needs no EAL.
  *
  *	tail <= done <= posted <= head
  *
  * To accept an operation, while mlxk_ring_room(), store it at `head` and advance that.
  *
  * To post, while the queue pair has free slots, post the WQEs of the operation at `posted` with its
- * index as their id, or mlxk_ring_refuse() it, and advance `posted`. Then mlxk_qp_ring(), which
- * asks for the last WQE's completion. An operation's last WQE is MLXK_CTRL_CQE_ON_ERROR or
- * MLXK_CTRL_CQE_ALWAYS, and no other of its WQEs is ALWAYS.
+ * index as their id, or mlxk_ring_refuse() it, and advance `posted`. Then mlxk_qp_ring(). An
+ * operation's last WQE is MLXK_CTRL_CQE_ON_ERROR or MLXK_CTRL_CQE_ALWAYS; an earlier one that is
+ * ALWAYS has MLXK_RING_MORE. If only some of its WQEs fit, set `partial`.
  *
  * To return operations, mlxk_ring_poll(), and mlxk_ring_take() those from `tail` to `done`. Post
  * again if mlxk_ring_has_backlog().
  *
  * So the queue pair may be shallower than the ring. After an error the poll waits until the adapter
  * has answered every WQE, connects again, and moves `posted` back to the first operation that was
- * flushed: to the driver, those are backlog again. So are the refused ones among them, which may
+ * flushed: to the owner, those are backlog again. So are the refused ones among them, which may
  * pass this time, while later operations still hold what they took.
  *
  * Once the adapter has gone there is no room, and the poll fails all that is not done.
  */
-#ifndef MLXK_COMMON_RING_H
-#define MLXK_COMMON_RING_H
+#ifndef MLXK_OFFLOAD_RING_H
+#define MLXK_OFFLOAD_RING_H
 
-#include "common/mr/cache.h"
-#include "common/offload/qp.h"
+#include "common/offload/post.h"
 
-enum mlxk_fate {
-	MLXK_FATE_DONE,
-	MLXK_FATE_REFUSED, /* By the driver. The adapter never saw it. */
-	MLXK_FATE_FAILED, /* It may have been done in part. */
+/* In a WQE's id: its completion does not end the operation. */
+#define MLXK_RING_MORE (UINT64_C(1) << 32)
+
+enum mlxk_op_state {
+	MLXK_OP_DONE,
+	MLXK_OP_REFUSED, /* By the owner. The adapter never saw it. */
+	MLXK_OP_FAILED, /* It may have been done in part. */
 };
 
 struct mlxk_outcome {
-	uint8_t fate;
+	uint8_t state;
 	uint8_t result; /* FAILED: an enum mlxk_result. */
 	union {
-		uint32_t length; /* DONE, if it asked for a completion: the bytes produced. */
-		uint32_t reason; /* REFUSED: the driver's own. */
+		uint32_t reason; /* REFUSED: the owner's own. */
 		uint32_t syndromes; /* FAILED: as in struct mlxk_completion. */
 	};
 };
 
 enum mlxk_ring_state {
-	MLXK_RING_WELL,
+	MLXK_RING_READY,
 	MLXK_RING_FAILED, /* After an error. A later success shows that the queue pair lives on. */
 	MLXK_RING_FLUSHING, /* Operations from `done` on were not started. */
 	MLXK_RING_LOST, /* No operation is to blame, so nobody knows which were started. */
-	MLXK_RING_ASTRAY, /* A completion made no sense. Only a reset tells that all work has ended.
-			   */
+	MLXK_RING_UNMATCHED, /* A CQE named no request. Only a reset ends all work for sure. */
 	MLXK_RING_DOWN, /* It could not connect again. Operations fail until it can. */
 };
 
@@ -63,26 +64,29 @@ struct mlxk_ring {
 	uint32_t failures; /* Outcomes not yet taken that are not DONE. */
 	const struct mlxk_device *dev;
 	struct mlxk_qp *qp;
-	struct mlxk_mr_cache keys; /* mlxk_mr_cache_sync() it before posting. */
 	struct mlxk_outcome *outcomes;
 
 	struct mlxk_cq *cq;
 	enum mlxk_ring_state state;
-	uint64_t retry_at; /* ASTRAY and DOWN: in timer cycles. */
-	uint64_t next_log;
-	uint64_t recoveries;
+	uint64_t partial; /* How much of the operation at `posted` is posted, in any unit. */
+	uint32_t retry_ms;
+	uint64_t retry_at; /* These three are of mlxk_now_ms(). */
+	uint64_t log_stop_at;
+	uint64_t log_error_at;
 };
 
 struct mlxk_ring_attr {
 	uint32_t operations; /* Rounded up to a power of 2. */
 	uint32_t requests; /* WQEs in flight. */
 	uint32_t max_sges;
+	enum mlxk_signaling signaling;
+	uint32_t retry_ms; /* Between attempts to recover, when the firmware refuses. */
 	bool engines; /* It may post MMO WQEs. */
 };
 
 /* After mlxk_offload_prepare(). A failure leaves the ring zeroed. */
-int mlxk_ring_create(struct mlxk_device *dev, struct mlxk_mr_table *mr_table,
-		     const struct mlxk_ring_attr *attr, struct mlxk_ring *ring);
+int mlxk_ring_create(struct mlxk_device *dev, const struct mlxk_ring_attr *attr,
+		     struct mlxk_ring *ring);
 
 /* Drops the operations. After a failure the adapter may still be at work; call it again. */
 int mlxk_ring_destroy(struct mlxk_ring *ring);
@@ -116,8 +120,8 @@ static __rte_always_inline struct mlxk_outcome mlxk_ring_take(struct mlxk_ring *
 	struct mlxk_outcome *kept = &ring->outcomes[ring->tail++ & ring->mask];
 	const struct mlxk_outcome outcome = *kept;
 
-	if (unlikely(outcome.fate != MLXK_FATE_DONE)) {
-		kept->fate = MLXK_FATE_DONE;
+	if (unlikely(outcome.state != MLXK_OP_DONE)) {
+		kept->state = MLXK_OP_DONE;
 		ring->failures--;
 	}
 	return outcome;

@@ -1,31 +1,28 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Turns completions into the outcomes of operations, and recovers from errors. */
 
-#include "drivers/common/ring.h"
+#include "common/offload/ring.h"
 
 #include <rte_bitops.h>
-#include <rte_cycles.h>
 
 #include "common/log.h"
 #include "common/offload/cq.h"
-#include "common/offload/device.h"
 
-#define RETRIES_PER_SECOND 10
+#define LOG_INTERVAL_MS 1000
 
-int mlxk_ring_create(struct mlxk_device *dev, struct mlxk_mr_table *mr_table,
-		     const struct mlxk_ring_attr *attr, struct mlxk_ring *ring)
+int mlxk_ring_create(struct mlxk_device *dev, const struct mlxk_ring_attr *attr,
+		     struct mlxk_ring *ring)
 {
 	const struct mlxk_cq_attr cq = { .depth = attr->requests };
-	const struct mlxk_qp_attr qp = { attr->requests, attr->max_sges, MLXK_SIGNALING_LAST };
+	const struct mlxk_qp_attr qp = { attr->requests, attr->max_sges, attr->signaling };
 	uint32_t size = rte_align32pow2(attr->operations);
 	int err;
 
-	*ring = (struct mlxk_ring){ .mask = size - 1, .dev = dev, .keys.mr_table = mr_table };
+	*ring = (struct mlxk_ring){ .mask = size - 1, .dev = dev, .retry_ms = attr->retry_ms };
 	err = mlxk_cq_create(dev, &cq, &ring->cq);
 	if (!err) {
-		ring->cq->of_driver = true;
-		err = attr->engines ? mlxk_offload_qp_create_for_engines(ring->cq, &qp, &ring->qp) :
-				      mlxk_qp_create(ring->cq, &qp, &ring->qp);
+		ring->cq->of_ring = true;
+		err = mlxk_offload_qp_create(ring->cq, qp, attr->engines, &ring->qp);
 	}
 	if (!err) {
 		ring->outcomes = mlxk_dev_alloc(dev, size * sizeof(*ring->outcomes));
@@ -60,7 +57,7 @@ static void record(struct mlxk_ring *ring, uint32_t index, struct mlxk_outcome o
 {
 	struct mlxk_outcome *kept = &ring->outcomes[index & ring->mask];
 
-	if (kept->fate == MLXK_FATE_DONE) {
+	if (kept->state == MLXK_OP_DONE) {
 		*kept = outcome;
 		ring->failures++;
 	}
@@ -68,46 +65,52 @@ static void record(struct mlxk_ring *ring, uint32_t index, struct mlxk_outcome o
 
 void mlxk_ring_refuse(struct mlxk_ring *ring, uint32_t reason)
 {
-	record(ring, ring->posted, (struct mlxk_outcome){ MLXK_FATE_REFUSED, .reason = reason });
+	record(ring, ring->posted, (struct mlxk_outcome){ MLXK_OP_REFUSED, .reason = reason });
 }
 
 static void fail_up_to(struct mlxk_ring *ring, uint32_t end)
 {
 	for (; ring->done != end; ring->done++)
 		record(ring, ring->done,
-		       (struct mlxk_outcome){ .fate = MLXK_FATE_FAILED,
+		       (struct mlxk_outcome){ .state = MLXK_OP_FAILED,
 					      .result = MLXK_RESULT_FLUSHED });
 }
 
-/* At most one line a second. */
-static bool may_log(struct mlxk_ring *ring)
+static bool may_log(uint64_t *next_ms)
 {
-	uint64_t now = rte_get_timer_cycles();
+	uint64_t now_ms = mlxk_now_ms();
 
-	if (now < ring->next_log)
+	if (now_ms < *next_ms)
 		return false;
-	ring->next_log = now + rte_get_timer_hz();
+	*next_ms = now_ms + LOG_INTERVAL_MS;
 	return true;
 }
 
-/* To repeat an operation that was done in place would corrupt its data. */
-static void lose_all(struct mlxk_ring *ring, enum mlxk_ring_state state, const char *why)
+/* None is posted again: to repeat an operation that was done in place would corrupt its data. */
+static void stop(struct mlxk_ring *ring, enum mlxk_ring_state state, const char *why)
 {
-	if (may_log(ring))
+	if (may_log(&ring->log_stop_at))
 		MLXK_LOG(ERR, ring->dev->name,
 			 "a queue stopped (%s); its operations in flight fail", why);
 	ring->state = state;
 }
 
-static __rte_always_inline bool is_in_flight(const struct mlxk_ring *ring, uint32_t index)
+static uint32_t first_untouched(const struct mlxk_ring *ring)
 {
-	return index - ring->done < ring->posted - ring->done;
+	return ring->posted + (ring->partial != 0);
+}
+
+static bool is_in_flight(const struct mlxk_ring *ring, uint32_t index)
+{
+	return index - ring->done < first_untouched(ring) - ring->done;
 }
 
 static void note_error(struct mlxk_ring *ring, const struct mlxk_completion *error)
 {
 	bool flushed = error->result == MLXK_RESULT_FLUSHED;
 	bool stopped = ring->state == MLXK_RING_FLUSHING || ring->state == MLXK_RING_LOST;
+	const struct mlxk_outcome failure = { MLXK_OP_FAILED, error->result,
+					      .syndromes = error->syndromes };
 	uint32_t index = error->id;
 
 	if (flushed && ring->state == MLXK_RING_FAILED) {
@@ -115,23 +118,26 @@ static void note_error(struct mlxk_ring *ring, const struct mlxk_completion *err
 		return;
 	}
 	if (!error->syndromes || (!stopped && !is_in_flight(ring, index))) {
-		lose_all(ring, MLXK_RING_ASTRAY, "a completion names no request");
+		stop(ring, MLXK_RING_UNMATCHED, "a completion names no request");
 		return;
 	}
 	if (stopped)
 		return;
-	if (flushed || error->result == MLXK_RESULT_RETRIES_EXCEEDED) {
-		lose_all(ring, MLXK_RING_LOST, mlxk_result_text(error->result));
+	record(ring, index, failure);
+	if (flushed || error->result == MLXK_RESULT_RETRIES_EXCEEDED ||
+	    error->result == MLXK_RESULT_OTHER) {
+		stop(ring, MLXK_RING_LOST, mlxk_result_text(error->result));
 		ring->done = index;
 		return;
 	}
-	/* Not louder: whoever supplies the data can cause these, as often as they like. */
-	if (rte_log_can_log(mlxk_log_type(), RTE_LOG_INFO) && may_log(ring))
+	/* Only INFO: whoever supplies the data can cause these at will. */
+	if (may_log(&ring->log_error_at))
 		MLXK_LOG(INFO, ring->dev->name, "an operation failed: %s (syndromes 0x%08x)",
 			 mlxk_result_text(error->result), error->syndromes);
-	record(ring, index,
-	       (struct mlxk_outcome){ MLXK_FATE_FAILED, error->result,
-				      .syndromes = error->syndromes });
+	if (index == ring->posted) { /* The rest of it is never posted. */
+		ring->posted++;
+		ring->partial = 0;
+	}
 	ring->state = MLXK_RING_FAILED;
 	ring->done = index + 1;
 }
@@ -141,62 +147,58 @@ static bool is_idle(const struct mlxk_ring *ring)
 	return mlxk_qp_free_slots(ring->qp) == ring->qp->depth;
 }
 
-/* Makes backlog of all that is not done. Refusals are forgotten too. */
+/* Returns all that is not done to the backlog, refused operations included. */
 static void rewind_posts(struct mlxk_ring *ring)
 {
+	ring->posted = first_untouched(ring);
+	ring->partial = 0;
 	while (ring->posted != ring->done) {
 		struct mlxk_outcome *kept = &ring->outcomes[--ring->posted & ring->mask];
 
-		ring->failures -= kept->fate != MLXK_FATE_DONE;
-		kept->fate = MLXK_FATE_DONE;
+		ring->failures -= kept->state != MLXK_OP_DONE;
+		kept->state = MLXK_OP_DONE;
 	}
 }
 
-static void retry_later(struct mlxk_ring *ring)
-{
-	ring->retry_at = rte_get_timer_cycles() + rte_get_timer_hz() / RETRIES_PER_SECOND;
-}
-
 /* Whether the adapter has finished with all that was posted. */
-static bool has_let_go(struct mlxk_ring *ring)
+static bool is_drained(struct mlxk_ring *ring)
 {
 	if (mlxk_dev_is_removed(ring->dev))
 		return true;
-	if (ring->state != MLXK_RING_ASTRAY) {
+	if (ring->state != MLXK_RING_UNMATCHED) {
 		/* The adapter answers only what it was told of. */
 		mlxk_qp_ring(ring->qp);
 		return is_idle(ring);
 	}
-	if (rte_get_timer_cycles() < ring->retry_at)
+	if (mlxk_now_ms() < ring->retry_at)
 		return false;
 	if (!mlxk_devx_qp_to_reset(&ring->qp->devx))
 		return true;
-	retry_later(ring);
+	ring->retry_at = mlxk_now_ms() + ring->retry_ms;
 	return false;
 }
 
 static void reconnect(struct mlxk_ring *ring)
 {
 	if (!mlxk_dev_is_removed(ring->dev) && !mlxk_qp_reconnect(ring->qp)) {
-		ring->state = MLXK_RING_WELL;
-		ring->recoveries++;
+		ring->state = MLXK_RING_READY;
 		return;
 	}
 	ring->qp->ceiling = ring->qp->posted; /* No free slot, whichever step failed. */
 	ring->state = MLXK_RING_DOWN;
-	retry_later(ring);
+	ring->retry_at = mlxk_now_ms() + ring->retry_ms;
 }
 
 static void recover(struct mlxk_ring *ring)
 {
 	if (ring->state == MLXK_RING_DOWN) {
-		if (rte_get_timer_cycles() >= ring->retry_at)
+		if (mlxk_now_ms() >= ring->retry_at)
 			reconnect(ring);
 	} else {
-		if (!has_let_go(ring))
+		if (!is_drained(ring))
 			return;
-		if (ring->state == MLXK_RING_LOST || ring->state == MLXK_RING_ASTRAY)
-			fail_up_to(ring, ring->posted);
+		if (ring->state == MLXK_RING_LOST || ring->state == MLXK_RING_UNMATCHED)
+			fail_up_to(ring, first_untouched(ring));
 		rewind_posts(ring);
 		reconnect(ring);
 	}
@@ -206,29 +208,27 @@ static void recover(struct mlxk_ring *ring)
 	}
 }
 
-static __rte_always_inline void note_success(struct mlxk_ring *ring, uint32_t index,
-					     uint32_t length)
+static __rte_always_inline void note_success(struct mlxk_ring *ring, uint64_t id)
 {
-	ring->outcomes[index & ring->mask].length = length;
-	ring->done = index + 1;
+	ring->done = (uint32_t)id + !(id & MLXK_RING_MORE);
 }
 
-/* While the ring is not well, and from the first error on. */
-static __rte_noinline void poll_with_care(struct mlxk_ring *ring)
+/* While the ring is not ready, and from the first error on. */
+static __rte_noinline void poll_slow(struct mlxk_ring *ring)
 {
 	struct mlxk_completion completion;
 
-	while (ring->state < MLXK_RING_ASTRAY && mlxk_cq_poll(ring->cq, &completion, 1)) {
+	while (ring->state < MLXK_RING_UNMATCHED && mlxk_cq_poll(ring->cq, &completion, 1)) {
 		if (completion.result != MLXK_RESULT_OK) {
 			note_error(ring, &completion);
-			continue;
+		} else if (ring->state == MLXK_RING_READY || !(completion.id & MLXK_RING_MORE)) {
+			note_success(ring, completion.id);
+			ring->state = MLXK_RING_READY;
 		}
-		note_success(ring, completion.id, completion.length);
-		ring->state = MLXK_RING_WELL;
 	}
-	if (ring->state < MLXK_RING_ASTRAY && mlxk_dev_is_removed(ring->dev))
+	if (ring->state < MLXK_RING_UNMATCHED && mlxk_dev_is_removed(ring->dev))
 		ring->state = MLXK_RING_LOST;
-	if (ring->state != MLXK_RING_WELL)
+	if (ring->state != MLXK_RING_READY)
 		recover(ring);
 }
 
@@ -253,7 +253,7 @@ static __rte_always_inline bool poll_successes(struct mlxk_ring *ring)
 		slot = mlxk_qp_answer(qp, &flight, rte_be_to_cpu_16(cqe->wqe_counter));
 		if (unlikely(!slot))
 			break;
-		note_success(ring, slot->id, rte_be_to_cpu_32(cqe->byte_cnt));
+		note_success(ring, slot->id);
 	}
 	if (consumer != cq->consumer) {
 		mlxk_qp_keep_flight(qp, flight);
@@ -265,9 +265,9 @@ static __rte_always_inline bool poll_successes(struct mlxk_ring *ring)
 
 void mlxk_ring_poll(struct mlxk_ring *ring)
 {
-	if (unlikely(ring->state != MLXK_RING_WELL || !poll_successes(ring) ||
+	if (unlikely(ring->state != MLXK_RING_READY || !poll_successes(ring) ||
 		     mlxk_dev_is_removed(ring->dev)))
-		poll_with_care(ring);
-	if (is_idle(ring) && ring->state != MLXK_RING_ASTRAY)
+		poll_slow(ring);
+	if (is_idle(ring) && ring->state != MLXK_RING_UNMATCHED)
 		ring->done = ring->posted; /* Refused operations have no completion. */
 }

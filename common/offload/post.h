@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A queue pair's insides, and how the library and the class drivers post any WQE to it:
+ * A queue pair's send queue, and how the library and the class drivers post a WQE, with no checks:
  *
  *	if (!mlxk_qp_free_slots(qp))
  *		return -EAGAIN;
@@ -12,19 +12,20 @@
  * built in one piece: near the ring's end, in a spill area from which it is copied. One that was
  * begun need not be posted. Ring, poll and reconnect with the public functions.
  */
-#ifndef MLXK_OFFLOAD_QP_H
-#define MLXK_OFFLOAD_QP_H
+#ifndef MLXK_OFFLOAD_POST_H
+#define MLXK_OFFLOAD_POST_H
 
 #include <endian.h>
 #include <errno.h>
 
-#include <mlxk/qp.h>
+#include <mlxk/umr.h>
 #include <rte_branch_prediction.h>
 #include <rte_byteorder.h>
 
 #include "common/devx/qp.h"
-#include "common/prm/offload.h"
+#include "common/offload/mkey.h"
 
+#define MLXK_AES_BYTES 16
 #define MLXK_FENCES (MLXK_FENCE_ALL + 1)
 #define MLXK_SIGNALS (MLXK_SIGNAL_EVENT + 1)
 
@@ -44,7 +45,7 @@ struct mlxk_qp {
 	uint32_t mask;
 	uint32_t depth;
 	uint32_t max_sges;
-	uint32_t max_fast_bytes; /* Of a transfer that needs no look at its keys. */
+	uint32_t max_fast_bytes; /* Of a transfer that needs no search for signature mkeys. */
 	rte_be32_t qpn_ds;
 	uint8_t flags[MLXK_FENCES * MLXK_SIGNALS];
 
@@ -65,10 +66,12 @@ struct mlxk_qp {
 	struct mlxk_qp_slot slots[];
 };
 
-/* As mlxk_qp_create(), and it may post MMO WQEs. The caller has checked an engine's QP capability.
- */
-int mlxk_offload_qp_create_for_engines(struct mlxk_cq *cq, const struct mlxk_qp_attr *attr,
-				       struct mlxk_qp **qp);
+/* As mlxk_qp_create(). `engines` allows MMO WQEs; the caller has checked that capability. */
+int mlxk_offload_qp_create(struct mlxk_cq *cq, struct mlxk_qp_attr attr, bool engines,
+			   struct mlxk_qp **created);
+
+/* Makes the send queue empty, with no free slot, and moves it to block 0. */
+void mlxk_offload_qp_clear(struct mlxk_qp *qp);
 
 /* Moves the last WQE out of the spill area, and chooses where to build the next. Returns 0. */
 int mlxk_offload_qp_wrap(struct mlxk_qp *qp);
@@ -90,8 +93,7 @@ static __rte_always_inline struct mlxk_flight mlxk_qp_flight(const struct mlxk_q
 	return (struct mlxk_flight){ qp->mask, qp->posted, qp->depth - mlxk_qp_free_slots(qp) };
 }
 
-/* Takes the request that a completion names out of flight, with all before it. NULL: it is not in.
- */
+/* Completes the request that a CQE names, and all before it. NULL if it is not in flight. */
 static __rte_always_inline const struct mlxk_qp_slot *
 mlxk_qp_answer(const struct mlxk_qp *qp, struct mlxk_flight *flight, uint32_t wqe_index)
 {
@@ -118,7 +120,7 @@ static __rte_always_inline void *mlxk_wqe_begin(const struct mlxk_qp *qp)
 /*
  * `opcode` may have an opmod in its top byte. `segs` counts the control segment too. `flags` are
  * MLXK_CTRL_*, as they are: the queue pair's signaling does not change them, but for the last.
- * It returns 0, so that a caller that ends with it needs no stack frame.
+ * It returns 0, so that a caller can end in a tail call, with no stack frame.
  */
 static __rte_always_inline int mlxk_wqe_post(struct mlxk_qp *qp, uint32_t opcode, unsigned int segs,
 					     uint8_t flags, uint32_t imm, uint64_t id)
@@ -146,11 +148,19 @@ static __rte_always_inline int mlxk_wqe_post(struct mlxk_qp *qp, uint32_t opcode
 
 /* A data segment, or a KLM. `bytes` may not be 0, which stands for 2 GiB. */
 static __rte_always_inline void mlxk_data_seg_set(struct mlxk_data_seg *seg, uint64_t address,
-						  uint32_t bytes, rte_be32_t key)
+						  uint32_t bytes, rte_be32_t lkey)
 {
 	seg->byte_count = rte_cpu_to_be_32(bytes);
-	seg->lkey = key;
+	seg->lkey = lkey;
 	seg->addr = rte_cpu_to_be_64(address);
+}
+
+/* For pieces that are not empty, and whose lkeys are big-endian. */
+static inline void mlxk_data_segs_set(struct mlxk_data_seg *segs, const struct mlxk_sge *sges,
+				      unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		mlxk_data_seg_set(&segs[i], sges[i].address, sges[i].length, sges[i].key);
 }
 
 /* The data segments of a READ or WRITE that is begun. */
@@ -161,23 +171,100 @@ static __rte_always_inline struct mlxk_data_seg *mlxk_transfer_list(const struct
 
 /* Posts a READ or WRITE whose `count` data segments are set. */
 static __rte_always_inline int mlxk_transfer_post(struct mlxk_qp *qp, uint8_t opcode,
-						  unsigned int count, uint64_t far_address,
-						  rte_be32_t far_key, uint8_t flags, uint64_t id)
+						  unsigned int count, uint64_t address,
+						  rte_be32_t rkey, uint8_t flags, uint64_t id)
 {
 	struct mlxk_remote_seg *far = (struct mlxk_remote_seg *)mlxk_wqe_begin(qp) + 1;
 
-	far->addr = rte_cpu_to_be_64(far_address);
-	far->rkey = far_key;
+	far->addr = rte_cpu_to_be_64(address);
+	far->rkey = rkey;
 	far->reserved = 0;
 	return mlxk_wqe_post(qp, opcode, 2 + count, flags, 0, id);
 }
 
-/* Posts an MMO WQE whose other fields are set. Its completion's `length` is the bytes produced. */
+/* Posts an MMO WQE whose other fields are set. */
 static __rte_always_inline void mlxk_mmo_post(struct mlxk_qp *qp, uint8_t engine, uint32_t control,
 					      uint8_t flags, uint64_t id)
 {
 	mlxk_wqe_post(qp, (uint32_t)engine << 24 | MLXK_OPCODE_MMO, MLXK_SEGS_PER_BLOCK, flags,
 		      control, id);
+}
+
+/* A UMR: set this list, close it, fill in the BSF if there is one, and call mlxk_umr_post(). */
+static __rte_always_inline struct mlxk_data_seg *mlxk_umr_list(const struct mlxk_qp *qp)
+{
+	return ((struct mlxk_umr_wqe *)mlxk_wqe_begin(qp))->list;
+}
+
+/* Fills in the segments around a list of 1 or more KLMs, and returns where its BSF goes. */
+static __rte_always_inline void *mlxk_umr_close_list(const struct mlxk_qp *qp, unsigned int count,
+						     uint32_t bytes, bool bsf)
+{
+	struct mlxk_umr_wqe *wqe = mlxk_wqe_begin(qp);
+	struct mlxk_data_seg *after = wqe->list + count;
+
+	/* Three entries pad any list. The excess falls in the space for the BSF. */
+	memset(after, 0, (MLXK_SEGS_PER_BLOCK - 1) * sizeof(*after));
+	memset(&wqe->umr, 0, sizeof(wqe->umr));
+	memset(&wqe->context, 0, sizeof(wqe->context));
+	wqe->umr.flags = MLXK_UMR_INLINE;
+	wqe->umr.klm_octwords = rte_cpu_to_be_16(MLXK_UMR_PADDED(count));
+	wqe->umr.bsf_octwords = rte_cpu_to_be_16(bsf ? MLXK_BSF_OCTWORDS : 0);
+	wqe->umr.mkey_mask = RTE_BE64(MLXK_UMR_SET_LENGTH | MLXK_UMR_SET_FREE);
+	wqe->context.len = rte_cpu_to_be_64(bytes);
+	return wqe->list + MLXK_UMR_PADDED(count);
+}
+
+static __rte_always_inline void mlxk_umr_post(struct mlxk_qp *qp, const struct mlxk_mkey *mkey,
+					      unsigned int count, bool bsf, uint8_t flags,
+					      uint64_t id)
+{
+	mlxk_wqe_post(qp, MLXK_OPCODE_UMR, MLXK_UMR_SEGS(count, bsf), flags, mkey->devx.key, id);
+}
+
+/* `xts->block` may be any MLXK_SELECTOR_*, such as that of 1 MiB. */
+static __rte_always_inline void mlxk_xts_bsf_set(struct mlxk_crypto_bsf *bsf,
+						 const struct mlxk_xts *xts, uint32_t bytes)
+{
+	const uint32_t type = MLXK_BSF_SIZE_64 << MLXK_BSF_SIZE_SHIFT | MLXK_BSF_TYPE_CRYPTO;
+	uint64_t first = rte_cpu_to_le_64(xts->tweak.low);
+	uint64_t second = rte_cpu_to_le_64(xts->tweak.high);
+
+	if (xts->dek.tweak_mode == MLXK_TWEAK_BIG_ENDIAN) {
+		first = rte_cpu_to_be_64(xts->tweak.high);
+		second = rte_cpu_to_be_64(xts->tweak.low);
+	}
+	memset(bsf, 0, sizeof(*bsf));
+	bsf->format = rte_cpu_to_be_32(type << MLXK_CRYPTO_TYPE_SHIFT |
+				       xts->order << MLXK_CRYPTO_ORDER_SHIFT);
+	bsf->raw_data_size = rte_cpu_to_be_32(bytes);
+	bsf->selector = rte_cpu_to_be_32(xts->block << MLXK_CRYPTO_SELECTOR_SHIFT);
+	memcpy(bsf->tweak, &first, sizeof(first));
+	memcpy(bsf->tweak + sizeof(first), &second, sizeof(second));
+	bsf->dek = rte_cpu_to_be_32(xts->dek.id);
+	memcpy(bsf->keytag, xts->tag, sizeof(bsf->keytag));
+}
+
+/* The bytes of a public block size, or 0 if it is none. */
+static __rte_always_inline uint32_t mlxk_xts_block_bytes(enum mlxk_xts_block block)
+{
+	static const uint16_t bytes[] = {
+		[MLXK_XTS_BLOCK_512] = 512,
+		[MLXK_XTS_BLOCK_520] = 520,
+		[MLXK_XTS_BLOCK_4096] = 4096,
+		[MLXK_XTS_BLOCK_4160] = 4160,
+	};
+
+	return (unsigned int)block < RTE_DIM(bytes) ? bytes[block] : 0;
+}
+
+/* Whether one UMR may cover that many bytes. A short last piece is a data unit of its own. */
+static __rte_always_inline bool mlxk_xts_length_is_valid(uint32_t bytes, uint32_t unit)
+{
+	uint32_t tail = bytes % unit;
+
+	return !tail || (bytes % MLXK_AES_BYTES == 0 && tail >= MLXK_AES_BYTES &&
+			 tail <= unit - MLXK_AES_BYTES);
 }
 
 #endif
