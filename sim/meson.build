@@ -8,6 +8,7 @@ sim_library_sources = files(
         'kernel/devx.c',
         'kernel/ethtool.c',
         'kernel/event.c',
+        'kernel/event_fifo.c',
         'kernel/file.c',
         'kernel/flow.c',
         'kernel/handle.c',
@@ -16,7 +17,6 @@ sim_library_sources = files(
         'kernel/memory.c',
         'kernel/netdev.c',
         'kernel/netlink.c',
-        'kernel/news.c',
         'kernel/path.c',
         'kernel/query.c',
         'kernel/route.c',
@@ -45,10 +45,10 @@ mlxk_sim_library = shared_library('mlxk_sim', sim_shared_sources, sim_library_so
                                   install_dir: private_libdir)
 
 mlxk_sim = executable('mlxk-sim', sim_shared_sources,
+                      'launcher/broken_install.c',
                       'launcher/environment.c',
                       'launcher/main.c',
                       'launcher/options.c',
-                      'launcher/stage.c',
                       'launcher/supervise.c',
                       'wire/far_end.c',
                       'wire/input.c',

@@ -18,7 +18,7 @@
 #include "app/common/cli.h"
 
 #define PHASES 2
-#define LAP 1024 /* operations; also the size of the rings, so that a lap holds all refills */
+#define LAP 1024 /* operations per pass; also the rings' size, so a lap includes every refill */
 
 /* A side's number is also that of its port on the software adapter. */
 enum side {
@@ -113,10 +113,10 @@ enum measure {
 
 extern const char *const measure_names[MEASURES];
 
-/* What the bus measure counts: its key in the report, and the adapter's name for it. */
+/* A bus counter: its JSON field in the report, and its name for mlxk_sim_counter(). */
 #define BUS_COUNTERS 5
 extern const struct bus_counter {
-	const char *key;
+	const char *field;
 	const char *name;
 } bus_counters[BUS_COUNTERS];
 

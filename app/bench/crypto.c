@@ -13,7 +13,7 @@
 #include "app/common/pool.h"
 
 #define FULL_BURST 32
-#define KEY_BYTES 64
+#define XTS_KEY_BYTES 64
 #define TWEAK_BYTES 16
 #define TWEAK_OFFSET (sizeof(struct rte_crypto_op) + sizeof(struct rte_crypto_sym_op))
 #define SMALL_UNIT 512
@@ -22,7 +22,7 @@ static const struct crypto_settings *settings;
 static struct rte_mempool *mbuf_pool, *op_pool, *session_pool;
 static struct rte_crypto_op *ops[FULL_BURST];
 static struct rte_mbuf *mbufs[2 * FULL_BURST];
-static uint8_t key[KEY_BYTES], plain[CRYPTO_MAX_BYTES];
+static uint8_t xts_key[XTS_KEY_BYTES], plain[CRYPTO_MAX_BYTES];
 static uint8_t device_ids[SIDES];
 static void *sessions[SIDES];
 static uint64_t setup_commands[SIDES];
@@ -67,7 +67,7 @@ static int start_device(enum side side)
 		.type = RTE_CRYPTO_SYM_XFORM_CIPHER,
 		.cipher = { .op = RTE_CRYPTO_CIPHER_OP_ENCRYPT,
 			    .algo = RTE_CRYPTO_CIPHER_AES_XTS,
-			    .key = { key, KEY_BYTES },
+			    .key = { xts_key, XTS_KEY_BYTES },
 			    .iv = { TWEAK_OFFSET, TWEAK_BYTES },
 			    .dataunit_len = unit },
 	};
@@ -122,7 +122,7 @@ static int open_devices(const void *given)
 	unit = settings->mixed_lengths ? SMALL_UNIT : CRYPTO_MAX_BYTES;
 	rte_srand(0);
 	for (unsigned int i = 0; i < sizeof(plain); i++)
-		key[i % KEY_BYTES] = plain[i] = rte_rand();
+		xts_key[i % XTS_KEY_BYTES] = plain[i] = rte_rand();
 	for (enum side side = 0; !err && side < SIDES; side++)
 		err = find_device(side);
 	if (!err)
@@ -194,7 +194,7 @@ static bool equals_openssl(const struct rte_crypto_sym_op *sym, unsigned int num
 
 	for (uint32_t at = 0; equal && at < length_of(number); at += unit) {
 		set_tweak(tweak, number + at / unit);
-		equal = EVP_EncryptInit_ex(cipher, EVP_aes_256_xts(), NULL, key, tweak) &&
+		equal = EVP_EncryptInit_ex(cipher, EVP_aes_256_xts(), NULL, xts_key, tweak) &&
 			EVP_EncryptUpdate(cipher, expected, &bytes, plain + at, (int)unit) &&
 			memcmp(got + at, expected, unit) == 0;
 	}

@@ -75,7 +75,7 @@ static double ticks_of_empty_call(void)
 	return sort_for_median(samples, RTE_DIM(samples));
 }
 
-/* The first lap of a turn only wins the caches back from the other driver. */
+/* The first lap of a turn only warms the caches after the other driver's turn. */
 static int take_turn(enum side side, unsigned int turn, double samples[][SAMPLES])
 {
 	double ns_a_tick = NS_PER_S / (double)rte_get_tsc_hz(), empty = ticks_of_empty_call();
@@ -106,7 +106,7 @@ static json_t *summarise(double *samples, size_t count)
 			 "median_ns", median, "q3_ns", samples[count * 3 / 4]);
 }
 
-/* Two turns in a row meet the same state of the machine, so the ratio is taken of each pair. */
+/* Two consecutive turns see the same machine state, so the ratio is taken for each pair. */
 static json_t *summarise_ratio(double *ours, double *stock)
 {
 	double ratios[TURNS];
@@ -155,7 +155,7 @@ static int count_bus(enum side side, json_t *figures)
 	for (unsigned int i = 0; i < BUS_COUNTERS; i++) {
 		mlxk_sim_counter(side, bus_counters[i].name, &after);
 		json_object_set_new(
-			bus, bus_counters[i].key,
+			bus, bus_counters[i].field,
 			json_real((double)(after - before[i]) / (COUNTED_LAPS * lap_length())));
 	}
 	json_object_set_new(figures, "bus", bus);

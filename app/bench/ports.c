@@ -12,7 +12,7 @@
 #define POOL_CACHE 256
 #define RSS_TYPES RTE_ETH_RSS_IP
 #define REGION_SIZE 4096
-/* The stock driver's vector Rx rounds the room that it is offered down to a multiple of 4. */
+/* The stock driver's vector Rx rounds the requested burst size down to a multiple of 4. */
 #define LEAST_RX_ROOM 4
 
 struct ethernet ethernet;

@@ -8,8 +8,8 @@
 #include "app/bench/bench.h"
 
 static const struct column {
-	const char *key;
-	const char *title;
+	const char *field;
+	const char *heading;
 } columns[] = {
 	{ "instructions", "instructions" },
 	{ "lowest_ns", "ns, lowest" },
@@ -35,9 +35,9 @@ json_t *report_create(void)
 			 cpu_name(), "scenarios");
 }
 
-static const char *text_of(const json_t *object, const char *key)
+static const char *text_of(const json_t *object, const char *field)
 {
-	return json_string_value(json_object_get(object, key));
+	return json_string_value(json_object_get(object, field));
 }
 
 void report_print_heading(const json_t *report)
@@ -54,24 +54,25 @@ static const char *part_name(const struct scenario *scenario, unsigned int part)
 	return name ? name : "";
 }
 
-static const json_t *figure(const json_t *entry, const char *row, const char *part, const char *key)
+static const json_t *figure(const json_t *entry, const char *row, const char *part,
+			    const char *field)
 {
-	return json_object_get(json_object_get(json_object_get(entry, row), part), key);
+	return json_object_get(json_object_get(json_object_get(entry, row), part), field);
 }
 
 /* The worker has given the ratios of the median times. The others follow from the two sides. */
 static json_t *ratios_of(const json_t *entry, const char *part)
 {
-	static const char *const keys[] = { "instructions", "lowest_ns" };
+	static const char *const fields[] = { "instructions", "lowest_ns" };
 	json_t *ratios = json_object();
 
-	for (unsigned int i = 0; i < RTE_DIM(keys); i++) {
-		const json_t *ours = figure(entry, side_names[OURS], part, keys[i]);
-		const json_t *stock = figure(entry, side_names[STOCK], part, keys[i]);
+	for (unsigned int i = 0; i < RTE_DIM(fields); i++) {
+		const json_t *ours = figure(entry, side_names[OURS], part, fields[i]);
+		const json_t *stock = figure(entry, side_names[STOCK], part, fields[i]);
 
 		if (ours && stock)
 			json_object_set_new(
-				ratios, keys[i],
+				ratios, fields[i],
 				json_real(json_real_value(ours) / json_real_value(stock)));
 	}
 	return ratios;
@@ -118,7 +119,7 @@ static void print_row(const struct scenario *scenario, const json_t *entry, cons
 		fputs("  ", stdout);
 		for (unsigned int part = 0; part <= PHASES; part++) {
 			const json_t *value =
-				figure(entry, row, part_name(scenario, part), columns[i].key);
+				figure(entry, row, part_name(scenario, part), columns[i].field);
 
 			if (value)
 				printf("%7.*f", decimals, json_real_value(value));
@@ -129,26 +130,26 @@ static void print_row(const struct scenario *scenario, const json_t *entry, cons
 	putchar('\n');
 }
 
-static void print_facts(const char *side, const char *title, json_t *facts)
+static void print_facts(const char *side, const char *heading, json_t *facts)
 {
-	const char *separator = ":", *key;
+	const char *separator = ":", *field;
 	json_t *value;
 
 	if (!facts)
 		return;
-	printf("  %s, %s", side, title);
-	json_object_foreach (facts, key, value) {
+	printf("  %s, %s", side, heading);
+	json_object_foreach (facts, field, value) {
 		if (json_is_string(value))
-			printf("%s %s \"%s\"", separator, key, json_string_value(value));
+			printf("%s %s \"%s\"", separator, field, json_string_value(value));
 		else
-			printf("%s %s %.*f", separator, key, json_is_real(value) ? 3 : 0,
+			printf("%s %s %.*f", separator, field, json_is_real(value) ? 3 : 0,
 			       json_number_value(value));
 		separator = ",";
 	}
 	putchar('\n');
 }
 
-/* A measure gets a line of its own only if something else ran for it. */
+/* Prints what ran for a measure only if that differs from the first measure. */
 static void print_what_ran(const char *side, json_t *runs)
 {
 	const char *measure;
@@ -156,12 +157,12 @@ static void print_what_ran(const char *side, json_t *runs)
 
 	json_object_foreach (runs, measure, facts) {
 		bool same = first != NULL;
-		const char *key;
+		const char *field;
 		json_t *value;
 
-		json_object_foreach (facts, key, value)
+		json_object_foreach (facts, field, value)
 			same &= json_is_real(value) ||
-				json_equal(value, json_object_get(first, key));
+				json_equal(value, json_object_get(first, field));
 		if (!same)
 			print_facts(side, first ? measure : "ran", facts);
 		first = first ? first : facts;
@@ -173,7 +174,7 @@ void report_print_entry(const struct scenario *scenario, const json_t *entry)
 	printf("\n%s: %s\n  per %-8s", scenario->name, scenario->description,
 	       scenario->workload->unit);
 	for (unsigned int i = 0; i < RTE_DIM(columns); i++)
-		printf("%23s", columns[i].title);
+		printf("%23s", columns[i].heading);
 	printf("\n%14s", "");
 	for (unsigned int i = 0; i < RTE_DIM(columns); i++)
 		printf("%9s%7s%7s", part_name(scenario, 0), part_name(scenario, 1), "total");
@@ -195,10 +196,10 @@ void report_print_entry(const struct scenario *scenario, const json_t *entry)
 	fflush(stdout);
 }
 
-static void print_against_target(const json_t *entry, const char *key)
+static void print_against_target(const json_t *entry, const char *field)
 {
-	const json_t *ratio = figure(entry, "ratio", "total", key);
-	const json_t *target = json_object_get(json_object_get(entry, "target"), key);
+	const json_t *ratio = figure(entry, "ratio", "total", field);
+	const json_t *target = json_object_get(json_object_get(entry, "target"), field);
 
 	if (ratio)
 		printf("%9.3f", json_real_value(ratio));
@@ -215,14 +216,14 @@ static void print_bus_verdict(const json_t *entry)
 {
 	bool higher = false;
 
-	if (!figure(entry, side_names[OURS], "bus", bus_counters[0].key))
+	if (!figure(entry, side_names[OURS], "bus", bus_counters[0].field))
 		return;
 	for (unsigned int i = 0; i < BUS_COUNTERS; i++) {
-		const char *key = bus_counters[i].key;
+		const char *field = bus_counters[i].field;
 
-		if (json_real_value(figure(entry, side_names[OURS], "bus", key)) >
-		    json_real_value(figure(entry, side_names[STOCK], "bus", key))) {
-			printf("%s %s", higher ? "," : "   more", key);
+		if (json_real_value(figure(entry, side_names[OURS], "bus", field)) >
+		    json_real_value(figure(entry, side_names[STOCK], "bus", field))) {
+			printf("%s %s", higher ? "," : "   more", field);
 			higher = true;
 		}
 	}

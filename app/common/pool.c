@@ -20,7 +20,7 @@ static void free_block(struct rte_mempool_memhdr *chunk __rte_unused, void *bloc
 
 /*
  * Left to itself, a pool whose objects may cross pages gets no I/O addresses and is marked as not
- * for I/O, and the stock mlx5 driver then refuses it. Where IOVA is VA, neither need be so.
+ * for I/O, and the stock mlx5 driver then refuses it. With IOVA as VA, both can be avoided.
  */
 static int populate_from_one_block(struct rte_mempool *pool)
 {

@@ -5,7 +5,7 @@
 
 #include <rte_mempool.h>
 
-/* `buffer_size` includes the headroom. A failure is reported, with its cure. */
+/* `buffer_size` includes the headroom. A failure is reported, with its remedy. */
 int pool_create(unsigned int mbufs, unsigned int cache_size, uint16_t buffer_size,
 		struct rte_mempool **pool);
 

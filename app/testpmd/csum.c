@@ -94,7 +94,7 @@ static void renew_tunnel(const struct port *port, struct rte_mbuf *packet, uint6
 	      port->tunnel_tso_size);
 	if (packet->ol_flags & RTE_MBUF_F_TX_TCP_SEG) {
 		ip_by_port = outer->is_ipv4;
-		/* It cannot be known for each segment, and a tunnel may go without (RFC 6935). */
+		/* Under TSO it differs for each segment, and a tunnel may omit it (RFC 6935). */
 		if (udp_checksum && !udp_by_port)
 			*udp_checksum = 0;
 	}

@@ -63,7 +63,7 @@ static int refused(const struct port *port, const char *what, const struct rte_f
 			error->message ? error->message : "no reason given", rte_strerror(err));
 }
 
-/* A refusal answers the question, so it does not end a file of commands. */
+/* A refusal is a valid answer to "flow validate", so it does not stop a script. */
 static int validate(const struct arguments *arguments)
 {
 	const struct flow_rule *rule = arguments->values[0].data;

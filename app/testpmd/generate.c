@@ -99,7 +99,7 @@ uint16_t generate_packets(struct stream *stream, struct rte_mbuf **packets, uint
 		struct rte_mbuf *segments[MAX_TX_SEGMENTS];
 
 		if (rte_pktmbuf_alloc_bulk(packet_pool, segments, options.tx_segments) != 0) {
-			/* The queue may hold them all, and frees none until it is called. */
+			/* The Tx queue may hold every mbuf, and frees them only in a burst. */
 			rte_eth_tx_done_cleanup(stream->tx_port->id, stream->tx_queue, 0);
 			break;
 		}

@@ -30,9 +30,9 @@ void port_print_summary(const struct port *port)
 	print_burst_mode(port, "Tx", rte_eth_tx_burst_mode_get, info.nb_tx_queues);
 }
 
-static void print_offloads(const char *title, uint64_t offloads, const char *(*name_of)(uint64_t))
+static void print_offloads(const char *heading, uint64_t offloads, const char *(*name_of)(uint64_t))
 {
-	printf("  %s:%s", title, offloads ? "" : " none");
+	printf("  %s:%s", heading, offloads ? "" : " none");
 	for (; offloads; offloads &= offloads - 1)
 		printf(" %s", name_of(offloads & -offloads));
 	putchar('\n');

@@ -150,7 +150,7 @@ static int set_up_queues(const struct port *port)
 	return err;
 }
 
-/* Chains need one offload and rule out another, whichever option or command brought them. */
+/* Multi-segment packets need MULTI_SEGS and rule out fast free, however they arise. */
 static void allow_for_chains(struct port *port)
 {
 	bool chains = options.tx_segments > 1;

@@ -63,7 +63,7 @@ bool rss_parse_key(struct parser *parser, struct value *value)
 	return true;
 }
 
-/* A name may stand for more than the port has; it gets what it has of them. */
+/* A name may cover hash types that the port lacks; those are left out. */
 static int set_hash(const struct arguments *arguments)
 {
 	const struct value *type = &arguments->values[0], *key = &arguments->values[1];
@@ -78,8 +78,8 @@ static int set_hash(const struct arguments *arguments)
 	if (type->number && !conf.rss_hf)
 		return cli_fail(-ENOTSUP, "port %u cannot hash by %s", port->id, type->words[0]);
 	if (key->data && key->number != port->info.hash_key_size)
-		return cli_fail(-EINVAL, "port %u takes a key of %u bytes, not %" PRIu64, port->id,
-				port->info.hash_key_size, key->number);
+		return cli_fail(-EINVAL, "port %u takes an RSS key of %u bytes, not %" PRIu64,
+				port->id, port->info.hash_key_size, key->number);
 	err = port_check(port, rte_eth_dev_rss_hash_update(port->id, &conf), "change the RSS hash");
 	if (!err)
 		port->rss_types = conf.rss_hf;
@@ -201,12 +201,12 @@ static int show_reta(const struct arguments *arguments)
 
 const struct command rss_commands[] = {
 	{ "port config <port|all> rss <rss-type>", "choose what is hashed", .run = set_hash },
-	{ "port config <port> rss-hash-key <rss-type> <key>", "choose that, and set the key",
+	{ "port config <port> rss-hash-key <rss-type> <key>", "choose that, and set the RSS key",
 	  .run = set_hash },
 	{ "port config <port> rss reta <(index,queue),...>", "change the redirection table",
 	  .run = set_reta },
 	{ "show port <port> rss-hash", "print what is hashed", .on_port = show_types },
-	{ "show port <port> rss-hash key", "print that, and the key", .on_port = show_key },
+	{ "show port <port> rss-hash key", "print that, and the RSS key", .on_port = show_key },
 	{ "show port <port> rss reta [ <size> <(mask,...)>", "print the redirection table",
 	  .run = show_reta },
 	{ 0 },

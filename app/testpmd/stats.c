@@ -108,7 +108,7 @@ int stats_clear_extended(struct port *port)
 {
 	int result = rte_eth_xstats_reset(port->id);
 
-	/* The basic counters are among the extended ones, but a driver's reset may pass them by. */
+	/* The basic counters are among the extended ones, but an xstats reset may skip them. */
 	return after_clear(port, result ? result : rte_eth_stats_reset(port->id));
 }
 

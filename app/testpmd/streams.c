@@ -53,14 +53,14 @@ int streams_create(struct streams *streams)
 		unsigned int index = i % port_count, queue = i / port_count;
 		unsigned int peer = peer_of(index, port_count);
 		/* Streams that share a Tx queue must share an lcore. */
-		unsigned int lane = mode->sends ? queue % tx_queues : queue;
+		unsigned int group = mode->sends ? queue % tx_queues : queue;
 
 		streams->all[i] = (struct stream){
 			.rx_port = chosen[index],
 			.rx_queue = queue,
 			.tx_port = chosen[peer],
 			.tx_queue = queue % tx_queues,
-			.worker = (lane * port_count + index) % options.cores,
+			.worker = (group * port_count + index) % options.cores,
 		};
 	}
 	allowance = (int64_t)options.exit_after;

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Opens ports, and keeps the lock, the user contexts and the event queues' numbers. */
+/* Opens a port's adapter. Owns the global lock, and allocates DevX uids and EQ numbers. */
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 #include "sim/device/card.h"
 
-/* A uid's low bit is its right to send raw frames. */
+/* In the model, bit 0 of a uid says whether its context has the RAW_TX right. */
 #define UID_RAW_TX 1
 #define UID_COUNT 0x7fff
 #define FIRST_EQN 7
@@ -18,7 +18,7 @@ int sim_trace_fd = -1;
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static atomic_uint waiters;
 
-void mlxk_adapter_lock(void)
+void sim_adapter_lock(void)
 {
 	if (!pthread_mutex_trylock(&lock))
 		return;
@@ -27,7 +27,7 @@ void mlxk_adapter_lock(void)
 	waiters--;
 }
 
-void mlxk_adapter_unlock(void)
+void sim_adapter_unlock(void)
 {
 	pthread_mutex_unlock(&lock);
 }
@@ -48,7 +48,7 @@ bool sim_lock_is_wanted(void)
 	return waiters;
 }
 
-/* The child's thread has another id than the owner of the lock, so it cannot just unlock. */
+/* After fork() the child's thread does not own the lock, so it must reinitialize it. */
 static void restart_in_child(void)
 {
 	lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -79,10 +79,10 @@ static void start_process(void)
 {
 	const char *path = sim_run()->trace_path;
 
-	pthread_atfork(mlxk_adapter_lock, mlxk_adapter_unlock, restart_in_child);
+	pthread_atfork(sim_adapter_lock, sim_adapter_unlock, restart_in_child);
 	if (!*path)
 		return;
-	sim_trace_fd = mlxk_trace_open(path);
+	sim_trace_fd = sim_trace_open(path);
 	if (sim_trace_fd < 0)
 		sim_say("cannot append to the trace %s: %s", path, strerror(-sim_trace_fd));
 }
@@ -94,15 +94,15 @@ static struct sim_adapter *new_adapter(struct sim_run *run, unsigned int port)
 	adapter->index = port;
 	adapter->model = run->model;
 	adapter->shared = &run->ports[port];
-	adapter->life = adapter->shared->life;
+	adapter->generation = adapter->shared->generation;
 	adapter->random = run->seed;
-	adapter->key_generation = 1;
+	adapter->mkey_generation = 1;
 	for (int type = 0; type < SIM_TYPE_COUNT; type++)
 		TAILQ_INIT(&adapter->objects[type]);
 	return adapter;
 }
 
-int mlxk_adapter_open(unsigned int port, struct sim_adapter **adapter)
+int sim_adapter_open(unsigned int port, struct sim_adapter **adapter)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct sim_run *run = sim_run();
@@ -112,21 +112,21 @@ int mlxk_adapter_open(unsigned int port, struct sim_adapter **adapter)
 	if (port >= run->port_count)
 		return -EINVAL;
 	pthread_once(&once, start_process);
-	mlxk_adapter_lock();
+	sim_adapter_lock();
 	if (!sim_adapters[port])
 		sim_adapters[port] = new_adapter(run, port);
 	*adapter = sim_adapters[port];
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 	return 0;
 }
 
-uint16_t mlxk_adapter_new_uid(struct sim_adapter *adapter, bool raw_tx)
+uint16_t sim_adapter_new_uid(struct sim_adapter *adapter, bool raw_tx)
 {
 	uint16_t number;
 
-	mlxk_adapter_lock();
+	sim_adapter_lock();
 	number = adapter->uids_made = adapter->uids_made % UID_COUNT + 1;
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 	return number << 1 | (raw_tx ? UID_RAW_TX : 0);
 }
 
@@ -135,7 +135,7 @@ bool sim_uid_has_raw_tx(uint16_t uid)
 	return !uid || uid & UID_RAW_TX;
 }
 
-int mlxk_adapter_eqn(struct sim_adapter *adapter, uint32_t vector, uint32_t *eqn)
+int sim_adapter_eqn(struct sim_adapter *adapter, uint32_t vector, uint32_t *eqn)
 {
 	if (vector >= adapter->model.vectors)
 		return -EINVAL;

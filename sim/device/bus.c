@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Counts stores to doorbell pages. Polling cannot, since a later store hides an earlier one. So
- * the program's mapping of each page is made read-only: a store faults, is counted, and is let
- * through as a single step, after which the page is closed again.
+ * Counts stores to UAR pages. Polling cannot, since a later store overwrites an earlier one. So the
+ * program's mapping of each page is made read-only: a store faults, is counted and is
+ * single-stepped, and then the page is made read-only again.
  */
 #include "sim/device/bus.h"
 
@@ -40,13 +40,13 @@ static void on_fault(int number, siginfo_t *info, void *context)
 	for (size_t i = 0; i < trap_count; i++) {
 		if ((uintptr_t)info->si_addr - (uintptr_t)traps[i].page >= PAGE_BYTES)
 			continue;
-		traps[i].adapter->tally.doorbells++;
+		traps[i].adapter->counters.doorbells++;
 		open_page = traps[i].page;
 		mprotect(open_page, PAGE_BYTES, PROT_READ | PROT_WRITE);
 		((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] |= TRAP_FLAG;
 		return;
 	}
-	/* The program's own fault: it comes again, to whoever had it before. */
+	/* Not a UAR store: restore the previous handler, which gets the fault when it repeats. */
 	sigaction(number, &old_fault, NULL);
 }
 
@@ -79,8 +79,8 @@ static size_t read_mappings(struct mapping **mappings)
 	return count;
 }
 
-/* The adapter has a mapping of the page too. The program's are the others of that file offset. */
-static void find_aliases(struct mlxk_object *uar, const struct mapping *all, size_t count)
+/* Finds the program's mappings of a UAR: those of the same file offset as the adapter's own. */
+static void find_aliases(struct sim_object *uar, const struct mapping *all, size_t count)
 {
 	uintptr_t page = (uintptr_t)sim_uar_page(uar);
 	const struct mapping *own = all, *end = all + count;
@@ -102,7 +102,7 @@ static void find_pages(void)
 {
 	struct mapping *mappings = NULL;
 	size_t count = read_mappings(&mappings);
-	struct mlxk_object *uar;
+	struct sim_object *uar;
 
 	for (int port = 0; port < SIM_MAX_PORTS; port++)
 		if (sim_adapters[port])
@@ -136,7 +136,7 @@ int sim_bus_count_doorbells(bool on)
 
 #else
 
-/* Elsewhere a process cannot step itself. */
+/* Only on x86-64 can a process single-step itself. */
 int sim_bus_count_doorbells(bool on)
 {
 	return on ? -ENOTSUP : 0;

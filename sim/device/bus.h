@@ -1,24 +1,24 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What a card would pay for on PCIe, counted for benchmarks. */
-#ifndef MLXK_SIM_DEVICE_BUS_H
-#define MLXK_SIM_DEVICE_BUS_H
+/* Counts the PCIe transactions that a card would make, for benchmarks. */
+#ifndef SIM_DEVICE_BUS_H
+#define SIM_DEVICE_BUS_H
 
 #include "sim/device/card.h"
 
 /* One access is one WQE, buffer segment, completion or array of mini-CQEs. */
 static inline void sim_bus_read(struct sim_adapter *adapter, size_t bytes)
 {
-	adapter->tally.bus_reads++;
-	adapter->tally.bus_read_bytes += bytes;
+	adapter->counters.bus_reads++;
+	adapter->counters.bus_read_bytes += bytes;
 }
 
 static inline void sim_bus_write(struct sim_adapter *adapter, size_t bytes)
 {
-	adapter->tally.bus_writes++;
-	adapter->tally.bus_write_bytes += bytes;
+	adapter->counters.bus_writes++;
+	adapter->counters.bus_write_bytes += bytes;
 }
 
-/* Takes a line out of the caches, as a card's write does where there is no DDIO. */
+/* Flushes a cache line, as a card's DMA write does on a machine without DDIO. */
 static inline void sim_bus_evict(const void *line)
 {
 #if defined(__x86_64__)

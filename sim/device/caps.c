@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The commands that concern no object: capabilities, the vport and registers. */
+/* The commands that name no object: queries of capabilities, the vport and registers. */
 #include "sim/device/caps.h"
 
 #include "sim/device/command.h"
 #include "sim/device/rdma/caps.h"
 
-/* Firmware answers for every page up to this one; a page that we do not fill offers nothing. */
+/* Firmware accepts every capability page up to this one. Those that we do not fill are all zero. */
 #define LAST_CAP_PAGE 0x25
 #define LOG_MAX_UCTX 16
 #define LOG_BLUEFLAME_REGISTER 9
@@ -16,7 +16,7 @@
 #define MATCHES(field, value) MLXK_SET(flow_table_fields_supported, fields, field, value)
 #define MATCHES_BOTH(field, value) (MATCHES(outer_##field, value), MATCHES(inner_##field, value))
 
-static void fill_object_limits(const struct mlxk_model *model, uint8_t *page)
+static void fill_object_limits(const struct sim_model *model, uint8_t *page)
 {
 	uint32_t counters = 1u << sim_flow_counter_class.log_max;
 
@@ -41,7 +41,7 @@ static void fill_object_limits(const struct mlxk_model *model, uint8_t *page)
 	GENERAL(log_max_mrw_sz, 64);
 }
 
-static void fill_queue_caps(const struct mlxk_model *model, uint8_t *page)
+static void fill_queue_caps(const struct sim_model *model, uint8_t *page)
 {
 	GENERAL(log_max_cq_sz, model->log_max_cq_sz);
 	GENERAL(log_max_wq_sz, model->log_max_wq_sz);
@@ -57,7 +57,7 @@ static void fill_queue_caps(const struct mlxk_model *model, uint8_t *page)
 	GENERAL(cq_oi, 1);
 	GENERAL(cqe_compression, model->cqe_compression);
 	GENERAL(cqe_compression_128, model->cqe_compression && model->cqe_compression_128);
-	GENERAL(cqe_compression_max_num, SIM_MAX_SESSION);
+	GENERAL(cqe_compression_max_num, SIM_MAX_COMPRESSED_RUN);
 	GENERAL(mini_cqe_resp_stride_index, model->mini_cqe_stride_index);
 	GENERAL(mini_cqe_resp_flow_tag, model->mini_cqe_tags);
 	GENERAL(mini_cqe_resp_l3_l4_tag, model->mini_cqe_tags);
@@ -67,19 +67,19 @@ static void fill_queue_caps(const struct mlxk_model *model, uint8_t *page)
 
 static void fill_general(const struct sim_adapter *adapter, uint8_t *page)
 {
-	const struct mlxk_model *model = &adapter->model;
+	const struct sim_model *model = &adapter->model;
 
 	fill_object_limits(model, page);
 	fill_queue_caps(model, page);
 	GENERAL(vhca_id, adapter->index);
-	GENERAL(port_type, mlxk_model_is_ethernet(model) ? MLXK_PORT_TYPE_ETHERNET : 0);
+	GENERAL(port_type, sim_model_is_ethernet(model) ? MLXK_PORT_TYPE_ETHERNET : 0);
 	GENERAL(num_ports, 1);
-	GENERAL(eth_net_offloads, mlxk_model_is_ethernet(model));
+	GENERAL(eth_net_offloads, sim_model_is_ethernet(model));
 	GENERAL(eth_virt, 1);
 	GENERAL(pad_tx_eth_packet, 1);
 	GENERAL(nic_flow_table, 1);
 	GENERAL(vport_counters, 1);
-	GENERAL(access_register_user, model->timestamps != MLXK_MODEL_TS_FREE);
+	GENERAL(access_register_user, model->timestamps != SIM_MODEL_TS_FREE);
 	GENERAL(relaxed_ordering_write, 1);
 	GENERAL(bf, 1);
 	GENERAL(log_bf_reg_size, LOG_BLUEFLAME_REGISTER);
@@ -93,14 +93,14 @@ static void fill_general(const struct sim_adapter *adapter, uint8_t *page)
 			(model->match_icmp ? MLXK_PARSES_ICMP | MLXK_PARSES_ICMPV6 : 0));
 }
 
-static enum mlxk_inline_cap inline_cap(const struct mlxk_model *model)
+static enum mlxk_inline_cap inline_cap(const struct sim_model *model)
 {
-	if (model->inline_by_vport || model->min_inline > MLXK_MODEL_INLINE_L2)
+	if (model->inline_by_vport || model->min_inline > SIM_MODEL_INLINE_L2)
 		return MLXK_INLINE_CAP_ASK_VPORT;
 	return model->min_inline ? MLXK_INLINE_CAP_L2 : MLXK_INLINE_CAP_NOT_REQUIRED;
 }
 
-static void fill_ethernet(const struct mlxk_model *model, uint8_t *page)
+static void fill_ethernet(const struct sim_model *model, uint8_t *page)
 {
 	ETHERNET(csum_cap, 1);
 	ETHERNET(vlan_cap, 1);
@@ -123,7 +123,7 @@ static void fill_ethernet(const struct mlxk_model *model, uint8_t *page)
 	ETHERNET(swp_lso, model->swp && model->log_max_lso);
 }
 
-static void fill_match_fields(const struct mlxk_model *model, uint8_t *fields)
+static void fill_match_fields(const struct sim_model *model, uint8_t *fields)
 {
 	MATCHES_BOTH(dmac, 1), MATCHES_BOTH(smac, 1), MATCHES_BOTH(ether_type, 1);
 	MATCHES_BOTH(first_prio, 1), MATCHES_BOTH(first_cfi, 1), MATCHES_BOTH(first_vid, 1);
@@ -143,8 +143,11 @@ static void fill_match_fields(const struct mlxk_model *model, uint8_t *fields)
 	MATCHES(outer_geneve_opt_len, model->geneve);
 }
 
-/* No sw_owner bit: with one, rdma-core would write steering entries into the card's memory. */
-static void fill_table_caps(const struct mlxk_model *model, uint8_t *table)
+/*
+ * No sw_owner bit: with one, rdma-core would write steering entries into the card's memory
+ * (rdma-core: providers/mlx5/dr_domain.c, dr_domain_caps_init).
+ */
+static void fill_table_caps(const struct sim_model *model, uint8_t *table)
 {
 	TABLE(ft_support, 1);
 	TABLE(flow_counter, 1);
@@ -159,7 +162,7 @@ static void fill_table_caps(const struct mlxk_model *model, uint8_t *table)
 	fill_match_fields(model, MLXK_ADDR(flow_table_prop_layout, table, ft_field_support));
 }
 
-static void fill_flow_table(const struct mlxk_model *model, uint8_t *page)
+static void fill_flow_table(const struct sim_model *model, uint8_t *page)
 {
 	MLXK_SET(flow_table_nic_cap, page, nic_rx_multi_path_tirs, 1);
 	fill_table_caps(model,
@@ -243,13 +246,13 @@ static int access_register(struct sim_command *command)
 	uint32_t timestamps = command->adapter->model.timestamps;
 
 	if (number != MLXK_REGISTER_MTUTC || command->op_mod != MLXK_REGISTER_READ ||
-	    timestamps == MLXK_MODEL_TS_FREE)
+	    timestamps == SIM_MODEL_TS_FREE)
 		return sim_bad_parameter(command, "this access to register %#x is not offered",
 					 number);
 	if (command->out_size < MLXK_SIZE(access_register_out) + MLXK_SIZE(register_mtutc))
 		return sim_decline(command, MLXK_STATUS_BAD_OUTPUT_LENGTH,
 				   "its reply has no room for the register");
-	if (mlxk_model_keeps_real_time(&command->adapter->model))
+	if (sim_model_keeps_real_time(&command->adapter->model))
 		MLXK_SET(register_mtutc, command->out + MLXK_SIZE(access_register_out),
 			 time_stamp_mode, MLXK_MTUTC_REAL_TIME);
 	return 0;

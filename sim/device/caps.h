@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The limits that all models share. caps.c reports them, and the handlers enforce them. */
-#ifndef MLXK_SIM_DEVICE_CAPS_H
-#define MLXK_SIM_DEVICE_CAPS_H
+#ifndef SIM_DEVICE_CAPS_H
+#define SIM_DEVICE_CAPS_H
 
 #include "sim/device/model.h"
 
-/* A frame may be this much longer than the MTU: a header with one VLAN tag. */
+/*
+ * A frame may be this much longer than the MTU: an Ethernet header with one VLAN tag (Linux:
+ * core/en_main.c, mlx5e_set_mtu).
+ */
 #define SIM_MTU_OVERHEAD 18
 #define SIM_FCS_BYTES 4
 /* No card sends or receives a longer frame, whatever its MTU. */
@@ -14,13 +17,13 @@
 #define SIM_MAX_INDIRECTION 4
 #define SIM_LOG_MAX_KLM_LIST 16
 #define SIM_LOG_MIN_STRIDE 6
-#define SIM_MAX_SESSION 256
+#define SIM_MAX_COMPRESSED_RUN 256
 #define SIM_MAX_TABLE_LEVEL 255
 #define SIM_LOG_MAX_DESTINATIONS 5
 #define SIM_LOG_MAX_ENTRY_COUNTERS 1
 #define SIM_LOG_MAX_COUNTER_BULK 14
 
-static inline int sim_has_flow_tables(const struct mlxk_model *model)
+static inline int sim_has_flow_tables(const struct sim_model *model)
 {
 	return model->flow_tables && (!model->vf || model->trusted);
 }

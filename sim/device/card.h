@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * One port of the card within one process, and the services that all of sim/device/ uses.
- * Everything in this folder runs under mlxk_adapter_lock().
+ * Everything in this folder runs under sim_adapter_lock().
  */
-#ifndef MLXK_SIM_DEVICE_CARD_H
-#define MLXK_SIM_DEVICE_CARD_H
+#ifndef SIM_DEVICE_CARD_H
+#define SIM_DEVICE_CARD_H
 
 #include <mlxk/sim.h>
 #include <sys/param.h>
@@ -18,7 +18,7 @@
 #define SIM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define SIM_NS_PER_S 1000000000ull
 
-/* Frames in order, each after its length. */
+/* A FIFO of frames, each preceded by its length. */
 struct sim_frame_queue {
 	uint8_t *bytes;
 	size_t size;
@@ -27,7 +27,7 @@ struct sim_frame_queue {
 };
 
 /* What mlxk_sim_counter() reads. */
-struct sim_tally {
+struct sim_adapter_counters {
 	uint64_t tx_frames;
 	uint64_t tx_bytes;
 	uint64_t rx_frames;
@@ -48,38 +48,38 @@ struct sim_tally {
 	uint64_t bus_write_bytes;
 };
 
-/* What the wire does to one frame. */
+/* The faults (drop, corrupt, flip, truncate) that are injected into one frame. */
 struct sim_damage {
 	bool chosen;
 	bool fatal;
-	uint64_t flip; /* 0, or chooses the bit. */
-	uint64_t cut; /* 0, or chooses the length. */
+	uint64_t flip; /* 0, or a random number that selects the bit to flip. */
+	uint64_t cut; /* 0, or a random number that selects the truncated length. */
 };
 
 struct sim_adapter {
 	unsigned int index;
-	uint32_t life; /* The port's, to which the objects belong. */
-	struct mlxk_model model;
+	uint32_t generation; /* The port's generation in which these objects were created. */
+	struct sim_model model;
 	struct sim_run_port *shared;
-	struct sim_tally tally;
+	struct sim_adapter_counters counters;
 
 	struct sim_hash names;
 	struct sim_object_list objects[SIM_TYPE_COUNT];
 	uint32_t live[SIM_TYPE_COUNT];
 	uint32_t ids_made[SIM_TYPE_COUNT];
 	uint16_t uids_made;
-	uint64_t key_generation; /* Grows whenever a key changes or dies. */
-	LIST_HEAD(, mlxk_subscription) subscriptions;
+	uint64_t mkey_generation; /* Incremented whenever an mkey changes or is destroyed. */
+	LIST_HEAD(, sim_subscription) subscriptions;
 
 	struct sim_root *root[2]; /* By flow table type; NULL while there is no rule. */
 	uint64_t changed_ns; /* When firmware last made, changed or destroyed something. */
-	uint64_t random; /* Chooses the lengths of compressed sessions. */
+	uint64_t random; /* PRNG state, for the lengths of compressed runs. */
 
-	struct sim_wire *wire; /* NULL until this process runs the port's queues. */
+	struct sim_wire *wire; /* NULL until this process serves the port's queues. */
 	bool link_up;
-	uint64_t fed_ns; /* When a capture was last let through. */
-	struct sim_damage damage; /* Of the wire's next frame, which may have to wait. */
-	bool has_lied; /* Since the port was opened, a driver has been given a wrong value. */
+	uint64_t fed_ns; /* When the last batch of a pcap input was released. */
+	struct sim_damage damage; /* For the wire's next frame; kept while that frame waits. */
+	bool has_garbled; /* The `garble` fault has hit since the port was opened. */
 	bool evicts_completions;
 	enum mlxk_sim_route route;
 	struct sim_frame_queue injected;
@@ -90,83 +90,83 @@ struct sim_adapter {
 /* NULL until opened. */
 extern struct sim_adapter *sim_adapters[SIM_MAX_PORTS];
 
-/* A card has its own memory, so running out of ours is nothing to answer: these end the process. */
+/* These abort when memory runs out: a card has its own, so no status could report that. */
 void *sim_zalloc(size_t size);
 void *sim_resize(void *block, size_t size);
 
 /* Whether other threads are waiting for the lock. */
 bool sim_lock_is_wanted(void);
-/* Takes the lock, unless that takes over a millisecond. */
+/* Takes the lock, or returns false after a millisecond. */
 bool sim_lock_briefly(void);
 
 /* Whether a user context may send raw frames. */
 bool sim_uid_has_raw_tx(uint16_t uid);
 bool sim_eqn_exists(const struct sim_adapter *adapter, uint32_t eqn);
 
-/* clock.c. Time stands still between calls of sim_clock_advance(). */
+/* clock.c. The model's time only moves in sim_clock_advance(). */
 void sim_clock_advance(void);
 uint64_t sim_clock_now_ns(void);
 uint64_t sim_clock_stamp(const struct sim_adapter *adapter, bool real_time);
 
-/* event.c. `detail` is a CQ error's syndrome, or a WQ error's kind of queue. */
-void sim_event_raise(struct mlxk_object *object, enum mlxk_event_type type, uint8_t detail);
-void sim_events_forget(const struct mlxk_object *object);
+/* event.c. `detail` is a CQ error's syndrome, or a WQ error's queue type. */
+void sim_event_raise(struct sim_object *object, enum mlxk_event_type type, uint8_t detail);
+void sim_events_forget(const struct sim_object *object);
 void sim_events_end(struct sim_adapter *adapter);
 
-/* garble.c: any other number of that many bits. */
+/* garble.c: returns a value of `bits` bits that differs from `value`. */
 uint32_t sim_garble(struct sim_adapter *adapter, uint32_t value, unsigned int bits, uint64_t noise);
 
-/* incident.c */
-void sim_incident_cause(unsigned int index, enum sim_incident incident);
-/* Counts a command, WQE or frame that is done, and causes what is to follow it. */
-void sim_incidents_count(struct sim_adapter *adapter, struct mlxk_object *queue,
-			 enum sim_fault_kind counted);
+/* inject.c */
+void sim_inject_event(unsigned int index, enum sim_injected_event event);
+/* Counts a finished command, WQE or frame, and injects the events that are due at that count. */
+void sim_inject_due_events(struct sim_adapter *adapter, struct sim_object *queue,
+			   enum sim_fault_kind counted);
 void sim_adapter_read_link(struct sim_adapter *adapter);
 
-/* A function that has failed or left touches no memory. */
-static inline bool sim_adapter_lives(const struct sim_adapter *adapter)
+/* False once the PCI function has failed or been removed. It then does no more DMA. */
+static inline bool sim_adapter_is_alive(const struct sim_adapter *adapter)
 {
-	return adapter->life == adapter->shared->life;
+	return adapter->generation == adapter->shared->generation;
 }
 
-/* Whether a queue takes its next WQE. One in error is flushed even if it was stalled. */
-static inline bool sim_queue_moves(const struct mlxk_object *queue, bool in_error)
+/* Whether a queue may process its next WQE. One in error is flushed even if it is stalled. */
+static inline bool sim_queue_moves(const struct sim_object *queue, bool in_error)
 {
 	const struct sim_run_port *port = queue->adapter->shared;
 
-	return sim_adapter_lives(queue->adapter) &&
+	return sim_adapter_is_alive(queue->adapter) &&
 	       (in_error || (!port->stalled && queue->stall <= port->stalls_ended));
 }
 
 /* engine.c */
 int sim_engine_attach(struct sim_adapter *adapter);
 void sim_engine_detach(struct sim_adapter *adapter);
-/* Does what a card would long have done about the doorbells rung so far. */
+/* Processes the doorbells rung so far, as a card would have done by now. */
 void sim_engine_catch_up(struct sim_adapter *adapter);
 int sim_engine_park(bool parked);
 int sim_engine_step(void);
-/* Whether a step is under way, so that no driver is between two of its stores. */
+/* Whether mlxk_sim_step() is running. No driver is then in the middle of a burst. */
 bool sim_engine_is_stepping(void);
 void sim_engine_forget_after_fork(void);
 
 extern int sim_trace_fd;
 
-static inline void sim_trace(const struct mlxk_trace_entry *entry)
+static inline void sim_trace(const struct sim_trace_entry *entry)
 {
 	if (sim_trace_fd >= 0)
-		mlxk_trace_record(sim_trace_fd, entry);
+		sim_trace_record(sim_trace_fd, entry);
 }
 
-static inline struct mlxk_trace_entry sim_entry(const struct mlxk_object *queue,
-						enum mlxk_trace_kind kind, uint32_t index,
-						const void *data, size_t size)
+static inline struct sim_trace_entry sim_entry(const struct sim_object *queue,
+					       enum sim_trace_kind kind, uint32_t index,
+					       const void *data, size_t size)
 {
-	return (struct mlxk_trace_entry){ .kind = kind,
-					  .port = queue->adapter->index,
-					  .queue = queue->id,
-					  .index = index,
-					  .data = data,
-					  .size = size };
+	return (struct sim_trace_entry){ .kind = kind,
+					 .port = queue->adapter->index,
+					 .queue = queue->id,
+					 .index = index,
+					 .data = data,
+					 .size = size };
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The card's two clocks: one runs freely from the machine's start, the other tells real time. */
+/* The card's two clocks: free-running, which counts from boot, and real-time. */
 #include <time.h>
 
 #include "sim/device/card.h"
@@ -24,7 +24,7 @@ static uint64_t ticks_at(const struct sim_adapter *adapter, uint64_t ns)
 	return ns / NS_PER_MS * khz + ns % NS_PER_MS * khz / NS_PER_MS;
 }
 
-/* In every mode, the kernel maps the free-running one. */
+/* The kernel's clock page shows the free-running clock, whatever the timestamp mode. */
 static void show_clock(const struct sim_adapter *adapter)
 {
 	if (adapter->clock_words)
@@ -56,10 +56,10 @@ uint64_t sim_clock_stamp(const struct sim_adapter *adapter, bool real_time)
 	return ticks_at(adapter, now_ns);
 }
 
-void mlxk_adapter_publish_clock(struct sim_adapter *adapter, void *words)
+void sim_adapter_publish_clock(struct sim_adapter *adapter, void *words)
 {
-	mlxk_adapter_lock();
+	sim_adapter_lock();
 	adapter->clock_words = words;
 	sim_clock_advance();
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 }

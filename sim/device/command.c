@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Checks a command's frame, finds its handler, and answers, traces and logs it. */
+/* Checks a command's sizes and reserved bits, runs its handler, and traces and logs the result. */
 #include "sim/device/command.h"
 
 #include <errno.h>
@@ -28,12 +28,12 @@ static struct layouts layouts_of(uint16_t opcode)
 	}
 }
 
-static struct mlxk_trace_entry entry_of(const struct sim_command *command)
+static struct sim_trace_entry entry_of(const struct sim_command *command)
 {
-	return (struct mlxk_trace_entry){ .kind = MLXK_TRACE_COMMAND,
-					  .port = command->adapter->index,
-					  .data = command->in,
-					  .size = command->in_size };
+	return (struct sim_trace_entry){ .kind = SIM_TRACE_COMMAND,
+					 .port = command->adapter->index,
+					 .data = command->in,
+					 .size = command->in_size };
 }
 
 static __attribute__((format(printf, 3, 0))) int
@@ -41,7 +41,7 @@ refuse(struct sim_command *command, enum mlxk_cmd_status status, const char *for
 {
 	uint64_t hash = 0;
 
-	/* As on a card, a syndrome stands for the check that failed. */
+	/* As on a card, each check has its own syndrome: here, a hash of its message's format. */
 	for (const char *letter = format; *letter; letter++)
 		hash = sim_mix(hash + *letter);
 	command->syndrome = (hash & SYNDROME_MASK) | 1;
@@ -61,7 +61,7 @@ int sim_decline(struct sim_command *command, enum mlxk_cmd_status status, const 
 
 int sim_decline_for_rule(struct sim_command *command, enum sim_rule rule, const char *format, ...)
 {
-	struct mlxk_trace_entry entry = entry_of(command);
+	struct sim_trace_entry entry = entry_of(command);
 	va_list values;
 
 	va_start(values, format);
@@ -134,7 +134,7 @@ static int dispatch(struct sim_command *command)
 static void answer_refusal(struct sim_command *command)
 {
 	const char *name = mlxk_cmd_name(MLXK_GET(cmd_in, command->in, opcode));
-	struct mlxk_trace_entry entry = entry_of(command);
+	struct sim_trace_entry entry = entry_of(command);
 
 	if (command->created)
 		sim_object_free(command->created);
@@ -150,12 +150,12 @@ static void answer_refusal(struct sim_command *command)
 }
 
 /*
- * Linux tells nobody if it could not remove a root rule or an mlx5 queue pair, so no program could
- * answer that fault.
+ * Linux does not report a failure to destroy a root rule or an mlx5 QP. No program could handle
+ * that fault, so it is never injected.
  */
 static bool can_be_failed(const struct sim_command *command)
 {
-	const struct mlxk_object *object = command->argument;
+	const struct sim_object *object = command->argument;
 	uint16_t opcode = MLXK_GET(cmd_in, command->in, opcode);
 
 	if (opcode == MLXK_CMD_DELETE_FLOW_TABLE_ENTRY)
@@ -165,14 +165,14 @@ static bool can_be_failed(const struct sim_command *command)
 
 static int execute(struct sim_command *command, sim_handler_fn *run)
 {
-	struct mlxk_trace_entry entry = entry_of(command);
+	struct sim_trace_entry entry = entry_of(command);
 
 	command->uid = MLXK_GET(cmd_in, command->in, uid);
 	command->op_mod = MLXK_GET(cmd_in, command->in, op_mod);
 	memset(command->out, 0, command->out_size);
-	mlxk_adapter_lock();
+	sim_adapter_lock();
 	sim_engine_catch_up(command->adapter);
-	command->adapter->tally.commands++;
+	command->adapter->counters.commands++;
 	if (run != dispatch)
 		command->adapter->changed_ns = sim_clock_now_ns();
 	if (sim_fault_hits(SIM_FAULT_cmd) && can_be_failed(command)) {
@@ -186,13 +186,13 @@ static int execute(struct sim_command *command, sim_handler_fn *run)
 	entry.output = command->out;
 	entry.output_size = command->out_size;
 	sim_trace(&entry);
-	sim_incidents_count(command->adapter, NULL, SIM_FAULT_cmd);
-	mlxk_adapter_unlock();
+	sim_inject_due_events(command->adapter, NULL, SIM_FAULT_cmd);
+	sim_adapter_unlock();
 	return command->status;
 }
 
-int mlxk_adapter_command(struct sim_adapter *adapter, const void *in, size_t in_len, void *out,
-			 size_t out_len, struct mlxk_object **created)
+int sim_adapter_command(struct sim_adapter *adapter, const void *in, size_t in_len, void *out,
+			size_t out_len, struct sim_object **created)
 {
 	struct sim_command command = {
 		.adapter = adapter, .in = in, .in_size = in_len, .out = out, .out_size = out_len
@@ -206,7 +206,7 @@ int mlxk_adapter_command(struct sim_adapter *adapter, const void *in, size_t in_
 	return command.status ? -EREMOTEIO : 0;
 }
 
-int mlxk_adapter_errno(unsigned int status)
+int sim_adapter_errno(unsigned int status)
 {
 	switch (status) {
 	case MLXK_STATUS_OK:
@@ -228,7 +228,7 @@ int mlxk_adapter_errno(unsigned int status)
 }
 
 int sim_kernel_command(struct sim_adapter *adapter, uint16_t uid, uint16_t opcode, void *in,
-		       sim_handler_fn *run, void *argument, struct mlxk_object **created)
+		       sim_handler_fn *run, void *argument, struct sim_object **created)
 {
 	uint8_t out[MLXK_SIZE(alloc_pd_out)];
 	struct sim_command command = { .adapter = adapter,
@@ -243,5 +243,5 @@ int sim_kernel_command(struct sim_adapter *adapter, uint16_t uid, uint16_t opcod
 	execute(&command, run);
 	if (created)
 		*created = command.created;
-	return mlxk_adapter_errno(command.status);
+	return sim_adapter_errno(command.status);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* One firmware command on its way through the card. */
-#ifndef MLXK_SIM_DEVICE_COMMAND_H
-#define MLXK_SIM_DEVICE_COMMAND_H
+/* One firmware command, while it executes. */
+#ifndef SIM_DEVICE_COMMAND_H
+#define SIM_DEVICE_COMMAND_H
 
 #include "sim/device/rule.h"
 
@@ -13,11 +13,11 @@ struct sim_command {
 	size_t out_size;
 	uint16_t uid;
 	uint16_t op_mod;
-	void *argument; /* What the kernel knows beyond the input, in its own commands. */
-	struct mlxk_object *created;
+	void *argument; /* Extra input, in the commands that the kernel builds itself. */
+	struct sim_object *created;
 	int status;
 	uint32_t syndrome;
-	bool excused; /* The refusal was asked for, or is reported already: --strict passes it. */
+	bool excused; /* The failure is expected or already reported, so --strict ignores it. */
 	char reason[192];
 };
 
@@ -25,7 +25,7 @@ struct sim_command {
 typedef int sim_handler_fn(struct sim_command *command);
 
 #define SIM_HAS_OP_MOD 0x1 /* Else op_mod must be 0. */
-#define SIM_READS 0x2 /* It changes nothing. */
+#define SIM_READS 0x2 /* A query: it changes nothing. */
 #define SIM_CHECKS_BITS 0x4 /* The handler looks for reserved bits itself. */
 #define SIM_CHECKS_REPLY 0x8 /* The handler checks the reply's size itself. */
 
@@ -35,7 +35,7 @@ struct sim_handler {
 	unsigned int flags;
 };
 
-/* The commands that concern no object. */
+/* The commands that name no object. */
 extern const struct sim_handler sim_query_handlers[];
 
 const struct sim_handler *sim_handler_find(const struct sim_handler *handlers, uint16_t opcode);
@@ -46,11 +46,14 @@ int sim_decline(struct sim_command *command, enum mlxk_cmd_status status, const 
 
 #define sim_bad_parameter(command, ...) sim_decline(command, MLXK_STATUS_BAD_PARAMETER, __VA_ARGS__)
 
-/* Refuses a command that a card would take, to the driver's later harm: a violation. */
+/* Fails a command that a card would accept and then misbehave on, and reports the broken rule. */
 int sim_decline_for_rule(struct sim_command *command, enum sim_rule rule, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
-/* For a new CQ, which every other queue needs: has this process run the port, or refuses. */
+/*
+ * Makes this process serve the port, or fails the command. CREATE_CQ calls it, since every queue
+ * needs a CQ.
+ */
 int sim_claim_port(struct sim_command *command);
 
 /* Refuses unless `count` elements follow the command's structure of `size` bytes. */
@@ -61,6 +64,6 @@ int sim_check_list(struct sim_command *command, size_t size, size_t count, size_
  * `in` has room for the opcode's structure and gets its header here. Returns 0 or -errno.
  */
 int sim_kernel_command(struct sim_adapter *adapter, uint16_t uid, uint16_t opcode, void *in,
-		       sim_handler_fn *run, void *argument, struct mlxk_object **created);
+		       sim_handler_fn *run, void *argument, struct sim_object **created);
 
 #endif

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Writes completions to their ring, plain or as compressed sessions. */
+/*
+ * Writes CQEs to their ring, one by one or as compressed runs.
+ *
+ * A compressed run of N packets takes N slots. The title CQE is at index t, and arrays of eight
+ * mini-CQEs are at t+1, t+8, t+16 and so on (DPDK: net/mlx5/mlx5_rx.c, mlx5_rx_poll_len).
+ */
 #include "sim/device/cq.h"
 
 #include "sim/device/bus.h"
@@ -8,14 +13,14 @@
 #define RANDOM_STEP 0x9e3779b97f4a7c15ull
 
 /*
- * How long a loaded card lets a session grow; 1 is a plain completion. Lengths at the edges of the
- * mini arrays are frequent, since drivers go wrong there.
+ * The lengths that compression=mixed picks from; 1 is a plain CQE. Many are near a multiple of 8,
+ * where a mini-CQE array ends, since drivers go wrong there.
  */
 static const uint8_t mixed_limits[32] = { 1,  1,  1,  1,  1,  1,  2,  2,  3,  4,  5,
 					  7,  8,  8,  9,  9,  12, 15, 16, 16, 17, 17,
 					  24, 25, 31, 32, 32, 33, 48, 64, 64, 128 };
 
-/* The 64 bytes that end an entry. */
+/* The CQE in a ring slot: all of a 64-byte slot, or the upper half of a 128-byte one. */
 static struct mlxk_cqe *slot(const struct sim_cq *cq, uint32_t index)
 {
 	size_t end = ((size_t)(index & (cq->size - 1)) + 1) * cq->entry_size;
@@ -50,10 +55,10 @@ static bool reread_has_room(struct sim_cq *cq, uint32_t next)
 	return false;
 }
 
-/* Whether one more completion can be taken, after those held back. */
+/* Whether the ring has room for one more CQE, after those of the open compressed run. */
 static inline bool has_room(struct sim_cq *cq)
 {
-	uint32_t next = cq->produced + cq->session.count;
+	uint32_t next = cq->produced + cq->compressed_run.count;
 
 	if (cq->overrun || !sim_ring_is_mapped(&cq->ring))
 		return false;
@@ -82,7 +87,7 @@ static void note_written(const struct sim_cq *cq, const struct mlxk_cqe *entry)
 		sim_bus_evict(entry);
 }
 
-/* Hands `count` entries over to the driver by writing the first, op_own last. */
+/* Passes `count` slots to the driver by writing the first one's CQE, with op_own last. */
 static void publish(struct sim_cq *cq, struct mlxk_cqe *cqe, uint32_t count)
 {
 	struct mlxk_cqe *to = slot(cq, cq->produced);
@@ -100,8 +105,8 @@ static void publish(struct sim_cq *cq, struct mlxk_cqe *cqe, uint32_t count)
 			      cq->produced, old);
 	cqe->op_own |= owner;
 	if (sim_trace_fd >= 0) {
-		struct mlxk_trace_entry entry =
-			sim_entry(&cq->object, MLXK_TRACE_CQE, cq->produced, cqe, sizeof(*cqe));
+		struct sim_trace_entry entry =
+			sim_entry(&cq->object, SIM_TRACE_CQE, cq->produced, cqe, sizeof(*cqe));
 
 		sim_trace(&entry);
 	}
@@ -115,69 +120,69 @@ static void publish(struct sim_cq *cq, struct mlxk_cqe *cqe, uint32_t count)
 		sim_cq_notify(cq, cq->after_solicited == cq->produced);
 }
 
-static void write_arrays(struct sim_cq *cq, uint32_t count)
+static void write_mini_cqe_arrays(struct sim_cq *cq, uint32_t count)
 {
-	struct mlxk_mini_cqe *minis = cq->session.minis;
+	struct mlxk_mini_cqe *mini_cqes = cq->compressed_run.mini_cqes;
 
 	for (uint32_t i = count; i % MLXK_MINIS_PER_ARRAY; i++) {
 		uint64_t noise = noise_at(cq, cq->produced + i);
 
-		memcpy(&minis[i], &noise, sizeof(noise));
+		memcpy(&mini_cqes[i], &noise, sizeof(noise));
 	}
 	for (uint32_t i = 0; i < count; i += MLXK_MINIS_PER_ARRAY) {
 		uint32_t index = cq->produced + (i ? i : 1);
-		size_t used = MIN(count - i, MLXK_MINIS_PER_ARRAY) * sizeof(*minis);
-		struct mlxk_trace_entry entry =
-			sim_entry(&cq->object, MLXK_TRACE_MINI_CQES, index, &minis[i], used);
+		size_t used = MIN(count - i, MLXK_MINIS_PER_ARRAY) * sizeof(*mini_cqes);
+		struct sim_trace_entry entry =
+			sim_entry(&cq->object, SIM_TRACE_MINI_CQES, index, &mini_cqes[i], used);
 
-		memcpy(slot(cq, index), &minis[i], sizeof(struct mlxk_cqe));
+		memcpy(slot(cq, index), &mini_cqes[i], sizeof(struct mlxk_cqe));
 		note_written(cq, slot(cq, index));
 		sim_trace(&entry);
 	}
 }
 
-static void close_session(struct sim_cq *cq)
+static void close_compressed_run(struct sim_cq *cq)
 {
-	struct sim_session *session = &cq->session;
-	uint32_t count = session->count;
+	struct sim_compressed_run *run = &cq->compressed_run;
+	uint32_t count = run->count;
 
 	if (!count)
 		return;
-	session->count = 0;
+	run->count = 0;
 	if (count > 1) {
 		uint64_t garble = sim_fault_hits(SIM_FAULT_garble);
 
-		session->title.byte_cnt = htobe32(count);
+		run->title_cqe.byte_cnt = htobe32(count);
 		if (garble)
-			sim_garble_session(cq->object.adapter, session, garble);
-		write_arrays(cq, count);
-		session->title.op_own |= MLXK_CQE_COMPRESSED;
-		cq->object.adapter->tally.rx_compressed += count;
+			sim_garble_compressed_run(cq->object.adapter, run, garble);
+		write_mini_cqe_arrays(cq, count);
+		run->title_cqe.op_own |= MLXK_CQE_COMPRESSED;
+		cq->object.adapter->counters.rx_compressed += count;
 	}
-	add_noise(&session->title, noise_at(cq, cq->produced));
-	publish(cq, &session->title, count);
+	add_noise(&run->title_cqe, noise_at(cq, cq->produced));
+	publish(cq, &run->title_cqe, count);
 }
 
-void sim_cqs_close_sessions(struct sim_adapter *adapter)
+void sim_cqs_close_compressed_runs(struct sim_adapter *adapter)
 {
-	struct mlxk_object *object;
+	struct sim_object *object;
 
 	TAILQ_FOREACH (object, &adapter->objects[SIM_TYPE_cq], link)
-		close_session((struct sim_cq *)object);
+		close_compressed_run((struct sim_cq *)object);
 }
 
 void sim_cq_complete(struct sim_cq *cq, const struct mlxk_cqe *cqe)
 {
 	struct mlxk_cqe copy = *cqe;
 
-	close_session(cq);
+	close_compressed_run(cq);
 	add_noise(&copy, noise_at(cq, cq->produced));
 	sim_cq_complete_exactly(cq, &copy);
 }
 
 void sim_cq_complete_exactly(struct sim_cq *cq, struct mlxk_cqe *cqe)
 {
-	close_session(cq);
+	close_compressed_run(cq);
 	if (has_room(cq))
 		publish(cq, cqe, 1);
 }
@@ -190,85 +195,94 @@ void sim_cq_complete_error(struct sim_cq *cq, const struct mlxk_error_cqe *cqe)
 	sim_cq_complete(cq, &same);
 }
 
-/* Whether the title and a mini can say all that this completion does, bar hash, sum and time. */
-static bool joins(const struct sim_cq *cq, const struct mlxk_object *rq, const struct mlxk_cqe *cqe)
+/*
+ * Whether this CQE can join the open run: the fields that its mini-CQE lacks must equal the title
+ * CQE's. The hash, the checksum and the timestamp may differ.
+ */
+static bool can_join_run(const struct sim_cq *cq, const struct sim_object *rq,
+			 const struct mlxk_cqe *cqe)
 {
-	const struct mlxk_cqe *title = &cq->session.title;
-	bool own_headers = cq->mini_format == SIM_MINI_HEADERS;
+	const struct mlxk_cqe *title_cqe = &cq->compressed_run.title_cqe;
+	bool own_headers = cq->mini_cqe_format == SIM_MINI_CQE_HEADERS;
 
-	if (rq != cq->session.rq || cqe->wqe_id != title->wqe_id ||
-	    cqe->pkt_info != title->pkt_info || cqe->checks != title->checks ||
-	    cqe->rss_hash_type != title->rss_hash_type)
+	if (rq != cq->compressed_run.rq || cqe->wqe_id != title_cqe->wqe_id ||
+	    cqe->pkt_info != title_cqe->pkt_info || cqe->checks != title_cqe->checks ||
+	    cqe->rss_hash_type != title_cqe->rss_hash_type)
 		return false;
-	if (!own_headers && cqe->headers != title->headers)
+	if (!own_headers && cqe->headers != title_cqe->headers)
 		return false;
-	if (cqe->headers & MLXK_CQE_VLAN_STRIPPED && cqe->vlan_tci != title->vlan_tci)
+	if (cqe->headers & MLXK_CQE_VLAN_STRIPPED && cqe->vlan_tci != title_cqe->vlan_tci)
 		return false;
-	return cq->mini_format == MLXK_MINI_FLOW_TAG || cqe->sop_drop_qpn == title->sop_drop_qpn;
+	return cq->mini_cqe_format == MLXK_MINI_FLOW_TAG ||
+	       cqe->sop_drop_qpn == title_cqe->sop_drop_qpn;
 }
 
-static struct mlxk_mini_cqe mini_of(const struct sim_cq *cq, const struct mlxk_cqe *cqe)
+static struct mlxk_mini_cqe mini_cqe_of(const struct sim_cq *cq, const struct mlxk_cqe *cqe)
 {
-	struct mlxk_mini_cqe mini = { .byte_cnt = cqe->byte_cnt };
+	struct mlxk_mini_cqe mini_cqe = { .byte_cnt = cqe->byte_cnt };
 	uint32_t tag = be32toh(cqe->sop_drop_qpn) & MLXK_CQE_TAG_MASK;
 
-	mini.stride_index = cqe->wqe_counter;
-	switch (cq->mini_format) {
+	mini_cqe.stride_index = cqe->wqe_counter;
+	switch (cq->mini_cqe_format) {
 	case MLXK_MINI_HASH:
-		mini.rss_hash = cqe->rss_hash;
+		mini_cqe.rss_hash = cqe->rss_hash;
 		break;
 	case MLXK_MINI_CHECKSUM:
-		mini.checksum = cqe->checksum;
-		mini.stride_index = UINT16_MAX;
+		mini_cqe.checksum = cqe->checksum;
+		mini_cqe.stride_index = UINT16_MAX;
 		break;
 	case MLXK_MINI_CHECKSUM_STRIDE:
-		mini.checksum = cqe->checksum;
+		mini_cqe.checksum = cqe->checksum;
 		break;
 	case MLXK_MINI_FLOW_TAG:
-		mini.checksum = htobe16(tag);
-		mini.byte_cnt =
+		mini_cqe.checksum = htobe16(tag);
+		mini_cqe.byte_cnt =
 			htobe32(tag >> 16 << 24 | (be32toh(cqe->byte_cnt) & MLXK_CQE_LENGTH_MASK));
 		break;
 	default:
-		mini.checksum = htobe16(cqe->headers << 8); /* In the first byte. */
+		mini_cqe.checksum = htobe16(cqe->headers << 8); /* In the first byte. */
 	}
-	return mini;
+	return mini_cqe;
 }
 
-static void open_session(struct sim_cq *cq, const struct mlxk_object *rq,
-			 const struct mlxk_cqe *cqe)
+static void open_compressed_run(struct sim_cq *cq, const struct sim_object *rq,
+				const struct mlxk_cqe *cqe)
 {
 	struct sim_adapter *adapter = cq->object.adapter;
-	uint32_t limit = SIM_MAX_SESSION;
+	uint32_t limit = SIM_MAX_COMPRESSED_RUN;
 
-	if (adapter->model.compression == MLXK_MODEL_COMPRESS_MIXED)
+	if (adapter->model.compression == SIM_MODEL_COMPRESS_MIXED)
 		limit = mixed_limits[sim_mix(adapter->random += RANDOM_STEP) %
 				     SIM_COUNT(mixed_limits)];
-	/* DPDK's vector code crashes on a session that wraps, so cards cannot be making any. */
+	/*
+	 * DPDK's vector Rx crashes on a run that wraps round the ring, so cards presumably make
+	 * none.
+	 */
 	if (!adapter->model.wrap_sessions)
 		limit = MIN(limit, cq->size - (cq->produced & (cq->size - 1)));
-	cq->session.rq = rq;
-	cq->session.limit = MIN(limit, cq->size);
-	cq->session.title = *cqe;
+	cq->compressed_run.rq = rq;
+	cq->compressed_run.limit = MIN(limit, cq->size);
+	cq->compressed_run.title_cqe = *cqe;
 }
 
-void sim_cq_complete_rx(struct sim_cq *cq, const struct mlxk_object *rq, const struct mlxk_cqe *cqe)
+void sim_cq_complete_rx(struct sim_cq *cq, const struct sim_object *rq, const struct mlxk_cqe *cqe)
 {
-	struct sim_session *session = &cq->session;
+	struct sim_compressed_run *run = &cq->compressed_run;
 
-	/* A flow tag takes the byte of a mini that would mark a filler. */
-	if (!cq->compresses || cq->object.adapter->model.compression == MLXK_MODEL_COMPRESS_NEVER ||
-	    (cq->mini_format == MLXK_MINI_FLOW_TAG && be32toh(cqe->byte_cnt) & MLXK_CQE_FILLER)) {
+	/* In the flow tag format, the tag overwrites the mini-CQE's filler bit. */
+	if (!cq->compresses || cq->object.adapter->model.compression == SIM_MODEL_COMPRESS_NEVER ||
+	    (cq->mini_cqe_format == MLXK_MINI_FLOW_TAG &&
+	     be32toh(cqe->byte_cnt) & MLXK_CQE_FILLER)) {
 		sim_cq_complete(cq, cqe);
 		return;
 	}
-	if (session->count && !joins(cq, rq, cqe))
-		close_session(cq);
+	if (run->count && !can_join_run(cq, rq, cqe))
+		close_compressed_run(cq);
 	if (!has_room(cq))
 		return;
-	if (!session->count)
-		open_session(cq, rq, cqe);
-	session->minis[session->count++] = mini_of(cq, cqe);
-	if (session->count == session->limit)
-		close_session(cq);
+	if (!run->count)
+		open_compressed_run(cq, rq, cqe);
+	run->mini_cqes[run->count++] = mini_cqe_of(cq, cqe);
+	if (run->count == run->limit)
+		close_compressed_run(cq);
 }

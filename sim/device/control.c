@@ -9,12 +9,12 @@
 
 /* Holds the lock until the end of the block. */
 #define LOCKED() \
-	__attribute__((cleanup(unlock), unused)) const bool locked = (mlxk_adapter_lock(), true)
+	__attribute__((cleanup(unlock), unused)) const bool locked = (sim_adapter_lock(), true)
 
 static void unlock(const bool *locked)
 {
 	(void)locked;
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 }
 
 static int park(void)
@@ -38,22 +38,22 @@ static int step(void)
 static int inject(unsigned int port, const void *frame, size_t length)
 {
 	struct sim_adapter *adapter;
-	int err = mlxk_adapter_open(port, &adapter);
+	int err = sim_adapter_open(port, &adapter);
 
 	if (err)
 		return err;
 	if (length < SIM_ETHERNET_BYTES || length > SIM_LONGEST_FRAME)
 		return -EMSGSIZE;
 	LOCKED();
-	/* With no queue on the port there is no buffer for it either. */
-	adapter->tally.rx_discarded += !adapter->wire;
+	/* The port has no queue yet, so the frame is dropped. */
+	adapter->counters.rx_discarded += !adapter->wire;
 	return adapter->wire ? sim_frames_push(&adapter->injected, frame, length) : 0;
 }
 
 static int route(unsigned int port, enum mlxk_sim_route to)
 {
 	struct sim_adapter *adapter;
-	int err = mlxk_adapter_open(port, &adapter);
+	int err = sim_adapter_open(port, &adapter);
 
 	if (err)
 		return err;
@@ -67,7 +67,7 @@ static int route(unsigned int port, enum mlxk_sim_route to)
 static int collect(unsigned int port, void *frame, size_t size)
 {
 	struct sim_adapter *adapter;
-	int err = mlxk_adapter_open(port, &adapter);
+	int err = sim_adapter_open(port, &adapter);
 	const uint8_t *oldest;
 	uint32_t length;
 
@@ -95,9 +95,9 @@ static int type_named(const char *name)
 static int objects(unsigned int port, const char *name, uint32_t *ids, size_t max_ids)
 {
 	struct sim_adapter *adapter;
-	int err = mlxk_adapter_open(port, &adapter);
+	int err = sim_adapter_open(port, &adapter);
 	int wanted = type_named(name);
-	struct mlxk_object *object;
+	struct sim_object *object;
 	size_t count = 0;
 
 	if (err)
@@ -120,9 +120,9 @@ static int objects(unsigned int port, const char *name, uint32_t *ids, size_t ma
 static int context(unsigned int port, const char *name, uint32_t id, void *data, size_t size)
 {
 	struct sim_adapter *adapter;
-	int err = mlxk_adapter_open(port, &adapter);
+	int err = sim_adapter_open(port, &adapter);
 	int type = type_named(name);
-	struct mlxk_object *object;
+	struct sim_object *object;
 
 	if (err || type < 0)
 		return err ? err : type;
@@ -141,22 +141,22 @@ static int context(unsigned int port, const char *name, uint32_t id, void *data,
 
 static int counter(unsigned int port, const char *name, uint64_t *value)
 {
-#define TALLY(field)                                      \
-	{                                                 \
-#field, offsetof(struct sim_tally, field) \
+#define COUNTER(field)                                               \
+	{                                                            \
+#field, offsetof(struct sim_adapter_counters, field) \
 	}
 	static const struct {
 		const char *name;
 		size_t offset;
-	} tallies[] = { TALLY(tx_frames),      TALLY(tx_bytes),	    TALLY(rx_frames),
-			TALLY(rx_no_buffer),   TALLY(rx_unclaimed), TALLY(rx_compressed),
-			TALLY(commands),       TALLY(doorbells),    TALLY(bus_reads),
-			TALLY(bus_read_bytes), TALLY(bus_writes),   TALLY(bus_write_bytes),
-			TALLY(rx_failed),      TALLY(rx_discarded), TALLY(rx_lost),
-			TALLY(rx_bad_fcs),     TALLY(rx_damaged),   TALLY(tx_discarded) };
-#undef TALLY
+	} counters[] = { COUNTER(tx_frames),	  COUNTER(tx_bytes),	 COUNTER(rx_frames),
+			 COUNTER(rx_no_buffer),	  COUNTER(rx_unclaimed), COUNTER(rx_compressed),
+			 COUNTER(commands),	  COUNTER(doorbells),	 COUNTER(bus_reads),
+			 COUNTER(bus_read_bytes), COUNTER(bus_writes),	 COUNTER(bus_write_bytes),
+			 COUNTER(rx_failed),	  COUNTER(rx_discarded), COUNTER(rx_lost),
+			 COUNTER(rx_bad_fcs),	  COUNTER(rx_damaged),	 COUNTER(tx_discarded) };
+#undef COUNTER
 	struct sim_adapter *adapter;
-	int err = mlxk_adapter_open(port, &adapter);
+	int err = sim_adapter_open(port, &adapter);
 
 	if (err)
 		return err;
@@ -165,9 +165,10 @@ static int counter(unsigned int port, const char *name, uint64_t *value)
 		return 0;
 	}
 	LOCKED();
-	for (size_t i = 0; i < SIM_COUNT(tallies); i++) {
-		if (!strcmp(tallies[i].name, name)) {
-			memcpy(value, (char *)&adapter->tally + tallies[i].offset, sizeof(*value));
+	for (size_t i = 0; i < SIM_COUNT(counters); i++) {
+		if (!strcmp(counters[i].name, name)) {
+			memcpy(value, (char *)&adapter->counters + counters[i].offset,
+			       sizeof(*value));
 			return 0;
 		}
 	}
@@ -179,7 +180,7 @@ static bool names(const char *assignment, const char *name)
 	return !strncmp(assignment, name, strlen(name)) && assignment[strlen(name)] == '=';
 }
 
-/* These serve benchmarks, and are no properties of a card. */
+/* Sets the two benchmark switches, which are not properties of a card. */
 static int set_probe(const char *assignment)
 {
 	const char *value = strchr(assignment, '=') + 1;
@@ -191,7 +192,7 @@ static int set_probe(const char *assignment)
 	LOCKED();
 	if (names(assignment, "count_doorbells"))
 		return sim_bus_count_doorbells(on);
-	for (unsigned int port = 0; !mlxk_adapter_open(port, &adapter); port++)
+	for (unsigned int port = 0; !sim_adapter_open(port, &adapter); port++)
 		adapter->evicts_completions = on;
 	return 0;
 }
@@ -206,9 +207,9 @@ static int set(const char *assignment)
 		return set_probe(assignment);
 	if (!names(assignment, "compression") && !names(assignment, "wrap_sessions"))
 		return -EINVAL;
-	for (unsigned int port = 0; !err && !mlxk_adapter_open(port, &adapter); port++) {
+	for (unsigned int port = 0; !err && !sim_adapter_open(port, &adapter); port++) {
 		LOCKED();
-		err = mlxk_model_set(&adapter->model, assignment, error, sizeof(error));
+		err = sim_model_set(&adapter->model, assignment, error, sizeof(error));
 	}
 	return err;
 }
@@ -217,7 +218,7 @@ static int seed(uint64_t value)
 {
 	struct sim_adapter *adapter;
 
-	for (unsigned int port = 0; !mlxk_adapter_open(port, &adapter); port++) {
+	for (unsigned int port = 0; !sim_adapter_open(port, &adapter); port++) {
 		LOCKED();
 		adapter->random = value;
 	}
@@ -232,14 +233,15 @@ static int fault(const char *kind, uint64_t nth)
 
 static int cause(unsigned int port, const char *name)
 {
-	enum sim_incident incident = name ? sim_incident_named(name) : SIM_NO_INCIDENT;
+	enum sim_injected_event event =
+		name ? sim_injected_event_named(name) : SIM_NO_INJECTED_EVENT;
 	struct sim_adapter *adapter;
-	int err = mlxk_adapter_open(port, &adapter);
+	int err = sim_adapter_open(port, &adapter);
 
-	if (err || incident == SIM_NO_INCIDENT)
+	if (err || event == SIM_NO_INJECTED_EVENT)
 		return err ? err : -ENOENT;
 	LOCKED();
-	sim_incident_cause(port, incident);
+	sim_inject_event(port, event);
 	return 0;
 }
 

@@ -2,11 +2,13 @@
 /* Creates and queries completion queues, and arms them. */
 #include "sim/device/cq.h"
 
-/* No arm word has these reserved bits. The first is all zero, and would else look like no change.
+/*
+ * A value that no driver writes. The first arm word is 0 (rdma-core: providers/mlx5/cq.c,
+ * mlx5_arm_cq), so it could not be seen in a zeroed doorbell record.
  */
 #define NEVER_ARMED UINT32_MAX
 #define ARM_SEQUENCE_MASK 3
-/* Drivers keep only 16 bits of a small CQ's consumer index. */
+/* DPDK's Tx CQ index wraps at 16 bits, so cards presumably compare no more on a small CQ. */
 #define SHORT_INDEX_MASK 0xffff
 
 static uint32_t *arm_word_of(const struct sim_cq *cq)
@@ -23,7 +25,7 @@ void sim_cq_notify(struct sim_cq *cq, bool solicited)
 	sim_event_raise(&cq->object, MLXK_EVENT_COMPLETION, 0);
 }
 
-static void arm_rung(struct mlxk_object *object, const uint32_t *value)
+static void arm_rung(struct sim_object *object, const uint32_t *value)
 {
 	struct sim_cq *cq = (struct sim_cq *)object;
 	uint32_t word, unread;
@@ -50,7 +52,7 @@ static void arm_rung(struct mlxk_object *object, const uint32_t *value)
 
 static int set_compression(struct sim_command *command, struct sim_cq *cq)
 {
-	const struct mlxk_model *model = &command->adapter->model;
+	const struct sim_model *model = &command->adapter->model;
 	unsigned int format = MLXK_GET(cqc, cq->context, mini_cqe_res_format) |
 			      MLXK_GET(cqc, cq->context, mini_cqe_res_format_ext) << 2;
 
@@ -59,12 +61,13 @@ static int set_compression(struct sim_command *command, struct sim_cq *cq)
 	if (!model->cqe_compression ||
 	    (cq->entry_size > sizeof(struct mlxk_cqe) && !model->cqe_compression_128))
 		return sim_bad_parameter(command, "such a CQ cannot be compressed");
-	if (format > SIM_MINI_HEADERS ||
+	if (format > SIM_MINI_CQE_HEADERS ||
 	    (format == MLXK_MINI_CHECKSUM_STRIDE && !model->mini_cqe_stride_index) ||
-	    ((format == MLXK_MINI_FLOW_TAG || format == SIM_MINI_HEADERS) && !model->mini_cqe_tags))
+	    ((format == MLXK_MINI_FLOW_TAG || format == SIM_MINI_CQE_HEADERS) &&
+	     !model->mini_cqe_tags))
 		return sim_bad_parameter(command, "mini-CQE format %u is not offered", format);
 	cq->compresses = true;
-	cq->mini_format = format;
+	cq->mini_cqe_format = format;
 	return 0;
 }
 
@@ -116,8 +119,8 @@ static int create_cq(struct sim_command *command)
 				MLXK_ADDR(create_cq_in, command->in, cq_context),
 				sizeof(cq->context));
 	if (set_shape(command, cq) || bind_ring(command, cq) ||
-	    sim_bell_hang(command, MLXK_GET(cqc, cq->context, uar_page), SIM_BELL_ARM, &cq->bell,
-			  arm_rung))
+	    sim_doorbell_attach(command, MLXK_GET(cqc, cq->context, uar_page), SIM_DOORBELL_ARM,
+				&cq->doorbell, arm_rung))
 		return command->status;
 	if (sim_claim_port(command))
 		return command->status;
@@ -148,7 +151,7 @@ uint32_t sim_cq_backlog(const struct sim_cq *cq)
 	return cq->ignores_overrun ? 0 : (cq->produced - read_consumer(cq)) & cq->index_mask;
 }
 
-static void refresh_cq(struct mlxk_object *object)
+static void refresh_cq(struct sim_object *object)
 {
 	struct sim_cq *cq = (struct sim_cq *)object;
 
@@ -157,9 +160,9 @@ static void refresh_cq(struct mlxk_object *object)
 	MLXK_SET(cqc, cq->context, consumer_counter, read_consumer(cq));
 }
 
-static void destroy_cq(struct mlxk_object *object)
+static void destroy_cq(struct sim_object *object)
 {
-	sim_bell_remove(&((struct sim_cq *)object)->bell);
+	sim_doorbell_detach(&((struct sim_cq *)object)->doorbell);
 }
 
 static const struct sim_handler handlers[] = {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What a faulty wire does to the frames that it brings. */
+/* Injects the wire's faults (drop, corrupt, flip, truncate) into received frames. */
 #include "sim/device/caps.h"
 #include "sim/device/packet.h"
 #include "sim/device/port.h"
@@ -15,17 +15,17 @@ struct sim_damage sim_damage_choose(struct sim_adapter *adapter)
 	damage.cut = sim_fault_hits(SIM_FAULT_truncate);
 	damage.fatal = dropped || corrupt;
 	if (dropped) {
-		adapter->tally.rx_lost++;
+		adapter->counters.rx_lost++;
 	} else if (corrupt) {
-		adapter->tally.rx_bad_fcs++;
+		adapter->counters.rx_bad_fcs++;
 		adapter->shared->counters.rx_bad_fcs++;
 	} else if (damage.flip || damage.cut) {
-		adapter->tally.rx_damaged++;
+		adapter->counters.rx_damaged++;
 	}
 	return damage;
 }
 
-/* As by a faulty switch, which pads what it sends and gives it a new FCS. */
+/* Like a faulty switch, it pads the damaged frame, which then arrives with a good FCS. */
 void sim_damage_apply(const struct sim_damage *damage, struct sim_frame *frame)
 {
 	static uint8_t copy[SIM_LONGEST_FRAME];

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Serves the queues of all ports that this process runs, from a thread or step by step.
- * The thread exists only while there is such a port and it is not parked.
+ * Serves the queues of the ports that this process owns, from a thread or in mlxk_sim_step(). The
+ * thread exists only while there is such a port and the adapter is not parked.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -13,7 +13,7 @@
 #include "sim/device/uar.h"
 #include "sim/wire/wire.h"
 
-/* Doorbells are plain stores, so an idle engine must still look, ever more rarely. */
+/* A doorbell is a plain store that wakes nobody, so an idle engine polls, with a backoff. */
 #define POLL_AFTER_WORK_NS 1000000
 #define SHORTEST_SLEEP_NS 50000
 #define LONGEST_SLEEP_NS 1000000
@@ -27,7 +27,9 @@ static struct {
 	cpu_set_t cpus;
 } engine;
 
-/* DPDK soon pins every thread that could start ours, which would inherit that one CPU. */
+/*
+ * Save the affinity at load time: the engine would otherwise inherit a pinned lcore's single CPU.
+ */
 static __attribute__((constructor)) void note_allowed_cpus(void)
 {
 	sched_getaffinity(0, sizeof(engine.cpus), &engine.cpus);
@@ -35,13 +37,13 @@ static __attribute__((constructor)) void note_allowed_cpus(void)
 
 static unsigned int serve_queues(struct sim_adapter *adapter)
 {
-	struct mlxk_object *object;
+	struct sim_object *object;
 	unsigned int work = 0;
 
 	sim_adapter_read_link(adapter);
-	if (!sim_adapter_lives(adapter))
+	if (!sim_adapter_is_alive(adapter))
 		sim_events_end(adapter);
-	for (int type = 0; type < SIM_TYPE_COUNT && sim_adapter_lives(adapter); type++)
+	for (int type = 0; type < SIM_TYPE_COUNT && sim_adapter_is_alive(adapter); type++)
 		if (sim_types[type]->serve)
 			TAILQ_FOREACH (object, &adapter->objects[type], link)
 				work += sim_types[type]->serve(object);
@@ -75,7 +77,7 @@ static void *run(void *unused)
 	uint64_t worked_ns = 0, idle_ns;
 
 	while (!engine.stopping) {
-		/* Whoever stops us holds the lock meanwhile, so we never wait for it for good. */
+		/* Never block on the lock: a thread that joins this one holds it. */
 		if (sim_lock_is_wanted() || !sim_lock_briefly()) {
 			sched_yield();
 			continue;
@@ -83,7 +85,7 @@ static void *run(void *unused)
 		if (pass())
 			worked_ns = sim_clock_now_ns();
 		idle_ns = sim_clock_now_ns() - worked_ns;
-		mlxk_adapter_unlock();
+		sim_adapter_unlock();
 		if (idle_ns > POLL_AFTER_WORK_NS) {
 			struct timespec pause = { .tv_nsec = (long)MIN(SHORTEST_SLEEP_NS +
 									       idle_ns / 64,
@@ -102,7 +104,7 @@ static int start_thread(void)
 	sigset_t all, old;
 	int err;
 
-	/* The program's signals are not ours to take. */
+	/* Block all signals in the new thread, so that the program's own threads get them. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	engine.stopping = false;
@@ -145,11 +147,14 @@ void sim_engine_detach(struct sim_adapter *adapter)
 		return;
 	sim_wire_close(adapter->wire);
 	adapter->wire = NULL;
-	adapter->has_lied = false;
+	adapter->has_garbled = false;
 	start_or_stop_thread();
 }
 
-/* On a busy machine the thread can be far behind, and must not make a driver seem hasty. */
+/*
+ * On a busy machine the engine thread can lag. Without this, a correct command could overtake an
+ * earlier doorbell and seem to break a rule.
+ */
 void sim_engine_catch_up(struct sim_adapter *adapter)
 {
 	sim_clock_advance();
@@ -186,7 +191,7 @@ bool sim_engine_is_stepping(void)
 	return engine.stepping;
 }
 
-/* The rings and doorbells that a child inherits are still its parent's to serve. */
+/* After fork(), the parent goes on serving the rings and doorbells. The child must not. */
 void sim_engine_forget_after_fork(void)
 {
 	engine.running = false;

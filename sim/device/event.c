@@ -1,51 +1,51 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Builds event queue entries, and hands them to those who subscribed. */
+/* Builds EQEs and delivers them to subscribers. */
 #include <stdlib.h>
 
 #include "sim/device/card.h"
 
-/* Byte offsets in an entry. */
+/* Byte offsets in an EQE. */
 #define EQE_TYPE 1
 #define EQE_ERROR_CQN 32
 #define EQE_ERROR_SYNDROME 43
 #define EQE_QUEUE_KIND 52
 #define EQE_QUEUE_NUMBER 56
 
-struct mlxk_subscription {
-	LIST_ENTRY(mlxk_subscription) link;
-	const struct mlxk_object *object;
+struct sim_subscription {
+	LIST_ENTRY(sim_subscription) link;
+	const struct sim_object *object;
 	uint16_t type;
-	mlxk_event_fn *fn;
+	sim_event_fn *fn;
 	void *arg;
 };
 
-int mlxk_adapter_subscribe(struct sim_adapter *adapter, struct mlxk_object *object, uint16_t type,
-			   mlxk_event_fn *fn, void *arg, struct mlxk_subscription **subscription)
+int sim_adapter_subscribe(struct sim_adapter *adapter, struct sim_object *object, uint16_t type,
+			  sim_event_fn *fn, void *arg, struct sim_subscription **subscription)
 {
-	struct mlxk_subscription *made = sim_zalloc(sizeof(*made));
+	struct sim_subscription *made = sim_zalloc(sizeof(*made));
 
-	*made = (struct mlxk_subscription){ .object = object, .type = type, .fn = fn, .arg = arg };
-	mlxk_adapter_lock();
+	*made = (struct sim_subscription){ .object = object, .type = type, .fn = fn, .arg = arg };
+	sim_adapter_lock();
 	LIST_INSERT_HEAD(&adapter->subscriptions, made, link);
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 	*subscription = made;
 	return 0;
 }
 
-void mlxk_adapter_unsubscribe(struct mlxk_subscription *subscription)
+void sim_adapter_unsubscribe(struct sim_subscription *subscription)
 {
-	mlxk_adapter_lock();
+	sim_adapter_lock();
 	LIST_REMOVE(subscription, link);
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 	free(subscription);
 }
 
-void sim_event_raise(struct mlxk_object *object, enum mlxk_event_type type, uint8_t detail)
+void sim_event_raise(struct sim_object *object, enum mlxk_event_type type, uint8_t detail)
 {
 	bool cq_error = type == MLXK_EVENT_CQ_ERROR;
-	uint8_t eqe[MLXK_EQE_BYTES] = { [EQE_TYPE] = type };
+	uint8_t eqe[SIM_EQE_BYTES] = { [EQE_TYPE] = type };
 	uint32_t number = htobe32(object->id);
-	struct mlxk_subscription *listener;
+	struct sim_subscription *listener;
 
 	memcpy(eqe + (cq_error ? EQE_ERROR_CQN : EQE_QUEUE_NUMBER), &number, sizeof(number));
 	eqe[cq_error ? EQE_ERROR_SYNDROME : EQE_QUEUE_KIND] = detail;
@@ -54,9 +54,9 @@ void sim_event_raise(struct mlxk_object *object, enum mlxk_event_type type, uint
 			listener->fn(listener->arg, eqe);
 }
 
-void sim_events_forget(const struct mlxk_object *object)
+void sim_events_forget(const struct sim_object *object)
 {
-	struct mlxk_subscription *listener;
+	struct sim_subscription *listener;
 
 	LIST_FOREACH (listener, &object->adapter->subscriptions, link)
 		if (listener->object == object)
@@ -65,11 +65,11 @@ void sim_events_forget(const struct mlxk_object *object)
 
 void sim_events_end(struct sim_adapter *adapter)
 {
-	const uint8_t none[MLXK_EQE_BYTES] = { 0 };
-	struct mlxk_subscription *listener;
+	const uint8_t none[SIM_EQE_BYTES] = { 0 };
+	struct sim_subscription *listener;
 
 	LIST_FOREACH (listener, &adapter->subscriptions, link) {
-		if (listener->type == MLXK_ADAPTER_ENDED && listener->fn)
+		if (listener->type == SIM_ADAPTER_ENDED && listener->fn)
 			listener->fn(listener->arg, none);
 		listener->fn = NULL;
 	}

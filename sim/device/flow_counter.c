@@ -4,13 +4,13 @@
 
 #include "sim/device/steering.h"
 
-/* A bulk's id has this bit, which no single counter's has, and zeros where its members count. */
+/* A bulk's id has this bit set, and zeros in the low bits that index its counters. */
 #define BULK_MARK 0x80000000u
 #define BULK_ID_BITS (31 - SIM_LOG_MAX_COUNTER_BULK)
 #define BULK_OFFSET_MASK ((1u << SIM_LOG_MAX_COUNTER_BULK) - 1)
 
 struct flow_counter {
-	struct mlxk_object object;
+	struct sim_object object;
 	uint32_t size;
 	struct sim_flow_count *counts;
 };
@@ -58,7 +58,7 @@ static struct flow_counter *get_range(struct sim_command *command, uint32_t id, 
 }
 
 struct sim_flow_count *sim_flow_count_get(struct sim_command *command, uint32_t id,
-					  struct mlxk_object **owner)
+					  struct sim_object **owner)
 {
 	struct flow_counter *counter = get_range(command, id, 1);
 
@@ -76,7 +76,7 @@ static int query_counter(struct sim_command *command)
 	uint8_t *to = MLXK_ADDR(query_flow_counter_out, command->out, flow_statistics);
 	struct flow_counter *counter;
 
-	/* 0 asks for one counter; a range goes in fours. */
+	/* 0 asks for one counter. A range's start and length must be multiples of 4. */
 	if (count && (count % 4 || id % 4))
 		return sim_bad_parameter(command, "%u counters from %#x are not aligned to 4",
 					 count, id);
@@ -99,17 +99,17 @@ static int query_counter(struct sim_command *command)
 	return 0;
 }
 
-static void destroy_counter(struct mlxk_object *object)
+static void destroy_counter(struct sim_object *object)
 {
 	free(((struct flow_counter *)object)->counts);
 }
 
-static void name_counter(const struct mlxk_object *object, void *in)
+static void name_counter(const struct sim_object *object, void *in)
 {
 	MLXK_SET(dealloc_flow_counter_in, in, flow_counter_id, object->id);
 }
 
-static bool counter_named_by(const struct mlxk_object *object, const void *in)
+static bool counter_named_by(const struct sim_object *object, const void *in)
 {
 	uint32_t id = MLXK_GET(query_flow_counter_in, in, flow_counter_id);
 

@@ -11,18 +11,18 @@
 #define MAX_DESTINATIONS (1 << SIM_LOG_MAX_DESTINATIONS)
 
 struct flow_group {
-	struct mlxk_object object;
+	struct sim_object object;
 	struct sim_group group;
 	struct sim_flow_table *table; /* NULL until the group is in it. */
 	uint32_t first;
 	uint32_t last;
 	struct flow_group
-		*next; /* The group with the next range, as of the last search for this one. */
+		*next; /* Set by compare_ranges(): the group whose range follows this one's. */
 };
 
-/* It holds its group, then its destinations, then its counters. */
+/* Its object.held[] lists its group, then its destinations, then its counters. */
 struct flow_entry {
-	struct mlxk_object object;
+	struct sim_object object;
 	struct sim_action action;
 	const struct sim_flow_table *table;
 	uint32_t destination_count;
@@ -34,8 +34,8 @@ struct draft {
 	uint32_t tag;
 	uint32_t destination_count;
 	uint32_t counter_count;
-	struct mlxk_object *destinations[MAX_DESTINATIONS];
-	struct mlxk_object *counters[SIM_MAX_ENTRY_COUNTERS];
+	struct sim_object *destinations[MAX_DESTINATIONS];
+	struct sim_object *counters[SIM_MAX_ENTRY_COUNTERS];
 	struct sim_flow_count *counts[SIM_MAX_ENTRY_COUNTERS];
 };
 
@@ -99,7 +99,7 @@ static int create_table(struct sim_command *command)
 	return 0;
 }
 
-static void name_table(const struct mlxk_object *object, void *in)
+static void name_table(const struct sim_object *object, void *in)
 {
 	MLXK_SET(destroy_flow_table_in, in, table_type,
 		 ((const struct sim_flow_table *)object)->type);
@@ -123,15 +123,18 @@ const struct sim_object_type sim_flow_table_class = {
 
 static int compare_ranges(const void *left, const void *right)
 {
-	struct flow_group *key = (struct flow_group *)left, *other = (struct flow_group *)right;
+	struct flow_group *wanted = (struct flow_group *)left, *other = (struct flow_group *)right;
 
-	if (key->last >= other->first)
-		return key->first > other->last;
-	key->next = other;
+	if (wanted->last >= other->first)
+		return wanted->first > other->last;
+	wanted->next = other;
 	return -1;
 }
 
-/* The lowest index wins, so groups are kept in the order of their ranges. */
+/*
+ * The lowest flow index wins (Linux relies on it: core/lib/fs_ttc.c), so groups are kept sorted by
+ * their ranges.
+ */
 static int place_group(struct sim_command *command, struct flow_group *group,
 		       struct sim_flow_table *table)
 {
@@ -178,7 +181,7 @@ static int create_group(struct sim_command *command)
 	return place_group(command, group, table);
 }
 
-static void destroy_group(struct mlxk_object *object)
+static void destroy_group(struct sim_object *object)
 {
 	struct flow_group *group = (struct flow_group *)object;
 
@@ -188,7 +191,7 @@ static void destroy_group(struct mlxk_object *object)
 	TAILQ_REMOVE(&group->table->table.groups, &group->group, link);
 }
 
-static void name_group(const struct mlxk_object *object, void *in)
+static void name_group(const struct sim_object *object, void *in)
 {
 	name_table(&((const struct flow_group *)object)->table->object, in);
 	MLXK_SET(destroy_flow_group_in, in, group_id, object->id);
@@ -210,15 +213,15 @@ const struct sim_object_type sim_flow_group_class = {
 	.name_in = name_group,
 };
 
-static struct mlxk_object *get_destination(struct sim_command *command,
-					   const struct sim_flow_table *table,
-					   const uint8_t *element)
+static struct sim_object *get_destination(struct sim_command *command,
+					  const struct sim_flow_table *table,
+					  const uint8_t *element)
 {
 	unsigned int type = MLXK_GET(dest_format_struct, element, destination_type);
 	uint32_t id = MLXK_GET(dest_format_struct, element, destination_id);
 
 	if (type == MLXK_DESTINATION_TABLE)
-		return (struct mlxk_object *)get_next_table(command, table, id);
+		return (struct sim_object *)get_next_table(command, table, id);
 	if (type == MLXK_DESTINATION_TIR && table->type == MLXK_FLOW_TABLE_NIC_RX)
 		return sim_object_get(command, SIM_TYPE_tir, id);
 	sim_bad_parameter(command, "this table has no destinations of type %u", type);
@@ -263,7 +266,7 @@ static int read_draft(struct sim_command *command, const struct sim_flow_table *
 
 static struct draft draft_of(const struct flow_entry *entry)
 {
-	struct mlxk_object **held = entry->object.held + 1;
+	struct sim_object **held = entry->object.held + 1;
 	struct draft draft = { .action = entry->action.fate,
 			       .tag = entry->action.tag,
 			       .destination_count = entry->destination_count,
@@ -358,18 +361,18 @@ static int set_entry(struct sim_command *command)
 	return entry ? set_action(command, entry, parts) : create_entry(command, table, index);
 }
 
-static void destroy_entry(struct mlxk_object *object)
+static void destroy_entry(struct sim_object *object)
 {
 	sim_action_remove(&((struct flow_entry *)object)->action);
 }
 
-static void name_entry(const struct mlxk_object *object, void *in)
+static void name_entry(const struct sim_object *object, void *in)
 {
 	name_table(&((const struct flow_entry *)object)->table->object, in);
 	MLXK_SET(delete_fte_in, in, flow_index, object->id);
 }
 
-static bool entry_named_by(const struct mlxk_object *object, const void *in)
+static bool entry_named_by(const struct sim_object *object, const void *in)
 {
 	return MLXK_GET(set_fte_in, in, flow_index) == object->id;
 }

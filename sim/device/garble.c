@@ -2,7 +2,7 @@
 /* The `garble` fault: wrong values in what the adapter reports, as from broken firmware. */
 #include "sim/device/cq.h"
 
-/* Near misses find other mistakes than wild values do. */
+/* Mixes values that are almost right with random ones, since they expose different bugs. */
 uint32_t sim_garble(struct sim_adapter *adapter, uint32_t value, unsigned int bits, uint64_t noise)
 {
 	const uint32_t wild = noise >> 24, bit = 1u << wild % bits;
@@ -10,7 +10,7 @@ uint32_t sim_garble(struct sim_adapter *adapter, uint32_t value, unsigned int bi
 				     value ^ bit, value ^ bit, value + bit, wild };
 	uint32_t wrong = choices[noise % SIM_COUNT(choices)] & mlxk_bits_mask(bits);
 
-	adapter->has_lied = true;
+	adapter->has_garbled = true;
 	return wrong == value ? value ^ 1 : wrong;
 }
 
@@ -24,12 +24,13 @@ void sim_garble_entry(struct sim_adapter *adapter, struct mlxk_cqe *cqe, uint64_
 			htobe32(sim_garble(adapter, be32toh(cqe->byte_cnt), 32, noise >> 1));
 }
 
-void sim_garble_session(struct sim_adapter *adapter, struct sim_session *session, uint64_t noise)
+void sim_garble_compressed_run(struct sim_adapter *adapter, struct sim_compressed_run *run,
+			       uint64_t noise)
 {
 	uint32_t *count =
 		noise & 1 ?
-			&session->title.byte_cnt :
-			&session->minis[sim_mix(noise) % be32toh(session->title.byte_cnt)].byte_cnt;
+			&run->title_cqe.byte_cnt :
+			&run->mini_cqes[sim_mix(noise) % be32toh(run->title_cqe.byte_cnt)].byte_cnt;
 
 	*count = htobe32(sim_garble(adapter, be32toh(*count), 32, noise >> 1));
 }

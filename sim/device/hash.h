@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A chained hash table whose nodes lie inside their owners. It grows, and all zero is empty. */
-#ifndef MLXK_SIM_DEVICE_HASH_H
-#define MLXK_SIM_DEVICE_HASH_H
+/* An intrusive hash table with chaining. It grows as needed, and a zeroed one is empty. */
+#ifndef SIM_DEVICE_HASH_H
+#define SIM_DEVICE_HASH_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -17,7 +17,7 @@ struct sim_hash {
 	size_t count;
 };
 
-/* Scrambles a number, one to one. */
+/* A bijective 64-bit mixing function. */
 static inline uint64_t sim_mix(uint64_t x)
 {
 	x = (x ^ x >> 32) * 0x9e3779b97f4a7c15ull;
@@ -25,14 +25,14 @@ static inline uint64_t sim_mix(uint64_t x)
 	return x ^ x >> 32;
 }
 
-/* The chain in which nodes of this hash lie, among others. */
+/* The bucket for this hash. It may also hold nodes with other hashes. */
 static inline struct sim_hash_node *sim_hash_chain(const struct sim_hash *table, uint64_t hash)
 {
 	return table->size ? table->buckets[hash & (table->size - 1)] : NULL;
 }
 
 void sim_hash_add(struct sim_hash *table, struct sim_hash_node *node, uint64_t hash);
-/* A table that this empties holds no memory. */
+/* Removing the last node frees the buckets. */
 void sim_hash_remove(struct sim_hash *table, struct sim_hash_node *node);
 
 #endif

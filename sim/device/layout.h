@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Finds bits that the layout table does not name: they are reserved, or beyond the model. */
-#ifndef MLXK_SIM_DEVICE_LAYOUT_H
-#define MLXK_SIM_DEVICE_LAYOUT_H
+/* Finds set bits that the layout table does not name: reserved, or not modelled. */
+#ifndef SIM_DEVICE_LAYOUT_H
+#define SIM_DEVICE_LAYOUT_H
 
 #include <stddef.h>
 

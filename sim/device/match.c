@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Fills the match parameter from a frame, and says which masks the card takes. */
+/* Builds a frame's fte_match_param, and checks a mask against the card's capabilities. */
 #include <netinet/in.h>
 
 #include "sim/device/layout.h"
@@ -29,7 +29,7 @@ static void fill_l2(uint8_t *block, const uint8_t *frame, const struct sim_heade
 
 		HEADER(cvlan_tag, customer);
 		HEADER(svlan_tag, !customer);
-		/* first_prio, first_cfi and first_vid lie as in the tag. */
+		/* first_prio, first_cfi and first_vid have the layout of the TCI. */
 		memcpy(MLXK_ADDR(fte_match_set_lyr_2_4, block, first_prio),
 		       ethernet + SIM_ETHERNET_BYTES, 2);
 	}
@@ -100,7 +100,7 @@ static void fill_tunnel(uint8_t *block, const struct sim_packet *packet)
 	}
 }
 
-/* The fields that both levels of headers have in the misc block. */
+/* The misc block's fields that exist for both the outer and the inner headers. */
 #define FILL_MISC_LEVEL(level)                                                                     \
 	do {                                                                                       \
 		const struct sim_headers *headers = &packet->level;                                \
@@ -145,16 +145,16 @@ static void fill_icmp(uint8_t *block, const struct sim_packet *packet)
 	}
 }
 
-void sim_key_build(struct sim_key *key, unsigned int blocks)
+void sim_match_value_build(struct sim_match_value *match, unsigned int blocks)
 {
-	const struct sim_packet *packet = key->packet;
+	const struct sim_packet *packet = match->packet;
 
-	for (blocks &= ~key->blocks; blocks; blocks &= blocks - 1) {
+	for (blocks &= ~match->blocks; blocks; blocks &= blocks - 1) {
 		size_t number = __builtin_ctz(blocks);
 		uint8_t *block =
-			memset((uint8_t *)key->words + number * BLOCK_BYTES, 0, BLOCK_BYTES);
+			memset((uint8_t *)match->words + number * BLOCK_BYTES, 0, BLOCK_BYTES);
 
-		key->blocks |= 1u << number;
+		match->blocks |= 1u << number;
 		if (1u << number == MLXK_MATCH_OUTER)
 			fill_headers(block, packet->data, &packet->outer);
 		else if (1u << number == MLXK_MATCH_INNER)
@@ -166,7 +166,7 @@ void sim_key_build(struct sim_key *key, unsigned int blocks)
 	}
 }
 
-static const char *missing_capability(const struct mlxk_model *model, const uint8_t *mask,
+static const char *missing_capability(const struct sim_model *model, const uint8_t *mask,
 				      unsigned int blocks)
 {
 	const uint8_t *outer = MLXK_ADDR(fte_match_param, mask, outer_headers);
@@ -190,7 +190,7 @@ static const char *missing_capability(const struct mlxk_model *model, const uint
 
 int sim_mask_check(struct sim_command *command, const uint8_t *mask, unsigned int criteria)
 {
-	long stray = sim_layout_stray_bit(SIM_LAYOUT_fte_match_param, mask, MLXK_MATCH_BYTES);
+	long stray = sim_layout_stray_bit(SIM_LAYOUT_fte_match_param, mask, SIM_MATCH_BYTES);
 	struct sim_group group;
 	const char *missing;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Protection domains, umems, the rings within them, and the watch on unmapped pages. */
+/* Protection domains, umems and the rings in them. Tracks registered pages that get unmapped. */
 #include "sim/device/memory.h"
 
 #include <inttypes.h>
@@ -11,7 +11,7 @@
 static LIST_HEAD(, sim_pages) watched;
 static atomic_uint watched_count;
 
-void sim_pages_watch(struct sim_pages *pages, struct mlxk_object *owner, void *start,
+void sim_pages_watch(struct sim_pages *pages, struct sim_object *owner, void *start,
 		     uint64_t length)
 {
 	*pages = (struct sim_pages){ .owner = owner, .start = start, .length = length };
@@ -27,14 +27,14 @@ void sim_pages_unwatch(struct sim_pages *pages)
 	watched_count--;
 }
 
-void mlxk_adapter_pages_lost(const void *start, size_t length)
+void sim_adapter_pages_lost(const void *start, size_t length)
 {
 	struct sim_pages *pages;
 
 	if (!watched_count)
 		return;
 	length = roundup(length, (size_t)getpagesize());
-	mlxk_adapter_lock();
+	sim_adapter_lock();
 	LIST_FOREACH (pages, &watched, link) {
 		uintptr_t from = MAX((uintptr_t)start, (uintptr_t)pages->start);
 		uintptr_t to =
@@ -45,14 +45,14 @@ void mlxk_adapter_pages_lost(const void *start, size_t length)
 		sim_engine_catch_up(pages->owner->adapter);
 		pages->lost_start = pages->lost_end ? MIN(pages->lost_start, from) : from;
 		pages->lost_end = MAX(pages->lost_end, to);
-		pages->owner->adapter->key_generation++;
+		pages->owner->adapter->mkey_generation++;
 	}
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 }
 
 static int alloc_pd(struct sim_command *command)
 {
-	struct mlxk_object *pd = sim_object_new(command, SIM_TYPE_pd);
+	struct sim_object *pd = sim_object_new(command, SIM_TYPE_pd);
 
 	if (!pd)
 		return command->status;
@@ -60,7 +60,7 @@ static int alloc_pd(struct sim_command *command)
 	return 0;
 }
 
-int mlxk_adapter_alloc_pd(struct sim_adapter *adapter, uint16_t uid, struct mlxk_object **pd)
+int sim_adapter_alloc_pd(struct sim_adapter *adapter, uint16_t uid, struct sim_object **pd)
 {
 	uint8_t in[MLXK_SIZE(alloc_pd_in)] = { 0 };
 
@@ -69,7 +69,7 @@ int mlxk_adapter_alloc_pd(struct sim_adapter *adapter, uint16_t uid, struct mlxk
 
 const struct sim_object_type sim_pd_class = {
 	.name = "pd",
-	.size = sizeof(struct mlxk_object),
+	.size = sizeof(struct sim_object),
 	.id_bits = 24,
 	.log_max = 23,
 	.handlers = (const struct sim_handler[]){ { MLXK_CMD_ALLOC_PD, alloc_pd, 0 }, { 0 } },
@@ -96,7 +96,10 @@ static uint64_t highest_bit(uint64_t bits)
 	return 1ull << (63 - __builtin_clzll(bits));
 }
 
-/* Linux takes the largest allowed size that divides both the start and the length. */
+/*
+ * Linux takes the largest allowed page size that divides both the start and the length
+ * (hw/mlx5/devx.c, devx_umem_find_best_pgsize).
+ */
 static uint64_t pick_page_size(uintptr_t start, uint64_t length, uint64_t allowed)
 {
 	uint64_t both = start | length;
@@ -106,15 +109,15 @@ static uint64_t pick_page_size(uintptr_t start, uint64_t length, uint64_t allowe
 	return allowed & dividers ? MAX(highest_bit(allowed & dividers), cpu_page) : cpu_page;
 }
 
-int mlxk_adapter_reg_umem(struct sim_adapter *adapter, uint16_t uid, void *start, uint64_t length,
-			  uint32_t access, uint64_t page_sizes, struct mlxk_object **umem)
+int sim_adapter_reg_umem(struct sim_adapter *adapter, uint16_t uid, void *start, uint64_t length,
+			 uint32_t access, uint64_t page_sizes, struct sim_object **umem)
 {
 	uint64_t allowed = page_sizes ? page_sizes : UINT64_MAX;
 	struct sim_umem wanted = {
 		.pages = { .start = start, .length = length },
 		.writable = access & IB_UVERBS_ACCESS_LOCAL_WRITE,
 		.page_size = pick_page_size((uintptr_t)start, length, allowed),
-		/* The start is the allocator's luck, but the length rules sizes out for good. */
+		/* Ignore the start, which could be better aligned in another run. */
 		.largest_page = MIN(pick_page_size(0, length, allowed),
 				    MAX(highest_bit(allowed), 1u << MLXK_LOG_ADAPTER_PAGE)),
 	};
@@ -130,7 +133,7 @@ int mlxk_adapter_reg_umem(struct sim_adapter *adapter, uint16_t uid, void *start
 				  umem);
 }
 
-static void destroy_umem(struct mlxk_object *object)
+static void destroy_umem(struct sim_object *object)
 {
 	sim_pages_unwatch(&((struct sim_umem *)object)->pages);
 }
@@ -154,7 +157,8 @@ int sim_ring_bind(struct sim_command *command, const struct sim_ring_place *plac
 {
 	const size_t record_size = sizeof(struct mlxk_wq_record);
 	struct sim_umem *entries, *record;
-	bool shares_a_page; /* As the stock driver's small Tx CQs do, since DPDK 25.07. */
+	/* A ring at an offset within a page, like the stock PMD's small Tx CQs since DPDK 25.07. */
+	bool shares_a_page;
 
 	if (!place->in_umems)
 		return sim_bad_parameter(command, "a user's ring must lie in a umem");

@@ -1,23 +1,23 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The program's memory, as the card reaches it: rings through umems, and data through keys.
- * Pages cannot be pinned here, so each registration remembers which of its pages were unmapped.
+ * The program's memory, as the card reaches it: rings through umems, and data through mkeys. The
+ * model cannot pin pages, so each registration remembers which of its pages were unmapped.
  */
-#ifndef MLXK_SIM_DEVICE_MEMORY_H
-#define MLXK_SIM_DEVICE_MEMORY_H
+#ifndef SIM_DEVICE_MEMORY_H
+#define SIM_DEVICE_MEMORY_H
 
 #include "sim/device/command.h"
 
 struct sim_pages {
 	LIST_ENTRY(sim_pages) link;
-	struct mlxk_object *owner;
+	struct sim_object *owner;
 	uint8_t *start;
 	uint64_t length;
-	uintptr_t lost_start; /* The span of all that was unmapped; both 0 while nothing was. */
+	uintptr_t lost_start; /* Bounds all that was unmapped; both are 0 while nothing was. */
 	uintptr_t lost_end;
 };
 
-void sim_pages_watch(struct sim_pages *pages, struct mlxk_object *owner, void *start,
+void sim_pages_watch(struct sim_pages *pages, struct sim_object *owner, void *start,
 		     uint64_t length);
 void sim_pages_unwatch(struct sim_pages *pages);
 
@@ -28,12 +28,12 @@ static inline bool sim_pages_are_lost(const struct sim_pages *pages, const void 
 }
 
 struct sim_umem {
-	struct mlxk_object object;
+	struct sim_object object;
 	struct sim_pages pages;
 	bool writable;
-	bool of_verbs; /* It stands for a verbs ring, which may start on any block of a page. */
+	bool of_verbs; /* It backs a verbs ring, which only needs 64-byte alignment. */
 	uint64_t page_size; /* What the kernel picks if the pages are contiguous. */
-	uint64_t largest_page; /* The most that it could have picked, at any start. */
+	uint64_t largest_page; /* The largest size that it could pick for any start address. */
 };
 
 /* A queue's entries and doorbell record. */
@@ -44,7 +44,7 @@ struct sim_ring {
 	struct sim_umem *record_umem;
 };
 
-/* Where a command says that they lie. */
+/* The umems and offsets that a command gives for a ring and its doorbell record. */
 struct sim_ring_place {
 	bool in_umems;
 	uint32_t entries_umem;
@@ -59,24 +59,27 @@ struct sim_ring_place {
 int sim_ring_bind(struct sim_command *command, const struct sim_ring_place *place,
 		  struct sim_ring *ring);
 
-/* A ring that lost its pages is left alone: a program may well exit with its queues running. */
+/* An unmapped ring is skipped without a report: a program may exit with its queues running. */
 static inline bool sim_ring_is_mapped(const struct sim_ring *ring)
 {
 	return !ring->entries_umem->pages.lost_end && !ring->record_umem->pages.lost_end;
 }
 
-/* The rights of a key. */
+/* An mkey's access rights. */
 #define SIM_LOCAL_READ 0x1
 #define SIM_LOCAL_WRITE 0x2
 #define SIM_REMOTE_READ 0x4
 #define SIM_REMOTE_WRITE 0x8
 
-/* One queue's way to memory. It remembers the last plain key, which is nearly always the next. */
+/*
+ * One queue's access to memory. It caches the last direct mkey, since the next WQE nearly always
+ * uses the same one.
+ */
 struct sim_window {
-	const struct mlxk_object *pd;
+	const struct sim_object *pd;
 	unsigned int right;
 	uint64_t generation;
-	uint32_t key;
+	uint32_t mkey_value;
 	uint64_t address;
 	uint64_t length;
 	uint8_t *host;
@@ -85,27 +88,31 @@ struct sim_window {
 	bool stale;
 };
 
-uint8_t *sim_window_open(struct sim_window *window, uint32_t key, uint64_t address,
+uint8_t *sim_window_open(struct sim_window *window, uint32_t mkey_value, uint64_t address,
 			 uint64_t length);
 
-/* Where a range lies. NULL if it is forbidden or is not in one piece: sim_window_copy() tells. */
-static inline uint8_t *sim_window_find(struct sim_window *window, uint32_t key, uint64_t address,
-				       uint64_t length)
+/*
+ * Translates a range to a host pointer. NULL if access is denied or the mkey is indirect: call
+ * sim_window_copy() then, which handles both.
+ */
+static inline uint8_t *sim_window_find(struct sim_window *window, uint32_t mkey_value,
+				       uint64_t address, uint64_t length)
 {
 	uint64_t offset = address - window->address;
 
-	if (window->key == key && window->generation == window->pd->adapter->key_generation &&
+	if (window->mkey_value == mkey_value &&
+	    window->generation == window->pd->adapter->mkey_generation &&
 	    offset <= window->length && length <= window->length - offset)
 		return window->host + offset;
-	return sim_window_open(window, key, address, length);
+	return sim_window_open(window, mkey_value, address, length);
 }
 
 /* Copies to `data` or, if the window's right is to write, from it. False sets `failure`. */
-bool sim_window_copy(struct sim_window *window, uint32_t key, uint64_t address, void *data,
+bool sim_window_copy(struct sim_window *window, uint32_t mkey_value, uint64_t address, void *data,
 		     uint64_t length);
 
-/* Reports that failure as an error answer or, for a stale key, a violation. */
-void sim_window_report(const struct sim_window *window, const struct mlxk_object *queue,
-		       const struct mlxk_trace_entry *wqe);
+/* Reports that failure as an error answer or, for an mkey with unmapped pages, a violation. */
+void sim_window_report(const struct sim_window *window, const struct sim_object *queue,
+		       const struct sim_trace_entry *wqe);
 
 #endif

@@ -16,7 +16,7 @@ sim_library_sources += files(
         'flow_table.c',
         'garble.c',
         'hash.c',
-        'incident.c',
+        'inject.c',
         'late_reset.c',
         'layout.c',
         'match.c',

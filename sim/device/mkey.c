@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Memory keys (regions, direct keys over a umem, lists of other keys) and access through them. */
+/* Creates mkeys (MRs, MTT mkeys over a umem, KLM mkeys) and accesses memory through them. */
 #include <inttypes.h>
 #include <rdma/ib_user_ioctl_verbs.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@ void sim_mkey_refresh(struct sim_mkey *mkey)
 {
 	const uint8_t *mkc = mkey->context;
 
-	mkey->key = mkey->object.id << 8 | MLXK_GET(mkc, mkc, mkey_7_0);
+	mkey->value = mkey->object.id << 8 | MLXK_GET(mkc, mkc, mkey_7_0);
 	mkey->address = MLXK_GET(mkc, mkc, start_addr);
 	mkey->length = MLXK_GET(mkc, mkc, len);
 	mkey->rights = 0;
@@ -31,7 +31,7 @@ static struct sim_mkey *new_mkey(struct sim_command *command)
 
 	if (command->adapter->model.relaxed_order_only &&
 	    !MLXK_GET(mkc, mkc, relaxed_ordering_write)) {
-		sim_bad_parameter(command, "the key's writes must allow relaxed ordering");
+		sim_bad_parameter(command, "the mkey's writes must allow relaxed ordering");
 		return NULL;
 	}
 	mkey = sim_object_new(command, SIM_TYPE_mkey);
@@ -56,8 +56,8 @@ static int create_region(struct sim_command *command)
 	return 0;
 }
 
-int mlxk_adapter_reg_mr(struct mlxk_object *pd, void *start, uint64_t length, uint64_t iova,
-			uint32_t access, struct mlxk_object **mr, uint32_t *key)
+int sim_adapter_reg_mr(struct sim_object *pd, void *start, uint64_t length, uint64_t iova,
+		       uint32_t access, struct sim_object **mr, uint32_t *lkey)
 {
 	static atomic_uint regions;
 	uint8_t in[MLXK_SIZE(create_mkey_in)] = { 0 };
@@ -79,11 +79,14 @@ int mlxk_adapter_reg_mr(struct mlxk_object *pd, void *start, uint64_t length, ui
 	err = sim_kernel_command(pd->adapter, pd->uid, MLXK_CMD_CREATE_MKEY, in, create_region,
 				 start, mr);
 	if (!err)
-		*key = ((struct sim_mkey *)*mr)->key;
+		*lkey = ((struct sim_mkey *)*mr)->value;
 	return err;
 }
 
-/* The card finds a byte by the key's page size and address, in the umem's list of pages. */
+/*
+ * The card indexes the umem's page list with the mkey's page size and address, so those must be the
+ * umem's own (Linux: hw/mlx5/devx.c, the comment in devx_umem_reg_cmd_alloc).
+ */
 static int bind_umem(struct sim_command *command, struct sim_mkey *mkey)
 {
 	uint64_t page = 1ull << MLXK_GET(mkc, mkey->context, log_page_size);
@@ -95,9 +98,9 @@ static int bind_umem(struct sim_command *command, struct sim_mkey *mkey)
 	if (!umem)
 		return command->status;
 	if (offset > umem->pages.length || mkey->length > umem->pages.length - offset)
-		return sim_bad_parameter(command, "the key ends past its umem");
+		return sim_bad_parameter(command, "the mkey ends past its umem");
 	if (mkey->rights & (SIM_LOCAL_WRITE | SIM_REMOTE_WRITE) && !umem->writable)
-		return sim_bad_parameter(command, "the key may write, but its umem is read-only");
+		return sim_bad_parameter(command, "the mkey may write, but its umem is read-only");
 	if (page != umem->page_size || offset ||
 	    mkey->address % page != (uintptr_t)umem->pages.start % page)
 		return sim_decline_for_rule(command, SIM_RULE_MKEY_PAGES,
@@ -106,7 +109,7 @@ static int bind_umem(struct sim_command *command, struct sim_mkey *mkey)
 					    (void *)umem->pages.start, umem->page_size);
 	if (octwords * PAGES_PER_OCTWORD < howmany(mkey->address % page + mkey->length, page))
 		return sim_decline_for_rule(command, SIM_RULE_MKEY_PAGES,
-					    "%" PRIu64 " octwords cannot list the key's pages",
+					    "%" PRIu64 " octwords cannot list the mkey's pages",
 					    octwords);
 	mkey->host = umem->pages.start;
 	mkey->pages = &umem->pages;
@@ -134,7 +137,7 @@ static int bind_klms(struct sim_command *command, struct sim_mkey *mkey)
 			return sim_bad_parameter(command, "entry %u is longer than 2 GiB", i);
 		end += MLXK_GET(klm, klm, byte_count);
 		mkey->klms[i] = (struct sim_klm){ .end = end,
-						  .key = MLXK_GET(klm, klm, mkey),
+						  .mkey_value = MLXK_GET(klm, klm, mkey),
 						  .address = MLXK_GET(klm, klm, address) };
 	}
 	return 0;
@@ -148,12 +151,12 @@ static int create_mkey(struct sim_command *command)
 	if (!mkey)
 		return command->status;
 	if (MLXK_GET(mkc, mkey->context, qpn) != MLXK_MKEY_ANY_QP)
-		return sim_bad_parameter(command, "the key is bound to a queue pair");
+		return sim_bad_parameter(command, "the mkey is bound to a queue pair");
 	if (MLXK_GET(mkc, mkey->context, crypto_en) > !!command->adapter->model.xts ||
 	    (MLXK_GET(mkc, mkey->context, crypto_en) &&
 	     !MLXK_GET(mkc, mkey->context, bsf_octword_size)))
 		return sim_bad_parameter(command,
-					 "the key cannot encrypt, or has no room for a BSF");
+					 "the mkey cannot encrypt, or has no room for a BSF");
 	mode = MLXK_GET(mkc, mkey->context, access_mode_4_2) << 2 |
 	       MLXK_GET(mkc, mkey->context, access_mode_1_0);
 	if (mode == MLXK_MKEY_MTT)
@@ -163,14 +166,14 @@ static int create_mkey(struct sim_command *command)
 	return sim_bad_parameter(command, "access mode %u is not offered", mode);
 }
 
-static void destroy_mkey(struct mlxk_object *object)
+static void destroy_mkey(struct sim_object *object)
 {
 	struct sim_mkey *mkey = (struct sim_mkey *)object;
 
 	sim_pages_unwatch(&mkey->own_pages);
 	free(mkey->klms);
 	free(mkey->setup);
-	object->adapter->key_generation++;
+	object->adapter->mkey_generation++;
 }
 
 const struct sim_object_type sim_mkey_class = {
@@ -183,22 +186,22 @@ const struct sim_object_type sim_mkey_class = {
 	.destroy = destroy_mkey,
 };
 
-static const struct sim_mkey *admit(struct sim_window *window, uint32_t key, uint64_t address,
-				    uint64_t length)
+static const struct sim_mkey *check_mkey(struct sim_window *window, uint32_t mkey_value,
+					 uint64_t address, uint64_t length)
 {
 	const struct sim_mkey *mkey =
-		sim_object_find(window->pd->adapter, SIM_TYPE_mkey, 0, key >> 8);
+		sim_object_find(window->pd->adapter, SIM_TYPE_mkey, 0, mkey_value >> 8);
 
 	window->stale = false;
-	if (!mkey || mkey->key != key)
-		window->failure = "a key that does not exist";
+	if (!mkey || mkey->value != mkey_value)
+		window->failure = "an mkey that does not exist";
 	else if (mkey->pd != window->pd)
-		window->failure = "a key of another protection domain";
+		window->failure = "an mkey of another protection domain";
 	else if (!(mkey->rights & window->right))
-		window->failure = "a key that lacks the access right";
+		window->failure = "an mkey that lacks the access right";
 	else if (address - mkey->address > mkey->length ||
 		 length > mkey->length - (address - mkey->address))
-		window->failure = "bytes outside their key";
+		window->failure = "bytes outside their mkey";
 	else if (mkey->host &&
 		 sim_pages_are_lost(mkey->pages, mkey->host + (address - mkey->address), length))
 		window->stale = true;
@@ -207,15 +210,16 @@ static const struct sim_mkey *admit(struct sim_window *window, uint32_t key, uin
 	return NULL;
 }
 
-uint8_t *sim_window_open(struct sim_window *window, uint32_t key, uint64_t address, uint64_t length)
+uint8_t *sim_window_open(struct sim_window *window, uint32_t mkey_value, uint64_t address,
+			 uint64_t length)
 {
-	const struct sim_mkey *mkey = admit(window, key, address, length);
+	const struct sim_mkey *mkey = check_mkey(window, mkey_value, address, length);
 
 	if (!mkey || !mkey->host)
 		return NULL;
 	if (!mkey->pages->lost_end) {
-		window->generation = window->pd->adapter->key_generation;
-		window->key = key;
+		window->generation = window->pd->adapter->mkey_generation;
+		window->mkey_value = mkey_value;
 		window->address = mkey->address;
 		window->length = mkey->length;
 		window->host = mkey->host;
@@ -223,10 +227,10 @@ uint8_t *sim_window_open(struct sim_window *window, uint32_t key, uint64_t addre
 	return mkey->host + (address - mkey->address);
 }
 
-static bool copy(struct sim_window *window, uint32_t key, uint64_t address, uint8_t *data,
+static bool copy(struct sim_window *window, uint32_t mkey_value, uint64_t address, uint8_t *data,
 		 uint64_t length, unsigned int depth)
 {
-	const struct sim_mkey *mkey = admit(window, key, address, length);
+	const struct sim_mkey *mkey = check_mkey(window, mkey_value, address, length);
 	uint64_t offset, start = 0;
 
 	if (!mkey)
@@ -243,30 +247,30 @@ static bool copy(struct sim_window *window, uint32_t key, uint64_t address, uint
 		const struct sim_klm *klm = &mkey->klms[i];
 		uint64_t part = offset < klm->end ? MIN(length, klm->end - offset) : 0;
 
-		if (part &&
-		    !copy(window, klm->key, klm->address + (offset - start), data, part, depth + 1))
+		if (part && !copy(window, klm->mkey_value, klm->address + (offset - start), data,
+				  part, depth + 1))
 			return false;
 		data += part;
 		offset += part;
 		length -= part;
 		start = klm->end;
 	}
-	window->failure = "bytes past an indirect key's list, or keys nested too deeply";
+	window->failure = "bytes past an indirect mkey's list, or mkeys nested too deeply";
 	return !length;
 }
 
-bool sim_window_copy(struct sim_window *window, uint32_t key, uint64_t address, void *data,
+bool sim_window_copy(struct sim_window *window, uint32_t mkey_value, uint64_t address, void *data,
 		     uint64_t length)
 {
-	return copy(window, key, address, data, length, 0);
+	return copy(window, mkey_value, address, data, length, 0);
 }
 
-void sim_window_report(const struct sim_window *window, const struct mlxk_object *queue,
-		       const struct mlxk_trace_entry *wqe)
+void sim_window_report(const struct sim_window *window, const struct sim_object *queue,
+		       const struct sim_trace_entry *wqe)
 {
 	if (window->stale)
-		sim_violation(SIM_RULE_STALE_KEY, queue, wqe,
-			      "a card would reach the pages that the key had when it was made");
+		sim_violation(SIM_RULE_STALE_MKEY, queue, wqe,
+			      "a card would reach the pages that the mkey had when it was made");
 	else
 		sim_error_answer(queue, wqe, "protection error: the WQE names %s", window->failure);
 }

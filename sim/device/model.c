@@ -19,7 +19,7 @@ static const struct property {
 	const char *help;
 } properties[] = {
 #define PROPERTY(name, initial, max, words, help) \
-	{ #name, offsetof(struct mlxk_model, name), initial, max, words, help },
+	{ #name, offsetof(struct sim_model, name), initial, max, words, help },
 #include "sim/device/properties.def"
 #undef PROPERTY
 };
@@ -34,7 +34,7 @@ static const struct card {
 	uint32_t speed_mbps;
 	const char *differences[24]; /* from the defaults in properties.def */
 } cards[] = {
-	{ "cx3", "ConnectX-3", MLXK_MODEL_CX3_ID, 0x1004, { 2, 42, 5000 }, 40000,
+	{ "cx3", "ConnectX-3", SIM_MODEL_CX3_ID, 0x1004, { 2, 42, 5000 }, 40000,
 	  { "devx=0", "log_max_wq_sz=14" } },
 	{ "cx4lx", "ConnectX-4 Lx", 0x1015, 0x1016, { 14, 32, 1010 }, 25000,
 	  { "min_inline=l2", "inline_by_vport=1", "empw=0", "vlan_insert=0", "swp=0", "geneve=0",
@@ -51,12 +51,12 @@ static const struct card {
 };
 /* clang-format on */
 
-static uint32_t *value_of(struct mlxk_model *model, const struct property *property)
+static uint32_t *value_of(struct sim_model *model, const struct property *property)
 {
 	return (uint32_t *)((char *)model + property->offset);
 }
 
-int mlxk_model_init(struct mlxk_model *model, const char *name, char *error, size_t error_size)
+int sim_model_init(struct sim_model *model, const char *name, char *error, size_t error_size)
 {
 	const struct card *card = cards;
 	int err = 0;
@@ -71,8 +71,8 @@ int mlxk_model_init(struct mlxk_model *model, const char *name, char *error, siz
 					 cards[i].name);
 		return -EINVAL;
 	}
-	*model = (struct mlxk_model){ .pf_device_id = card->pf_device_id,
-				      .vf_device_id = card->vf_device_id };
+	*model = (struct sim_model){ .pf_device_id = card->pf_device_id,
+				     .vf_device_id = card->vf_device_id };
 	snprintf(model->name, sizeof(model->name), "%s", card->name);
 	snprintf(model->product, sizeof(model->product), "%s", card->product);
 	memcpy(model->firmware, card->firmware, sizeof(model->firmware));
@@ -80,7 +80,7 @@ int mlxk_model_init(struct mlxk_model *model, const char *name, char *error, siz
 		*value_of(model, &properties[i]) = properties[i].initial;
 	model->speed_mbps = card->speed_mbps;
 	for (const char *const *change = card->differences; *change && !err; change++)
-		err = mlxk_model_set(model, *change, error, error_size);
+		err = sim_model_set(model, *change, error, error_size);
 	return err;
 }
 
@@ -116,7 +116,7 @@ static const char *describe_values(const struct property *property, char *text, 
 	return text;
 }
 
-int mlxk_model_set(struct mlxk_model *model, const char *assignment, char *error, size_t error_size)
+int sim_model_set(struct sim_model *model, const char *assignment, char *error, size_t error_size)
 {
 	int length = (int)strcspn(assignment, "=");
 	char values[32];
@@ -136,7 +136,7 @@ int mlxk_model_set(struct mlxk_model *model, const char *assignment, char *error
 	return -EINVAL;
 }
 
-void mlxk_model_print_help(FILE *out)
+void sim_model_print_help(FILE *out)
 {
 	char values[32];
 	char usage[64];

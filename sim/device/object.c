@@ -13,7 +13,7 @@ const struct sim_object_type *const sim_types[SIM_TYPE_COUNT] = {
 #undef OBJECT_TYPE
 };
 
-/* Scopes have 24 bits and the mix is one to one, so equal hashes mean equal names. */
+/* A scope has 24 bits and sim_mix() is bijective, so different objects never share a hash. */
 static uint64_t hash_name(enum sim_type type, uint32_t scope, uint32_t id)
 {
 	return sim_mix((uint64_t)type << 56 | (uint64_t)scope << 32 | id);
@@ -29,7 +29,7 @@ void *sim_object_find(struct sim_adapter *adapter, enum sim_type type, uint32_t 
 	return node;
 }
 
-/* A doorbell names an SQ or a queue pair by its number alone. */
+/* SQs and QPs share one number space, since a doorbell carries only the number. */
 static bool is_taken(struct sim_adapter *adapter, enum sim_type type, uint32_t id)
 {
 	if (type == SIM_TYPE_sq || type == SIM_TYPE_qp)
@@ -39,8 +39,8 @@ static bool is_taken(struct sim_adapter *adapter, enum sim_type type, uint32_t i
 }
 
 /*
- * All types walk one seeded sequence, each from another place. So ids collide between types, yet a
- * driver that confuses the numbers of two objects made together is not lucky.
+ * All types draw ids from one seeded sequence, each at its own offset. So ids collide between
+ * types, but two objects created together get different ones: a driver that swaps them fails.
  */
 uint32_t sim_object_next_id(struct sim_adapter *adapter, enum sim_type type, unsigned int bits,
 			    unsigned int shift, uint32_t mark)
@@ -52,7 +52,10 @@ uint32_t sim_object_next_id(struct sim_adapter *adapter, enum sim_type type, uns
 		uint32_t id =
 			((adapter->ids_made[type]++ + type) * (seed | 1) + (seed >> 32)) & mask;
 
-		/* Key index 1 ends a scatter list, and all ones often stands for "none". */
+		/*
+		 * Mkey index 1 is lkey 0x100, which ends a scatter list. All ones often means
+		 * "none".
+		 */
 		if (id > 1 && id != mask && !is_taken(adapter, type, id << shift | mark))
 			return id << shift | mark;
 	}
@@ -74,7 +77,7 @@ void *sim_object_new_named(struct sim_command *command, enum sim_type type, uint
 			   uint32_t id)
 {
 	struct sim_adapter *adapter = command->adapter;
-	struct mlxk_object *object;
+	struct sim_object *object;
 
 	if (!has_room(command, type))
 		return NULL;
@@ -102,7 +105,7 @@ void *sim_object_new(struct sim_command *command, enum sim_type type)
 
 void *sim_object_get(struct sim_command *command, enum sim_type type, uint32_t id)
 {
-	struct mlxk_object *object = sim_object_find(command->adapter, type, 0, id);
+	struct sim_object *object = sim_object_find(command->adapter, type, 0, id);
 
 	if (object && !object->abandoned && (!object->uid || object->uid == command->uid))
 		return object;
@@ -113,26 +116,26 @@ void *sim_object_get(struct sim_command *command, enum sim_type type, uint32_t i
 
 void *sim_object_use(struct sim_command *command, enum sim_type type, uint32_t id)
 {
-	struct mlxk_object *object = sim_object_get(command, type, id);
+	struct sim_object *object = sim_object_get(command, type, id);
 
 	if (object)
 		sim_object_hold(command->created, object);
 	return object;
 }
 
-void sim_object_hold(struct mlxk_object *holder, struct mlxk_object *object)
+void sim_object_hold(struct sim_object *holder, struct sim_object *object)
 {
 	holder->held = sim_resize(holder->held, (holder->held_count + 1) * sizeof(*holder->held));
 	holder->held[holder->held_count++] = object;
 	object->users++;
 }
 
-void sim_object_release(struct mlxk_object *holder, uint32_t first, uint32_t count)
+void sim_object_release(struct sim_object *holder, uint32_t first, uint32_t count)
 {
 	if (!count)
 		return;
 	for (uint32_t i = first; i < first + count; i++) {
-		struct mlxk_object *object = holder->held[i];
+		struct sim_object *object = holder->held[i];
 
 		if (!--object->users && object->abandoned)
 			sim_object_free(object);
@@ -142,14 +145,14 @@ void sim_object_release(struct mlxk_object *holder, uint32_t first, uint32_t cou
 		(holder->held_count - first) * sizeof(*holder->held));
 }
 
-void sim_object_keep_context(struct mlxk_object *object, void *store, const void *context,
+void sim_object_keep_context(struct sim_object *object, void *store, const void *context,
 			     size_t size)
 {
 	object->context = memcpy(store, context, size);
 	object->context_size = size;
 }
 
-/* Most commands name their object in the same 24 bits. */
+/* Most commands carry their object's id in the same 24 bits. */
 static uint32_t usual_name(const void *in)
 {
 	return MLXK_GET(query_sq_in, in, sqn);
@@ -157,7 +160,7 @@ static uint32_t usual_name(const void *in)
 
 int sim_object_query(struct sim_command *command, enum sim_type type, void *to)
 {
-	struct mlxk_object *object = sim_object_get(command, type, usual_name(command->in));
+	struct sim_object *object = sim_object_get(command, type, usual_name(command->in));
 
 	if (!object)
 		return command->status;
@@ -167,7 +170,7 @@ int sim_object_query(struct sim_command *command, enum sim_type type, void *to)
 	return 0;
 }
 
-void sim_object_free(struct mlxk_object *object)
+void sim_object_free(struct sim_object *object)
 {
 	struct sim_adapter *adapter = object->adapter;
 
@@ -185,17 +188,17 @@ void sim_object_free(struct mlxk_object *object)
 		sim_engine_detach(adapter);
 }
 
-uint32_t mlxk_object_id(const struct mlxk_object *object)
+uint32_t sim_object_id(const struct sim_object *object)
 {
 	return object->id;
 }
 
-const char *mlxk_object_type_name(const struct mlxk_object *object)
+const char *sim_object_type_name(const struct sim_object *object)
 {
 	return sim_types[object->type]->name;
 }
 
-bool mlxk_object_named_by(const struct mlxk_object *object, const void *in, size_t in_len)
+bool sim_object_named_by(const struct sim_object *object, const void *in, size_t in_len)
 {
 	const struct sim_object_type *type = sim_types[object->type];
 	uint8_t start[MLXK_SIZE(delete_fte_in)] = { 0 };
@@ -208,7 +211,7 @@ bool mlxk_object_named_by(const struct mlxk_object *object, const void *in, size
 
 static int destroy_unused(struct sim_command *command)
 {
-	struct mlxk_object *object = command->argument;
+	struct sim_object *object = command->argument;
 
 	if (object->users && sim_types[object->type]->outlives_handle) {
 		object->abandoned = true;
@@ -217,12 +220,12 @@ static int destroy_unused(struct sim_command *command)
 	if (object->users)
 		return sim_decline(command, MLXK_STATUS_RESOURCE_BUSY,
 				   "%s %#x is still used by other objects, %u times",
-				   mlxk_object_type_name(object), object->id, object->users);
+				   sim_object_type_name(object), object->id, object->users);
 	sim_object_free(object);
 	return 0;
 }
 
-int mlxk_object_destroy(struct mlxk_object *object)
+int sim_object_destroy(struct sim_object *object)
 {
 	const struct sim_object_type *type = sim_types[object->type];
 	uint8_t in[MLXK_SIZE(delete_fte_in)] = { 0 };
@@ -235,12 +238,12 @@ int mlxk_object_destroy(struct mlxk_object *object)
 				  destroy_unused, object, NULL);
 }
 
-void mlxk_object_abandon(struct mlxk_object *object)
+void sim_object_abandon(struct sim_object *object)
 {
-	mlxk_adapter_lock();
+	sim_adapter_lock();
 	sim_engine_catch_up(object->adapter);
 	object->abandoned = true;
 	if (!object->users)
 		sim_object_free(object);
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What the card does to a frame on its way out: checksums, segmentation and VLAN insertion. */
+/* Tx offloads: checksums, TSO and VLAN insertion. */
 #include <netinet/in.h>
 
 #include "sim/device/packet.h"
@@ -8,7 +8,7 @@
 
 #define INNER_CHECKSUMS (MLXK_CSUM_INNER_L3 | MLXK_CSUM_INNER_L4)
 
-/* The 4 bytes before `frame` are free. */
+/* `frame` needs 4 bytes of headroom, for a VLAN tag. */
 static void emit(struct sim_send *send, uint8_t *frame, uint32_t length)
 {
 	if (be16toh(send->eth.inline_hdr_sz) & MLXK_ETH_INSERT_VLAN) {
@@ -21,7 +21,10 @@ static void emit(struct sim_send *send, uint8_t *frame, uint32_t length)
 	send->frames++;
 }
 
-/* With `partial`, the field's own content stands in for the pseudo-header. */
+/*
+ * With `partial`, the driver has put the pseudo-header sum in the L4 checksum field (PRM:
+ * swp_csum_l4_partial).
+ */
 static void set_checksums(uint8_t *frame, const struct sim_headers *headers, bool l3, bool l4,
 			  bool partial)
 {
@@ -47,7 +50,7 @@ static void set_checksums(uint8_t *frame, const struct sim_headers *headers, boo
 	}
 }
 
-/* The outer L4 checksum covers the inner ones. */
+/* Inner first, since the outer L4 checksum covers the inner checksums. */
 static void set_all_checksums(uint8_t *frame, const struct sim_packet *packet,
 			      const struct sim_send *send)
 {
@@ -60,7 +63,10 @@ static void set_all_checksums(uint8_t *frame, const struct sim_packet *packet,
 		      eth->cs_flags & MLXK_CSUM_L4, partial && eth->swp_outer_l4);
 }
 
-/* Replaces one level of what the card parsed by what the WQE says. Offsets count 2-byte words. */
+/*
+ * Overrides the parsed outer or inner headers with the WQE's software parser (SWP) offsets, which
+ * count 2-byte words.
+ */
 static bool follow_offsets(const struct sim_packet *packet, struct sim_headers *headers,
 			   unsigned int l3, unsigned int l4, bool ipv6, bool udp, unsigned int how)
 {
@@ -142,7 +148,7 @@ static void segment(struct sim_send *send, struct sim_packet *packet, const stru
 
 static int send_tso(struct sim_send *send, struct sim_packet *packet, uint32_t inlined)
 {
-	const struct mlxk_object *queue = &send->sq->wq.object;
+	const struct sim_object *queue = &send->sq->wq.object;
 	unsigned int flags = send->eth.cs_flags;
 	bool tunnel = flags & INNER_CHECKSUMS;
 	const struct sim_headers *tcp = tunnel ? &packet->inner : &packet->outer;

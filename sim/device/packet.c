@@ -121,7 +121,7 @@ static void enter_tunnel(struct sim_packet *packet, enum sim_tunnel tunnel, uint
 	}
 }
 
-void sim_parse(struct sim_packet *packet, const struct mlxk_model *model, unsigned int how)
+void sim_parse(struct sim_packet *packet, const struct sim_model *model, unsigned int how)
 {
 	const struct sim_headers *outer = &packet->outer;
 
@@ -164,7 +164,7 @@ static uint16_t fold(uint64_t sum)
 	return (sum & UINT16_MAX) + (sum >> 16);
 }
 
-/* Such a sum can be taken in the CPU's byte order and swapped at the end (RFC 1071). */
+/* A ones' complement sum can be taken in CPU byte order and swapped at the end (RFC 1071). */
 uint16_t sim_sum(const uint8_t *data, size_t length)
 {
 	uint64_t sum = 0;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The card's parser: where a frame's headers lie, and whether its checksums hold. */
-#ifndef MLXK_SIM_DEVICE_PACKET_H
-#define MLXK_SIM_DEVICE_PACKET_H
+#ifndef SIM_DEVICE_PACKET_H
+#define SIM_DEVICE_PACKET_H
 
 #include <endian.h>
 #include <stdbool.h>
@@ -41,7 +41,7 @@
 #define SIM_GRE_KEY 0x20
 #define SIM_GRE_SEQUENCE 0x10
 
-/* One level of headers. Offsets count from the frame's start. */
+/* The outer or the inner headers. Offsets count from the frame's start. */
 struct sim_headers {
 	uint32_t l2;
 	uint32_t l3; /* Equals l2 in a tunnel that carries no Ethernet header. */
@@ -55,7 +55,7 @@ struct sim_headers {
 	uint8_t protocol;
 	bool fragment;
 	bool options;
-	bool cut; /* The IP header claims another length than there is. */
+	bool cut; /* The IP header's length does not fit the frame. */
 };
 
 enum sim_tunnel {
@@ -79,9 +79,9 @@ struct sim_packet {
 #define SIM_IGNORE_LENGTHS 0x1
 
 /* Fills in the rest from `data` and `length`, which is at least an Ethernet header's. */
-void sim_parse(struct sim_packet *packet, const struct mlxk_model *model, unsigned int how);
+void sim_parse(struct sim_packet *packet, const struct sim_model *model, unsigned int how);
 
-/* The stages of that. Each goes on to the next. */
+/* The steps of sim_parse(). Each calls the next. */
 void sim_parse_ethernet(struct sim_headers *headers, const uint8_t *frame, uint32_t at,
 			uint32_t end, unsigned int how);
 void sim_parse_ip(struct sim_headers *headers, const uint8_t *frame, uint32_t end,

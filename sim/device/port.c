@@ -10,9 +10,12 @@
 #include "sim/wire/wire.h"
 
 #define TURN_FRAMES 1024
-/* How long a driver must have left the card alone before a capture's frame may go to waste. */
+/* A pcap frame that matches no queue is dropped only after this long without a firmware change. */
 #define SETTLE_NS SIM_NS_PER_S
-/* How far a capture runs ahead of the driver, and how long it waits for one that reports late. */
+/*
+ * A pcap input pauses at this many unconsumed CQEs, for at most this long: a driver may delay its
+ * update of the consumer index.
+ */
 #define CAPTURE_LEAD 64
 #define CAPTURE_PATIENCE_NS (SIM_NS_PER_S / 4)
 
@@ -58,7 +61,7 @@ void sim_frames_pop(struct sim_frame_queue *queue)
 		queue->head = queue->tail = 0;
 }
 
-/* Only the process that runs the port writes its counters, so they need no locked addition. */
+/* Only the process that serves the port writes its counters, so no atomic add is needed. */
 static void add(_Atomic uint64_t *counter, uint64_t amount)
 {
 	atomic_store_explicit(counter, atomic_load_explicit(counter, memory_order_relaxed) + amount,
@@ -107,12 +110,12 @@ void sim_port_send(struct sim_adapter *adapter, const uint8_t *frame, uint32_t l
 	    (adapter->root[MLXK_FLOW_TABLE_NIC_TX] &&
 	     rules_drop_outgoing(adapter, frame, length))) {
 		add(&counters->tx_discards, 1);
-		adapter->tally.tx_discarded++;
+		adapter->counters.tx_discarded++;
 		return;
 	}
 	count(counters->tx, frame, padded);
-	adapter->tally.tx_frames++;
-	adapter->tally.tx_bytes += padded;
+	adapter->counters.tx_frames++;
+	adapter->counters.tx_bytes += padded;
 	if (adapter->route == MLXK_SIM_WIRE)
 		kept = sim_wire_send(adapter->wire, frame, length);
 	else if (adapter->route == MLXK_SIM_COLLECT)
@@ -122,8 +125,8 @@ void sim_port_send(struct sim_adapter *adapter, const uint8_t *frame, uint32_t l
 }
 
 /*
- * A capture's frame that no queue would get waits while the port is being started: drivers make
- * their rules one by one, and make them all anew when promiscuous mode is switched on.
+ * Whether the driver has finished setting up its rules. Until then, a pcap frame that matches no
+ * queue waits: drivers add rules one by one, and rebuild them all for promiscuous mode.
  */
 static bool is_settled(const struct sim_adapter *adapter)
 {
@@ -131,55 +134,61 @@ static bool is_settled(const struct sim_adapter *adapter)
 	       (sim_engine_is_stepping() || sim_clock_now_ns() - adapter->changed_ns > SETTLE_NS);
 }
 
-/* Returns false if the frame is to wait, which only its first destination can make it. */
+/* Returns false if the frame must be retried. That is only possible before its first delivery. */
 static bool deliver(struct sim_adapter *adapter, const struct sim_packet *packet,
 		    const struct sim_verdict *verdict, bool may_wait)
 {
-	for (unsigned int i = 0; i < verdict->target_count; i++, may_wait = false) {
-		struct sim_arrival arrival = { .packet = packet, .tag = verdict->targets[i].tag };
+	for (unsigned int i = 0; i < verdict->tir_count; i++, may_wait = false) {
+		struct sim_arrival arrival = { .packet = packet, .tag = verdict->tirs[i].tag };
 		struct sim_rq *rq =
-			sim_tir_choose((struct sim_tir *)verdict->targets[i].tir, &arrival);
+			sim_tir_choose((struct sim_tir *)verdict->tirs[i].tir, &arrival);
 		enum sim_delivery delivery = sim_rq_deliver(rq, &arrival);
 
 		if (delivery == SIM_DELIVERED) {
-			sim_incidents_count(adapter, &rq->wq.object, SIM_FAULT_rx);
+			sim_inject_due_events(adapter, &rq->wq.object, SIM_FAULT_rx);
 			continue;
 		}
 		if (may_wait && (delivery == SIM_RQ_EMPTY || !is_settled(adapter)))
 			return false;
 		if (delivery == SIM_RQ_CLOSED) {
 			add(&adapter->shared->counters.rx_discards, 1);
-			adapter->tally.rx_discarded++;
+			adapter->counters.rx_discarded++;
 			continue;
 		}
-		adapter->tally.rx_no_buffer++;
+		adapter->counters.rx_no_buffer++;
 		if (rq->counter)
 			rq->counter->out_of_buffer++;
 	}
 	return true;
 }
 
-/* Where functions share the port, each gets only what its interface has asked for. */
+/*
+ * Where functions share the port, the e-switch or the MPFS gives each only the addresses that its
+ * netdev asked for (Linux: core/eswitch.c, core/en_fs.c).
+ */
 static bool passes_switch(const struct sim_adapter *adapter, const uint8_t *frame)
 {
-	const struct mlxk_model *model = &adapter->model;
+	const struct sim_model *model = &adapter->model;
 	const bool is_tagged = frame[12] == 0x81 && frame[13] == 0;
 
 	if (!model->vf)
 		return !(frame[0] & 1 ? model->vf_multicast : model->multi_pf) ||
 		       sim_netdev_wants(&adapter->shared->netdev, frame, true);
-	/* A VLAN is asked for by making an interface for it, which is not modelled. */
-	if (is_tagged && model->hypervisor == MLXK_MODEL_HYPERVISOR_VMWARE)
+	/*
+	 * ESXi passes a VLAN only if the guest has a VLAN interface for it, which is not modelled
+	 * (DPDK: net/mlx5/linux/mlx5_vlan_os.c).
+	 */
+	if (is_tagged && model->hypervisor == SIM_MODEL_HYPERVISOR_VMWARE)
 		return false;
 	return sim_netdev_wants(&adapter->shared->netdev, frame, model->trusted);
 }
 
-/* Returns false if the frame is to be offered again. */
+/* Returns false if the frame must be retried. */
 static bool take_in(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length,
 		    bool may_wait)
 {
 	struct sim_port_counters *counters = &adapter->shared->counters;
-	const struct mlxk_model *model = &adapter->model;
+	const struct sim_model *model = &adapter->model;
 	bool oversize = is_oversize(adapter, length);
 	struct sim_verdict verdict;
 	struct sim_packet packet;
@@ -188,33 +197,33 @@ static bool take_in(struct sim_adapter *adapter, const uint8_t *frame, uint32_t 
 		if (may_wait && !is_settled(adapter))
 			return false;
 		add(&counters->rx_oversize, oversize);
-		adapter->tally.rx_discarded++;
+		adapter->counters.rx_discarded++;
 		return true;
 	}
 	packet.data = frame;
 	packet.length = length;
 	sim_parse(&packet, model, 0);
 	sim_steer(sim_root_table(adapter, MLXK_FLOW_TABLE_NIC_RX), &packet, &verdict);
-	if (!verdict.target_count && may_wait && !is_settled(adapter))
+	if (!verdict.tir_count && may_wait && !is_settled(adapter))
 		return false;
 	if (!deliver(adapter, &packet, &verdict, may_wait))
 		return false;
-	if (!verdict.target_count && !verdict.dropped) {
-		adapter->tally.rx_unclaimed++;
+	if (!verdict.tir_count && !verdict.dropped) {
+		adapter->counters.rx_unclaimed++;
 		add(&counters->rx_unsteered, 1);
 	}
-	adapter->tally.rx_discarded += !verdict.target_count && verdict.dropped;
+	adapter->counters.rx_discarded += !verdict.tir_count && verdict.dropped;
 	count(counters->rx, frame, length);
 	sim_verdict_count(&verdict, length);
 	return true;
 }
 
-/* Returns false if the frame is to be offered again, with the same `damage`. */
+/* Returns false if the frame must be retried, with the same `damage`. */
 static bool arrive(struct sim_adapter *adapter, struct sim_frame frame, struct sim_damage *damage,
 		   bool may_wait)
 {
 	if (!adapter->link_up) {
-		adapter->tally.rx_lost += !may_wait;
+		adapter->counters.rx_lost += !may_wait;
 		return !may_wait;
 	}
 	if (!damage->chosen)
@@ -227,12 +236,13 @@ static bool arrive(struct sim_adapter *adapter, struct sim_frame frame, struct s
 }
 
 /*
- * A card empties send queues as fast as it fills receive queues. Our thread can be off its CPU, so
- * a program that forwards a whole ring of frames meanwhile would find no room to send them.
+ * How many pcap frames may be received now. A card drains SQs as fast as it fills RQs, but the
+ * engine thread can be descheduled. A program that forwarded a whole ring of frames meanwhile would
+ * find its SQ full.
  */
 static uint32_t capture_allowance(struct sim_adapter *adapter)
 {
-	const struct mlxk_object *rq;
+	const struct sim_object *rq;
 	uint32_t backlog = 0;
 
 	for (int port = 0; port < SIM_MAX_PORTS; port++)
@@ -265,6 +275,6 @@ unsigned int sim_port_receive(struct sim_adapter *adapter)
 			break;
 		sim_wire_consume(adapter->wire);
 	}
-	sim_cqs_close_sessions(adapter);
+	sim_cqs_close_compressed_runs(adapter);
 	return taken;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The port: between the queues on one side, and the wire or a test's frames on the other. */
-#ifndef MLXK_SIM_DEVICE_PORT_H
-#define MLXK_SIM_DEVICE_PORT_H
+#ifndef SIM_DEVICE_PORT_H
+#define SIM_DEVICE_PORT_H
 
 #include "sim/device/card.h"
 
@@ -12,7 +12,7 @@ void sim_port_send(struct sim_adapter *adapter, const uint8_t *frame, uint32_t l
 /* Takes in the injected frames, and a bounded number from the wire; returns how many. */
 unsigned int sim_port_receive(struct sim_adapter *adapter);
 
-/* damage.c. The choice counts the frame; what is applied lasts until the next call. */
+/* damage.c. The first counts the frame for --fault. A damaged copy is valid until the next call. */
 struct sim_frame;
 struct sim_damage sim_damage_choose(struct sim_adapter *adapter);
 void sim_damage_apply(const struct sim_damage *damage, struct sim_frame *frame);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Describes an arriving frame in a completion, and scatters it into a receive queue's buffers. */
+/* Builds a received frame's CQE, and scatters the frame into an RQ's buffers. */
 #include <netinet/in.h>
 #include <zlib.h>
 
@@ -61,7 +61,9 @@ static void describe(const struct sim_rq *rq, const struct sim_arrival *arrival,
 	};
 }
 
-/* Gives the bytes that reach memory: without a stripped tag, and with a kept FCS. */
+/*
+ * Returns the bytes to scatter: the frame, with its VLAN tag stripped or FCS added as configured.
+ */
 static const uint8_t *shape(const struct sim_rq *rq, const struct sim_packet *packet,
 			    struct mlxk_cqe *cqe, uint32_t *length)
 {
@@ -88,9 +90,9 @@ static const uint8_t *shape(const struct sim_rq *rq, const struct sim_packet *pa
 	return frame;
 }
 
-static struct mlxk_trace_entry present_wqe(const struct sim_wq *wq)
+static struct sim_trace_entry present_wqe(const struct sim_wq *wq)
 {
-	return sim_entry(&wq->object, MLXK_TRACE_RECV_WQE, wq->done, sim_wq_entry(wq, wq->done),
+	return sim_entry(&wq->object, SIM_TRACE_RECV_WQE, wq->done, sim_wq_entry(wq, wq->done),
 			 (size_t)1 << wq->log_stride);
 }
 
@@ -118,7 +120,7 @@ static int write_segment(struct sim_wq *wq, const struct mlxk_data_seg *segment,
 {
 	uint64_t address = be64toh(segment->addr) + offset;
 	uint8_t *to = sim_window_find(&wq->window, be32toh(segment->lkey), address, length);
-	struct mlxk_trace_entry entry;
+	struct sim_trace_entry entry;
 
 	sim_bus_write(wq->object.adapter, length);
 	if (to) {
@@ -132,14 +134,14 @@ static int write_segment(struct sim_wq *wq, const struct mlxk_data_seg *segment,
 	return MLXK_SYNDROME_LOCAL_PROTECTION;
 }
 
-/* Writes at an offset in the present WQE's buffers. Returns 0 or a syndrome. */
+/* Writes at an offset in the current WQE's buffers. Returns 0 or a syndrome. */
 static int scatter(struct sim_rq *rq, uint64_t offset, const uint8_t *data, uint32_t length)
 {
 	struct sim_wq *wq = &rq->wq;
 	const struct mlxk_data_seg *segments = (const void *)sim_wq_entry(wq, wq->done);
 	unsigned int count = 1u << (wq->log_stride - MLXK_LOG_SEG_BYTES);
 
-	/* A multi-packet WQE starts with a link, which a cyclic queue does not use. */
+	/* An MPRQ WQE starts with a link segment, which a cyclic RQ does not use. */
 	for (unsigned int i = rq->strides ? 1 : 0; i < count && length; i++) {
 		uint32_t room = be32toh(segments[i].byte_count);
 		uint32_t part = offset < room ? MIN(room - offset, length) : 0;
@@ -147,7 +149,7 @@ static int scatter(struct sim_rq *rq, uint64_t offset, const uint8_t *data, uint
 		if (!room && be32toh(segments[i].lkey) == MLXK_LKEY_END_OF_LIST)
 			break;
 		if (!room) {
-			struct mlxk_trace_entry entry = present_wqe(wq);
+			struct sim_trace_entry entry = present_wqe(wq);
 
 			sim_violation(SIM_RULE_EMPTY_SEGMENT, &wq->object, &entry,
 				      "segment %u has a count of 0, which stands for 2 GiB", i);
@@ -162,10 +164,13 @@ static int scatter(struct sim_rq *rq, uint64_t offset, const uint8_t *data, uint
 	return length ? MLXK_SYNDROME_LOCAL_LENGTH : 0;
 }
 
-/* Any failure but a frame too long for its buffers is the end of the queue. */
+/*
+ * Every error but a length error moves the RQ to the error state (Linux: core/en/health.h,
+ * cqe_syndrome_needs_recover).
+ */
 static void fail(struct sim_rq *rq, int syndrome, uint32_t length)
 {
-	struct mlxk_trace_entry entry = present_wqe(&rq->wq);
+	struct sim_trace_entry entry = present_wqe(&rq->wq);
 
 	if (syndrome == MLXK_SYNDROME_LOCAL_LENGTH)
 		sim_error_answer(&rq->wq.object, &entry,
@@ -179,7 +184,7 @@ static void fail(struct sim_rq *rq, int syndrome, uint32_t length)
 
 static int check_stride_buffer(const struct sim_rq *rq)
 {
-	const struct mlxk_trace_entry entry = present_wqe(&rq->wq);
+	const struct sim_trace_entry entry = present_wqe(&rq->wq);
 	const struct mlxk_data_seg *segments = entry.data;
 	uint64_t needed = (uint64_t)rq->strides << rq->log_stride_bytes;
 	uint64_t room = 0;
@@ -211,7 +216,7 @@ static void complete_strides(struct sim_rq *rq, struct mlxk_cqe *cqe, uint32_t s
 static int start_wqe(const struct sim_rq *rq)
 {
 	if (sim_trace_fd >= 0) {
-		struct mlxk_trace_entry entry = present_wqe(&rq->wq);
+		struct sim_trace_entry entry = present_wqe(&rq->wq);
 
 		sim_trace(&entry);
 	}
@@ -238,7 +243,10 @@ enum sim_delivery sim_rq_deliver(struct sim_rq *rq, const struct sim_arrival *ar
 		strides = howmany(rq->shift + length, 1u << rq->log_stride_bytes);
 		if (strides > rq->strides)
 			return SIM_RQ_CLOSED;
-		/* A packet never spans two WQEs: a filler uses up the rest of this one. */
+		/*
+		 * A packet never spans two WQEs: a filler CQE uses up the rest of this one (DPDK:
+		 * net/mlx5/mlx5_rx.c, mlx5_rx_burst_mprq).
+		 */
 		if (strides > rq->strides - rq->next_stride)
 			complete_strides(rq, &cqe, rq->strides - rq->next_stride, MLXK_CQE_FILLER);
 		if (!has_wqe(wq))
@@ -252,11 +260,11 @@ enum sim_delivery sim_rq_deliver(struct sim_rq *rq, const struct sim_arrival *ar
 			scatter(rq, ((uint64_t)rq->next_stride << rq->log_stride_bytes) + rq->shift,
 				frame, length);
 	if (syndrome) {
-		wq->object.adapter->tally.rx_failed++;
+		wq->object.adapter->counters.rx_failed++;
 		fail(rq, syndrome, length);
 		return SIM_DELIVERED;
 	}
-	wq->object.adapter->tally.rx_frames++;
+	wq->object.adapter->counters.rx_frames++;
 	if (rq->strides) {
 		complete_strides(rq, &cqe, strides, rq->shift + length);
 	} else {
@@ -267,7 +275,7 @@ enum sim_delivery sim_rq_deliver(struct sim_rq *rq, const struct sim_arrival *ar
 	return SIM_DELIVERED;
 }
 
-unsigned int sim_rq_flush(struct mlxk_object *object)
+unsigned int sim_rq_flush(struct sim_object *object)
 {
 	struct sim_wq *wq = (struct sim_wq *)object;
 	unsigned int flushed = 0;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The root tables, which Linux's steering core manages: one for each priority, then multicast. */
+/*
+ * The root flow tables, as Linux manages them (hw/mlx5/fs.c, _get_flow_table): one for each
+ * priority, then one for all multicast rules.
+ */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -19,15 +22,15 @@ struct sim_root {
 };
 
 struct root_rule {
-	struct mlxk_object object;
+	struct sim_object object;
 	struct sim_action action;
 	unsigned int type;
 	unsigned int level;
 };
 
-/* A request, and what has been worked out about it. */
+/* A root rule that is being added, and the table and group chosen for it. */
 struct placing {
-	const struct mlxk_root_rule *rule;
+	const struct sim_root_rule *rule;
 	unsigned int type;
 	unsigned int level;
 	unsigned int fate;
@@ -59,8 +62,8 @@ static bool is_multicast(const uint8_t *match, bool by_ip)
 	return by_ip ? ip[IPV4_IN_ADDRESS] >> 4 == 0xe : mac[0] & 1;
 }
 
-/* Linux asks the same of the mask as of the value. */
-static unsigned int level_of(const struct mlxk_root_rule *rule)
+/* A rule is multicast if both its mask and its value are (Linux: raw_fs_is_multicast). */
+static unsigned int level_of(const struct sim_root_rule *rule)
 {
 	if ((is_multicast(rule->mask, false) && is_multicast(rule->value, false)) ||
 	    (is_multicast(rule->mask, true) && is_multicast(rule->value, true)))
@@ -70,8 +73,8 @@ static unsigned int level_of(const struct mlxk_root_rule *rule)
 
 static bool has_valid_objects(const struct sim_adapter *adapter, const struct placing *placing)
 {
-	const struct mlxk_object *counter = placing->rule->counter;
-	const struct mlxk_object *to = placing->rule->destination;
+	const struct sim_object *counter = placing->rule->counter;
+	const struct sim_object *to = placing->rule->destination;
 
 	if (counter && (counter->adapter != adapter || counter->type != SIM_TYPE_flow_counter))
 		return false;
@@ -84,10 +87,13 @@ static bool has_valid_objects(const struct sim_adapter *adapter, const struct pl
 	return to->type == SIM_TYPE_tir && placing->type == MLXK_FLOW_TABLE_NIC_RX;
 }
 
-/* Returns NULL, or why Linux would refuse the rule with the errno that it sets. */
+/*
+ * Returns NULL, or the reason why Linux would refuse the rule, with the errno in `err`
+ * (core/fs_core.c: check_valid_spec, check_conflicting_ftes).
+ */
 static const char *find_place(const struct sim_adapter *adapter, struct placing *placing, int *err)
 {
-	const struct mlxk_root_rule *rule = placing->rule;
+	const struct sim_root_rule *rule = placing->rule;
 	const struct sim_root *root = adapter->root[placing->type];
 	const struct sim_entry *entry = NULL;
 	const struct sim_action *old;
@@ -141,8 +147,8 @@ static void insert(struct sim_adapter *adapter, struct root_rule *rule, struct p
 static int set_entry(struct sim_command *command)
 {
 	struct placing *placing = command->argument;
-	const struct mlxk_root_rule *wanted = placing->rule;
-	struct mlxk_object *counter = NULL;
+	const struct sim_root_rule *wanted = placing->rule;
+	struct sim_object *counter = NULL;
 	struct root_rule *rule;
 
 	if (sim_mask_check(command, wanted->mask, wanted->criteria))
@@ -168,11 +174,11 @@ static int set_entry(struct sim_command *command)
 	return 0;
 }
 
-/* The command stands for the rule in a trace, with the rule's level in place of a table's id. */
+/* Runs SET_FLOW_TABLE_ENTRY so that the rule shows in a trace, with its level as the table id. */
 static int run_set_entry(struct sim_adapter *adapter, struct placing *placing,
-			 struct mlxk_object **handle)
+			 struct sim_object **handle)
 {
-	const struct mlxk_root_rule *rule = placing->rule;
+	const struct sim_root_rule *rule = placing->rule;
 	uint8_t in[MLXK_SIZE(set_fte_in)] = { 0 };
 	uint8_t *context = MLXK_ADDR(set_fte_in, in, flow_context);
 
@@ -181,18 +187,18 @@ static int run_set_entry(struct sim_adapter *adapter, struct placing *placing,
 	MLXK_SET(flow_context, context, flow_tag, rule->tag);
 	MLXK_SET(flow_context, context, action,
 		 placing->fate | (rule->counter ? MLXK_FLOW_COUNT : 0));
-	memcpy(MLXK_ADDR(flow_context, context, match_value), rule->value, MLXK_MATCH_BYTES);
+	memcpy(MLXK_ADDR(flow_context, context, match_value), rule->value, SIM_MATCH_BYTES);
 	return sim_kernel_command(adapter, rule->counter ? rule->counter->uid : 0,
 				  MLXK_CMD_SET_FLOW_TABLE_ENTRY, in, set_entry, placing, handle);
 }
 
-int mlxk_adapter_add_root_rule(struct sim_adapter *adapter, const struct mlxk_root_rule *rule,
-			       struct mlxk_object **handle)
+int sim_adapter_add_root_rule(struct sim_adapter *adapter, const struct sim_root_rule *rule,
+			      struct sim_object **handle)
 {
 	static const unsigned int fates[] = {
-		[MLXK_ROOT_FORWARD] = MLXK_FLOW_FORWARD,
-		[MLXK_ROOT_DROP] = MLXK_FLOW_DROP,
-		[MLXK_ROOT_DEFAULT_MISS] = MLXK_FLOW_ALLOW,
+		[SIM_ROOT_FORWARD] = MLXK_FLOW_FORWARD,
+		[SIM_ROOT_DROP] = MLXK_FLOW_DROP,
+		[SIM_ROOT_DEFAULT_MISS] = MLXK_FLOW_ALLOW,
 	};
 	struct placing placing = {
 		.rule = rule,
@@ -204,19 +210,20 @@ int mlxk_adapter_add_root_rule(struct sim_adapter *adapter, const struct mlxk_ro
 	int err;
 
 	sim_group_init(&placing.wanted, rule->mask);
-	mlxk_adapter_lock();
+	sim_adapter_lock();
 	refusal = find_place(adapter, &placing, &err);
-	/* The kernel refuses these by itself, and drivers probe it so: no error answer of the
-	 * card's. */
+	/*
+	 * Not an error under --strict: the kernel refuses these, and drivers probe its limits so.
+	 */
 	if (refusal)
 		sim_say("port %u: a root rule is refused: %s", adapter->index, refusal);
 	else
 		err = run_set_entry(adapter, &placing, handle);
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 	return err;
 }
 
-static void destroy_rule(struct mlxk_object *object)
+static void destroy_rule(struct sim_object *object)
 {
 	struct root_rule *rule = (struct root_rule *)object;
 	struct sim_root *root = object->adapter->root[rule->type];
@@ -240,7 +247,7 @@ static void destroy_rule(struct mlxk_object *object)
 	}
 }
 
-static void name_rule(const struct mlxk_object *object, void *in)
+static void name_rule(const struct sim_object *object, void *in)
 {
 	const struct root_rule *rule = (const struct root_rule *)object;
 

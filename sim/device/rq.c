@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Creates and changes receive queues, and the counters of the frames that they miss. */
+/* Creates and modifies RQs, and the queue counters that count their out_of_buffer drops. */
 #include "sim/device/rq.h"
 
-/* log_wqe_num_of_strides counts from 2^9, in four bits of two's complement. */
+/*
+ * log_wqe_num_of_strides counts from 2^9, in four bits of two's complement (Linux: hw/mlx5/qp.c,
+ * create_rq).
+ */
 #define LOG_STRIDES_BASE 9
 #define LOG_STRIDES_MIN 3
 #define LOG_STRIDES_SIGN 8
@@ -11,7 +14,7 @@
 
 static int set_strides(struct sim_command *command, struct sim_rq *rq, const uint8_t *wq)
 {
-	const struct mlxk_model *model = &command->adapter->model;
+	const struct sim_model *model = &command->adapter->model;
 	int log_count = LOG_STRIDES_BASE - LOG_STRIDES_SIGN +
 			(int)(MLXK_GET(wq, wq, log_wqe_num_of_strides) ^ LOG_STRIDES_SIGN);
 
@@ -52,7 +55,7 @@ static int set_shape(struct sim_command *command, struct sim_rq *rq)
 static int apply(struct sim_command *command, struct sim_rq *rq, const uint8_t *rqc,
 		 uint64_t fields)
 {
-	struct mlxk_object *object = &rq->wq.object;
+	struct sim_object *object = &rq->wq.object;
 	uint32_t counter_id = MLXK_GET(rqc, rqc, counter_set_id);
 	struct sim_q_counter *counter = NULL;
 
@@ -109,7 +112,10 @@ static int modify_rq(struct sim_command *command)
 		return command->status;
 	if (fields & ~(uint64_t)MODIFIABLE)
 		return sim_bad_parameter(command, "modify_bitmask names what cannot be changed");
-	/* The card would take the old record for a ring full of buffers. */
+	/*
+	 * A card would take the stale doorbell record to mean that WQEs are posted. Drivers zero it
+	 * first (DPDK: net/mlx5/mlx5_rxq.c, rxq_sync_cq).
+	 */
 	if (rq->wq.state == MLXK_QUEUE_RESET && rq->was_ready && sim_ring_is_mapped(&rq->wq.ring) &&
 	    sim_wq_record(&rq->wq)->rx_wqes)
 		return sim_decline_for_rule(command, SIM_RULE_RQ_RECORD_STALE,
@@ -130,7 +136,7 @@ static int query_rq(struct sim_command *command)
 				MLXK_ADDR(query_rq_out, command->out, rq_context));
 }
 
-static void refresh_rq(struct mlxk_object *object)
+static void refresh_rq(struct sim_object *object)
 {
 	struct sim_rq *rq = (struct sim_rq *)object;
 
@@ -188,7 +194,7 @@ static int query_q_counter(struct sim_command *command)
 	return 0;
 }
 
-static bool q_counter_named_by(const struct mlxk_object *object, const void *in)
+static bool q_counter_named_by(const struct sim_object *object, const void *in)
 {
 	return MLXK_GET(query_q_counter_in, in, counter_set_id) == object->id;
 }

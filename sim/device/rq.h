@@ -1,24 +1,24 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Receive queues. rq.c has their commands and counters; receive.c puts frames into them. */
-#ifndef MLXK_SIM_DEVICE_RQ_H
-#define MLXK_SIM_DEVICE_RQ_H
+#ifndef SIM_DEVICE_RQ_H
+#define SIM_DEVICE_RQ_H
 
 #include "sim/device/packet.h"
 #include "sim/device/wq.h"
 
 struct sim_q_counter {
-	struct mlxk_object object;
+	struct sim_object object;
 	uint32_t out_of_buffer;
 };
 
 struct sim_rq {
 	struct sim_wq wq;
 	uint8_t context[MLXK_SIZE(rqc)];
-	struct sim_q_counter *counter; /* NULL, or the last object that the queue holds. */
+	struct sim_q_counter *counter; /* NULL, or the last entry of object.held[]. */
 	bool strips_vlan;
 	bool keeps_fcs;
 	bool was_ready;
-	/* A multi-packet queue; `strides` is 0 on any other. */
+	/* For MPRQ; `strides` is 0 on any other RQ. */
 	uint32_t strides;
 	unsigned int log_stride_bytes;
 	uint32_t shift; /* Bytes left free before each packet. */
@@ -35,7 +35,7 @@ struct sim_arrival {
 };
 
 enum sim_delivery {
-	SIM_DELIVERED, /* It used up a buffer, if only for an error. */
+	SIM_DELIVERED, /* It consumed a WQE or strides, perhaps with an error CQE. */
 	SIM_RQ_EMPTY,
 	SIM_RQ_CLOSED,
 };
@@ -43,6 +43,6 @@ enum sim_delivery {
 enum sim_delivery sim_rq_deliver(struct sim_rq *rq, const struct sim_arrival *arrival);
 
 /* Flushes the WQEs of a queue in error; returns how many. */
-unsigned int sim_rq_flush(struct mlxk_object *object);
+unsigned int sim_rq_flush(struct sim_object *object);
 
 #endif

@@ -15,12 +15,14 @@ struct hashing {
 
 static void build_terms(struct sim_tir *tir)
 {
-	const uint8_t *key = MLXK_ADDR(tirc, tir->context, rx_hash_toeplitz_key);
+	const uint8_t *rss_key = MLXK_ADDR(tirc, tir->context, rx_hash_toeplitz_key);
 
 	tir->terms = sim_zalloc(SIM_HASH_INPUT_BYTES * sizeof(*tir->terms));
 	for (unsigned int at = 0; at < SIM_HASH_INPUT_BYTES; at++) {
-		/* Each set bit of the input adds the 32 bits of the key that start at its place. */
-		uint64_t window = (uint64_t)sim_get32(key + at) << 8 | key[at + 4];
+		/*
+		 * Each set input bit XORs in the 32 bits of the RSS key that start at its position.
+		 */
+		uint64_t window = (uint64_t)sim_get32(rss_key + at) << 8 | rss_key[at + 4];
 
 		for (unsigned int value = 1; value < 256; value++)
 			tir->terms[at][value] = tir->terms[at][value & (value - 1)] ^
@@ -63,7 +65,10 @@ static void hash(struct sim_tir *tir, const struct sim_selector *selector,
 	bool spi = fields & MLXK_HASH_SPI;
 	struct hashing hashing = { .tir = tir };
 
-	/* A packet of another type than the selector's is not hashed at all. */
+	/*
+	 * A packet of another type than the selector's gets hash 0. No source says what a card
+	 * does.
+	 */
 	if (!fields || headers->ip_version != selector->ip_version ||
 	    (ports && (!headers->payload || headers->protocol != selector->protocol)) ||
 	    (spi && (headers->protocol != IPPROTO_ESP || !sim_has_l4_bytes(headers, SPI_BYTES))))
@@ -90,7 +95,7 @@ static void hash(struct sim_tir *tir, const struct sim_selector *selector,
 struct sim_rq *sim_tir_choose(struct sim_tir *tir, struct sim_arrival *arrival)
 {
 	const struct sim_packet *packet = arrival->packet;
-	const struct mlxk_object *table;
+	const struct sim_object *table;
 
 	arrival->sees_tunnels = tir->sees_tunnels;
 	arrival->hash = 0;

@@ -17,34 +17,34 @@ static const struct {
 #undef RULE
 };
 
-static const char *describe(char *text, size_t size, const struct mlxk_object *object,
-			    const struct mlxk_trace_entry *entry)
+static const char *describe(char *text, size_t size, const struct sim_object *object,
+			    const struct sim_trace_entry *entry)
 {
 	if (object)
 		snprintf(text, size, "port %u, %s %#x", object->adapter->index,
-			 mlxk_object_type_name(object), object->id);
+			 sim_object_type_name(object), object->id);
 	else
 		snprintf(text, size, "port %u", entry->port);
 	return text;
 }
 
-/* A driver that believed a wrong index or count cannot keep its rings in step. */
-static bool follows_from_a_lie(enum sim_rule rule, const struct mlxk_object *object)
+/* After the `garble` fault, a driver's ring indexes may be wrong through no bug of its own. */
+static bool follows_from_garbling(enum sim_rule rule, const struct sim_object *object)
 {
-	return object && object->adapter->has_lied &&
+	return object && object->adapter->has_garbled &&
 	       (rule == SIM_RULE_RING_OVERRUN || rule == SIM_RULE_CQ_OVERRUN ||
 		rule == SIM_RULE_CQ_CONSUMER || rule == SIM_RULE_CQ_STALE_ENTRY ||
 		rule == SIM_RULE_WQE_INDEX || rule == SIM_RULE_DOORBELL_EARLY);
 }
 
-void sim_violation(enum sim_rule rule, const struct mlxk_object *object,
-		   const struct mlxk_trace_entry *entry, const char *format, ...)
+void sim_violation(enum sim_rule rule, const struct sim_object *object,
+		   const struct sim_trace_entry *entry, const char *format, ...)
 {
 	static unsigned int reports[SIM_COUNT(rules)];
 	char where[64], what[256], decoded[900];
 	va_list arguments;
 
-	if (follows_from_a_lie(rule, object))
+	if (follows_from_garbling(rule, object))
 		return;
 	sim_run()->violations++;
 	if (reports[rule] == REPORTS_PER_RULE)
@@ -56,12 +56,12 @@ void sim_violation(enum sim_rule rule, const struct mlxk_object *object,
 		describe(where, sizeof(where), object, entry), what);
 	sim_say("  the rule: %s", rules[rule].demand);
 	if (entry)
-		sim_say("  the entry: %s", mlxk_trace_describe(entry, decoded, sizeof(decoded)));
+		sim_say("  the entry: %s", sim_trace_describe(entry, decoded, sizeof(decoded)));
 	if (++reports[rule] == REPORTS_PER_RULE)
 		sim_say("  further reports of this rule are left out");
 }
 
-void sim_error_answer(const struct mlxk_object *object, const struct mlxk_trace_entry *entry,
+void sim_error_answer(const struct sim_object *object, const struct sim_trace_entry *entry,
 		      const char *format, ...)
 {
 	static unsigned int logged;

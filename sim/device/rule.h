@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Reports broken rules and error answers. */
-#ifndef MLXK_SIM_DEVICE_RULE_H
-#define MLXK_SIM_DEVICE_RULE_H
+#ifndef SIM_DEVICE_RULE_H
+#define SIM_DEVICE_RULE_H
 
 #include "sim/device/card.h"
 
@@ -12,12 +12,12 @@ enum sim_rule {
 };
 
 /* Makes the run end with status 70. `entry` is the offending command or WQE, or NULL. */
-void sim_violation(enum sim_rule rule, const struct mlxk_object *object,
-		   const struct mlxk_trace_entry *entry, const char *format, ...)
+void sim_violation(enum sim_rule rule, const struct sim_object *object,
+		   const struct sim_trace_entry *entry, const char *format, ...)
 	__attribute__((cold, format(printf, 4, 5)));
 
-/* Logs an error that a card would answer with too. It is a violation under --strict. */
-void sim_error_answer(const struct mlxk_object *object, const struct mlxk_trace_entry *entry,
+/* Logs an error that a card would report too. It is a violation under --strict. */
+void sim_error_answer(const struct sim_object *object, const struct sim_trace_entry *entry,
 		      const char *format, ...) __attribute__((cold, format(printf, 3, 4)));
 
 #endif

@@ -90,7 +90,7 @@ static uint32_t needed_inline(const struct sim_sq *sq, const struct gathering *g
 	return MIN(needed, gathered->length);
 }
 
-/* `inlined` counts the frame's first bytes that the WQE itself held. */
+/* `inlined` is how many of the frame's first bytes were inline in the WQE. */
 static int finish(struct sim_send *send, const struct gathering *gathered, uint32_t inlined)
 {
 	const struct mlxk_eth_seg *eth = &send->eth;
@@ -153,7 +153,7 @@ static int send_many(struct sim_send *send)
 
 static const char *missing_capability(const struct sim_send *send)
 {
-	const struct mlxk_model *model = &send->sq->wq.object.adapter->model;
+	const struct sim_model *model = &send->sq->wq.object.adapter->model;
 	const struct mlxk_eth_seg *eth = &send->eth;
 
 	if (send->opcode == MLXK_OPCODE_EMPW && !model->empw)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Creates and changes send queues, judges their doorbells and walks their rings. */
+/* Creates and modifies SQs, checks their doorbells and walks their rings. */
 #include "sim/device/sq.h"
 
 #include "sim/device/bus.h"
@@ -16,7 +16,10 @@ static uint16_t read_record(const struct sim_sq *sq)
 	return be32toh(__atomic_load_n(&sim_wq_record(&sq->wq)->tx_blocks, __ATOMIC_ACQUIRE));
 }
 
-/* The doorbell may be late: another queue's can have set this one's WQEs going. */
+/*
+ * A doorbell may name a WQE that is already done: a doorbell for another SQ on this UAR also makes
+ * us read this SQ's record.
+ */
 static void check_doorbell(const struct sim_sq *sq, const uint32_t *value)
 {
 	const struct sim_wq *wq = &sq->wq;
@@ -35,7 +38,7 @@ static void check_doorbell(const struct sim_sq *sq, const uint32_t *value)
 	}
 }
 
-void sim_sq_rung(struct mlxk_object *object, const uint32_t *value)
+void sim_sq_rung(struct sim_object *object, const uint32_t *value)
 {
 	struct sim_sq *sq = (struct sim_sq *)object;
 	struct sim_wq *wq = &sq->wq;
@@ -46,7 +49,7 @@ void sim_sq_rung(struct mlxk_object *object, const uint32_t *value)
 	if (wq->state == MLXK_QUEUE_RESET || !sim_ring_is_mapped(&wq->ring))
 		return;
 	record = read_record(sq);
-	/* Without a completion a driver cannot know that a block is free, though it be so. */
+	/* A WQEBB counts as free only once a CQE has told the driver so, even if it was sent. */
 	if ((uint16_t)(record - sq->reported) > wq->size ||
 	    (uint16_t)(record - sq->reported) < (uint16_t)(wq->posted - sq->reported)) {
 		sim_violation(SIM_RULE_RING_OVERRUN, object, NULL,
@@ -88,11 +91,10 @@ unsigned int sim_sq_fetch(struct sim_sq *sq, struct sim_send *send)
 	for (size_t i = 1; i < blocks; i++)
 		memcpy(send->bytes + i * MLXK_BLOCK_BYTES, sim_wq_entry(wq, wq->done + i),
 		       MLXK_BLOCK_BYTES);
-	send->entry =
-		sim_entry(&wq->object,
-			  wq->object.type == SIM_TYPE_qp ? MLXK_TRACE_QP_WQE : MLXK_TRACE_SEND_WQE,
-			  wq->done, send->bytes,
-			  MAX(MIN(send->size, (size_t)blocks * MLXK_BLOCK_BYTES), MLXK_SEG_BYTES));
+	send->entry = sim_entry(
+		&wq->object, wq->object.type == SIM_TYPE_qp ? SIM_TRACE_QP_WQE : SIM_TRACE_SEND_WQE,
+		wq->done, send->bytes,
+		MAX(MIN(send->size, (size_t)blocks * MLXK_BLOCK_BYTES), MLXK_SEG_BYTES));
 	sim_trace(&send->entry);
 	sim_bus_read(wq->object.adapter, (size_t)blocks * MLXK_BLOCK_BYTES);
 	return blocks;
@@ -164,7 +166,7 @@ static bool run(struct sim_sq *sq, struct sim_send *send)
 	return syndrome || mode & MLXK_CTRL_CQE_ALWAYS;
 }
 
-static unsigned int serve(struct mlxk_object *object)
+static unsigned int serve(struct sim_object *object)
 {
 	struct sim_sq *sq = (struct sim_sq *)object;
 	struct sim_wq *wq = &sq->wq;
@@ -187,14 +189,14 @@ static unsigned int serve(struct mlxk_object *object)
 		frames += send.frames;
 		wqes++;
 		if (!flushed)
-			sim_incidents_count(object->adapter, object, SIM_FAULT_tx);
+			sim_inject_due_events(object->adapter, object, SIM_FAULT_tx);
 	}
 	return wqes;
 }
 
 static int set_features(struct sim_command *command, struct sim_sq *sq)
 {
-	const struct mlxk_model *model = &command->adapter->model;
+	const struct sim_model *model = &command->adapter->model;
 	const uint8_t *wq = MLXK_ADDR(sqc, sq->context, wq);
 	unsigned int min_inline = MLXK_GET(sqc, sq->context, min_wqe_inline_mode);
 
@@ -227,8 +229,8 @@ static int create_sq(struct sim_command *command)
 	if (set_features(command, sq) ||
 	    sim_wq_init(command, &sq->wq, SIM_WQ_SETTINGS(sqc, sqc, SIM_LOCAL_READ)) ||
 	    !sim_object_use(command, SIM_TYPE_tis, MLXK_GET(sqc, sqc, tis_num_0)) ||
-	    sim_bell_hang(command, MLXK_GET(wq, MLXK_ADDR(sqc, sqc, wq), uar_page), SIM_BELL_SEND,
-			  &sq->bell, sim_sq_rung))
+	    sim_doorbell_attach(command, MLXK_GET(wq, MLXK_ADDR(sqc, sqc, wq), uar_page),
+				SIM_DOORBELL_SEND, &sq->doorbell, sim_sq_rung))
 		return command->status;
 	MLXK_SET(create_sq_out, command->out, sqn, sq->wq.object.id);
 	return 0;
@@ -247,8 +249,8 @@ static int modify_sq(struct sim_command *command)
 	if (sq->wq.state == MLXK_QUEUE_RESET) {
 		sq->reported = sq->unrung = 0;
 		/*
-		 * Drivers may leave the old record, which a card reads only when this queue is
-		 * rung. We also read it when a neighbour is.
+		 * Drivers may leave a stale doorbell record, which a card reads only when this SQ
+		 * is rung. We also read it when another SQ of the UAR is rung, so clear it.
 		 */
 		if (sim_ring_is_mapped(&sq->wq.ring))
 			sim_wq_record(&sq->wq)->tx_blocks = 0;
@@ -263,7 +265,7 @@ static int query_sq(struct sim_command *command)
 				MLXK_ADDR(query_sq_out, command->out, sq_context));
 }
 
-static void refresh_sq(struct mlxk_object *object)
+static void refresh_sq(struct sim_object *object)
 {
 	struct sim_sq *sq = (struct sim_sq *)object;
 
@@ -271,9 +273,9 @@ static void refresh_sq(struct mlxk_object *object)
 	sim_wq_refresh(&sq->wq, MLXK_ADDR(sqc, sq->context, wq));
 }
 
-static void destroy_sq(struct mlxk_object *object)
+static void destroy_sq(struct sim_object *object)
 {
-	sim_bell_remove(&((struct sim_sq *)object)->bell);
+	sim_doorbell_detach(&((struct sim_sq *)object)->doorbell);
 }
 
 static const struct sim_handler handlers[] = {

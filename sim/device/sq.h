@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Send queues. sq.c has their commands and walks their rings; send.c turns a WQE into frames. */
-#ifndef MLXK_SIM_DEVICE_SQ_H
-#define MLXK_SIM_DEVICE_SQ_H
+#ifndef SIM_DEVICE_SQ_H
+#define SIM_DEVICE_SQ_H
 
 #include "sim/device/wq.h"
 
@@ -10,17 +10,18 @@
 struct sim_sq {
 	struct sim_wq wq;
 	uint8_t context[MLXK_SIZE(sqc)];
-	struct sim_bell bell;
-	uint16_t reported; /* The driver has been told that all before this block are done. */
-	uint16_t unrung; /* The last record that was reported for lacking its doorbell. */
+	struct sim_doorbell doorbell;
+	uint16_t reported; /* CQEs have told the driver that all WQEBBs before this one are done. */
+	/* The last doorbell record seen, so that doorbell-missing is reported once. */
+	uint16_t unrung;
 	enum mlxk_inline_mode min_inline;
 	bool allows_swp;
 };
 
-/* A copy of one WQE, in one piece. */
+/* A contiguous copy of one WQE. */
 struct sim_send {
 	struct sim_sq *sq;
-	struct mlxk_trace_entry entry;
+	struct sim_trace_entry entry;
 	unsigned int opcode;
 	unsigned int frames; /* How many it has sent. */
 	size_t size;
@@ -34,11 +35,11 @@ struct sim_send {
 };
 
 /* A queue pair's send ring is walked with these too. */
-void sim_sq_rung(struct mlxk_object *object, const uint32_t *value);
+void sim_sq_rung(struct sim_object *object, const uint32_t *value);
 void sim_sq_check_rung(struct sim_sq *sq);
-/* Copies the WQE at `done`, as much of it as may be trusted. Returns its size in blocks. */
+/* Copies the WQE at `done`, but nothing past the doorbell record. Returns its size in WQEBBs. */
 unsigned int sim_sq_fetch(struct sim_sq *sq, struct sim_send *send);
-/* The operands are opmod and imm. Returns 0 or a syndrome. */
+/* `has_operands` allows opmod and imm to be non-zero. Returns 0 or a syndrome. */
 int sim_sq_check_control(struct sim_send *send, size_t max_segments, bool has_operands);
 
 /* Returns 0, or the syndrome with which the WQE fails. */

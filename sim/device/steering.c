@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Keeps the entries of groups, and leads a frame through the tables. */
+/* Keeps the entries of flow groups, and looks a frame up in the flow tables. */
 #include "sim/device/steering.h"
 
 #include <stdlib.h>
@@ -14,7 +14,7 @@ static uint64_t word_at(const uint8_t *bytes, size_t place)
 	return word;
 }
 
-/* A card has one field for a tag's kind, which either bit of a mask selects whole. */
+/* A card has one field for the VLAN type, so masking cvlan_tag or svlan_tag compares both. */
 #define JOIN_TAG_BITS(type, block, prefix)                          \
 	do {                                                        \
 		void *at = MLXK_ADDR(fte_match_param, mask, block); \
@@ -40,7 +40,7 @@ void sim_group_init(struct sim_group *group, const uint8_t *mask)
 	memcpy(compared, mask, sizeof(compared));
 	join_tag_bits(compared);
 	*group = (struct sim_group){ 0 };
-	for (unsigned int place = 0; place < SIM_KEY_WORDS; place++) {
+	for (unsigned int place = 0; place < SIM_MATCH_WORDS; place++) {
 		if (!word_at(mask, place))
 			continue;
 		group->blocks |= 1u << place / WORDS_PER_BLOCK;
@@ -59,7 +59,7 @@ bool sim_group_has_mask(const struct sim_group *group, const struct sim_group *o
 
 bool sim_group_covers(const struct sim_group *group, const uint8_t *value)
 {
-	for (unsigned int place = 0, i = 0; place < SIM_KEY_WORDS; place++) {
+	for (unsigned int place = 0, i = 0; place < SIM_MATCH_WORDS; place++) {
 		uint64_t mask =
 			i < group->count && group->places[i] == place ? group->masks[i++] : 0;
 
@@ -82,7 +82,7 @@ static inline uint64_t reduce(const struct sim_group *group, const uint8_t *valu
 
 struct sim_entry *sim_group_find(const struct sim_group *group, const uint8_t *value)
 {
-	uint64_t values[SIM_KEY_WORDS];
+	uint64_t values[SIM_MATCH_WORDS];
 	uint64_t hash = reduce(group, value, values);
 
 	for (struct sim_hash_node *node = sim_hash_chain(&group->entries, hash); node;
@@ -123,7 +123,7 @@ void sim_action_remove(struct sim_action *action)
 	}
 }
 
-static const struct sim_entry *look_up(const struct sim_table *table, struct sim_key *key)
+static const struct sim_entry *look_up(const struct sim_table *table, struct sim_match_value *match)
 {
 	const struct sim_group *group;
 
@@ -133,9 +133,9 @@ static const struct sim_entry *look_up(const struct sim_table *table, struct sim
 
 			if (!group->entries.count)
 				continue;
-			if (group->blocks & ~key->blocks)
-				sim_key_build(key, group->blocks);
-			entry = sim_group_find(group, (const uint8_t *)key->words);
+			if (group->blocks & ~match->blocks)
+				sim_match_value_build(match, group->blocks);
+			entry = sim_group_find(group, (const uint8_t *)match->words);
 			if (entry)
 				return entry;
 		}
@@ -143,8 +143,8 @@ static const struct sim_entry *look_up(const struct sim_table *table, struct sim
 	return NULL;
 }
 
-/* Merged rules that share a destination send one copy there. */
-static bool repeats(const struct sim_action *action, const struct mlxk_object *destination)
+/* Merged rules with the same destination deliver only one copy to it. */
+static bool repeats(const struct sim_action *action, const struct sim_object *destination)
 {
 	for (action = LIST_NEXT(action, link); action; action = LIST_NEXT(action, link))
 		if (action->fate == MLXK_FLOW_FORWARD && action->owner->held[0] == destination)
@@ -152,11 +152,11 @@ static bool repeats(const struct sim_action *action, const struct mlxk_object *d
 	return false;
 }
 
-/* Each jump leads to a higher level, so this ends. */
-static void follow(const struct sim_table *table, struct sim_key *key, uint32_t tag,
+/* Each jump leads to a table of a higher level, so the recursion ends. */
+static void follow(const struct sim_table *table, struct sim_match_value *match, uint32_t tag,
 		   struct sim_verdict *verdict)
 {
-	const struct sim_entry *entry = look_up(table, key);
+	const struct sim_entry *entry = look_up(table, match);
 	const struct sim_action *action;
 
 	if (!entry)
@@ -169,17 +169,17 @@ static void follow(const struct sim_table *table, struct sim_key *key, uint32_t 
 			if (verdict->count_count < SIM_MAX_VERDICT)
 				verdict->counts[verdict->count_count++] = action->counts[i];
 		for (uint32_t i = 0; i < action->owner->held_count; i++) {
-			struct mlxk_object *to = action->owner->held[i];
+			struct sim_object *to = action->owner->held[i];
 
 			if (repeats(action, to))
 				continue;
 			if (to->type == SIM_TYPE_flow_table) {
-				follow(&((struct sim_flow_table *)to)->table, key, new_tag,
+				follow(&((struct sim_flow_table *)to)->table, match, new_tag,
 				       verdict);
 			} else if (to->type == SIM_TYPE_tir &&
-				   verdict->target_count < SIM_MAX_VERDICT) {
-				verdict->targets[verdict->target_count].tir = to;
-				verdict->targets[verdict->target_count++].tag = new_tag;
+				   verdict->tir_count < SIM_MAX_VERDICT) {
+				verdict->tirs[verdict->tir_count].tir = to;
+				verdict->tirs[verdict->tir_count++].tag = new_tag;
 			}
 		}
 	}
@@ -188,14 +188,14 @@ static void follow(const struct sim_table *table, struct sim_key *key, uint32_t 
 void sim_steer(const struct sim_table *first, const struct sim_packet *packet,
 	       struct sim_verdict *verdict)
 {
-	struct sim_key key;
+	struct sim_match_value match;
 
-	key.packet = packet;
-	key.blocks = 0;
+	match.packet = packet;
+	match.blocks = 0;
 	verdict->dropped = false;
-	verdict->target_count = 0;
+	verdict->tir_count = 0;
 	verdict->count_count = 0;
-	follow(first, &key, 0, verdict);
+	follow(first, &match, 0, verdict);
 }
 
 void sim_verdict_count(const struct sim_verdict *verdict, uint32_t length)

@@ -9,13 +9,13 @@
 #define HASH_FIELDS (MLXK_HASH_SRC_IP | MLXK_HASH_DST_IP | HASH_PORTS | MLXK_HASH_SPI)
 
 struct sim_tis {
-	struct mlxk_object object;
+	struct sim_object object;
 	uint8_t context[MLXK_SIZE(tisc)];
 };
 
 static int alloc_td(struct sim_command *command)
 {
-	struct mlxk_object *td = sim_object_new(command, SIM_TYPE_td);
+	struct sim_object *td = sim_object_new(command, SIM_TYPE_td);
 
 	if (!td)
 		return command->status;
@@ -30,7 +30,7 @@ static const struct sim_handler td_handlers[] = {
 
 const struct sim_object_type sim_td_class = {
 	.name = "td",
-	.size = sizeof(struct mlxk_object),
+	.size = sizeof(struct sim_object),
 	.id_bits = 24,
 	.log_max = 16,
 	.handlers = td_handlers,
@@ -70,7 +70,7 @@ const struct sim_object_type sim_tis_class = {
 	.destroy_opcode = MLXK_CMD_DESTROY_TIS,
 };
 
-static struct mlxk_object *listed_rq(struct sim_command *command, const uint8_t *rqtc, size_t i)
+static struct sim_object *listed_rq(struct sim_command *command, const uint8_t *rqtc, size_t i)
 {
 	const uint8_t *element = MLXK_ADDR(rqtc, rqtc, rq_num) + i * MLXK_SIZE(rq_num);
 
@@ -134,7 +134,7 @@ static int query_rqt(struct sim_command *command)
 	uint8_t *rqtc = MLXK_ADDR(query_rqt_out, command->out, rqt_context);
 	uint8_t *element = MLXK_ADDR(rqtc, rqtc, rq_num);
 	size_t room = (command->out_size - MLXK_SIZE(query_rqt_out)) / MLXK_SIZE(rq_num);
-	const struct mlxk_object *rqt =
+	const struct sim_object *rqt =
 		sim_object_get(command, SIM_TYPE_rqt, MLXK_GET(query_rqt_in, command->in, rqtn));
 
 	if (!rqt)
@@ -181,8 +181,8 @@ static int set_hash(struct sim_command *command, struct sim_tir *tir, const uint
 		read_selector(MLXK_ADDR(tirc, tirc, rx_hash_field_selector_inner));
 	unsigned int function = MLXK_GET(tirc, tirc, rx_hash_fn);
 	unsigned int fields = outer.fields | inner.fields;
-	/* The key and the two selectors lie together. */
-	size_t key_and_selectors =
+	/* The RSS key and the two selectors are adjacent in the TIR context. */
+	size_t rss_key_and_selectors =
 		MLXK_LENGTH(tirc, rx_hash_toeplitz_key) + 2 * MLXK_SIZE(rx_hash_field_select);
 
 	if (function != MLXK_HASH_NONE && function != MLXK_HASH_TOEPLITZ)
@@ -201,19 +201,19 @@ static int set_hash(struct sim_command *command, struct sim_tir *tir, const uint
 	MLXK_SET(tirc, tir->context, rx_hash_fn, function);
 	MLXK_SET(tirc, tir->context, rx_hash_symmetric, tir->symmetric);
 	memcpy(MLXK_ADDR(tirc, tir->context, rx_hash_toeplitz_key),
-	       MLXK_ADDR(tirc, tirc, rx_hash_toeplitz_key), key_and_selectors);
+	       MLXK_ADDR(tirc, tirc, rx_hash_toeplitz_key), rss_key_and_selectors);
 	return 0;
 }
 
 static int create_tir(struct sim_command *command)
 {
-	const struct mlxk_model *model = &command->adapter->model;
+	const struct sim_model *model = &command->adapter->model;
 	const uint8_t *tirc = MLXK_ADDR(create_tir_in, command->in, ctx);
 	uint32_t domain = MLXK_GET(tirc, tirc, transport_domain);
 	unsigned int dispatch = MLXK_GET(tirc, tirc, disp_type);
 	struct sim_tir *tir = sim_object_new(command, SIM_TYPE_tir);
 
-	/* DPDK names domain 0 until it has made a send queue, so cards take that. */
+	/* DPDK passes transport domain 0 until it has created an SQ, so cards must accept that. */
 	if (!tir || (domain && !sim_object_use(command, SIM_TYPE_td, domain)))
 		return command->status;
 	sim_object_keep_context(&tir->object, tir->context, tirc, sizeof(tir->context));
@@ -254,7 +254,7 @@ static int query_tir(struct sim_command *command)
 				MLXK_ADDR(query_tir_out, command->out, tir_context));
 }
 
-static void destroy_tir(struct mlxk_object *object)
+static void destroy_tir(struct sim_object *object)
 {
 	free(((struct sim_tir *)object)->terms);
 }

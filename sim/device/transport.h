@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* TIRs, which hash a frame and choose its queue. transport.c has the commands; rss.c the hash. */
-#ifndef MLXK_SIM_DEVICE_TRANSPORT_H
-#define MLXK_SIM_DEVICE_TRANSPORT_H
+#ifndef SIM_DEVICE_TRANSPORT_H
+#define SIM_DEVICE_TRANSPORT_H
 
 #include "sim/device/rq.h"
 
 /* Two IPv6 addresses and two ports. */
 #define SIM_HASH_INPUT_BYTES 36
 
-/* Its RQs are the objects that it holds, in order. */
+/* Its RQs are in object.held[], in table order. */
 struct sim_rqt {
-	struct mlxk_object object;
+	struct sim_object object;
 	uint8_t context[MLXK_SIZE(rqtc)];
 };
 
@@ -21,7 +21,7 @@ struct sim_selector {
 };
 
 struct sim_tir {
-	struct mlxk_object object;
+	struct sim_object object;
 	uint8_t context[MLXK_SIZE(tirc)];
 	struct sim_rq *rq; /* One of these two is NULL. */
 	struct sim_rqt *rqt;
@@ -29,11 +29,13 @@ struct sim_tir {
 	bool symmetric;
 	struct sim_selector outer;
 	struct sim_selector inner;
-	/* What each value of each input byte adds to the hash; built for the first frame. */
+	/*
+	 * The Toeplitz term of each value of each input byte; built when the first frame is hashed.
+	 */
 	uint32_t (*terms)[256];
 };
 
-/* Completes `arrival`, which has its packet, and returns the frame's queue. */
+/* Hashes arrival->packet, fills in the rest of `arrival`, and returns the frame's RQ. */
 struct sim_rq *sim_tir_choose(struct sim_tir *tir, struct sim_arrival *arrival);
 
 #endif

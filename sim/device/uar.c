@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Polls doorbell registers, and tells the queues. */
+/* Polls the UARs' doorbell registers, and notifies the queues. */
 #include "sim/device/uar.h"
 
 #include "common/prm/wqe.h"
 
-/* Four send registers, each with two halves that drivers use in turn. */
+/* A UAR has four send registers, each with two halves that drivers use in turn. */
 #define SEND_REGISTER_STEP 0x100
 #define QUEUE_NUMBER_MASK 0xffffff
 
 struct sim_uar {
-	struct mlxk_object object;
+	struct sim_object object;
 	uint8_t *page;
-	LIST_HEAD(, sim_bell) bells[SIM_BELL_KINDS];
+	LIST_HEAD(, sim_doorbell) doorbells[SIM_DOORBELL_TYPE_COUNT];
 };
 
 static int alloc_uar(struct sim_command *command)
@@ -25,8 +25,8 @@ static int alloc_uar(struct sim_command *command)
 	return 0;
 }
 
-int mlxk_adapter_alloc_uar(struct sim_adapter *adapter, uint16_t uid, void *page,
-			   struct mlxk_object **uar)
+int sim_adapter_alloc_uar(struct sim_adapter *adapter, uint16_t uid, void *page,
+			  struct sim_object **uar)
 {
 	uint8_t in[MLXK_SIZE(alloc_uar_in)] = { 0 };
 
@@ -36,60 +36,62 @@ int mlxk_adapter_alloc_uar(struct sim_adapter *adapter, uint16_t uid, void *page
 const struct sim_object_type sim_uar_class = {
 	.name = "uar",
 	.size = sizeof(struct sim_uar),
-	.id_bits = 16, /* libmlx5 passes no more when it makes a CQ. */
+	.id_bits = 16, /* libmlx5 passes only 16 bits of it when it creates a CQ. */
 	.log_max = 15,
 	.destroy_opcode = MLXK_CMD_DEALLOC_UAR,
-	/* rdma-core gives its UARs up when a device is closed, whatever queues are left. */
+	/* rdma-core frees its UARs when a device is closed, even if queues still use them. */
 	.outlives_handle = true,
 };
 
-int sim_bell_hang(struct sim_command *command, uint32_t uar_page, enum sim_bell_kind kind,
-		  struct sim_bell *bell, void (*rung)(struct mlxk_object *, const uint32_t *))
+int sim_doorbell_attach(struct sim_command *command, uint32_t uar_page, enum sim_doorbell_type type,
+			struct sim_doorbell *doorbell,
+			void (*rung)(struct sim_object *, const uint32_t *))
 {
 	struct sim_uar *uar = sim_object_use(command, SIM_TYPE_uar, uar_page);
 
 	if (!uar)
 		return command->status;
-	bell->queue = command->created;
-	bell->rung = rung;
-	LIST_INSERT_HEAD(&uar->bells[kind], bell, link);
+	doorbell->queue = command->created;
+	doorbell->rung = rung;
+	LIST_INSERT_HEAD(&uar->doorbells[type], doorbell, link);
 	return 0;
 }
 
-void *sim_uar_page(const struct mlxk_object *uar)
+void *sim_uar_page(const struct sim_object *uar)
 {
 	return ((const struct sim_uar *)uar)->page;
 }
 
-void sim_bell_remove(struct sim_bell *bell)
+void sim_doorbell_detach(struct sim_doorbell *doorbell)
 {
-	if (bell->queue)
-		LIST_REMOVE(bell, link);
+	if (doorbell->queue)
+		LIST_REMOVE(doorbell, link);
 }
 
-static void report_stranger(const struct sim_uar *uar, enum sim_bell_kind kind, uint32_t number)
+static void report_unknown_queue(const struct sim_uar *uar, enum sim_doorbell_type type,
+				 uint32_t number)
 {
-	struct mlxk_object *other;
-	struct sim_bell *bell;
+	struct sim_object *other;
+	struct sim_doorbell *doorbell;
 
 	TAILQ_FOREACH (other, &uar->object.adapter->objects[SIM_TYPE_uar], link) {
-		LIST_FOREACH (bell, &((struct sim_uar *)other)->bells[kind], link) {
-			if (bell->queue->id != number)
+		LIST_FOREACH (doorbell, &((struct sim_uar *)other)->doorbells[type], link) {
+			if (doorbell->queue->id != number)
 				continue;
-			sim_violation(SIM_RULE_DOORBELL_UAR, bell->queue, NULL,
+			sim_violation(SIM_RULE_DOORBELL_UAR, doorbell->queue, NULL,
 				      "its doorbell was rung on UAR %#x, not on %#x",
 				      uar->object.id, other->id);
 			return;
 		}
 	}
 	sim_violation(SIM_RULE_DOORBELL_QUEUE, &uar->object, NULL, "no %s has the number %#x",
-		      kind == SIM_BELL_SEND ? "send queue" : "CQ", number);
+		      type == SIM_DOORBELL_SEND ? "send queue" : "CQ", number);
 }
 
-static unsigned int poll_register(struct sim_uar *uar, size_t offset, enum sim_bell_kind kind)
+static unsigned int poll_register(struct sim_uar *uar, size_t offset, enum sim_doorbell_type type)
 {
 	uint64_t *reg = (uint64_t *)(uar->page + offset);
-	struct sim_bell *bell;
+	struct sim_doorbell *doorbell;
 	bool found = false;
 	uint32_t value[2];
 	uint32_t number;
@@ -100,21 +102,21 @@ static unsigned int poll_register(struct sim_uar *uar, size_t offset, enum sim_b
 		return 0;
 	bytes = __atomic_exchange_n(reg, 0, __ATOMIC_ACQ_REL);
 	memcpy(value, &bytes, sizeof(value));
-	number = be32toh(value[1]) >> (kind == SIM_BELL_SEND ? 8 : 0) & QUEUE_NUMBER_MASK;
-	LIST_FOREACH (bell, &uar->bells[kind], link)
-		found |= bell->queue->id == number;
+	number = be32toh(value[1]) >> (type == SIM_DOORBELL_SEND ? 8 : 0) & QUEUE_NUMBER_MASK;
+	LIST_FOREACH (doorbell, &uar->doorbells[type], link)
+		found |= doorbell->queue->id == number;
 	if (!found) {
-		report_stranger(uar, kind, number);
+		report_unknown_queue(uar, type, number);
 		return 1;
 	}
-	LIST_FOREACH (bell, &uar->bells[kind], link)
-		bell->rung(bell->queue, bell->queue->id == number ? value : NULL);
+	LIST_FOREACH (doorbell, &uar->doorbells[type], link)
+		doorbell->rung(doorbell->queue, doorbell->queue->id == number ? value : NULL);
 	return 1;
 }
 
 unsigned int sim_uars_poll(struct sim_adapter *adapter)
 {
-	struct mlxk_object *object;
+	struct sim_object *object;
 	unsigned int found = 0;
 
 	TAILQ_FOREACH (object, &adapter->objects[SIM_TYPE_uar], link) {
@@ -123,9 +125,9 @@ unsigned int sim_uars_poll(struct sim_adapter *adapter)
 		/* The kernel has unmapped an abandoned page. */
 		if (object->abandoned)
 			continue;
-		found += poll_register(uar, MLXK_UAR_CQ_ARM, SIM_BELL_ARM);
+		found += poll_register(uar, MLXK_UAR_CQ_ARM, SIM_DOORBELL_ARM);
 		for (size_t at = MLXK_UAR_SEND; at < MLXK_UAR_BYTES; at += SEND_REGISTER_STEP)
-			found += poll_register(uar, at, SIM_BELL_SEND);
+			found += poll_register(uar, at, SIM_DOORBELL_SEND);
 	}
 	return found;
 }

@@ -1,37 +1,39 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Doorbell pages. A store to one is a plain store here, so a later one hides an earlier one. But a
- * record is written before its doorbell: once a register has changed, the records of all the
- * page's queues are read, and that covers the hidden stores.
+ * UARs (doorbell pages). A doorbell is a plain store here, so a later one can overwrite an earlier
+ * one before it is seen. But drivers write the doorbell record first (DPDK:
+ * common/mlx5/mlx5_common.h, mlx5_doorbell_ring). So when a register changes, we read the records
+ * of all the UAR's queues, and no doorbell is lost.
  */
-#ifndef MLXK_SIM_DEVICE_UAR_H
-#define MLXK_SIM_DEVICE_UAR_H
+#ifndef SIM_DEVICE_UAR_H
+#define SIM_DEVICE_UAR_H
 
 #include "sim/device/command.h"
 
-enum sim_bell_kind {
-	SIM_BELL_SEND,
-	SIM_BELL_ARM,
-	SIM_BELL_KINDS
+enum sim_doorbell_type {
+	SIM_DOORBELL_SEND,
+	SIM_DOORBELL_ARM,
+	SIM_DOORBELL_TYPE_COUNT
 };
 
-/* A queue's place on its UAR. */
-struct sim_bell {
-	LIST_ENTRY(sim_bell) link;
-	struct mlxk_object *queue;
+/* Links a queue to its UAR. */
+struct sim_doorbell {
+	LIST_ENTRY(sim_doorbell) link;
+	struct sim_object *queue;
 	/* `value` is the register's 8 bytes if they name this queue, else NULL. */
-	void (*rung)(struct mlxk_object *queue, const uint32_t *value);
+	void (*rung)(struct sim_object *queue, const uint32_t *value);
 };
 
-/* Puts the command's new object on a UAR. */
-int sim_bell_hang(struct sim_command *command, uint32_t uar_page, enum sim_bell_kind kind,
-		  struct sim_bell *bell, void (*rung)(struct mlxk_object *, const uint32_t *));
-void sim_bell_remove(struct sim_bell *bell);
+/* Attaches the command's new queue to a UAR. */
+int sim_doorbell_attach(struct sim_command *command, uint32_t uar_page, enum sim_doorbell_type type,
+			struct sim_doorbell *doorbell,
+			void (*rung)(struct sim_object *, const uint32_t *));
+void sim_doorbell_detach(struct sim_doorbell *doorbell);
 
-/* Takes note of the doorbells rung on all of a port's UARs; returns how many were found. */
+/* Processes the doorbells rung on all of a port's UARs; returns how many were found. */
 unsigned int sim_uars_poll(struct sim_adapter *adapter);
 
-/* The adapter's own mapping of it. */
-void *sim_uar_page(const struct mlxk_object *uar);
+/* The adapter's own mapping of the UAR. */
+void *sim_uar_page(const struct sim_object *uar);
 
 #endif

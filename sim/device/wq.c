@@ -11,12 +11,12 @@ int sim_wq_set_timestamps(struct sim_command *command, struct sim_wq *wq, unsign
 	uint32_t offered = command->adapter->model.timestamps;
 
 	if (format > MLXK_TS_REAL_TIME ||
-	    (format == MLXK_TS_FREE_RUNNING && offered == MLXK_MODEL_TS_REAL) ||
-	    (format != MLXK_TS_FREE_RUNNING && offered == MLXK_MODEL_TS_FREE))
+	    (format == MLXK_TS_FREE_RUNNING && offered == SIM_MODEL_TS_REAL) ||
+	    (format != MLXK_TS_FREE_RUNNING && offered == SIM_MODEL_TS_FREE))
 		return sim_bad_parameter(command, "ts_format %u is not offered", format);
 	wq->real_time =
 		format == MLXK_TS_REAL_TIME ||
-		(format == MLXK_TS_DEFAULT && mlxk_model_keeps_real_time(&command->adapter->model));
+		(format == MLXK_TS_DEFAULT && sim_model_keeps_real_time(&command->adapter->model));
 	return 0;
 }
 

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What send and receive queues share: the ring, the CQ, the states and the error completions. */
-#ifndef MLXK_SIM_DEVICE_WQ_H
-#define MLXK_SIM_DEVICE_WQ_H
+#ifndef SIM_DEVICE_WQ_H
+#define SIM_DEVICE_WQ_H
 
 #include "common/prm/wqe.h"
 #include "sim/device/cq.h"
 
 struct sim_wq {
-	struct mlxk_object object;
+	struct sim_object object;
 	struct sim_ring ring;
 	struct sim_window window;
 	struct sim_cq *cq;
 	enum mlxk_queue_state state;
-	uint32_t size; /* In blocks on an SQ, in WQEs on an RQ, as are the two indexes. */
+	uint32_t size; /* In WQEBBs on an SQ and in WQEs on an RQ, as are `posted` and `done`. */
 	unsigned int log_stride;
 	uint16_t posted;
 	uint16_t done;
@@ -50,12 +50,12 @@ int sim_wq_check_change(struct sim_command *command, const struct sim_wq *wq, un
 			unsigned int to);
 void sim_wq_enter(struct sim_wq *wq, enum mlxk_queue_state state);
 
-/* Writes the state's indexes into a wq structure. */
+/* Writes hw_counter and sw_counter into a WQ context. */
 void sim_wq_refresh(const struct sim_wq *wq, uint8_t *context);
 
 /* Completes the WQE at `done` with an error. */
 void sim_wq_complete_error(struct sim_wq *wq, enum mlxk_cqe_syndrome syndrome, uint8_t wqe_opcode);
-/* Puts the queue in error of its own accord, and raises the event. */
+/* Moves the queue to the error state after a failed WQE, and raises the WQ error event. */
 void sim_wq_fail(struct sim_wq *wq);
 
 static inline uint8_t *sim_wq_entry(const struct sim_wq *wq, uint16_t index)

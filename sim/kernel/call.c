@@ -45,7 +45,7 @@ void sim_read(const struct sim_call *call, uint16_t id, void *data, size_t size)
 		memcpy(data, sim_bytes(call, id), length < size ? length : size);
 }
 
-/* Handles and descriptors have no length. Like the rest of the model, this is little-endian. */
+/* A handle or descriptor has length 0, and its number in `data`. This assumes little-endian. */
 uint64_t sim_number(const struct sim_call *call, uint16_t id)
 {
 	const struct ib_uverbs_attr *attr = given(call, id);

@@ -14,7 +14,7 @@
 #include "sim/kernel/sysfs.h"
 #include "sim/kernel/uverbs.h"
 
-/* Where the clock stands in the adapter's first page. */
+/* The clock's offset in the clock page. */
 #define CLOCK_OFFSET 0
 
 static LIST_HEAD(, sim_context) contexts;
@@ -28,10 +28,10 @@ static void release_context(struct sim_file *file)
 {
 	struct sim_context *context = (struct sim_context *)file;
 
-	mlxk_adapter_lock();
+	sim_adapter_lock();
 	sim_handle_abandon_all(context);
 	LIST_REMOVE(context, link);
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 	munmap(context->pages, file_size());
 	free(context);
 }
@@ -43,14 +43,14 @@ struct sim_context *sim_context_of(int fd)
 
 bool sim_context_survives(const struct sim_context *context)
 {
-	uint32_t life = sim_run()->ports[context->port].life;
+	uint32_t generation = sim_run()->ports[context->port].generation;
 	struct sim_context *other;
 
 	LIST_FOREACH (other, &contexts, link)
-		if (other->port == context->port && other->life != life)
+		if (other->port == context->port && other->generation != generation)
 			sim_handle_end_all(other);
-	mlxk_adapter_restart(context->adapter, life);
-	return context->life == life;
+	sim_adapter_restart(context->adapter, generation);
+	return context->generation == generation;
 }
 
 static int map_file(struct sim_context *context, int fd)
@@ -65,23 +65,23 @@ int sim_uverbs_open(const char *path, int flags)
 {
 	int port = sim_sysfs_uverbs_port(path);
 	struct sim_context *context;
-	uint32_t life;
+	uint32_t generation;
 	int fd, err;
 
 	if (port < 0)
 		return SIM_NOT_OURS;
-	if (!mlxk_model_has_node(&sim_run()->model))
+	if (!sim_model_has_node(&sim_run()->model))
 		return -ENOENT;
-	if (sim_run()->model.device_node == MLXK_MODEL_NODE_FORBIDDEN)
+	if (sim_run()->model.device_node == SIM_MODEL_NODE_FORBIDDEN)
 		return -EACCES;
-	life = sim_run()->ports[port].life;
+	generation = sim_run()->ports[port].generation;
 	if (sim_run()->ports[port].removed)
 		return -ENXIO;
 	fd = memfd_create("mlxk-sim uverbs", flags & O_CLOEXEC ? MFD_CLOEXEC : 0);
 	if (fd < 0)
 		return -errno;
 	context = calloc(1, sizeof(*context));
-	err = context ? mlxk_adapter_open(port, &context->adapter) : -ENOMEM;
+	err = context ? sim_adapter_open(port, &context->adapter) : -ENOMEM;
 	if (!err)
 		err = map_file(context, fd);
 	if (err) {
@@ -90,10 +90,10 @@ int sim_uverbs_open(const char *path, int flags)
 		return err;
 	}
 	context->port = port;
-	context->life = life;
-	mlxk_adapter_lock();
+	context->generation = generation;
+	sim_adapter_lock();
 	LIST_INSERT_HEAD(&contexts, context, link);
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 	sim_file_add(&context->file, fd, release_context);
 	return fd;
 }
@@ -131,28 +131,28 @@ int sim_uverbs_open_clock(int fd, off_t offset)
 		close(clock_fd);
 		return -EIO;
 	}
-	mlxk_adapter_lock();
+	sim_adapter_lock();
 	if (!pages[context->port]) {
 		uint8_t *page =
 			mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, clock_fd, 0);
 
 		if (page != MAP_FAILED) {
 			pages[context->port] = page;
-			mlxk_adapter_publish_clock(context->adapter, page + CLOCK_OFFSET);
+			sim_adapter_publish_clock(context->adapter, page + CLOCK_OFFSET);
 		}
 	}
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 	return clock_fd;
 }
 
 static void describe_context(const struct sim_call *call, uint16_t response_id)
 {
-	const struct mlxk_model *model = &sim_run()->model;
+	const struct sim_model *model = &sim_run()->model;
 	uint64_t core_support = IB_UVERBS_CORE_SUPPORT_OPTIONAL_MR_ACCESS;
 	struct mlx5_ib_alloc_ucontext_resp response = {
 		.qp_tab_size = 1 << 18,
 		.bf_reg_size = 512,
-		.tot_bfregs = 0, /* Has libmlx5 allocate its UARs one by one, as objects. */
+		.tot_bfregs = 0, /* Makes libmlx5 allocate UARs as objects (mlx5_set_context). */
 		.cache_line_size = 64,
 		.max_sq_desc_sz = model->max_wqe_sz_sq,
 		.max_rq_desc_sz = model->max_wqe_sz_rq,
@@ -170,10 +170,10 @@ static void describe_context(const struct sim_call *call, uint16_t response_id)
 		.num_uars_per_page = 1,
 	};
 
-	/* Linux does not map the clock where a page would show more of the adapter. */
+	/* Linux maps the clock only where pages have 4 KiB (hw/mlx5/main.c, mlx5_ib_mmap). */
 	if (getpagesize() == 4096)
 		response.comp_mask |= MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET;
-	if (model->timestamps != MLXK_MODEL_TS_FREE)
+	if (model->timestamps != SIM_MODEL_TS_FREE)
 		response.comp_mask |= MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_REAL_TIME_TS;
 	sim_write(call, UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS, &model->vectors,
 		  sizeof(uint32_t));
@@ -183,7 +183,7 @@ static void describe_context(const struct sim_call *call, uint16_t response_id)
 
 static int get_context(struct sim_call *call)
 {
-	const struct mlxk_model *model = &sim_run()->model;
+	const struct sim_model *model = &sim_run()->model;
 	struct mlx5_ib_alloc_ucontext_req_v2 request;
 	struct sim_context *context = call->context;
 
@@ -196,7 +196,7 @@ static int get_context(struct sim_call *call)
 		return sim_refuse(call, EOPNOTSUPP,
 				  "unknown flags, or a library without dynamic UARs");
 	if (request.flags & MLX5_IB_ALLOC_UCTX_DEVX)
-		context->uid = mlxk_adapter_new_uid(context->adapter, model->net_raw);
+		context->uid = sim_adapter_new_uid(context->adapter, model->net_raw);
 	context->ready = true;
 	describe_context(call, UVERBS_ATTR_UHW_OUT);
 	return 0;

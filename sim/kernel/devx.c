@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * DevX: firmware commands from the process. As in Linux, each method takes only its own opcodes,
- * a handle's commands must name its object, and the uid and the *_umem_valid bits are the kernel's.
+ * DevX: firmware commands from the process. As in Linux (drivers/infiniband/hw/mlx5/devx.c), each
+ * method takes only its own opcodes, a handle's commands must name its object, and the kernel
+ * overwrites the uid and the *_umem_valid bits.
  */
 #include <string.h>
 
@@ -18,7 +19,10 @@ enum use {
 	USE_GENERAL,
 };
 
-/* Linux's lists, so they hold opcodes that the modelled firmware refuses. */
+/*
+ * Linux's allow-lists (devx_is_obj_create_cmd, devx_is_general_cmd and their like). They include
+ * opcodes that the modelled firmware refuses.
+ */
 #define CREATE_RMP 0x90c
 #define SET_FLOW_TABLE_ENTRY 0x936
 #define FIRST_OPEN_OPCODE 0xb00
@@ -100,7 +104,10 @@ static void force_wq_umems(uint8_t *wq)
 	MLXK_SET(wq, wq, wq_umem_valid, 1);
 }
 
-/* A process may never name physical pages. Bits past a short command's end are not sent. */
+/*
+ * A process may never name physical pages (Linux: devx_set_umem_valid). Bits that this sets past
+ * the end of a short command are not sent.
+ */
 static void force_umems(uint16_t opcode)
 {
 	uint8_t *mkc = MLXK_ADDR(create_mkey_in, &command[0], memory_key_mkey_entry);
@@ -120,7 +127,7 @@ static void force_umems(uint16_t opcode)
 		force_wq_umems(MLXK_ADDR(sqc, MLXK_ADDR(create_sq_in, in, ctx), wq));
 		break;
 	case MLXK_CMD_CREATE_RQ:
-	case CREATE_RMP: /* Its work queue stands where an RQ's does. */
+	case CREATE_RMP: /* Its WQ context is at the same offset as an RQ's. */
 		force_wq_umems(MLXK_ADDR(rqc, MLXK_ADDR(create_rq_in, in, ctx), wq));
 		break;
 	case MLXK_CMD_CREATE_MKEY:
@@ -151,10 +158,10 @@ static int prepare(const struct sim_call *call, enum use use, uint16_t id,
 				  mlxk_cmd_name(opcode));
 	if (use != USE_GENERAL && (command[4] || command[5]))
 		return sim_refuse(call, EINVAL, "%s sets vhca_tunnel_id", mlxk_cmd_name(opcode));
-	if (handle && !mlxk_object_named_by(handle->object, command, size))
+	if (handle && !sim_object_named_by(handle->object, command, size))
 		return sim_refuse(call, EINVAL, "%s does not name its handle's object, %s %#x",
-				  mlxk_cmd_name(opcode), mlxk_object_type_name(handle->object),
-				  mlxk_object_id(handle->object));
+				  mlxk_cmd_name(opcode), sim_object_type_name(handle->object),
+				  sim_object_id(handle->object));
 	MLXK_SET(cmd_in, command, uid, call->context->uid);
 	force_umems(opcode);
 	return 0;
@@ -162,7 +169,7 @@ static int prepare(const struct sim_call *call, enum use use, uint16_t id,
 
 /* The reply reaches the process even if firmware refuses: it holds the status and the syndrome. */
 static int run_command(const struct sim_call *call, enum use use, uint16_t in_id, uint16_t out_id,
-		       struct mlxk_object **created)
+		       struct sim_object **created)
 {
 	bool has_handle = use == USE_MODIFY || use == USE_QUERY;
 	size_t out_size = sim_size(call, out_id);
@@ -172,8 +179,8 @@ static int run_command(const struct sim_call *call, enum use use, uint16_t in_id
 	if (err)
 		return err;
 	memset(answer, 0, out_size);
-	err = mlxk_adapter_command(call->context->adapter, command, sim_size(call, in_id), answer,
-				   out_size, created);
+	err = sim_adapter_command(call->context->adapter, command, sim_size(call, in_id), answer,
+				  out_size, created);
 	if (!err || err == -EREMOTEIO)
 		sim_write(call, out_id, answer, out_size);
 	return err;
@@ -187,7 +194,7 @@ static int general_command(struct sim_call *call)
 
 static int create_object(struct sim_call *call)
 {
-	struct mlxk_object *object = NULL;
+	struct sim_object *object = NULL;
 	struct sim_handle *handle;
 	int err = run_command(call, USE_CREATE, MLX5_IB_ATTR_DEVX_OBJ_CREATE_CMD_IN,
 			      MLX5_IB_ATTR_DEVX_OBJ_CREATE_CMD_OUT, &object);
@@ -213,7 +220,7 @@ static int query_object(struct sim_call *call)
 			   MLX5_IB_ATTR_DEVX_OBJ_QUERY_CMD_OUT, NULL);
 }
 
-/* The record is the caller's id, then the reply, which alone tells of a refusal. */
+/* The completion record is the caller's id, then the reply. Only its status shows a failure. */
 static int query_object_async(struct sim_call *call)
 {
 	uint64_t request_id = sim_number(call, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_WR_ID);
@@ -227,9 +234,9 @@ static int query_object_async(struct sim_call *call)
 		return sim_refuse(call, EINVAL, "a reply cannot have %lu bytes", out_size);
 	memcpy(answer, &request_id, sizeof(request_id));
 	memset(answer + sizeof(request_id), 0, out_size);
-	mlxk_adapter_command(call->context->adapter, command,
-			     sim_size(call, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_CMD_IN),
-			     answer + sizeof(request_id), out_size, NULL);
+	sim_adapter_command(call->context->adapter, command,
+			    sim_size(call, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_CMD_IN),
+			    answer + sizeof(request_id), out_size, NULL);
 	return sim_complete_command(call, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_FD, answer,
 				    sizeof(request_id) + out_size);
 }
@@ -239,7 +246,7 @@ static int query_eqn(struct sim_call *call)
 	uint32_t vector = sim_number(call, MLX5_IB_ATTR_DEVX_QUERY_EQN_USER_VEC);
 	uint32_t eqn;
 
-	if (mlxk_adapter_eqn(call->context->adapter, vector, &eqn))
+	if (sim_adapter_eqn(call->context->adapter, vector, &eqn))
 		return sim_refuse(call, EINVAL, "there is no completion vector %u", vector);
 	sim_write(call, MLX5_IB_ATTR_DEVX_QUERY_EQN_DEV_EQN, &eqn, sizeof(eqn));
 	return 0;

@@ -77,7 +77,7 @@ static int set_link_settings(unsigned int port, void *request)
 {
 	const struct ethtool_link_settings *settings = request;
 	const uint32_t *advertised = &settings->link_mode_masks[(size_t)ADVERTISED * MASK_WORDS];
-	const struct mlxk_model *model = &sim_run()->model;
+	const struct sim_model *model = &sim_run()->model;
 	bool forced = settings->autoneg != AUTONEG_ENABLE;
 	uint32_t modes = 0;
 
@@ -89,7 +89,7 @@ static int set_link_settings(unsigned int port, void *request)
 			modes |= 1U << i;
 	if (!modes)
 		return -EINVAL;
-	/* The port is not a VF's to change, and Linux does not pass the firmware's answer on. */
+	/* A VF cannot change the link, and Linux does not report the firmware's refusal. */
 	if (!model->vf) {
 		sim_netdev(port)->forced = forced;
 		sim_netdev(port)->barred_modes = ~modes;
@@ -126,7 +126,7 @@ static int set_pause(unsigned int port, void *request)
 	return 0;
 }
 
-/* A QSFP28 cable. SFF-8636 has its kind at the start of both first pages, then its maker. */
+/* A QSFP28 cable. SFF-8636 puts the identifier at bytes 0 and 128, and the vendor name at 148. */
 static const struct {
 	uint8_t lower_page[128];
 	uint8_t identity[20];
@@ -175,7 +175,7 @@ static uint32_t statistic_count(void)
 
 static int get_driver_info(unsigned int port, void *request)
 {
-	const struct mlxk_model *model = &sim_run()->model;
+	const struct sim_model *model = &sim_run()->model;
 	struct ethtool_drvinfo *info = request;
 
 	*info = (struct ethtool_drvinfo){
@@ -183,7 +183,7 @@ static int get_driver_info(unsigned int port, void *request)
 		.version = "mlxk-sim " MLXK_VERSION,
 		.n_stats = statistic_count(),
 	};
-	strcpy(info->driver, mlxk_model_is_mlx4(model) ? "mlx4_en" : "mlx5_core");
+	strcpy(info->driver, sim_model_is_mlx4(model) ? "mlx4_en" : "mlx5_core");
 	snprintf(info->fw_version, sizeof(info->fw_version), "%u.%u.%04u", model->firmware[0],
 		 model->firmware[1], model->firmware[2]);
 	snprintf(info->bus_info, sizeof(info->bus_info), "%s", sim_run()->ports[port].pci_address);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The files that events arrive on. A DevX channel or completion file is a pipe in packet mode, so
- * each read gives one record. Asynchronous events can come from any process: they use news.c.
+ * each read gives one record. Asynchronous events can come from any process, so they use
+ * event_fifo.c.
  */
 #include <fcntl.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "sim/kernel/news.h"
+#include "sim/kernel/event_fifo.h"
 #include "sim/kernel/uverbs.h"
 
 #define MAX_EVENT_TYPES 16
@@ -17,7 +18,7 @@
 struct listener {
 	SLIST_ENTRY(listener) link;
 	struct channel *channel;
-	struct mlxk_subscription *subscription;
+	struct sim_subscription *subscription;
 	uint64_t cookie;
 	int event_fd; /* Signalled in place of the channel, or -1. */
 	uint64_t record_end; /* Where its last record ends in the channel's stream. */
@@ -26,7 +27,7 @@ struct listener {
 struct channel {
 	struct sim_file file;
 	int write_fd; /* -1 once the adapter has gone. */
-	struct mlxk_subscription *end;
+	struct sim_subscription *end;
 	bool omit_data;
 	uint64_t written;
 	SLIST_HEAD(, listener) listeners;
@@ -38,7 +39,7 @@ static void drop_newest_listener(struct channel *channel)
 
 	SLIST_REMOVE_HEAD(&channel->listeners, link);
 	if (listener->subscription)
-		mlxk_adapter_unsubscribe(listener->subscription);
+		sim_adapter_unsubscribe(listener->subscription);
 	if (listener->event_fd >= 0)
 		close(listener->event_fd);
 	free(listener);
@@ -48,11 +49,11 @@ static void release_channel(struct sim_file *file)
 {
 	struct channel *channel = (struct channel *)file;
 
-	mlxk_adapter_lock();
+	sim_adapter_lock();
 	while (!SLIST_EMPTY(&channel->listeners))
 		drop_newest_listener(channel);
-	mlxk_adapter_unsubscribe(channel->end);
-	mlxk_adapter_unlock();
+	sim_adapter_unsubscribe(channel->end);
+	sim_adapter_unlock();
 	sim_file_hang_up(&channel->write_fd, NULL);
 	free(channel);
 }
@@ -75,8 +76,8 @@ static int open_channel(const struct sim_call *call, uint16_t id, bool omit_data
 	channel->omit_data = omit_data;
 	sim_file_add(&channel->file, fds[0], release_channel);
 	sim_give(call, id, fds[0]);
-	return mlxk_adapter_subscribe(call->context->adapter, NULL, MLXK_ADAPTER_ENDED,
-				      sim_file_hang_up, &channel->write_fd, &channel->end);
+	return sim_adapter_subscribe(call->context->adapter, NULL, SIM_ADAPTER_ENDED,
+				     sim_file_hang_up, &channel->write_fd, &channel->end);
 }
 
 /* A pipe holds one packet per page, so it grows when it is full. */
@@ -99,11 +100,11 @@ static bool last_record_is_unread(const struct listener *listener)
 	return listener->channel->written - unread < listener->record_end;
 }
 
-static void deliver(void *arg, const uint8_t eqe[MLXK_EQE_BYTES])
+static void deliver(void *arg, const uint8_t eqe[SIM_EQE_BYTES])
 {
 	struct listener *listener = arg;
 	struct channel *channel = listener->channel;
-	uint8_t record[sizeof(listener->cookie) + MLXK_EQE_BYTES];
+	uint8_t record[sizeof(listener->cookie) + SIM_EQE_BYTES];
 	uint64_t one = 1;
 
 	if (listener->event_fd >= 0) {
@@ -111,11 +112,11 @@ static void deliver(void *arg, const uint8_t eqe[MLXK_EQE_BYTES])
 			sim_say("an event is lost: its eventfd: %s", strerror(errno));
 		return;
 	}
-	/* Without data, events merge until they are read. */
+	/* With OMIT_DATA, unread events merge (Linux: hw/mlx5/devx.c, deliver_event). */
 	if (channel->omit_data && last_record_is_unread(listener))
 		return;
 	memcpy(record, &listener->cookie, sizeof(listener->cookie));
-	memcpy(record + sizeof(listener->cookie), eqe, MLXK_EQE_BYTES);
+	memcpy(record + sizeof(listener->cookie), eqe, SIM_EQE_BYTES);
 	if (put_record(channel, record,
 		       channel->omit_data ? sizeof(listener->cookie) : sizeof(record)))
 		listener->record_end = channel->written;
@@ -142,8 +143,8 @@ static int listen_to(const struct sim_call *call, struct channel *channel, uint1
 		if (listener->event_fd < 0)
 			return sim_refuse(call, errno, "descriptor %d cannot be held", fd);
 	}
-	return mlxk_adapter_subscribe(call->context->adapter, handle ? handle->object : NULL, type,
-				      deliver, listener, &listener->subscription);
+	return sim_adapter_subscribe(call->context->adapter, handle ? handle->object : NULL, type,
+				     deliver, listener, &listener->subscription);
 }
 
 static int subscribe(struct sim_call *call)
@@ -198,7 +199,7 @@ int sim_complete_command(const struct sim_call *call, uint16_t id, const void *r
 
 static int alloc_async_file(struct sim_call *call)
 {
-	int fd = sim_news_listen(SIM_TOPIC_VERBS + call->context->port);
+	int fd = sim_event_fifo_listen(SIM_TOPIC_VERBS + call->context->port);
 
 	if (fd < 0)
 		return fd;

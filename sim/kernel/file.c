@@ -42,7 +42,7 @@ static void guard_fork(void)
 	pthread_atfork(lock_files, unlock_files, unlock_files);
 }
 
-/* Goes round fstat(), whose hook comes here. */
+/* Uses the system call, because the fstat() hook calls this function. */
 static bool identify(int fd, struct stat *status)
 {
 	int saved_errno = errno;
@@ -93,7 +93,7 @@ void *sim_file_find(int fd, sim_file_release_fn *kind)
 	return sim_file_find_inode(status.st_dev, status.st_ino, kind);
 }
 
-/* The writing end of a pipe is the kernel's own, and does not count. */
+/* A pipe's write end belongs to the modelled kernel, so it does not count. */
 static bool has_other_descriptor(const struct sim_file *file, int closing)
 {
 	DIR *folder = opendir("/proc/self/fd");
@@ -129,7 +129,7 @@ void sim_file_closing(int fd)
 	errno = saved_errno;
 }
 
-void sim_file_hang_up(void *write_fd, const uint8_t eqe[MLXK_EQE_BYTES])
+void sim_file_hang_up(void *write_fd, const uint8_t eqe[SIM_EQE_BYTES])
 {
 	int *fd = write_fd;
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The open files that the kernel's side stands behind. Each is a real file (a memfd, a pipe, a
- * socket), so poll, read and mmap need no help. It is known by its inode, not by a descriptor's
- * number, and released when the process that made it closes its last descriptor.
+ * The open files that the modelled kernel implements. Each is a real file (a memfd, a pipe, a
+ * socket), so poll, read and mmap need no hook. It is identified by its inode, not by a
+ * descriptor's number, and released when the process that made it closes its last descriptor.
  */
 #ifndef SIM_KERNEL_FILE_H
 #define SIM_KERNEL_FILE_H
@@ -14,10 +14,10 @@
 
 struct sim_file;
 
-/* Also tells the kinds of file apart. */
+/* The function's address also identifies the type of file. */
 typedef void sim_file_release_fn(struct sim_file *file);
 
-/* The first member of whatever stands behind a file. */
+/* The first member of each file type's own structure. */
 struct sim_file {
 	LIST_ENTRY(sim_file) link;
 	dev_t device;
@@ -36,9 +36,9 @@ void *sim_file_find_inode(dev_t device, ino_t inode, sim_file_release_fn *kind);
 void sim_file_closing(int fd);
 
 /*
- * An mlxk_event_fn that closes a pipe's writing end, and sets it to -1. That wakes whoever sleeps
- * on the file, as Linux does when the adapter goes.
+ * A sim_event_fn that closes a pipe's write end, and sets it to -1. That wakes whoever sleeps on
+ * the file, as Linux does when the adapter is removed.
  */
-void sim_file_hang_up(void *write_fd, const uint8_t eqe[MLXK_EQE_BYTES]);
+void sim_file_hang_up(void *write_fd, const uint8_t eqe[SIM_EQE_BYTES]);
 
 #endif

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Matchers and the root table's rules. A matcher is the kernel's alone; the device keeps rules. */
+/*
+ * Flow matchers and root table rules (Linux: hw/mlx5/fs.c). A matcher exists only in the kernel;
+ * the device keeps the rules.
+ */
 #include <string.h>
 
 #include "sim/kernel/uverbs.h"
@@ -8,7 +11,7 @@
 #define FLAG_DROP MLX5_IB_ATTR_CREATE_FLOW_FLAGS_DROP
 #define FLAG_DEFAULT_MISS MLX5_IB_ATTR_CREATE_FLOW_FLAGS_DEFAULT_MISS
 
-/* A matcher's data is a struct mlxk_root_rule, with what its rules share. */
+/* A matcher's data is a struct sim_root_rule, with what its rules share. */
 static const struct sim_handle_type matcher_type = { .name = "matcher" };
 static const struct sim_handle_type flow_type = { .name = "flow" };
 
@@ -16,7 +19,7 @@ static int create_matcher(struct sim_call *call)
 {
 	uint64_t table = sim_number(call, MLX5_IB_ATTR_FLOW_MATCHER_FT_TYPE);
 	uint64_t flags = sim_number(call, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_FLAGS);
-	struct mlxk_root_rule *shared;
+	struct sim_root_rule *shared;
 	struct sim_handle *handle;
 
 	if (sim_has(call, MLX5_IB_ATTR_FLOW_MATCHER_FT_TYPE) &&
@@ -27,7 +30,7 @@ static int create_matcher(struct sim_call *call)
 	handle = sim_handle_add(call->context, &matcher_type, NULL, sizeof(*shared));
 	if (!handle)
 		return -ENOMEM;
-	shared = (struct mlxk_root_rule *)handle->data;
+	shared = (struct sim_root_rule *)handle->data;
 	sim_read(call, MLX5_IB_ATTR_FLOW_MATCHER_MATCH_MASK, shared->mask, sizeof(shared->mask));
 	shared->criteria = sim_number(call, MLX5_IB_ATTR_FLOW_MATCHER_MATCH_CRITERIA);
 	shared->priority = sim_number(call, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_TYPE);
@@ -36,7 +39,7 @@ static int create_matcher(struct sim_call *call)
 	return 0;
 }
 
-static int choose_fate(const struct sim_call *call, struct mlxk_root_rule *rule)
+static int choose_fate(const struct sim_call *call, struct sim_root_rule *rule)
 {
 	const struct sim_handle *to = sim_handle_of(call, MLX5_IB_ATTR_CREATE_FLOW_DEST_DEVX);
 	uint64_t flags = sim_number(call, MLX5_IB_ATTR_CREATE_FLOW_FLAGS);
@@ -48,15 +51,15 @@ static int choose_fate(const struct sim_call *call, struct mlxk_root_rule *rule)
 		return sim_refuse(call, EINVAL,
 				  "it needs exactly one of a destination, drop and default miss");
 	if (to) {
-		rule->fate = MLXK_ROOT_FORWARD;
+		rule->fate = SIM_ROOT_FORWARD;
 		rule->destination = to->object;
 	} else {
-		rule->fate = flags & FLAG_DROP ? MLXK_ROOT_DROP : MLXK_ROOT_DEFAULT_MISS;
+		rule->fate = flags & FLAG_DROP ? SIM_ROOT_DROP : SIM_ROOT_DEFAULT_MISS;
 	}
 	return 0;
 }
 
-static int choose_actions(const struct sim_call *call, struct mlxk_root_rule *rule)
+static int choose_actions(const struct sim_call *call, struct sim_root_rule *rule)
 {
 	uint64_t number = sim_number(call, MLX5_IB_ATTR_CREATE_FLOW_ARR_COUNTERS_DEVX);
 	const struct sim_handle *counter;
@@ -79,8 +82,8 @@ static int choose_actions(const struct sim_call *call, struct mlxk_root_rule *ru
 static int create_flow(struct sim_call *call)
 {
 	struct sim_handle *matcher = sim_handle_of(call, MLX5_IB_ATTR_CREATE_FLOW_MATCHER);
-	struct mlxk_root_rule rule;
-	struct mlxk_object *object;
+	struct sim_root_rule rule;
+	struct sim_object *object;
 	struct sim_handle *handle;
 	int err;
 
@@ -92,7 +95,7 @@ static int create_flow(struct sim_call *call)
 	if (!err)
 		err = choose_actions(call, &rule);
 	if (!err)
-		err = mlxk_adapter_add_root_rule(call->context->adapter, &rule, &object);
+		err = sim_adapter_add_root_rule(call->context->adapter, &rule, &object);
 	if (err)
 		return err;
 	handle = sim_handle_add(call->context, &flow_type, object, 0);

@@ -27,14 +27,14 @@ static bool find_free_slot(struct sim_context *context)
 }
 
 struct sim_handle *sim_handle_add(struct sim_context *context, const struct sim_handle_type *type,
-				  struct mlxk_object *object, size_t size)
+				  struct sim_object *object, size_t size)
 {
 	struct sim_handle *handle =
 		find_free_slot(context) ? calloc(1, sizeof(*handle) + size) : NULL;
 
 	if (!handle) {
 		if (object)
-			mlxk_object_abandon(object);
+			sim_object_abandon(object);
 		return NULL;
 	}
 	handle->type = type;
@@ -79,7 +79,7 @@ int sim_handle_destroy(struct sim_call *call)
 	if (handle->children)
 		return sim_refuse(call, EBUSY, "the %s is still used by %u other objects",
 				  handle->type->name, handle->children);
-	err = handle->object ? mlxk_object_destroy(handle->object) : 0;
+	err = handle->object ? sim_object_destroy(handle->object) : 0;
 	if (err)
 		return err;
 	if (handle->parent)
@@ -99,7 +99,7 @@ void sim_handle_end_all(struct sim_context *context)
 		if (!handle)
 			continue;
 		if (handle->object)
-			mlxk_object_abandon(handle->object);
+			sim_object_abandon(handle->object);
 		if (handle->type->release)
 			handle->type->release(context, handle);
 		handle->object = NULL;

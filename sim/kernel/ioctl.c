@@ -61,8 +61,10 @@ static int invoke_write(struct sim_call *call)
 	uint64_t number = sim_number(call, UVERBS_ATTR_WRITE_CMD);
 	const struct sim_write_command *command = find_command(number);
 
-	/* With no buffers, libibverbs asks whether this method exists, also as it imports a
-	 * context. */
+	/*
+	 * libibverbs probes for INVOKE_WRITE with no buffers, also when it imports a context
+	 * (libibverbs/device.c, has_ioctl_write).
+	 */
 	if (number == IB_USER_VERBS_CMD_QUERY_DEVICE && !sim_has(call, UVERBS_ATTR_CORE_IN) &&
 	    !sim_has(call, UVERBS_ATTR_CORE_OUT))
 		return -ENOSPC;
@@ -79,7 +81,7 @@ static int invoke_write(struct sim_call *call)
 
 static const struct sim_method *find_method(const struct ib_uverbs_ioctl_hdr *header)
 {
-	/* The drivers' own methods here are all mlx5's, as is the import of a context. */
+	/* On mlx4, hide the driver-specific methods and QUERY_CONTEXT: those here are mlx5's. */
 	if (sim_is_mlx4() && ((header->object_id | header->method_id) & UVERBS_ID_NS_MASK ||
 			      (header->object_id == UVERBS_OBJECT_DEVICE &&
 			       header->method_id == UVERBS_METHOD_QUERY_CONTEXT)))
@@ -168,7 +170,7 @@ static int dispatch(struct sim_context *context, struct ib_uverbs_ioctl_hdr *hea
 	return err ? err : call.method->run(&call);
 }
 
-/* These are all that Linux still does for a context whose device has gone. */
+/* After a device is removed, Linux still runs only the methods that destroy. */
 static bool destroys(const struct ib_uverbs_ioctl_hdr *header)
 {
 	const struct sim_method *method = header ? find_method(header) : NULL;
@@ -185,10 +187,10 @@ int sim_uverbs_ioctl(int fd, void *request)
 		return SIM_NOT_OURS;
 	/* An ioctl is no cancellation point, and a thread must not end with the lock held. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	mlxk_adapter_lock();
+	sim_adapter_lock();
 	if (sim_context_survives(context) || (destroys(request) && !sim_run()->destroy_eio))
 		err = dispatch(context, request);
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 	pthread_setcancelstate(cancel_state, NULL);
 	return err;
 }

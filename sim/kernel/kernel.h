@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The kernel's side of the software adapter, as the libc hooks call it. Any thread may. Functions
- * return a result or -errno; those that may decline a call return SIM_NOT_OURS, and then the real
- * kernel gets it.
+ * The modelled kernel's entry points, which the libc hooks call from any thread. Functions return a
+ * result or -errno. Some return SIM_NOT_OURS for a call that does not concern the adapter, and the
+ * real kernel then gets it.
  */
 #ifndef SIM_KERNEL_KERNEL_H
 #define SIM_KERNEL_KERNEL_H
@@ -17,7 +17,7 @@
 
 /* Returns `path`, or its stand-in within the run folder, written to PATH_MAX bytes at `buffer`. */
 const char *sim_sysfs_redirect(const char *path, char *buffer);
-/* Turns a resolved stand-in back into the path that it stands for. */
+/* The reverse of sim_sysfs_redirect(), for the result of realpath(). */
 void sim_sysfs_conceal(char *path);
 
 /* To be called before any file is mapped. Fails if it needs a hugepage and none is left. */
@@ -27,7 +27,9 @@ int sim_uverbs_open(const char *path, int flags);
 int sim_uverbs_ioctl(int fd, void *request);
 /* Makes a command file look like the character device that it stands for. */
 void sim_uverbs_disguise(struct stat *status);
-/* If the offset of a command file is its clock page: a descriptor to map instead, and close. */
+/*
+ * If `offset` is a command file's clock page, returns a descriptor to map instead and then close.
+ */
 int sim_uverbs_open_clock(int fd, off_t offset);
 
 int sim_netdev_ioctl(unsigned long request, void *argument);

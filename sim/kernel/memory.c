@@ -15,7 +15,10 @@
 
 const struct sim_handle_type sim_pd_type = { .name = "PD" };
 
-/* Those of this process's regions and umems. As in Linux, a page counts once for each. */
+/*
+ * Pages that this process's MRs and umems pin. As in Linux, a page counts once for each of them
+ * against RLIMIT_MEMLOCK (drivers/infiniband/core/umem.c, ib_umem_get).
+ */
 static uint64_t pinned_pages;
 
 static uint64_t pages_of(uint64_t start, uint64_t length)
@@ -35,7 +38,7 @@ static int check_lock_limit(uint64_t pages)
 }
 
 static struct sim_handle *add_pinned(struct sim_context *context,
-				     const struct sim_handle_type *type, struct mlxk_object *object,
+				     const struct sim_handle_type *type, struct sim_object *object,
 				     uint64_t pages)
 {
 	struct sim_handle *handle = sim_handle_add(context, type, object, sizeof(pages));
@@ -122,15 +125,15 @@ static int alloc_pd(struct sim_call *call)
 {
 	struct mlx5_ib_alloc_pd_resp driver_response;
 	struct sim_handle *handle;
-	struct mlxk_object *pd;
-	int err = mlxk_adapter_alloc_pd(call->context->adapter, call->context->uid, &pd);
+	struct sim_object *pd;
+	int err = sim_adapter_alloc_pd(call->context->adapter, call->context->uid, &pd);
 
 	if (err)
 		return err;
 	handle = sim_handle_add(call->context, &sim_pd_type, pd, 0);
 	if (!handle)
 		return -ENOMEM;
-	driver_response.pdn = mlxk_object_id(pd);
+	driver_response.pdn = sim_object_id(pd);
 	sim_write(call, UVERBS_ATTR_CORE_OUT, &handle->number, sizeof(handle->number));
 	sim_write(call, UVERBS_ATTR_UHW_OUT, &driver_response, sizeof(driver_response));
 	return 0;
@@ -138,7 +141,7 @@ static int alloc_pd(struct sim_call *call)
 
 static int query_pd(struct sim_call *call)
 {
-	uint32_t pdn = mlxk_object_id(sim_handle_of(call, MLX5_IB_ATTR_QUERY_PD_HANDLE)->object);
+	uint32_t pdn = sim_object_id(sim_handle_of(call, MLX5_IB_ATTR_QUERY_PD_HANDLE)->object);
 
 	sim_write(call, MLX5_IB_ATTR_QUERY_PD_RESP_PDN, &pdn, sizeof(pdn));
 	return 0;
@@ -149,7 +152,7 @@ static int reg_mr(struct sim_call *call)
 	struct ib_uverbs_reg_mr_resp response;
 	struct ib_uverbs_reg_mr request;
 	struct sim_handle *pd, *handle;
-	struct mlxk_object *mr;
+	struct sim_object *mr;
 	int err;
 
 	sim_read(call, UVERBS_ATTR_CORE_IN, &request, sizeof(request));
@@ -160,9 +163,9 @@ static int reg_mr(struct sim_call *call)
 		return sim_refuse(call, EINVAL, "address and iova differ within the page");
 	err = sim_check_pages(call, request.start, request.length, request.access_flags);
 	if (!err)
-		err = mlxk_adapter_reg_mr(pd->object, (void *)(uintptr_t)request.start,
-					  request.length, request.hca_va, request.access_flags, &mr,
-					  &response.lkey);
+		err = sim_adapter_reg_mr(pd->object, (void *)(uintptr_t)request.start,
+					 request.length, request.hca_va, request.access_flags, &mr,
+					 &response.lkey);
 	if (err)
 		return err;
 	handle = add_pinned(call->context, &mr_type, mr, pages_of(request.start, request.length));
@@ -183,22 +186,21 @@ static int reg_umem(struct sim_call *call)
 	uint64_t page_sizes = sim_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_PGSZ_BITMAP);
 	struct sim_context *context = call->context;
 	struct sim_handle *handle;
-	struct mlxk_object *umem;
+	struct sim_object *umem;
 	int err = sim_need_devx(call);
 	uint32_t id;
 
 	if (!err)
 		err = sim_check_pages(call, start, length, access);
 	if (!err)
-		err = mlxk_adapter_reg_umem(context->adapter, context->uid,
-					    (void *)(uintptr_t)start, length, access, page_sizes,
-					    &umem);
+		err = sim_adapter_reg_umem(context->adapter, context->uid, (void *)(uintptr_t)start,
+					   length, access, page_sizes, &umem);
 	if (err)
 		return err;
 	handle = add_pinned(context, &umem_type, umem, pages_of(start, length));
 	if (!handle)
 		return -ENOMEM;
-	id = mlxk_object_id(umem);
+	id = sim_object_id(umem);
 	sim_write(call, MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID, &id, sizeof(id));
 	sim_give(call, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE, handle->number);
 	return 0;

@@ -8,8 +8,8 @@
 #include <rdma/ib_user_verbs.h>
 #include <string.h>
 
+#include "sim/kernel/event_fifo.h"
 #include "sim/kernel/kernel.h"
-#include "sim/kernel/news.h"
 
 /* <linux/if.h> has it, but cannot be included beside <net/if.h>. */
 #define LOWER_UP 0x10000
@@ -22,12 +22,12 @@ enum {
 	EVENT_PORT_ERROR = 10,
 };
 
-/* Exactly one of the two keys is given. */
+/* Looks up by `name` or, if that is NULL, by `ifindex`. */
 static int find_port(const char *name, unsigned int ifindex)
 {
 	const struct sim_run *run = sim_run();
 
-	if (!run || !mlxk_model_has_interface(&run->model))
+	if (!run || !sim_model_has_interface(&run->model))
 		return SIM_NOT_OURS;
 	for (unsigned int i = 0; i < run->port_count; i++) {
 		const struct sim_netdev *netdev = &run->ports[i].netdev;
@@ -49,9 +49,9 @@ int sim_netdev_by_index(unsigned int ifindex)
 	return find_port(NULL, ifindex);
 }
 
-struct sim_link_news sim_netdev_state(unsigned int port)
+struct sim_link_event sim_netdev_state(unsigned int port)
 {
-	return (struct sim_link_news){
+	return (struct sim_link_event){
 		.port = port,
 		.flags = sim_netdev(port)->flags |
 			 (sim_port_link_is_up(port) ? IFF_RUNNING | LOWER_UP : 0),
@@ -64,12 +64,12 @@ static void send_verbs_event(unsigned int port, uint32_t type, uint64_t element)
 {
 	struct ib_uverbs_async_event_desc event = { .element = element, .event_type = type };
 
-	sim_news_send(SIM_TOPIC_VERBS + port, &event, sizeof(event));
+	sim_event_fifo_send(SIM_TOPIC_VERBS + port, &event, sizeof(event));
 }
 
 /* A change to one port can change the carrier of another, so all are compared. */
 struct snapshot {
-	struct sim_link_news ports[SIM_MAX_PORTS];
+	struct sim_link_event ports[SIM_MAX_PORTS];
 };
 
 static int begin_change(struct snapshot *before)
@@ -83,12 +83,12 @@ static int begin_change(struct snapshot *before)
 static void announce_change(const struct snapshot *before)
 {
 	for (unsigned int i = 0; i < sim_run()->port_count; i++) {
-		struct sim_link_news now = sim_netdev_state(i);
+		struct sim_link_event now = sim_netdev_state(i);
 
 		if ((before->ports[i].removed && now.removed) ||
 		    !memcmp(&now, &before->ports[i], sizeof(now)))
 			continue;
-		sim_news_send(SIM_TOPIC_LINK, &now, sizeof(now));
+		sim_event_fifo_send(SIM_TOPIC_LINK, &now, sizeof(now));
 		if ((now.flags ^ before->ports[i].flags) & IFF_RUNNING)
 			send_verbs_event(
 				i, now.flags & IFF_RUNNING ? EVENT_PORT_ACTIVE : EVENT_PORT_ERROR,
@@ -141,9 +141,9 @@ int sim_netdev_set_mtu(unsigned int port, uint32_t mtu)
 	return 0;
 }
 
-static void end_life(unsigned int port)
+static void end_generation(unsigned int port)
 {
-	sim_run()->ports[port].life++;
+	sim_run()->ports[port].generation++;
 	sim_run()->ports[port].stalled = false;
 	/* Linux raises it when the firmware fails, and again when the verbs device leaves. */
 	send_verbs_event(port, EVENT_DEVICE_FATAL, 0);
@@ -158,7 +158,7 @@ static void set_presence(unsigned int port, bool present)
 	sim_netdev(port)->unplugged = !present;
 	sim_run()->ports[port].removed = !present;
 	if (!present)
-		end_life(port);
+		end_generation(port);
 	announce_change(&before);
 }
 
@@ -168,45 +168,45 @@ static void fail_and_reset(unsigned int port)
 {
 	bool plugged = !sim_netdev(port)->unplugged;
 
-	end_life(port);
+	end_generation(port);
 	set_carrier(port, false);
 	set_carrier(port, plugged);
 }
 
-void sim_netdev_undergo(unsigned int port, enum sim_incident incident)
+void sim_netdev_apply_event(unsigned int port, enum sim_injected_event event)
 {
-	/* Nothing else can befall a function that is not there. */
-	if (sim_run()->ports[port].removed != (incident == SIM_INCIDENT_restore))
+	/* A removed function accepts only `restore`, and a present one anything else. */
+	if (sim_run()->ports[port].removed != (event == SIM_INJECT_restore))
 		return;
-	if (incident == SIM_INCIDENT_fatal)
+	if (event == SIM_INJECT_fatal)
 		fail_and_reset(port);
-	else if (incident == SIM_INCIDENT_remove || incident == SIM_INCIDENT_restore)
-		set_presence(port, incident == SIM_INCIDENT_restore);
+	else if (event == SIM_INJECT_remove || event == SIM_INJECT_restore)
+		set_presence(port, event == SIM_INJECT_restore);
 	else
-		set_carrier(port, incident == SIM_INCIDENT_link_up);
+		set_carrier(port, event == SIM_INJECT_link_up);
 }
 
 int sim_netdev_remove(unsigned int port)
 {
 	if (!sim_run()->net_admin)
 		return -EPERM;
-	sim_netdev_undergo(port, SIM_INCIDENT_remove);
+	sim_netdev_apply_event(port, SIM_INJECT_remove);
 	return 0;
 }
 
-static uint64_t key_of(const uint8_t *mac)
+static uint64_t mac_to_u64(const uint8_t *mac)
 {
-	uint64_t key = 0;
+	uint64_t address = 0;
 
-	memcpy(&key, mac, SIM_MAC_SIZE);
-	return key;
+	memcpy(&address, mac, SIM_MAC_SIZE);
+	return address;
 }
 
 int sim_netdev_set_mac(unsigned int port, const uint8_t *mac)
 {
 	if (!sim_run()->net_admin)
 		return -EPERM;
-	if (mac[0] & 1 || !key_of(mac))
+	if (mac[0] & 1 || !mac_to_u64(mac))
 		return -EADDRNOTAVAIL;
 	memcpy(sim_netdev(port)->mac, mac, SIM_MAC_SIZE);
 	return 0;
@@ -225,22 +225,22 @@ static bool swap_mac(unsigned int port, uint64_t from, uint64_t to)
 
 int sim_netdev_add_mac(unsigned int port, const uint8_t *mac)
 {
-	uint64_t key = key_of(mac);
+	uint64_t address = mac_to_u64(mac);
 
 	if (!sim_run()->net_admin)
 		return -EPERM;
-	if (!key)
+	if (!address)
 		return -EINVAL;
-	if (swap_mac(port, key, key))
+	if (swap_mac(port, address, address))
 		return -EEXIST;
-	return swap_mac(port, 0, key) ? 0 : -ENOMEM;
+	return swap_mac(port, 0, address) ? 0 : -ENOMEM;
 }
 
 int sim_netdev_delete_mac(unsigned int port, const uint8_t *mac)
 {
 	if (!sim_run()->net_admin)
 		return -EPERM;
-	return key_of(mac) && swap_mac(port, key_of(mac), 0) ? 0 : -ENOENT;
+	return mac_to_u64(mac) && swap_mac(port, mac_to_u64(mac), 0) ? 0 : -ENOENT;
 }
 
 static int set_hardware_address(unsigned int port, struct sockaddr address)

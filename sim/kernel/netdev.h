@@ -8,8 +8,8 @@
 
 #include "sim/run/run.h"
 
-/* A record of SIM_TOPIC_LINK. */
-struct sim_link_news {
+/* The record that SIM_TOPIC_LINK carries. */
+struct sim_link_event {
 	uint32_t port;
 	uint32_t flags;
 	uint32_t mtu;
@@ -21,7 +21,7 @@ static inline struct sim_netdev *sim_netdev(unsigned int port)
 	return &sim_run()->ports[port].netdev;
 }
 
-struct sim_link_news sim_netdev_state(unsigned int port);
+struct sim_link_event sim_netdev_state(unsigned int port);
 
 int sim_netdev_set_flags(unsigned int port, uint32_t flags, uint32_t mask);
 int sim_netdev_set_carrier(unsigned int port, bool on);
@@ -33,8 +33,8 @@ int sim_netdev_delete_mac(unsigned int port, const uint8_t *mac);
 /* Takes the port's PCI function away, as a firmware failure and a hot unplug would. */
 int sim_netdev_remove(unsigned int port);
 
-/* Any incident but a stall and its end. It needs no right. */
-void sim_netdev_undergo(unsigned int port, enum sim_incident incident);
+/* Applies any injected event but `stall` and `unstall`. It needs no CAP_NET_ADMIN. */
+void sim_netdev_apply_event(unsigned int port, enum sim_injected_event event);
 
 int sim_ethtool(unsigned int port, void *request);
 

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * NETLINK_ROUTE sockets stay real, so the host's interfaces work as ever; only messages about the
- * ports are taken out. To deliver a datagram of ours, it is queued here and the real kernel is
- * asked to acknowledge a no-op. That wakes whoever polls, in the right order, and on receipt the
- * datagram takes the acknowledgement's place.
+ * NETLINK_ROUTE sockets stay real, so the host's interfaces still work; only messages about the
+ * ports are intercepted.
+ *
+ * To deliver a datagram of ours, we queue it here and send the real kernel an NLMSG_NOOP with
+ * NLM_F_ACK. The ACK wakes whoever polls, in the right order, and the receive hook replaces it with
+ * our datagram.
  */
 #include <errno.h>
 #include <linux/rtnetlink.h>
@@ -14,9 +16,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "sim/kernel/event_fifo.h"
 #include "sim/kernel/file.h"
 #include "sim/kernel/kernel.h"
-#include "sim/kernel/news.h"
 #include "sim/kernel/route.h"
 
 #define STAND_IN_SEQUENCE 0x6d6c786b
@@ -33,7 +35,7 @@ struct route_socket {
 	pthread_mutex_t mutex; /* Guards the queue. */
 	STAILQ_HEAD(, waiting) queue;
 	int bound_fd;
-	int news_fd; /* -1 unless the socket has joined RTMGRP_LINK. */
+	int event_fd; /* -1 unless the socket has joined RTMGRP_LINK. */
 	pthread_t messenger;
 };
 
@@ -48,13 +50,13 @@ static void drop_first(struct route_socket *route)
 static void release_socket(struct sim_file *file)
 {
 	struct route_socket *route = (struct route_socket *)file;
-	struct sim_link_news stop = { .port = STOP_PORT };
+	struct sim_link_event stop = { .port = STOP_PORT };
 
-	if (route->news_fd >= 0) {
-		if (write(route->news_fd, &stop, sizeof(stop)) < 0)
+	if (route->event_fd >= 0) {
+		if (write(route->event_fd, &stop, sizeof(stop)) < 0)
 			pthread_cancel(route->messenger);
 		pthread_join(route->messenger, NULL);
-		close(route->news_fd);
+		close(route->event_fd);
 	}
 	while (!STAILQ_EMPTY(&route->queue))
 		drop_first(route);
@@ -69,11 +71,11 @@ void sim_netlink_adopt(int fd)
 		return;
 	pthread_mutex_init(&route->mutex, NULL);
 	STAILQ_INIT(&route->queue);
-	route->news_fd = -1;
+	route->event_fd = -1;
 	sim_file_add(&route->file, fd, release_socket);
 }
 
-/* Here and below, plain system calls go round the hooks. */
+/* Here and below, raw system calls bypass our own libc hooks. */
 static int deliver(struct route_socket *route, int fd, const struct sim_datagram *datagram)
 {
 	struct nlmsghdr no_op = { .nlmsg_len = sizeof(no_op),
@@ -98,16 +100,16 @@ static int deliver(struct route_socket *route, int fd, const struct sim_datagram
 	return err;
 }
 
-static void *carry_news(void *arg)
+static void *forward_link_events(void *arg)
 {
 	struct route_socket *route = arg;
-	struct sim_link_news news;
+	struct sim_link_event event;
 
-	while (read(route->news_fd, &news, sizeof(news)) == sizeof(news) &&
-	       news.port != STOP_PORT) {
+	while (read(route->event_fd, &event, sizeof(event)) == sizeof(event) &&
+	       event.port != STOP_PORT) {
 		struct sim_datagram message = { 0 };
 
-		sim_route_announce(&news, &message);
+		sim_route_announce(&event, &message);
 		if (sim_file_find(route->bound_fd, release_socket) == route)
 			deliver(route, route->bound_fd, &message);
 	}
@@ -121,21 +123,21 @@ void sim_netlink_bound(int fd, unsigned int groups)
 	sigset_t all, before;
 	int error;
 
-	if (!route || route->news_fd >= 0)
+	if (!route || route->event_fd >= 0)
 		return;
 	route->bound_fd = fd;
-	route->news_fd = sim_news_listen(SIM_TOPIC_LINK);
-	error = route->news_fd < 0 ? -route->news_fd : 0;
+	route->event_fd = sim_event_fifo_listen(SIM_TOPIC_LINK);
+	error = route->event_fd < 0 ? -route->event_fd : 0;
 	if (!error) {
 		sigfillset(&all);
 		pthread_sigmask(SIG_BLOCK, &all, &before);
-		error = pthread_create(&route->messenger, NULL, carry_news, route);
+		error = pthread_create(&route->messenger, NULL, forward_link_events, route);
 		pthread_sigmask(SIG_SETMASK, &before, NULL);
 		if (error)
-			close(route->news_fd);
+			close(route->event_fd);
 	}
 	if (error) {
-		route->news_fd = -1;
+		route->event_fd = -1;
 		sim_say("this netlink socket will get no link events: %s", strerror(error));
 	}
 }

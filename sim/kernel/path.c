@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Decides which absolute paths lead into the run's own tree, and hides the host's devices so. */
+/* Redirects device paths into the run's own tree, which also hides the host's devices. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +19,8 @@ static const char *const device_trees[] = {
 	"/sys/class/infiniband_*",
 	"/sys/module/mlx[45]_ib",
 	"/dev/infiniband",
-	"/dev/char/231:*", /* rdma-core's second way to a node that does not open. */
+	/* rdma-core's fallback for a node that does not open (util/open_cdev.c). */
+	"/dev/char/231:*",
 	NULL,
 };
 
@@ -58,14 +59,14 @@ static bool is_our_netdev(const char *path)
 static bool is_missing_glue(const char *path)
 {
 	return starts_with(basename(path), "libmlxk_glue_") && sim_run() &&
-	       sim_run()->model.glue == MLXK_MODEL_GLUE_MISSING;
+	       sim_run()->model.glue == SIM_MODEL_GLUE_MISSING;
 }
 
 const char *sim_sysfs_redirect(const char *path, char *buffer)
 {
 	if (path && is_missing_glue(path))
 		return sim_run_path(buffer, "no-glue");
-	/* Most paths leave here, among them the one that sim_run() opens. */
+	/* Most paths return here. So does the one that sim_run() opens, which avoids recursion. */
 	if (!path || !(starts_with(path, "/sys/") || starts_with(path, "/dev/infiniband") ||
 		       starts_with(path, "/dev/char/") || starts_with(path, "/proc/")))
 		return path;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What verbs tells of the device, its port and its GID. It all follows from the model. */
+/* The verbs queries of the device, its port and its GID, answered from the model's properties. */
 #include <string.h>
 #include <unistd.h>
 
@@ -23,9 +23,9 @@ enum {
 	MTU_4096 = 5,
 	WIDTH_1X = 1,
 	WIDTH_4X = 2,
-	LANE_10G = 4,
-	LANE_25G = 32,
-	LANE_50G = 64,
+	SPEED_QDR = 4,
+	SPEED_EDR = 32,
+	SPEED_HDR = 64,
 	ROCE_HEADERS = 96,
 };
 
@@ -37,24 +37,27 @@ enum {
 	SPEED_UNIT_MBPS = 100,
 };
 
-/* A switch's manager has a port for each vport. With no VFs, those are its own and the uplink. */
+/*
+ * An e-switch manager has a verbs port for each vport (Linux: hw/mlx5/ib_rep.c). With no VFs, those
+ * are its own and the uplink.
+ */
 static unsigned int count_ports(void)
 {
-	const struct mlxk_model *model = &sim_run()->model;
+	const struct sim_model *model = &sim_run()->model;
 
-	return mlxk_model_manages_switch(model) || model->dual_port_roce ? 2 : 1;
+	return sim_model_manages_switch(model) || model->dual_port_roce ? 2 : 1;
 }
 
 struct ib_uverbs_query_device_resp sim_describe_device(unsigned int port)
 {
-	const struct mlxk_model *model = &sim_run()->model;
+	const struct sim_model *model = &sim_run()->model;
 	struct ib_uverbs_query_device_resp device = {
 		.fw_ver = (uint64_t)model->firmware[0] << 32 | (uint64_t)model->firmware[1] << 16 |
 			  model->firmware[2],
 		.max_mr_size = UINT64_MAX,
 		.page_size_cap = ~(uint64_t)0xfff,
 		.vendor_id = 0x02c9,
-		.vendor_part_id = mlxk_model_device_id(model),
+		.vendor_part_id = sim_model_device_id(model),
 		.max_qp = 1 << 18,
 		.max_qp_wr = 1U << model->log_max_wq_sz,
 		.device_cap_flags =
@@ -94,8 +97,7 @@ static uint32_t fitting(const struct sim_call *call, uint16_t id, size_t size)
 	return sim_size(call, id) < size ? sim_size(call, id) : size;
 }
 
-static void describe_offloads(const struct mlxk_model *model,
-			      struct mlx5_ib_query_device_resp *caps)
+static void describe_offloads(const struct sim_model *model, struct mlx5_ib_query_device_resp *caps)
 {
 	caps->rss_caps.rx_hash_function = MLX5_RX_HASH_FUNC_TOEPLITZ;
 	caps->rss_caps.rx_hash_fields_mask = (MLX5_RX_HASH_DST_PORT_UDP << 1) - 1;
@@ -136,7 +138,7 @@ static void describe_offloads(const struct mlxk_model *model,
 
 static int query_device_ex(struct sim_call *call)
 {
-	const struct mlxk_model *model = &sim_run()->model;
+	const struct sim_model *model = &sim_run()->model;
 	struct mlx5_ib_query_device_resp caps = {
 		.response_length = fitting(call, UVERBS_ATTR_UHW_OUT, sizeof(caps)),
 	};
@@ -179,22 +181,22 @@ static int query_port(struct sim_call *call)
 	bool up = sim_port_link_is_up(port);
 	struct ib_uverbs_query_port_resp response = {
 		.max_msg_sz = 1 << 30,
-		.gid_tbl_len = MLXK_GID_TABLE_SIZE,
+		.gid_tbl_len = SIM_GID_TABLE_SIZE,
 		.pkey_tbl_len = 1,
 		.state = up ? PORT_ACTIVE : PORT_DOWN,
 		.phys_state = up ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED,
 		.max_mtu = MTU_4096,
 		.active_mtu = MTU_256,
 		.active_width = mbps < 100000 ? WIDTH_1X : WIDTH_4X,
-		.active_speed = mbps > 100000 ? LANE_50G : LANE_25G,
-		.link_layer = mlxk_model_is_ethernet(&sim_run()->model) ? LINK_LAYER_ETHERNET :
-									  LINK_LAYER_INFINIBAND,
+		.active_speed = mbps > 100000 ? SPEED_HDR : SPEED_EDR,
+		.link_layer = sim_model_is_ethernet(&sim_run()->model) ? LINK_LAYER_ETHERNET :
+									 LINK_LAYER_INFINIBAND,
 	};
 	int err = check_port(call, UVERBS_ATTR_QUERY_PORT_PORT_NUM);
 
 	if (mbps == 40000) {
 		response.active_width = WIDTH_4X;
-		response.active_speed = LANE_10G;
+		response.active_speed = SPEED_QDR;
 	}
 	while (response.active_mtu < MTU_4096 &&
 	       (256U << response.active_mtu) + ROCE_HEADERS <= sim_netdev(port)->mtu)
@@ -222,7 +224,7 @@ static void write_gid(const struct sim_call *call, uint16_t id)
 		.netdev_ifindex = sim_netdev(call->context->port)->ifindex,
 	};
 
-	mlxk_adapter_gid(call->context->adapter, (uint8_t *)entry.gid);
+	sim_adapter_gid(call->context->adapter, (uint8_t *)entry.gid);
 	sim_write(call, id, &entry, sizeof(entry));
 }
 
@@ -232,7 +234,7 @@ static int query_gid_entry(struct sim_call *call)
 
 	if (err)
 		return err;
-	if (sim_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX) >= MLXK_GID_TABLE_SIZE)
+	if (sim_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX) >= SIM_GID_TABLE_SIZE)
 		return sim_refuse(call, EINVAL, "the index is past the table's end");
 	if (sim_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX))
 		return -ENODATA;
@@ -257,7 +259,7 @@ static int query_vport(struct sim_call *call)
 
 	if (err)
 		return err;
-	if (mlxk_model_manages_switch(&sim_run()->model)) {
+	if (sim_model_manages_switch(&sim_run()->model)) {
 		/* Only the uplink, which comes last, has a representor. */
 		if (sim_number(call, MLX5_IB_ATTR_QUERY_PORT_PORT_NUM) != count_ports())
 			return -EOPNOTSUPP;

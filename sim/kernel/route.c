@@ -32,7 +32,7 @@ static struct nlmsghdr *begin(const struct exchange *exchange, uint16_t type, ui
 	return message;
 }
 
-static void put_link(const struct exchange *exchange, const struct sim_link_news *state,
+static void put_link(const struct exchange *exchange, const struct sim_link_event *state,
 		     uint16_t flags)
 {
 	struct nlmsghdr *message =
@@ -113,9 +113,9 @@ static bool is_dump(const struct nlmsghdr *request)
 static void list_links(const struct exchange *exchange)
 {
 	for (unsigned int i = 0; i < sim_run()->port_count; i++) {
-		struct sim_link_news state = sim_netdev_state(i);
+		struct sim_link_event state = sim_netdev_state(i);
 
-		if (!state.removed && mlxk_model_has_interface(&sim_run()->model))
+		if (!state.removed && sim_model_has_interface(&sim_run()->model))
 			put_link(exchange, &state, NLM_F_MULTI);
 	}
 }
@@ -124,7 +124,7 @@ static bool answer_link(const struct exchange *exchange)
 {
 	const struct nlmsghdr *request = exchange->request;
 	const struct ifinfomsg *link = mnl_nlmsg_get_payload(request);
-	struct sim_link_news state;
+	struct sim_link_event state;
 	const char *name;
 	int port, err = 0;
 
@@ -249,10 +249,10 @@ bool sim_route_answer(const struct nlmsghdr *request, uint32_t port_id, struct s
 	}
 }
 
-void sim_route_announce(const struct sim_link_news *news, struct sim_datagram *message)
+void sim_route_announce(const struct sim_link_event *event, struct sim_datagram *message)
 {
 	struct nlmsghdr nobody = { 0 };
 	struct exchange exchange = { &nobody, 0, message };
 
-	put_link(&exchange, news, 0);
+	put_link(&exchange, event, 0);
 }

@@ -21,6 +21,6 @@ bool sim_route_answer(const struct nlmsghdr *request, uint32_t port_id,
 		      struct sim_datagram *answer);
 
 /* Appends the message that announces a change. */
-void sim_route_announce(const struct sim_link_news *news, struct sim_datagram *message);
+void sim_route_announce(const struct sim_link_event *event, struct sim_datagram *message);
 
 #endif

@@ -10,7 +10,7 @@
 enum source {
 	NEVER, /* The model has no such event, so it stays 0. */
 	COUNTER,
-	WIRE_PACKETS, /* The sum over all kinds of destination. */
+	WIRE_PACKETS, /* The sum of unicast, multicast and broadcast. */
 	WIRE_BYTES, /* The same, with each frame's FCS. */
 };
 

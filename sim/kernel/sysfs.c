@@ -104,30 +104,30 @@ static void put_guid(struct writer *writer, const char *name, unsigned int port)
 static void write_pci(struct writer *writer, unsigned int index)
 {
 	const struct sim_run_port *port = &sim_run()->ports[index];
-	const struct mlxk_model *model = &sim_run()->model;
-	unsigned int device_id = mlxk_model_device_id(model);
-	unsigned int subclass = mlxk_model_is_ethernet(model) ? 0 : PCI_SUBCLASS_INFINIBAND;
+	const struct sim_model *model = &sim_run()->model;
+	unsigned int device_id = sim_model_device_id(model);
+	unsigned int subclass = sim_model_is_ethernet(model) ? 0 : PCI_SUBCLASS_INFINIBAND;
 	char driver[16] = "vfio-pci";
 
-	if (model->driver == MLXK_MODEL_DRIVER_KERNEL)
-		snprintf(driver, sizeof(driver), "%s_core", mlxk_model_family(model));
+	if (model->driver == SIM_MODEL_DRIVER_KERNEL)
+		snprintf(driver, sizeof(driver), "%s_core", sim_model_family(model));
 	enter(writer, "/sys/bus/pci/drivers/%s", driver);
 	enter(writer, "/sys/bus/pci/devices/%s", port->pci_address);
-	put(writer, "vendor", "0x%04x", MLXK_MODEL_VENDOR_ID);
+	put(writer, "vendor", "0x%04x", SIM_MODEL_VENDOR_ID);
 	put(writer, "device", "0x%04x", device_id);
-	put(writer, "subsystem_vendor", "0x%04x", MLXK_MODEL_VENDOR_ID);
+	put(writer, "subsystem_vendor", "0x%04x", SIM_MODEL_VENDOR_ID);
 	put(writer, "subsystem_device", "0x%04x", SUBSYSTEM_DEVICE);
 	put(writer, "class", "0x02%02x00", subclass);
 	put(writer, "numa_node", "0");
 	for (int i = 0; i < PCI_RESOURCES; i++)
 		put(writer, "resource", "0x%016x 0x%016x 0x%016x", 0, 0, 0);
-	if (model->driver != MLXK_MODEL_DRIVER_NONE) {
+	if (model->driver != SIM_MODEL_DRIVER_NONE) {
 		put_link(writer, "driver", "../../drivers/", driver);
 		put(writer, "uevent", "DRIVER=%s", driver);
 	}
 	put(writer, "uevent", "PCI_SLOT_NAME=%s", port->pci_address);
-	put(writer, "modalias", "pci:v%08Xd%08Xsv%08Xsd%08Xbc02sc%02Xi00", MLXK_MODEL_VENDOR_ID,
-	    device_id, MLXK_MODEL_VENDOR_ID, SUBSYSTEM_DEVICE, subclass);
+	put(writer, "modalias", "pci:v%08Xd%08Xsv%08Xsd%08Xbc02sc%02Xi00", SIM_MODEL_VENDOR_ID,
+	    device_id, SIM_MODEL_VENDOR_ID, SUBSYSTEM_DEVICE, subclass);
 }
 
 static void write_netdev(struct writer *writer, unsigned int index)
@@ -141,19 +141,19 @@ static void write_netdev(struct writer *writer, unsigned int index)
 	put(writer, "ifindex", "%u", port->netdev.ifindex);
 	put(writer, "type", "1");
 	link_device(writer, port);
-	if (mlxk_model_is_bonded(&sim_run()->model, index))
+	if (sim_model_is_bonded(&sim_run()->model, index))
 		enter(writer, "/sys/class/net/%s/bonding_slave", port->netdev.name);
 }
 
 static void write_verbs(struct writer *writer, unsigned int index)
 {
 	const struct sim_run_port *port = &sim_run()->ports[index];
-	const struct mlxk_model *model = &sim_run()->model;
+	const struct sim_model *model = &sim_run()->model;
 	char name[32], node[32];
 
-	snprintf(name, sizeof(name), "%s_%u", mlxk_model_family(model), index);
+	snprintf(name, sizeof(name), "%s_%u", sim_model_family(model), index);
 	/* A bond has one verbs device, under its first function. */
-	if (mlxk_model_is_bonded(model, index)) {
+	if (sim_model_is_bonded(model, index)) {
 		if (index)
 			return;
 		strcpy(name, "mlx5_bond_0");
@@ -179,8 +179,8 @@ static void write_verbs(struct writer *writer, unsigned int index)
 	link_device(writer, port);
 	put(writer, "ibdev", "%s", name);
 	put(writer, "dev", "%u:%u", SIM_UVERBS_MAJOR, SIM_UVERBS_FIRST_MINOR + index);
-	put(writer, "abi_version", mlxk_model_is_mlx4(model) ? "4" : "1");
-	if (!mlxk_model_has_node(model))
+	put(writer, "abi_version", sim_model_is_mlx4(model) ? "4" : "1");
+	if (!sim_model_has_node(model))
 		return;
 	enter(writer, "/dev/infiniband");
 	put(writer, node, "%s", "");
@@ -222,26 +222,26 @@ static void write_mounts(struct writer *writer)
 
 int sim_sysfs_build(void)
 {
-	const struct mlxk_model *model = &sim_run()->model;
+	const struct sim_model *model = &sim_run()->model;
 	struct writer writer = { .error = 0 };
 
 	enter(&writer, "/sys/bus/auxiliary/devices");
 	enter(&writer, "/sys/bus/pci/devices");
-	if (model->hypervisor == MLXK_MODEL_HYPERVISOR_VMWARE) {
+	if (model->hypervisor == SIM_MODEL_HYPERVISOR_VMWARE) {
 		enter(&writer, "/sys/class/dmi/id");
 		put(&writer, "sys_vendor", "VMware, Inc.");
 	}
 	if (model->mlx5_ib)
-		enter(&writer, "/sys/module/%s_ib", mlxk_model_family(model));
+		enter(&writer, "/sys/module/%s_ib", sim_model_family(model));
 	if (model->ib_uverbs) {
 		enter(&writer, "/sys/class/infiniband_verbs");
 		put(&writer, "abi_version", "6");
 	}
 	for (unsigned int i = 0; model->present && i < sim_run()->port_count; i++) {
 		write_pci(&writer, i);
-		if (mlxk_model_has_interface(model))
+		if (sim_model_has_interface(model))
 			write_netdev(&writer, i);
-		if (mlxk_model_has_verbs(model))
+		if (sim_model_has_verbs(model))
 			write_verbs(&writer, i);
 	}
 	if (sim_run()->hugepage_mb) {

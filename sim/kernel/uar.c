@@ -18,7 +18,7 @@ static int alloc_uar(struct sim_call *call)
 	struct sim_context *context = call->context;
 	uint32_t length = getpagesize(), page_id;
 	struct sim_handle *handle;
-	struct mlxk_object *uar;
+	struct sim_object *uar;
 	unsigned int index = 0;
 	uint64_t offset;
 	int err;
@@ -33,7 +33,7 @@ static int alloc_uar(struct sim_call *call)
 		return sim_refuse(call, ENOMEM, "a context has at most %d UARs", SIM_MAX_UARS);
 	offset = (uint64_t)(SIM_FIRST_UAR_PAGE + index) * length;
 	memset(context->pages + offset, 0, length);
-	err = mlxk_adapter_alloc_uar(context->adapter, context->uid, context->pages + offset, &uar);
+	err = sim_adapter_alloc_uar(context->adapter, context->uid, context->pages + offset, &uar);
 	if (err)
 		return err;
 	handle = sim_handle_add(context, &uar_type, uar, sizeof(index));
@@ -41,7 +41,7 @@ static int alloc_uar(struct sim_call *call)
 		return -ENOMEM;
 	*(unsigned int *)handle->data = index;
 	context->uar_used[index] = true;
-	page_id = mlxk_object_id(uar);
+	page_id = sim_object_id(uar);
 	sim_write(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET, &offset, sizeof(offset));
 	sim_write(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH, &length, sizeof(length));
 	sim_write(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, &page_id, sizeof(page_id));

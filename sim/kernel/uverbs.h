@@ -20,7 +20,10 @@
 #include "sim/kernel/file.h"
 #include "sim/run/run.h"
 
-/* Pages of the command file, as libmlx5 maps them: the mapping's kind << 8, plus an index. */
+/*
+ * mmap offsets in pages, as libmlx5 forms them: command << 8 | index (Linux: hw/mlx5/main.c,
+ * mlx5_entry_to_mmap_offset).
+ */
 #define SIM_CLOCK_PAGE (MLX5_IB_MMAP_CORE_CLOCK << 8)
 #define SIM_FIRST_UAR_PAGE (9 << 8)
 #define SIM_MAX_UARS 512
@@ -34,16 +37,16 @@ struct sim_context {
 	struct sim_file file;
 	LIST_ENTRY(sim_context) link;
 	unsigned int port;
-	uint32_t life; /* The port's, when it was opened. */
+	uint32_t generation; /* The port's generation when it was opened. */
 	struct sim_adapter *adapter;
 	bool ready; /* GET_CONTEXT has run. */
-	bool ended; /* Its device has gone. */
+	bool ended; /* Its device has failed or been removed. */
 	uint16_t uid; /* 0 without DevX. */
 	uint8_t *pages; /* The kernel's mapping of the command file. */
 	bool uar_used[SIM_MAX_UARS];
 	struct sim_handle **handles;
 	uint32_t handle_slots;
-	uint32_t first_free_slot; /* None below it is free. */
+	uint32_t first_free_slot; /* All slots below it are in use. */
 };
 
 struct sim_handle_type {
@@ -55,10 +58,10 @@ struct sim_handle_type {
 struct sim_handle {
 	const struct sim_handle_type *type;
 	uint32_t number;
-	struct mlxk_object *object; /* NULL if only the kernel keeps it. */
+	struct sim_object *object; /* NULL if only the kernel keeps it. */
 	struct sim_handle *parent; /* Cannot be destroyed while this handle lives. */
 	unsigned int children;
-	_Alignas(8) uint8_t data[]; /* The type's own. */
+	_Alignas(8) uint8_t data[]; /* Private to the handle's type. */
 };
 
 enum sim_attr_kind {
@@ -133,7 +136,7 @@ extern const struct sim_write_command sim_query_commands[];
 
 extern const struct sim_handle_type sim_devx_object_type;
 extern const struct sim_handle_type sim_pd_type;
-/* Stands for every handle that has an object in firmware: DevX can reach those of verbs too. */
+/* Matches every handle that has a firmware object: DevX can also modify and query verbs objects. */
 extern const struct sim_handle_type sim_any_object_type;
 
 /* An attribute that was left out has no size, no bytes, the number 0 and no handle. */
@@ -156,7 +159,7 @@ int sim_refuse(const struct sim_call *call, int error, const char *format, ...)
 
 /* Makes a handle with `size` zeroed bytes of data. Without memory it abandons the object. */
 struct sim_handle *sim_handle_add(struct sim_context *context, const struct sim_handle_type *type,
-				  struct mlxk_object *object, size_t size);
+				  struct sim_object *object, size_t size);
 struct sim_handle *sim_handle_find(const struct sim_context *context, uint64_t number,
 				   const struct sim_handle_type *type);
 void sim_handle_set_parent(struct sim_handle *handle, struct sim_handle *parent);
@@ -173,20 +176,20 @@ void sim_handle_end_all(struct sim_context *context);
 struct sim_context *sim_context_of(int fd);
 
 /*
- * Takes all objects from the contexts that a failure or removal of this one's port has ended, as
- * Linux does. Returns whether this one lives. Call it under the lock.
+ * Destroys the objects of all contexts that were opened before the port last failed or was removed,
+ * as Linux does. Returns whether this context is still usable. Call it under the lock.
  */
 bool sim_context_survives(const struct sim_context *context);
 
 /* Refuses the call unless Linux could pin these pages with that access. */
 int sim_check_pages(const struct sim_call *call, uint64_t start, uint64_t length, uint64_t access);
 
-/* What verbs tells of the device, whichever its driver. */
+/* QUERY_DEVICE's reply, for mlx4 and mlx5 alike. */
 struct ib_uverbs_query_device_resp sim_describe_device(unsigned int port);
 
 static inline bool sim_is_mlx4(void)
 {
-	return mlxk_model_is_mlx4(&sim_run()->model);
+	return sim_model_is_mlx4(&sim_run()->model);
 }
 
 /* Refuses the call unless its context has DevX. */

@@ -60,13 +60,13 @@ int sim_environment_prepare(void)
 	}
 	/* LD_PRELOAD has no way to quote its separators. */
 	needs_alias = strpbrk(library, " :");
-	/* It would lead libibverbs past the adapter's devices. */
+	/* It would make libibverbs look for devices outside the run's tree. */
 	unsetenv("SYSFS_PATH");
 	if ((needs_alias && symlink(library, sim_run_path(alias, LIBRARY))) ||
 	    (*SIM_SANITIZER_RUNTIME && append("LD_PRELOAD", SIM_SANITIZER_RUNTIME)) ||
 	    append("LD_PRELOAD", needs_alias ? alias : library) ||
-	    /* AddressSanitizer works behind our library, but checks that it comes first. */
-	    append("ASAN_OPTIONS", "verify_asan_link_order=0") || sim_stage_libraries(library) ||
+	    /* AddressSanitizer works when loaded after our library, but by default refuses to. */
+	    append("ASAN_OPTIONS", "verify_asan_link_order=0") || sim_break_libraries(library) ||
 	    /* So EAL does not find the host's devices even in a child that replaces LD_PRELOAD. */
 	    setenv("SYSFS_PCI_DEVICES", sim_run_path(pci, SIM_ROOT "/sys/bus/pci/devices"), 1) ||
 	    setenv(SIM_RUN_VARIABLE, sim_run()->folder, 1)) {

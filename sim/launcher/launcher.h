@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The parts of mlxk-sim. Whatever fails in them has said why. */
+/* The parts of mlxk-sim. Each function prints the reason for its own failure. */
 #ifndef SIM_LAUNCHER_LAUNCHER_H
 #define SIM_LAUNCHER_LAUNCHER_H
 
@@ -30,16 +30,19 @@ void sim_options_parse(struct sim_options *options, int argc, char **argv);
 /* Sets the variables through which COMMAND gets the adapter. */
 int sim_environment_prepare(void);
 
-/* Its part for rdma_core and glue, which needs some shared library. Returns 0, or -1 and errno. */
-int sim_stage_libraries(const char *any_library);
+/*
+ * Applies --set rdma_core=0 and glue=foreign. `any_library` stands in for the foreign glue. Returns
+ * 0, or -1 and errno.
+ */
+int sim_break_libraries(const char *any_library);
 
-/* Holds the signals that are meant for COMMAND, so that none keeps the launcher from tidying up. */
+/* Blocks the signals that are meant for COMMAND, so that none kills the launcher before cleanup. */
 void sim_signals_hold(void);
 
 /* Runs COMMAND and serves the wires until it ends. Returns a status in the form of waitpid(). */
 int sim_supervise(struct sim_options *options);
 
-/* Ends the launcher the way that the signal ended COMMAND. */
+/* Kills the launcher with the signal that killed COMMAND. */
 _Noreturn void sim_die_of(int signal_number);
 
 #endif

@@ -19,7 +19,7 @@ static int make_folder(char *folder)
 	const char *parent = getenv("TMPDIR");
 	char resolved[PATH_MAX];
 
-	/* Neither LD_PRELOAD nor DPDK's reader of mounts takes these characters. */
+	/* Neither LD_PRELOAD nor DPDK's parser of /proc/mounts accepts these characters. */
 	if (!parent || !*parent || strpbrk(parent, " \t\n:") || strlen(parent) > LONGEST_TMPDIR)
 		parent = "/tmp";
 	if (realpath(parent, resolved)) {
@@ -53,7 +53,7 @@ static int fill_folder(const struct sim_run *config)
 	return err;
 }
 
-/* Processes append to it, from whatever working folder they have. */
+/* Creates the trace file, and saves its absolute path: processes may change directory. */
 static int start_trace(const char *path)
 {
 	char *absolute = sim_run()->trace_path;
@@ -99,7 +99,9 @@ int main(int argc, char **argv)
 	if (!prepare(&options))
 		status = sim_supervise(&options);
 	for (unsigned int i = 0; i < options.run.port_count; i++) {
-		/* A signal that asks for the end is how most DPDK programs are meant to stop. */
+		/*
+		 * Most DPDK programs are stopped with SIGINT or SIGTERM, so those count as success.
+		 */
 		bool stopped = WIFSIGNALED(status) &&
 			       (WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGTERM);
 

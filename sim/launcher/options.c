@@ -37,7 +37,7 @@ static const char usage[] =
 	"Usage: mlxk-sim [OPTION]... -- COMMAND [ARGUMENT]...\n"
 	"Runs COMMAND with a software ConnectX adapter in place of the machine's PCI devices.\n"
 	"\n"
-	"  --model NAME      The adapter (default: " MLXK_MODEL_DEFAULT ")\n"
+	"  --model NAME      The adapter (default: " SIM_MODEL_DEFAULT ")\n"
 	"  --set NAME=VALUE  Changes one of its properties\n"
 	"  --wire WIRE       Adds a port, at 0000:08:00.0, .1 and so on (default: two on a cable)\n"
 	"  --fault KIND=N    Injects a fault\n"
@@ -66,24 +66,24 @@ static const char interface_usage[] =
 	"\n"
 	"Faults:\n";
 
-static const char incident_usage[] =
-	"  INCIDENT@COUNT=N              Follows the Nth cmd, tx, rx or qp, as in fatal@tx=100\n"
+static const char event_usage[] =
+	"  EVENT@COUNT=N                 Follows the Nth cmd, tx, rx or qp, as in fatal@tx=100\n"
 	"  KIND:one_in=N                 Any of these at random, by --seed, once in N on average\n"
 	"\n"
-	"Incidents:\n";
+	"Injected events:\n";
 
 static void print_help(void)
 {
 	fputs(usage, stdout);
-	mlxk_model_print_help(stdout);
+	sim_model_print_help(stdout);
 	fputs(interface_usage, stdout);
 #define FAULT(kind, help) printf("  %-30s%s\n", #kind "=N", help);
 #include "sim/run/faults.def"
 #undef FAULT
-	fputs(incident_usage, stdout);
-#define INCIDENT(name, help) printf("  %-30s%s\n", #name, help);
-#include "sim/run/incidents.def"
-#undef INCIDENT
+	fputs(event_usage, stdout);
+#define INJECTED_EVENT(name, help) printf("  %-30s%s\n", #name, help);
+#include "sim/run/injected_events.def"
+#undef INJECTED_EVENT
 }
 
 static uint64_t parse_number(const char *what, const char *text, uint64_t least, uint64_t most)
@@ -224,7 +224,7 @@ static void apply_setting(struct sim_run *run, const char *text)
 		run->destroy_eio = parse_number("destroy_eio", eio, 0, 1);
 	else if (counter)
 		set_missing_counter(run, counter);
-	else if (!mtu && !link && mlxk_model_set(&run->model, text, error, sizeof(error)))
+	else if (!mtu && !link && sim_model_set(&run->model, text, error, sizeof(error)))
 		REJECT("%s", error);
 }
 
@@ -294,14 +294,14 @@ void sim_options_parse(struct sim_options *options, int argc, char **argv)
 		{ "version", no_argument, NULL, 'V' },
 		{ 0 },
 	};
-	struct deferred deferred = { .model = MLXK_MODEL_DEFAULT };
+	struct deferred deferred = { .model = SIM_MODEL_DEFAULT };
 	struct sim_run *run = &options->run;
 	char error[256];
 
 	for (int at = optind, option; (option = getopt_long(argc, argv, "+:h", known, NULL)) >= 0;
 	     at = optind)
 		take_option(options, &deferred, option, argv[at]);
-	if (mlxk_model_init(&run->model, deferred.model, error, sizeof(error)))
+	if (sim_model_init(&run->model, deferred.model, error, sizeof(error)))
 		REJECT("%s", error);
 	if (!run->port_count) {
 		add_wire(options, "cable");

@@ -12,7 +12,7 @@
 
 #include "sim/launcher/launcher.h"
 
-/* A port rings no bell when it sends. So its ring is polled, more slowly once it falls silent. */
+/* A port does not signal that it has sent, so its ring is polled, with a backoff. */
 #define SHORTEST_NAP_NS 50000L
 #define LONGEST_NAP_NS 2000000L
 
@@ -47,12 +47,12 @@ static void pass_signals_on(int signals, pid_t child, bool child_is_new)
 	struct signalfd_siginfo info;
 
 	while (read(signals, &info, sizeof(info)) == sizeof(info)) {
-		/* A terminal's keys reach the whole process group, so COMMAND has them already. */
-		bool from_keys = !child_is_new && info.ssi_code == SI_KERNEL &&
-				 getpgid(child) == getpgrp() &&
-				 (info.ssi_signo == SIGINT || info.ssi_signo == SIGQUIT);
+		/* Ctrl-C and Ctrl-\ reach the whole process group, so COMMAND has them already. */
+		bool from_terminal = !child_is_new && info.ssi_code == SI_KERNEL &&
+				     getpgid(child) == getpgrp() &&
+				     (info.ssi_signo == SIGINT || info.ssi_signo == SIGQUIT);
 
-		if (info.ssi_signo != SIGCHLD && info.ssi_signo != SIGPIPE && !from_keys)
+		if (info.ssi_signo != SIGCHLD && info.ssi_signo != SIGPIPE && !from_terminal)
 			kill(child, (int)info.ssi_signo);
 	}
 }
@@ -119,7 +119,7 @@ void sim_die_of(int signal_number)
 	struct rlimit no_core = { 0, 0 };
 	sigset_t only;
 
-	setrlimit(RLIMIT_CORE, &no_core); /* It would overwrite COMMAND's. */
+	setrlimit(RLIMIT_CORE, &no_core); /* Our core file would overwrite COMMAND's. */
 	signal(signal_number, SIG_DFL);
 	sigemptyset(&only);
 	sigaddset(&only, signal_number);

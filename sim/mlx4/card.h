@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A ConnectX-3's doorbell pages and queues, as the kernel's driver sees them. Domains, regions and
- * the engine are those of sim/device/, whose adapter.h has the conventions.
+ * A ConnectX-3's UARs and queues, as the kernel's driver sees them. PDs, MRs and the engine are
+ * those of sim/device/, whose adapter.h has the conventions.
  */
-#ifndef MLXK_SIM_MLX4_CARD_H
-#define MLXK_SIM_MLX4_CARD_H
+#ifndef SIM_MLX4_CARD_H
+#define SIM_MLX4_CARD_H
 
 #include <rdma/ib_user_verbs.h>
 
@@ -14,28 +14,28 @@
 #define SIM_MLX4_MAX_SGES 32
 
 /* `page` is the kernel's own mapping of the doorbell page, all zero. */
-int sim_mlx4_uar_create(struct sim_adapter *adapter, void *page, struct mlxk_object **uar);
+int sim_mlx4_uar_create(struct sim_adapter *adapter, void *page, struct sim_object **uar);
 
 struct sim_mlx4_cq_shape {
-	struct mlxk_object *uar;
+	struct sim_object *uar;
 	uint8_t *entries;
 	uint32_t count; /* A power of 2. */
 	uint32_t entry_bytes;
 	void *record;
 };
 
-/* It raises the completion event of mlxk_adapter_subscribe(). */
-int sim_mlx4_cq_create(const struct sim_mlx4_cq_shape *shape, struct mlxk_object **cq);
+/* It raises the completion event of sim_adapter_subscribe(). */
+int sim_mlx4_cq_create(const struct sim_mlx4_cq_shape *shape, struct sim_object **cq);
 
 struct sim_mlx4_wq_shape {
-	struct mlxk_object *cq;
+	struct sim_object *cq;
 	uint32_t count; /* A power of 2. */
 	uint32_t stride;
 };
 
 struct sim_mlx4_qp_shape {
-	struct mlxk_object *uar;
-	struct mlxk_object *pd;
+	struct sim_object *uar;
+	struct sim_object *pd;
 	uint8_t *buffer; /* Both rings: first the one with the larger stride, or else the SQ. */
 	void *record;
 	struct sim_mlx4_wq_shape sq;
@@ -43,7 +43,7 @@ struct sim_mlx4_qp_shape {
 	bool prefetches;
 };
 
-/* With the numbers of verbs. */
+/* Numbered as enum ibv_qp_state. */
 enum sim_mlx4_state {
 	SIM_MLX4_RESET = 0,
 	SIM_MLX4_INIT = 1,
@@ -52,7 +52,7 @@ enum sim_mlx4_state {
 	SIM_MLX4_FAILED = 6,
 };
 
-/* What a change of state sets. The card moves the state and the sequence numbers on. */
+/* What MODIFY_QP sets. The card itself then updates the state and the PSNs. */
 struct sim_mlx4_connection {
 	enum sim_mlx4_state state;
 	int remote_port; /* The function that has the destination GID, or -1. */
@@ -71,9 +71,9 @@ struct sim_mlx4_connection {
 	uint8_t max_dest_rd_atomic;
 };
 
-int sim_mlx4_qp_create(const struct sim_mlx4_qp_shape *shape, struct mlxk_object **qp);
-struct sim_mlx4_connection sim_mlx4_qp_query(struct mlxk_object *qp);
-/* The kernel has checked that the change exists. */
-int sim_mlx4_qp_modify(struct mlxk_object *qp, const struct sim_mlx4_connection *connection);
+int sim_mlx4_qp_create(const struct sim_mlx4_qp_shape *shape, struct sim_object **qp);
+struct sim_mlx4_connection sim_mlx4_qp_query(struct sim_object *qp);
+/* The kernel has already checked that the transition is legal. */
+int sim_mlx4_qp_modify(struct sim_object *qp, const struct sim_mlx4_connection *connection);
 
 #endif

@@ -6,9 +6,9 @@
 #define FIRST_SEQUENCE 1
 #define CQ_ERROR_OVERRUN 1
 
-static const struct mlxk_mlx4_cq_record *record_of(const struct sim_mlx4_cq *cq)
+static const struct sim_mlx4_cq_record *record_of(const struct sim_mlx4_cq *cq)
 {
-	return (const struct mlxk_mlx4_cq_record *)cq->queue.record.start;
+	return (const struct sim_mlx4_cq_record *)cq->queue.record.start;
 }
 
 static uint32_t entries_since(const struct sim_mlx4_cq *cq, uint32_t index)
@@ -36,7 +36,7 @@ static void arm(struct sim_mlx4_cq *cq, uint32_t word)
 			      "the arm word %#x holds no command", word);
 		return;
 	}
-	/* An old sequence number repeats a request that an event has answered. */
+	/* An arm with an old sequence number is ignored: its event has been raised. */
 	if ((word >> SIM_MLX4_ARM_SEQUENCE_SHIFT ^ (FIRST_SEQUENCE + cq->events)) & SEQUENCE_MASK)
 		return;
 	if (cq->command != SIM_MLX4_ARM_ANY)
@@ -81,13 +81,13 @@ static bool has_room(struct sim_mlx4_cq *cq)
 	return false;
 }
 
-void sim_mlx4_cq_complete(struct sim_mlx4_cq *cq, struct mlxk_mlx4_cqe *cqe, bool solicited)
+void sim_mlx4_cq_complete(struct sim_mlx4_cq *cq, struct sim_mlx4_cqe *cqe, bool solicited)
 {
 	size_t end = ((size_t)(cq->produced & (cq->count - 1)) + 1) * cq->entry_bytes;
-	struct mlxk_mlx4_cqe *to = (struct mlxk_mlx4_cqe *)(cq->queue.ring.start + end) - 1;
+	struct sim_mlx4_cqe *to = (struct sim_mlx4_cqe *)(cq->queue.ring.start + end) - 1;
 	uint8_t owner = cq->produced & cq->count ? SIM_MLX4_CQE_OWNER : 0;
-	struct mlxk_trace_entry entry =
-		sim_entry(&cq->queue.object, MLXK_TRACE_MLX4_CQE, cq->produced, cqe, sizeof(*cqe));
+	struct sim_trace_entry entry =
+		sim_entry(&cq->queue.object, SIM_TRACE_MLX4_CQE, cq->produced, cqe, sizeof(*cqe));
 
 	if (!has_room(cq))
 		return;
@@ -96,7 +96,7 @@ void sim_mlx4_cq_complete(struct sim_mlx4_cq *cq, struct mlxk_mlx4_cqe *cqe, boo
 			      "entry %#x was left with the owner bit of this lap", cq->produced);
 	cqe->owner_opcode |= owner;
 	sim_trace(&entry);
-	memcpy(to, cqe, offsetof(struct mlxk_mlx4_cqe, owner_opcode));
+	memcpy(to, cqe, offsetof(struct sim_mlx4_cqe, owner_opcode));
 	__atomic_store_n(&to->owner_opcode, cqe->owner_opcode, __ATOMIC_RELEASE);
 	cq->produced++;
 	if (solicited)
@@ -115,11 +115,11 @@ static int create_cq(struct sim_command *command)
 	cq->entry_bytes = shape->entry_bytes;
 	sim_mlx4_queue_bind(&cq->queue, shape->uar, shape->entries,
 			    (uint64_t)shape->count * shape->entry_bytes, shape->record,
-			    sizeof(struct mlxk_mlx4_cq_record));
+			    sizeof(struct sim_mlx4_cq_record));
 	return sim_claim_port(command);
 }
 
-int sim_mlx4_cq_create(const struct sim_mlx4_cq_shape *shape, struct mlxk_object **cq)
+int sim_mlx4_cq_create(const struct sim_mlx4_cq_shape *shape, struct sim_object **cq)
 {
 	uint8_t in[MLXK_SIZE(create_cq_in)] = { 0 };
 

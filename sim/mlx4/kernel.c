@@ -11,27 +11,30 @@
 #include "sim/mlx4/card.h"
 #include "sim/mlx4/layout.h"
 
-/* libmlx4 zeroes a new CQ, and a zero entry is valid on the first lap. */
+/*
+ * libmlx4 zeroes a new CQ, and a zero CQE is valid on the first lap. So the kernel fills the ring
+ * (Linux: drivers/net/ethernet/mellanox/mlx4/cq.c, mlx4_init_user_cqes).
+ */
 #define CQ_FILL 0xcc
 #define MIN_LOG_SQ_STRIDE 6
 #define MAX_LOG_SQ_STRIDE 10
 
 static const struct sim_handle_type uar_type = { .name = "UAR" };
 
-/* It is the context's first handle, and the first page of its file. */
-static struct mlxk_object *uar_of(const struct sim_call *call)
+/* The UAR is the context's first handle, and the first page of its file. */
+static struct sim_object *uar_of(const struct sim_call *call)
 {
 	return sim_handle_find(call->context, 0, &uar_type)->object;
 }
 
 static uint32_t cqe_bytes(void)
 {
-	return sizeof(struct mlxk_mlx4_cqe) << sim_run()->model.mlx4_cqe_bytes;
+	return sizeof(struct sim_mlx4_cqe) << sim_run()->model.mlx4_cqe_bytes;
 }
 
 static int get_context(struct sim_call *call)
 {
-	const struct mlxk_model *model = &sim_run()->model;
+	const struct sim_model *model = &sim_run()->model;
 	uint64_t core_support = IB_UVERBS_CORE_SUPPORT_OPTIONAL_MR_ACCESS;
 	struct sim_context *context = call->context;
 	/* With no BlueFlame register, libmlx4 rings every send on the doorbell page. */
@@ -40,7 +43,7 @@ static int get_context(struct sim_call *call)
 		.qp_tab_size = 1 << SIM_MLX4_LOG_MAX_QPS,
 		.cqe_size = cqe_bytes(),
 	};
-	struct mlxk_object *uar;
+	struct sim_object *uar;
 	int err;
 
 	if (context->ready)
@@ -91,7 +94,7 @@ static uint32_t power_of_2_from(uint32_t count)
 	return count > 1 ? 2u << (31 - __builtin_clz(count - 1)) : 1;
 }
 
-int sim_mlx4_make_cq(const struct sim_call *call, struct mlxk_object **cq, uint32_t *entries)
+int sim_mlx4_make_cq(const struct sim_call *call, struct sim_object **cq, uint32_t *entries)
 {
 	struct sim_mlx4_cq_shape shape = { .uar = uar_of(call), .entry_bytes = cqe_bytes() };
 	struct mlx4_ib_create_cq request;
@@ -104,7 +107,7 @@ int sim_mlx4_make_cq(const struct sim_call *call, struct mlxk_object **cq, uint3
 	*entries = power_of_2_from(sim_number(call, UVERBS_ATTR_CREATE_CQ_CQE) + 1);
 	bytes = (size_t)*entries * shape.entry_bytes;
 	err = check_ring(call, request.buf_addr, bytes, request.db_addr,
-			 sizeof(struct mlxk_mlx4_cq_record));
+			 sizeof(struct sim_mlx4_cq_record));
 	if (err)
 		return err;
 	shape.entries = memset((void *)(uintptr_t)request.buf_addr, CQ_FILL, bytes);
@@ -113,13 +116,12 @@ int sim_mlx4_make_cq(const struct sim_call *call, struct mlxk_object **cq, uint3
 	return sim_mlx4_cq_create(&shape, cq);
 }
 
-static struct mlxk_object *object_of(const struct sim_call *call, uint16_t attribute)
+static struct sim_object *object_of(const struct sim_call *call, uint16_t attribute)
 {
 	return sim_handle_of(call, attribute)->object;
 }
 
-int sim_mlx4_make_qp(const struct sim_call *call, struct mlxk_object **qp,
-		     struct sim_verbs_qp *kept)
+int sim_mlx4_make_qp(const struct sim_call *call, struct sim_object **qp, struct sim_verbs_qp *kept)
 {
 	uint32_t log_max = sim_run()->model.log_max_wq_sz;
 	struct sim_mlx4_qp_shape shape;
@@ -146,7 +148,7 @@ int sim_mlx4_make_qp(const struct sim_call *call, struct mlxk_object **qp,
 		.sq = { object_of(call, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE),
 			1u << request.log_sq_bb_count, 1u << request.log_sq_stride },
 		.rq = { object_of(call, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE), kept->max_recv_wr,
-			kept->max_recv_sge * sizeof(struct mlxk_mlx4_data) },
+			kept->max_recv_sge * sizeof(struct sim_mlx4_data) },
 		.prefetches = !request.sq_no_prefetch,
 	};
 	err = check_ring(call, request.buf_addr,
@@ -168,7 +170,7 @@ static int port_with_gid(const uint8_t *gid)
 	return -1;
 }
 
-int sim_mlx4_change_qp(struct mlxk_object *qp, const struct ib_uverbs_modify_qp *request,
+int sim_mlx4_change_qp(struct sim_object *qp, const struct ib_uverbs_modify_qp *request,
 		       const struct sim_verbs_qp *kept)
 {
 	struct sim_mlx4_connection connection = sim_mlx4_qp_query(qp);
@@ -179,7 +181,9 @@ int sim_mlx4_change_qp(struct mlxk_object *qp, const struct ib_uverbs_modify_qp 
 	connection.max_dest_rd_atomic = kept->max_dest_rd_atomic;
 	if (mask & IB_QP_MIN_RNR_TIMER)
 		connection.min_rnr_timer = request->min_rnr_timer;
-	/* Verbs allows each of these two groups only as a whole. */
+	/*
+	 * Verbs sets each of the next two groups of attributes all together, so one bit is tested.
+	 */
 	if (mask & IB_QP_AV) {
 		if (request->path_mtu < IB_MTU_256 || request->path_mtu > IB_MTU_4096)
 			return -EINVAL;
@@ -199,7 +203,7 @@ int sim_mlx4_change_qp(struct mlxk_object *qp, const struct ib_uverbs_modify_qp 
 	return sim_mlx4_qp_modify(qp, &connection);
 }
 
-int sim_mlx4_report_qp(struct mlxk_object *qp, struct ib_uverbs_query_qp_resp *response)
+int sim_mlx4_report_qp(struct sim_object *qp, struct ib_uverbs_query_qp_resp *response)
 {
 	struct sim_mlx4_connection connection = sim_mlx4_qp_query(qp);
 

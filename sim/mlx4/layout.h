@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What a ConnectX-3 reads and writes: doorbells, WQEs and CQEs. Every field is big-endian. */
-#ifndef MLXK_SIM_MLX4_LAYOUT_H
-#define MLXK_SIM_MLX4_LAYOUT_H
+#ifndef SIM_MLX4_LAYOUT_H
+#define SIM_MLX4_LAYOUT_H
 
 #include <stdint.h>
 
-/* Registers of the doorbell page. Send: qpn << 8. Arm: the arm word with the cqn, then the index.
+/*
+ * The UAR's registers. Send takes qpn << 8. Arm takes the arm word with the cqn in its low bits,
+ * then the consumer index (rdma-core: providers/mlx4, mlx4_post_send and mlx4_arm_cq).
  */
 #define SIM_MLX4_SEND_REGISTER 0x14
 #define SIM_MLX4_ARM_REGISTER 0x20
@@ -18,7 +20,7 @@
 #define SIM_MLX4_ARM_SOLICITED 0x01000000
 #define SIM_MLX4_ARM_ANY 0x02000000
 
-struct mlxk_mlx4_cq_record {
+struct sim_mlx4_cq_record {
 	uint32_t consumer;
 	uint32_t arm;
 };
@@ -33,7 +35,7 @@ enum sim_mlx4_opcode {
 };
 
 #define SIM_MLX4_OPCODE_MASK 0x1f
-/* A send WQE is the card's when this bit equals the parity of its lap. */
+/* The card owns a send WQE when this bit equals the parity of its lap round the ring. */
 #define SIM_MLX4_WQE_OWNER 0x80000000
 #define SIM_MLX4_WQE_SIZE_MASK 0x3f
 #define SIM_MLX4_WQE_SOLICITED 0x2
@@ -45,7 +47,7 @@ enum sim_mlx4_opcode {
 #define SIM_MLX4_PREFETCH_BYTES 2048
 #define SIM_MLX4_STAMP 0xffffffff
 
-struct mlxk_mlx4_control {
+struct sim_mlx4_control {
 	uint32_t owner_opcode;
 	uint8_t reserved4[3];
 	uint8_t fence_size; /* The size counts 16-byte segments. */
@@ -53,23 +55,23 @@ struct mlxk_mlx4_control {
 	uint32_t immediate;
 };
 
-struct mlxk_mlx4_remote {
+struct sim_mlx4_remote {
 	uint64_t address;
-	uint32_t key;
+	uint32_t rkey;
 	uint32_t reserved12;
 };
 
-/* In byte_count: that many bytes follow it, in place of the key and the address. */
+/* In byte_count: that many bytes follow it, in place of the lkey and the address. */
 #define SIM_MLX4_INLINE 0x80000000
-#define SIM_MLX4_END_OF_LIST_KEY 0x100
+#define SIM_MLX4_END_OF_LIST_LKEY 0x100
 
-struct mlxk_mlx4_data {
+struct sim_mlx4_data {
 	uint32_t byte_count;
-	uint32_t key;
+	uint32_t lkey;
 	uint64_t address;
 };
 
-/* owner_opcode: the lap's parity, the kind of queue, and a send's opcode or one of these. */
+/* owner_opcode holds the lap's parity, the send bit, and a send's opcode or one of these. */
 #define SIM_MLX4_CQE_OWNER 0x80
 #define SIM_MLX4_CQE_OF_SEND 0x40
 
@@ -93,7 +95,7 @@ enum sim_mlx4_syndrome {
 };
 
 /* A 64-byte entry holds this in its second half. */
-struct mlxk_mlx4_cqe {
+struct sim_mlx4_cqe {
 	uint32_t qpn;
 	uint32_t immediate;
 	uint32_t remote_qpn;
@@ -106,9 +108,9 @@ struct mlxk_mlx4_cqe {
 	uint8_t owner_opcode;
 };
 
-_Static_assert(sizeof(struct mlxk_mlx4_control) == 16, "control segment");
-_Static_assert(sizeof(struct mlxk_mlx4_remote) == 16, "remote segment");
-_Static_assert(sizeof(struct mlxk_mlx4_data) == 16, "data segment");
-_Static_assert(sizeof(struct mlxk_mlx4_cqe) == 32, "completion");
+_Static_assert(sizeof(struct sim_mlx4_control) == 16, "control segment");
+_Static_assert(sizeof(struct sim_mlx4_remote) == 16, "remote segment");
+_Static_assert(sizeof(struct sim_mlx4_data) == 16, "data segment");
+_Static_assert(sizeof(struct sim_mlx4_cqe) == 32, "completion");
 
 #endif

@@ -4,7 +4,7 @@
 
 #define WQES_PER_PASS 64
 
-static struct sim_mlx4_wq ring_of(struct mlxk_object *qp, const struct sim_mlx4_wq_shape *shape,
+static struct sim_mlx4_wq ring_of(struct sim_object *qp, const struct sim_mlx4_wq_shape *shape,
 				  uint8_t *entries)
 {
 	sim_object_hold(qp, shape->cq);
@@ -34,7 +34,7 @@ static int create_qp(struct sim_command *command)
 	return 0;
 }
 
-int sim_mlx4_qp_create(const struct sim_mlx4_qp_shape *shape, struct mlxk_object **qp)
+int sim_mlx4_qp_create(const struct sim_mlx4_qp_shape *shape, struct sim_object **qp)
 {
 	uint8_t in[MLXK_SIZE(create_qp_in)] = { 0 };
 
@@ -44,7 +44,7 @@ int sim_mlx4_qp_create(const struct sim_mlx4_qp_shape *shape, struct mlxk_object
 
 static bool is_posted(const struct sim_mlx4_wq *sq, uint32_t index)
 {
-	const struct mlxk_mlx4_control *control = (const void *)sim_mlx4_wqe(sq, index);
+	const struct sim_mlx4_control *control = (const void *)sim_mlx4_wqe(sq, index);
 	uint32_t word = be32toh(__atomic_load_n(&control->owner_opcode, __ATOMIC_ACQUIRE));
 
 	return !(word & SIM_MLX4_WQE_OWNER) == !(index & sq->count);
@@ -90,7 +90,7 @@ static int modify_qp(struct sim_command *command)
 	return 0;
 }
 
-int sim_mlx4_qp_modify(struct mlxk_object *qp, const struct sim_mlx4_connection *connection)
+int sim_mlx4_qp_modify(struct sim_object *qp, const struct sim_mlx4_connection *connection)
 {
 	static const uint16_t opcodes[] = {
 		[SIM_MLX4_RESET] = MLXK_CMD_2RST_QP,   [SIM_MLX4_INIT] = MLXK_CMD_RST2INIT_QP,
@@ -104,18 +104,18 @@ int sim_mlx4_qp_modify(struct mlxk_object *qp, const struct sim_mlx4_connection 
 				  &change, NULL);
 }
 
-struct sim_mlx4_connection sim_mlx4_qp_query(struct mlxk_object *qp)
+struct sim_mlx4_connection sim_mlx4_qp_query(struct sim_object *qp)
 {
 	struct sim_mlx4_connection connection;
 
-	mlxk_adapter_lock();
+	sim_adapter_lock();
 	sim_engine_catch_up(qp->adapter);
 	connection = ((struct sim_mlx4_qp *)qp)->connection;
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 	return connection;
 }
 
-void sim_mlx4_complete(struct sim_mlx4_qp *qp, struct sim_mlx4_wq *wq, struct mlxk_mlx4_cqe cqe,
+void sim_mlx4_complete(struct sim_mlx4_qp *qp, struct sim_mlx4_wq *wq, struct sim_mlx4_cqe cqe,
 		       bool solicited)
 {
 	cqe.qpn = htobe32(qp->queue.object.id);
@@ -127,7 +127,7 @@ void sim_mlx4_complete(struct sim_mlx4_qp *qp, struct sim_mlx4_wq *wq, struct ml
 
 void sim_mlx4_fail(struct sim_mlx4_qp *qp, struct sim_mlx4_wq *wq, enum sim_mlx4_syndrome syndrome)
 {
-	struct mlxk_mlx4_cqe cqe = { .syndrome = syndrome, .owner_opcode = SIM_MLX4_ERROR };
+	struct sim_mlx4_cqe cqe = { .syndrome = syndrome, .owner_opcode = SIM_MLX4_ERROR };
 
 	qp->connection.state = SIM_MLX4_FAILED;
 	sim_mlx4_complete(qp, wq, cqe, true);
@@ -200,7 +200,7 @@ static unsigned int flush(struct sim_mlx4_qp *qp)
 	return work;
 }
 
-static unsigned int serve(struct mlxk_object *object)
+static unsigned int serve(struct sim_object *object)
 {
 	struct sim_mlx4_qp *qp = (struct sim_mlx4_qp *)object;
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the files of the ConnectX-3's model share. They run under the adapter's lock. */
-#ifndef MLXK_SIM_MLX4_QUEUE_H
-#define MLXK_SIM_MLX4_QUEUE_H
+#ifndef SIM_MLX4_QUEUE_H
+#define SIM_MLX4_QUEUE_H
 
 #include "sim/device/memory.h"
 #include "sim/mlx4/card.h"
@@ -9,8 +9,8 @@
 
 /* What a CQ and a queue pair start with. */
 struct sim_mlx4_queue {
-	struct mlxk_object object;
-	struct mlxk_object *uar;
+	struct sim_object object;
+	struct sim_object *uar;
 	struct sim_pages ring;
 	struct sim_pages record;
 };
@@ -37,21 +37,21 @@ struct sim_mlx4_wq {
 
 struct sim_mlx4_qp {
 	struct sim_mlx4_queue queue;
-	const struct mlxk_object *pd;
+	const struct sim_object *pd;
 	struct sim_mlx4_wq sq;
 	struct sim_mlx4_wq rq;
 	struct sim_mlx4_connection connection;
 	bool prefetches;
-	bool rung; /* The card is looking for send WQEs. */
+	bool rung; /* A doorbell has made the card look for send WQEs. */
 };
 
-/* uar.c. A queue holds its page, and watches its memory. */
-void sim_mlx4_queue_bind(struct sim_mlx4_queue *queue, struct mlxk_object *uar, void *ring,
+/* uar.c. A queue holds a reference to its UAR, and tracks whether its memory gets unmapped. */
+void sim_mlx4_queue_bind(struct sim_mlx4_queue *queue, struct sim_object *uar, void *ring,
 			 uint64_t ring_bytes, void *record, uint64_t record_bytes);
-void sim_mlx4_queue_unbind(struct mlxk_object *object);
-unsigned int sim_mlx4_uar_poll(struct mlxk_object *uar);
+void sim_mlx4_queue_unbind(struct sim_object *object);
+unsigned int sim_mlx4_uar_poll(struct sim_object *uar);
 
-/* A queue that lost its pages is left alone: a program may well exit with its queues running. */
+/* An unmapped queue is skipped without a report: a program may exit with its queues running. */
 static inline bool sim_mlx4_is_mapped(const struct sim_mlx4_queue *queue)
 {
 	return !queue->ring.lost_end && !queue->record.lost_end;
@@ -64,10 +64,10 @@ static inline uint8_t *sim_mlx4_wqe(const struct sim_mlx4_wq *wq, uint32_t index
 
 /* cq.c. `word` is the arm word that the doorbell stands for, or NULL if it names another CQ. */
 void sim_mlx4_cq_rung(struct sim_mlx4_cq *cq, const uint32_t *word);
-void sim_mlx4_cq_complete(struct sim_mlx4_cq *cq, struct mlxk_mlx4_cqe *cqe, bool solicited);
+void sim_mlx4_cq_complete(struct sim_mlx4_cq *cq, struct sim_mlx4_cqe *cqe, bool solicited);
 
-/* qp.c. Completes the queue's next WQE with `cqe`, which needs only what tells it from others. */
-void sim_mlx4_complete(struct sim_mlx4_qp *qp, struct sim_mlx4_wq *wq, struct mlxk_mlx4_cqe cqe,
+/* qp.c. Completes the queue's next WQE. It fills in the QP number, the index and the send bit. */
+void sim_mlx4_complete(struct sim_mlx4_qp *qp, struct sim_mlx4_wq *wq, struct sim_mlx4_cqe cqe,
 		       bool solicited);
 /* The same with an error, which puts the queue pair in the error state. */
 void sim_mlx4_fail(struct sim_mlx4_qp *qp, struct sim_mlx4_wq *wq, enum sim_mlx4_syndrome syndrome);

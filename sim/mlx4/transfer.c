@@ -12,14 +12,14 @@
 #define SEGMENT_BYTES 16
 #define MAX_MESSAGE_BYTES (1u << 30)
 #define ENDLESS_RNR_RETRIES 7
-/* No syndrome: the WQE stays where it is. */
+/* Returned in place of a syndrome: try the WQE again later. */
 #define WAIT (-1)
 
-/* Bytes within the WQE, or a range of a key. */
+/* Inline bytes in the WQE, or a range of an mkey. */
 struct piece {
 	const uint8_t *bytes;
 	uint32_t length;
-	uint32_t key;
+	uint32_t mkey_value;
 	uint64_t address;
 };
 
@@ -32,8 +32,8 @@ struct list {
 struct transfer {
 	struct sim_mlx4_qp *qp;
 	struct sim_mlx4_qp *peer;
-	const struct mlxk_mlx4_control *control;
-	struct mlxk_trace_entry wqe;
+	const struct sim_mlx4_control *control;
+	struct sim_trace_entry wqe;
 	unsigned int opcode;
 	struct list local;
 	struct list remote;
@@ -53,10 +53,10 @@ static void append(struct list *list, struct piece piece)
 	list->length += piece.length;
 }
 
-static struct piece piece_of(const struct mlxk_mlx4_data *data)
+static struct piece piece_of(const struct sim_mlx4_data *data)
 {
 	return (struct piece){ .length = be32toh(data->byte_count),
-			       .key = be32toh(data->key),
+			       .mkey_value = be32toh(data->lkey),
 			       .address = be64toh(data->address) };
 }
 
@@ -75,7 +75,7 @@ static int parse_segments(struct transfer *transfer, size_t at)
 	const uint8_t *wqe = transfer->wqe.data;
 
 	while (at < transfer->wqe.size) {
-		struct piece piece = piece_of((const struct mlxk_mlx4_data *)(wqe + at));
+		struct piece piece = piece_of((const struct sim_mlx4_data *)(wqe + at));
 		size_t bytes = SEGMENT_BYTES;
 
 		if (!piece.length)
@@ -104,7 +104,7 @@ static int parse_segments(struct transfer *transfer, size_t at)
 
 static int parse(struct transfer *transfer)
 {
-	const struct mlxk_mlx4_remote *remote = (const void *)(transfer->control + 1);
+	const struct sim_mlx4_remote *remote = (const void *)(transfer->control + 1);
 	size_t size =
 		(size_t)(transfer->control->fence_size & SIM_MLX4_WQE_SIZE_MASK) * SEGMENT_BYTES;
 	bool has_remote = transfer->opcode == SIM_MLX4_WRITE || transfer->opcode == SIM_MLX4_READ ||
@@ -124,12 +124,12 @@ static int parse(struct transfer *transfer)
 	syndrome = parse_segments(transfer, header);
 	if (has_remote)
 		append(&transfer->remote, (struct piece){ .length = transfer->local.length,
-							  .key = be32toh(remote->key),
+							  .mkey_value = be32toh(remote->rkey),
 							  .address = be64toh(remote->address) });
 	return syndrome;
 }
 
-/* Copies the message to or from a list, as `right` says, in the domain of `qp`. */
+/* Copies the message to or from a list, as `right` says, in the PD of `qp`. */
 static bool copy(struct transfer *transfer, struct sim_mlx4_qp *qp, const struct list *list,
 		 unsigned int right)
 {
@@ -141,7 +141,7 @@ static bool copy(struct transfer *transfer, struct sim_mlx4_qp *qp, const struct
 
 		if (piece->bytes) {
 			memcpy(transfer->message + done, piece->bytes, part);
-		} else if (part && !sim_window_copy(&window, piece->key, piece->address,
+		} else if (part && !sim_window_copy(&window, piece->mkey_value, piece->address,
 						    transfer->message + done, part)) {
 			sim_window_report(&window, &qp->queue.object, &transfer->wqe);
 			return false;
@@ -154,10 +154,10 @@ static bool copy(struct transfer *transfer, struct sim_mlx4_qp *qp, const struct
 /* Why a request would get no answer from this peer, or NULL. */
 static const char *why_silent(const struct sim_mlx4_qp *qp, const struct sim_mlx4_qp *peer)
 {
-	const struct mlxk_object *self = &qp->queue.object;
+	const struct sim_object *self = &qp->queue.object;
 
 	if (!peer || !sim_mlx4_is_mapped(&peer->queue) ||
-	    !sim_adapter_lives(peer->queue.object.adapter))
+	    !sim_adapter_is_alive(peer->queue.object.adapter))
 		return "is no queue pair of this process";
 	if (peer->connection.state != SIM_MLX4_RTR && peer->connection.state != SIM_MLX4_RTS)
 		return "is not ready to receive";
@@ -169,7 +169,7 @@ static const char *why_silent(const struct sim_mlx4_qp *qp, const struct sim_mlx
 	return NULL;
 }
 
-/* Retries take no time here: they are endless, or over at once. */
+/* Timers are not modelled: a WQE either retries for ever or fails at once. */
 static int reach_peer(struct transfer *transfer)
 {
 	const struct sim_mlx4_connection *connection = &transfer->qp->connection;
@@ -207,10 +207,10 @@ static int access_remote(struct transfer *transfer, uint32_t access, unsigned in
 static int fill_receive(struct transfer *transfer)
 {
 	struct sim_mlx4_qp *peer = transfer->peer;
-	const struct mlxk_mlx4_data *data = (const void *)sim_mlx4_wqe(&peer->rq, peer->rq.next);
-	const struct mlxk_mlx4_data *end = data + peer->rq.stride / sizeof(*data);
+	const struct sim_mlx4_data *data = (const void *)sim_mlx4_wqe(&peer->rq, peer->rq.next);
+	const struct sim_mlx4_data *end = data + peer->rq.stride / sizeof(*data);
 
-	for (; data < end && be32toh(data->key) != SIM_MLX4_END_OF_LIST_KEY; data++)
+	for (; data < end && be32toh(data->lkey) != SIM_MLX4_END_OF_LIST_LKEY; data++)
 		append(&transfer->remote, piece_of(data));
 	if (transfer->remote.length < transfer->local.length) {
 		sim_mlx4_fail(peer, &peer->rq, SIM_MLX4_LOCAL_LENGTH);
@@ -218,7 +218,7 @@ static int fill_receive(struct transfer *transfer)
 			      "the receive WQE has room for only %" PRIu64 " bytes",
 			      transfer->remote.length);
 	}
-	sim_incidents_count(peer->queue.object.adapter, &peer->queue.object, SIM_FAULT_rx);
+	sim_inject_due_events(peer->queue.object.adapter, &peer->queue.object, SIM_FAULT_rx);
 	if (!sim_fault_hits(SIM_FAULT_rx) &&
 	    copy(transfer, peer, &transfer->remote, SIM_LOCAL_WRITE))
 		return 0;
@@ -228,9 +228,9 @@ static int fill_receive(struct transfer *transfer)
 
 static void complete_receive(const struct transfer *transfer)
 {
-	struct mlxk_mlx4_cqe cqe = { .remote_qpn = htobe32(transfer->qp->queue.object.id),
-				     .byte_count = htobe32(transfer->local.length),
-				     .owner_opcode = SIM_MLX4_GOT_SEND };
+	struct sim_mlx4_cqe cqe = { .remote_qpn = htobe32(transfer->qp->queue.object.id),
+				    .byte_count = htobe32(transfer->local.length),
+				    .owner_opcode = SIM_MLX4_GOT_SEND };
 
 	if (transfer->opcode != SIM_MLX4_SEND) {
 		cqe.immediate = transfer->control->immediate;
@@ -278,15 +278,15 @@ static int exchange(struct transfer *transfer)
 
 bool sim_mlx4_transfer(struct sim_mlx4_qp *qp)
 {
-	const struct mlxk_mlx4_control *control = (const void *)sim_mlx4_wqe(&qp->sq, qp->sq.next);
+	const struct sim_mlx4_control *control = (const void *)sim_mlx4_wqe(&qp->sq, qp->sq.next);
 	struct transfer transfer = {
 		.qp = qp,
 		.control = control,
-		.wqe = sim_entry(&qp->queue.object, MLXK_TRACE_MLX4_WQE, qp->sq.next, control,
+		.wqe = sim_entry(&qp->queue.object, SIM_TRACE_MLX4_WQE, qp->sq.next, control,
 				 sizeof(*control)),
 		.opcode = be32toh(control->owner_opcode) & SIM_MLX4_OPCODE_MASK,
 	};
-	struct mlxk_mlx4_cqe cqe = { .owner_opcode = transfer.opcode };
+	struct sim_mlx4_cqe cqe = { .owner_opcode = transfer.opcode };
 	bool travels = transfer.opcode != SIM_MLX4_NOP;
 	int syndrome = parse(&transfer);
 
@@ -307,6 +307,6 @@ bool sim_mlx4_transfer(struct sim_mlx4_qp *qp)
 		sim_mlx4_complete(qp, &qp->sq, cqe, false);
 	else
 		qp->sq.next++;
-	sim_incidents_count(qp->queue.object.adapter, &qp->queue.object, SIM_FAULT_qp);
+	sim_inject_due_events(qp->queue.object.adapter, &qp->queue.object, SIM_FAULT_qp);
 	return true;
 }

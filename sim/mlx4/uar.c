@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A context's doorbell page. As in sim/device/uar.h, a later store hides an earlier one, so once a
- * register has changed, all of the page's queues look at their memory.
+ * A context's UAR. As in sim/device/uar.h, a later store can overwrite an earlier one, so when a
+ * register changes, all of the UAR's queues are checked for work.
  */
 #include "sim/mlx4/queue.h"
 
 struct uar {
-	struct mlxk_object object;
+	struct sim_object object;
 	uint8_t *page;
 };
 
@@ -20,14 +20,14 @@ static int create_uar(struct sim_command *command)
 	return 0;
 }
 
-int sim_mlx4_uar_create(struct sim_adapter *adapter, void *page, struct mlxk_object **uar)
+int sim_mlx4_uar_create(struct sim_adapter *adapter, void *page, struct sim_object **uar)
 {
 	uint8_t in[MLXK_SIZE(alloc_uar_in)] = { 0 };
 
 	return sim_kernel_command(adapter, 0, MLXK_CMD_ALLOC_UAR, in, create_uar, page, uar);
 }
 
-void sim_mlx4_queue_bind(struct sim_mlx4_queue *queue, struct mlxk_object *uar, void *ring,
+void sim_mlx4_queue_bind(struct sim_mlx4_queue *queue, struct sim_object *uar, void *ring,
 			 uint64_t ring_bytes, void *record, uint64_t record_bytes)
 {
 	queue->uar = uar;
@@ -36,18 +36,21 @@ void sim_mlx4_queue_bind(struct sim_mlx4_queue *queue, struct mlxk_object *uar, 
 	sim_pages_watch(&queue->record, &queue->object, record, record_bytes);
 }
 
-void sim_mlx4_queue_unbind(struct mlxk_object *object)
+void sim_mlx4_queue_unbind(struct sim_object *object)
 {
 	struct sim_mlx4_queue *queue = (struct sim_mlx4_queue *)object;
 
-	/* A parked engine has not seen the last doorbell, which will soon name nothing. */
+	/*
+	 * A parked engine may not have seen the last doorbell. Take it while its queue still
+	 * exists.
+	 */
 	if (queue->uar)
 		sim_mlx4_uar_poll(queue->uar);
 	sim_pages_unwatch(&queue->ring);
 	sim_pages_unwatch(&queue->record);
 }
 
-static void *named_queue(struct mlxk_object *uar, enum sim_type type, uint32_t number)
+static void *named_queue(struct sim_object *uar, enum sim_type type, uint32_t number)
 {
 	struct sim_mlx4_queue *queue = sim_object_find(uar->adapter, type, 0, number);
 
@@ -63,10 +66,10 @@ static void *named_queue(struct mlxk_object *uar, enum sim_type type, uint32_t n
 	return NULL;
 }
 
-static void ring_send(struct mlxk_object *uar, uint32_t value)
+static void ring_send(struct sim_object *uar, uint32_t value)
 {
 	struct sim_mlx4_qp *named = named_queue(uar, SIM_TYPE_mlx4_qp, value >> 8);
-	struct mlxk_object *object;
+	struct sim_object *object;
 
 	if (!named)
 		return;
@@ -81,13 +84,13 @@ static void ring_send(struct mlxk_object *uar, uint32_t value)
 	}
 }
 
-static void ring_arm(struct mlxk_object *uar, uint64_t value)
+static void ring_arm(struct sim_object *uar, uint64_t value)
 {
 	uint32_t first = value >> 32;
 	uint32_t word = (first & ~SIM_MLX4_NUMBER_MASK) | (value & SIM_MLX4_NUMBER_MASK);
 	struct sim_mlx4_cq *named =
 		named_queue(uar, SIM_TYPE_mlx4_cq, first & SIM_MLX4_NUMBER_MASK);
-	struct mlxk_object *object;
+	struct sim_object *object;
 
 	if (!named)
 		return;
@@ -99,7 +102,7 @@ static void ring_arm(struct mlxk_object *uar, uint64_t value)
 	}
 }
 
-unsigned int sim_mlx4_uar_poll(struct mlxk_object *uar)
+unsigned int sim_mlx4_uar_poll(struct sim_object *uar)
 {
 	uint8_t *page = ((struct uar *)uar)->page;
 	uint32_t *send = (uint32_t *)(page + SIM_MLX4_SEND_REGISTER);

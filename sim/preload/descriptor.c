@@ -40,7 +40,7 @@ SIM_HOOK(int, fstat, int fd, struct stat *status)
 }
 SIM_ALIAS_64(fstat);
 
-/* Its name before glibc 2.33, by which a ThreadSanitizer ahead of us still passes the call on. */
+/* fstat's name before glibc 2.33, which ThreadSanitizer's interceptor still calls. */
 SIM_HOOK(int, __fxstat, int version, int fd, struct stat *status)
 {
 	return disguised(SIM_NEXT(__fxstat)(version, fd, status), status);

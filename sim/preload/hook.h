@@ -23,7 +23,10 @@
 
 _Static_assert(sizeof(long) == 8, "the software adapter needs a 64-bit machine");
 
-/* The function that the hook hides. It is looked up late: other libraries call before we start. */
+/*
+ * The function that the hook hides. It is looked up at first use, since other libraries call hooks
+ * before our constructors run.
+ */
 #define SIM_NEXT(name)                                    \
 	({                                                \
 		static void *_Atomic next_;               \

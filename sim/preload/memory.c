@@ -27,7 +27,7 @@ SIM_HOOK(void *, mmap, void *start, size_t length, int protection, int flags, in
 	if (sim_libc_result(sim_hugepage_take(fd, length, offset)))
 		return MAP_FAILED;
 	if (flags & MAP_FIXED)
-		mlxk_adapter_pages_lost(start, length);
+		sim_adapter_pages_lost(start, length);
 	if (flags & MAP_HUGETLB && fakes_hugepages())
 		flags &= (int)~(MAP_HUGETLB | HUGE_SIZE_BITS);
 	if (clock_fd == SIM_NOT_OURS)
@@ -42,7 +42,7 @@ SIM_ALIAS_64(mmap);
 
 SIM_HOOK(int, munmap, void *start, size_t length)
 {
-	mlxk_adapter_pages_lost(start, length);
+	sim_adapter_pages_lost(start, length);
 	return SIM_NEXT(munmap)(start, length);
 }
 
@@ -55,12 +55,12 @@ SIM_HOOK(void *, mremap, void *start, size_t old_length, size_t length, int flag
 		va_start(arguments, flags);
 		target = va_arg(arguments, void *);
 		va_end(arguments);
-		mlxk_adapter_pages_lost(target, length);
+		sim_adapter_pages_lost(target, length);
 	}
 	if (flags & MREMAP_FIXED || (flags & MREMAP_MAYMOVE && length > old_length))
-		mlxk_adapter_pages_lost(start, old_length);
+		sim_adapter_pages_lost(start, old_length);
 	else if (length < old_length)
-		mlxk_adapter_pages_lost((char *)start + length, old_length - length);
+		sim_adapter_pages_lost((char *)start + length, old_length - length);
 	return SIM_NEXT(mremap)(start, old_length, length, flags, target);
 }
 

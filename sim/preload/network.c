@@ -85,7 +85,7 @@ SIM_HOOK(ssize_t, recv, int fd, void *data, size_t size, int flags)
 	return hook_recvfrom(fd, data, size, flags, NULL, NULL);
 }
 
-/* The forms of _FORTIFY_SOURCE. libc's own end the program if the buffer is too small. */
+/* The _FORTIFY_SOURCE variants. libc's own versions abort if the buffer is too small. */
 SIM_HOOK(ssize_t, __recvfrom_chk, int fd, void *data, size_t size, size_t room, int flags,
 	 struct sockaddr *address, socklen_t *address_size)
 {

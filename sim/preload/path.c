@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The libc functions that take a path. Those that open files within libc need hooks of their own.
- */
+/* The libc functions that take a path. fopen() and its like bypass open(), so each needs a hook. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdarg.h>

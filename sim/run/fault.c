@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Reads the names of faults, and decides when each strikes. */
+/* Parses the names of faults, and decides when each one is injected. */
 #include "sim/run/fault.h"
 
 #include <errno.h>
@@ -10,16 +10,16 @@
 
 #define LONGEST_NAME 63
 
-static const char *const kinds[] = {
+static const char *const fault_names[] = {
 #define FAULT(name, meaning) #name,
 #include "sim/run/faults.def"
 #undef FAULT
 };
 
-static const char *const incidents[] = {
-#define INCIDENT(name, meaning) #name,
-#include "sim/run/incidents.def"
-#undef INCIDENT
+static const char *const event_names[] = {
+#define INJECTED_EVENT(name, meaning) #name,
+#include "sim/run/injected_events.def"
+#undef INJECTED_EVENT
 };
 
 static unsigned int index_of(const char *text, const char *const *names, unsigned int count)
@@ -31,12 +31,12 @@ static unsigned int index_of(const char *text, const char *const *names, unsigne
 	return i;
 }
 
-enum sim_incident sim_incident_named(const char *text)
+enum sim_injected_event sim_injected_event_named(const char *text)
 {
-	return index_of(text, incidents, SIM_NO_INCIDENT);
+	return index_of(text, event_names, SIM_NO_INJECTED_EVENT);
 }
 
-static bool can_time_incidents(enum sim_fault_kind kind)
+static bool can_trigger_events(enum sim_fault_kind kind)
 {
 	return kind == SIM_FAULT_cmd || kind == SIM_FAULT_tx || kind == SIM_FAULT_rx ||
 	       kind == SIM_FAULT_qp;
@@ -56,11 +56,11 @@ int sim_fault_parse(const char *text, unsigned int length, struct sim_fault_name
 	at = strchr(copy, '@');
 	if (at)
 		*at = '\0';
-	name->kind = index_of(at ? at + 1 : copy, kinds, SIM_FAULT_KINDS);
-	name->incident = at ? sim_incident_named(copy) : SIM_NO_INCIDENT;
-	if (at && (name->incident == SIM_NO_INCIDENT || !can_time_incidents(name->kind)))
+	name->kind = index_of(at ? at + 1 : copy, fault_names, SIM_FAULT_KIND_COUNT);
+	name->event = at ? sim_injected_event_named(copy) : SIM_NO_INJECTED_EVENT;
+	if (at && (name->event == SIM_NO_INJECTED_EVENT || !can_trigger_events(name->kind)))
 		return -ENOENT;
-	return name->kind == SIM_FAULT_KINDS ? -ENOENT : 0;
+	return name->kind == SIM_FAULT_KIND_COUNT ? -ENOENT : 0;
 }
 
 static bool lasts(const struct sim_fault_name *name)
@@ -72,7 +72,7 @@ static uint64_t strikes(struct sim_fault *fault, uint64_t nth)
 {
 	const struct sim_fault_name *name = &fault->name;
 	uint64_t seen = ++fault->seen;
-	uint64_t stream = sim_mix(sim_run()->seed) + ((uint64_t)name->incident << 8 | name->kind);
+	uint64_t stream = sim_mix(sim_run()->seed) + ((uint64_t)name->event << 8 | name->kind);
 	uint64_t noise = sim_mix(sim_mix(stream) + seen);
 
 	if (name->random ? noise % nth : seen < nth || (seen > nth && !lasts(name)))
@@ -90,13 +90,13 @@ uint64_t sim_fault_hits(enum sim_fault_kind kind)
 		struct sim_fault *fault = &run->faults[i];
 		uint64_t nth = fault->nth;
 
-		if (nth && fault->name.kind == kind && fault->name.incident == SIM_NO_INCIDENT)
+		if (nth && fault->name.kind == kind && fault->name.event == SIM_NO_INJECTED_EVENT)
 			noise |= strikes(fault, nth);
 	}
 	return noise;
 }
 
-unsigned int sim_incidents_due(enum sim_fault_kind counted)
+unsigned int sim_injected_events_due(enum sim_fault_kind counted)
 {
 	struct sim_run *run = sim_run();
 	unsigned int due = 0;
@@ -105,9 +105,9 @@ unsigned int sim_incidents_due(enum sim_fault_kind counted)
 		struct sim_fault *fault = &run->faults[i];
 		uint64_t nth = fault->nth;
 
-		if (nth && fault->name.kind == counted && fault->name.incident != SIM_NO_INCIDENT &&
-		    strikes(fault, nth))
-			due |= 1u << fault->name.incident;
+		if (nth && fault->name.kind == counted &&
+		    fault->name.event != SIM_NO_INJECTED_EVENT && strikes(fault, nth))
+			due |= 1u << fault->name.event;
 	}
 	return due;
 }
@@ -148,7 +148,7 @@ int sim_fault_replace(const char *text, uint64_t nth)
 	for (unsigned int i = 0; i < run->fault_count; i++) {
 		struct sim_fault *fault = &run->faults[i];
 
-		if (fault->name.kind == name.kind && fault->name.incident == name.incident) {
+		if (fault->name.kind == name.kind && fault->name.event == name.event) {
 			due += fault->nth && !fault->struck;
 			fault->nth = 0;
 		}
@@ -163,12 +163,12 @@ void sim_faults_report(void)
 
 	for (unsigned int i = 0; run && i < run->fault_count; i++) {
 		const struct sim_fault *fault = &run->faults[i];
-		bool timed = fault->name.incident != SIM_NO_INCIDENT;
+		bool timed = fault->name.event != SIM_NO_INJECTED_EVENT;
 
 		if (fault->nth && fault->name.random)
 			sim_say("%s%s%s struck %lu of %lu times",
-				timed ? incidents[fault->name.incident] : "", timed ? "@" : "",
-				kinds[fault->name.kind], (uint64_t)fault->struck,
+				timed ? event_names[fault->name.event] : "", timed ? "@" : "",
+				fault_names[fault->name.kind], (uint64_t)fault->struck,
 				(uint64_t)fault->seen);
 	}
 }

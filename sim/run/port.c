@@ -95,15 +95,15 @@ bool sim_netdev_wants(const struct sim_netdev *netdev, const uint8_t *mac, bool 
 {
 	enum sim_cast cast = cast_of(mac);
 	uint32_t flags = trusted ? netdev->flags : 0;
-	uint64_t key = 0;
+	uint64_t address = 0;
 
 	if (cast == SIM_BROADCAST || (flags & IFF_PROMISC) ||
 	    (cast == SIM_MULTICAST && (flags & IFF_ALLMULTI)) ||
 	    !memcmp(mac, netdev->mac, SIM_MAC_SIZE))
 		return true;
-	memcpy(&key, mac, SIM_MAC_SIZE);
-	for (unsigned int i = 0; key && i < SIM_MAX_MACS; i++)
-		if (netdev->extra_macs[i] == key)
+	memcpy(&address, mac, SIM_MAC_SIZE);
+	for (unsigned int i = 0; address && i < SIM_MAX_MACS; i++)
+		if (netdev->extra_macs[i] == address)
 			return true;
 	return false;
 }

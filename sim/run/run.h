@@ -80,19 +80,20 @@ struct sim_run_port {
 	unsigned int peer; /* The port at the other end of a cable. */
 	struct sim_netdev netdev;
 	struct sim_port_counters counters;
-	_Atomic pid_t owner; /* The process that runs the port's queues, or 0. */
+	_Atomic pid_t owner; /* The process that serves the port's queues, or 0. */
 	_Atomic bool had_queue;
 	_Atomic bool removed; /* Taken off the bus, with its interface. */
-	_Atomic uint32_t life; /* Grows when it fails or leaves, which ends all its contexts. */
-	_Atomic bool stalled; /* All its queues are. */
+	/* Incremented by a fatal error or removal, which ends all contexts. */
+	_Atomic uint32_t generation;
+	_Atomic bool stalled; /* All of the port's queues are stalled. */
 	_Atomic uint32_t stalls_ended;
 };
 
 struct sim_run {
 	char folder[PATH_MAX];
-	struct mlxk_model model;
+	struct sim_model model;
 	bool net_admin; /* The program has CAP_NET_ADMIN. */
-	bool destroy_eio; /* A context that has ended refuses even to destroy. */
+	bool destroy_eio; /* After a removal, even the destroy methods return EIO. */
 	char missing_counter[SIM_NAME_SIZE]; /* One that ethtool leaves out, or empty. */
 	struct sim_fault faults[SIM_MAX_FAULTS];
 	_Atomic unsigned int fault_count;
@@ -119,13 +120,13 @@ char *sim_run_path(char *path, const char *format, ...) __attribute__((format(pr
 void sim_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /*
- * Makes this process the one that runs the port's queues: 0 (also if it already is), or -EBUSY.
+ * Makes this process the one that serves the port's queues: 0 (also if it already is), or -EBUSY.
  * Releasing or exiting ends that. One thread at a time may call these two.
  */
 int sim_port_claim(unsigned int port);
 void sim_port_release(unsigned int port);
 
-/* Whether a live process runs the port's queues. Makes system calls. */
+/* Whether a live process serves the port's queues. Makes system calls. */
 bool sim_port_is_claimed(unsigned int port);
 
 /* Whether frames can pass: the interface is up and has carrier. */
@@ -134,7 +135,7 @@ bool sim_port_link_is_up(unsigned int port);
 /* Whether the interface asks for this destination: what a VF's e-switch lets through. */
 bool sim_netdev_wants(const struct sim_netdev *netdev, const uint8_t *mac, bool trusted);
 
-/* Counts a frame under its kind of destination, in counters.rx or counters.tx. */
+/* Counts a frame as unicast, multicast or broadcast, in counters.rx or counters.tx. */
 void sim_traffic_count(struct sim_traffic *by_cast, const uint8_t *frame, uint32_t length);
 
 #endif

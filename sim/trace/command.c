@@ -7,7 +7,7 @@
 #include "sim/trace/decode.h"
 
 #define GET(type, bytes, field) \
-	mlxk_trace_bits(bytes, MLXK_OFFSET_##type##_##field, MLXK_WIDTH_##type##_##field)
+	sim_trace_bits(bytes, MLXK_OFFSET_##type##_##field, MLXK_WIDTH_##type##_##field)
 
 static const struct command {
 	unsigned int opcode;
@@ -49,12 +49,12 @@ static void print_capabilities(struct trace_text *text, unsigned int page, struc
 {
 	size_t start = MLXK_OFFSET_query_hca_cap_out_capability / 8;
 
-	mlxk_trace_fields(text, "out.", LAYOUT_cmd_out, LAYOUT_NONE, trace_first(out, start));
-	mlxk_trace_fields(text, "out.capability.", LAYOUT_NONE, capability_layout(page),
-			  trace_skip(out, start));
+	sim_trace_fields(text, "out.", LAYOUT_cmd_out, LAYOUT_NONE, trace_first(out, start));
+	sim_trace_fields(text, "out.capability.", LAYOUT_NONE, capability_layout(page),
+			 trace_skip(out, start));
 }
 
-/* An object of unknown type is left out: nothing says which of its bytes are a key. */
+/* An object of unknown type is not printed, since it could hold key material. */
 static void print_general_object(struct trace_text *text, struct trace_bytes in,
 				 struct trace_bytes out)
 {
@@ -63,27 +63,26 @@ static void print_general_object(struct trace_text *text, struct trace_bytes in,
 	bool known = type == MLXK_OBJECT_DEK || type == MLXK_OBJECT_LOGIN;
 	size_t header = MLXK_SIZE(general_obj_in);
 
-	mlxk_trace_fields(text, "", LAYOUT_cmd_in, LAYOUT_general_obj_in, trace_first(in, header));
+	sim_trace_fields(text, "", LAYOUT_cmd_in, LAYOUT_general_obj_in, trace_first(in, header));
 	if (known)
-		mlxk_trace_fields(text, "object.", LAYOUT_NONE, object, trace_skip(in, header));
-	mlxk_trace_fields(text, "out.", LAYOUT_cmd_out, LAYOUT_general_obj_out,
-			  trace_first(out, header));
+		sim_trace_fields(text, "object.", LAYOUT_NONE, object, trace_skip(in, header));
+	sim_trace_fields(text, "out.", LAYOUT_cmd_out, LAYOUT_general_obj_out,
+			 trace_first(out, header));
 	if (known)
-		mlxk_trace_fields(text, "out.object.", LAYOUT_NONE, object,
-				  trace_skip(out, header));
+		sim_trace_fields(text, "out.object.", LAYOUT_NONE, object, trace_skip(out, header));
 }
 
-void mlxk_trace_command(struct trace_text *text, struct trace_bytes in, struct trace_bytes out)
+void sim_trace_command(struct trace_text *text, struct trace_bytes in, struct trace_bytes out)
 {
 	const struct command *command = find_command(GET(cmd_in, in, opcode));
 
 	if (!command) {
-		/* Only the headers: without rows, nothing says which of its bytes are a key. */
+		/* Print only the headers: an unknown command could hold key material. */
 		trace_printf(text, " op=UNKNOWN size=0x%zx", in.size);
-		mlxk_trace_fields(text, "", LAYOUT_cmd_in, LAYOUT_NONE,
-				  trace_first(in, MLXK_SIZE(cmd_in)));
-		mlxk_trace_fields(text, "out.", LAYOUT_cmd_out, LAYOUT_NONE,
-				  trace_first(out, MLXK_SIZE(cmd_out)));
+		sim_trace_fields(text, "", LAYOUT_cmd_in, LAYOUT_NONE,
+				 trace_first(in, MLXK_SIZE(cmd_in)));
+		sim_trace_fields(text, "out.", LAYOUT_cmd_out, LAYOUT_NONE,
+				 trace_first(out, MLXK_SIZE(cmd_out)));
 		return;
 	}
 	trace_printf(text, " op=%s size=0x%zx", mlxk_cmd_name(command->opcode), in.size);
@@ -91,9 +90,9 @@ void mlxk_trace_command(struct trace_text *text, struct trace_bytes in, struct t
 		print_general_object(text, in, out);
 		return;
 	}
-	mlxk_trace_fields(text, "", LAYOUT_cmd_in, command->in, in);
+	sim_trace_fields(text, "", LAYOUT_cmd_in, command->in, in);
 	if (command->opcode == MLXK_CMD_QUERY_HCA_CAP)
 		print_capabilities(text, GET(cmd_in, in, op_mod) >> 1, out);
 	else
-		mlxk_trace_fields(text, "out.", LAYOUT_cmd_out, command->out, out);
+		sim_trace_fields(text, "out.", LAYOUT_cmd_out, command->out, out);
 }

@@ -74,7 +74,7 @@ static uint32_t named_bits(enum trace_layout layout, size_t offset)
 	return mask;
 }
 
-uint64_t mlxk_trace_bits(struct trace_bytes bytes, size_t offset, unsigned int width)
+uint64_t sim_trace_bits(struct trace_bytes bytes, size_t offset, unsigned int width)
 {
 	uint8_t words[8] = { 0 };
 
@@ -84,8 +84,8 @@ uint64_t mlxk_trace_bits(struct trace_bytes bytes, size_t offset, unsigned int w
 	return mlxk_bits_get(words, offset % 32, width);
 }
 
-void mlxk_trace_string(struct trace_text *text, const char *prefix, const char *name,
-		       struct trace_bytes bytes)
+void sim_trace_string(struct trace_text *text, const char *prefix, const char *name,
+		      struct trace_bytes bytes)
 {
 	trace_printf(text, " %s%s=", prefix, name);
 	for (size_t i = 0; i < bytes.size; i++)
@@ -108,7 +108,7 @@ static void print_list(struct trace_text *text, const char *prefix, const struct
 
 	for (size_t i = 0; bytes.size; i++, bytes = trace_skip(bytes, stride)) {
 		snprintf(path, sizeof(path), "%s%s[%zu].", prefix, list->name, i);
-		mlxk_trace_fields(text, path, LAYOUT_NONE, list->inner, trace_first(bytes, stride));
+		sim_trace_fields(text, path, LAYOUT_NONE, list->inner, trace_first(bytes, stride));
 	}
 }
 
@@ -119,7 +119,7 @@ static void print_field(struct trace_text *text, const char *prefix, const struc
 	char path[PREFIX_MAX];
 
 	if (field->kind == ROW_NUMBER) {
-		uint64_t value = mlxk_trace_bits(whole, field->offset, field->width);
+		uint64_t value = sim_trace_bits(whole, field->offset, field->width);
 
 		if (value)
 			trace_printf(text, " %s%s=%#" PRIx64, prefix, field->name, value);
@@ -131,17 +131,17 @@ static void print_field(struct trace_text *text, const char *prefix, const struc
 	if (field->kind == ROW_SECRET) {
 		trace_printf(text, " %s%s=secret", prefix, field->name);
 	} else if (field->kind == ROW_BYTES) {
-		mlxk_trace_string(text, prefix, field->name, bytes);
+		sim_trace_string(text, prefix, field->name, bytes);
 	} else if (field->kind == ROW_LIST) {
 		print_list(text, prefix, field, bytes);
 	} else {
 		snprintf(path, sizeof(path), "%s%s.", prefix, field->name);
-		mlxk_trace_fields(text, path, LAYOUT_NONE, field->inner, bytes);
+		sim_trace_fields(text, path, LAYOUT_NONE, field->inner, bytes);
 	}
 }
 
-void mlxk_trace_fields(struct trace_text *text, const char *prefix, enum trace_layout header,
-		       enum trace_layout layout, struct trace_bytes bytes)
+void sim_trace_fields(struct trace_text *text, const char *prefix, enum trace_layout header,
+		      enum trace_layout layout, struct trace_bytes bytes)
 {
 	for (const struct row *row = first_field(header); row->kind != ROW_STRUCT; row++)
 		print_field(text, prefix, row, bytes);
@@ -149,7 +149,7 @@ void mlxk_trace_fields(struct trace_text *text, const char *prefix, enum trace_l
 		print_field(text, prefix, row, bytes);
 
 	for (size_t offset = 0; offset < bytes.size * 8; offset += 32) {
-		uint32_t word = mlxk_trace_bits(bytes, offset, 32);
+		uint32_t word = sim_trace_bits(bytes, offset, 32);
 
 		if (word)
 			word &= ~(named_bits(header, offset) | named_bits(layout, offset));

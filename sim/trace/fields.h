@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Prints a structure as " name=value" words, by the layout table and by entries.def. */
-#ifndef MLXK_SIM_TRACE_FIELDS_H
-#define MLXK_SIM_TRACE_FIELDS_H
+#ifndef SIM_TRACE_FIELDS_H
+#define SIM_TRACE_FIELDS_H
 
 #include <stdint.h>
 
@@ -37,17 +37,17 @@ static inline struct trace_bytes trace_first(struct trace_bytes bytes, size_t co
 }
 
 /* A field of one word or of 64 bits; bits past the end read as 0. */
-uint64_t mlxk_trace_bits(struct trace_bytes bytes, size_t offset, unsigned int width);
+uint64_t sim_trace_bits(struct trace_bytes bytes, size_t offset, unsigned int width);
 
 /*
  * Prints the non-zero fields of two structures that both start at `bytes`. Other non-zero bits
  * come out word by word, as "@<bit offset>=<value>".
  */
-void mlxk_trace_fields(struct trace_text *text, const char *prefix, enum trace_layout header,
-		       enum trace_layout layout, struct trace_bytes bytes);
+void sim_trace_fields(struct trace_text *text, const char *prefix, enum trace_layout header,
+		      enum trace_layout layout, struct trace_bytes bytes);
 
 /* Prints a string of bytes, zero or not. */
-void mlxk_trace_string(struct trace_text *text, const char *prefix, const char *name,
-		       struct trace_bytes bytes);
+void sim_trace_string(struct trace_text *text, const char *prefix, const char *name,
+		      struct trace_bytes bytes);
 
 #endif

@@ -1,24 +1,24 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Decodes the WQEs of queue pairs. A new kind is one more row of wqe_kinds. */
+/* Decodes the WQEs of queue pairs. A new opcode is one more row of wqe_formats. */
 #include "common/prm/offload.h"
 #include "sim/trace/decode.h"
 
-#define BITS(bytes, type, member)                                 \
-	mlxk_trace_bits(bytes, offsetof(struct type, member) * 8, \
-			sizeof((struct type){ 0 }.member) * 8)
+#define BITS(bytes, type, member)                                \
+	sim_trace_bits(bytes, offsetof(struct type, member) * 8, \
+		       sizeof((struct type){ 0 }.member) * 8)
 #define BSF_TYPE_MASK 0x0f
 
 static struct trace_bytes print_part(struct trace_text *text, const char *prefix,
 				     enum trace_layout layout, struct trace_bytes wqe, size_t size)
 {
-	mlxk_trace_fields(text, prefix, LAYOUT_NONE, layout, trace_first(wqe, size));
+	sim_trace_fields(text, prefix, LAYOUT_NONE, layout, trace_first(wqe, size));
 	return trace_skip(wqe, size);
 }
 
 static struct trace_bytes print_rdma(struct trace_text *text, struct trace_bytes wqe)
 {
-	return mlxk_trace_data(text,
-			       print_part(text, "remote.", LAYOUT_remote_seg, wqe, MLXK_SEG_BYTES));
+	return sim_trace_data(text,
+			      print_part(text, "remote.", LAYOUT_remote_seg, wqe, MLXK_SEG_BYTES));
 }
 
 static void print_list(struct trace_text *text, struct trace_bytes list)
@@ -75,15 +75,15 @@ static struct trace_bytes skip_all(struct trace_text *text, struct trace_bytes w
 	return trace_skip(wqe, wqe.size);
 }
 
-static const struct wqe_kind {
+static const struct wqe_format {
 	unsigned int opcode;
 	const char *name;
 	struct trace_bytes (*print)(struct trace_text *text, struct trace_bytes wqe);
-} wqe_kinds[] = {
+} wqe_formats[] = {
 	{ MLXK_OPCODE_NOP, "NOP", skip_all },
-	{ MLXK_OPCODE_SEND, "SEND", mlxk_trace_data },
-	{ MLXK_OPCODE_SEND_IMMEDIATE, "SEND_IMMEDIATE", mlxk_trace_data },
-	{ MLXK_OPCODE_SEND_INVALIDATE, "SEND_INVALIDATE", mlxk_trace_data },
+	{ MLXK_OPCODE_SEND, "SEND", sim_trace_data },
+	{ MLXK_OPCODE_SEND_IMMEDIATE, "SEND_IMMEDIATE", sim_trace_data },
+	{ MLXK_OPCODE_SEND_INVALIDATE, "SEND_INVALIDATE", sim_trace_data },
 	{ MLXK_OPCODE_WRITE, "WRITE", print_rdma },
 	{ MLXK_OPCODE_WRITE_IMMEDIATE, "WRITE_IMMEDIATE", print_rdma },
 	{ MLXK_OPCODE_READ, "READ", print_rdma },
@@ -93,15 +93,15 @@ static const struct wqe_kind {
 	{ 0 },
 };
 
-void mlxk_trace_qp_wqe(struct trace_text *text, struct trace_bytes wqe)
+void sim_trace_qp_wqe(struct trace_text *text, struct trace_bytes wqe)
 {
 	unsigned int opcode = BITS(wqe, mlxk_ctrl_seg, opmod_idx_opcode) & UINT8_MAX;
-	const struct wqe_kind *kind = wqe_kinds;
+	const struct wqe_format *format = wqe_formats;
 
-	while (kind->name && kind->opcode != opcode)
-		kind++;
-	trace_printf(text, " op=%s", kind->name ? kind->name : "UNKNOWN");
+	while (format->name && format->opcode != opcode)
+		format++;
+	trace_printf(text, " op=%s", format->name ? format->name : "UNKNOWN");
 	wqe = print_part(text, "ctrl.", LAYOUT_ctrl_seg, wqe, MLXK_SEG_BYTES);
-	mlxk_trace_fields(text, "rest.", LAYOUT_NONE, LAYOUT_NONE,
-			  kind->name ? kind->print(text, wqe) : wqe);
+	sim_trace_fields(text, "rest.", LAYOUT_NONE, LAYOUT_NONE,
+			 format->name ? format->print(text, wqe) : wqe);
 }

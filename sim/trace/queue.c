@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Decodes WQEs and CQEs. A new kind of send WQE is one more row of wqe_kinds. */
+/* Decodes WQEs and CQEs. A new send opcode is one more row of wqe_formats. */
 #include <stdbool.h>
 
 #include "common/prm/offload.h"
@@ -14,7 +14,7 @@ typedef struct trace_bytes print_part(struct trace_text *text, struct trace_byte
 static struct trace_bytes print_segment(struct trace_text *text, const char *prefix,
 					enum trace_layout layout, struct trace_bytes wqe)
 {
-	mlxk_trace_fields(text, prefix, LAYOUT_NONE, layout, trace_first(wqe, MLXK_SEG_BYTES));
+	sim_trace_fields(text, prefix, LAYOUT_NONE, layout, trace_first(wqe, MLXK_SEG_BYTES));
 	return trace_skip(wqe, MLXK_SEG_BYTES);
 }
 
@@ -24,13 +24,13 @@ static struct trace_bytes print_inline(struct trace_text *text, const char *pref
 {
 	size_t segments = (start + length + MLXK_SEG_BYTES - 1) / MLXK_SEG_BYTES;
 
-	mlxk_trace_string(text, prefix, "inline", trace_first(trace_skip(wqe, start), length));
+	sim_trace_string(text, prefix, "inline", trace_first(trace_skip(wqe, start), length));
 	return trace_skip(wqe, segments * MLXK_SEG_BYTES);
 }
 
 static struct trace_bytes print_eth(struct trace_text *text, struct trace_bytes wqe)
 {
-	size_t length = mlxk_trace_bits(wqe, BIT_OFFSET(mlxk_eth_seg, inline_hdr_sz), 16);
+	size_t length = sim_trace_bits(wqe, BIT_OFFSET(mlxk_eth_seg, inline_hdr_sz), 16);
 	size_t start = offsetof(struct mlxk_eth_seg, inline_hdr_start);
 
 	if (!length || length & MLXK_ETH_INSERT_VLAN)
@@ -45,7 +45,7 @@ static struct trace_bytes print_data_list(struct trace_text *text, struct trace_
 	char prefix[32];
 
 	for (unsigned int i = 0; wqe.size; i++) {
-		uint32_t count = mlxk_trace_bits(wqe, BIT_OFFSET(mlxk_data_seg, byte_count), 32);
+		uint32_t count = sim_trace_bits(wqe, BIT_OFFSET(mlxk_data_seg, byte_count), 32);
 
 		snprintf(prefix, sizeof(prefix), "data[%u].", i);
 		if (may_inline && count & MLXK_DATA_INLINE) {
@@ -59,50 +59,50 @@ static struct trace_bytes print_data_list(struct trace_text *text, struct trace_
 	return wqe;
 }
 
-struct trace_bytes mlxk_trace_data(struct trace_text *text, struct trace_bytes wqe)
+struct trace_bytes sim_trace_data(struct trace_text *text, struct trace_bytes wqe)
 {
 	return print_data_list(text, wqe, true);
 }
 
-static const struct wqe_kind {
+static const struct wqe_format {
 	unsigned int opcode;
 	const char *name;
 	print_part *parts[4]; /* After the control segment. */
-} wqe_kinds[] = {
+} wqe_formats[] = {
 	{ MLXK_OPCODE_NOP, "NOP", { NULL } },
-	{ MLXK_OPCODE_SEND, "SEND", { print_eth, mlxk_trace_data } },
-	{ MLXK_OPCODE_TSO, "TSO", { print_eth, mlxk_trace_data } },
-	{ MLXK_OPCODE_EMPW, "EMPW", { print_eth, mlxk_trace_data } },
+	{ MLXK_OPCODE_SEND, "SEND", { print_eth, sim_trace_data } },
+	{ MLXK_OPCODE_TSO, "TSO", { print_eth, sim_trace_data } },
+	{ MLXK_OPCODE_EMPW, "EMPW", { print_eth, sim_trace_data } },
 };
 
-static const struct wqe_kind *find_wqe_kind(unsigned int opcode)
+static const struct wqe_format *find_wqe_format(unsigned int opcode)
 {
-	static const struct wqe_kind unknown = { .name = "UNKNOWN" };
+	static const struct wqe_format unknown = { .name = "UNKNOWN" };
 
-	for (size_t i = 0; i < COUNT(wqe_kinds); i++)
-		if (wqe_kinds[i].opcode == opcode)
-			return &wqe_kinds[i];
+	for (size_t i = 0; i < COUNT(wqe_formats); i++)
+		if (wqe_formats[i].opcode == opcode)
+			return &wqe_formats[i];
 	return &unknown;
 }
 
-void mlxk_trace_send_wqe(struct trace_text *text, struct trace_bytes wqe)
+void sim_trace_send_wqe(struct trace_text *text, struct trace_bytes wqe)
 {
-	uint32_t first = mlxk_trace_bits(wqe, BIT_OFFSET(mlxk_ctrl_seg, opmod_idx_opcode), 32);
-	const struct wqe_kind *kind = find_wqe_kind(first & 0xff);
+	uint32_t first = sim_trace_bits(wqe, BIT_OFFSET(mlxk_ctrl_seg, opmod_idx_opcode), 32);
+	const struct wqe_format *format = find_wqe_format(first & 0xff);
 
-	trace_printf(text, " op=%s", kind->name);
+	trace_printf(text, " op=%s", format->name);
 	wqe = print_segment(text, "ctrl.", LAYOUT_ctrl_seg, wqe);
-	for (size_t i = 0; i < COUNT(kind->parts) && kind->parts[i]; i++)
-		wqe = kind->parts[i](text, wqe);
-	mlxk_trace_fields(text, "rest.", LAYOUT_NONE, LAYOUT_NONE, wqe);
+	for (size_t i = 0; i < COUNT(format->parts) && format->parts[i]; i++)
+		wqe = format->parts[i](text, wqe);
+	sim_trace_fields(text, "rest.", LAYOUT_NONE, LAYOUT_NONE, wqe);
 }
 
-void mlxk_trace_recv_wqe(struct trace_text *text, struct trace_bytes wqe)
+void sim_trace_recv_wqe(struct trace_text *text, struct trace_bytes wqe)
 {
 	print_data_list(text, wqe, false);
 }
 
-void mlxk_trace_cqe(struct trace_text *text, struct trace_bytes cqe)
+void sim_trace_cqe(struct trace_text *text, struct trace_bytes cqe)
 {
 	static const char *const names[MLXK_CQE_INVALID + 1] = {
 		[MLXK_CQE_TX] = "TX",
@@ -115,7 +115,7 @@ void mlxk_trace_cqe(struct trace_text *text, struct trace_bytes cqe)
 		[MLXK_CQE_RX_ERROR] = "RX_ERROR",
 		[MLXK_CQE_INVALID] = "INVALID",
 	};
-	unsigned int opcode = mlxk_trace_bits(cqe, BIT_OFFSET(mlxk_cqe, op_own), 4);
+	unsigned int opcode = sim_trace_bits(cqe, BIT_OFFSET(mlxk_cqe, op_own), 4);
 	enum trace_layout layout = LAYOUT_cqe;
 
 	if (opcode == MLXK_CQE_TX_ERROR || opcode == MLXK_CQE_RX_ERROR)
@@ -123,17 +123,17 @@ void mlxk_trace_cqe(struct trace_text *text, struct trace_bytes cqe)
 	else if (opcode == MLXK_CQE_SIGNATURE_ERROR)
 		layout = LAYOUT_sigerr_cqe;
 	trace_printf(text, " op=%s", names[opcode] ? names[opcode] : "UNKNOWN");
-	mlxk_trace_fields(text, "", LAYOUT_NONE, layout, cqe);
+	sim_trace_fields(text, "", LAYOUT_NONE, layout, cqe);
 }
 
-void mlxk_trace_mini_cqes(struct trace_text *text, struct trace_bytes array)
+void sim_trace_mini_cqes(struct trace_text *text, struct trace_bytes array)
 {
 	size_t stride = sizeof(struct mlxk_mini_cqe);
 	char prefix[32];
 
 	for (unsigned int i = 0; array.size; i++, array = trace_skip(array, stride)) {
 		snprintf(prefix, sizeof(prefix), "mini[%u].", i);
-		mlxk_trace_fields(text, prefix, LAYOUT_NONE, LAYOUT_mini_cqe,
-				  trace_first(array, stride));
+		sim_trace_fields(text, prefix, LAYOUT_NONE, LAYOUT_mini_cqe,
+				 trace_first(array, stride));
 	}
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A line of text in the caller's buffer. It counts on past the end, as snprintf does. */
-#ifndef MLXK_SIM_TRACE_TEXT_H
-#define MLXK_SIM_TRACE_TEXT_H
+#ifndef SIM_TRACE_TEXT_H
+#define SIM_TRACE_TEXT_H
 
 #include <stdarg.h>
 #include <stddef.h>

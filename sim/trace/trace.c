@@ -13,36 +13,36 @@
 static const struct {
 	const char *name;
 	void (*decode)(struct trace_text *text, struct trace_bytes entry);
-} queue_kinds[] = {
-	[MLXK_TRACE_SEND_WQE] = { "send", mlxk_trace_send_wqe },
-	[MLXK_TRACE_RECV_WQE] = { "recv", mlxk_trace_recv_wqe },
-	[MLXK_TRACE_CQE] = { "cqe", mlxk_trace_cqe },
-	[MLXK_TRACE_MINI_CQES] = { "minis", mlxk_trace_mini_cqes },
-	[MLXK_TRACE_MLX4_WQE] = { "send", mlxk_trace_mlx4_wqe },
-	[MLXK_TRACE_MLX4_CQE] = { "cqe", mlxk_trace_mlx4_cqe },
-	[MLXK_TRACE_QP_WQE] = { "send", mlxk_trace_qp_wqe },
+} queue_formats[] = {
+	[SIM_TRACE_SEND_WQE] = { "send", sim_trace_send_wqe },
+	[SIM_TRACE_RECV_WQE] = { "recv", sim_trace_recv_wqe },
+	[SIM_TRACE_CQE] = { "cqe", sim_trace_cqe },
+	[SIM_TRACE_MINI_CQES] = { "minis", sim_trace_mini_cqes },
+	[SIM_TRACE_MLX4_WQE] = { "send", sim_trace_mlx4_wqe },
+	[SIM_TRACE_MLX4_CQE] = { "cqe", sim_trace_mlx4_cqe },
+	[SIM_TRACE_QP_WQE] = { "send", sim_trace_qp_wqe },
 };
 
 /* Returns the length of the whole line, which may be more than fitted. */
-static size_t format_line(const struct mlxk_trace_entry *entry, char *buffer, size_t size)
+static size_t format_line(const struct sim_trace_entry *entry, char *buffer, size_t size)
 {
 	struct trace_text text = { buffer, size, 0 };
 	struct trace_bytes data = { entry->data, entry->size };
 	struct trace_bytes output = { entry->output, entry->output ? entry->output_size : 0 };
 
-	if (entry->kind == MLXK_TRACE_COMMAND) {
+	if (entry->kind == SIM_TRACE_COMMAND) {
 		trace_printf(&text, "cmd port=%u", entry->port);
-		mlxk_trace_command(&text, data, output);
+		sim_trace_command(&text, data, output);
 	} else {
 		trace_printf(&text, "%s port=%u queue=0x%x index=0x%x",
-			     queue_kinds[entry->kind].name, entry->port, entry->queue,
+			     queue_formats[entry->kind].name, entry->port, entry->queue,
 			     entry->index);
-		queue_kinds[entry->kind].decode(&text, data);
+		queue_formats[entry->kind].decode(&text, data);
 	}
 	return text.length;
 }
 
-const char *mlxk_trace_describe(const struct mlxk_trace_entry *entry, char *text, size_t size)
+const char *sim_trace_describe(const struct sim_trace_entry *entry, char *text, size_t size)
 {
 	static const char cut[] = "...";
 
@@ -51,7 +51,7 @@ const char *mlxk_trace_describe(const struct mlxk_trace_entry *entry, char *text
 	return text;
 }
 
-int mlxk_trace_open(const char *path)
+int sim_trace_open(const char *path)
 {
 	int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
 
@@ -75,7 +75,7 @@ static int write_line(int fd, char *line, size_t length)
 	return 0;
 }
 
-int mlxk_trace_record(int fd, const struct mlxk_trace_entry *entry)
+int sim_trace_record(int fd, const struct sim_trace_entry *entry)
 {
 	char usual[4096];
 	size_t length, size;
@@ -93,7 +93,7 @@ int mlxk_trace_record(int fd, const struct mlxk_trace_entry *entry)
 	if (!line)
 		return -ENOMEM;
 	/* An entry that lies in a ring may have changed meanwhile, and its line grown. */
-	err = write_line(fd, line, strlen(mlxk_trace_describe(entry, line, size)));
+	err = write_line(fd, line, strlen(sim_trace_describe(entry, line, size)));
 	free(line);
 	return err;
 }

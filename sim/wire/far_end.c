@@ -27,7 +27,7 @@ int sim_far_end_open(struct sim_far_end *end, unsigned int port)
 	return end->ops->open(end);
 }
 
-/* Only a capture waits for a port that nobody runs. */
+/* Frames for a port that no process serves are dropped, except those of a pcap input. */
 static bool drops_arrivals(const struct sim_far_end *end)
 {
 	return end->port->wire != SIM_WIRE_PCAP && !end->port->owner;

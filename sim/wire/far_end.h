@@ -22,7 +22,7 @@ struct sim_far_end {
 	void *state;
 };
 
-/* Whatever fails here says why. */
+/* Each operation prints the reason for its own failure. */
 struct sim_far_end_ops {
 	/* Checks the argument and takes what the wire needs, changing nothing that exists. */
 	int (*open)(struct sim_far_end *end);

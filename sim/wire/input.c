@@ -184,7 +184,7 @@ static int explain_stop(struct sim_input *input, const char *why, unsigned long 
 		return FAIL(
 			-1,
 			"has interfaces with different snap lengths, which libpcap does not read; convert it: editcap -F pcap IN OUT");
-	/* It stumbles over such a section's length, before it sees the order. */
+	/* libpcap fails on the length of a section in the other byte order, so look for one. */
 	if (input->blocks)
 		follow_blocks(input);
 	if (input->has_both_orders)

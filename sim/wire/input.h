@@ -12,7 +12,7 @@ struct sim_input {
 	struct pcap_pkthdr header; /* Of the last frame. */
 	const uint8_t *data;
 
-	/* Where the search of a pcapng file for FCS lengths stands. */
+	/* The state of the second stream, which looks for a pcapng file's FCS lengths. */
 	FILE *blocks; /* NULL for a pcap file. */
 	bool swapped;
 	bool has_both_orders;
@@ -20,7 +20,7 @@ struct sim_input {
 	uint32_t interface_count;
 };
 
-/* Returns false with the cause and its cure in `error`, as words that follow the file's name. */
+/* On failure, `error` has the cause and the remedy, worded to follow the file's name. */
 #define SIM_INPUT_ERROR_SIZE (PCAP_ERRBUF_SIZE + 256)
 bool sim_input_open(struct sim_input *input, const char *path, char *error);
 

@@ -94,8 +94,7 @@ static bool frame_is_whole(const char *path, unsigned long number, const struct 
 	return false;
 }
 
-/* The cursor stays at the start, so that whatever is said next, which is longer, takes its place.
- */
+/* The cursor returns to the start of the line, so that the next message overwrites this one. */
 static void show_progress(pcap_t *in)
 {
 	struct stat status;

@@ -23,7 +23,7 @@ struct link {
 	int connection;
 };
 
-/* Keeps two runs that start together from both finding nobody, and both listening. */
+/* Keeps two runs that start at the same time from both becoming the listener. */
 static int lock_folder(struct sockaddr_un address)
 {
 	int fd = open(dirname(address.sun_path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -73,7 +73,9 @@ bool sim_wire_can_send(struct sim_wire *wire)
 
 	if (!owner || sim_ring_has_room(wire->out, WQE_OUTPUT_MAX))
 		return true;
-	/* A peer that died without closing its port will never catch up. */
+	/*
+	 * A peer that died without closing its port will never drain the ring, so clear its claim.
+	 */
 	return wire->peer && !sim_port_is_claimed(wire->config->peer) &&
 	       atomic_compare_exchange_strong(&wire->peer->owner, &owner, 0);
 }
@@ -81,7 +83,7 @@ bool sim_wire_can_send(struct sim_wire *wire)
 bool sim_wire_send(struct sim_wire *wire, const uint8_t *data, uint32_t length)
 {
 	if (wire->peer && !wire->peer->owner)
-		return true; /* The frame leaves, and nobody listens. */
+		return true; /* No process serves the peer, so the frame is sent and lost. */
 	return sim_ring_put(wire->out, data, length);
 }
 

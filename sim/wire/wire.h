@@ -39,7 +39,7 @@ bool sim_wire_can_send(struct sim_wire *wire);
 /* Copies a frame to the wire. False if it was lost: too long, or sent with no room. */
 bool sim_wire_send(struct sim_wire *wire, const uint8_t *data, uint32_t length);
 
-/* Shows the next arriving frame, which stays valid and next until it is consumed. */
+/* Returns the next received frame without consuming it. It stays valid until it is consumed. */
 bool sim_wire_peek(struct sim_wire *wire, struct sim_frame *frame);
 void sim_wire_consume(struct sim_wire *wire);
 

@@ -29,7 +29,7 @@ def autotest(mlxk, arguments="", **how):
     return int(re.findall(r"Tests Passed : +(\d+)", run.stdout)[-1]), failed
 
 
-def test_dpdks_suite_with_plain_keys(mlxk):
+def test_dpdks_suite_with_plain_deks(mlxk):
     assert autotest(mlxk) == (11, [])
 
 
@@ -39,17 +39,17 @@ def test_dpdks_suite_with_gcm(mlxk):
     assert autotest(mlxk, ",algo=1", options=["--model", "bf3"], strict=False) == (cases, [])
 
 
-def test_dpdks_suite_with_wrapped_keys(mlxk):
+def test_dpdks_suite_with_wrapped_deks(mlxk):
     """Four cases cannot build their destination, 8192 bytes in one mbuf, and reach no driver."""
     (mlxk.scratch / "credential").write_text(wrap(CREDENTIAL).hex())
     passed, failed = autotest(mlxk, ",wcs_file=credential",
                               options=["--set", "wrapped_keys=1", "--trace", "trace"])
     assert passed + len(failed) == 19
     assert all(re.search(r"4096-byte .* Scatter gather OOP", name) for name in failed)
-    # Each case that reaches the driver makes a key.
+    # Each case that reaches the driver makes a DEK.
     trace = (mlxk.scratch / "trace").read_text()
-    keys = re.findall(r"op=CREATE_GENERAL_OBJECT .*obj_type=0xc ", trace)
-    assert passed >= 15 and len(keys) == passed - 3
+    deks = re.findall(r"op=CREATE_GENERAL_OBJECT .*obj_type=0xc ", trace)
+    assert passed >= 15 and len(deks) == passed - 3
 
 
 def crypto_perf(mlxk, words, arguments="", options=(), ours=True):
@@ -125,6 +125,6 @@ def test_at_most_six_tenths_of_the_stock_drivers_instructions(mlxk):
     ours, stock = (row[side]["ran"]["instructions"] for side in ("ours", "stock"))
     assert (ours["driver"], stock["driver"]) == ("mlxk_pci", "mlx5_pci")
     assert row["ratio"]["total"]["instructions"] <= 0.6
-    # The stock driver is a known quantity: a count far from it would hold the model's work.
+    # The stock driver's count is known: one far from it would include the model's work.
     assert 150 < row["stock"]["total"]["instructions"] < 250
     assert 0 < ours["setup_commands"] <= stock["setup_commands"]

@@ -24,10 +24,10 @@ JOBS = {
 # The fields that name an object which test_traces.py does not know, by its kind.
 REFERS_TO = {"qpn": "qpn", "remote_qpn": "qpn", "cqn_snd": "cqn", "cqn_rcv": "cqn",
              "obj_id": "obj_id", "dek": "obj_id"}
-HOLDS_A_KEY = {"imm", "rkey", "mkey", "lkey"}
+HOLDS_AN_MKEY = {"imm", "rkey", "mkey", "lkey"}
 
 OURS_ONLY, STOCK_ONLY = ("", "sent", "never"), ("", "never", "sent")
-KEY = r"memory_key_mkey_entry\."
+MKC = r"memory_key_mkey_entry\."
 ANY = r"\w+"
 
 DIFFERENCES = {
@@ -56,19 +56,19 @@ DIFFERENCES = {
         # So does the stock driver of later releases.
         *by_dpdk({"22.11": [("QUERY_NIC_VPORT_CONTEXT", *OURS_ONLY)], "24.11": []}),
     ],
-    "As SPDK's, our keys start free, with a key byte, no list and room for the longest. Each UMR "
+    "As SPDK's, our mkeys start free, with mkey_7_0, no list and room for the longest. Each UMR "
     "then clears the free bit too.": [
-        ("CREATE_MKEY crypto", KEY + "free", "0x1", "0x0"),
-        ("CREATE_MKEY crypto", KEY + "mkey_7_0", "set", "0x0"),
-        ("CREATE_MKEY crypto", KEY + "translations_octword_size", "0x30", "0x8"),
+        ("CREATE_MKEY crypto", MKC + "free", "0x1", "0x0"),
+        ("CREATE_MKEY crypto", MKC + "mkey_7_0", "set", "0x0"),
+        ("CREATE_MKEY crypto", MKC + "translations_octword_size", "0x30", "0x8"),
         ("CREATE_MKEY crypto", "translations_octword_actual_size", "0x0", "0x8"),
         ("CREATE_MKEY crypto", "size", "0x110", "0x190"),
         ("send UMR", r"umr\.mkey_mask", "0x20000001", "0x1"),
     ],
     "The stock driver registers whole pages, of every pool. Ours registers the bytes of the pools "
     "in use, with the remote rights that the DMA driver needs.": [
-        ("CREATE_MKEY region", KEY + "len", ANY, r"0x1000\|\w+"),
-        ("CREATE_MKEY region", KEY + "r[rw]", "0x1", "0x0"),
+        ("CREATE_MKEY region", MKC + "len", ANY, r"0x1000\|\w+"),
+        ("CREATE_MKEY region", MKC + "r[rw]", "0x1", "0x0"),
     ],
     "The stock driver pads each operation to one size. Our WQEs are as long as their lists.": [
         ("send UMR", r"ctrl\.ds", "0x10", "0x14"),
@@ -78,7 +78,7 @@ DIFFERENCES = {
     "Only the last WRITE of a burst asks for a completion.": [
         ("send WRITE", r"ctrl\.cqe_mode", r"0x0\|0x2", "0x2"),
     ],
-    "We check that a new encryption key is ready.": [
+    "We check that a new DEK is ready.": [
         ("QUERY_GENERAL_OBJECT", *OURS_ONLY),
     ],
     "The stock driver leaves its queues to the kernel at exit.": [
@@ -88,7 +88,7 @@ DIFFERENCES = {
 
 
 def name_objects(lines):
-    """Puts a name in place of each object's number, and tells the two kinds of memory key apart."""
+    """Puts a name in place of each object's number, and tells the two kinds of mkey apart."""
     names = {}
     for line in lines:
         fields = line.fields
@@ -98,15 +98,15 @@ def name_objects(lines):
         if "out.mkey_index" in fields:
             role = "crypto" if "memory_key_mkey_entry.crypto_en" in fields else "region"
             fields["op"] += f" {role}"
-            key = fields["out.mkey_index"] << 8 | fields.get("memory_key_mkey_entry.mkey_7_0", 0)
-            names["key", key] = f"a {role} key"
+            mkey = fields["out.mkey_index"] << 8 | fields.get("memory_key_mkey_entry.mkey_7_0", 0)
+            names["mkey", mkey] = f"a {role} mkey"
         for field, value in fields.items():
             part = last_part(field)
-            kind = "key" if part in HOLDS_A_KEY else REFERS_TO.get(part)
+            kind = "mkey" if part in HOLDS_AN_MKEY else REFERS_TO.get(part)
             if part == "address":
                 fields[field] = "set"
-            elif part == "lkey":  # Which the comparison only sees as set.
-                assert names[kind, value] == "a region key"
+            elif part == "lkey":  # The comparison sees only whether an lkey is set.
+                assert names[kind, value] == "a region mkey"
             elif not field.startswith("out."):
                 fields[field] = names.get((kind, value), value)
     return lines
@@ -140,7 +140,7 @@ def test_every_listed_difference_still_occurs(traces):
     ("UMR", "crypto.order", 2),
     ("UMR", "crypto.tweak", "00"),
     ("WRITE", "ctrl.fence", 0),
-    ("WRITE", "remote.rkey", "a region key"),
+    ("WRITE", "remote.rkey", "a region mkey"),
 ])
 def test_one_wrong_field_in_one_wqe_is_found(traces, op, field, value):
     ours, stock = copy.deepcopy(traces["encrypt"])
@@ -149,11 +149,11 @@ def test_one_wrong_field_in_one_wqe_is_found(traces, op, field, value):
 
 
 def test_a_queue_takes_no_more_commands(traces):
-    """With 64 descriptors, where both make a key for each."""
+    """With 64 descriptors, where both make an mkey for each."""
     def set_up(lines):
         ops = [line.fields["op"] for line in lines if line.kind == "cmd"]
-        last_key = len(ops) - ops[::-1].index("CREATE_MKEY crypto")
-        return ops[ops.index("CREATE_CQ"):last_key]
+        last_mkey = len(ops) - ops[::-1].index("CREATE_MKEY crypto")
+        return ops[ops.index("CREATE_CQ"):last_mkey]
 
     ours, stock = map(set_up, traces["encrypt"])
     assert 64 < len(ours) <= len(stock)

@@ -14,7 +14,7 @@ RUN_FOLDER = re.compile(r"mlxk-sim\.\w+")
 HUGEPAGES = ["--hugepages", "256"]
 
 
-def staged(settings):
+def set_options(settings):
     return [word for setting in settings.split() for word in ("--set", setting)]
 
 
@@ -41,11 +41,11 @@ def problems(mlxk, device, *options, status=1, before=()):
     ("glue=foreign", 0, "glue_version", "from one release"),
 ])
 def test_a_host_that_we_cannot_serve(mlxk, settings, port, name, cure):
-    problem, = problems(mlxk, PORTS[port], *staged(settings))
+    problem, = problems(mlxk, PORTS[port], *set_options(settings))
     assert (problem["id"], problem["declined"]) == (name, True) and cure in problem["message"]
     assert re.search(rf"(?m)^\| `{name}` .*{settings.split()[-1]}`", MANUAL)
 
-    run, tried = probe(mlxk, PORTS[port], *staged(settings))
+    run, tried = probe(mlxk, PORTS[port], *set_options(settings))
     assert tried == [OURS, STOCK] and f"mlxk: {PORTS[port]}: {LEFT}" in run.stderr
     assert RUN_FOLDER.sub("", problem["message"]) in RUN_FOLDER.sub("", run.stderr)
 
@@ -53,7 +53,7 @@ def test_a_host_that_we_cannot_serve(mlxk, settings, port, name, cure):
 @pytest.mark.parametrize("settings", ["", "eswitch=switchdev", "lag=1"])
 def test_a_declined_adapter_is_only_queried(mlxk, settings):
     """The variable removes the stock driver, so the whole trace is ours."""
-    run, _ = probe(mlxk, PORTS[0], "--trace", "trace", *staged(settings),
+    run, _ = probe(mlxk, PORTS[0], "--trace", "trace", *set_options(settings),
                    env={"MLXK_DRIVER_NAME": OURS})
     trace = (mlxk.scratch / "trace").read_text()
     assert "QUERY_HCA_CAP" in trace and LEFT not in run.stderr
@@ -69,7 +69,7 @@ def test_a_declined_adapter_is_only_queried(mlxk, settings):
     ("eswitch=switchdev lag=1", ",class=crypto:dma"),
 ])
 def test_a_host_that_only_looks_alike_is_served(mlxk, settings, arguments):
-    run, tried = probe(mlxk, PORTS[0] + arguments, *staged(settings))
+    run, tried = probe(mlxk, PORTS[0] + arguments, *set_options(settings))
     assert tried == [OURS] and "cannot be used" not in run.stderr
 
 
@@ -116,7 +116,7 @@ def statistics_in_a_secondary(mlxk, primary, device, status):
 ])
 def test_a_secondary_follows_a_primary_that_declined(mlxk, settings, arguments):
     device = PORTS[0] + arguments
-    primary = DpdkTestpmd(mlxk, driver=STOCK, options=HUGEPAGES + staged(settings),
+    primary = DpdkTestpmd(mlxk, driver=STOCK, options=HUGEPAGES + set_options(settings),
                           eal_args=shared_eal(mlxk, devices=[device]))
     assert "statistics for port 0" in statistics_in_a_secondary(mlxk, primary, device, 0)
     primary.quit()

@@ -18,7 +18,7 @@ DESTINATIONS = [MACS[0], MACS[0], ADDED, STRANGER, GROUP, "01:00:5e:00:00:06",
                 "ff:ff:ff:ff:ff:ff", "33:33:00:00:00:01"]
 FRAMES = 300
 LAST_MARK = 999
-KEY = bytes(range(7, 47)).hex()
+RSS_KEY = bytes(range(7, 47)).hex()
 
 
 def traffic(tagged):
@@ -31,7 +31,7 @@ def traffic(tagged):
             if tagged or number % 2:
                 head /= Dot1Q(vlan=generator.choice([5, 9]))
         else:
-            head = tunnel(generator.choice(TUNNELS), key=generator.choice([1, 2]))
+            head = tunnel(generator.choice(TUNNELS), vni=generator.choice([1, 2]))
         ports = {"sport": generator.randint(20000, 30000), "dport": generator.choice([53, 80])}
         l4 = generator.choice([TCP(**ports), UDP(**ports), *[ICMP()] * (version == 4)])
         frame = head / ip(version, host=generator.randint(1, 200)) / l4 / bytes(20)
@@ -52,7 +52,7 @@ RULES = [
     rule(1, "eth / ipv6 / tcp dst is 80", "count / drop"),
     rule(1, "eth / ipv4 / icmp type is 8", "flag / count / queue index 2"),
     rule(2, "eth / vlan vid is 5", "mark id 0 / count / rss types ipv4-tcp ipv6 end "
-         f"queues 3 1 2 end key {KEY} key_len 40"),
+         f"queues 3 1 2 end key {RSS_KEY} key_len 40"),
     rule(3, "eth / ipv4 src spec 10.1.2.0 src mask 255.255.255.192",
          "mark id 8 / count / queue index 3"),
 ]
@@ -66,7 +66,8 @@ IN_TUNNELS = [
 JOBS = {
     "rss": ([], [], False),
     "rss-l4": (["--rss-udp"], [], False),
-    "rss-changed": ([], ["port config all rss tcp", f"port config 0 rss-hash-key ipv4-tcp {KEY}",
+    "rss-changed": ([], ["port config all rss tcp",
+                         f"port config 0 rss-hash-key ipv4-tcp {RSS_KEY}",
                          "port config 0 rss reta (0,2),(1,2),(5,0),(510,1)"], False),
     "addresses": (["--rss-udp"], FILTERS, True),
     "default-address": ([], ["set promisc 0 off", f"mac_addr set 0 {STRANGER}"], True),

@@ -20,23 +20,23 @@ def drivers(build):
     return {driver["name"]: driver for driver in json.loads(listing)}
 
 
-def keys_of_table(page, heading):
+def devargs_of_table(page, heading):
     section = (SOURCE / "doc" / page).read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
     return set(re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\| (.*?) \|", section))))
 
 
-@pytest.mark.parametrize("name, keys", [
-    ("net_mlxk", keys_of_table("device-arguments.md", "Honoured")),
-    ("crypto_mlxk", keys_of_table("crypto-compress-dma.md", "Crypto device arguments")),
+@pytest.mark.parametrize("name, devargs", [
+    ("net_mlxk", devargs_of_table("device-arguments.md", "Honoured")),
+    ("crypto_mlxk", devargs_of_table("crypto-compress-dma.md", "Crypto device arguments")),
     ("compress_mlxk", {"log-block-size", "qp_lock_en"}),
     ("dma_mlxk", set()),
 ], ids=["net", "crypto", "compress", "dma"])
-def test_ids_arguments_and_modules(build, drivers, name, keys):
+def test_ids_arguments_and_modules(build, drivers, name, devargs):
     ours = drivers[name]
     params = dict(word.split("=") for word in ours["params"].split())
-    assert set(params) == keys | {"class", "driver"}
+    assert set(params) == devargs | {"class", "driver"}
     assert {key for key, value in params.items() if value != "<int>"} == \
-        {"class", "driver"} | keys & {"wcs_file", "crypto_mode"}
+        {"class", "driver"} | devargs & {"wcs_file", "crypto_mode"}
     assert ours["kmod"] == drivers["mlx5_eth"]["kmod"]
     assert {"vendor": "15b3", "device": "1013"} in ours["pci_ids"]
     table = b"".join(struct.pack("=IHHHH", 0xffffff, int(each["vendor"], 16),

@@ -87,7 +87,7 @@ def test_the_core_cases(mlxk, suite):
     assert len(keyless | plain | wrapped) == CORE_CASES - CORE_SKIPS
 
 
-def test_interleaved_keys_and_signatures(mlxk, suite):
+def test_interleaved_mkeys_and_signatures(mlxk, suite):
     key_file(mlxk.scratch / "keys.json")
     assert len(passed(mlxk, suite, FURTHER, 9, "--set", "wrapped_keys=1")) == 9
 

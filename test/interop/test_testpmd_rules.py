@@ -49,7 +49,7 @@ gre c_bit is 1 k_bit is 0 s_bit is 1
 geneve vni spec 0xabcdef vni prefix 12 protocol is 0x6558 optlen is 5
 """.strip().splitlines()
 
-KEY = bytes(range(40)).hex()
+RSS_KEY = bytes(range(40)).hex()
 ACTIONS = f"""
 queue index 1
 mark id 0xfffff / flag / count / drop
@@ -57,7 +57,7 @@ count identifier 9 / jump group 3
 void / passthru
 rss
 rss func symmetric_toeplitz level 2 types ipv4-tcp udp l3-src-only end queues 1 0 1 end
-rss key {KEY} key_len 40 types ip end
+rss key {RSS_KEY} key_len 40 types ip end
 """.strip().splitlines()
 
 RULES = [f"ingress pattern {pattern} / end actions drop / end" for pattern in PATTERNS] + \

@@ -57,22 +57,23 @@ class Summary:
         fields = line.fields
         op = fields.get("op", "")
 
-        def target(name):
+        def referent(name):
             return self.objects.get((REFERS_TO.get(last_part(name)), fields[name]))
 
-        role = [role_of_new(op, fields, lambda name: target(name)[0])]
+        role = [role_of_new(op, fields, lambda name: referent(name)[0])]
         values = {}
         for name, value in fields.items():
             if name.startswith("out.") and name[4:] in OBJECTS:
                 self.objects[name[4:], value] = role
             elif name == "out.status" or not (name.startswith("out.") or
                                               last_part(name) in IGNORED):
-                values[name] = target(name) or ("set" if last_part(name) in VARIABLE else value)
+                values[name] = referent(name) or ("set" if last_part(name) in VARIABLE else value)
         # A CQ's role shows only when a queue takes it.
         if op in ("CREATE_RQ", "CREATE_SQ"):
-            target("ctx.cqn")[0] = role[0] or "Tx"
+            referent("ctx.cqn")[0] = role[0] or "Tx"
         elif not op.startswith(("CREATE", "ALLOC")):
-            role = next((target(name) for name in fields if "." not in name and target(name)), role)
+            role = next((referent(name) for name in fields if "." not in name and referent(name)),
+                        role)
         if op == "QUERY_HCA_CAP":
             role = [f"page {fields.get('op_mod', 0) >> 1:#x}"]
         self.entries.append((op if line.kind == "cmd" else f"{line.kind} {op}".strip(), role,

@@ -37,7 +37,7 @@ DIFFERENCES = {
         ("CREATE_UMEM", r"umem\.num_of_mtt", r"0x11\|0x2\|0x3\|0x9", r"0x1\|0x3\|0x9"),
     ],
     "Our scattered Rx has a CQE for each WQE, and returns them packet by packet. The stock driver "
-    "has one for each buffer, and twice that because it returns only whole sessions.": [
+    "has one for each buffer, and twice that because it returns whole compressed runs.": [
         ("CREATE_CQ Rx", r"cq_context\.log_cq_size", "0x7", "0xa"),
         ("CREATE_CQ Rx", r"cq_context\.dbr_addr", "0x2000", "0x10000"),
         ("CREATE_UMEM", r"umem\.num_of_mtt", r"0x2\|0x3\|0x9", r"0x1\|0x11\|0x3\|0x9"),
@@ -51,7 +51,7 @@ DIFFERENCES = {
     "We register a pool's own bytes; the stock driver rounds them to pages.": [
         ("CREATE_MKEY", r"memory_key_mkey_entry\.len", r"0x\w+", r"0x\w+000"),
     ],
-    "One table of keys serves all our drivers, and the others read and write by loopback.": [
+    "One MR cache serves all our drivers, and the others read and write by loopback.": [
         ("CREATE_MKEY", r"memory_key_mkey_entry\.r[rw]", "0x1", "0x0"),
     ],
     "Frames that are not hashed go to the first entry of the same RQT, not to an RQT of their "

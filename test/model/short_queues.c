@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Preloaded into dpdk-test, this shortens its crypto queues. Before each case it sets up all of a
- * driver's queues with 4096 descriptors; the stock driver has 128, and a key for each descriptor.
+ * driver's queues with 4096 descriptors; the stock driver has 128, and an mkey for each one.
  */
 #include <dlfcn.h>
 #include <infiniband/verbs.h>

@@ -30,14 +30,14 @@ def autotest(mlxk, device, *options):
             for result in ("succeeded", "failed")]
 
 
-def test_autotest_with_plain_keys(mlxk):
+def test_autotest_with_plain_deks(mlxk):
     """The stock driver itself refuses the lengths of all eight plain vectors."""
     succeeded, failed = autotest(mlxk, DEVICE)
     assert len(succeeded) == 3
     assert len(failed) == 8 and all(re.search(r"\((16|32|48)-byte", name) for name in failed)
 
 
-def test_autotest_with_wrapped_keys(mlxk):
+def test_autotest_with_wrapped_deks(mlxk):
     """Four cases ask for 8192 bytes in one mbuf of 4288, and fail before they reach a driver."""
     credential = mlxk.scratch / "credential"
     credential.write_text(wrap(CREDENTIAL).hex())
@@ -53,7 +53,7 @@ def test_autotest_with_wrapped_keys(mlxk):
 
 @pytest.mark.parametrize("operation, tweaks, wrong", [
     ("encrypt", "le", "0"), ("decrypt", "le", "0"), ("encrypt", "be", "500")])
-def test_plain_keys_give_standard_ciphertext(mlxk, operation, tweaks, wrong):
+def test_plain_deks_give_standard_ciphertext(mlxk, operation, tweaks, wrong):
     """But not on a card with big-endian tweaks, which the stock driver ignores."""
     draw = random.Random(1).randbytes
     key, tweak, plain = draw(64), draw(16), draw(4096)
@@ -85,7 +85,7 @@ def traced(mlxk, case, *options):
     return lambda op: [line for line in lines if line.get("op") == op]
 
 
-def test_the_trace_decodes_offloads_and_hides_keys(mlxk):
+def test_the_trace_decodes_offloads_and_hides_deks(mlxk):
     lines = traced(mlxk, "answer/xts/errors")
     dek, = lines("CREATE_GENERAL_OBJECT")
     assert dek["object.key"] == "secret"

@@ -44,7 +44,7 @@ def broken(process):
     return set(re.findall(r"broken rule ([\w-]+): port 0", process.stderr))
 
 
-def sessions(mlxk, *options, case="sessions"):
+def run_lengths(mlxk, *options, case="compressed-runs"):
     return run(mlxk, case, *options).stdout.splitlines()[0].split()
 
 
@@ -86,26 +86,26 @@ def test_an_injected_fault_hits_one_command_and_is_no_violation(mlxk):
     assert re.findall(r"refused (\d)", output) == ["2"]
 
 
-def test_the_default_mix_of_sessions(mlxk):
-    words = sessions(mlxk)
+def test_the_default_mix_of_compressed_runs(mlxk):
+    words = run_lengths(mlxk)
     lengths = [int(word) for word in words if word != "|"]
     assert {1, 2, 8, 9, 16, 17, 33, 64} <= set(lengths)
     assert lengths.count(1) < sum(lengths) / 20
     assert words.count("|") == sum(lengths) // 256
 
 
-def test_the_seed_decides_the_mix(mlxk):
+def test_the_seed_decides_the_compressed_runs(mlxk):
     one, two = ["--seed", "1"], ["--seed", "2"]
-    assert sessions(mlxk, *one) == sessions(mlxk, *one) != sessions(mlxk, *two)
-    assert sessions(mlxk, *one, case="reseeded-sessions") == \
-        sessions(mlxk, *two, case="reseeded-sessions")
+    assert run_lengths(mlxk, *one) == run_lengths(mlxk, *one) != run_lengths(mlxk, *two)
+    assert run_lengths(mlxk, *one, case="reseeded-compressed-runs") == \
+        run_lengths(mlxk, *two, case="reseeded-compressed-runs")
 
 
-def test_sessions_on_request(mlxk):
+def test_settings_choose_the_compressed_runs(mlxk):
     full = ["--set", "compression=full"]
-    assert set(sessions(mlxk, "--set", "compression=never")) == {"1", "|"}
-    assert sessions(mlxk, *full)[:6] == ["100", "100", "56", "|", "44", "100"]
-    assert set(sessions(mlxk, *full, "--set", "wrap_sessions=1")) == {"100", "|"}
+    assert set(run_lengths(mlxk, "--set", "compression=never")) == {"1", "|"}
+    assert run_lengths(mlxk, *full)[:6] == ["100", "100", "56", "|", "44", "100"]
+    assert set(run_lengths(mlxk, *full, "--set", "wrap_sessions=1")) == {"100", "|"}
 
 
 def test_the_stepping_api_fails_cleanly_outside_the_adapter(mlxk):

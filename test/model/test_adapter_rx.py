@@ -15,7 +15,7 @@ from scapy.layers.inet import ICMP, TCP, UDP, IPOption_NOP
 from scapy.layers.inet6 import ICMPv6EchoRequest, IPv6ExtHdrFragment, IPv6ExtHdrHopByHop
 from scapy.layers.l2 import ARP, Dot1Q
 
-KEY, OTHER_KEY = noise(40), noise(41)[:40]
+RSS_KEY, OTHER_RSS_KEY = noise(40), noise(41)[:40]
 MPRQ = "mprq_en=1,rxqs_min_mprq=1"
 PATHS = {"Vector": "", "Scalar": "rx_vec_en=0"}
 
@@ -97,14 +97,14 @@ def test_types_and_checksums(mlxk, path):
 def test_rss_equals_dpdks_toeplitz_and_changes_live(mlxk, model):
     packets = ip_packets()
     frames = [ether() / packet for packet in packets]
-    script = Script(queues=4, key=KEY, rx=["rss_hash"])
+    script = Script(queues=4, key=RSS_KEY, rx=["rss_hash"])
     script.deliver(frames)
-    script.rss(key=OTHER_KEY)
+    script.rss(key=OTHER_RSS_KEY)
     script.rss(table=[3, 3, 1, 0])
     script.deliver(frames)
-    for key in (KEY, OTHER_KEY):
+    for rss_key in (RSS_KEY, OTHER_RSS_KEY):
         for packet in packets:
-            script.softrss(key=key, input=hash_input(packet))
+            script.softrss(key=rss_key, input=hash_input(packet))
     before, after, *hashes = script.run(mlxk, options=["--model", model])
     check_hashes(before, frames, hashes[:len(frames)], [0, 1, 2, 3])
     check_hashes(after, frames, hashes[len(frames):], [3, 3, 1, 0])
@@ -114,11 +114,12 @@ def test_rss_equals_dpdks_toeplitz_and_changes_live(mlxk, model):
 def test_inner_rss_types_and_checksums(mlxk, kind):
     packets = ip_packets() + [ip(host=77) / UDP(chksum=1)]
     frames = [tunnel(kind) / packet for packet in packets]
-    script = Script(queues=4, key=OTHER_KEY, rx=["rss_hash", "ipv4_cksum", "udp_cksum"])
-    script.flow(items=["eth", "ipv4", *([] if kind == "gre" else ["udp"]), kind], key=KEY, level=2)
+    script = Script(queues=4, key=OTHER_RSS_KEY, rx=["rss_hash", "ipv4_cksum", "udp_cksum"])
+    script.flow(items=["eth", "ipv4", *([] if kind == "gre" else ["udp"]), kind], key=RSS_KEY,
+                level=2)
     script.deliver(frames)
     for packet in packets:
-        script.softrss(key=KEY, input=hash_input(packet))
+        script.softrss(key=RSS_KEY, input=hash_input(packet))
     mbufs, *hashes = script.run(mlxk)
     check_hashes(mbufs, frames, hashes, [0, 1, 2, 3])
     by_frame = dict(zip(frames_of(mbufs), mbufs))
@@ -145,14 +146,14 @@ def test_vlan_strip_changes_live(mlxk, path):
     assert frames_of(kept) == [bytes(frame) for frame in frames]
 
 
-@pytest.mark.parametrize("mini_format, path", [
+@pytest.mark.parametrize("mini_cqe_format, path", [
     (1, "Vector"), (3, "Vector"), (1, "Scalar"), (2, "Scalar"), (3, "Scalar"), (4, "Vector"),
     *by_dpdk({"22.11": [], "24.11": [(4, "Scalar")]})])
-def test_marks_and_types_in_each_mini_format(mlxk, mini_format, path):
+def test_marks_and_types_in_each_mini_cqe_format(mlxk, mini_cqe_format, path):
     """The stock vector code cannot judge format 2, nor the scalar code of 22.11.11 format 4.
 
     The first carries a packet's flags over to the one four places on. The second reads the headers
-    from byte 1 of a mini: later releases have mended that to byte 0.
+    from byte 1 of a mini-CQE: later releases have mended that to byte 0.
     """
     marks = {1: 7, 2: 0xabcdef}
     script = Script()
@@ -164,7 +165,7 @@ def test_marks_and_types_in_each_mini_format(mlxk, mini_format, path):
               for i, port in enumerate(ports)]
     script.deliver(frames)
     script.stats()
-    mbufs, stats = script.run(mlxk, f"rxq_cqe_comp_en={mini_format},{PATHS[path]}".strip(","),
+    mbufs, stats = script.run(mlxk, f"rxq_cqe_comp_en={mini_cqe_format},{PATHS[path]}".strip(","),
                               options=["--set", "compression=full"])
     assert frames_of(mbufs) == frames
     assert [m["mark"] if has(m, "FDIR_ID") else None for m in mbufs] == list(map(marks.get, ports))
@@ -193,11 +194,11 @@ def test_rules_match_each_kind_of_header(mlxk):
         (["eth", "ipv6", "icmp6:8000:ffff"], ether() / ip(6) / ICMPv6EchoRequest(),
          ether() / ip(6) / ICMPv6EchoRequest(code=1)),
         (["eth", "ipv4", "udp", "vxlan:0000000000000700:00000000ffffff00"],
-         tunnel("vxlan", key=7) / inner, tunnel("vxlan", key=8) / inner),
+         tunnel("vxlan", vni=7) / inner, tunnel("vxlan", vni=8) / inner),
         (["eth", "ipv4", "udp", "geneve:0000000000000700:00000000ffffff00"],
-         tunnel("geneve", key=7) / inner, tunnel("geneve", key=8) / inner),
+         tunnel("geneve", vni=7) / inner, tunnel("geneve", vni=8) / inner),
         (["eth", "ipv4", "gre", "gre_key:00000007:ffffffff"],
-         tunnel("gre", key=7) / inner, tunnel("gre", key=8) / inner),
+         tunnel("gre", vni=7) / inner, tunnel("gre", vni=8) / inner),
         (["eth", "ipv4", "udp", "vxlan", "eth", "ipv6", "tcp:000001bb:0000ffff"],
          tunnel("vxlan") / ip(6) / TCP(dport=443), tunnel("vxlan") / ip(6) / UDP(dport=443)),
     ]

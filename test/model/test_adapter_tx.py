@@ -82,7 +82,7 @@ def unknown_tunnel(version):
     ("", ["--set", "blueflame=0"]),
     ("", ["--set", "min_inline=l2"]),
     ("", ["--set", "min_inline=l4"])])
-def test_plain_chained_and_tagged_frames(mlxk, devargs, options):
+def test_plain_multi_segment_and_tagged_frames(mlxk, devargs, options):
     sender = Sender(tx=["multi_segs", "vlan_insert"], descriptors=64)
     header = bytes(ether() / ip() / UDP())
     for i, size in enumerate([0, 18, 22, 60, 200, 246, 900, 1472] * 40):

@@ -34,11 +34,11 @@ def test_a_malformed_fault_is_refused(mlxk, fault):
     assert "fatal@tx=100" in mlxk.sim("true", options=["--fault", fault], status=2).stderr
 
 
-def test_every_kind_is_documented():
+def test_every_fault_and_injected_event_is_documented():
     manual = (SOURCE / "doc/software-adapter.md").read_text()
     rows = "".join((SOURCE / "sim/run" / name).read_text()
-                   for name in ("faults.def", "incidents.def"))
-    assert [name for name in re.findall(r"^[A-Z]+\((\w+),", rows, re.M)
+                   for name in ("faults.def", "injected_events.def"))
+    assert [name for name in re.findall(r"^[A-Z_]+\((\w+),", rows, re.M)
             if f"| `{name}` |" not in manual] == []
 
 

@@ -36,7 +36,7 @@ class Decoder:
 
     def __init__(self, library):
         self.library = ctypes.CDLL(library)
-        self.library.mlxk_trace_describe.restype = ctypes.c_char_p
+        self.library.sim_trace_describe.restype = ctypes.c_char_p
         self.memory = mmap.mmap(-1, self.ROOM + mmap.PAGESIZE, flags=mmap.MAP_PRIVATE)
         self.end = ctypes.addressof(ctypes.c_char.from_buffer(self.memory)) + self.ROOM
         assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(self.end), mmap.PAGESIZE, 0) == 0
@@ -48,8 +48,8 @@ class Decoder:
 
     def describe(self, kind, data, output=None, size=65536):
         text = ctypes.create_string_buffer(size)
-        return self.library.mlxk_trace_describe(self.entry(kind, data, output), text,
-                                                ctypes.c_size_t(size)).decode()
+        return self.library.sim_trace_describe(self.entry(kind, data, output), text,
+                                               ctypes.c_size_t(size)).decode()
 
 
 @pytest.fixture(scope="module")
@@ -130,7 +130,7 @@ def test_multi_packet_wqe_mixes_inline_data_and_pointers(decoder):
     (CQE, words(64, {0x1a0: 4, 0x1e0: 0xd0}), "op=TX_ERROR syndrome=0x4 opcode=0xd"),
     (MINI_CQES, struct.pack(">4I", 9, 60, 0, 61),
      "mini[0].result=0x9 mini[0].byte_cnt=0x3c mini[1].byte_cnt=0x3d"),
-], ids=["unknown-wqe", "receive", "title", "error", "minis"])
+], ids=["unknown-wqe", "receive", "title-cqe", "error", "mini-cqes"])
 def test_queue_entries(decoder, kind, data, text):
     assert decoder.describe(kind, data).split(" ", 4)[4] == text
 
@@ -155,8 +155,8 @@ def test_processes_append_whole_lines(decoder, tmp_path):
     children = []
     for number in 1, 2, 3:
         if not (child := os.fork()):
-            fd = decoder.library.mlxk_trace_open(bytes(tmp_path / "trace"))
-            os._exit(any(decoder.library.mlxk_trace_record(
+            fd = decoder.library.sim_trace_open(bytes(tmp_path / "trace"))
+            os._exit(any(decoder.library.sim_trace_record(
                 fd, decoder.entry(COMMAND, command(number))) for _ in range(100)))
         children.append(child)
     assert [os.waitpid(child, 0)[1] for child in children] == [0, 0, 0]

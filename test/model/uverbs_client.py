@@ -233,8 +233,8 @@ def port_events_and_removal(context):
 @scenario
 def imported_context(context):
     command_fd = c.c_int.from_address(context.value + CONTEXT_CMD_FD).value
-    twin = make(verbs.ibv_import_device, os.dup(command_fd))
-    assert verbs.ibv_dealloc_pd(make(verbs.ibv_alloc_pd, twin)) == 0
+    imported = make(verbs.ibv_import_device, os.dup(command_fd))
+    assert verbs.ibv_dealloc_pd(make(verbs.ibv_alloc_pd, imported)) == 0
 
 
 @scenario

@@ -4,7 +4,7 @@
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.keywrap import aes_key_wrap
 
-# What the model was commissioned with.
+# The KEK and the credential that the model holds.
 KEK, CREDENTIAL = bytes(16), bytes(40)
 
 

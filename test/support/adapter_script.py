@@ -26,14 +26,14 @@ def ip(version=4, host=1, **fields):
     return IPv6(src=f"2001:db8::{host}", dst="2001:db8:77::4", **fields)
 
 
-def tunnel(kind, version=4, key=0x123456):
-    """The headers up to the inner IP header."""
+def tunnel(kind, version=4, vni=0x123456):
+    """The headers up to the inner IP header. GRE carries `vni` in its key field."""
     outer = ether() / ip(version, host=9)
     if kind == "gre":
-        return outer / GRE(key_present=1, key=key)
+        return outer / GRE(key_present=1, key=vni)
     if kind == "vxlan":
-        return outer / UDP(sport=5000, dport=4789, chksum=0) / VXLAN(flags=8, vni=key) / ether()
-    return outer / UDP(sport=5000, dport=6081, chksum=0) / GENEVE(vni=key, proto=0x6558) / ether()
+        return outer / UDP(sport=5000, dport=4789, chksum=0) / VXLAN(flags=8, vni=vni) / ether()
+    return outer / UDP(sport=5000, dport=6081, chksum=0) / GENEVE(vni=vni, proto=0x6558) / ether()
 
 
 def noise(length):

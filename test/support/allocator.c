@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Stands before libc's and DPDK's allocators, to fail and to count what our libraries ask for. */
+/* Wraps libc's and DPDK's allocators, to fail and to count our libraries' allocations. */
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Stands before rdma-core's protection against fork(), which the stock driver turns on as it is
+ * Turns off rdma-core's protection against fork(), which the stock driver turns on as it is
  * loaded. It reads all of /proc/self/smaps for each ring, and these programs only spawn.
  */
 

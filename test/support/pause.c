@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Stands before DPDK's sleep, with which the drivers wait for the adapter. A parked adapter would
+ * Replaces DPDK's sleep, with which the drivers wait for the adapter. A parked adapter would
  * make each such wait run out, and its thread would make the run unrepeatable. So it is stepped.
  */
 

@@ -26,7 +26,7 @@ struct test_setup {
 	uint64_t rss_types;
 	uint16_t buffer_bytes; /* Of the port's own pool, with the headroom. */
 	unsigned int mbufs;
-	struct rte_mempool *rx_pool; /* The caller's, in place of that one. */
+	struct rte_mempool *rx_pool; /* The caller's pool, in place of the port's own. */
 };
 
 struct test_port {
@@ -63,7 +63,7 @@ unsigned int test_descriptors(void);
 /* For a rig that also serves test_card(), where a step is a short pause and no object is seen. */
 void test_park(void);
 int test_objects(const char *type);
-/* How many steps may pass in vain: `steps` on the model, and only a hang's worth on a card. */
+/* How many idle steps to allow: `steps` on the model, and a long timeout on a card. */
 unsigned int test_patience(unsigned int steps);
 
 /* Steps, then polls until the queue is empty or `packets` is full. */

@@ -57,7 +57,7 @@ void sweep_remove(void)
 	TWICE(rte_eal_hotplug_remove("pci", test_device_address(0)));
 }
 
-static void sweep_kind(void (*life)(void), const char *kind)
+static void sweep_kind(void (*life_cycle)(void), const char *kind)
 {
 	const struct sweep_holdings before = sweep_holdings();
 	uint64_t nth = 0;
@@ -65,21 +65,21 @@ static void sweep_kind(void (*life)(void), const char *kind)
 	do {
 		fprintf(stderr, "failing %s %" PRIu64 "\n", kind, ++nth);
 		sweep_arm(kind, nth);
-		life();
+		life_cycle();
 		sweep_assert_holdings(&before);
 	} while (!sweep_arm(kind, 0));
 	assert_true(nth > 3);
 }
 
-void sweep(void (*life)(void))
+void sweep(void (*life_cycle)(void))
 {
 	test_needs_model();
 	assert_int_equal(mlxk_sim_park(), 0);
 	assert_int_equal(mlxk_sim_route(0, MLXK_SIM_COLLECT), 0);
 	test_device_remove(0);
 	sweep_fail_allocation(0);
-	life(); /* DPDK keeps some memory from the first device of each class. */
-	sweep_kind(life, "allocation");
-	sweep_kind(life, "cmd");
-	sweep_kind(life, "call");
+	life_cycle(); /* DPDK keeps some memory from the first device of each class. */
+	sweep_kind(life_cycle, "allocation");
+	sweep_kind(life_cycle, "cmd");
+	sweep_kind(life_cycle, "call");
 }

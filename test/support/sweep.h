@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Runs a device's whole life again and again, with one fault that comes a step later each time. */
+/* Runs a device's life cycle again and again, with one fault that comes a step later each time. */
 #ifndef MLXK_TEST_UNIT_SWEEP_SWEEP_H
 #define MLXK_TEST_UNIT_SWEEP_SWEEP_H
 
@@ -10,10 +10,10 @@
 #define TWICE(call) assert_false(FAILS_TWICE(call))
 
 /*
- * Fails each firmware command, kernel call and allocation of `life` in turn. It must take device 0
- * from its probe to its removal, and give back all that it took.
+ * Fails each firmware command, kernel call and allocation of `life_cycle` in turn. It must take
+ * device 0 from its probe to its removal, and give back all that it took.
  */
-void sweep(void (*life)(void));
+void sweep(void (*life_cycle)(void));
 
 /*
  * rdma-core opens a device even if it got no doorbell page for CQs, and then makes no CQ until the

@@ -14,7 +14,7 @@
 #define OFFLOAD_BYTES 4096
 
 struct offload_settings {
-	bool encrypt; /* A UMR before each write sets its key's list and tweak. */
+	bool encrypt; /* A UMR before each write sets its mkey's KLM list and tweak. */
 };
 
 extern const struct workload offload_workload;
@@ -24,7 +24,7 @@ struct offload_buffers {
 	uint8_t to[OFFLOAD_BURST][OFFLOAD_BYTES];
 };
 
-extern const uint8_t offload_key[64];
+extern const uint8_t offload_xts_key[64];
 
 /* One side. After a failed open, close undoes what was done. */
 struct offload_library {

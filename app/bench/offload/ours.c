@@ -9,22 +9,22 @@ static struct mlxk_device *device;
 static struct mlxk_region *region;
 static struct mlxk_cq *cq;
 static struct mlxk_qp *qp;
-static uint32_t local_key, remote_key;
+static uint32_t lkey, rkey;
 
-static struct mlxk_key *key;
+static struct mlxk_key *xts_key;
 static struct mlxk_xts xts = { .block = MLXK_XTS_BLOCK_4096, .order = MLXK_XTS_WIRE };
 static struct mlxk_mkey_pool *pool;
 static struct mlxk_mkey *mkeys[OFFLOAD_BURST];
 static uint32_t mkey_values[OFFLOAD_BURST];
 
-static int open_keys(void)
+static int create_dek_and_mkeys(void)
 {
 	const struct mlxk_mkey_pool_attr attr = { .count = OFFLOAD_BURST };
-	int err =
-		mlxk_key_create(&(struct mlxk_key_attr){ offload_key, sizeof(offload_key) }, &key);
+	int err = mlxk_key_create(
+		&(struct mlxk_key_attr){ offload_xts_key, sizeof(offload_xts_key) }, &xts_key);
 
 	if (!err)
-		err = mlxk_key_get_dek(key, device, &xts.dek);
+		err = mlxk_key_get_dek(xts_key, device, &xts.dek);
 	if (!err)
 		err = mlxk_mkey_pool_create(device, MLXK_KIND_CRYPTO, &attr);
 	if (!err)
@@ -51,9 +51,9 @@ static int open_library(const struct offload_settings *settings, struct offload_
 		err = mlxk_qp_create(cq, &(struct mlxk_qp_attr){ .depth = 2 * OFFLOAD_BURST }, &qp);
 	if (err)
 		return err;
-	local_key = mlxk_region_local_key(region);
-	remote_key = mlxk_region_remote_key(region);
-	return settings->encrypt ? open_keys() : 0;
+	lkey = mlxk_region_local_key(region);
+	rkey = mlxk_region_remote_key(region);
+	return settings->encrypt ? create_dek_and_mkeys() : 0;
 }
 
 static void close_library(void)
@@ -65,7 +65,7 @@ static void close_library(void)
 		mlxk_mkey_pool_release(pool);
 		mlxk_mkey_pool_destroy(device, MLXK_KIND_CRYPTO);
 	}
-	mlxk_key_destroy(key);
+	mlxk_key_destroy(xts_key);
 	mlxk_region_deregister(region);
 	mlxk_device_close(device);
 }
@@ -73,14 +73,14 @@ static void close_library(void)
 static int post_plain(uint64_t first)
 {
 	struct mlxk_request request = { .signal = MLXK_SIGNAL_ALWAYS };
-	struct mlxk_sge from = { .length = OFFLOAD_BYTES, .key = local_key };
+	struct mlxk_sge from = { .length = OFFLOAD_BYTES, .key = lkey };
 	int err = 0;
 
 	for (size_t i = 0; i < OFFLOAD_BURST; i++) {
 		request.id = first + i;
 		from.address = (uintptr_t)buffers->from[i];
 		err |= mlxk_qp_write(qp, &request, &from, 1,
-				     (struct mlxk_remote){ (uintptr_t)buffers->to[i], remote_key });
+				     (struct mlxk_remote){ (uintptr_t)buffers->to[i], rkey });
 	}
 	return err;
 }
@@ -89,7 +89,7 @@ static int post_encrypted(uint64_t first)
 {
 	static const struct mlxk_request silent;
 	struct mlxk_request request = { .fence = MLXK_FENCE_UMR, .signal = MLXK_SIGNAL_ALWAYS };
-	struct mlxk_sge from = { .length = OFFLOAD_BYTES, .key = local_key }, through = from;
+	struct mlxk_sge from = { .length = OFFLOAD_BYTES, .key = lkey }, through = from;
 	int err = 0;
 
 	for (size_t i = 0; i < OFFLOAD_BURST; i++) {
@@ -98,14 +98,14 @@ static int post_encrypted(uint64_t first)
 		through.key = mkey_values[i];
 		err |= mlxk_umr_xts(qp, &silent, mkeys[i], &from, 1, &xts);
 		err |= mlxk_qp_write(qp, &request, &through, 1,
-				     (struct mlxk_remote){ (uintptr_t)buffers->to[i], remote_key });
+				     (struct mlxk_remote){ (uintptr_t)buffers->to[i], rkey });
 	}
 	return err;
 }
 
 static int post(uint64_t first)
 {
-	int err = key ? post_encrypted(first) : post_plain(first);
+	int err = xts_key ? post_encrypted(first) : post_plain(first);
 
 	mlxk_qp_ring(qp);
 	return err;

@@ -109,14 +109,15 @@ static bool connect_to_itself(void)
 	return !failed;
 }
 
-static bool create_keys(void)
+static bool create_dek_and_mkeys(void)
 {
 	struct mlx5dv_dek_init_attr dek = {
 		.key_size = MLX5DV_CRYPTO_KEY_SIZE_256,
 		.key_purpose = MLX5DV_CRYPTO_KEY_PURPOSE_AES_XTS,
 		.pd = pd,
 		.comp_mask =
-			MLX5DV_DEK_INIT_ATTR_CRYPTO_LOGIN, /* With no login, the key is plain. */
+			/* With no login, the DEK is plaintext. */
+		MLX5DV_DEK_INIT_ATTR_CRYPTO_LOGIN,
 	};
 	struct mlx5dv_mkey_init_attr attr = {
 		.pd = pd,
@@ -125,7 +126,7 @@ static bool create_keys(void)
 		.max_entries = 1,
 	};
 
-	memcpy(dek.key, offload_key, sizeof(offload_key));
+	memcpy(dek.key, offload_xts_key, sizeof(offload_xts_key));
 	for (size_t i = 0; i < OFFLOAD_BURST; i++)
 		if (!(mkeys[i] = CALL(mlx5dv_create_mkey)(&attr)))
 			return false;
@@ -139,7 +140,7 @@ static int open_library(const struct offload_settings *settings, struct offload_
 	if (!library || !CALL(mlx5dv_dek_create))
 		return -ELIBACC;
 	if (open_device() && create_queues() && connect_to_itself() &&
-	    (!settings->encrypt || create_keys()))
+	    (!settings->encrypt || create_dek_and_mkeys()))
 		return 0;
 	return errno ? -errno : -EIO;
 }
@@ -172,7 +173,7 @@ static void post_plain(uint64_t first)
 	}
 }
 
-/* The keys are only read locally, which they allow from the start. */
+/* The mkeys need only local read access, which they have from creation. */
 static void post_encrypted(uint64_t first)
 {
 	struct ibv_sge from = { .length = OFFLOAD_BYTES, .lkey = mr->lkey };

@@ -10,7 +10,8 @@
 #include "app/bench/offload/offload.h"
 #include "app/common/cli.h"
 
-const uint8_t offload_key[64] = "A benchmark's key for the data, and another one for the tweaks.";
+const uint8_t offload_xts_key[64] =
+	"A benchmark's key for the data, and another one for the tweaks.";
 
 static const struct offload_library *const libraries[SIDES] = { &offload_ours, &offload_verbs };
 static const struct offload_settings *settings;
@@ -86,7 +87,7 @@ static bool is_right(EVP_CIPHER_CTX *openssl, uint64_t number)
 	int length;
 
 	if (settings->encrypt) {
-		if (!EVP_EncryptInit(openssl, EVP_aes_256_xts(), offload_key,
+		if (!EVP_EncryptInit(openssl, EVP_aes_256_xts(), offload_xts_key,
 				     (const uint8_t *)tweak) ||
 		    !EVP_EncryptUpdate(openssl, encrypted, &length, expected, OFFLOAD_BYTES))
 			return false;

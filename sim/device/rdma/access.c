@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Checks a key for a queue pair, and walks its layers and its list. */
+/* Checks a QP's access to an mkey, and copies through its crypto and signature layers and KLMs. */
 #include "sim/device/rdma/access.h"
 
 #include "sim/device/rdma/psv.h"
@@ -15,12 +15,12 @@ uint32_t sim_selector_bytes(unsigned int selector)
 	return selector < SIM_COUNT(bytes) ? bytes[selector] : 0;
 }
 
-static struct sim_mkey *find_key(struct sim_qp *qp, uint32_t key)
+static struct sim_mkey *find_mkey(struct sim_qp *qp, uint32_t mkey_value)
 {
 	struct sim_mkey *mkey =
-		sim_object_find(sim_qp_object(qp)->adapter, SIM_TYPE_mkey, 0, key >> 8);
+		sim_object_find(sim_qp_object(qp)->adapter, SIM_TYPE_mkey, 0, mkey_value >> 8);
 
-	return mkey && mkey->key == key ? mkey : NULL;
+	return mkey && mkey->value == mkey_value ? mkey : NULL;
 }
 
 static bool has_signature(const struct sim_mkey *mkey)
@@ -33,22 +33,22 @@ static bool has_crypto(const struct sim_mkey *mkey)
 	return mkey->setup && mkey->setup->has_crypto && MLXK_GET(mkc, mkey->context, bsf_en);
 }
 
-void sim_key_note_use(struct sim_work *work, uint32_t key, bool late)
+void sim_mkey_note_use(struct sim_work *work, uint32_t mkey_value, bool late)
 {
-	struct sim_mkey *mkey = find_key(work->qp, key);
+	struct sim_mkey *mkey = find_mkey(work->qp, mkey_value);
 
 	if (!mkey || !mkey->setup)
 		return;
-	sim_work_check_after(work, &mkey->setup->changed, "set key", key);
+	sim_work_check_after(work, &mkey->setup->changed, "set mkey", mkey_value);
 	if (late)
 		mkey->setup->used = work->mark;
 	if (has_signature(mkey))
 		sim_psvs_note_use(work, &mkey->setup->signature, late);
 }
 
-bool sim_key_invalidate(struct sim_qp *qp, uint32_t key)
+bool sim_mkey_invalidate(struct sim_qp *qp, uint32_t mkey_value)
 {
-	struct sim_mkey *mkey = find_key(qp, key);
+	struct sim_mkey *mkey = find_mkey(qp, mkey_value);
 
 	if (!mkey || mkey->pd != qp->sq.wq.window.pd || !MLXK_GET(mkc, mkey->context, en_rinval))
 		return false;
@@ -70,16 +70,16 @@ bool sim_access_refuse(struct sim_access *access, const char *reason)
 	return sim_access_fail(access);
 }
 
-static bool deny(struct sim_access *access, uint32_t key, const char *reason)
+static bool deny(struct sim_access *access, uint32_t mkey_value, const char *reason)
 {
 	sim_error_answer(sim_qp_object(access->qp), &access->work->wqe.entry,
-			 "protection error: key %#x %s", key, reason);
+			 "protection error: mkey %#x %s", mkey_value, reason);
 	access->syndrome =
 		access->remote ? MLXK_SYNDROME_REMOTE_ACCESS : MLXK_SYNDROME_LOCAL_PROTECTION;
 	return false;
 }
 
-/* The keys within a list are local keys, whoever asks. */
+/* The mkeys in a KLM list need only local rights, even for a remote access. */
 static unsigned int right_needed(const struct sim_access *access, unsigned int depth)
 {
 	if (access->remote && !depth)
@@ -87,7 +87,7 @@ static unsigned int right_needed(const struct sim_access *access, unsigned int d
 	return access->writes ? SIM_LOCAL_WRITE : SIM_LOCAL_READ;
 }
 
-static const char *objection(const struct sim_view *view, uint64_t address, uint64_t length)
+static const char *why_invalid(const struct sim_view *view, uint64_t address, uint64_t length)
 {
 	const struct sim_mkey *mkey = view->mkey;
 	uint64_t span, qpn;
@@ -121,9 +121,9 @@ static bool copy_pages(const struct sim_view *view, uint64_t offset, uint8_t *da
 
 	if (sim_pages_are_lost(view->mkey->pages, host, length))
 		return sim_access_violation(
-			view->access, STALE_KEY,
-			"a card would reach the pages that key %#x had when it was made",
-			view->mkey->key);
+			view->access, STALE_MKEY,
+			"a card would reach the pages that mkey %#x had when it was made",
+			view->mkey->value);
 	if (view->access->writes)
 		memcpy(host, data, length);
 	else
@@ -131,8 +131,8 @@ static bool copy_pages(const struct sim_view *view, uint64_t offset, uint8_t *da
 	return true;
 }
 
-static bool copy_key(struct sim_access *access, uint32_t key, uint64_t address, uint8_t *data,
-		     uint64_t length, unsigned int depth);
+static bool copy_mkey(struct sim_access *access, uint32_t mkey_value, uint64_t address,
+		      uint8_t *data, uint64_t length, unsigned int depth);
 
 /* The first entry that ends after the offset. */
 static const struct sim_klm *entry_at(const struct sim_mkey *mkey, uint64_t offset)
@@ -157,16 +157,16 @@ static bool copy_list(const struct sim_view *view, uint64_t offset, uint8_t *dat
 	uint64_t rounds = mkey->setup && mkey->setup->rounds ? mkey->setup->rounds : 1;
 
 	if (!round_bytes || offset + length > round_bytes * rounds)
-		return deny(view->access, mkey->key, "is longer than its list");
+		return deny(view->access, mkey->value, "is longer than its list");
 	while (length) {
 		uint64_t within = offset % round_bytes;
 		const struct sim_klm *klm = entry_at(mkey, within);
 		uint64_t start = klm == mkey->klms ? 0 : klm[-1].end;
 		uint64_t part = MIN(length, klm->end - within);
 
-		if (!copy_key(view->access, klm->key,
-			      klm->address + offset / round_bytes * klm->stride + (within - start),
-			      data, part, view->depth + 1))
+		if (!copy_mkey(view->access, klm->mkey_value,
+			       klm->address + offset / round_bytes * klm->stride + (within - start),
+			       data, part, view->depth + 1))
 			return false;
 		offset += part;
 		data += part;
@@ -183,17 +183,17 @@ bool sim_view_copy(const struct sim_view *view, uint64_t offset, uint8_t *data, 
 	return !length || view->layers[0](&inner, offset, data, length);
 }
 
-static bool copy_key(struct sim_access *access, uint32_t key, uint64_t address, uint8_t *data,
-		     uint64_t length, unsigned int depth)
+static bool copy_mkey(struct sim_access *access, uint32_t mkey_value, uint64_t address,
+		      uint8_t *data, uint64_t length, unsigned int depth)
 {
 	sim_layer_fn *layers[3], **next = layers;
-	struct sim_mkey *mkey = find_key(access->qp, key);
+	struct sim_mkey *mkey = find_mkey(access->qp, mkey_value);
 	const struct sim_view view = { access, mkey, layers, depth };
-	const char *reason = objection(&view, address, length);
+	const char *reason = why_invalid(&view, address, length);
 	bool crypto_first;
 
 	if (reason)
-		return deny(access, key, reason);
+		return deny(access, mkey_value, reason);
 	crypto_first = has_crypto(mkey) && sim_xts_is_outermost(&mkey->setup->crypto);
 	if (crypto_first)
 		*next++ = sim_xts_layer;
@@ -205,8 +205,8 @@ static bool copy_key(struct sim_access *access, uint32_t key, uint64_t address, 
 	return sim_view_copy(&view, address - mkey->address, data, length);
 }
 
-bool sim_access_copy(struct sim_access *access, uint32_t key, uint64_t address, void *data,
+bool sim_access_copy(struct sim_access *access, uint32_t mkey_value, uint64_t address, void *data,
 		     uint64_t length)
 {
-	return copy_key(access, key, address, data, length, 0);
+	return copy_mkey(access, mkey_value, address, data, length, 0);
 }

@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * How a queue pair reaches memory. A transfer sees a key's wire side; beneath it lie up to two
- * layers, encryption and a signature, and then the key's list or its pages.
+ * How a QP reaches memory. A transfer sees an mkey's wire side. Beneath it lie up to two layers,
+ * encryption and a signature, and then the mkey's KLM list or its pages.
  */
-#ifndef MLXK_SIM_DEVICE_RDMA_ACCESS_H
-#define MLXK_SIM_DEVICE_RDMA_ACCESS_H
+#ifndef SIM_DEVICE_RDMA_ACCESS_H
+#define SIM_DEVICE_RDMA_ACCESS_H
 
 #include "sim/device/mkey.h"
 #include "sim/device/rdma/qp.h"
 
 #define SIM_CRC_BYTES 4
 
-struct sim_key_setup {
+struct sim_mkey_setup {
 	struct sim_mark changed;
 	struct sim_mark used;
 	uint32_t rounds; /* Of an interleaved list; 0 for a plain one. */
@@ -21,12 +21,12 @@ struct sim_key_setup {
 	struct mlxk_signature_bsf signature;
 	uint32_t signature_errors;
 	uint64_t position; /* The next byte of a signed transfer. */
-	uint8_t carried[SIM_CRC_BYTES]; /* Its CRC, as far as that has arrived. */
+	uint8_t carried[SIM_CRC_BYTES]; /* The CRC bytes received so far. */
 };
 
 struct sim_access {
 	struct sim_work *work; /* The request that it serves. */
-	struct sim_qp *qp; /* Whose keys it may use. */
+	struct sim_qp *qp; /* The QP whose PD the mkeys must be in. */
 	struct sim_cq *cq; /* Where a signature error goes. */
 	bool remote;
 	bool writes;
@@ -40,13 +40,16 @@ static inline struct sim_access sim_local_access(struct sim_work *work, bool wri
 	};
 }
 
-/* Copies to `data`, or from it, which may spoil it. False: it has reported, and set `syndrome`. */
-bool sim_access_copy(struct sim_access *access, uint32_t key, uint64_t address, void *data,
+/*
+ * Copies to `data` or, for a write, from it; a write may modify `data`. On failure it reports the
+ * error, sets `syndrome` and returns false.
+ */
+bool sim_access_copy(struct sim_access *access, uint32_t mkey_value, uint64_t address, void *data,
 		     uint64_t length);
 
 struct sim_view;
 
-/* Copies a range of one layer's outer side, by way of the view beneath it. */
+/* Copies a range of a layer's wire side, using `inner` to reach the layers beneath. */
 typedef bool sim_layer_fn(const struct sim_view *inner, uint64_t offset, uint8_t *data,
 			  uint64_t length);
 
@@ -59,7 +62,7 @@ struct sim_view {
 
 bool sim_view_copy(const struct sim_view *view, uint64_t offset, uint8_t *data, uint64_t length);
 
-/* These two end an access that a layer cannot serve. They return false. */
+/* These two fail an access, without and with an error message. They return false. */
 bool sim_access_fail(struct sim_access *access);
 bool sim_access_refuse(struct sim_access *access, const char *reason);
 #define sim_access_violation(access, rule, ...)                                                  \
@@ -68,12 +71,12 @@ bool sim_access_refuse(struct sim_access *access, const char *reason);
 	 sim_access_fail(access))
 
 /*
- * Judges, as a WQE is issued, whether it waits for the changes to a key that it names. `late` says
- * that a card comes to that key only after it has moved on to later WQEs.
+ * Checks, as a WQE is issued, that it is fenced from the last UMR of an mkey that it uses. `late`
+ * means that a card may still use the mkey after it has started later WQEs.
  */
-void sim_key_note_use(struct sim_work *work, uint32_t key, bool late);
+void sim_mkey_note_use(struct sim_work *work, uint32_t mkey_value, bool late);
 /* What a SEND with invalidate does. */
-bool sim_key_invalidate(struct sim_qp *qp, uint32_t key);
+bool sim_mkey_invalidate(struct sim_qp *qp, uint32_t mkey_value);
 
 /* The bytes of a data unit or a block; 0 for a reserved selector. */
 uint32_t sim_selector_bytes(unsigned int selector);

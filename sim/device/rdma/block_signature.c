@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A signature after every block (CRC32, CRC32C or T10-DIF), as a layer of a key. Our library has
- * no use for it, but it is how rdma-core's tests reach PSVs and signature errors.
+ * A signature after every block (CRC32, CRC32C or T10-DIF), as a layer of an mkey. Our library does
+ * not use it, but rdma-core's tests need it to exercise PSVs and signature errors. The BSF is that
+ * of rdma-core's providers/mlx5/qp.c, mlx5_umr_fill_sig_bsf.
  */
 #include <isa-l/crc.h>
 #include <stdlib.h>
@@ -24,7 +25,7 @@
 #define SIGERR_APPLICATION 0x1000
 #define SIGERR_REFERENCE 0x0800
 
-/* The last half of the BSF: the wire's, then memory's. */
+/* The second half of the BSF holds two of these: the wire domain's, then the memory domain's. */
 struct dif_settings {
 	uint16_t flags;
 	uint16_t application;
@@ -36,7 +37,7 @@ struct dif_settings {
 	uint16_t application_mask;
 };
 
-/* What follows a block. */
+/* The signature that follows a block. */
 union field {
 	uint8_t bytes[8];
 	uint32_t crc;
@@ -194,7 +195,10 @@ static bool strip(const struct sim_view *view, const struct domain *domain, uint
 	return psv || !domain->word;
 }
 
-/* `in` is what strip() took: with the same structure on both sides, some of its bytes are kept. */
+/*
+ * Adds each block's signature. `in` is strip()'s input: if both domains have the same structure,
+ * the bytes that the BSF's copy mask selects are taken from it.
+ */
 static void insert(const struct sim_view *view, const struct domain *domain, const uint8_t *in,
 		   uint8_t *data, uint8_t *out, uint64_t size)
 {
@@ -213,7 +217,7 @@ static void insert(const struct sim_view *view, const struct domain *domain, con
 	}
 }
 
-/* A transfer that ends inside a block gets the start of what whole blocks would give. */
+/* A READ that ends inside a block gets the first bytes of the result for whole blocks. */
 static bool read_blocks(const struct sim_view *inner, const struct domain *wire,
 			const struct domain *memory, uint8_t *data, uint64_t length)
 {
@@ -237,7 +241,7 @@ static bool read_blocks(const struct sim_view *inner, const struct domain *wire,
 	return good;
 }
 
-/* A last block that lacks its field is stored unchecked. */
+/* A last block that arrives without its signature is stored unchecked. */
 static bool write_blocks(const struct sim_view *inner, const struct domain *wire,
 			 const struct domain *memory, uint8_t *data, uint64_t length)
 {
@@ -268,7 +272,7 @@ bool sim_blocks_layer(const struct sim_view *inner, uint64_t offset, uint8_t *da
 
 	if (offset)
 		return sim_access_refuse(inner->access,
-					 "blocks are modelled only from the key's start");
+					 "blocks are modelled only from the mkey's start");
 	return (inner->access->writes ? write_blocks : read_blocks)(inner, &wire, &memory, data,
 								    length);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Tells of queue pairs, keys and signatures, as the model's properties have them. */
+/* Reports the capabilities of QPs, mkeys and signatures, from the model's properties. */
 #include "sim/device/rdma/caps.h"
 
 #include "sim/device/rdma/adapter.h"
@@ -9,12 +9,12 @@
 #define ROCE_VERSION_1 0x1
 #define LOG_MAX_BSF_OCTWORDS 3
 
-static bool tells_of_loopback(const struct mlxk_model *model)
+static bool tells_of_loopback(const struct sim_model *model)
 {
 	return model->force_loopback && model->loopback_caps;
 }
 
-static void fill_general(const struct mlxk_model *model, uint8_t *page)
+static void fill_general(const struct sim_model *model, uint8_t *page)
 {
 	GENERAL(rc, 1);
 	GENERAL(roce, model->roce);
@@ -36,28 +36,28 @@ static void fill_general(const struct mlxk_model *model, uint8_t *page)
 	mlxk_bits_set(page, MLXK_CAP_BIT_SIGERR_DETAILS, 1, model->crc32c);
 }
 
-static void fill_general_crypto(const struct mlxk_model *model, uint8_t *page)
+static void fill_general_crypto(const struct sim_model *model, uint8_t *page)
 {
 	GENERAL(crypto, 1);
 	GENERAL(log_max_dek, sim_dek_class.log_max);
 	GENERAL(general_obj_types, MLXK_GET(cmd_hca_cap, page, general_obj_types) |
 					   1ull << MLXK_OBJECT_DEK |
 					   (uint64_t)model->wrapped_keys << MLXK_OBJECT_LOGIN);
-	GENERAL(aes_xts_single_block_le_tweak, model->xts != MLXK_MODEL_XTS_NONE);
-	GENERAL(aes_xts_multi_block_be_tweak, model->xts >= MLXK_MODEL_XTS_BE);
-	GENERAL(aes_xts, model->xts == MLXK_MODEL_XTS_LE || model->xts == MLXK_MODEL_XTS_BOTH);
+	GENERAL(aes_xts_single_block_le_tweak, model->xts != SIM_MODEL_XTS_NONE);
+	GENERAL(aes_xts_multi_block_be_tweak, model->xts >= SIM_MODEL_XTS_BE);
+	GENERAL(aes_xts, model->xts == SIM_MODEL_XTS_LE || model->xts == SIM_MODEL_XTS_BOTH);
 }
 
-static void fill_roce(const struct mlxk_model *model, uint8_t *page)
+static void fill_roce(const struct sim_model *model, uint8_t *page)
 {
 	MLXK_SET(roce_cap, page, fl_rc_qp_when_roce_enabled, tells_of_loopback(model));
 	MLXK_SET(roce_cap, page, fl_rc_qp_when_roce_disabled, tells_of_loopback(model));
 	MLXK_SET(roce_cap, page, qp_ts_format, model->timestamps);
 	MLXK_SET(roce_cap, page, roce_version, ROCE_VERSION_1);
-	MLXK_SET(roce_cap, page, roce_address_table_size, MLXK_GID_TABLE_SIZE);
+	MLXK_SET(roce_cap, page, roce_address_table_size, SIM_GID_TABLE_SIZE);
 }
 
-static void fill_crypto(const struct mlxk_model *model, uint8_t *page)
+static void fill_crypto(const struct sim_model *model, uint8_t *page)
 {
 	MLXK_SET(crypto_caps, page, log_max_num_deks, sim_dek_class.log_max);
 	MLXK_SET(crypto_caps, page, wrapped_crypto_operational, model->wrapped_keys);
@@ -65,7 +65,7 @@ static void fill_crypto(const struct mlxk_model *model, uint8_t *page)
 		 model->wrapped_keys ? MLXK_IMPORT_WRAPPED_XTS : 0);
 }
 
-void sim_rdma_fill_caps(const struct mlxk_model *model, unsigned int number, uint8_t *page)
+void sim_rdma_fill_caps(const struct sim_model *model, unsigned int number, uint8_t *page)
 {
 	bool crypto = model->xts || sim_mmo_engine(model, MLXK_MMO_CRYPTO);
 

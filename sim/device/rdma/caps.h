@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The capabilities of queue pairs and their offloads. */
-#ifndef MLXK_SIM_DEVICE_RDMA_CAPS_H
-#define MLXK_SIM_DEVICE_RDMA_CAPS_H
+#ifndef SIM_DEVICE_RDMA_CAPS_H
+#define SIM_DEVICE_RDMA_CAPS_H
 
 #include "sim/device/model.h"
 
 /* Adds them to a page of QUERY_HCA_CAP. */
-void sim_rdma_fill_caps(const struct mlxk_model *model, unsigned int number, uint8_t *page);
+void sim_rdma_fill_caps(const struct sim_model *model, unsigned int number, uint8_t *page);
 
 #endif

@@ -2,7 +2,7 @@
 /* Builds the completions of a queue pair's send and receive WQEs. */
 #include "sim/device/rdma/qp.h"
 
-/* In op_own: the entry's first 32 bytes are the message. */
+/* In op_own: the CQE's first 32 bytes hold the message (scatter to CQE). */
 #define CQE_HOLDS_DATA 0x04
 /* Where a receive completion names the sender. */
 #define CQE_SENDER_OFFSET 24

@@ -23,12 +23,12 @@ static z_stream stream_of(const struct sim_job *job)
 			   .avail_out = job->out_room };
 }
 
-static unsigned int log_max_to_compress(const struct mlxk_model *model)
+static unsigned int log_max_to_compress(const struct sim_model *model)
 {
 	return model->deflate ? LOG_MAX_BYTES : 0;
 }
 
-static void advertise_compress(const struct mlxk_model *model, unsigned int number, uint8_t *page)
+static void advertise_compress(const struct sim_model *model, unsigned int number, uint8_t *page)
 {
 	if (number != MLXK_CAP_GENERAL)
 		return;
@@ -77,16 +77,16 @@ const struct sim_mmo_engine sim_compress_engine = {
 	.run = run_compress,
 };
 
-static unsigned int log_max_to_decompress(const struct mlxk_model *model)
+static unsigned int log_max_to_decompress(const struct sim_model *model)
 {
 	return model->inflate ? LOG_MAX_BYTES : 0;
 }
 
-static void advertise_decompress(const struct mlxk_model *model, unsigned int number, uint8_t *page)
+static void advertise_decompress(const struct sim_model *model, unsigned int number, uint8_t *page)
 {
 	if (number != MLXK_CAP_GENERAL)
 		return;
-	if (model->inflate == MLXK_MODEL_INFLATE_V2)
+	if (model->inflate == SIM_MODEL_INFLATE_V2)
 		mlxk_bits_set(page, MLXK_CAP_BIT_INFLATE_V2, 1, 1);
 	else
 		MLXK_SET(cmd_hca_cap, page, decompress_mmo_qp, 1);

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The general objects: data encryption keys, and the login that wrapped keys need.
- * The card was commissioned with one pair, of id 0: a KEK of 16 zero bytes, under which DPDK's
- * test vectors are wrapped, and a credential of 40 zero bytes.
+ * The general objects: DEKs, and the crypto login that wrapped DEKs need (rdma-core:
+ * mlx5dv_crypto_login(3)).
+ *
+ * The card was commissioned with one pair, of id 0: a KEK of 16 zero bytes, under which DPDK's test
+ * vectors are wrapped, and a credential of 40 zero bytes.
  */
 #include "sim/device/rdma/dek.h"
 
@@ -16,11 +18,11 @@
 #define SHORT_KEY_BYTES 16
 
 struct login {
-	struct mlxk_object object;
+	struct sim_object object;
 	uint8_t context[MLXK_SIZE(crypto_login)]; /* Without the credential. */
 };
 
-const struct sim_dek *sim_dek_find(const struct mlxk_object *pd, uint32_t id, unsigned int purpose)
+const struct sim_dek *sim_dek_find(const struct sim_object *pd, uint32_t id, unsigned int purpose)
 {
 	const struct sim_dek *dek = sim_object_find(pd->adapter, SIM_TYPE_dek, 0, id);
 
@@ -39,7 +41,7 @@ static bool unwrap(uint8_t *plain, const uint8_t *wrapped, unsigned int plain_by
 
 static bool is_logged_in(const struct sim_command *command)
 {
-	const struct mlxk_object *login;
+	const struct sim_object *login;
 
 	TAILQ_FOREACH (login, &command->adapter->objects[SIM_TYPE_login], link)
 		if (login->uid == command->uid)
@@ -52,12 +54,12 @@ static int need_login(struct sim_command *command)
 	if (!command->adapter->model.wrapped_keys || is_logged_in(command))
 		return 0;
 	return sim_bad_parameter(command,
-				 "the card takes wrapped keys, and this context has no login");
+				 "the card takes wrapped DEKs, and this context has no login");
 }
 
-static int take_xts_key(struct sim_command *command, struct sim_dek *dek, const uint8_t *given)
+static int take_xts_dek(struct sim_command *command, struct sim_dek *dek, const uint8_t *given)
 {
-	const struct mlxk_model *model = &command->adapter->model;
+	const struct sim_model *model = &command->adapter->model;
 	unsigned int tag_bytes = MLXK_GET(dek, dek->context, has_keytag) ? MLXK_DEK_TAG_BYTES : 0;
 	unsigned int bytes = 2 * dek->key_bytes + tag_bytes;
 	uint8_t plain[2 * SIM_AES_MAX_KEY_BYTES + MLXK_DEK_TAG_BYTES];
@@ -69,20 +71,22 @@ static int take_xts_key(struct sim_command *command, struct sim_dek *dek, const 
 	if (!model->wrapped_keys)
 		memcpy(plain, given, bytes);
 	else if (!unwrap(plain, given, bytes))
-		return sim_bad_parameter(command, "the key is not wrapped with the login's KEK");
-	memcpy(dek->key, plain, dek->key_bytes);
+		return sim_bad_parameter(command, "the DEK is not wrapped with the login's KEK");
+	memcpy(dek->data_key, plain, dek->key_bytes);
 	memcpy(dek->tweak_key, plain + dek->key_bytes, dek->key_bytes);
 	memcpy(dek->tag, plain + bytes - tag_bytes, tag_bytes);
 	explicit_bzero(plain, sizeof(plain));
 	return 0;
 }
 
-static int take_gcm_key(struct sim_command *command, struct sim_dek *dek, const uint8_t *given)
+static int take_gcm_dek(struct sim_command *command, struct sim_dek *dek, const uint8_t *given)
 {
 	if (!sim_mmo_engine(&command->adapter->model, MLXK_MMO_CRYPTO) ||
 	    MLXK_GET(dek, dek->context, has_keytag))
-		return sim_bad_parameter(command, "the card has no AES-GCM, or the key has a tag");
-	memcpy(dek->key, given + (dek->key_bytes == SHORT_KEY_BYTES ? MLXK_DEK_GCM_128_OFFSET : 0),
+		return sim_bad_parameter(command,
+					 "the card has no AES-GCM, or the DEK has a keytag");
+	memcpy(dek->data_key,
+	       given + (dek->key_bytes == SHORT_KEY_BYTES ? MLXK_DEK_GCM_128_OFFSET : 0),
 	       dek->key_bytes);
 	return 0;
 }
@@ -101,9 +105,9 @@ static int create_dek(struct sim_command *command, const uint8_t *given)
 		return sim_bad_parameter(command, "key_size or state is reserved");
 	dek->key_bytes = SHORT_KEY_BYTES << MLXK_GET(dek, given, key_size);
 	if (MLXK_GET(dek, given, key_purpose) == MLXK_DEK_FOR_XTS)
-		return take_xts_key(command, dek, MLXK_ADDR(dek, given, key));
+		return take_xts_dek(command, dek, MLXK_ADDR(dek, given, key));
 	if (MLXK_GET(dek, given, key_purpose) == MLXK_DEK_FOR_GCM)
-		return take_gcm_key(command, dek, MLXK_ADDR(dek, given, key));
+		return take_gcm_dek(command, dek, MLXK_ADDR(dek, given, key));
 	return sim_bad_parameter(command, "that key_purpose is not offered");
 }
 
@@ -115,7 +119,7 @@ static int create_login(struct sim_command *command, const uint8_t *given)
 
 	if (!command->adapter->model.xts || !command->adapter->model.wrapped_keys)
 		return sim_bad_parameter(command,
-					 "the card takes no wrapped keys, so it has no login");
+					 "the card takes no wrapped DEKs, so it has no login");
 	if (is_logged_in(command))
 		return sim_decline(command, MLXK_STATUS_BAD_RESOURCE_STATE,
 				   "this context is logged in already");
@@ -134,39 +138,39 @@ static int create_login(struct sim_command *command, const uint8_t *given)
 	return 0;
 }
 
-static const struct kind {
+static const struct general_type {
 	uint16_t number;
 	enum sim_type type;
 	enum sim_layout layout;
 	int (*create)(struct sim_command *command, const uint8_t *given);
-} kinds[] = {
+} general_types[] = {
 	{ MLXK_OBJECT_DEK, SIM_TYPE_dek, SIM_LAYOUT_dek, create_dek },
 	{ MLXK_OBJECT_LOGIN, SIM_TYPE_login, SIM_LAYOUT_crypto_login, create_login },
 };
 
-static const struct kind *kind_named(const void *in)
+static const struct general_type *general_type_of(const void *in)
 {
-	for (size_t i = 0; i < SIM_COUNT(kinds); i++)
-		if (kinds[i].number == MLXK_GET(general_obj_in, in, obj_type))
-			return &kinds[i];
+	for (size_t i = 0; i < SIM_COUNT(general_types); i++)
+		if (general_types[i].number == MLXK_GET(general_obj_in, in, obj_type))
+			return &general_types[i];
 	return NULL;
 }
 
 static int create_object(struct sim_command *command)
 {
 	const uint8_t *given = command->in + MLXK_SIZE(general_obj_in);
-	const struct kind *kind = kind_named(command->in);
+	const struct general_type *general = general_type_of(command->in);
 	size_t size;
 
-	if (!kind)
+	if (!general)
 		return sim_bad_parameter(command, "that type of object is not offered");
-	size = sim_layout_size(kind->layout);
+	size = sim_layout_size(general->layout);
 	if (sim_check_list(command, MLXK_SIZE(general_obj_in), 1, size))
 		return command->status;
-	if (sim_layout_stray_bit(kind->layout, given, size) >= 0)
+	if (sim_layout_stray_bit(general->layout, given, size) >= 0)
 		return sim_bad_parameter(command,
 					 "a bit of the object is reserved, or beyond this model");
-	if (kind->create(command, given))
+	if (general->create(command, given))
 		return command->status;
 	MLXK_SET(general_obj_out, command->out, obj_id, command->created->id);
 	return 0;
@@ -174,45 +178,46 @@ static int create_object(struct sim_command *command)
 
 static int query_object(struct sim_command *command)
 {
-	const struct kind *kind = kind_named(command->in);
-	const struct mlxk_object *object;
+	const struct general_type *general = general_type_of(command->in);
+	const struct sim_object *object;
 
-	if (!kind)
+	if (!general)
 		return sim_bad_parameter(command, "that type of object is not offered");
-	object = sim_object_get(command, kind->type, MLXK_GET(general_obj_in, command->in, obj_id));
+	object = sim_object_get(command, general->type,
+				MLXK_GET(general_obj_in, command->in, obj_id));
 	if (!object || need_login(command))
 		return command->status;
-	if (command->out_size < MLXK_SIZE(general_obj_out) + sim_layout_size(kind->layout))
+	if (command->out_size < MLXK_SIZE(general_obj_out) + sim_layout_size(general->layout))
 		return sim_decline(command, MLXK_STATUS_BAD_OUTPUT_LENGTH,
 				   "its reply has no room for the object");
 	memcpy(command->out + MLXK_SIZE(general_obj_out), object->context, object->context_size);
 	return 0;
 }
 
-static void name_in(const struct mlxk_object *object, void *in)
+static void name_in(const struct sim_object *object, void *in)
 {
 	MLXK_SET(general_obj_in, in, obj_type,
 		 object->type == SIM_TYPE_dek ? MLXK_OBJECT_DEK : MLXK_OBJECT_LOGIN);
 	MLXK_SET(general_obj_in, in, obj_id, object->id);
 }
 
-static bool named_by(const struct mlxk_object *object, const void *in)
+static bool named_by(const struct sim_object *object, const void *in)
 {
-	const struct kind *kind = kind_named(in);
+	const struct general_type *general = general_type_of(in);
 
-	return kind && kind->type == object->type &&
+	return general && general->type == object->type &&
 	       MLXK_GET(general_obj_in, in, obj_id) == object->id;
 }
 
-static void destroy_dek(struct mlxk_object *object)
+static void destroy_dek(struct sim_object *object)
 {
 	struct sim_dek *dek = (struct sim_dek *)object;
 
-	explicit_bzero(dek->key, sizeof(dek->key));
+	explicit_bzero(dek->data_key, sizeof(dek->data_key));
 	explicit_bzero(dek->tweak_key, sizeof(dek->tweak_key));
 }
 
-/* The header's type stands where other commands have op_mod. */
+/* obj_type lies where other commands have op_mod. */
 static const struct sim_handler handlers[] = {
 	{ MLXK_CMD_CREATE_GENERAL_OBJECT, create_object, SIM_HAS_OP_MOD },
 	{ MLXK_CMD_QUERY_GENERAL_OBJECT, query_object, SIM_HAS_OP_MOD | SIM_READS },

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Data encryption keys. */
-#ifndef MLXK_SIM_DEVICE_RDMA_DEK_H
-#define MLXK_SIM_DEVICE_RDMA_DEK_H
+/* Data encryption keys (DEKs). */
+#ifndef SIM_DEVICE_RDMA_DEK_H
+#define SIM_DEVICE_RDMA_DEK_H
 
 #include "common/prm/offload.h"
 #include "sim/device/card.h"
@@ -9,16 +9,16 @@
 #define SIM_AES_MAX_KEY_BYTES 32
 
 struct sim_dek {
-	struct mlxk_object object;
-	uint8_t context[MLXK_SIZE(dek)]; /* Without the key. */
-	const struct mlxk_object *pd;
+	struct sim_object object;
+	uint8_t context[MLXK_SIZE(dek)]; /* Without the key material. */
+	const struct sim_object *pd;
 	unsigned int key_bytes;
-	uint8_t key[SIM_AES_MAX_KEY_BYTES];
+	uint8_t data_key[SIM_AES_MAX_KEY_BYTES];
 	uint8_t tweak_key[SIM_AES_MAX_KEY_BYTES]; /* XTS only, as is the tag. */
 	uint8_t tag[MLXK_DEK_TAG_BYTES];
 };
 
-/* NULL unless that protection domain has such a key for that purpose, MLXK_DEK_FOR_*. */
-const struct sim_dek *sim_dek_find(const struct mlxk_object *pd, uint32_t id, unsigned int purpose);
+/* NULL unless that PD has a DEK with this id and purpose (MLXK_DEK_FOR_*). */
+const struct sim_dek *sim_dek_find(const struct sim_object *pd, uint32_t id, unsigned int purpose);
 
 #endif

@@ -4,12 +4,12 @@
 
 #define LOG_MAX_BYTES 21
 
-static unsigned int log_max_bytes(const struct mlxk_model *model)
+static unsigned int log_max_bytes(const struct sim_model *model)
 {
 	return model->dma ? LOG_MAX_BYTES : 0;
 }
 
-static void advertise(const struct mlxk_model *model, unsigned int number, uint8_t *page)
+static void advertise(const struct sim_model *model, unsigned int number, uint8_t *page)
 {
 	if (number != MLXK_CAP_GENERAL)
 		return;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The AES-GCM engine. It encrypts AAD and text into AAD, text and tag, or decrypts the other way.
- * No source gives the syndrome of a wrong tag, or says whether the text is held back; it is not.
+ * The AES-GCM engine. It encrypts AAD and text into AAD, text and tag, or decrypts the other way
+ * (DPDK: crypto/mlx5/mlx5_crypto_gcm.c). No source gives the syndrome of a wrong tag, or says
+ * whether a card writes the plaintext then. The model writes it.
  */
 #include <stdlib.h>
 
@@ -22,12 +23,12 @@ struct message {
 	uint32_t tag_bytes;
 };
 
-static unsigned int log_max_bytes(const struct mlxk_model *model)
+static unsigned int log_max_bytes(const struct sim_model *model)
 {
 	return model->gcm ? LOG_MAX_BYTES : 0;
 }
 
-static void advertise(const struct mlxk_model *model, unsigned int number, uint8_t *page)
+static void advertise(const struct sim_model *model, unsigned int number, uint8_t *page)
 {
 	if (number != MLXK_CAP_CRYPTO)
 		return;
@@ -59,7 +60,7 @@ static bool transform(struct sim_job *job, const struct sim_dek *dek, const stru
 	AES_KEY schedule;
 	bool right = true;
 
-	AES_set_encrypt_key(dek->key, (int)dek->key_bytes * CHAR_BIT, &schedule);
+	AES_set_encrypt_key(dek->data_key, (int)dek->key_bytes * CHAR_BIT, &schedule);
 	gcm = CRYPTO_gcm128_new(&schedule, encrypt_block);
 	if (!gcm)
 		abort();
@@ -95,7 +96,7 @@ static int run(struct sim_job *job)
 					  "%u bytes of input cannot have %u of AAD and a tag of %u",
 					  job->in_length, message.aad_bytes, message.tag_bytes);
 	if (!dek)
-		return sim_job_fail(job, INVENTED_SYNDROME, "its domain has no such AES-GCM key");
+		return sim_job_fail(job, INVENTED_SYNDROME, "its domain has no such AES-GCM DEK");
 	message.text_bytes = job->in_length - not_text;
 	out_bytes =
 		message.aad_bytes + message.text_bytes + (message.decrypts ? 0 : message.tag_bytes);

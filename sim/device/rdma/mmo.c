@@ -13,7 +13,7 @@ static const struct sim_mmo_engine *const engines[] = {
 #undef ENGINE
 };
 
-const struct sim_mmo_engine *sim_mmo_engine(const struct mlxk_model *model, unsigned int opmod)
+const struct sim_mmo_engine *sim_mmo_engine(const struct sim_model *model, unsigned int opmod)
 {
 	for (size_t i = 0; i < SIM_COUNT(engines); i++)
 		if (engines[i]->opmod == opmod && engines[i]->log_max_bytes(model))
@@ -21,7 +21,7 @@ const struct sim_mmo_engine *sim_mmo_engine(const struct mlxk_model *model, unsi
 	return NULL;
 }
 
-bool sim_mmo_has_any(const struct mlxk_model *model)
+bool sim_mmo_has_any(const struct sim_model *model)
 {
 	for (size_t i = 0; i < SIM_COUNT(engines); i++)
 		if (engines[i]->log_max_bytes(model))
@@ -29,7 +29,7 @@ bool sim_mmo_has_any(const struct mlxk_model *model)
 	return false;
 }
 
-void sim_mmo_fill_caps(const struct mlxk_model *model, unsigned int number, uint8_t *page)
+void sim_mmo_fill_caps(const struct sim_model *model, unsigned int number, uint8_t *page)
 {
 	for (size_t i = 0; i < SIM_COUNT(engines); i++)
 		if (engines[i]->log_max_bytes(model))
@@ -44,7 +44,7 @@ int sim_job_fail(struct sim_job *job, uint8_t hw_syndrome, const char *reason)
 
 void sim_job_report(struct sim_job *job, const uint8_t *plain, uint32_t length)
 {
-	bool moved = sim_qp_model(job->work->qp)->inflate == MLXK_MODEL_INFLATE_V2;
+	bool moved = sim_qp_model(job->work->qp)->inflate == SIM_MODEL_INFLATE_V2;
 	uint32_t *words = (uint32_t *)job->opaque;
 	uint64_t garble = sim_fault_hits(SIM_FAULT_garble);
 
@@ -124,7 +124,7 @@ static int run(struct sim_work *work, uint8_t *in)
 	work->length = job.produced;
 	if (work->engine_error)
 		work->opaque.syndrome = htobe32(work->engine_error);
-	/* An engine's error shows only once its opaque area is written. */
+	/* An engine's error is reported at retirement, after the opaque area has been written. */
 	return work->engine_error ? 0 : syndrome;
 }
 
@@ -136,8 +136,8 @@ int sim_mmo_issue(struct sim_work *work)
 
 	if (syndrome)
 		return syndrome;
-	sim_key_note_use(work, be32toh(wqe->gather.lkey), true);
-	sim_key_note_use(work, be32toh(wqe->scatter.lkey), true);
+	sim_mkey_note_use(work, be32toh(wqe->gather.lkey), true);
+	sim_mkey_note_use(work, be32toh(wqe->scatter.lkey), true);
 	in = sim_resize(NULL, be32toh(wqe->gather.byte_count));
 	syndrome = run(work, in);
 	free(in);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The memory-to-memory engines. mmo.c does what they share: the WQE, keys, buffers, order and
- * completion. An engine is one file that defines a struct sim_mmo_engine, and a line in
+ * The memory-to-memory (MMO) engines. mmo.c does what they share: the WQE, mkeys, buffers, ordering
+ * and completion. An engine is one file that defines a struct sim_mmo_engine, and a line in
  * engines.def.
  */
-#ifndef MLXK_SIM_DEVICE_RDMA_MMO_H
-#define MLXK_SIM_DEVICE_RDMA_MMO_H
+#ifndef SIM_DEVICE_RDMA_MMO_H
+#define SIM_DEVICE_RDMA_MMO_H
 
 #include "sim/device/rdma/qp.h"
 
@@ -17,8 +17,8 @@ struct sim_job {
 	uint32_t in_length;
 	uint8_t *out;
 	uint32_t out_room;
-	uint32_t produced; /* The engine sets it. So much of `out` is written, even after an error.
-			    */
+	/* Set by the engine: the bytes of `out` to scatter, even after an error. */
+	uint32_t produced;
 	struct mlxk_mmo_opaque *opaque; /* As the driver left it; mmo.c sets its syndrome. */
 };
 
@@ -27,9 +27,9 @@ struct sim_mmo_engine {
 	size_t opaque_bytes; /* How much of the opaque area it reads and writes, and its alignment.
 			      */
 	/* The largest gather segment, as a power of 2; 0 if this model lacks the engine. */
-	unsigned int (*log_max_bytes)(const struct mlxk_model *model);
+	unsigned int (*log_max_bytes)(const struct sim_model *model);
 	/* Sets its bits in a page of QUERY_HCA_CAP, on a model that has it. */
-	void (*advertise)(const struct mlxk_model *model, unsigned int number, uint8_t *page);
+	void (*advertise)(const struct sim_model *model, unsigned int number, uint8_t *page);
 	/* Returns 0, sim_job_fail() or sim_work_violation(). */
 	int (*run)(struct sim_job *job);
 };
@@ -39,9 +39,9 @@ struct sim_mmo_engine {
 #undef ENGINE
 
 /* NULL if this model lacks it. */
-const struct sim_mmo_engine *sim_mmo_engine(const struct mlxk_model *model, unsigned int opmod);
-bool sim_mmo_has_any(const struct mlxk_model *model);
-void sim_mmo_fill_caps(const struct mlxk_model *model, unsigned int number, uint8_t *page);
+const struct sim_mmo_engine *sim_mmo_engine(const struct sim_model *model, unsigned int opmod);
+bool sim_mmo_has_any(const struct sim_model *model);
+void sim_mmo_fill_caps(const struct sim_model *model, unsigned int number, uint8_t *page);
 
 /* Ends a job as a card does on bad data or too little room. `hw_syndrome` is not 0. */
 int sim_job_fail(struct sim_job *job, uint8_t hw_syndrome, const char *reason);

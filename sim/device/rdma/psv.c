@@ -36,10 +36,10 @@ struct sim_psv *sim_psv_use(const struct sim_view *view, uint32_t word)
 	struct sim_psv *psv = find_psv(view->access->qp, be32toh(word) & PSV_MASK);
 
 	if (!psv)
-		sim_access_refuse(view->access, "the key's protection domain has no such PSV");
+		sim_access_refuse(view->access, "the mkey's protection domain has no such PSV");
 	else if (psv->failed)
 		sim_violation(SIM_RULE_PSV_IN_ERROR, &psv->object, &view->access->work->wqe.entry,
-			      "key %#x uses it", view->mkey->key);
+			      "mkey %#x uses it", view->mkey->value);
 	return psv;
 }
 
@@ -49,7 +49,10 @@ void sim_psv_report(const struct sim_view *view, struct sim_psv *psv, struct mlx
 	struct mlxk_cqe same;
 
 	psv->failed = true;
-	/* A driver's count of a key's errors starts at 1. */
+	/*
+	 * A driver's sigerr_count starts at 1 (rdma-core: providers/mlx5/qp.c,
+	 * upd_mkc_sig_err_cnt).
+	 */
 	if (MLXK_GET(mkc, mkey->context, expected_sigerr_count) ==
 	    (mkey->setup->signature_errors & 1)) {
 		sim_violation(SIM_RULE_SIGERR_PARITY, &mkey->object, &view->access->work->wqe.entry,
@@ -58,7 +61,7 @@ void sim_psv_report(const struct sim_view *view, struct sim_psv *psv, struct mlx
 		return;
 	}
 	mkey->setup->signature_errors++;
-	cqe->mkey = htobe32(mkey->key);
+	cqe->mkey = htobe32(mkey->value);
 	cqe->qpn = htobe32(sim_qp_object(view->access->qp)->id);
 	cqe->op_own = MLXK_CQE_SIGNATURE_ERROR << MLXK_CQE_OPCODE_SHIFT;
 	memcpy(&same, cqe, sizeof(same));
@@ -75,7 +78,7 @@ int sim_set_psv_issue(struct sim_work *work)
 	if (!psv)
 		return sim_work_error(work, LOCAL_QP_OPERATION,
 				      "its protection domain has no such PSV");
-	/* Two settings in a row stay in order. */
+	/* Two SET_PSVs in a row need no fence between them. */
 	if (psv->touched.class == SIM_CLASS_LOCAL)
 		psv->touched = work->mark;
 	touch(work, psv, true);

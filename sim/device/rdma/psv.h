@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* PSVs, which hold a signature between transfers, and the reporting of signature errors. */
-#ifndef MLXK_SIM_DEVICE_RDMA_PSV_H
-#define MLXK_SIM_DEVICE_RDMA_PSV_H
+#ifndef SIM_DEVICE_RDMA_PSV_H
+#define SIM_DEVICE_RDMA_PSV_H
 
 #include "sim/device/rdma/access.h"
 
 struct sim_psv {
-	struct mlxk_object object;
-	const struct mlxk_object *pd;
+	struct sim_object object;
+	const struct sim_object *pd;
 	struct sim_mark touched;
-	uint32_t crc; /* As it runs: not yet inverted. */
+	uint32_t crc; /* The running value, before the final inversion. */
 	bool failed;
 };
 
-/* As sim_key_note_use(), for the PSVs that a key's BSF names. */
+/* As sim_mkey_note_use(), for the PSVs that an mkey's BSF names. */
 void sim_psvs_note_use(struct sim_work *work, const struct mlxk_signature_bsf *bsf, bool late);
 
-/* The PSV in the low bits of a BSF's word. NULL ends the access, as false does for a layer. */
+/* The PSV whose index is in the low bits of a BSF word. On NULL, the access has been failed. */
 struct sim_psv *sim_psv_use(const struct sim_view *view, uint32_t word);
 
 /* Completes `cqe`, which describes the mismatch, and writes it. The transfer goes on. */

@@ -26,7 +26,7 @@ void sim_qp_fail(struct sim_qp *qp)
 	sim_wq_enter(&qp->sq.wq, MLXK_QUEUE_ERROR);
 }
 
-/* For the parts of a command that the dispatcher cannot judge. */
+/* Checks reserved bits in the parts of a command that command.c does not check. */
 static int refuse_stray_bit(struct sim_command *command, enum sim_layout layout, const void *data)
 {
 	long bit = sim_layout_stray_bit(layout, data, sim_layout_size(layout));
@@ -36,7 +36,7 @@ static int refuse_stray_bit(struct sim_command *command, enum sim_layout layout,
 					   bit);
 }
 
-/* The extension follows the same 0x880 bits in CREATE_QP and in INIT2INIT_QP. */
+/* The QPC extension starts at bit 0x880 in both CREATE_QP and INIT2INIT_QP. */
 static int take_extension(struct sim_command *command, struct sim_qp *qp)
 {
 	const uint8_t *extension = command->in + MLXK_SIZE(create_qp_in);
@@ -73,13 +73,13 @@ static int set_send_ring(struct sim_command *command, struct sim_qp *qp)
 	wq->cq = use_cq(command, SIM_QPC(qp, cqn_snd));
 	if (!wq->cq)
 		return command->status;
-	return sim_bell_hang(command, SIM_QPC(qp, uar_page), SIM_BELL_SEND, &qp->sq.bell,
-			     sim_requester_rung);
+	return sim_doorbell_attach(command, SIM_QPC(qp, uar_page), SIM_DOORBELL_SEND,
+				   &qp->sq.doorbell, sim_requester_rung);
 }
 
 static int set_receive_ring(struct sim_command *command, struct sim_qp *qp)
 {
-	const struct mlxk_model *model = sim_qp_model(qp);
+	const struct sim_model *model = sim_qp_model(qp);
 	unsigned int type = SIM_QPC(qp, rq_type);
 
 	if (type != MLXK_QP_RQ_OWN && type != MLXK_QP_RQ_NONE)
@@ -189,7 +189,7 @@ static int to_init(struct change *change)
 
 static int to_rtr(struct change *change)
 {
-	const struct mlxk_model *model = sim_qp_model(change->qp);
+	const struct sim_model *model = sim_qp_model(change->qp);
 	const uint8_t *path = PATH_OF(change->given);
 	unsigned int mtu = MLXK_GET(qpc, change->given, mtu);
 
@@ -199,7 +199,7 @@ static int to_rtr(struct change *change)
 		return sim_bad_parameter(change->command,
 					 "mtu, log_msg_max or log_rra_max is out of range");
 	if (MLXK_GET(ads, path, fl) && !model->force_loopback) {
-		/* Only this answer tells a driver for certain. */
+		/* Not an error under --strict: trying is a driver's only sure way to find out. */
 		change->command->excused = true;
 		return sim_bad_parameter(change->command, "force loopback is not offered");
 	}
@@ -207,7 +207,9 @@ static int to_rtr(struct change *change)
 		return sim_bad_parameter(change->command,
 					 "RoCE is off, or there is no such source GID");
 	memcpy(PATH_OF(change->context), path, MLXK_SIZE(ads));
-	/* SPDK names no port here, and keeps the one that it has. */
+	/*
+	 * SPDK gives no port here (lib/mlx5/mlx5_qp.c, mlx5_qp_loopback_conn), so keep the old one.
+	 */
 	if (!MLXK_GET(ads, path, vhca_port_num))
 		MLXK_SET(ads, PATH_OF(change->context), vhca_port_num,
 			 SIM_PATH(change->qp, vhca_port_num));
@@ -225,7 +227,10 @@ static int to_rts(struct change *change)
 	return 0;
 }
 
-/* libmlx5 turns the MMO engines on with fields that the kernel's layout leaves reserved. */
+/*
+ * libmlx5 enables MMO in INIT2INIT, with fields that the kernel's layout leaves reserved
+ * (rdma-core: providers/mlx5/verbs.c, qp_enable_mmo).
+ */
 static int within_init(struct change *change)
 {
 	struct sim_command *command = change->command;
@@ -339,7 +344,7 @@ static int to_reset(struct sim_command *command)
 	return 0;
 }
 
-/* Newer headers make the reply longer, with an extension that was not asked for. */
+/* Newer headers add a QPC extension to the reply. Accept a buffer without room for it. */
 static int query_qp(struct sim_command *command)
 {
 	if (command->out_size < MLXK_SIZE(create_qp_in))
@@ -348,7 +353,7 @@ static int query_qp(struct sim_command *command)
 	return sim_object_query(command, SIM_TYPE_qp, MLXK_ADDR(query_qp_out, command->out, qpc));
 }
 
-static void refresh_qp(struct mlxk_object *object)
+static void refresh_qp(struct sim_object *object)
 {
 	struct sim_qp *qp = (struct sim_qp *)object;
 
@@ -358,15 +363,15 @@ static void refresh_qp(struct mlxk_object *object)
 	MLXK_SET(qpc, qp->context, hw_rq_counter, qp->rq.done);
 }
 
-static void destroy_qp(struct mlxk_object *object)
+static void destroy_qp(struct sim_object *object)
 {
 	struct sim_qp *qp = (struct sim_qp *)object;
 
 	sim_requester_reset(qp);
-	sim_bell_remove(&qp->sq.bell);
+	sim_doorbell_detach(&qp->sq.doorbell);
 }
 
-static unsigned int serve_qp(struct mlxk_object *object)
+static unsigned int serve_qp(struct sim_object *object)
 {
 	struct sim_qp *qp = (struct sim_qp *)object;
 	unsigned int work;

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Reliable queue pairs. qp.c has their commands, requester.c walks the send ring, and the other
- * files of this folder carry out one kind of WQE each.
+ * RC queue pairs. qp.c has their commands, requester.c walks the send ring, and the other files of
+ * this folder carry out one type of WQE each.
  *
- * A WQE is first issued, which reads its source or changes its key, and later retired, which
- * writes its destination and its completion. WQEs are issued as far ahead as the fences allow.
+ * A WQE is first issued, which reads its source or changes its mkey, and later retired, which
+ * writes its destination and its CQE. WQEs are issued as far ahead as the fences allow.
  */
-#ifndef MLXK_SIM_DEVICE_RDMA_QP_H
-#define MLXK_SIM_DEVICE_RDMA_QP_H
+#ifndef SIM_DEVICE_RDMA_QP_H
+#define SIM_DEVICE_RDMA_QP_H
 
 #include "common/prm/offload.h"
 #include "sim/device/sq.h"
@@ -25,14 +25,14 @@ enum sim_class {
 	SIM_CLASS_COUNT
 };
 
-/* Names a WQE for as long as the process lives. */
+/* Identifies one WQE. Serials are never reused within a process. */
 struct sim_mark {
 	uint32_t qpn;
 	enum sim_class class;
 	uint64_t serial;
 };
 
-/* In place of a syndrome: the far side is not ready, so try again. */
+/* Returned in place of a syndrome: the responder is not ready, so try again. */
 #define SIM_WAIT (-1)
 
 struct sim_work {
@@ -41,7 +41,7 @@ struct sim_work {
 	const struct sim_operation *operation;
 	struct sim_mark mark;
 	unsigned int blocks;
-	int status; /* Of its issue: 0, a syndrome or SIM_WAIT. */
+	int status; /* The result of issuing it: 0, a syndrome or SIM_WAIT. */
 	uint64_t deadline_ns; /* 0 until it first waits. */
 	uint8_t *data; /* The message, between issue and retirement. */
 	uint32_t length;
@@ -68,7 +68,8 @@ struct sim_receive_ring {
 };
 
 struct sim_qp {
-	struct sim_sq sq; /* Its `done` counts what is issued; it stays in reset until RTS. */
+	/* Its `done` counts issued WQEBBs. It stays in reset until the QP is in RTS. */
+	struct sim_sq sq;
 	struct sim_receive_ring rq;
 	uint8_t context[MLXK_SIZE(qpc)];
 	enum mlxk_qp_state state;
@@ -78,19 +79,20 @@ struct sim_qp {
 	unsigned int issued;
 	unsigned int retired;
 	uint64_t reported; /* The serial of the last WQE that got a completion. */
-	uint64_t settled[SIM_CLASS_COUNT]; /* Up to these serials, the driver has waited. */
+	/* For each class, the last serial that a fence or a CQE covers. */
+	uint64_t settled[SIM_CLASS_COUNT];
 };
 
 #define SIM_QPC(qp, field) MLXK_GET(qpc, (qp)->context, field)
 #define SIM_PATH(qp, field) \
 	MLXK_GET(ads, MLXK_ADDR(qpc, &(qp)->context[0], primary_address_path), field)
 
-static inline struct mlxk_object *sim_qp_object(struct sim_qp *qp)
+static inline struct sim_object *sim_qp_object(struct sim_qp *qp)
 {
 	return &qp->sq.wq.object;
 }
 
-static inline const struct mlxk_model *sim_qp_model(const struct sim_qp *qp)
+static inline const struct sim_model *sim_qp_model(const struct sim_qp *qp)
 {
 	return &qp->sq.wq.object.adapter->model;
 }
@@ -99,23 +101,26 @@ static inline const struct mlxk_model *sim_qp_model(const struct sim_qp *qp)
 void sim_qp_fail(struct sim_qp *qp);
 
 /* requester.c */
-void sim_requester_rung(struct mlxk_object *object, const uint32_t *value);
+void sim_requester_rung(struct sim_object *object, const uint32_t *value);
 unsigned int sim_requester_serve(struct sim_qp *qp);
 /* Drops what is in flight, without completions. */
 void sim_requester_reset(struct sim_qp *qp);
-/* Reports a broken rule unless the WQE waits for that earlier one, which `did` something. */
+/*
+ * Reports missing-fence unless `work` is ordered after `earlier`. `did` and `number` describe the
+ * earlier WQE in the message.
+ */
 void sim_work_check_after(const struct sim_work *work, const struct sim_mark *earlier,
 			  const char *did, uint32_t number);
 /* Makes room for a message of that length. */
 void sim_work_reserve(struct sim_work *work, uint32_t length);
 
-/* Both report, and give the syndrome. */
+/* Both report the error, and evaluate to the syndrome. */
 #define sim_work_violation(work, rule, ...) sim_send_violation(&(work)->wqe, rule, __VA_ARGS__)
 #define sim_work_error(work, syndrome, ...)                                            \
 	(sim_error_answer(sim_qp_object((work)->qp), &(work)->wqe.entry, __VA_ARGS__), \
 	 MLXK_SYNDROME_##syndrome)
 
-/* completion.c. A completion may carry a message of up to this length in place of memory. */
+/* completion.c. A message of up to this length may be scattered to the CQE, not to memory. */
 #define SIM_CQE_DATA_BYTES 32
 void sim_qp_complete_send(const struct sim_work *work);
 void sim_qp_fail_send(const struct sim_work *work, uint8_t syndrome);
@@ -123,11 +128,11 @@ void sim_qp_fail_send(const struct sim_work *work, uint8_t syndrome);
 void sim_qp_complete_receive(struct sim_qp *qp, const struct sim_work *from, bool with_data);
 void sim_qp_fail_receive(struct sim_qp *qp, uint8_t syndrome);
 
-/* responder.c: what the far side does with a request. Each returns 0, a syndrome or SIM_WAIT. */
+/* responder.c: the responder's half of a request. Each returns 0, a syndrome or SIM_WAIT. */
 int sim_respond_to_read(struct sim_work *work);
 int sim_respond_to_write(struct sim_work *work);
 int sim_respond_to_send(struct sim_work *work);
-/* NULL if no queue pair answers this one's packets. */
+/* The connected QP, or NULL if none would answer this one's packets. */
 struct sim_qp *sim_qp_peer(struct sim_qp *qp);
 unsigned int sim_responder_flush(struct sim_qp *qp);
 

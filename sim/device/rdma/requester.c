@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Walks a queue pair's send ring, and keeps its order as loosely as a card may.
+ * Walks a QP's send ring, and reorders its WQEs as far as a card may.
  *
  * Between two fences, sources are read before earlier WQEs have written their destinations, so a
- * driver that forgets a fence gets stale data. Keys and PSVs change at once, so for them the
- * missing fence is a broken rule.
+ * driver that forgets a fence gets stale data. Mkeys and PSVs change immediately, so for them a
+ * missing fence is reported as a broken rule. The fence modes are those of Linux's
+ * include/linux/mlx5/qp.h.
  */
 #include <stdlib.h>
 
@@ -12,7 +13,7 @@
 
 /* WQEs that a queue pair may issue before the others get their turn. */
 #define TURN_WQES 256
-/* Nothing is issued ahead of a message longer than this, which bounds the memory held. */
+/* No WQE is issued while a longer message is in flight, which bounds the memory held. */
 #define LONG_MESSAGE (4u << 20)
 
 #define CLASS(name) (1u << SIM_CLASS_##name)
@@ -44,14 +45,14 @@ static unsigned int classes_fenced(const struct mlxk_ctrl_seg *ctrl)
 		return CLASS(READ);
 	case MLXK_CTRL_FENCE_STRONG:
 		return ALL_CLASSES;
-	case MLXK_CTRL_FENCE_SMALL_AND_READS: /* What rdma-core offers after a DMA copy. */
+	case MLXK_CTRL_FENCE_SMALL_AND_READS: /* rdma-core's fence, also after a DMA WQE. */
 		return CLASS(LOCAL) | CLASS(READ) | CLASS(MMO);
 	default:
 		return 0;
 	}
 }
 
-/* Where umr_fence is strong, no weaker fence waits for local work. */
+/* With umr_fence=strong, only the strong fence waits for a UMR (Linux: hw/mlx5/wr.c). */
 static unsigned int classes_awaited(const struct sim_qp *qp, const struct mlxk_ctrl_seg *ctrl)
 {
 	unsigned int classes = classes_fenced(ctrl);
@@ -65,7 +66,10 @@ static unsigned int opcode_of(const struct mlxk_ctrl_seg *ctrl)
 	return be32toh(ctrl->opmod_idx_opcode) & UINT8_MAX;
 }
 
-/* DPDK reuses such a NOP's blocks once the WQE before it has completed, so it is read by then. */
+/*
+ * An unfenced NOP is padding. DPDK reuses its WQEBBs as soon as the WQE before it completes
+ * (crypto/mlx5/mlx5_crypto.c), so a card must have read it by then.
+ */
 static bool is_padding(const struct mlxk_ctrl_seg *ctrl)
 {
 	return opcode_of(ctrl) == MLXK_OPCODE_NOP && !classes_fenced(ctrl);
@@ -87,8 +91,8 @@ void sim_work_check_after(const struct sim_work *work, const struct sim_mark *ea
 			      "it may overtake the WQE that %s %#x", did, number);
 }
 
-/* The driver may have seen every completion written before it posted more. */
-void sim_requester_rung(struct mlxk_object *object, const uint32_t *value)
+/* A CQE written before this doorbell counts as a fence, since the driver may have seen it. */
+void sim_requester_rung(struct sim_object *object, const uint32_t *value)
 {
 	struct sim_qp *qp = (struct sim_qp *)object;
 	uint16_t before = qp->sq.wq.posted;
@@ -217,7 +221,7 @@ static bool retire(struct sim_qp *qp)
 	}
 	drop_oldest(qp);
 	if (syndrome != MLXK_SYNDROME_FLUSHED)
-		sim_incidents_count(sim_qp_object(qp)->adapter, sim_qp_object(qp), SIM_FAULT_qp);
+		sim_inject_due_events(sim_qp_object(qp)->adapter, sim_qp_object(qp), SIM_FAULT_qp);
 	return true;
 }
 
@@ -227,7 +231,7 @@ static bool is_held_back(struct sim_qp *qp, const struct mlxk_ctrl_seg *next)
 
 	if (is_padding(next))
 		return qp->issued - qp->retired == SIM_MAX_IN_FLIGHT;
-	/* The far side takes requests in order, so a READ sees what earlier ones wrote. */
+	/* The responder executes requests in order, so a READ sees what earlier ones wrote. */
 	if (opcode_of(next) == MLXK_OPCODE_READ)
 		awaited |= CLASS(OUTBOUND);
 	for (unsigned int i = qp->retired; i != qp->issued; i++) {
@@ -236,7 +240,7 @@ static bool is_held_back(struct sim_qp *qp, const struct mlxk_ctrl_seg *next)
 		if (work->status || work->length > LONG_MESSAGE || awaited & 1u << work->mark.class)
 			return true;
 	}
-	/* One place is kept for its padding. */
+	/* Keep one in-flight slot for the NOP that may pad this WQE. */
 	return qp->issued - qp->retired >= SIM_MAX_IN_FLIGHT - 1;
 }
 

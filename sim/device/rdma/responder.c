@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The far side of a connection, which is always a queue pair of the same port and process. */
+/* The responder of an RC connection, which is always a QP of the same port and process. */
 #include "sim/device/rdma/access.h"
 #include "sim/device/rdma/adapter.h"
 
@@ -9,13 +9,13 @@
 
 struct sim_qp *sim_qp_peer(struct sim_qp *qp)
 {
-	struct mlxk_object *object = sim_qp_object(qp);
+	struct sim_object *object = sim_qp_object(qp);
 	const uint8_t *path = MLXK_ADDR(qpc, &qp->context[0], primary_address_path);
 	struct sim_qp *peer =
 		sim_object_find(object->adapter, SIM_TYPE_qp, 0, SIM_QPC(qp, remote_qpn));
-	uint8_t gid[MLXK_GID_BYTES];
+	uint8_t gid[SIM_GID_BYTES];
 
-	mlxk_adapter_gid(object->adapter, gid);
+	sim_adapter_gid(object->adapter, gid);
 	if (!SIM_PATH(qp, fl) && memcmp(MLXK_ADDR(ads, path, rgid_rip), gid, sizeof(gid)) != 0)
 		return NULL;
 	if (!peer || (peer->state != MLXK_QP_RTR && peer->state != MLXK_QP_RTS) ||
@@ -127,8 +127,8 @@ static int scatter(struct sim_work *work, struct sim_qp *peer, bool writes)
 		(const void *)(rq->entries +
 			       ((size_t)(rq->done & (rq->size - 1)) << rq->log_stride));
 	size_t count = (size_t)1 << (rq->log_stride - MLXK_LOG_SEG_BYTES);
-	struct mlxk_trace_entry entry = sim_entry(sim_qp_object(peer), MLXK_TRACE_RECV_WQE,
-						  rq->done, list, count * sizeof(*list));
+	struct sim_trace_entry entry = sim_entry(sim_qp_object(peer), SIM_TRACE_RECV_WQE, rq->done,
+						 list, count * sizeof(*list));
 	struct sim_access access = { .work = work, .qp = peer, .cq = rq->cq, .writes = true };
 	uint32_t done = 0;
 
@@ -163,10 +163,10 @@ int sim_respond_to_send(struct sim_work *work)
 	syndrome = sim_fault_hits(SIM_FAULT_rx) ? MLXK_SYNDROME_LOCAL_PROTECTION :
 						  scatter(work, peer, !in_cqe);
 	if (!syndrome && work->wqe.opcode == MLXK_OPCODE_SEND_INVALIDATE &&
-	    !sim_key_invalidate(peer, be32toh(work->wqe.ctrl.imm)))
+	    !sim_mkey_invalidate(peer, be32toh(work->wqe.ctrl.imm)))
 		syndrome = sim_work_error(work, LOCAL_PROTECTION,
-					  "the key cannot be invalidated from afar");
-	sim_incidents_count(sim_qp_object(peer)->adapter, sim_qp_object(peer), SIM_FAULT_rx);
+					  "the mkey cannot be invalidated from afar");
+	sim_inject_due_events(sim_qp_object(peer)->adapter, sim_qp_object(peer), SIM_FAULT_rx);
 	if (!syndrome) {
 		sim_qp_complete_receive(peer, work, in_cqe);
 		return 0;

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * One CRC32C over a whole transfer, as a layer of a key. It follows the data on the side that the
- * BSF names, low byte first: it is generated towards that side, and checked coming from it.
+ * One CRC32C over a whole transfer, as a layer of an mkey (SPDK: lib/mlx5/mlx5_umr.c,
+ * mlx5_set_umr_sig_bsf_seg). The CRC follows the data, low byte first, in the domain that the BSF
+ * names. It is generated for data that goes to that domain, and checked for data that comes from
+ * it.
  */
 #include <isa-l/crc.h>
 #include <stdlib.h>
@@ -26,7 +28,7 @@ static unsigned int format_of(const struct mlxk_signature_bsf *bsf)
 	return be32toh(word_of(bsf)) >> MLXK_SIG_FORMAT_SHIFT;
 }
 
-/* The bytes of CRC that follow this key's data. */
+/* The bytes of CRC that follow this mkey's data. */
 static uint32_t crc_bytes(const struct mlxk_signature_bsf *bsf)
 {
 	return be32toh(bsf->transfer_flags) &
@@ -60,7 +62,7 @@ uint64_t sim_signature_wire_length(const struct sim_mkey *mkey)
 
 static void check_crc(const struct sim_view *view, struct sim_psv *psv)
 {
-	const struct sim_key_setup *setup = view->mkey->setup;
+	const struct sim_mkey_setup *setup = view->mkey->setup;
 	const struct mlxk_signature_bsf *bsf = &setup->signature;
 	uint32_t carried, checked = 0;
 
@@ -80,11 +82,11 @@ static void check_crc(const struct sim_view *view, struct sim_psv *psv)
 									    MLXK_SIGERR_MEMORY });
 }
 
-/* Takes in a range of the signed side: data, and then perhaps some of the CRC. */
+/* Processes a range of the signed domain: data, and then perhaps some bytes of the CRC. */
 static void pass(const struct sim_view *view, struct sim_psv *psv, uint64_t offset, uint8_t *bytes,
 		 uint64_t length)
 {
-	struct sim_key_setup *setup = view->mkey->setup;
+	struct sim_mkey_setup *setup = view->mkey->setup;
 	uint64_t size = be32toh(setup->signature.raw_data_size);
 	uint64_t data = offset < size ? MIN(length, size - offset) : 0;
 	bool generates = !!setup->signature.wire_transfer != view->access->writes;
@@ -140,7 +142,7 @@ static bool copy_signed_memory(const struct sim_view *inner, struct sim_psv *psv
 bool sim_signature_layer(const struct sim_view *inner, uint64_t offset, uint8_t *data,
 			 uint64_t length)
 {
-	struct sim_key_setup *setup = inner->mkey->setup;
+	struct sim_mkey_setup *setup = inner->mkey->setup;
 	const struct mlxk_signature_bsf *bsf = &setup->signature;
 	uint64_t stored =
 		(uint64_t)be32toh(bsf->raw_data_size) + (bsf->memory_transfer ? crc_bytes(bsf) : 0);
@@ -154,11 +156,11 @@ bool sim_signature_layer(const struct sim_view *inner, uint64_t offset, uint8_t 
 	if (inner->mkey->length < stored)
 		return sim_access_violation(
 			inner->access, BSF_FORMAT,
-			"the key is shorter than its data and its CRC in memory");
+			"the mkey is shorter than its data and its CRC in memory");
 	if (offset && offset != setup->position)
 		return sim_access_violation(inner->access, SIGNATURE_ORDER,
-					    "key %#x is entered at byte %lu, not at %lu",
-					    inner->mkey->key, offset, setup->position);
+					    "mkey %#x is entered at byte %lu, not at %lu",
+					    inner->mkey->value, offset, setup->position);
 	setup->position = offset + length;
 	if (!offset && be32toh(bsf->transfer_flags) & (MLXK_SIG_WIRE_INIT | MLXK_SIG_MEMORY_INIT))
 		psv->crc = format_of(bsf) & MLXK_SIG_FROM_ZERO ? 0 : UINT32_MAX;

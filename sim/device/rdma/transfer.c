@@ -6,7 +6,7 @@
 struct piece {
 	const uint8_t *bytes;
 	uint32_t length;
-	uint32_t key;
+	uint32_t lkey;
 	uint64_t address;
 };
 
@@ -20,7 +20,7 @@ static bool next_piece(const struct sim_send *wqe, size_t *at, struct piece *pie
 		return false;
 	count = be32toh(segment->byte_count);
 	*piece = (struct piece){ .length = count & ~MLXK_DATA_INLINE,
-				 .key = be32toh(segment->lkey),
+				 .lkey = be32toh(segment->lkey),
 				 .address = be64toh(segment->addr) };
 	if (count & MLXK_DATA_INLINE)
 		piece->bytes = wqe->bytes + *at + sizeof(count);
@@ -52,7 +52,7 @@ static int measure(struct sim_work *work)
 		if (!piece.bytes && !piece.length)
 			return sim_work_violation(work, EMPTY_SEGMENT, "a card takes 0 for 2 GiB");
 		if (!piece.bytes)
-			sim_key_note_use(work, piece.key, reads);
+			sim_mkey_note_use(work, piece.lkey, reads);
 		total += piece.length;
 	}
 	if (total > 1ull << SIM_QPC(work->qp, log_msg_max))
@@ -72,7 +72,7 @@ static int copy_local(struct sim_work *work, bool writes)
 	for (; next_piece(&work->wqe, &at, &piece); data += piece.length) {
 		if (piece.bytes)
 			memcpy(data, piece.bytes, piece.length);
-		else if (!sim_access_copy(&access, piece.key, piece.address, data, piece.length))
+		else if (!sim_access_copy(&access, piece.lkey, piece.address, data, piece.length))
 			return access.syndrome;
 	}
 	return 0;
@@ -85,17 +85,17 @@ int sim_send_issue(struct sim_work *work)
 	return syndrome ? syndrome : copy_local(work, false);
 }
 
-static void note_remote_key(struct sim_work *work)
+static void note_rkey_use(struct sim_work *work)
 {
 	if (work->length && sim_qp_peer(work->qp))
-		sim_key_note_use(work, be32toh(sim_work_remote(work)->rkey), true);
+		sim_mkey_note_use(work, be32toh(sim_work_remote(work)->rkey), true);
 }
 
 int sim_write_issue(struct sim_work *work)
 {
 	int syndrome = sim_send_issue(work);
 
-	note_remote_key(work);
+	note_rkey_use(work);
 	return syndrome;
 }
 
@@ -103,7 +103,7 @@ int sim_read_issue(struct sim_work *work)
 {
 	int syndrome = measure(work);
 
-	note_remote_key(work);
+	note_rkey_use(work);
 	return syndrome ? syndrome : sim_respond_to_read(work);
 }
 

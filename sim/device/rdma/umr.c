@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The UMR WQE: changes a key's context, its list and its BSFs. */
+/* The UMR WQE: changes an mkey's context, its KLM list and its BSFs. */
 #include "sim/device/rdma/access.h"
 
 #define KNOWN_FLAGS \
@@ -40,7 +40,7 @@ static const struct {
 	FIELD(FREE, free),
 };
 
-/* What a WQE's control segment says of the rest. */
+/* The KLM and BSF counts that the UMR control segment gives. */
 struct shape {
 	uint32_t first_klm;
 	uint32_t klms;
@@ -79,13 +79,13 @@ static int check_shape(struct sim_work *work, const struct umr *umr, struct shap
 	return 0;
 }
 
-static const char *objection(const struct sim_work *work, const struct umr *umr,
-			     const struct sim_mkey *mkey, const struct shape *shape)
+static const char *why_invalid(const struct sim_work *work, const struct umr *umr,
+			       const struct sim_mkey *mkey, const struct shape *shape)
 {
 	bool renames = be64toh(umr->control.mkey_mask) & MLXK_UMR_SET_KEY_BYTE;
 	uint32_t qpn;
 
-	if (!mkey || (mkey->key != be32toh(umr->ctrl.imm) && !renames))
+	if (!mkey || (mkey->value != be32toh(umr->ctrl.imm) && !renames))
 		return "does not exist";
 	qpn = MLXK_GET(mkc, mkey->context, qpn);
 	if (mkey->pd != work->qp->sq.wq.window.pd)
@@ -124,7 +124,7 @@ static int set_interleaved(struct sim_work *work, struct sim_mkey *mkey, const v
 	for (uint32_t i = 0; i < count; i++, entry++) {
 		end += be16toh(entry->byte_count);
 		mkey->klms[i] = (struct sim_klm){ .end = end,
-						  .key = be32toh(entry->mkey),
+						  .mkey_value = be32toh(entry->mkey),
 						  .stride = be16toh(entry->stride),
 						  .address = be64toh(entry->address) };
 	}
@@ -149,7 +149,7 @@ static void set_plain(struct sim_mkey *mkey, const struct mlxk_klm *list, const 
 		old_end = klm.end;
 		if (i - shape->first_klm < shape->klms) {
 			bytes = be32toh(list->byte_count);
-			klm = (struct sim_klm){ .key = be32toh(list->mkey),
+			klm = (struct sim_klm){ .mkey_value = be32toh(list->mkey),
 						.address = be64toh(list->address) };
 			list++;
 		}
@@ -158,7 +158,10 @@ static void set_plain(struct sim_mkey *mkey, const struct mlxk_klm *list, const 
 	}
 }
 
-/* Entries past the key's length may hold anything: DPDK leaves old ones there. */
+/*
+ * KLMs past the mkey's length may hold anything: DPDK leaves stale ones there
+ * (crypto/mlx5/mlx5_crypto.c, mlx5_crypto_wqe_set).
+ */
 static int check_entries(struct sim_work *work, const struct sim_mkey *mkey)
 {
 	uint64_t total = mkey->klms[mkey->klm_count - 1].end;
@@ -193,7 +196,7 @@ static int set_list(struct sim_work *work, const struct umr *umr, struct sim_mke
 
 static const char *set_bsf(struct sim_mkey *mkey, const uint8_t *bsf, bool both)
 {
-	struct sim_key_setup *setup = mkey->setup;
+	struct sim_mkey_setup *setup = mkey->setup;
 	unsigned int size = bsf[0] >> MLXK_BSF_SIZE_SHIFT;
 
 	if ((size == MLXK_BSF_SIZE_128) != both || !size)
@@ -202,7 +205,7 @@ static const char *set_bsf(struct sim_mkey *mkey, const uint8_t *bsf, bool both)
 		const struct mlxk_signature_bsf *signature =
 			memcpy(&setup->signature, bsf, sizeof(*signature));
 
-		/* libmlx5 posts one with no domain for a key that only encrypts for now. */
+		/* libmlx5 posts a BSF with no domain when an mkey uses crypto but no signature. */
 		setup->has_signature = signature->wire_block || signature->memory_block ||
 				       signature->wire_transfer || signature->memory_transfer;
 		setup->position = 0;
@@ -212,7 +215,7 @@ static const char *set_bsf(struct sim_mkey *mkey, const uint8_t *bsf, bool both)
 	    size == MLXK_BSF_SIZE_32)
 		return "its type is reserved, or out of place";
 	if (!MLXK_GET(mkc, mkey->context, crypto_en))
-		return "the key was made without crypto_en";
+		return "the mkey was made without crypto_en";
 	setup->has_crypto = true;
 	return sim_xts_check_bsf(memcpy(&setup->crypto, bsf, sizeof(setup->crypto)));
 }
@@ -222,7 +225,7 @@ static int set_bsfs(struct sim_work *work, struct sim_mkey *mkey, const struct s
 	const uint8_t *bsf =
 		work->wqe.bytes + work->wqe.size - (size_t)shape->bsf_octwords * MLXK_SEG_BYTES;
 	bool both = shape->bsf_octwords == 2 * MLXK_BSF_OCTWORDS;
-	struct sim_key_setup *setup = mkey->setup;
+	struct sim_mkey_setup *setup = mkey->setup;
 	const char *fault = "it does not fill one block or two";
 
 	setup->has_crypto = setup->has_signature = false;
@@ -251,9 +254,9 @@ static void set_context(const struct umr *umr, struct sim_mkey *mkey)
 int sim_umr_issue(struct sim_work *work)
 {
 	const struct umr *umr = (const struct umr *)work->wqe.bytes;
-	uint32_t key = be32toh(umr->ctrl.imm);
-	struct sim_mkey *mkey =
-		sim_object_find(sim_qp_object(work->qp)->adapter, SIM_TYPE_mkey, 0, key >> 8);
+	uint32_t mkey_value = be32toh(umr->ctrl.imm);
+	struct sim_mkey *mkey = sim_object_find(sim_qp_object(work->qp)->adapter, SIM_TYPE_mkey, 0,
+						mkey_value >> 8);
 	struct shape shape;
 	int syndrome = check_shape(work, umr, &shape);
 	const char *reason;
@@ -262,12 +265,12 @@ int sim_umr_issue(struct sim_work *work)
 		return syndrome;
 	if (work->qp->has_mmo && !sim_qp_model(work->qp)->mmo_with_umr)
 		return sim_work_violation(work, WQE_CAPABILITY, "an MMO queue pair takes no UMR");
-	reason = objection(work, umr, mkey, &shape);
+	reason = why_invalid(work, umr, mkey, &shape);
 	if (reason)
-		return sim_work_error(work, BIND, "the UMR's key %#x %s", key, reason);
+		return sim_work_error(work, BIND, "the UMR's mkey %#x %s", mkey_value, reason);
 	if (!mkey->setup)
 		mkey->setup = sim_zalloc(sizeof(*mkey->setup));
-	sim_work_check_after(work, &mkey->setup->used, "uses key", key);
+	sim_work_check_after(work, &mkey->setup->used, "uses mkey", mkey_value);
 	mkey->setup->changed = work->mark;
 	set_context(umr, mkey);
 	if (shape.klms)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* AES-XTS (IEEE 1619) as a layer of a key. OpenSSL's own XTS refuses a key of equal halves. */
+/*
+ * AES-XTS (IEEE 1619) as a layer of an mkey. It is built on AES-ECB, because OpenSSL's XTS refuses
+ * a DEK of equal halves, which DPDK's test vectors use.
+ */
 #include <openssl/evp.h>
 #include <stdlib.h>
 
@@ -14,7 +17,7 @@
 /* x^128 = x^7 + x^2 + x + 1 */
 #define FIELD_REDUCTION 0x87
 
-/* A block as IEEE 1619 counts it, which is also how this little-endian host does. */
+/* A block as a little-endian number, which is IEEE 1619's order and the host's. */
 __extension__ typedef unsigned __int128 block_t;
 
 struct cipher {
@@ -62,18 +65,18 @@ static block_t doubled(block_t mask)
 
 static void note_exit(void)
 {
-	mlxk_adapter_lock();
+	sim_adapter_lock();
 	openssl_is_gone = true;
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 }
 
-static EVP_CIPHER_CTX *new_aes(const uint8_t *key, unsigned int bytes, bool encrypts)
+static EVP_CIPHER_CTX *new_aes(const uint8_t *aes_key, unsigned int bytes, bool encrypts)
 {
 	EVP_CIPHER_CTX *aes = EVP_CIPHER_CTX_new();
 	static bool watches_exit;
 
 	if (!aes || !EVP_CipherInit_ex(aes, bytes == BLOCK ? EVP_aes_128_ecb() : EVP_aes_256_ecb(),
-				       NULL, key, NULL, encrypts)) {
+				       NULL, aes_key, NULL, encrypts)) {
 		sim_say("OpenSSL offers no AES");
 		abort();
 	}
@@ -91,7 +94,7 @@ static void run_aes(EVP_CIPHER_CTX *aes, block_t *blocks, size_t count)
 	EVP_CipherUpdate(aes, (uint8_t *)blocks, &made, (uint8_t *)blocks, (int)(count * BLOCK));
 }
 
-/* Returns the mask of the block after them. */
+/* Returns the XTS mask for the next block. */
 static block_t crypt_blocks(const struct cipher *cipher, uint8_t *data, size_t count, block_t mask)
 {
 	block_t blocks[BATCH_BLOCKS], masks[BATCH_BLOCKS];
@@ -132,7 +135,7 @@ static void crypt_unit(const struct cipher *cipher, uint8_t *data, uint32_t leng
 static block_t first_tweak(const struct sim_view *view)
 {
 	const uint8_t *bytes = view->mkey->setup->crypto.tweak;
-	bool reversed = sim_qp_model(view->access->qp)->xts >= MLXK_MODEL_XTS_BE;
+	bool reversed = sim_qp_model(view->access->qp)->xts >= SIM_MODEL_XTS_BE;
 	block_t tweak = 0;
 
 	for (unsigned int i = 0; i < BLOCK; i++)
@@ -150,7 +153,7 @@ static void crypt_range(const struct sim_view *view, const struct sim_dek *dek, 
 	uint32_t unit = unit_of(bsf);
 	block_t tweak = first_tweak(view) + offset / unit;
 
-	cipher.data_key = new_aes(dek->key, dek->key_bytes, cipher.encrypts);
+	cipher.data_key = new_aes(dek->data_key, dek->key_bytes, cipher.encrypts);
 	cipher.tweak_key = new_aes(dek->tweak_key, dek->key_bytes, true);
 	for (uint64_t done = 0; done < length; done += unit)
 		crypt_unit(&cipher, data + done, MIN(unit, length - done), tweak++);
@@ -158,7 +161,7 @@ static void crypt_range(const struct sim_view *view, const struct sim_dek *dek, 
 	EVP_CIPHER_CTX_free(cipher.tweak_key);
 }
 
-static bool is_valid_length(const struct mlxk_model *model, uint64_t length, uint32_t unit)
+static bool is_valid_length(const struct sim_model *model, uint64_t length, uint32_t unit)
 {
 	uint32_t rest = length % unit;
 
@@ -168,19 +171,19 @@ static bool is_valid_length(const struct mlxk_model *model, uint64_t length, uin
 
 static bool check_range(const struct sim_view *view, uint64_t offset, uint64_t length)
 {
-	const struct sim_key_setup *setup = view->mkey->setup;
-	const struct mlxk_model *model = sim_qp_model(view->access->qp);
+	const struct sim_mkey_setup *setup = view->mkey->setup;
+	const struct sim_model *model = sim_qp_model(view->access->qp);
 	uint32_t unit = unit_of(&setup->crypto);
 
-	if (model->xts == MLXK_MODEL_XTS_SINGLE && offset + length > unit)
+	if (model->xts == SIM_MODEL_XTS_SINGLE && offset + length > unit)
 		return sim_access_violation(view->access, WQE_CAPABILITY,
-					    "this card encrypts one data unit per key");
+					    "this card encrypts one data unit per mkey");
 	if (!setup->has_signature && offset + length > be32toh(setup->crypto.raw_data_size))
 		return sim_access_violation(view->access, BSF_FORMAT,
 					    "the transfer is longer than raw_data_size");
 	if (offset % unit || !is_valid_length(model, length, unit))
 		return sim_access_refuse(view->access,
-					 "the transfer does not fit the key's data units");
+					 "the transfer does not fit the mkey's data units");
 	return true;
 }
 
@@ -194,10 +197,10 @@ bool sim_xts_layer(const struct sim_view *inner, uint64_t offset, uint8_t *data,
 		return sim_access_fail(inner->access);
 	if (!dek)
 		return sim_access_refuse(inner->access,
-					 "the key's protection domain has no such XTS DEK");
+					 "the mkey's protection domain has no such XTS DEK");
 	if (MLXK_GET(dek, dek->context, has_keytag) &&
 	    memcmp(dek->tag, bsf->keytag, sizeof(dek->tag)) != 0)
-		return sim_access_refuse(inner->access, "the key tag is not the DEK's");
+		return sim_access_refuse(inner->access, "the keytag is not the DEK's");
 	if (!check_range(inner, offset, length))
 		return false;
 	if (!inner->access->writes && !sim_view_copy(inner, offset, data, length))

@@ -59,7 +59,7 @@ struct mlxk_sim_table {
 	int (*set)(const char *assignment);
 	int (*seed)(uint64_t seed);
 	int (*fault)(const char *kind, uint64_t nth);
-	int (*cause)(unsigned int port, const char *incident);
+	int (*cause)(unsigned int port, const char *event);
 };
 
 static inline const struct mlxk_sim_table *mlxk_sim_find_table(void)
@@ -209,9 +209,9 @@ static inline int mlxk_sim_counter(unsigned int port, const char *name, uint64_t
  * can have queried may change:
  *
  * - `compression=mixed` (the default): as a loaded card; most alike frames that arrive together
- *   are compressed, in sessions of varied length, between plain completions.
- * - `compression=never`, and `compression=full`: every session is as long as it can be.
- * - `wrap_sessions=1`: a session may run over the end of the ring.
+ *   are compressed, in runs of varied length, between plain completions.
+ * - `compression=never`, and `compression=full`: every compressed run is as long as it can be.
+ * - `wrap_sessions=1`: a compressed run may wrap round the end of the ring.
  *
  * Two more serve benchmarks, and `--set` does not have them. Both are turned off by `=0`.
  *
@@ -243,8 +243,8 @@ static inline int mlxk_sim_seed(uint64_t seed)
  * of that kind, random or not, and an `nth` of 0 only removes them. It acts on every process of the
  * run.
  *
- * @return How many of the replaced faults had yet to strike, -ENOENT for an unknown kind, or
- *         -ENOSPC if 16 faults of other kinds are still to strike.
+ * @return How many of the replaced faults were still pending, -ENOENT for an unknown kind, or
+ *         -ENOSPC if 16 faults of other kinds are still pending.
  */
 static inline int mlxk_sim_fault(const char *kind, uint64_t nth)
 {
@@ -252,16 +252,16 @@ static inline int mlxk_sim_fault(const char *kind, uint64_t nth)
 }
 
 /**
- * Makes something befall a port now, in every process of the run. The events that Linux would
+ * Injects an event into a port now, in every process of the run. The events that Linux would
  * raise are readable from the return on.
  *
- * @param incident "stall" (all its queues) or "unstall"; "link_down" or "link_up"; "fatal", after
- *                 which the port can be opened anew at once; "remove" or "restore".
+ * @param event "stall" (all its queues) or "unstall"; "link_down" or "link_up"; "fatal", after
+ *              which the port can be opened anew at once; "remove" or "restore".
  * @return 0, also if the port is in that state already, or -ENOENT for an unknown name.
  */
-static inline int mlxk_sim_cause(unsigned int port, const char *incident)
+static inline int mlxk_sim_cause(unsigned int port, const char *event)
 {
-	return MLXK_SIM_CALL(cause, (port, incident));
+	return MLXK_SIM_CALL(cause, (port, event));
 }
 
 #ifdef __cplusplus

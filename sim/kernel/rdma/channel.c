@@ -11,13 +11,13 @@
 struct channel {
 	struct sim_file file;
 	int write_fd; /* -1 once the process has closed its end, or the adapter has gone. */
-	struct mlxk_subscription *end;
-	unsigned int users; /* That end, and each CQ. */
+	struct sim_subscription *end;
+	unsigned int users; /* One for the process's end, and one for each CQ. */
 };
 
 struct sim_notifier {
 	struct channel *channel;
-	struct mlxk_subscription *subscription;
+	struct sim_subscription *subscription;
 	uint64_t user_handle;
 	uint32_t sent;
 };
@@ -32,11 +32,11 @@ static void release_channel(struct sim_file *file)
 {
 	struct channel *channel = (struct channel *)file;
 
-	mlxk_adapter_lock();
-	mlxk_adapter_unsubscribe(channel->end);
+	sim_adapter_lock();
+	sim_adapter_unsubscribe(channel->end);
 	sim_file_hang_up(&channel->write_fd, NULL);
 	drop_user(channel);
-	mlxk_adapter_unlock();
+	sim_adapter_unlock();
 }
 
 static int create_channel(struct sim_call *call)
@@ -57,8 +57,8 @@ static int create_channel(struct sim_call *call)
 	sim_file_add(&channel->file, fds[0], release_channel);
 	response.fd = fds[0];
 	sim_write(call, UVERBS_ATTR_CORE_OUT, &response, sizeof(response));
-	return mlxk_adapter_subscribe(call->context->adapter, NULL, MLXK_ADAPTER_ENDED,
-				      sim_file_hang_up, &channel->write_fd, &channel->end);
+	return sim_adapter_subscribe(call->context->adapter, NULL, SIM_ADAPTER_ENDED,
+				     sim_file_hang_up, &channel->write_fd, &channel->end);
 }
 
 static bool put_event(const struct channel *channel, uint64_t user_handle)
@@ -71,7 +71,7 @@ static bool put_event(const struct channel *channel, uint64_t user_handle)
 	return false;
 }
 
-static void deliver(void *arg, const uint8_t eqe[MLXK_EQE_BYTES])
+static void deliver(void *arg, const uint8_t eqe[SIM_EQE_BYTES])
 {
 	struct sim_notifier *notifier = arg;
 
@@ -79,7 +79,7 @@ static void deliver(void *arg, const uint8_t eqe[MLXK_EQE_BYTES])
 	notifier->sent += put_event(notifier->channel, notifier->user_handle);
 }
 
-int sim_notifier_start(const struct sim_call *call, int fd, struct mlxk_object *cq,
+int sim_notifier_start(const struct sim_call *call, int fd, struct sim_object *cq,
 		       uint64_t user_handle, struct sim_notifier **notifier)
 {
 	struct channel *channel = sim_file_find(fd, release_channel);
@@ -94,11 +94,11 @@ int sim_notifier_start(const struct sim_call *call, int fd, struct mlxk_object *
 	made->user_handle = user_handle;
 	channel->users++;
 	*notifier = made;
-	return mlxk_adapter_subscribe(call->context->adapter, cq, MLXK_EVENT_COMPLETION, deliver,
-				      made, &made->subscription);
+	return sim_adapter_subscribe(call->context->adapter, cq, MLXK_EVENT_COMPLETION, deliver,
+				     made, &made->subscription);
 }
 
-/* Turns the pipe over once, through a reading end of our own that never blocks. */
+/* Removes this CQ's unread events: drains the pipe without blocking, and writes the others back. */
 static void take_back_events(struct sim_notifier *notifier)
 {
 	int write_fd = notifier->channel->write_fd, unread = 0, fd;
@@ -124,7 +124,7 @@ uint32_t sim_notifier_end(struct sim_notifier *notifier)
 {
 	uint32_t taken;
 
-	mlxk_adapter_unsubscribe(notifier->subscription);
+	sim_adapter_unsubscribe(notifier->subscription);
 	take_back_events(notifier);
 	taken = notifier->sent;
 	drop_user(notifier->channel);

@@ -10,8 +10,8 @@
 
 struct verbs_cq {
 	struct sim_notifier *notifier; /* NULL without a channel. */
-	uint32_t *events_read; /* Where a destroy under way wants their number. */
-	uint32_t final_events; /* That number, for a destroy after the device has gone. */
+	uint32_t *events_read; /* Where a destroy in progress wants the count of events read. */
+	uint32_t final_events; /* That count, kept for a destroy after the device is removed. */
 };
 
 static void release_cq(struct sim_context *context, struct sim_handle *handle)
@@ -27,7 +27,7 @@ static void release_cq(struct sim_context *context, struct sim_handle *handle)
 
 const struct sim_handle_type sim_cq_type = { .name = "CQ", .release = release_cq };
 
-static enum mlxk_mini_cqe_format mini_format(uint8_t asked)
+static enum mlxk_mini_cqe_format mini_cqe_format(uint8_t asked)
 {
 	if (asked == MLX5_IB_CQE_RES_FORMAT_CSUM)
 		return MLXK_MINI_CHECKSUM;
@@ -49,8 +49,8 @@ static int describe(const struct sim_call *call, const struct mlx5_ib_create_cq 
 	    request->cqe_size != 2 * sizeof(struct mlxk_cqe))
 		return sim_refuse(call, EINVAL, "an entry cannot have %u bytes", request->cqe_size);
 	if (request->cqe_comp_en && __builtin_popcount(request->cqe_comp_res_format) != 1)
-		return sim_refuse(call, EINVAL, "a compressed CQ has one format of minis");
-	mlxk_adapter_eqn(call->context->adapter, vector, &eqn);
+		return sim_refuse(call, EINVAL, "a compressed CQ has one mini-CQE format");
+	sim_adapter_eqn(call->context->adapter, vector, &eqn);
 	/* One more than was asked for, rounded up. */
 	MLXK_SET(cqc, cqc, log_cq_size, 64 - __builtin_clzll(entries));
 	MLXK_SET(cqc, cqc, cqe_sz, request->cqe_size > sizeof(struct mlxk_cqe));
@@ -58,11 +58,11 @@ static int describe(const struct sim_call *call, const struct mlx5_ib_create_cq 
 	MLXK_SET(cqc, cqc, c_eqn_or_apu_element, eqn);
 	MLXK_SET(cqc, cqc, uar_page, request->uar_page_index);
 	MLXK_SET(cqc, cqc, cqe_comp_en, !!request->cqe_comp_en);
-	MLXK_SET(cqc, cqc, mini_cqe_res_format, mini_format(request->cqe_comp_res_format));
+	MLXK_SET(cqc, cqc, mini_cqe_res_format, mini_cqe_format(request->cqe_comp_res_format));
 	return 0;
 }
 
-static int make_cq(const struct sim_call *call, struct mlxk_object **cq, uint32_t *entries)
+static int make_cq(const struct sim_call *call, struct sim_object **cq, uint32_t *entries)
 {
 	uint8_t in[MLXK_SIZE(create_cq_in)] = { 0 }, out[MLXK_SIZE(create_cq_out)];
 	uint8_t *cqc = MLXK_ADDR(create_cq_in, &in[0], cq_context);
@@ -79,9 +79,9 @@ static int make_cq(const struct sim_call *call, struct mlxk_object **cq, uint32_
 	if (err)
 		return err;
 	MLXK_SET(create_cq_in, in, cq_umem_valid, 1);
-	MLXK_SET(create_cq_in, in, cq_umem_id, mlxk_object_id(pinned.entries));
+	MLXK_SET(create_cq_in, in, cq_umem_id, sim_object_id(pinned.entries));
 	MLXK_SET(cqc, cqc, dbr_umem_valid, 1);
-	MLXK_SET(cqc, cqc, dbr_umem_id, mlxk_object_id(pinned.record));
+	MLXK_SET(cqc, cqc, dbr_umem_id, sim_object_id(pinned.record));
 	err = sim_verbs_command(call, MLXK_CMD_CREATE_CQ, in, sizeof(in), out, sizeof(out), cq);
 	sim_unpin(&pinned);
 	return err;
@@ -103,7 +103,7 @@ static int create_cq(struct sim_call *call)
 {
 	struct mlx5_ib_create_cq_resp response = { 0 };
 	struct sim_notifier *notifier = NULL;
-	struct mlxk_object *cq = NULL;
+	struct sim_object *cq = NULL;
 	struct sim_handle *handle;
 	uint32_t entries;
 	int err = check_request(call);
@@ -117,10 +117,10 @@ static int create_cq(struct sim_call *call)
 			call, (int)sim_number(call, UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL), cq,
 			sim_number(call, UVERBS_ATTR_CREATE_CQ_USER_HANDLE), &notifier);
 	if (err) {
-		mlxk_object_abandon(cq);
+		sim_object_abandon(cq);
 		return err;
 	}
-	response.cqn = mlxk_object_id(cq);
+	response.cqn = sim_object_id(cq);
 	handle = sim_handle_add(call->context, &sim_cq_type, cq, sizeof(struct verbs_cq));
 	if (!handle) {
 		if (notifier)

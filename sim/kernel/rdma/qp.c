@@ -13,7 +13,7 @@ const struct sim_handle_type sim_qp_type = { .name = "queue pair" };
 
 static uint32_t id_of(const struct sim_call *call, uint16_t attribute)
 {
-	return mlxk_object_id(sim_handle_of(call, attribute)->object);
+	return sim_object_id(sim_handle_of(call, attribute)->object);
 }
 
 static bool signals_all(const struct sim_call *call)
@@ -64,8 +64,8 @@ static void describe(const struct sim_call *call, const struct mlx5_ib_create_qp
 	MLXK_SET(qpc, qpc, uar_page, request->bfreg_index);
 	MLXK_SET(qpc, qpc, user_index, request->uidx);
 	MLXK_SET(qpc, qpc, ts_format,
-		 sim_run()->model.timestamps == MLXK_MODEL_TS_REAL ? MLXK_TS_DEFAULT :
-								     MLXK_TS_FREE_RUNNING);
+		 sim_run()->model.timestamps == SIM_MODEL_TS_REAL ? MLXK_TS_DEFAULT :
+								    MLXK_TS_FREE_RUNNING);
 	MLXK_SET(qpc, qpc, no_sq, !request->sq_wqe_count);
 	if (request->sq_wqe_count)
 		MLXK_SET(qpc, qpc, log_sq_size, __builtin_ctz(request->sq_wqe_count));
@@ -82,7 +82,7 @@ static void describe(const struct sim_call *call, const struct mlx5_ib_create_qp
 }
 
 static int send_create(const struct sim_call *call, const struct mlx5_ib_create_qp *request,
-		       struct mlxk_object **qp)
+		       struct sim_object **qp)
 {
 	uint8_t in[MLXK_SIZE(create_qp_in)] = { 0 }, out[MLXK_SIZE(create_qp_out)];
 	uint8_t *qpc = MLXK_ADDR(create_qp_in, &in[0], qpc);
@@ -97,15 +97,15 @@ static int send_create(const struct sim_call *call, const struct mlx5_ib_create_
 		return err;
 	describe(call, request, qpc);
 	MLXK_SET(create_qp_in, in, wq_umem_valid, 1);
-	MLXK_SET(create_qp_in, in, wq_umem_id, mlxk_object_id(pinned.entries));
+	MLXK_SET(create_qp_in, in, wq_umem_id, sim_object_id(pinned.entries));
 	MLXK_SET(qpc, qpc, dbr_umem_valid, 1);
-	MLXK_SET(qpc, qpc, dbr_umem_id, mlxk_object_id(pinned.record));
+	MLXK_SET(qpc, qpc, dbr_umem_id, sim_object_id(pinned.record));
 	err = sim_verbs_command(call, MLXK_CMD_CREATE_QP, in, sizeof(in), out, sizeof(out), qp);
 	sim_unpin(&pinned);
 	return err;
 }
 
-static int make_qp(const struct sim_call *call, struct mlxk_object **qp, struct sim_verbs_qp *kept)
+static int make_qp(const struct sim_call *call, struct sim_object **qp, struct sim_verbs_qp *kept)
 {
 	struct mlx5_ib_create_qp request;
 	int err;
@@ -125,7 +125,7 @@ static int create_qp(struct sim_call *call)
 	struct mlx5_ib_create_qp_resp response = { 0 };
 	struct sim_verbs_qp kept = { .signals_all = signals_all(call) };
 	struct ib_uverbs_qp_cap sizes;
-	struct mlxk_object *qp = NULL;
+	struct sim_object *qp = NULL;
 	struct sim_handle *handle;
 	uint32_t number;
 	int err;
@@ -141,7 +141,7 @@ static int create_qp(struct sim_call *call)
 		return -ENOMEM;
 	sim_handle_set_parent(handle, sim_handle_of(call, UVERBS_ATTR_CREATE_QP_PD_HANDLE));
 	*(struct sim_verbs_qp *)handle->data = kept;
-	number = mlxk_object_id(qp);
+	number = sim_object_id(qp);
 	/* libmlx4 takes the shape of its receive ring from these. */
 	sizes.max_recv_wr = kept.max_recv_wr;
 	sizes.max_recv_sge = kept.max_recv_sge;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Numbers of MODIFY_QP that Linux's exported headers lack. The model builds without rdma-core's. */
-#ifndef MLXK_SIM_KERNEL_RDMA_QP_ATTR_H
-#define MLXK_SIM_KERNEL_RDMA_QP_ATTR_H
+#ifndef SIM_KERNEL_RDMA_QP_ATTR_H
+#define SIM_KERNEL_RDMA_QP_ATTR_H
 
 enum {
 	IB_QPS_RESET,

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * ibv_modify_qp() and ibv_query_qp(). As in Linux, a change is judged by the state that the kernel
- * remembers, which DevX commands and errors leave as it was. Only a query brings it up to date.
+ * ibv_modify_qp() and ibv_query_qp(). As in Linux, a transition is checked against the state that
+ * the kernel remembers (core/verbs.c, qp_state_table), which DevX commands and errors do not
+ * change. Only a query brings it up to date (hw/mlx5/qp.c, query_qp_attr).
  */
 
 #include "sim/kernel/rdma/qp_attr.h"
@@ -69,7 +70,7 @@ static unsigned int log2_up(unsigned int count)
 	return count > 1 ? 32 - __builtin_clz(count - 1) : 0;
 }
 
-/* Firmware takes from this only what the step and the options name. */
+/* Firmware reads only the fields that the transition and opt_param_mask select. */
 static void describe(const struct ib_uverbs_modify_qp *request, const struct sim_verbs_qp *qp,
 		     uint8_t *qpc)
 {
@@ -150,7 +151,7 @@ static int modify_qp(struct sim_call *call)
 	if (!err)
 		err = sim_is_mlx4() ?
 			      sim_mlx4_change_qp(handle->object, &request, &qp) :
-			      send_step(call, step, mlxk_object_id(handle->object), &request, &qp);
+			      send_step(call, step, sim_object_id(handle->object), &request, &qp);
 	if (!err)
 		*(struct sim_verbs_qp *)handle->data = qp;
 	return err;
@@ -181,14 +182,14 @@ static void report(const uint8_t *qpc, struct ib_uverbs_query_qp_resp *response)
 	memcpy(response->dest.dgid, MLXK_ADDR(ads, path, rgid_rip), sizeof(response->dest.dgid));
 }
 
-static int ask_firmware(const struct sim_call *call, const struct mlxk_object *qp,
+static int ask_firmware(const struct sim_call *call, const struct sim_object *qp,
 			struct ib_uverbs_query_qp_resp *response)
 {
 	uint8_t in[MLXK_SIZE(query_qp_in)] = { 0 }, out[MLXK_SIZE(query_qp_out)];
 	const uint8_t *qpc = MLXK_ADDR(query_qp_out, &out[0], qpc);
 	int err;
 
-	MLXK_SET(query_qp_in, in, qpn, mlxk_object_id(qp));
+	MLXK_SET(query_qp_in, in, qpn, sim_object_id(qp));
 	err = sim_verbs_command(call, MLXK_CMD_QUERY_QP, in, sizeof(in), out, sizeof(out), NULL);
 	if (err)
 		return err;

@@ -16,9 +16,9 @@ int sim_pin(const struct sim_call *call, uint64_t entries, uint64_t size, uint64
 	if (err)
 		return err;
 	pinned->entries =
-		mlxk_adapter_pin(context->adapter, context->uid, (void *)(uintptr_t)entries, size);
-	pinned->record = mlxk_adapter_pin(context->adapter, context->uid, (void *)(uintptr_t)record,
-					  sizeof(struct mlxk_wq_record));
+		sim_adapter_pin(context->adapter, context->uid, (void *)(uintptr_t)entries, size);
+	pinned->record = sim_adapter_pin(context->adapter, context->uid, (void *)(uintptr_t)record,
+					 sizeof(struct mlxk_wq_record));
 	if (pinned->entries && pinned->record)
 		return 0;
 	sim_unpin(pinned);
@@ -28,18 +28,18 @@ int sim_pin(const struct sim_call *call, uint64_t entries, uint64_t size, uint64
 void sim_unpin(const struct sim_pinned *pinned)
 {
 	if (pinned->entries)
-		mlxk_object_abandon(pinned->entries);
+		sim_object_abandon(pinned->entries);
 	if (pinned->record)
-		mlxk_object_abandon(pinned->record);
+		sim_object_abandon(pinned->record);
 }
 
 int sim_verbs_command(const struct sim_call *call, uint16_t opcode, void *in, size_t in_size,
-		      void *out, size_t out_size, struct mlxk_object **created)
+		      void *out, size_t out_size, struct sim_object **created)
 {
 	int err;
 
 	MLXK_SET(cmd_in, in, opcode, opcode);
 	MLXK_SET(cmd_in, in, uid, call->context->uid);
-	err = mlxk_adapter_command(call->context->adapter, in, in_size, out, out_size, created);
-	return err == -EREMOTEIO ? mlxk_adapter_errno(MLXK_GET(cmd_out, out, status)) : err;
+	err = sim_adapter_command(call->context->adapter, in, in_size, out, out_size, created);
+	return err == -EREMOTEIO ? sim_adapter_errno(MLXK_GET(cmd_out, out, status)) : err;
 }

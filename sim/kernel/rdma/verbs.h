@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What verbs CQs and queue pairs share. They are made of the same commands as DevX's. */
-#ifndef MLXK_SIM_KERNEL_RDMA_VERBS_H
-#define MLXK_SIM_KERNEL_RDMA_VERBS_H
+#ifndef SIM_KERNEL_RDMA_VERBS_H
+#define SIM_KERNEL_RDMA_VERBS_H
 
 #include "common/prm/offload.h"
 #include "sim/kernel/uverbs.h"
@@ -11,18 +11,18 @@ extern const struct sim_handle_type sim_qp_type;
 
 /* A queue's entries and doorbell record, each as the umem that a command names. */
 struct sim_pinned {
-	struct mlxk_object *entries;
-	struct mlxk_object *record;
+	struct sim_object *entries;
+	struct sim_object *record;
 };
 
 int sim_pin(const struct sim_call *call, uint64_t entries, uint64_t size, uint64_t record,
 	    struct sim_pinned *pinned);
-/* A queue that was made meanwhile keeps them. */
+/* Drops the caller's references. A queue that was created with the umems keeps them. */
 void sim_unpin(const struct sim_pinned *pinned);
 
 /* Writes the command's header and runs it. A refusal gives the errno that Linux makes of it. */
 int sim_verbs_command(const struct sim_call *call, uint16_t opcode, void *in, size_t in_size,
-		      void *out, size_t out_size, struct mlxk_object **created);
+		      void *out, size_t out_size, struct sim_object **created);
 
 /* What the kernel keeps of a queue pair. Its state is the one that verbs last set or queried. */
 struct sim_verbs_qp {
@@ -37,9 +37,9 @@ struct sim_verbs_qp {
 /* channel.c: how one CQ's events reach its completion channel. */
 struct sim_notifier;
 
-int sim_notifier_start(const struct sim_call *call, int fd, struct mlxk_object *cq,
+int sim_notifier_start(const struct sim_call *call, int fd, struct sim_object *cq,
 		       uint64_t user_handle, struct sim_notifier **notifier);
-/* Takes back the events that were not read, and returns how many were. */
+/* Discards the events that were not read, and returns how many were read. */
 uint32_t sim_notifier_end(struct sim_notifier *notifier);
 
 #endif

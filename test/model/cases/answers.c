@@ -103,15 +103,15 @@ static void send_errors(void)
 	struct ibv_mr *gone = ibv_reg_mr(rig.pd, rig.memory, PAGE, 0);
 	struct object *sq = new_sq();
 	struct send_wqe *wqe;
-	uint32_t gone_key;
+	uint32_t gone_lkey;
 
 	CHECK(foreign && gone);
-	gone_key = htobe32(gone->lkey);
+	gone_lkey = htobe32(gone->lkey);
 	wqe = write_send(sq);
-	wqe->data[0].lkey = gone_key;
+	wqe->data[0].lkey = gone_lkey;
 	post(sq, wqe);
 	CHECK(next_syndrome(sq->cq) == 0 && !ibv_dereg_mr(gone));
-	write_send(sq)->data[0].lkey = gone_key;
+	write_send(sq)->data[0].lkey = gone_lkey;
 	expect_failure_and_recover(sq, MLXK_SYNDROME_LOCAL_PROTECTION);
 	write_send(sq)->data[0].lkey = htobe32(foreign->lkey);
 	expect_failure_and_recover(sq, MLXK_SYNDROME_LOCAL_PROTECTION);

@@ -186,7 +186,7 @@ static void queues_share_a_page(void)
 	CHECK(take_event(&near) == near.cq && take_event(&near) == cq);
 	expect_completion(near.cq, 1, IBV_WC_SUCCESS);
 	expect_completion(cq, 2, IBV_WC_SUCCESS);
-	/* Doorbells that the adapter has not seen when their queues go. */
+	/* Destroys queues whose doorbells the adapter has not yet seen. */
 	post_send(qp, side_request(&near, IBV_WR_RDMA_WRITE, 3, NULL, 0));
 	CHECK(!ibv_req_notify_cq(cq, 1) && !ibv_destroy_qp(qp) && !ibv_destroy_cq(cq));
 	close_sides();
@@ -243,7 +243,7 @@ static void open_filled(void)
 	fill(&near, 1);
 }
 
-static void wrong_local_key(void)
+static void wrong_send_lkey(void)
 {
 	struct ibv_sge range;
 
@@ -287,7 +287,7 @@ static void short_receive(void)
 	expect_failure(IBV_WC_REM_INV_REQ_ERR, IBV_QPS_ERR);
 }
 
-static void wrong_receive_key(void)
+static void wrong_receive_lkey(void)
 {
 	struct ibv_sge range;
 
@@ -365,11 +365,11 @@ const struct test_case cx3_verbs_cases[] = {
 	{ "good/solicited-events/cx3", solicited_events },
 	{ "good/shared-page/cx3", queues_share_a_page },
 	{ "good/flush-and-reconnect/cx3", flush_and_reconnect },
-	{ "answer/local-key/cx3", wrong_local_key },
+	{ "answer/send-lkey/cx3", wrong_send_lkey },
 	{ "answer/past-region/cx3", write_past_region },
 	{ "answer/write-not-allowed/cx3", write_not_allowed },
 	{ "answer/short-receive/cx3", short_receive },
-	{ "answer/receive-key/cx3", wrong_receive_key },
+	{ "answer/receive-lkey/cx3", wrong_receive_lkey },
 	{ "answer/no-receive/cx3", no_receive },
 	{ "answer/no-peer/cx3", no_peer },
 	{ "answer/sequence/cx3", wrong_sequence },

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Faults and incidents, as a program on plain rdma-core meets them. */
+/* Faults and injected events, as a program on plain rdma-core meets them. */
 #include <fcntl.h>
 #include <net/if.h>
 #include <zlib.h>
@@ -46,7 +46,7 @@ static void names_and_room(void)
 {
 	static const char *const unknown[] = { "",	     "fatal",	   "fatal@", "@tx",
 					       "fatal@drop", "cmd:always", "tx@tx",  NULL };
-	static const char *const incidents[] = { "stall", "unstall", "link_down", "link_up" };
+	static const char *const events[] = { "stall", "unstall", "link_down", "link_up" };
 	static const char *const counts[] = { "cmd", "tx", "rx", "qp" };
 	char name[32];
 
@@ -54,7 +54,7 @@ static void names_and_room(void)
 		CHECK(mlxk_sim_fault(unknown[i], 1) == -ENOENT);
 	CHECK(mlxk_sim_cause(0, "cmd") == -ENOENT && mlxk_sim_cause(1, "fatal") == -EINVAL);
 	for (unsigned int i = 0; i < 16; i++) {
-		snprintf(name, sizeof(name), "%s@%s", incidents[i / 4], counts[i % 4]);
+		snprintf(name, sizeof(name), "%s@%s", events[i / 4], counts[i % 4]);
 		CHECK(!mlxk_sim_fault(name, 1000));
 	}
 	CHECK(mlxk_sim_fault("mr", 1) == -ENOSPC && !mlxk_sim_fault("mr", 0));
@@ -142,7 +142,7 @@ static void check_dead(struct ibv_context *context, struct object *sq, struct ob
 	CHECK(!ibv_alloc_pd(context) && errno == EIO && !mlxk_sim_objects(0, NULL, NULL, 0));
 }
 
-static void check_new_life(struct ibv_context *old)
+static void check_reopening(struct ibv_context *old)
 {
 	struct object *sq;
 
@@ -164,7 +164,7 @@ static void fatal_error(void)
 	send_frames(sq, 1);
 	CHECK(completions(sq->cq) == 2);
 	check_dead(rig.context, sq, rq);
-	check_new_life(rig.context);
+	check_reopening(rig.context);
 }
 
 static void removal(void)
@@ -176,7 +176,7 @@ static void removal(void)
 	check_dead(rig.context, sq, rq);
 	CHECK(!ibv_open_device(rig.context->device) && !if_nametoindex("enp8s0f0"));
 	CHECK(!mlxk_sim_cause(0, "link_up") && !mlxk_sim_cause(0, "restore"));
-	check_new_life(rig.context);
+	check_reopening(rig.context);
 }
 
 static unsigned int bits_changed(const uint8_t *got, uint32_t length)

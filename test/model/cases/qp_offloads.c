@@ -16,7 +16,7 @@ static const uint32_t unit_bytes[] = {
 };
 
 struct xts {
-	uint8_t key[64];
+	uint8_t aes_key[64];
 	unsigned int key_size;
 	uint32_t dek;
 	unsigned int selector;
@@ -34,7 +34,7 @@ static void reference_xts(const struct xts *xts, bool encrypts, const uint8_t *i
 
 	memcpy(tweak, xts->tweak, sizeof(tweak));
 	for (uint32_t at = 0; at < length; at += unit) {
-		CHECK(EVP_CipherInit_ex(context, cipher, NULL, xts->key, tweak, encrypts));
+		CHECK(EVP_CipherInit_ex(context, cipher, NULL, xts->aes_key, tweak, encrypts));
 		CHECK(EVP_CipherUpdate(context, out + at, &made, in + at,
 				       (int)(length - at < unit ? length - at : unit)));
 		for (size_t i = 0; i < sizeof(tweak) && !++tweak[i]; i++)
@@ -48,11 +48,11 @@ static struct xts new_xts(unsigned int key_size, unsigned int selector)
 {
 	struct xts xts = { .key_size = key_size, .selector = selector };
 
-	for (size_t i = 0; i < sizeof(xts.key); i++)
-		xts.key[i] = random();
+	for (size_t i = 0; i < sizeof(xts.aes_key); i++)
+		xts.aes_key[i] = random();
 	for (size_t i = 0; i < sizeof(xts.tweak); i++)
 		xts.tweak[i] = i < 8 ? UINT8_MAX : random();
-	xts.dek = create(dek_command(xts.key, 32 << key_size, key_size, false))->id;
+	xts.dek = create(dek_command(xts.aes_key, 32 << key_size, key_size, false))->id;
 	return xts;
 }
 
@@ -76,29 +76,29 @@ static struct mlxk_crypto_bsf *add_xts(struct wqe *umr, const struct xts *xts, u
 	return bsf;
 }
 
-/* A key over the side that the transfer does not name itself, in two uneven pieces. */
-static struct wqe *split_umr(uint32_t key, unsigned int opcode, uint32_t length)
+/* An mkey over the side that the transfer does not name itself, in two uneven pieces. */
+static struct wqe *split_umr(uint32_t mkey, unsigned int opcode, uint32_t length)
 {
 	size_t start = opcode == READ ? SOURCE : TARGET;
 	uint32_t cut = 1 + random() % (length - 1);
 
 	return end_list(
-		add_data(add_data(umr_start(key, length), start, cut), start + cut, length - cut));
+		add_data(add_data(umr_start(mkey, length), start, cut), start + cut, length - cut));
 }
 
 static void check_xts(struct object *qp, const struct xts *xts, uint32_t length)
 {
-	uint32_t key = new_key(true, 1);
+	uint32_t mkey = new_mkey(true, 1);
 	uint8_t expected[LONGEST];
 
 	for (unsigned int run = 0; run < 8; run++) {
 		unsigned int order = run / 2, opcode = run % 2 ? WRITE : READ;
 		bool on_wire = order == MLXK_ORDER_WIRE || order == MLXK_ORDER_WIRE_WITH_SIGNATURE;
-		struct wqe *umr = split_umr(key, opcode, length);
+		struct wqe *umr = split_umr(mkey, opcode, length);
 
 		add_xts(umr, xts, order);
 		submit(qp, umr);
-		CHECK(!run_wqe(qp, key_wqe(opcode, MLXK_CTRL_FENCE_SMALL | SIGNAL, key, length)));
+		CHECK(!run_wqe(qp, mkey_wqe(opcode, MLXK_CTRL_FENCE_SMALL | SIGNAL, mkey, length)));
 		reference_xts(xts, on_wire == (opcode == READ), rig.memory + SOURCE, expected,
 			      length);
 		CHECK(!memcmp(expected, rig.memory + TARGET, length));
@@ -127,19 +127,19 @@ static void xts_equals_openssl(void)
 static int try_xts(uint32_t dek, unsigned int selector, uint8_t tag, uint32_t length)
 {
 	struct object *qp = new_qp(false);
-	uint32_t key = new_key(true, 1);
-	struct wqe *umr = umr_wqe(key, SOURCE, length);
+	uint32_t mkey = new_mkey(true, 1);
+	struct wqe *umr = umr_wqe(mkey, SOURCE, length);
 
 	if (selector)
 		add_crypto(umr, dek, MLXK_ORDER_WIRE, selector)->keytag[7] = tag;
 	submit(qp, umr);
-	return run_wqe(qp, key_wqe(READ, FENCED, key, length));
+	return run_wqe(qp, mkey_wqe(READ, FENCED, mkey, length));
 }
 
 static void xts_errors(void)
 {
-	const uint8_t key[40] = { [39] = 7 };
-	uint32_t dek = create(dek_command(key, sizeof(key), MLXK_DEK_128, true))->id;
+	const uint8_t aes_key[40] = { [39] = 7 };
+	uint32_t dek = create(dek_command(aes_key, sizeof(aes_key), MLXK_DEK_128, true))->id;
 
 	CHECK(!try_xts(dek, MLXK_SELECTOR_520, 7, 496));
 	CHECK(try_xts(dek, MLXK_SELECTOR_520, 7, 512) == MLXK_SYNDROME_REMOTE_OPERATION);
@@ -178,17 +178,17 @@ static int try_login(uint8_t first_byte)
 	return try_create(login);
 }
 
-static void wrapped_keys(void)
+static void wrapped_deks(void)
 {
-	struct xts xts = { .key = { 1, 2, 3 },
+	struct xts xts = { .aes_key = { 1, 2, 3 },
 			   .key_size = MLXK_DEK_256,
 			   .selector = MLXK_SELECTOR_512 };
-	uint8_t wrapped[sizeof(xts.key) + MLXK_WRAP_BYTES];
+	uint8_t wrapped[sizeof(xts.aes_key) + MLXK_WRAP_BYTES];
 
-	wrap(xts.key, sizeof(xts.key), wrapped);
+	wrap(xts.aes_key, sizeof(xts.aes_key), wrapped);
 	CHECK(try_create(dek_command(wrapped, sizeof(wrapped), MLXK_DEK_256, false)));
 	CHECK(try_login(1) && !try_login(0) && try_login(0));
-	CHECK(try_create(dek_command(xts.key, sizeof(xts.key), MLXK_DEK_256, false)));
+	CHECK(try_create(dek_command(xts.aes_key, sizeof(xts.aes_key), MLXK_DEK_256, false)));
 	xts.dek = create(dek_command(wrapped, sizeof(wrapped), MLXK_DEK_256, false))->id;
 	check_xts(new_qp(false), &xts, SECTOR);
 }
@@ -208,7 +208,7 @@ static uint32_t append_crc(uint32_t crc, uint8_t *data, size_t length)
 
 static void crc_chain(void)
 {
-	uint32_t psv = new_psv(), keys[3];
+	uint32_t psv = new_psv(), mkeys[3];
 	struct object *qp = new_qp(false);
 
 	CHECK(append_crc(UINT32_MAX, memcpy(rig.memory + SPARE, "123456789", 9), 9) == 0xe3069283);
@@ -216,7 +216,7 @@ static void crc_chain(void)
 	for (unsigned int start = 0; start < 3; start++) {
 		for (size_t i = 0; i < 3; i++) {
 			struct wqe *umr =
-				umr_wqe(keys[i] = new_key(false, 1), SOURCE + 100 * i, 100);
+				umr_wqe(mkeys[i] = new_mkey(false, 1), SOURCE + 100 * i, 100);
 			uint32_t flags = (i || start == 2 ? 0 : MLXK_SIG_WIRE_INIT) |
 					 (i == 2 ? MLXK_SIG_WIRE_CHECK_GEN : 0);
 
@@ -226,9 +226,9 @@ static void crc_chain(void)
 		}
 		submit(qp, set_psv_wqe(psv, 0x12345678, 0));
 		for (size_t i = 0; i < 3; i++)
-			submit(qp, add_data(remote_wqe(READ, MLXK_CTRL_FENCE_STRONG, keys[i], 0),
+			submit(qp, add_data(remote_wqe(READ, MLXK_CTRL_FENCE_STRONG, mkeys[i], 0),
 					    TARGET + 100 * i, 100));
-		CHECK(!run_wqe(qp, add_data(remote_wqe(READ, FENCED, keys[2], 100), TARGET + 300,
+		CHECK(!run_wqe(qp, add_data(remote_wqe(READ, FENCED, mkeys[2], 100), TARGET + 300,
 					    CRC_BYTES)));
 		append_crc((uint32_t[]){ UINT32_MAX, 0, 0x12345678 }[start], rig.memory + SOURCE,
 			   300);
@@ -238,28 +238,28 @@ static void crc_chain(void)
 
 static void check_crc_in(unsigned int domain)
 {
-	uint32_t psv = new_psv(), key = new_key(false, 1), errors = 0;
+	uint32_t psv = new_psv(), mkey = new_mkey(false, 1), errors = 0;
 	bool wire = domain == MLXK_SIGERR_WIRE;
 	struct object *qp = new_qp(false);
 
 	for (unsigned int round = 0; round < 6; round++) {
 		uint32_t crc = append_crc(UINT32_MAX, rig.memory + SOURCE, SECTOR);
-		struct wqe *umr = wire ? split_umr(key, WRITE, SECTOR) :
-					 split_umr(key, READ, SECTOR + CRC_BYTES);
+		struct wqe *umr = wire ? split_umr(mkey, WRITE, SECTOR) :
+					 split_umr(mkey, READ, SECTOR + CRC_BYTES);
 		const struct mlxk_sigerr_cqe *cqe;
 
 		rig.memory[SOURCE + round] ^= round % 2;
 		add_crc(umr, psv, wire ? WIRE_CRC : MEMORY_CRC);
-		umr->umr.key.flags_pd = errors % 2 ? 0 : htobe32(MLXK_KEY_SIGERR_PARITY);
+		umr->umr.mkey.flags_pd = errors % 2 ? 0 : htobe32(MLXK_KEY_SIGERR_PARITY);
 		submit(qp, umr);
 		submit(qp, set_psv_wqe(psv, 0, 0));
-		submit(qp, wire ? key_wqe(WRITE, FENCED, key, SECTOR + CRC_BYTES) :
-				  key_wqe(READ, FENCED, key, SECTOR));
+		submit(qp, wire ? mkey_wqe(WRITE, FENCED, mkey, SECTOR + CRC_BYTES) :
+				  mkey_wqe(READ, FENCED, mkey, SECTOR));
 		step();
 		if (round % 2) {
 			cqe = (void *)poll_cq(qp->cq);
 			CHECK(cqe->op_own >> MLXK_CQE_OPCODE_SHIFT == MLXK_CQE_SIGNATURE_ERROR);
-			CHECK(be32toh(cqe->mkey) == key && cqe->domain == domain &&
+			CHECK(be32toh(cqe->mkey) == mkey && cqe->domain == domain &&
 			      be32toh(cqe->expected) == crc);
 			CHECK(be32toh(cqe->actual) ==
 			      append_crc(UINT32_MAX, rig.memory + SOURCE, SECTOR));
@@ -280,12 +280,12 @@ static void crc_errors(void)
 static void crc_into_memory(void)
 {
 	struct object *qp = new_qp(false);
-	uint32_t key = new_key(false, 1);
-	struct wqe *umr = split_umr(key, WRITE, SECTOR + CRC_BYTES);
+	uint32_t mkey = new_mkey(false, 1);
+	struct wqe *umr = split_umr(mkey, WRITE, SECTOR + CRC_BYTES);
 
 	add_crc(umr, new_psv(), MEMORY_CRC);
 	submit(qp, umr);
-	CHECK(!run_wqe(qp, key_wqe(WRITE, FENCED, key, SECTOR)));
+	CHECK(!run_wqe(qp, mkey_wqe(WRITE, FENCED, mkey, SECTOR)));
 	append_crc(UINT32_MAX, rig.memory + SOURCE, SECTOR);
 	CHECK(!memcmp(rig.memory + SOURCE, rig.memory + TARGET, SECTOR + CRC_BYTES));
 }
@@ -293,18 +293,18 @@ static void crc_into_memory(void)
 static void xts_with_crc(void)
 {
 	struct xts xts = new_xts(MLXK_DEK_128, MLXK_SELECTOR_512);
-	uint32_t key = new_key(true, 2), psv = new_psv();
+	uint32_t mkey = new_mkey(true, 2), psv = new_psv();
 	struct object *qp = new_qp(false);
 	uint8_t expected[SECTOR + CRC_BYTES];
 
 	for (int covered = 0; covered < 2; covered++) {
 		uint32_t length = covered ? SECTOR - CRC_BYTES : SECTOR;
-		struct wqe *umr = umr_wqe(key, SOURCE, length);
+		struct wqe *umr = umr_wqe(mkey, SOURCE, length);
 
 		add_crc(umr, psv, WIRE_CRC);
 		add_xts(umr, &xts, covered ? MLXK_ORDER_WIRE_WITH_SIGNATURE : MLXK_ORDER_WIRE);
 		submit(qp, umr);
-		CHECK(!run_wqe(qp, key_wqe(READ, FENCED, key, length + CRC_BYTES)));
+		CHECK(!run_wqe(qp, mkey_wqe(READ, FENCED, mkey, length + CRC_BYTES)));
 		if (covered)
 			append_crc(UINT32_MAX, rig.memory + SOURCE, length);
 		reference_xts(&xts, true, rig.memory + SOURCE, expected, SECTOR);
@@ -324,6 +324,6 @@ const struct test_case qp_offload_cases[] = {
 	{ "good/crc/into-memory", crc_into_memory },
 	{ "answer/xts/errors", xts_errors },
 	{ "answer/xts/no-short-units", no_short_units },
-	{ "answer/xts/wrapped", wrapped_keys },
+	{ "answer/xts/wrapped", wrapped_deks },
 	{ 0 },
 };

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #define LOG_BLOCKS 6
-#define KEY_ENTRIES 16
+#define MKEY_ENTRIES 16
 #define ALL_RIGHTS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE)
 
 struct object *qp_command(struct object *cq, bool mmo)
@@ -64,23 +64,23 @@ struct object *new_qp(bool mmo)
 		create(qp_command(create(cq_command(LOG_BLOCKS, MLXK_CQE_SIZE_64)), mmo)));
 }
 
-uint32_t new_key(bool crypto, unsigned int bsfs)
+uint32_t new_mkey(bool crypto, unsigned int bsfs)
 {
-	struct object *key = mkey_command(MLXK_MKEY_KLM, 0, 0);
+	struct object *mkey = mkey_command(MLXK_MKEY_KLM, 0, 0);
 
-	MLXK_SET(mkc, key->context, free, 1);
-	MLXK_SET(mkc, key->context, umr_en, 1);
-	MLXK_SET(mkc, key->context, lw, 1);
-	MLXK_SET(mkc, key->context, rr, 1);
-	MLXK_SET(mkc, key->context, rw, 1);
-	MLXK_SET(mkc, key->context, translations_octword_size, KEY_ENTRIES);
-	MLXK_SET(mkc, key->context, crypto_en, crypto);
-	MLXK_SET(mkc, key->context, bsf_en, bsfs > 0);
-	MLXK_SET(mkc, key->context, bsf_octword_size, (size_t)bsfs * MLXK_BSF_OCTWORDS);
-	return create(key)->id << 8;
+	MLXK_SET(mkc, mkey->context, free, 1);
+	MLXK_SET(mkc, mkey->context, umr_en, 1);
+	MLXK_SET(mkc, mkey->context, lw, 1);
+	MLXK_SET(mkc, mkey->context, rr, 1);
+	MLXK_SET(mkc, mkey->context, rw, 1);
+	MLXK_SET(mkc, mkey->context, translations_octword_size, MKEY_ENTRIES);
+	MLXK_SET(mkc, mkey->context, crypto_en, crypto);
+	MLXK_SET(mkc, mkey->context, bsf_en, bsfs > 0);
+	MLXK_SET(mkc, mkey->context, bsf_octword_size, (size_t)bsfs * MLXK_BSF_OCTWORDS);
+	return create(mkey)->id << 8;
 }
 
-struct object *dek_command(const void *key, size_t bytes, unsigned int key_size, bool has_tag)
+struct object *dek_command(const void *aes_key, size_t bytes, unsigned int key_size, bool has_tag)
 {
 	struct object *dek = new_command(MLXK_CMD_CREATE_GENERAL_OBJECT, MLXK_SIZE(create_dek_in));
 
@@ -90,17 +90,17 @@ struct object *dek_command(const void *key, size_t bytes, unsigned int key_size,
 	MLXK_SET(dek, dek->context, key_size, key_size);
 	MLXK_SET(dek, dek->context, has_keytag, has_tag);
 	MLXK_SET(dek, dek->context, pd, rig.pdn);
-	memcpy(MLXK_ADDR(dek, dek->context, key), key, bytes);
+	memcpy(MLXK_ADDR(dek, dek->context, key), aes_key, bytes);
 	return dek;
 }
 
 uint32_t new_dek(void)
 {
-	uint8_t key[32];
+	uint8_t aes_key[32];
 
-	for (size_t i = 0; i < sizeof(key); i++)
-		key[i] = i;
-	return create(dek_command(key, sizeof(key), MLXK_DEK_128, false))->id;
+	for (size_t i = 0; i < sizeof(aes_key); i++)
+		aes_key[i] = i;
+	return create(dek_command(aes_key, sizeof(aes_key), MLXK_DEK_128, false))->id;
 }
 
 uint32_t new_psv(void)
@@ -145,12 +145,12 @@ struct wqe *add_data(struct wqe *wqe, size_t offset, uint32_t length)
 	return wqe;
 }
 
-struct wqe *remote_wqe(unsigned int opcode, unsigned int flags, uint32_t key, uint64_t address)
+struct wqe *remote_wqe(unsigned int opcode, unsigned int flags, uint32_t mkey, uint64_t address)
 {
 	struct wqe *wqe = new_wqe(opcode, flags);
 
 	*(struct mlxk_remote_seg *)append(wqe, MLXK_SEG_BYTES) =
-		(struct mlxk_remote_seg){ .addr = htobe64(address), .rkey = htobe32(key) };
+		(struct mlxk_remote_seg){ .addr = htobe64(address), .rkey = htobe32(mkey) };
 	return wqe;
 }
 
@@ -163,21 +163,21 @@ struct wqe *copy_wqe(unsigned int opcode, unsigned int flags, size_t from, size_
 			reads ? to : from, length);
 }
 
-struct wqe *key_wqe(unsigned int opcode, unsigned int flags, uint32_t key, uint32_t length)
+struct wqe *mkey_wqe(unsigned int opcode, unsigned int flags, uint32_t mkey, uint32_t length)
 {
-	return add_data(remote_wqe(opcode, flags, key, 0),
+	return add_data(remote_wqe(opcode, flags, mkey, 0),
 			opcode == MLXK_OPCODE_READ ? TARGET : SOURCE, length);
 }
 
-struct wqe *umr_start(uint32_t key, uint64_t length)
+struct wqe *umr_start(uint32_t mkey, uint64_t length)
 {
 	struct wqe *wqe = new_wqe(MLXK_OPCODE_UMR, 0);
 
-	append(wqe, sizeof(wqe->umr.control) + sizeof(wqe->umr.key));
-	wqe->ctrl.imm = htobe32(key);
+	append(wqe, sizeof(wqe->umr.control) + sizeof(wqe->umr.mkey));
+	wqe->ctrl.imm = htobe32(mkey);
 	wqe->umr.control.flags = MLXK_UMR_INLINE;
 	wqe->umr.control.mkey_mask = htobe64(MLXK_UMR_SET_LENGTH | MLXK_UMR_SET_FREE);
-	wqe->umr.key.len = htobe64(length);
+	wqe->umr.mkey.len = htobe64(length);
 	return wqe;
 }
 
@@ -189,9 +189,9 @@ struct wqe *end_list(struct wqe *umr)
 	return umr;
 }
 
-struct wqe *umr_wqe(uint32_t key, size_t offset, uint32_t length)
+struct wqe *umr_wqe(uint32_t mkey, size_t offset, uint32_t length)
 {
-	return end_list(add_data(umr_start(key, length), offset, length));
+	return end_list(add_data(umr_start(mkey, length), offset, length));
 }
 
 /* With two BSFs, the first byte of each says so. */
@@ -215,7 +215,7 @@ struct mlxk_crypto_bsf *add_crypto(struct wqe *umr, uint32_t dek, unsigned int o
 	struct mlxk_crypto_bsf *bsf = add_bsf(umr, MLXK_BSF_SIZE_64, MLXK_BSF_TYPE_CRYPTO);
 
 	bsf->format |= htobe32(order << MLXK_CRYPTO_ORDER_SHIFT);
-	bsf->raw_data_size = htobe32(be64toh(umr->umr.key.len));
+	bsf->raw_data_size = htobe32(be64toh(umr->umr.mkey.len));
 	bsf->selector = htobe32(selector << MLXK_CRYPTO_SELECTOR_SHIFT);
 	bsf->dek = htobe32(dek);
 	return bsf;
@@ -227,9 +227,9 @@ struct mlxk_signature_bsf *add_crc(struct wqe *umr, uint32_t psv, uint32_t flags
 	uint32_t stored = flags & MLXK_SIG_MEMORY_CHECK_GEN ? CRC_BYTES : 0;
 
 	umr->umr.control.mkey_mask |= htobe64(MLXK_UMR_SET_SIGERR_PARITY);
-	umr->umr.key.flags_pd = htobe32(MLXK_KEY_SIGERR_PARITY);
+	umr->umr.mkey.flags_pd = htobe32(MLXK_KEY_SIGERR_PARITY);
 	bsf->check_mask = MLXK_SIG_CHECK_ALL;
-	bsf->raw_data_size = htobe32(be64toh(umr->umr.key.len) - stored);
+	bsf->raw_data_size = htobe32(be64toh(umr->umr.mkey.len) - stored);
 	bsf->transfer_flags = htobe32(flags);
 	*(flags & MEMORY_CRC ? &bsf->memory_transfer : &bsf->wire_transfer) =
 		htobe32(MLXK_SIG_CRC32C << MLXK_SIG_FORMAT_SHIFT | psv);

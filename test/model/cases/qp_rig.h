@@ -24,7 +24,7 @@ struct wqe {
 		struct {
 			struct mlxk_ctrl_seg ctrl;
 			struct mlxk_umr_ctrl_seg control;
-			struct mlxk_mkey_seg key;
+			struct mlxk_mkey_seg mkey;
 			struct mlxk_klm klms[1];
 		} umr;
 		struct mlxk_mmo_wqe mmo;
@@ -39,10 +39,10 @@ struct object *connect_qp(struct object *qp);
 /* Ready, with 64 blocks and a CQ of its own. From then on `rig.mr` has every right. */
 struct object *new_qp(bool mmo);
 
-/* A free key for UMR, with room for 16 entries. */
-uint32_t new_key(bool crypto, unsigned int bsfs);
-struct object *dek_command(const void *key, size_t bytes, unsigned int key_size, bool has_tag);
-/* An XTS-128 key whose bytes count up from 0. */
+/* A free mkey for UMR, with room for 16 entries. */
+uint32_t new_mkey(bool crypto, unsigned int bsfs);
+struct object *dek_command(const void *aes_key, size_t bytes, unsigned int key_size, bool has_tag);
+/* An XTS-128 DEK whose bytes count up from 0. */
 uint32_t new_dek(void);
 uint32_t new_psv(void);
 
@@ -53,17 +53,17 @@ void *append(struct wqe *wqe, size_t size);
 struct wqe *add_data(struct wqe *wqe, size_t offset, uint32_t length);
 struct wqe *copy_wqe(unsigned int opcode, unsigned int flags, size_t from, size_t to,
 		     uint32_t length);
-/* A READ from a key to TARGET, or a WRITE from SOURCE to it. */
-struct wqe *key_wqe(unsigned int opcode, unsigned int flags, uint32_t key, uint32_t length);
-struct wqe *remote_wqe(unsigned int opcode, unsigned int flags, uint32_t key, uint64_t address);
+/* A READ from an mkey to TARGET, or a WRITE from SOURCE to it. */
+struct wqe *mkey_wqe(unsigned int opcode, unsigned int flags, uint32_t mkey, uint32_t length);
+struct wqe *remote_wqe(unsigned int opcode, unsigned int flags, uint32_t mkey, uint64_t address);
 /* A UMR up to its list. Add the entries, then end_list(), then the BSFs. */
-struct wqe *umr_start(uint32_t key, uint64_t length);
+struct wqe *umr_start(uint32_t mkey, uint64_t length);
 struct wqe *end_list(struct wqe *umr);
 /* The same with one entry. */
-struct wqe *umr_wqe(uint32_t key, size_t offset, uint32_t length);
+struct wqe *umr_wqe(uint32_t mkey, size_t offset, uint32_t length);
 struct mlxk_crypto_bsf *add_crypto(struct wqe *umr, uint32_t dek, unsigned int order,
 				   unsigned int selector);
-/* `flags` choose the domain. It also sets the parity of a key that has had no error. */
+/* `flags` choose the domain. It also sets the parity of an mkey that has had no error. */
 struct mlxk_signature_bsf *add_crc(struct wqe *umr, uint32_t psv, uint32_t flags);
 struct wqe *set_psv_wqe(uint32_t psv, uint32_t crc, unsigned int flags);
 struct wqe *dma_wqe(unsigned int flags, size_t from, size_t to, uint32_t length);

@@ -39,11 +39,11 @@ static void rung_before_rts(void)
 static void use_after_umr(unsigned int fence)
 {
 	struct object *qp = new_qp(false);
-	uint32_t key = new_key(false, 0);
+	uint32_t mkey = new_mkey(false, 0);
 
-	submit(qp, umr_wqe(key, SOURCE, SECTOR));
-	step(); /* That the UMR is done does not help a driver that cannot know it. */
-	CHECK(!run_wqe(qp, key_wqe(MLXK_OPCODE_READ, fence | SIGNAL, key, SECTOR)));
+	submit(qp, umr_wqe(mkey, SOURCE, SECTOR));
+	step(); /* The UMR is done, but no CQE has told the driver so: the fence is still needed. */
+	CHECK(!run_wqe(qp, mkey_wqe(MLXK_OPCODE_READ, fence | SIGNAL, mkey, SECTOR)));
 }
 
 static void no_fence(void)
@@ -59,32 +59,32 @@ static void wrong_fence(void)
 static void umr_after_use(void)
 {
 	struct object *qp = new_qp(false);
-	uint32_t key = new_key(false, 0);
+	uint32_t mkey = new_mkey(false, 0);
 
-	submit(qp, umr_wqe(key, SOURCE, SECTOR));
-	submit(qp, key_wqe(MLXK_OPCODE_READ, FENCED, key, SECTOR));
-	CHECK(!run_wqe(qp, umr_wqe(key, SPARE, SECTOR)));
+	submit(qp, umr_wqe(mkey, SOURCE, SECTOR));
+	submit(qp, mkey_wqe(MLXK_OPCODE_READ, FENCED, mkey, SECTOR));
+	CHECK(!run_wqe(qp, umr_wqe(mkey, SPARE, SECTOR)));
 }
 
 static void chain_without_fence(void)
 {
 	struct object *qp = new_qp(false);
-	uint32_t psv = new_psv(), keys[] = { new_key(false, 1), new_key(false, 1) };
+	uint32_t psv = new_psv(), mkeys[] = { new_mkey(false, 1), new_mkey(false, 1) };
 
 	for (int i = 0; i < 2; i++) {
-		struct wqe *umr = umr_wqe(keys[i], SOURCE, SECTOR);
+		struct wqe *umr = umr_wqe(mkeys[i], SOURCE, SECTOR);
 
 		add_crc(umr, psv, i ? MLXK_SIG_WIRE_CHECK_GEN : MLXK_SIG_WIRE_INIT);
 		submit(qp, umr);
 	}
-	submit(qp, key_wqe(MLXK_OPCODE_READ, MLXK_CTRL_FENCE_SMALL, keys[0], SECTOR));
-	CHECK(!run_wqe(qp,
-		       key_wqe(MLXK_OPCODE_READ, MLXK_CTRL_FENCE_SMALL | SIGNAL, keys[1], SECTOR)));
+	submit(qp, mkey_wqe(MLXK_OPCODE_READ, MLXK_CTRL_FENCE_SMALL, mkeys[0], SECTOR));
+	CHECK(!run_wqe(
+		qp, mkey_wqe(MLXK_OPCODE_READ, MLXK_CTRL_FENCE_SMALL | SIGNAL, mkeys[1], SECTOR)));
 }
 
 static struct wqe *unpadded_list(void)
 {
-	struct wqe *umr = add_data(umr_start(new_key(false, 0), SECTOR), SOURCE, SECTOR);
+	struct wqe *umr = add_data(umr_start(new_mkey(false, 0), SECTOR), SOURCE, SECTOR);
 
 	umr->umr.control.klm_octwords = htobe16(1);
 	return umr;
@@ -92,14 +92,14 @@ static struct wqe *unpadded_list(void)
 
 static struct wqe *empty_entry(void)
 {
-	return end_list(add_data(add_data(umr_start(new_key(false, 0), SECTOR), SOURCE, 0), SOURCE,
+	return end_list(add_data(add_data(umr_start(new_mkey(false, 0), SECTOR), SOURCE, 0), SOURCE,
 				 SECTOR));
 }
 
 static struct wqe *unaligned_list(void)
 {
 	struct wqe *umr =
-		add_data(umr_start(new_key(false, 0), SECTOR), SPARE + MLXK_BLOCK_BYTES, 0);
+		add_data(umr_start(new_mkey(false, 0), SECTOR), SPARE + MLXK_BLOCK_BYTES, 0);
 
 	umr->umr.control.flags = 0;
 	umr->umr.control.klm_octwords = htobe16(4);
@@ -108,7 +108,7 @@ static struct wqe *unaligned_list(void)
 
 static struct wqe *unknown_mask(void)
 {
-	struct wqe *umr = umr_wqe(new_key(false, 0), SOURCE, SECTOR);
+	struct wqe *umr = umr_wqe(new_mkey(false, 0), SOURCE, SECTOR);
 
 	umr->umr.control.mkey_mask |= htobe64(1u << 30);
 	return umr;
@@ -116,7 +116,7 @@ static struct wqe *unknown_mask(void)
 
 static struct wqe *uncounted_bsf(void)
 {
-	struct wqe *umr = umr_wqe(new_key(true, 1), SOURCE, SECTOR);
+	struct wqe *umr = umr_wqe(new_mkey(true, 1), SOURCE, SECTOR);
 
 	append(umr, MLXK_BSF_BYTES);
 	return umr;
@@ -124,15 +124,15 @@ static struct wqe *uncounted_bsf(void)
 
 static struct wqe *reserved_selector(void)
 {
-	struct wqe *umr = umr_wqe(new_key(true, 1), SOURCE, SECTOR);
+	struct wqe *umr = umr_wqe(new_mkey(true, 1), SOURCE, SECTOR);
 
 	add_crypto(umr, new_dek(), MLXK_ORDER_WIRE, 0);
 	return umr;
 }
 
-static struct wqe *crypto_on_signature_key(void)
+static struct wqe *crypto_on_signature_mkey(void)
 {
-	struct wqe *umr = umr_wqe(new_key(false, 1), SOURCE, SECTOR);
+	struct wqe *umr = umr_wqe(new_mkey(false, 1), SOURCE, SECTOR);
 
 	add_crypto(umr, new_dek(), MLXK_ORDER_WIRE, MLXK_SELECTOR_512);
 	return umr;
@@ -140,7 +140,7 @@ static struct wqe *crypto_on_signature_key(void)
 
 static struct wqe *flags_of_both_domains(void)
 {
-	struct wqe *umr = umr_wqe(new_key(false, 1), SOURCE, SECTOR);
+	struct wqe *umr = umr_wqe(new_mkey(false, 1), SOURCE, SECTOR);
 
 	add_crc(umr, new_psv(), WIRE_CRC | MLXK_SIG_MEMORY_INIT);
 	return umr;
@@ -167,7 +167,7 @@ static struct wqe *reserved_fence(void)
 
 static struct wqe *plain_umr(void)
 {
-	return umr_wqe(new_key(false, 0), SOURCE, SECTOR);
+	return umr_wqe(new_mkey(false, 0), SOURCE, SECTOR);
 }
 
 static struct wqe *plain_dma(void)
@@ -194,7 +194,7 @@ REFUSED(unaligned_list, false)
 REFUSED(unknown_mask, false)
 REFUSED(uncounted_bsf, false)
 REFUSED(reserved_selector, false)
-REFUSED(crypto_on_signature_key, false)
+REFUSED(crypto_on_signature_mkey, false)
 REFUSED(flags_of_both_domains, false)
 REFUSED(empty_write, false)
 REFUSED(long_read, false)
@@ -206,37 +206,37 @@ REFUSED(unaligned_opaque, true)
 static void two_units(void)
 {
 	struct object *qp = new_qp(false);
-	uint32_t key = new_key(true, 1);
-	struct wqe *umr = umr_wqe(key, SOURCE, 2 * SECTOR);
+	uint32_t mkey = new_mkey(true, 1);
+	struct wqe *umr = umr_wqe(mkey, SOURCE, 2 * SECTOR);
 
 	add_crypto(umr, new_dek(), MLXK_ORDER_WIRE, MLXK_SELECTOR_512);
 	submit(qp, umr);
-	CHECK(!run_wqe(qp, key_wqe(MLXK_OPCODE_READ, FENCED, key, SECTOR)));
-	CHECK(run_wqe(qp, key_wqe(MLXK_OPCODE_READ, FENCED, key, 2 * SECTOR)) ==
+	CHECK(!run_wqe(qp, mkey_wqe(MLXK_OPCODE_READ, FENCED, mkey, SECTOR)));
+	CHECK(run_wqe(qp, mkey_wqe(MLXK_OPCODE_READ, FENCED, mkey, 2 * SECTOR)) ==
 	      MLXK_SYNDROME_REMOTE_OPERATION);
 }
 
 static void crc_before_data(void)
 {
 	struct object *qp = new_qp(false);
-	uint32_t key = new_key(false, 1);
-	struct wqe *umr = umr_wqe(key, SOURCE, SECTOR);
+	uint32_t mkey = new_mkey(false, 1);
+	struct wqe *umr = umr_wqe(mkey, SOURCE, SECTOR);
 
 	add_crc(umr, new_psv(), WIRE_CRC);
 	submit(qp, umr);
-	CHECK(run_wqe(qp, add_data(remote_wqe(MLXK_OPCODE_READ, FENCED, key, SECTOR), TARGET,
+	CHECK(run_wqe(qp, add_data(remote_wqe(MLXK_OPCODE_READ, FENCED, mkey, SECTOR), TARGET,
 				   CRC_BYTES)) == MLXK_SYNDROME_REMOTE_OPERATION);
 }
 
 /* Writes random bytes as data and CRC, and returns the number of completions. */
-static unsigned int write_bad_crc(struct object *qp, uint32_t key, uint32_t psv)
+static unsigned int write_bad_crc(struct object *qp, uint32_t mkey, uint32_t psv)
 {
-	struct wqe *umr = umr_wqe(key, TARGET, SECTOR);
+	struct wqe *umr = umr_wqe(mkey, TARGET, SECTOR);
 	unsigned int count = 0;
 
 	add_crc(umr, psv, WIRE_CRC);
 	submit(qp, umr);
-	submit(qp, key_wqe(MLXK_OPCODE_WRITE, FENCED, key, SECTOR + CRC_BYTES));
+	submit(qp, mkey_wqe(MLXK_OPCODE_WRITE, FENCED, mkey, SECTOR + CRC_BYTES));
 	step();
 	while (poll_cq(qp->cq))
 		count++;
@@ -248,17 +248,17 @@ static void psv_in_error(void)
 	struct object *qp = new_qp(false);
 	uint32_t psv = new_psv();
 
-	CHECK(write_bad_crc(qp, new_key(false, 1), psv) == 2);
-	write_bad_crc(qp, new_key(false, 1), psv);
+	CHECK(write_bad_crc(qp, new_mkey(false, 1), psv) == 2);
+	write_bad_crc(qp, new_mkey(false, 1), psv);
 }
 
 static void stale_parity(void)
 {
 	struct object *qp = new_qp(false);
-	uint32_t key = new_key(false, 1);
+	uint32_t mkey = new_mkey(false, 1);
 
-	CHECK(write_bad_crc(qp, key, new_psv()) == 2);
-	CHECK(write_bad_crc(qp, key, new_psv()) == 1);
+	CHECK(write_bad_crc(qp, mkey, new_psv()) == 2);
+	CHECK(write_bad_crc(qp, mkey, new_psv()) == 1);
 }
 
 const struct test_case qp_rule_cases[] = {
@@ -278,7 +278,7 @@ const struct test_case qp_rule_cases[] = {
 	{ "rule/wqe-size/read", refuse_long_read },
 	{ "rule/empty-segment/write", refuse_empty_write },
 	{ "rule/bsf-format/selector", refuse_reserved_selector },
-	{ "rule/bsf-format/no-crypto-en", refuse_crypto_on_signature_key },
+	{ "rule/bsf-format/no-crypto-en", refuse_crypto_on_signature_mkey },
 	{ "rule/bsf-format/domains", refuse_flags_of_both_domains },
 	{ "rule/wqe-capability/one-unit", two_units },
 	{ "rule/wqe-capability/umr-on-mmo", refuse_plain_umr },

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What queue pairs do with right and wrong requests: order, errors, keys and the DMA engine. */
+/* What queue pairs do with right and wrong requests: order, errors, mkeys and the DMA engine. */
 #include <poll.h>
 
 #include "test/model/cases/qp_rig.h"
@@ -97,13 +97,13 @@ static void fences(void)
 static void completion_in_place_of_fence(void)
 {
 	struct object *qp = new_qp(false);
-	uint32_t key = new_key(false, 0);
+	uint32_t mkey = new_mkey(false, 0);
 
 	for (size_t from = SOURCE; from < SOURCE + 2; from++) {
-		struct wqe *umr = umr_wqe(key, from, SECTOR);
+		struct wqe *umr = umr_wqe(mkey, from, SECTOR);
 
 		umr->ctrl.flags = SIGNAL;
-		CHECK(!run_wqe(qp, umr) && !run_wqe(qp, key_wqe(READ, SIGNAL, key, SECTOR)));
+		CHECK(!run_wqe(qp, umr) && !run_wqe(qp, mkey_wqe(READ, SIGNAL, mkey, SECTOR)));
 		CHECK(same(from, TARGET, SECTOR));
 	}
 }
@@ -114,7 +114,7 @@ static void flush_and_recover(void)
 	const struct mlxk_error_cqe *cqe;
 
 	submit(qp, copy_wqe(WRITE, MLXK_CTRL_CQE_ON_FIRST_ERROR, SOURCE, SPARE, SECTOR));
-	submit(qp, key_wqe(WRITE, MLXK_CTRL_CQE_ON_FIRST_ERROR, rig.mr->rkey + 1, SECTOR));
+	submit(qp, mkey_wqe(WRITE, MLXK_CTRL_CQE_ON_FIRST_ERROR, rig.mr->rkey + 1, SECTOR));
 	submit(qp, copy_wqe(WRITE, MLXK_CTRL_CQE_ON_FIRST_ERROR, SOURCE, TARGET, SECTOR));
 	submit(qp, copy_wqe(READ, MLXK_CTRL_CQE_ON_ERROR, SOURCE, TARGET, SECTOR));
 	step();
@@ -131,25 +131,25 @@ static void flush_and_recover(void)
 	CHECK(same(SOURCE, TARGET, SECTOR));
 }
 
-static void wrong_keys(void)
+static void wrong_mkeys(void)
 {
 	struct wqe *wqe;
 	struct object *qp = new_qp(false);
 	uint32_t local_only = ibv_reg_mr(rig.pd, rig.memory, PAGE, IBV_ACCESS_LOCAL_WRITE)->rkey;
-	uint32_t key = new_key(false, 0);
+	uint32_t mkey = new_mkey(false, 0);
 
 	CHECK(run_wqe(qp, copy_wqe(WRITE, 0, MEMORY_BYTES - 1, TARGET, 2)) ==
 	      MLXK_SYNDROME_LOCAL_PROTECTION);
 	qp = new_qp(false);
 	wqe = add_data(remote_wqe(READ, 0, local_only, address_of(0)), TARGET, 1);
 	CHECK(run_wqe(qp, wqe) == MLXK_SYNDROME_REMOTE_ACCESS);
-	CHECK(run_wqe(new_qp(false), key_wqe(READ, 0, key, 1)) == MLXK_SYNDROME_REMOTE_ACCESS);
-	CHECK(run_wqe(new_qp(false), umr_wqe(key + 1, SOURCE, 1)) == MLXK_SYNDROME_BIND);
+	CHECK(run_wqe(new_qp(false), mkey_wqe(READ, 0, mkey, 1)) == MLXK_SYNDROME_REMOTE_ACCESS);
+	CHECK(run_wqe(new_qp(false), umr_wqe(mkey + 1, SOURCE, 1)) == MLXK_SYNDROME_BIND);
 	CHECK(run_wqe(new_qp(false), umr_wqe(local_only, SOURCE, 1)) == MLXK_SYNDROME_BIND);
 	qp = new_qp(false);
-	submit(qp, umr_wqe(key, SOURCE, SECTOR));
-	CHECK(run_wqe(qp, key_wqe(READ, FENCED, key, SECTOR + 1)) == MLXK_SYNDROME_REMOTE_ACCESS);
-	wqe = umr_wqe(key, SOURCE, SECTOR);
+	submit(qp, umr_wqe(mkey, SOURCE, SECTOR));
+	CHECK(run_wqe(qp, mkey_wqe(READ, FENCED, mkey, SECTOR + 1)) == MLXK_SYNDROME_REMOTE_ACCESS);
+	wqe = umr_wqe(mkey, SOURCE, SECTOR);
 	wqe->umr.control.flags |= MLXK_UMR_CHECK_FREE;
 	CHECK(run_wqe(new_qp(false), wqe) == MLXK_SYNDROME_BIND);
 }
@@ -158,23 +158,23 @@ static void list_by_pointer_and_offset(void)
 {
 	struct object *qp = new_qp(false);
 	struct wqe *list = new_wqe(0, 0), *umr;
-	uint32_t key = new_key(false, 0);
+	uint32_t mkey = new_mkey(false, 0);
 
 	for (size_t i = 0; i < 8; i++)
 		add_data(list, SOURCE + 100 * i, 10);
 	memcpy(rig.memory + SPARE, &list->ctrl + 1, list->size - sizeof(list->ctrl));
-	umr = add_data(umr_start(key, 80), SPARE, 0);
+	umr = add_data(umr_start(mkey, 80), SPARE, 0);
 	umr->umr.control.flags = 0;
 	umr->umr.control.klm_octwords = htobe16(8);
 	submit(qp, umr);
 
-	umr = umr_start(key, 80);
+	umr = umr_start(mkey, 80);
 	for (size_t i = 4; i < 8; i++)
 		add_data(umr, SOURCE + 200 * i, 10);
 	umr->umr.control.flags |= MLXK_UMR_TRANSLATION_OFFSET;
 	umr->umr.control.bsf_octwords = htobe16(4);
 	submit(qp, end_list(umr));
-	CHECK(!run_wqe(qp, key_wqe(READ, FENCED, key, 80)));
+	CHECK(!run_wqe(qp, mkey_wqe(READ, FENCED, mkey, 80)));
 	for (size_t i = 0; i < 8; i++)
 		CHECK(same(SOURCE + (i < 4 ? 100 : 200) * i, TARGET + 10 * i, 10));
 }
@@ -306,7 +306,7 @@ const struct test_case qp_transfer_cases[] = {
 	{ "good/qp/unread-events", unread_events_die_with_their_cq },
 	{ "good/qp/fault", injected_fault },
 	{ "answer/qp/flush", flush_and_recover },
-	{ "answer/qp/keys", wrong_keys },
+	{ "answer/qp/mkeys", wrong_mkeys },
 	{ "answer/qp/not-ready", no_peer },
 	{ "answer/qp/dma-fatal", dma_error_is_fatal },
 	{ "answer/qp/dma-survived", dma_error_is_survived },

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Right uses of queues, keys and events that the stock driver never makes. */
+/* Right uses of queues, mkeys and events that the stock driver never makes. */
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -90,16 +90,16 @@ static void send_through(struct object *sq, const struct object *mkey, uint64_t 
 	CHECK(next_syndrome(sq->cq) == 0);
 }
 
-static void set_klm(struct object *mkey, size_t i, uint32_t count, uint32_t key, uint64_t address)
+static void set_klm(struct object *mkey, size_t i, uint32_t count, uint32_t lkey, uint64_t address)
 {
 	uint8_t *klm = MLXK_ADDR(create_mkey_in, mkey->in, klm_pas_mtt) + i * MLXK_SIZE(klm);
 
 	MLXK_SET(klm, klm, byte_count, count);
-	MLXK_SET(klm, klm, mkey, key);
+	MLXK_SET(klm, klm, mkey, lkey);
 	MLXK_SET(klm, klm, address, address);
 }
 
-static void direct_and_indirect_keys(void)
+static void direct_and_indirect_mkeys(void)
 {
 	struct object *direct = create(mkey_command(MLXK_MKEY_MTT, 5 * PAGE, 3 * PAGE));
 	struct object *indirect = mkey_command(MLXK_MKEY_KLM, 1000, 70);
@@ -162,8 +162,8 @@ static void arming(void)
 	CHECK(took_event(channel));
 }
 
-/* Prints the length of each session, 1 being a plain completion, and "|" at the ring's end. */
-static void print_sessions(void)
+/* Prints the length of each compressed run, 1 being a plain CQE, and "|" at the ring's end. */
+static void print_compressed_runs(void)
 {
 	struct object *cq = cq_command(8, MLXK_CQE_SIZE_64);
 	struct object *rq;
@@ -184,11 +184,11 @@ static void print_sessions(void)
 	puts("");
 }
 
-static void reseeded_sessions(void)
+static void reseeded_compressed_runs(void)
 {
 	CHECK(!mlxk_sim_seed(77));
 	CHECK(mlxk_sim_set("empw=0") == -EINVAL && mlxk_sim_set("compression=some") == -EINVAL);
-	print_sessions();
+	print_compressed_runs();
 }
 
 static void fillers(void)
@@ -261,13 +261,13 @@ const struct test_case queue_cases[] = {
 	{ "good/unbroken", unbroken },
 	{ "good/hidden-doorbells", hidden_doorbells },
 	{ "good/past-24-bits", past_24_bits },
-	{ "good/keys", direct_and_indirect_keys },
+	{ "good/mkeys", direct_and_indirect_mkeys },
 	{ "good/unmapped-ring", unmapped_ring },
 	{ "good/arming", arming },
 	{ "good/fillers", fillers },
 	{ "good/forked-child", forked_child },
 	{ "good/closing", closing_frees_all },
-	{ "sessions", print_sessions },
-	{ "reseeded-sessions", reseeded_sessions },
+	{ "compressed-runs", print_compressed_runs },
+	{ "reseeded-compressed-runs", reseeded_compressed_runs },
 	{ 0 },
 };

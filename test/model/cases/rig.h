@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The least driver that rdma-core allows, for cases that use the software adapter rightly or
+ * A minimal driver on rdma-core, for cases that use the software adapter rightly or
  * wrongly on purpose. A case is one run of the program, which frees nothing.
  */
 #ifndef MLXK_TEST_SIM_RIG_H
@@ -36,7 +36,7 @@ extern const struct test_case qp_rule_cases[], qp_transfer_cases[], qp_offload_c
 /* Their names end in /cx3, and they open that model by themselves. */
 extern const struct test_case cx3_rule_cases[], cx3_verbs_cases[];
 
-/* A firmware object: first its command, which a case may spoil, then what that made. */
+/* A firmware object: its create command, which a case may spoil, and then the result. */
 struct object {
 	uint8_t in[1280];
 	size_t in_size;
@@ -109,7 +109,7 @@ struct send_wqe *write_send(struct object *sq);
 void set_opcode(struct send_wqe *wqe, unsigned int opcode, unsigned int segments);
 void write_record(struct object *sq);
 void ring(const struct send_wqe *wqe);
-/* The record, the doorbell and a step. */
+/* Writes the doorbell record, rings the doorbell and steps the adapter. */
 void post(struct object *sq, const struct send_wqe *wqe);
 
 struct mlxk_data_seg *post_buffers(struct object *rq, unsigned int count);
@@ -119,9 +119,9 @@ void step(void);
 uint64_t counter(const char *name);
 
 struct mlxk_cqe *cqe_at(const struct object *cq, uint32_t index);
-/* The next completion or title, which is consumed along with its session; NULL if there is none. */
+/* Consumes the next CQE and, if it is a title CQE, its compressed run. NULL if there is none. */
 struct mlxk_cqe *poll_cq(struct object *cq);
-/* That of the next completion: 0 if it is no error, -1 if there is none. */
+/* The syndrome of the next CQE: 0 if it is no error, -1 if there is none. */
 int next_syndrome(struct object *cq);
 void arm(struct object *cq, unsigned int sequence, const struct mlx5dv_devx_uar *uar);
 

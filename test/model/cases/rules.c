@@ -158,7 +158,7 @@ static void never_ring(void)
 	CHECK(!counter("tx_frames"));
 }
 
-/* The card has long sent the first WQE when it is overwritten, but has not said so. */
+/* Overwrites a WQE that has been sent, but that no CQE has completed yet. */
 static void reuse_uncompleted_block(void)
 {
 	struct object *sq = new_sq();
@@ -240,8 +240,8 @@ static void leave_cq_zeroed(void)
 	post(sq, write_send(sq));
 }
 
-/* A session's first array ends in a byte count, here 64: an opcode of 4 and an owner of 0. */
-static void leave_session_valid(void)
+/* A mini-CQE array ends in a byte count, here 64, which reads as op_own: opcode 4, owner 0. */
+static void leave_mini_cqes_valid(void)
 {
 	struct object *cq = cq_command(3, MLXK_CQE_SIZE_64);
 	struct object *rq;
@@ -284,7 +284,7 @@ static void ring_at_offset(void)
 	CHECK(try_create(cq));
 }
 
-static void key_with_other_page_size(void)
+static void mkey_with_other_page_size(void)
 {
 	struct object *mkey = mkey_command(MLXK_MKEY_MTT, 0, PAGE);
 
@@ -292,12 +292,12 @@ static void key_with_other_page_size(void)
 	CHECK(try_create(mkey));
 }
 
-static void key_at_other_offset(void)
+static void mkey_at_other_offset(void)
 {
 	CHECK(try_create(mkey_command(MLXK_MKEY_MTT, 64, PAGE)));
 }
 
-static void key_with_too_few_pages(void)
+static void mkey_with_too_few_pages(void)
 {
 	struct object *mkey = mkey_command(MLXK_MKEY_MTT, 0, 3 * PAGE);
 
@@ -319,7 +319,7 @@ static void refused_command(void)
 	CHECK(try_change(new_sq(), MLXK_QUEUE_RESET, MLXK_QUEUE_READY));
 }
 
-SPOILED_WQE(wrong_key, wqe->data[0].lkey ^= htobe32(1))
+SPOILED_WQE(wrong_lkey, wqe->data[0].lkey ^= htobe32(1))
 
 const struct test_case rule_cases[] = {
 	{ "rule/doorbell-uar/send", send_on_other_uar },
@@ -358,17 +358,17 @@ const struct test_case rule_cases[] = {
 	{ "rule/cq-overrun", overrun_cq },
 	{ "rule/cq-consumer", consume_too_much },
 	{ "rule/cq-stale-entry/new", leave_cq_zeroed },
-	{ "rule/cq-stale-entry/session", leave_session_valid },
+	{ "rule/cq-stale-entry/compressed-run", leave_mini_cqes_valid },
 	{ "rule/cq-read-only", read_only_cq },
 	{ "rule/ring-place/end", ring_past_umem },
 	{ "rule/ring-place/offset", ring_at_offset },
-	{ "rule/mkey-pages/size", key_with_other_page_size },
-	{ "rule/mkey-pages/offset", key_at_other_offset },
-	{ "rule/mkey-pages/count", key_with_too_few_pages },
+	{ "rule/mkey-pages/size", mkey_with_other_page_size },
+	{ "rule/mkey-pages/offset", mkey_at_other_offset },
+	{ "rule/mkey-pages/count", mkey_with_too_few_pages },
 	{ "rule/stale-key/munmap", unmapped_data },
 	{ "rule/stale-key/mmap", remapped_data },
 	{ "rule/match-criteria", mask_outside_criteria },
 	{ "rule/error-answer/command", refused_command },
-	{ "rule/error-answer/wqe", wrong_key },
+	{ "rule/error-answer/wqe", wrong_lkey },
 	{ 0 },
 };

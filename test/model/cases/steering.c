@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Root rules as Linux files them, and the flow tables that the stock driver cannot make here. */
+/* Root rules as Linux orders them, and the flow tables that the stock driver cannot make here. */
 #include <stdlib.h>
 
 #include "test/model/cases/rig.h"
@@ -230,8 +230,7 @@ static uint32_t hash_of(uint32_t source_ip, uint16_t source_port)
 	return be32toh(cqe_at(rq->cq, rq->cq->index - 1)->rss_hash);
 }
 
-/* With a key whose only set bit is its 32nd, the hash's low 8 bits mirror the input's first byte.
- */
+/* If only the RSS key's 32nd bit is set, the hash's low byte mirrors the input's first. */
 static void changing_the_hash(void)
 {
 	uint8_t in[MLXK_SIZE(modify_tir_in)] = { 0 }, out[MLXK_SIZE(modify_tir_out)];

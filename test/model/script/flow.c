@@ -48,12 +48,12 @@ void do_flow(void)
 	const struct rte_flow_action_queue queue = { .index = number("queue", 0) };
 	const struct rte_flow_action_mark mark = { .id = number("mark", 0) };
 	const struct rte_flow_action_count count = { 0 };
-	uint8_t key[40];
+	uint8_t rss_key[40];
 	const struct rte_flow_action_rss rss = {
 		.level = number("level", 0),
 		.types = RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP,
-		.key_len = from_hex(text("key"), key, sizeof(key)),
-		.key = key,
+		.key_len = from_hex(text("key"), rss_key, sizeof(rss_key)),
+		.key = rss_key,
 		.queue_num = queue_count,
 		.queue = (const uint16_t[]){ 0, 1, 2, 3 },
 	};

@@ -4,7 +4,7 @@
 
 #include "test/model/script/script.h"
 
-#define KEY_BYTES 40
+#define RSS_KEY_BYTES 40
 
 struct rte_mempool *pool;
 uint16_t queue_count;
@@ -27,11 +27,11 @@ static uint64_t offloads(const char *list, const char *(*name_of)(uint64_t))
 
 static struct rte_eth_rss_conf rss_conf(void)
 {
-	static uint8_t key[KEY_BYTES];
+	static uint8_t rss_key[RSS_KEY_BYTES];
 
-	from_hex(text("key"), key, sizeof(key));
-	return (struct rte_eth_rss_conf){ .rss_key = key,
-					  .rss_key_len = sizeof(key),
+	from_hex(text("key"), rss_key, sizeof(rss_key));
+	return (struct rte_eth_rss_conf){ .rss_key = rss_key,
+					  .rss_key_len = sizeof(rss_key),
 					  .rss_hf = RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP |
 						    RTE_ETH_RSS_UDP };
 }
@@ -72,7 +72,7 @@ void do_stop(void)
 	MUST(rte_eth_dev_close(PORT));
 }
 
-/* key= changes the key, and table= the queues, which are repeated to fill the table. */
+/* key= changes the RSS key, and table= the queues, which are repeated to fill the table. */
 void do_rss(void)
 {
 	struct rte_eth_rss_reta_entry64 table[RTE_ETH_RSS_RETA_SIZE_512 / RTE_ETH_RETA_GROUP_SIZE];

@@ -143,11 +143,11 @@ void do_flush(void)
 /* Prints DPDK's Toeplitz hash of input= under key=. */
 void do_softrss(void)
 {
-	uint32_t input[9], key[10];
+	uint32_t input[9], rss_key[10];
 	size_t count = from_hex(text("input"), input, sizeof(input)) / sizeof(*input);
 
-	from_hex(text("key"), key, sizeof(key));
+	from_hex(text("key"), rss_key, sizeof(rss_key));
 	for (size_t i = 0; i < count; i++)
 		input[i] = rte_be_to_cpu_32(input[i]);
-	printf("%u\n", rte_softrss(input, count, (const uint8_t *)key));
+	printf("%u\n", rte_softrss(input, count, (const uint8_t *)rss_key));
 }

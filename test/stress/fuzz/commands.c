@@ -108,7 +108,7 @@ static void edit(struct input *input, const struct kind *kind, struct scene_comm
 /* Of all objects, and of who holds whom. */
 static uint64_t fingerprint(void)
 {
-	const struct mlxk_object *object;
+	const struct sim_object *object;
 	uint64_t hash = 0;
 
 	for (int type = 0; type < SIM_TYPE_COUNT; type++) {
@@ -159,13 +159,13 @@ static void run_blank(struct input *input)
 static void give_up(struct input *input)
 {
 	unsigned int index = input_below(input, scene.object_count);
-	struct mlxk_object *object = scene.objects[index];
+	struct sim_object *object = scene.objects[index];
 	bool is_used = object->users && !sim_types[object->type]->outlives_handle;
 
 	if (input_below(input, 2)) {
-		mlxk_object_abandon(object);
+		sim_object_abandon(object);
 	} else {
-		assert(mlxk_object_destroy(object) == (is_used ? -EBUSY : 0));
+		assert(sim_object_destroy(object) == (is_used ? -EBUSY : 0));
 		if (is_used)
 			return;
 	}

@@ -29,7 +29,7 @@ static const char *const variants[][4] = {
 	{ "wrapped_keys=1", "timestamps=free", "vf=1" },
 };
 
-static struct mlxk_model models[SIM_COUNT(variants)];
+static struct sim_model models[SIM_COUNT(variants)];
 static uint8_t fresh_regions[SCENE_REGIONS][SCENE_REGION_BYTES];
 static uint32_t ids_made[SIM_TYPE_COUNT];
 static size_t lasting_objects;
@@ -50,15 +50,15 @@ static void start_run(void)
 	char error[128];
 
 	for (size_t i = 0; i < SIM_COUNT(variants); i++) {
-		assert(!mlxk_model_init(&models[i], "bf3", error, sizeof(error)));
+		assert(!sim_model_init(&models[i], "bf3", error, sizeof(error)));
 		models[i].deflate = 1;
 		for (const char *const *change = variants[i]; *change; change++)
-			assert(!mlxk_model_set(&models[i], *change, error, sizeof(error)));
+			assert(!sim_model_set(&models[i], *change, error, sizeof(error)));
 	}
 	run.model = models[0];
 	assert(getcwd(run.folder, sizeof(run.folder)) && !sim_run_publish(&run));
-	assert(!sim_engine_park(true) && !mlxk_adapter_open(0, &scene.adapter));
-	assert((trace_fd = mlxk_trace_open("trace")) >= 0);
+	assert(!sim_engine_park(true) && !sim_adapter_open(0, &scene.adapter));
+	assert((trace_fd = sim_trace_open("trace")) >= 0);
 }
 
 static void fill_regions(void)
@@ -88,33 +88,33 @@ static void fill_regions(void)
 
 static uint32_t new_umem(uint8_t **memory, size_t bytes)
 {
-	struct mlxk_object *umem;
+	struct sim_object *umem;
 
 	*memory = new_pages(bytes);
-	assert(!mlxk_adapter_reg_umem(scene.adapter, scene.uid, *memory, bytes, ALL_RIGHTS,
-				      PAGE_BYTES, &umem));
+	assert(!sim_adapter_reg_umem(scene.adapter, scene.uid, *memory, bytes, ALL_RIGHTS,
+				     PAGE_BYTES, &umem));
 	return umem->id;
 }
 
 /* What only the kernel can make lasts from one input to the next. */
 static void make_lasting_objects(void)
 {
-	struct mlxk_object *pd, *other_pd, *made;
+	struct sim_object *pd, *other_pd, *made;
 
-	scene.uid = mlxk_adapter_new_uid(scene.adapter, true);
+	scene.uid = sim_adapter_new_uid(scene.adapter, true);
 	scene.uar_page = memset(new_pages(MLXK_UAR_BYTES), 0, MLXK_UAR_BYTES);
-	assert(!mlxk_adapter_alloc_uar(scene.adapter, scene.uid, scene.uar_page, &made));
+	assert(!sim_adapter_alloc_uar(scene.adapter, scene.uid, scene.uar_page, &made));
 	scene.uar = made->id;
-	assert(!mlxk_adapter_alloc_pd(scene.adapter, scene.uid, &pd));
-	assert(!mlxk_adapter_alloc_pd(scene.adapter, scene.uid, &other_pd));
+	assert(!sim_adapter_alloc_pd(scene.adapter, scene.uid, &pd));
+	assert(!sim_adapter_alloc_pd(scene.adapter, scene.uid, &other_pd));
 	scene.pd = pd->id;
 	for (int i = 0; i < SCENE_REGIONS; i++) {
 		scene.regions[i] = new_pages(SCENE_REGION_BYTES);
-		assert(!mlxk_adapter_reg_mr(i == REGION_OF_OTHER_PD ? other_pd : pd,
-					    scene.regions[i], SCENE_REGION_BYTES, SCENE_ADDRESS,
-					    i == REGION_READ_ONLY ? IB_UVERBS_ACCESS_REMOTE_READ :
-								    ALL_RIGHTS,
-					    &made, &scene.keys[i]));
+		assert(!sim_adapter_reg_mr(i == REGION_OF_OTHER_PD ? other_pd : pd,
+					   scene.regions[i], SCENE_REGION_BYTES, SCENE_ADDRESS,
+					   i == REGION_READ_ONLY ? IB_UVERBS_ACCESS_REMOTE_READ :
+								   ALL_RIGHTS,
+					   &made, &scene.keys[i]));
 	}
 	for (int i = 0; i < SCENE_RINGS; i++)
 		scene.umems[i] = new_umem(&scene.rings[i], SCENE_RING_BYTES);
@@ -149,7 +149,7 @@ void scene_clear(void)
 {
 	/* Oldest first, so that most are still in use. */
 	for (unsigned int i = 0; i < scene.object_count; i++)
-		mlxk_object_abandon(scene.objects[i]);
+		sim_object_abandon(scene.objects[i]);
 	scene.object_count = 0;
 	scene_step();
 	assert(scene.adapter->names.count == lasting_objects);
@@ -160,12 +160,12 @@ void scene_clear(void)
 
 int scene_run(const void *in, size_t in_size, void *out, size_t out_size)
 {
-	struct mlxk_object *made = NULL;
-	int err = mlxk_adapter_command(scene.adapter, in, in_size, out, out_size, &made);
+	struct sim_object *made = NULL;
+	int err = sim_adapter_command(scene.adapter, in, in_size, out, out_size, &made);
 
 	assert(err == (MLXK_GET(cmd_out, out, status) ? -EREMOTEIO : 0) && !(err && made));
 	if (made && scene.object_count == SCENE_MAX_OBJECTS)
-		mlxk_object_abandon(made);
+		sim_object_abandon(made);
 	else if (made)
 		scene.objects[scene.object_count++] = made;
 	return (int)MLXK_GET(cmd_out, out, status);
@@ -212,10 +212,10 @@ static void fill_ring(uint8_t *entries, size_t bytes, uint32_t count, void *reco
 	((struct mlxk_wq_record *)record)->rx_wqes = htobe32(count);
 }
 
-void scene_receive(struct mlxk_object *destination)
+void scene_receive(struct sim_object *destination)
 {
-	struct mlxk_root_rule rule = { .destination = destination, .tag = 1 };
-	struct mlxk_object *made;
+	struct sim_root_rule rule = { .destination = destination, .tag = 1 };
+	struct sim_object *made;
 
 	for (unsigned int i = 0; i < scene.object_count; i++) {
 		const struct sim_qp *qp = (const struct sim_qp *)scene.objects[i];
@@ -229,7 +229,7 @@ void scene_receive(struct mlxk_object *destination)
 				  qp->rq.done + qp->rq.size, wq->ring.record);
 	}
 	if (destination && scene.object_count < SCENE_MAX_OBJECTS &&
-	    !mlxk_adapter_add_root_rule(scene.adapter, &rule, &made))
+	    !sim_adapter_add_root_rule(scene.adapter, &rule, &made))
 		scene.objects[scene.object_count++] = made;
 }
 

@@ -58,7 +58,7 @@ extern struct scene {
 	struct scene_command commands[SCENE_MAX_COMMANDS];
 	unsigned int command_count;
 	/* What commands have made since the reset, and has not been given up. */
-	struct mlxk_object *objects[SCENE_MAX_OBJECTS];
+	struct sim_object *objects[SCENE_MAX_OBJECTS];
 	unsigned int object_count;
 } scene;
 
@@ -82,7 +82,7 @@ uint64_t scene_number(struct input *input, uint64_t old);
 void scene_trace(bool on);
 
 /* Fills every receive ring, and sends what arrives to that table or TIR. */
-void scene_receive(struct mlxk_object *destination);
+void scene_receive(struct sim_object *destination);
 /* Gives a WQE its place and queue, and posts it if there is room. Its size field is kept. */
 void scene_post(struct sim_sq *sq, void *wqe, size_t bytes);
 void scene_step(void);

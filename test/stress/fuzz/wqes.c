@@ -186,7 +186,7 @@ static void check_samples(void)
 		scene_step();
 		assert(sq->reported != before && sq->wq.state == MLXK_QUEUE_READY);
 	}
-	assert(scene.adapter->tally.rx_frames == scene.adapter->tally.tx_frames);
+	assert(scene.adapter->counters.rx_frames == scene.adapter->counters.tx_frames);
 	finish();
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * While it watches the model, ThreadSanitizer is told to ignore all that happens within libc's
- * functions. The model answers within ioctl(), so this leads that call past the sanitizer.
+ * functions. The model answers within ioctl(), so this bypasses the sanitizer's interceptor.
  */
 #include <dlfcn.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 /*
  * Tells ThreadSanitizer of the order that DPDK keeps between threads. DPDK's libraries are not
  * instrumented, and use spinlocks and rings, which it cannot see. Preloaded, each function here
- * stands before DPDK's, and declares only what that one guarantees.
+ * wraps DPDK's, and declares only what that one guarantees.
  */
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The lives of the offload classes. A fault may fail one operation, but not the next. */
+/* The life cycles of the offload classes. A fault may fail one operation, but not the next. */
 
 #include <rte_compressdev.h>
 #include <rte_dmadev.h>
@@ -58,7 +58,7 @@ static void remove_crypto(void)
 	sweep_remove();
 }
 
-static void crypto_life(void)
+static void crypto_life_cycle(void)
 {
 	sweep_open(open_crypto, remove_crypto);
 	TWICE(create_session());
@@ -80,7 +80,7 @@ static void sweep_crypto(const char *more_args, bool gcm)
 	crypto_args = args;
 	session = (struct test_crypto_session){ .gcm = gcm };
 	test_random_fill(&rig.seed, session.key, sizeof(session.key));
-	sweep(crypto_life);
+	sweep(crypto_life_cycle);
 	test_crypto_close(&rig);
 }
 
@@ -134,7 +134,7 @@ static int open_compress(void)
 	return FAILS_TWICE(rte_compressdev_queue_pair_setup(device, 0, DESCRIPTORS, 0));
 }
 
-static void compress_life(void)
+static void compress_life_cycle(void)
 {
 	const struct rte_comp_xform inflating = { RTE_COMP_DECOMPRESS,
 						  .decompress = { .algo = RTE_COMP_ALGO_DEFLATE,
@@ -155,7 +155,7 @@ TEST(compress_outlives_any_one_fault)
 {
 	test_random_fill(&(uint64_t){ 1 }, plain, BYTES);
 	pool = test_pool_create(64, RTE_MBUF_DEFAULT_BUF_SIZE);
-	sweep(compress_life);
+	sweep(compress_life_cycle);
 	test_pool_free(pool);
 }
 
@@ -192,7 +192,7 @@ static int open_dma(void)
 	return FAILS_TWICE(rte_dma_vchan_setup(device, 0, &channel));
 }
 
-static void dma_life(void)
+static void dma_life_cycle(void)
 {
 	sweep_open(open_dma, sweep_remove);
 	TWICE(rte_dma_start(device));
@@ -204,7 +204,7 @@ static void dma_life(void)
 
 TEST(dma_outlives_any_one_fault)
 {
-	sweep(dma_life);
+	sweep(dma_life_cycle);
 }
 
 MLXK_TEST_SUITE(xts_sweep, cmocka_unit_test(xts_outlives_any_one_fault))

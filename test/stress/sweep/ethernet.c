@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* An Ethernet port's life, with each Rx layout. */
+/* An Ethernet port's life cycle, with each Rx layout. */
 
 #include "test/driver/flow/rig.h"
 #include "test/support/sweep.h"
@@ -76,7 +76,7 @@ static void steer(void)
 	assert_queue(&port, TO_KERNEL, .destination = MAC(2, 1, 2, 3, 4, 5));
 }
 
-static void life(void)
+static void life_cycle(void)
 {
 	struct rte_eth_stats stats;
 
@@ -111,7 +111,7 @@ static void sweep_port(const char *with_args, uint64_t with_offloads)
 	args = with_args;
 	rx_offloads = with_offloads;
 	port.pool = test_pool_create(1024, RTE_MBUF_DEFAULT_BUF_SIZE);
-	sweep(life);
+	sweep(life_cycle);
 	test_pool_free(port.pool);
 }
 
@@ -120,16 +120,16 @@ TEST(a_port_outlives_any_one_fault)
 	sweep_port("", 0);
 }
 
-TEST(so_does_one_with_timestamps)
+TEST(a_port_with_timestamps_outlives_any_one_fault)
 {
 	sweep_port("", RTE_ETH_RX_OFFLOAD_TIMESTAMP);
 }
 
-TEST(so_does_one_with_multi_packet_queues)
+TEST(a_port_with_mprq_outlives_any_one_fault)
 {
 	sweep_port("mprq_en=1,rxqs_min_mprq=1", 0);
 }
 
 MLXK_TEST_SUITE(ethernet_sweep, cmocka_unit_test(a_port_outlives_any_one_fault),
-		cmocka_unit_test(so_does_one_with_timestamps),
-		cmocka_unit_test(so_does_one_with_multi_packet_queues))
+		cmocka_unit_test(a_port_with_timestamps_outlives_any_one_fault),
+		cmocka_unit_test(a_port_with_mprq_outlives_any_one_fault))

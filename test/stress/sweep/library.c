@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The life of a program that uses the offload library. */
+/* The life cycle of a program that uses the offload library. */
 
 #include <mlxk/mlxk.h>
 
@@ -57,7 +57,7 @@ static void close_device(void)
 	TWICE(mlxk_device_close(device));
 }
 
-static void life(void)
+static void life_cycle(void)
 {
 	const struct mlxk_key_attr key_attr = { .bytes = "one half of a key, and the other",
 						.length = 32 };
@@ -86,7 +86,7 @@ static void life(void)
 
 TEST(the_library_outlives_any_one_fault)
 {
-	sweep(life);
+	sweep(life_cycle);
 }
 
 MLXK_TEST_SUITE(library_sweep, cmocka_unit_test(the_library_outlives_any_one_fault))

@@ -26,7 +26,7 @@ struct class
 
 static struct test_crypto rig;
 static int16_t compressdev, dmadev;
-static uint8_t (*sources)[MAX_BYTES], (*targets)[MAX_BYTES];
+static uint8_t (*sources)[MAX_BYTES], (*destinations)[MAX_BYTES];
 
 static void find_crypto(void)
 {
@@ -162,8 +162,8 @@ static unsigned int run_dma(unsigned int count)
 
 	for (unsigned int i = 0; i < count; i++) {
 		lengths[i] = PICK(1, MAX_BYTES);
-		assert_true(rte_dma_copy(dmadev, 0, (uintptr_t)sources[i], (uintptr_t)targets[i],
-					 lengths[i],
+		assert_true(rte_dma_copy(dmadev, 0, (uintptr_t)sources[i],
+					 (uintptr_t)destinations[i], lengths[i],
 					 i + 1 == count ? RTE_DMA_OP_FLAG_SUBMIT : 0) >= 0);
 	}
 	for (unsigned int polls = 0; done < count; polls++, test_step()) {
@@ -172,7 +172,7 @@ static unsigned int run_dma(unsigned int count)
 	}
 	for (unsigned int i = 0; i < count; i++) {
 		if (statuses[i] == RTE_DMA_STATUS_SUCCESSFUL)
-			assert_int_equal(memcmp(targets[i], sources[i], lengths[i]), 0);
+			assert_int_equal(memcmp(destinations[i], sources[i], lengths[i]), 0);
 		failed += statuses[i] != RTE_DMA_STATUS_SUCCESSFUL;
 	}
 	return failed;
@@ -191,8 +191,8 @@ static struct class classes[] = {
 void walk_classes_discover(void)
 {
 	sources = rte_malloc(NULL, MAX_JOBS * sizeof(*sources), 0);
-	targets = rte_malloc(NULL, MAX_JOBS * sizeof(*targets), 0);
-	assert_true(sources && targets);
+	destinations = rte_malloc(NULL, MAX_JOBS * sizeof(*destinations), 0);
+	assert_true(sources && destinations);
 	rig.mbufs = rig.other_mbufs = walk_pools[WALK_POOL_TX];
 	rig.ops = rte_crypto_op_pool_create("ops", RTE_CRYPTO_OP_TYPE_SYMMETRIC, MAX_JOBS, 0, 16,
 					    SOCKET_ID_ANY);

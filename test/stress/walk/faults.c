@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Arms one fault at a time, judges the call that it was meant for, and causes incidents. */
+/* Arms one fault at a time, checks the result of the call that meets it, and injects events. */
 
 #include "test/stress/walk/walk.h"
 #include "test/support/sweep.h"
@@ -23,7 +23,7 @@ void walk_arm_any(void)
 
 	if (walk.dead || !ONE_IN(4))
 		return;
-	/* Only an open port is told of its adapter's end. */
+	/* Only an open port gets the event of a fatal error or a removal. */
 	if (rte_eth_dev_is_valid_port(walk.port.id) && ONE_IN(100))
 		kind = deaths[PICK(0, 1)];
 	else
@@ -65,7 +65,7 @@ bool walk_judge(bool right, const char *call, int result)
 	return result == 0;
 }
 
-/* Each of these is more often ended than begun. */
+/* A stall or a link loss always ends at the next toggle, but begins only once in 8. */
 static void toggle(bool *state, const char *begin, const char *end)
 {
 	*state = !*state && ONE_IN(8);

@@ -24,7 +24,7 @@ static struct filters {
 	uint32_t vlans;
 	bool promiscuous, all_multicast, isolated;
 	uint64_t types;
-	uint8_t key[RSS_KEY_BYTES];
+	uint8_t rss_key[RSS_KEY_BYTES];
 	uint16_t table[WALK_RETA_SIZE];
 } filters;
 
@@ -41,7 +41,7 @@ static bool has_rss(void)
 void walk_rss_reset(void)
 {
 	filters.types = walk.conf.rx_adv_conf.rss_conf.rss_hf;
-	steer_read_rss_key(&walk.port, filters.key);
+	steer_read_rss_key(&walk.port, filters.rss_key);
 	for (unsigned int i = 0; i < WALK_RETA_SIZE; i++)
 		filters.table[i] = has_rss() && walk.rx_count ? i % walk.rx_count : 0;
 }
@@ -171,19 +171,19 @@ void walk_change_vlans(void)
 
 static void change_hash(void)
 {
-	uint8_t key[RSS_KEY_BYTES];
-	struct rte_eth_rss_conf conf = { .rss_key = ONE_IN(2) ? key : NULL };
+	uint8_t rss_key[RSS_KEY_BYTES];
+	struct rte_eth_rss_conf conf = { .rss_key = ONE_IN(2) ? rss_key : NULL };
 
-	conf.rss_key_len = sizeof(key) - (conf.rss_key && ONE_IN(8));
+	conf.rss_key_len = sizeof(rss_key) - (conf.rss_key && ONE_IN(8));
 	conf.rss_hf = ONE_OF(0, RTE_ETH_RSS_IP, RTE_ETH_RSS_UDP, RSS_PLAIN_TYPES,
 			     RSS_PLAIN_TYPES | RTE_ETH_RSS_L3_SRC_ONLY);
-	test_random_fill(&walk.random, key, sizeof(key));
-	if (!ATTEMPT(has_rss() && conf.rss_key_len == sizeof(key),
+	test_random_fill(&walk.random, rss_key, sizeof(rss_key));
+	if (!ATTEMPT(has_rss() && conf.rss_key_len == sizeof(rss_key),
 		     rte_eth_dev_rss_hash_update(walk.port.id, &conf)))
 		return;
 	filters.types = conf.rss_hf;
 	if (conf.rss_key)
-		memcpy(filters.key, key, sizeof(key));
+		memcpy(filters.rss_key, rss_key, sizeof(rss_key));
 }
 
 static void change_table(void)
@@ -237,7 +237,7 @@ static bool is_taken(const struct test_spec *spec)
 
 struct fate walk_filter(const struct test_spec *spec)
 {
-	uint32_t hash = steer_hash(spec, filters.types, filters.key, false);
+	uint32_t hash = steer_hash(spec, filters.types, filters.rss_key, false);
 
 	return (struct fate){ is_taken(spec) ? filters.table[hash % WALK_RETA_SIZE] : TO_KERNEL,
 			      UNMARKED, hash };

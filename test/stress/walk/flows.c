@@ -9,7 +9,7 @@
 
 /*
  * It matches a UDP port, and at an odd priority an address too. So two rules of one priority have
- * equal matches or no frame in common, and their order is never open.
+ * equal matches or no frame in common, and their order is never ambiguous.
  */
 struct rule {
 	struct rte_flow *handle;
@@ -27,12 +27,12 @@ struct rule {
 
 static struct rule rules[MAX_RULES]; /* Oldest first. */
 static unsigned int rule_count;
-static uint8_t key[RSS_KEY_BYTES];
+static uint8_t rss_key[RSS_KEY_BYTES];
 
 void walk_flows_reset(void)
 {
 	rule_count = 0;
-	test_random_fill(&walk.random, key, sizeof(key));
+	test_random_fill(&walk.random, rss_key, sizeof(rss_key));
 }
 
 unsigned int walk_flow_count(void)
@@ -84,8 +84,8 @@ static int create(struct rule *rule, bool only_validates)
 						 ANY(IPV4), TO_UDP_PORT(rule->udp_port), ANY(END) };
 	const struct rte_flow_action fates[] = {
 		QUEUE(rule->queues[0]),
-		RSS(.types = rule->types, .key = key, .key_len = sizeof(key), .queue = rule->queues,
-		    .queue_num = rule->queue_count),
+		RSS(.types = rule->types, .key = rss_key, .key_len = sizeof(rss_key),
+		    .queue = rule->queues, .queue_num = rule->queue_count),
 		JUMP(rule->jump),
 		DO(DROP),
 	};
@@ -172,11 +172,11 @@ struct fate walk_steer(const struct test_spec *spec)
 		return walk_filter(spec);
 	while (rule) {
 		rule->hits++;
-		/* The adapter counts a miss after a jump as it does a frame of the kernel's. */
+		/* The adapter counts a miss after a jump as rx_unclaimed, like a kernel frame. */
 		fate.queue = rule->fate == RTE_FLOW_ACTION_TYPE_DROP ? DROPPED : TO_KERNEL;
 		fate.mark = rule->mark == UNMARKED ? fate.mark : rule->mark;
 		if (rule->queue_count) {
-			fate.hash = steer_hash(spec, rule->types, key, false);
+			fate.hash = steer_hash(spec, rule->types, rss_key, false);
 			fate.queue = rule->queues[fate.hash % WALK_RETA_SIZE % rule->queue_count];
 		}
 		rule = rule->fate == RTE_FLOW_ACTION_TYPE_JUMP ? first_match(rule->jump, spec) :

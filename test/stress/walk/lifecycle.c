@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The first and the last step of a life. */
+/* The first and the last step of a cycle. */
 
 #include <rte_dev.h>
 
@@ -9,9 +9,9 @@
 static void choose_arguments(char *text, size_t size)
 {
 	static const struct {
-		const char *key;
+		const char *name;
 		uint32_t one_in, low, high;
-	} keys[] = {
+	} devargs[] = {
 		{ "rxq_cqe_comp_en", 4, 0, 1 },
 		{ "rx_vec_en", 4, 0, 1 },
 		{ "mprq_en", 3, 1, 1 },
@@ -27,13 +27,13 @@ static void choose_arguments(char *text, size_t size)
 	};
 	size_t used = snprintf(text, size, "%s", walk_classes_choose());
 
-	for (size_t i = 0; i < RTE_DIM(keys); i++) {
+	for (size_t i = 0; i < RTE_DIM(devargs); i++) {
 		size_t added;
 
-		if (!ONE_IN(keys[i].one_in))
+		if (!ONE_IN(devargs[i].one_in))
 			continue;
-		added = snprintf(text + used, size - used, ",%s=%u", keys[i].key,
-				 PICK(keys[i].low, keys[i].high));
+		added = snprintf(text + used, size - used, ",%s=%u", devargs[i].name,
+				 PICK(devargs[i].low, devargs[i].high));
 		if (used + added <= MLXK_HOTPLUG_ARGS_MAX)
 			used += added;
 		text[used] = '\0';
@@ -75,7 +75,7 @@ void walk_remove(void)
 		walk_free_held();
 	if (ONE_IN(2)) {
 		walk_stop();
-		/* ethdev gives the port up whatever the driver answers. */
+		/* ethdev releases the port even if the driver fails to close it. */
 		ATTEMPT(true, rte_eth_dev_close(walk.port.id));
 		walk.hides_objects |= walk.struck;
 		assert_false(rte_eth_dev_is_valid_port(walk.port.id));
@@ -88,7 +88,7 @@ void walk_remove(void)
 	walk_stopped();
 	walk_free_held();
 	walk_check_pools();
-	/* The kernel would clear these away, and hide them. */
+	/* Closing the device would make the kernel free leaked objects, and so hide them. */
 	if (!walk.dead && !walk.hides_objects)
 		assert_null(strstr(test_log_end(), "objects left"));
 	assert_int_equal(mlxk_sim_cause(0, "restore"), 0);

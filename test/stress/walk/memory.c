@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Holds what the process has after each life against what it had before the first. */
+/* Looks for leaks: compares what the process holds after each cycle and before the first. */
 
 #include <malloc.h>
 #include <unistd.h>
@@ -13,7 +13,7 @@
 #define KIB 1024
 /* For libc's caches, and the adapter's tables. */
 #define HEAP_SLACK_KIB KIB
-/* The adapter's queues of frames grow to the most that they have held. Only this limit has them. */
+/* The adapter's frame FIFOs never shrink. They count only towards this limit. */
 #define RESIDENT_SLACK_KIB (32 * KIB)
 
 struct sizes {
@@ -78,6 +78,6 @@ void walk_memory_report(void)
 		      first.dpdk, last.dpdk, most.dpdk, first.libc, last.libc, most.libc,
 		      first.resident, last.resident, most.resident);
 	print_message(
-		"# %ld KiB of libc's came in lives whose adapter went, or refused a destroy\n",
+		"# %ld KiB of libc's leaked in cycles whose adapter died or refused a destroy\n",
 		excused_kib);
 }

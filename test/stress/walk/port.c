@@ -212,7 +212,7 @@ void walk_stopped(void)
 	}
 }
 
-/* Stopping a stalled queue takes the driver's whole patience, which is real time. */
+/* Stopping a stalled queue waits out the driver's timeout, in real time. */
 static void seldom_stay_stalled(void)
 {
 	if (walk.stalled && !walk.dead && !ONE_IN(4))
@@ -232,7 +232,7 @@ void walk_stop(void)
 		assert_int_equal(steer_objects(&walk.port, types[i]), 0);
 }
 
-/* Queues are more often started than stopped. ethdev's releases differ on a stopped port's. */
+/* Mostly starts a queue. It stops none on a stopped port, where DPDK's releases differ. */
 void walk_toggle_rx(void)
 {
 	uint16_t index = PICK(0, WALK_QUEUES - 1);
@@ -278,7 +278,7 @@ void walk_set_mtu(void)
 	walk_wire();
 	NOTE("  %u", mtu);
 	result = rte_eth_dev_set_mtu(walk.port.id, mtu);
-	/* A running port may take more than it started with. Then such frames must arrive. */
+	/* A running port may accept a larger MTU. If it does, such frames must arrive. */
 	if (result == -EBUSY && walk.started && mtu > walk.mtu_at_start)
 		right = false;
 	if (walk_judge(right, "rte_eth_dev_set_mtu", result))

@@ -6,7 +6,7 @@
 #define LOG_MAX_ARRIVALS 8
 #define LOG_MAX_BURST 7
 #define MAX_WAITING 2048
-/* One finds the error, one restarts the queue. */
+/* One poll finds the error, the next restarts the queue. */
 #define POLLS_TO_RECOVER 2
 /* The fewest WQEs that a queue has, unless each takes many frames. */
 #define LEAST_ROOM 16
@@ -27,7 +27,7 @@ struct arrival {
 	struct fate fate;
 };
 
-/* The adapter has each frame in one of these. */
+/* The adapter counts each frame in exactly one of these counters. */
 enum end {
 	WRITTEN,
 	FAILED,
@@ -49,7 +49,7 @@ static void read_ends(uint64_t *ends)
 		ends[i] = test_adapter_counter(&walk.port, names[i]);
 }
 
-/* Delivers the `count` frames that were injected, and says how many came to each end. */
+/* Delivers the `count` frames that were injected, and says how many had each outcome. */
 static void deliver(unsigned int count, uint64_t *ends)
 {
 	uint64_t before[ENDS], sum = 0;

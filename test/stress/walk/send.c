@@ -19,7 +19,7 @@ struct expected {
 	bool ends_packet;
 };
 
-/* What a packet must become. No frames: it is too long. */
+/* The frames that a packet must produce; none if it is too long. */
 struct packet {
 	struct expected frames[MAX_TSO_FRAMES];
 	unsigned int count;
@@ -59,7 +59,7 @@ static void expect_cut(struct packet *packet, const struct test_frame *frame, ui
 	}
 }
 
-/* Asks for the offloads that the port has, and spoils what they are to mend. */
+/* Asks for the offloads that the port has, and corrupts the fields that they must fill in. */
 static uint64_t choose_offloads(struct test_spec *spec)
 {
 	uint64_t flags = spec->ip.l3 == TEST_IPV4 ? RTE_MBUF_F_TX_IPV4 : RTE_MBUF_F_TX_IPV6;
@@ -240,7 +240,7 @@ void walk_wire(void)
 			assert_int_equal(posted[i].tail, posted[i].head);
 }
 
-/* One burst is all that the adapter has, so the fault can strike no other. */
+/* Only this burst is outstanding, so the fault must hit one of its packets. */
 void walk_fail_send(void)
 {
 	const uint16_t queue = PICK(0, WALK_QUEUES - 1);

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define DEFAULT_STEPS 20000
-#define LOG_LONGEST_LIFE 13
+#define LOG_LONGEST_CYCLE 13
 #define STEPS_AFTER_DEATH 16
 #define HISTORY_BYTES 4000
 
@@ -49,8 +49,8 @@ static const struct step {
 struct walk walk;
 uint64_t walk_counts[WALK_COUNTS];
 
-static uint64_t life_seed;
-static unsigned int life_step;
+static uint64_t cycle_seed;
+static unsigned int cycle_step;
 static bool finished;
 
 static bool is_possible(const struct step *step)
@@ -78,34 +78,34 @@ static const struct step *choose(void)
 
 static void take(const struct step *step)
 {
-	life_step++;
+	cycle_step++;
 	walk_counts[WALK_STEPS]++;
-	NOTE("step %u: %s", life_step, step->name);
+	NOTE("step %u: %s", cycle_step, step->name);
 	step->take();
 	walk_collect();
 	assert_int_equal(test_adapter_counter(&walk.port, "violations"), 0);
 }
 
-static void live(uint64_t seed)
+static void run_cycle(uint64_t seed)
 {
 	static const struct step probe = STEP(probe, 0, NOTHING), end = STEP(remove, 0, NOTHING);
 	unsigned int length;
 
 	walk = (struct walk){ .random = seed };
-	life_seed = seed;
-	life_step = 0;
+	cycle_seed = seed;
+	cycle_step = 0;
 	assert_int_equal(mlxk_sim_seed(seed), 0);
-	length = 50 + walk_amount(LOG_LONGEST_LIFE);
+	length = 50 + walk_amount(LOG_LONGEST_CYCLE);
 	take(&probe);
-	while (life_step < length) {
+	while (cycle_step < length) {
 		take(choose());
 		if (walk.dead)
-			length = RTE_MIN(length, life_step + STEPS_AFTER_DEATH);
+			length = RTE_MIN(length, cycle_step + STEPS_AFTER_DEATH);
 		else
 			walk_check_stats();
 	}
 	take(&end);
-	walk_counts[WALK_LIVES]++;
+	walk_counts[WALK_CYCLES]++;
 	test_log_begin();
 }
 
@@ -141,17 +141,17 @@ static void report(uint64_t first_seed)
 	};
 
 	print_message("# seeds %" PRIu64 " to %" PRIu64 ", in %" PRIu64 " s of CPU time\n",
-		      first_seed, life_seed, seconds_of(CLOCK_PROCESS_CPUTIME_ID));
+		      first_seed, cycle_seed, seconds_of(CLOCK_PROCESS_CPUTIME_ID));
 	for (int i = 0; i < WALK_COUNTS; i++)
 		print_message("# %12" PRIu64 " %s\n", walk_counts[i], texts[i]);
 	walk_memory_report();
-	/* A walk that never comes to one of these ends has lost its way. */
+	/* A full-length walk must reach each of these outcomes, or it tests too little. */
 	for (int i = 0; walk_counts[WALK_STEPS] >= DEFAULT_STEPS && i < WALK_OPERATIONS; i++)
 		if (!walk_counts[i])
 			fail_msg("there were no %s", texts[i]);
 }
 
-TEST(every_frame_is_accounted_for_and_memory_is_flat)
+TEST(every_frame_is_accounted_for_and_no_memory_leaks)
 {
 	const uint64_t first_seed = setting("MLXK_TEST_SEED", 1);
 	const uint64_t seconds = setting("MLXK_WALK_SECONDS", 0);
@@ -168,7 +168,7 @@ TEST(every_frame_is_accounted_for_and_memory_is_flat)
 	walk_classes_discover();
 	walk_memory_note();
 	do {
-		live(seed++);
+		run_cycle(seed++);
 		walk_memory_check(walk.dead || walk.hides_objects);
 		if (spent == seconds_of(CLOCK_MONOTONIC) - began)
 			continue;
@@ -178,7 +178,7 @@ TEST(every_frame_is_accounted_for_and_memory_is_flat)
 				"\r%" PRIu64 " s, %" PRIu64 " steps, %" PRIu64
 				" faults, seed %" PRIu64,
 				spent, walk_counts[WALK_STEPS], walk_counts[WALK_FAULTS],
-				life_seed);
+				cycle_seed);
 	} while (walk_counts[WALK_STEPS] < most && (!seconds || spent < seconds));
 	if (shows_progress)
 		fputc('\n', stderr);
@@ -191,19 +191,19 @@ static int explain(void **state __rte_unused)
 {
 	const char *history = test_log_end();
 	size_t length = strlen(history);
-	/* A life that is taken alone is shown whole. */
-	size_t shown = walk_counts[WALK_LIVES] ? RTE_MIN(length, (size_t)HISTORY_BYTES) : length;
+	/* Show the whole history if the first cycle failed, as it does when a seed is replayed. */
+	size_t shown = walk_counts[WALK_CYCLES] ? RTE_MIN(length, (size_t)HISTORY_BYTES) : length;
 
-	if (finished || !life_step)
+	if (finished || !cycle_step)
 		return 0;
 	fprintf(stderr, "\n...%s", history + length - shown);
 	fprintf(stderr,
 		"The walk failed at step %u of seed %" PRIu64
-		". To repeat that life on bf2, or with --model:\n"
+		". To repeat that cycle on bf2, or with --model:\n"
 		"    buildtools/walk --minutes 0 --seed %" PRIu64 "\n",
-		life_step, life_seed, life_seed);
+		cycle_step, cycle_seed, cycle_seed);
 	return 0;
 }
 
-MLXK_TEST_SUITE(walk,
-		cmocka_unit_test_teardown(every_frame_is_accounted_for_and_memory_is_flat, explain))
+MLXK_TEST_SUITE(walk, cmocka_unit_test_teardown(every_frame_is_accounted_for_and_no_memory_leaks,
+						explain))

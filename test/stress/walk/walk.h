@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A random walk over the control API, with traffic and faults. It keeps its own picture of the
+ * A random walk over the control API, with traffic and faults. It keeps its own record of the
  * port, and predicts from that the result of each call and the fate of each frame.
  *
- * The walk is a row of lives, each from probe to removal. A life depends only on its own seed.
+ * The walk is a series of cycles, each from probe to removal. A cycle depends only on its seed.
  */
 #ifndef MLXK_TEST_UNIT_WALK_WALK_H
 #define MLXK_TEST_UNIT_WALK_WALK_H
@@ -35,11 +35,11 @@ struct walk_queue {
 struct walk_rx_queue {
 	struct walk_queue state;
 	struct rte_mempool *pool;
-	bool own_strip; /* Beside the port's offload. */
+	bool own_strip; /* VLAN strip was set on the queue itself, not only on the port. */
 	bool strips;
 };
 
-/* The picture of the port. It is zeroed for each life. */
+/* The expected state of the port. It is zeroed for each cycle. */
 struct walk {
 	uint64_t random;
 	struct test_port port;
@@ -84,8 +84,7 @@ static inline bool walk_has_link(void)
 
 /* faults.c */
 
-/* Makes a call, perhaps with a fault. It must succeed if it is `right`, unless the fault strikes.
- */
+/* Makes a call, perhaps with a fault. A `right` call must succeed unless the fault strikes. */
 #define ATTEMPT(right, call) (walk_arm_any(), walk_judge(right, #call, call))
 /* Now and then arms a fault of the control path. */
 void walk_arm_any(void);
@@ -98,7 +97,7 @@ void walk_stall(void);
 void walk_pull_cable(void);
 void walk_kill_adapter(void);
 
-/* life.c */
+/* lifecycle.c */
 void walk_probe(void);
 void walk_remove(void);
 
@@ -108,7 +107,7 @@ void walk_set_up_rx(void);
 void walk_set_up_tx(void);
 void walk_start(void);
 void walk_stop(void);
-/* Takes a port that does not run one step nearer to that. */
+/* Takes the next step towards starting a stopped port. */
 void walk_mend(void);
 /* After a call that has stopped the port. */
 void walk_stopped(void);
@@ -158,7 +157,7 @@ uint32_t walk_sum_mbuf(const struct rte_mbuf *packet);
 struct test_spec walk_any_frame(void);
 /* Keeps a received packet for a while, or frees it. */
 void walk_hold(struct rte_mbuf *packet, uint32_t sum);
-/* One of those, which must be unchanged; or NULL. */
+/* Returns a kept packet, after checking that it is unchanged; NULL if none is kept. */
 struct rte_mbuf *walk_take_held(void);
 void walk_free_held(void);
 
@@ -183,13 +182,13 @@ void walk_tx_stopped(uint16_t queue);
 
 /* classes.c */
 void walk_classes_discover(void);
-/* Chooses some for this life, and returns them as in class=eth... */
+/* Chooses the device classes for this cycle, and returns them as the devarg class=eth... */
 const char *walk_classes_choose(void);
 void walk_classes_attach(void);
 void walk_use_class(void);
 void walk_classes_detach(void);
 
-/* memory.c: between two lives. */
+/* memory.c: between two cycles. */
 void walk_memory_note(void);
 /* `excused`: rdma-core has lost handles. */
 void walk_memory_check(bool excused);

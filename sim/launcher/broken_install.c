@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Stages a broken installation. The dynamic loader opens files past every hook, so its search is
- * led to stand-ins in the run folder.
+ * Simulates a broken installation. The dynamic loader bypasses our libc hooks, so its search path
+ * is pointed at stand-ins in the run folder.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -53,11 +53,11 @@ static int replace_glue(const char *library)
 	return result;
 }
 
-int sim_stage_libraries(const char *any_library)
+int sim_break_libraries(const char *any_library)
 {
-	const struct mlxk_model *model = &sim_run()->model;
+	const struct sim_model *model = &sim_run()->model;
 
 	if (!model->rdma_core && spoil_rdma_core())
 		return -1;
-	return model->glue == MLXK_MODEL_GLUE_FOREIGN ? replace_glue(any_library) : 0;
+	return model->glue == SIM_MODEL_GLUE_FOREIGN ? replace_glue(any_library) : 0;
 }

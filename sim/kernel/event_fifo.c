@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Each listener is a FIFO in its topic's folder. A sender removes those that nobody reads. */
-#include "sim/kernel/news.h"
+/* Each listener is a FIFO in its topic's folder. A sender unlinks the FIFOs that have no reader. */
+#include "sim/kernel/event_fifo.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -11,37 +11,37 @@
 
 #include "sim/run/run.h"
 
-int sim_news_listen(unsigned int topic)
+int sim_event_fifo_listen(unsigned int topic)
 {
-	char unborn[PATH_MAX], path[PATH_MAX];
+	char temporary[PATH_MAX], path[PATH_MAX];
 	uint32_t serial = sim_run()->listener_serial++;
 	int fd, error;
 
-	mkdir(sim_run_path(path, "news.%u", topic), 0700);
-	/* It enters the folder only when it has a reader, or a sender could take it for dead. */
-	if (mkfifo(sim_run_path(unborn, "listener.%u", serial), 0600))
+	mkdir(sim_run_path(path, "events.%u", topic), 0700);
+	/* Open the FIFO before moving it into the folder, or a sender could unlink it as unused. */
+	if (mkfifo(sim_run_path(temporary, "listener.%u", serial), 0600))
 		return -errno;
-	fd = open(unborn, O_RDWR | O_CLOEXEC);
-	if (fd >= 0 && !rename(unborn, sim_run_path(path, "news.%u/%u", topic, serial)))
+	fd = open(temporary, O_RDWR | O_CLOEXEC);
+	if (fd >= 0 && !rename(temporary, sim_run_path(path, "events.%u/%u", topic, serial)))
 		return fd;
 	error = errno;
-	unlink(unborn);
+	unlink(temporary);
 	if (fd >= 0)
 		close(fd);
 	return -error;
 }
 
-void sim_news_send(unsigned int topic, const void *record, size_t size)
+void sim_event_fifo_send(unsigned int topic, const void *record, size_t size)
 {
 	char path[PATH_MAX];
-	DIR *folder = opendir(sim_run_path(path, "news.%u", topic));
+	DIR *folder = opendir(sim_run_path(path, "events.%u", topic));
 	const struct dirent *entry;
 
 	if (!folder)
 		return;
 	while ((entry = readdir(folder))) {
 		int fd = openat(dirfd(folder), entry->d_name, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
-		/* A reader of our own, so that a listener who leaves now causes no SIGPIPE. */
+		/* Also open for reading, so that a listener that closes now causes no SIGPIPE. */
 		int keeper;
 
 		if (fd < 0) {
