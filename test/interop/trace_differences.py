@@ -62,9 +62,6 @@ DIFFERENCES = {
     "We keep a rule for every kind of packet, so that the hash types can change with no loss.": [
         (RULE, MATCH + "ip_protocol", r"0x0\|0x11\|0x32\|0x6", r"0x0(\|0x11)?"),
     ],
-    "As Linux does, we let every TIR look into tunnels, for their packet types and checksums.": [
-        (r"CREATE_TIR 2 Rx.*", r"ctx\.tunneled_offload_en", "0x1", "0x0"),
-    ],
 }
 
 if DPDK == (24, 11):
