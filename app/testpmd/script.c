@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Runs --cmdline-file, as any editor may have saved it: any line ends, UTF-8 or marked UTF-16. */
+/* Runs --cmdline-file, which is UTF-8 with any line ends. */
 #include <iconv.h>
 #include <stdlib.h>
 
@@ -28,25 +28,24 @@ static int read_file(const char *path, char **text, size_t *length)
 	return err;
 }
 
-/* Leaves the text as it is unless it is sound UTF-16 with a byte order mark. */
-static void convert_utf16(char **text, size_t *length)
+/* Returns 0 or -errno, which is -EILSEQ for anything but UTF-8 text. */
+static int check_utf8(char *text, size_t length)
 {
-	size_t in_left = *length, out_left = *length * 2;
-	char *in = *text, *converted, *out;
-	iconv_t converter;
+	iconv_t checker = iconv_open("UTF-8", "UTF-8");
+	size_t room = length;
+	char *copy, *out;
+	int err = 0;
 
-	if (strncmp(in, "\xff\xfe", 2) != 0 && strncmp(in, "\xfe\xff", 2) != 0)
-		return;
-	converter = iconv_open("UTF-8", "UTF-16");
-	if ((intptr_t)converter == -1)
-		return;
-	converted = out = calloc(1, out_left + 1);
-	if (converted && iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1) {
-		*length = out - converted;
-		RTE_SWAP(*text, converted);
-	}
-	free(converted);
-	iconv_close(converter);
+	if ((intptr_t)checker == -1)
+		return -errno;
+	copy = out = malloc(length + 1);
+	if (!copy)
+		err = -ENOMEM;
+	else if (strlen(text) != length || iconv(checker, &text, &length, &out, &room) != 0)
+		err = -EILSEQ;
+	free(copy);
+	iconv_close(checker);
+	return err;
 }
 
 /* A byte order mark, a no-break or zero-width space from a web page, and DOS's end of file. */
@@ -82,16 +81,18 @@ int script_run(const char *path)
 	size_t length = 0;
 	int err = read_file(path, &text, &length);
 
-	if (err || !text) {
-		free(text);
-		return cli_fail(-EIO, "cannot read --cmdline-file %s: %s", path, strerror(-err));
-	}
-	convert_utf16(&text, &length);
-	if (strlen(text) == length) {
+	if (!err)
+		err = text ? check_utf8(text, length) : -ENOMEM;
+	if (err == -EILSEQ) {
+		err = cli_fail(
+			-EINVAL,
+			"%s is not UTF-8 text: save it as UTF-8, or convert it with iconv -f ENCODING -t UTF-8",
+			path);
+	} else if (err) {
+		err = cli_fail(-EIO, "cannot read --cmdline-file %s: %s", path, strerror(-err));
+	} else {
 		blank_invisibles(text);
 		err = run_lines(path, text);
-	} else {
-		err = cli_fail(-EINVAL, "%s is not text: save it as UTF-8", path);
 	}
 	free(text);
 	return err;

@@ -258,7 +258,7 @@ SCRIPT = "# A comment\n\nset fwd rxonly  # another\n \t\nshow\u00a0config fwd\ns
 
 
 @pytest.mark.parametrize("encoding, line_end", [("utf-8", "\n"), ("utf-8-sig", "\r\n"),
-                                                ("utf-16", "\r\n"), ("utf-8", "\r")])
+                                                ("utf-8", "\r")])
 def test_cmdline_file_stops_at_the_line_that_it_names(mlxk, encoding, line_end):
     (mlxk.scratch / "cmds").write_bytes(SCRIPT.replace("\n", line_end).encode(encoding))
     done = mlxk.run(*command(mlxk, "--cmdline-file=cmds"), status=1)
@@ -267,10 +267,13 @@ def test_cmdline_file_stops_at_the_line_that_it_names(mlxk, encoding, line_end):
     assert "rxonly packet forwarding" in done.stdout and "list the commands" not in done.stdout
 
 
-def test_cmdline_file_must_be_text(mlxk):
-    (mlxk.scratch / "cmds").write_bytes(b"quit\n\0\1\2")
-    assert complaints(mlxk.run(*command(mlxk, "--cmdline-file=cmds"), status=1)) == \
-        ["cmds is not text: save it as UTF-8"]
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-32", "cp1252"])
+def test_cmdline_file_that_is_not_utf8_is_refused_before_its_first_line(mlxk, encoding):
+    (mlxk.scratch / "cmds").write_bytes("help\n# Größe\n".encode(encoding))
+    done = mlxk.run(*command(mlxk, "--cmdline-file=cmds"), status=1)
+    assert complaints(done) == ["cmds is not UTF-8 text: save it as UTF-8, or convert it with "
+                                "iconv -f ENCODING -t UTF-8"]
+    assert "list the commands" not in done.stdout
 
 
 def test_prompt_completes_and_recalls(mlxk):
