@@ -35,14 +35,18 @@ def test_forwards_a_capture(mlxk, driver):
 
 
 def test_an_lacp_bond_with_dedicated_queues_restarts_with_fewer_queues(mlxk):
+    """The bond keeps its rule for the member's last queue while it takes that queue away."""
+    # The member must be configured before the bond validates that rule. testpmd's start does it.
     script = ["port stop all", "create bonded device 4 0", "add bonding slave 0 1",
-              "set bonding lacp dedicated_queues 1 enable", "port start 1", "port stop 1",
-              "port config all rxq 2", "port config all txq 2", "port start 1", "show port info 0",
-              "quit"]
+              "set bonding lacp dedicated_queues 1 enable", "port start 1", "show port info 0",
+              "port stop 1", "port config all rxq 2", "port config all txq 2", "port start 1",
+              "show port info 0", "quit"]
     script = [by_dpdk({"22.11": line, "24.11": line.replace("bonded", "bonding").replace(
         "slave", "member")}) for line in script]
     done = mlxk.sim("dpdk-testpmd", *mlxk.load_drivers(), *eal(PORTS[0]), "--", "-i", "--rxq=4",
                     "--txq=4", "--rxd=64", "--total-num-mbufs=8192", "--no-mlockall",
                     input="\n".join(script) + "\n", options=["--wire", "loopback"])
-    assert "Current number of RX queues: 3" in done.stdout
+    assert "queues for LACP control packets enabled" in done.stdout, done
+    # The member has one queue more than the bond, for LACP.
+    assert re.findall(r"Current number of RX queues: (\d+)", done.stdout) == ["5", "3"], done
     assert not re.search(r"(?i)fail|busy", done.output), done
