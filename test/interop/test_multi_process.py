@@ -8,7 +8,7 @@ import signal
 import socket
 
 import pytest
-from app_support import read_capture
+from app_support import capture_with_dumpcap
 from control_support import CPUS, OURS, STOCK, DpdkTestpmd, shared_eal
 from harness import PORTS, eal
 from releases import DPDK, by_dpdk
@@ -55,9 +55,8 @@ def test_dumpcap(mlxk):
     env["LD_PRELOAD"] = ":".join([env["LD_PRELOAD"], str(mlxk.pmddir / "libmlxk_net.so"),
                                   *re.findall(r"=> (\S+/librte_mempool_\S+)", linked)])
     primary.ask("start tx_first")
-    mlxk.run("dpdk-dumpcap", "-i", "0", "-c", "100", "-w", "seen.pcapng", env=env)
-    frames = read_capture(mlxk.scratch / "seen.pcapng")
-    assert len(frames) >= 100 and {(len(f), f[12:14]) for f in frames} == {(64, b"\x08\x00")}
+    frames = capture_with_dumpcap(mlxk, env, lambda: primary.ask("stop"))
+    assert {(len(f), f[12:14]) for f in frames} == {(64, b"\x08\x00")}
     primary.quit()
 
 

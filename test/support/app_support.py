@@ -2,6 +2,7 @@
 """What the tests of the programs share: capture files, and reading mlxk-testpmd's output."""
 
 import re
+import signal
 import struct
 from contextlib import closing, suppress
 
@@ -27,6 +28,24 @@ def read_capture(path):
             while True:
                 frames.append(reader._read_packet(size=1 << 18)[0])
         return frames
+
+
+def capture_with_dumpcap(mlxk, env, stop_forwarding, count=100):
+    """At least that many frames of port 0, from dpdk-dumpcap as a secondary process.
+
+    It must not end under traffic. In DPDK 22.11, rte_pdump_disable() does not wait for a callback
+    that is running, and dumpcap then frees the ring and the pool that the callback uses.
+    """
+    dumpcap = mlxk.start("dpdk-dumpcap", "-i", "0", "-w", "seen.pcapng", env=env)
+    # It prints its count after each burst, with backspaces between.
+    dumpcap.wait_until(lambda: any(int(seen) >= count for seen in
+                                   re.findall(r"\x08(\d+) ", dumpcap.stderr)), f"{count} frames")
+    stop_forwarding()
+    dumpcap.signal(signal.SIGINT)
+    dumpcap.finish()
+    frames = read_capture(mlxk.scratch / "seen.pcapng")
+    assert len(frames) >= count
+    return frames
 
 
 def padded(frames):

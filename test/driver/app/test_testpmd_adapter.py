@@ -6,13 +6,14 @@ import re
 import signal
 
 import pytest
-from app_support import complaints, padded, read_capture, totals, write_capture
+from app_support import (capture_with_dumpcap, complaints, padded, read_capture, totals,
+                         write_capture)
 from harness import PORTS, eal
 from scapy.layers.inet import ICMP, IP, TCP, UDP
 from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import GRE, Dot1Q, Ether
 from scapy.layers.vxlan import VXLAN
-from sim_session import Session
+from sim_session import Prompt, Session
 
 ETHER = Ether(src="02:aa:00:00:00:01", dst="02:aa:00:00:00:02")
 IP4 = IP(src="10.0.0.1", dst="10.0.0.2")
@@ -187,17 +188,16 @@ def test_csum_mode_segments_tcp(rig):
 
 
 def test_dumpcap_attaches_and_a_second_forwarder_is_refused(mlxk):
-    run = Session(mlxk, mlxk.testpmd, eal()[0], "--no-telemetry", "--", "--tx-first",
+    run = Session(mlxk, mlxk.testpmd, eal()[0], "--no-telemetry", "--", "-i",
                   options=["--hugepages", "256"])
-    run.process.wait_until(lambda: "Forwarding started" in run.process.stdout, "the start")
+    primary = Prompt(run.process)
+    primary.ask("start tx_first")
     refused = run.run(mlxk.testpmd, "--proc-type=secondary", "--no-telemetry",
                       eal(cores=1)[0].replace("(0)", "(5)", 1), status=1)
     assert complaints(refused)[0].startswith("it must be the primary process")
     # It has no -d.
     preload = f"{run.env['LD_PRELOAD']}:{mlxk.pmddir}/libmlxk_net.so"
-    mlxk.run("dpdk-dumpcap", "-i", "0", "-c", "100", "-w", "seen.pcapng",
-             env={**run.env, "LD_PRELOAD": preload})
-    frames = read_capture(mlxk.scratch / "seen.pcapng")
-    assert len(frames) >= 100 and {len(frame) for frame in frames} == {64}
-    run.process.signal(signal.SIGINT)
-    run.process.finish()
+    frames = capture_with_dumpcap(mlxk, {**run.env, "LD_PRELOAD": preload},
+                                  lambda: primary.ask("stop"))
+    assert {len(frame) for frame in frames} == {64}
+    primary.quit()
