@@ -33,3 +33,8 @@ subdir('sim')
 subdir('app')
 subdir('examples')
 subdir('test')
+
+# What buildtools/run starts.
+if have_rdma_core
+  alias_target('forwarder', mlxk_sim, mlxk_testpmd, glue_libs)
+endif

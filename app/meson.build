@@ -66,7 +66,7 @@ bench_sources = files(
 )
 openssl_dep = dependency('libcrypto', required: get_option('tests').enabled())
 if (have_rdma_core and jansson_dep.found() and openssl_dep.found() and
-    cc.has_header('valgrind/callgrind.h', required: get_option('tests').enabled()))
+    dependency('valgrind', required: get_option('tests').enabled()).found())
   bench_deps = [app_deps, jansson_dep, openssl_dep, dependency('zlib'), libmlxk_public_dep,
                 mlx5_dep.partial_dependency(compile_args: true, includes: true)]
   # callgrind finds the measured functions by name, also in a stripped program.
