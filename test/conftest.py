@@ -7,10 +7,20 @@ from pathlib import Path
 import pytest
 from harness import SOURCE, Tree
 
+TESTS = Path(__file__).parent
+FILES = sorted(TESTS.rglob("test_*.py"), key=lambda path: path.name)
+# What buildtools/check --quick runs. Each takes seconds.
+QUICK = [TESTS / name for name in """
+    model/test_adapter_rules.py interop/test_traces.py interop/test_layout.py
+    interop/test_dpdk_testpmd.py driver/net/test_device_arguments.py
+    driver/direct_cq/test_direct_cq.py driver/app/test_testpmd_adapter.py source/test_debian.py
+    source/test_includes.py source/test_linking.py source/test_maintainers.py""".split()]
+assert set(QUICK) <= set(FILES), "QUICK names a file that is gone"
+
 # With MLXK_TEST_SHARE=K/N, a run of the whole folder takes every Nth file, from the Kth on.
 SHARE, SHARES = map(int, os.environ.get("MLXK_TEST_SHARE", "1/1").split("/"))
-FILES = sorted(Path(__file__).parent.rglob("test_*.py"), key=lambda path: path.name)
-collect_ignore = [str(path) for path in FILES if path not in FILES[SHARE - 1::SHARES]]
+CHOSEN = (QUICK if os.environ.get("MLXK_TEST_QUICK") else FILES)[SHARE - 1::SHARES]
+collect_ignore = [str(path) for path in FILES if path not in CHOSEN]
 
 
 @pytest.fixture(scope="session")

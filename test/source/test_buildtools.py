@@ -2,11 +2,13 @@
 """The checks themselves can fail, and the build refuses the wrong driver headers."""
 
 import json
+import re
 import shutil
 
 import pytest
 from harness import SOURCE
 from releases import only_on_debian_12
+from source_tree import write_tree
 
 TWO_CASES = "1..2\nok 1 - a\nok 2 - b\n"
 
@@ -43,6 +45,42 @@ def test_each_linter_finds_a_planted_fault(mlxk, tmp_path):
     run = mlxk.run(tree / "buildtools/lint", *faults, cwd=tree, status=1)
     for finding in "NullDereference", "clang-format-violations", "SC2086", "F401", "no-untyped-def":
         assert finding in run.stdout
+
+
+@only_on_debian_12
+def test_lint_of_changes_takes_edited_staged_and_untracked_files_only(mlxk, tmp_path):
+    tree, unused_import = tmp_path / "tree", "import os\n"
+    write_tree(tree, {f"test/{name}.py": unused_import for name in ("old", "edited", "deleted")})
+    write_tree(tree, {".gitignore": "ignored.py\n"})
+    (tree / "buildtools").mkdir()
+    lint = shutil.copy(SOURCE / "buildtools/lint", tree / "buildtools")
+    assert "needs git" in mlxk.run(lint, "--changed", status=1,
+                                   env={"GIT_CEILING_DIRECTORIES": str(tmp_path)}).stderr
+    mlxk.run("sh", "-ec", "git init; git add .; git -c user.name=t -c user.email=t commit -m t",
+             cwd=tree)
+    assert mlxk.run(lint, "--changed").stdout == "lint: 0 files are clean\n"
+    write_tree(tree, {f"test/{name}.py": "import re\n"
+                      for name in ("edited", "staged", "not tracked", "ignored")})
+    (tree / "test/deleted.py").unlink()
+    mlxk.run("git", "add", "test/staged.py", cwd=tree)
+    found = re.findall(r"(?m)^test/(.*)\.py:", mlxk.run(lint, "--changed", status=1).stdout)
+    assert sorted(found) == ["edited", "not tracked", "staged"]
+
+
+def test_running_sets_up_little_and_a_later_build_finds_what_was_missing(mlxk, tmp_path):
+    """On a toy project, whose only test needs a program that the whole set-up installs."""
+    tree = tmp_path / "tree"
+    write_tree(tree, {
+        "buildtools/setup": '#!/bin/sh\n[ "$1" = --run ] || ln -sf /bin/true judge\n',
+        "meson.build": "project('toy')\njudge = find_program('judge', required: false)\n"
+                       "if judge.found()\n  test('judged', judge)\nendif\n"})
+    (tree / "buildtools/setup").chmod(0o755)
+    for name in "build", "common.sh":
+        shutil.copy(SOURCE / "buildtools" / name, tree / "buildtools")
+    for words, tests in (["--run"], []), ([], ["judged"]), (["--run"], ["judged"]):
+        mlxk.run(tree / "buildtools/build", *words, cwd=tree, env={"MLXK_BUILD": "build"})
+        listed = json.loads((tree / "build/meson-info/intro-tests.json").read_text())
+        assert [test["name"] for test in listed] == tests
 
 
 @pytest.mark.parametrize("version, words", [("22.11.0", "are those of DPDK 22.11.0, but"),
