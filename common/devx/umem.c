@@ -12,7 +12,6 @@
 
 #include "common/core/diagnosis.h"
 #include "common/log.h"
-#include "common/mr/registry.h"
 
 struct mlxk_devx_ring_block {
 	struct mlxk_devx_umem umem;
@@ -29,10 +28,8 @@ int mlxk_devx_umem_register(struct mlxk_device *dev, void *start, uint64_t bytes
 	if (!bytes || bytes > UINTPTR_MAX - (uintptr_t)start)
 		return MLXK_FAIL(-EINVAL, dev->name,
 				 "%" PRIu64 " bytes at %p are no range of memory", bytes, start);
-	do
-		err = dev->glue->umem_register(dev->context, start, bytes, access, &umem->handle,
-					       &umem->id);
-	while (err == -ENOMEM && mlxk_mr_make_room(bytes));
+	err = dev->glue->umem_register(dev->context, start, bytes, access, &umem->handle,
+				       &umem->id);
 	return err ? mlxk_dev_explain_pinning(dev->name, bytes, err) : 0;
 }
 

@@ -22,14 +22,14 @@ struct mlxk_mr_range {
 	rte_be32_t lkey;
 };
 
-/* In a row's stamp: nothing will tell us when the memory goes, so each burst has to look. */
+/* In a row's stamp: no event tells when the memory is freed, so each burst checks the stamp. */
 #define MLXK_MR_CHECK_EACH_BURST 1u
 
 struct mlxk_mr_row {
 	uintptr_t start;
 	uintptr_t end;
 	rte_be32_t lkey;
-	uint32_t stamp; /* Unless 0, the row holds only while *stamp_at is this, less that flag. */
+	uint32_t stamp; /* If not 0, valid only while *stamp_at equals this (flag aside). */
 	const volatile uint32_t *stamp_at;
 };
 
@@ -106,7 +106,7 @@ static __rte_always_inline bool mlxk_mr_cache_find(struct mlxk_mr_cache *cache, 
 	if (unlikely(stamp)) {
 		if (*stamp_at != (stamp & ~MLXK_MR_CHECK_EACH_BURST))
 			return false;
-		/* A version that is past, so that the next burst comes here again. */
+		/* An outdated version makes the next burst search, and check, again. */
 		version -= stamp & MLXK_MR_CHECK_EACH_BURST;
 	}
 	cache->range = found;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Keeps each device's regions, and publishes them as its table of ranges. */
+/* Keeps each device's MRs, and publishes them as its MR table. */
 
 #include "common/mr/registry.h"
 
@@ -8,27 +8,24 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
-#include <rte_cycles.h>
+#include <rte_bitops.h>
 
 #include "common/core/diagnosis.h"
 
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 
 /*
- * The remote rights let a range's key be the far side of a loopback read or write. They open
+ * The remote rights let an MR be the far side of a loopback read or write. They open
  * nothing to the network: every queue pair of the domain is connected to itself.
  */
 #define ACCESS                                                                    \
 	(MLXK_GLUE_LOCAL_WRITE | MLXK_GLUE_REMOTE_READ | MLXK_GLUE_REMOTE_WRITE | \
 	 MLXK_GLUE_RELAXED_ORDERING)
 
-/* Few ranges serve a large heap, yet freed pages do not stay pinned for long. */
+/* Few MRs serve a large heap, yet freed pages do not stay pinned for long. */
 #define MAX_WINDOW ((size_t)64 << 20)
-/* Evictable regions are retired each time that this part of the limit has been added to them. */
-#define RETIRE_EVERY 8
 
 struct region {
 	struct mlxk_glue_mr mr;
@@ -43,15 +40,13 @@ struct piece {
 	uintptr_t start;
 	uintptr_t end;
 	struct region *region;
-	const void *owner;
-	uint64_t retired_ms; /* When it left the table, or 0. */
 };
 
 struct mlxk_mr_registry {
 	LIST_ENTRY(mlxk_mr_registry) link;
 	struct mlxk_device *dev;
 	struct mlxk_mr_table *table;
-	uint64_t failures; /* Since a range was last added. */
+	uint32_t failures; /* Since a range was last added. */
 	SLIST_HEAD(, region) unused; /* They have no piece left, and are yet to be deregistered. */
 	unsigned int count; /* Cuts can take it past MLXK_MR_MAX_RANGES. */
 	unsigned int capacity;
@@ -61,26 +56,8 @@ struct mlxk_mr_registry {
 /* EAL's memory events take this lock, so nothing may call rte_malloc while holding it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, mlxk_mr_registry) registries;
-/* Linux holds the whole process to one limit, so these are of all devices. */
-static uint64_t pinned_bytes, evictable_bytes, bytes_since_retiring, last_retiring_ms;
-
-static uint64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-/* Only CAP_IPC_LOCK lets a process pin more than its limit, and then there is none. */
-static uint64_t lock_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_MEMLOCK, &limit) || pinned_bytes > limit.rlim_cur)
-		return RLIM_INFINITY;
-	return limit.rlim_cur;
-}
+/* Of all devices, since RLIMIT_MEMLOCK applies to the whole process. */
+static uint64_t pinned_bytes;
 
 /* By start, and the longer first. */
 static int compare(const void *left, const void *right)
@@ -105,7 +82,7 @@ static void publish(struct mlxk_mr_registry *registry)
 		const struct piece *piece = &registry->pieces[i];
 		const struct region *region = piece->region;
 
-		if (piece->end <= reach || piece->retired_ms)
+		if (piece->end <= reach)
 			continue;
 		reach = piece->end;
 		STORE(table->ranges[count].start, piece->start);
@@ -121,14 +98,13 @@ static void publish(struct mlxk_mr_registry *registry)
 	__atomic_store_n(&table->version, table->version + 1, __ATOMIC_RELEASE);
 }
 
-/* One that the firmware refuses is tried again at each later call, until the `last`. */
+/* If the firmware refuses to deregister an MR, each later call retries, until the `last`. */
 static void deregister_unused(struct mlxk_mr_registry *registry, bool last)
 {
 	struct region **at = &SLIST_FIRST(&registry->unused), *region;
 	struct mlxk_device *dev = registry->dev;
 
 	while ((region = *at)) {
-		size_t bytes = region->request.end - region->request.start;
 		int err = dev->glue->mr_deregister(region->mr.handle);
 
 		if (err && !mlxk_dev_has_gone(dev)) {
@@ -137,11 +113,9 @@ static void deregister_unused(struct mlxk_mr_registry *registry, bool last)
 				continue;
 			}
 			MLXK_LOG(WARNING, dev->name,
-				 "a region stays pinned until the device closes (%s)",
-				 strerror(-err));
+				 "an MR stays pinned until the device closes (%s)", strerror(-err));
 		}
-		pinned_bytes -= bytes;
-		evictable_bytes -= region->request.evictable ? bytes : 0;
+		pinned_bytes -= region->request.end - region->request.start;
 		*at = SLIST_NEXT(region, link);
 		free(region);
 	}
@@ -157,18 +131,17 @@ static void drop_piece(struct mlxk_mr_registry *registry, struct piece *piece)
 		SLIST_INSERT_HEAD(&registry->unused, region, link);
 }
 
-/* The table first, so that no reader finds a key that has gone. */
+/* The table first, so that no reader finds a deregistered lkey. */
 static void commit(struct mlxk_mr_registry *registry)
 {
 	publish(registry);
 	deregister_unused(registry, false);
 }
 
-/* Drops, on every device, the pieces for which `is_due` holds. False if there were none. */
-static bool drop_all(bool (*is_due)(const struct piece *, const void *), const void *argument)
+/* Drops, on every device, the pieces for which `is_due` holds. */
+static void drop_all(bool (*is_due)(const struct piece *, const void *), const void *argument)
 {
 	struct mlxk_mr_registry *registry;
-	bool dropped = false;
 
 	LIST_FOREACH (registry, &registries, link) {
 		unsigned int before = registry->count;
@@ -178,19 +151,12 @@ static bool drop_all(bool (*is_due)(const struct piece *, const void *), const v
 				drop_piece(registry, &registry->pieces[i]);
 		if (registry->count != before)
 			commit(registry);
-		dropped |= registry->count != before;
 	}
-	return dropped;
 }
 
 static bool is_owned_by(const struct piece *piece, const void *owner)
 {
-	return piece->owner == owner;
-}
-
-static bool is_evictable(const struct piece *piece)
-{
-	return piece->region->request.evictable && !piece->owner;
+	return piece->region->request.owner == owner;
 }
 
 static bool is_stale(const struct piece *piece, const void *unused __rte_unused)
@@ -198,11 +164,6 @@ static bool is_stale(const struct piece *piece, const void *unused __rte_unused)
 	const struct region *region = piece->region;
 
 	return region->stamp && *region->request.stamp_at != region->stamp;
-}
-
-static bool is_past_grace(const struct piece *piece, const void *now)
-{
-	return piece->retired_ms && *(const uint64_t *)now - piece->retired_ms >= MLXK_MR_GRACE_MS;
 }
 
 /* Makes sure of a place for one more piece. It may move the others. */
@@ -221,6 +182,7 @@ static bool reserve_piece(struct mlxk_mr_registry *registry)
 	return true;
 }
 
+/* Takes the range out of every piece. False if it touched none. */
 static bool cut(struct mlxk_mr_registry *registry, uintptr_t start, uintptr_t end)
 {
 	bool changed = false;
@@ -250,131 +212,44 @@ static bool cut(struct mlxk_mr_registry *registry, uintptr_t start, uintptr_t en
 	return changed;
 }
 
-/*
- * An Rx queue keeps its keys for as long as it likes, and the table may have given it that of any
- * piece that overlaps its buffers. So those are not retired. Returns how many are.
- */
-static unsigned int retire_in(struct mlxk_mr_registry *registry, uint64_t now)
-{
-	unsigned int retired = 0, next_kept = 0;
-	const struct piece *pieces = registry->pieces;
-	uintptr_t kept_reach = 0;
-	bool changed = false;
-
-	/* They are in order of start. */
-	for (unsigned int i = 0; i < registry->count; i++) {
-		struct piece *piece = &registry->pieces[i];
-
-		if (!is_evictable(piece)) {
-			kept_reach = RTE_MAX(kept_reach, piece->end);
-			continue;
-		}
-		while (next_kept < registry->count &&
-		       (next_kept < i || is_evictable(&pieces[next_kept])))
-			next_kept++;
-		if (!piece->retired_ms && kept_reach <= piece->start &&
-		    (next_kept == registry->count || pieces[next_kept].start >= piece->end)) {
-			piece->retired_ms = now;
-			changed = true;
-		}
-		retired += !!piece->retired_ms;
-	}
-	if (changed)
-		publish(registry);
-	return retired;
-}
-
-static unsigned int retire(void)
-{
-	struct mlxk_mr_registry *registry;
-	uint64_t now = now_ms();
-	unsigned int retired = 0;
-
-	LIST_FOREACH (registry, &registries, link)
-		retired += retire_in(registry, now);
-	bytes_since_retiring = 0;
-	last_retiring_ms = now;
-	return retired;
-}
-
-static bool evict(void)
-{
-	uint64_t now = now_ms();
-
-	return drop_all(is_past_grace, &now);
-}
-
-/* True if something was deregistered. It lets go of the lock while it waits. */
-static bool make_room(size_t bytes, bool may_wait)
-{
-	/* What can never fit must not disturb the rest. */
-	if (bytes + (pinned_bytes - evictable_bytes) > lock_limit())
-		return false;
-	if (evict())
-		return true;
-	/* Every packet may come here, and each region in use has to be asked for again. */
-	if (!may_wait && now_ms() - last_retiring_ms < MLXK_MR_GRACE_MS)
-		return false;
-	if (!retire() || !may_wait)
-		return false;
-	pthread_mutex_unlock(&lock);
-	rte_delay_us_sleep((MLXK_MR_GRACE_MS + 1) * 1000);
-	pthread_mutex_lock(&lock);
-	return evict();
-}
-
-bool mlxk_mr_make_room(size_t bytes)
-{
-	bool made;
-
-	pthread_mutex_lock(&lock);
-	made = make_room(bytes, true);
-	pthread_mutex_unlock(&lock);
-	return made;
-}
-
-/* So small a part of the limit that scattered buffers would fill half of the table first. */
+/* Under a limit, so small that scattered buffers fill half of the table before they reach it. */
 size_t mlxk_mr_window(void)
 {
-	uint64_t share;
+	uint64_t bytes = MAX_WINDOW;
+	struct rlimit limit;
 
 	pthread_mutex_lock(&lock);
-	share = lock_limit() / (MLXK_MR_MAX_RANGES / 2);
+	/* If more than the limit is pinned, the process has CAP_IPC_LOCK and no limit applies. */
+	if (!getrlimit(RLIMIT_MEMLOCK, &limit) && pinned_bytes <= limit.rlim_cur)
+		bytes = RTE_MIN(bytes, limit.rlim_cur / (MLXK_MR_MAX_RANGES / 2));
 	pthread_mutex_unlock(&lock);
-	return rte_align64prevpow2(RTE_MIN(RTE_MAX(share, (uint64_t)getpagesize()), MAX_WINDOW));
+	return rte_align64prevpow2(RTE_MAX(bytes, (uint64_t)getpagesize()));
 }
 
-/* A burst asks again for every packet, so the log grows ever more slowly. */
-static bool is_worth_logging(struct mlxk_mr_registry *registry)
-{
-	registry->failures++;
-	return !(registry->failures & (registry->failures - 1));
-}
-
+/* A burst asks again for every packet, so only the 1st, 2nd, 4th... failure is logged. */
 static void explain(struct mlxk_mr_registry *registry, size_t bytes, int err)
 {
-	if (!is_worth_logging(registry))
+	if (!rte_is_power_of_2(++registry->failures))
 		return;
 	if (err == -ENOSPC)
 		MLXK_LOG(ERR, registry->dev->name,
-			 "all %d ranges of memory are taken; use fewer, larger ones",
+			 "all %d ranges of the MR table are taken; use fewer, larger ones",
 			 MLXK_MR_MAX_RANGES);
 	else
 		mlxk_dev_explain_pinning(registry->dev->name, bytes, err);
 }
 
-/* A piece that can serve the request, or NULL. */
-static struct piece *find(struct mlxk_mr_registry *registry, const struct mlxk_mr_request *request)
+static bool is_registered(const struct mlxk_mr_registry *registry,
+			  const struct mlxk_mr_request *request)
 {
 	for (unsigned int i = 0; i < registry->count; i++) {
-		struct piece *piece = &registry->pieces[i];
+		const struct piece *piece = &registry->pieces[i];
 
 		if (piece->start <= request->start && piece->end >= request->end &&
-		    piece->region->request.evictable == request->evictable &&
-		    piece->owner == (request->evictable ? NULL : request->owner))
-			return piece;
+		    piece->region->request.owner == request->owner)
+			return true;
 	}
-	return NULL;
+	return false;
 }
 
 /* Stamps are even and never used twice, so new memory cannot pass for what was there before. */
@@ -387,14 +262,15 @@ static uint32_t stamp(volatile uint32_t *at)
 	return at ? *at : 0;
 }
 
-/* Registers a region, and gives it the last piece. The caller goes on to publish(). */
-static int pin(struct mlxk_mr_registry *registry, const struct mlxk_mr_request *request)
+static int add(struct mlxk_mr_registry *registry, const struct mlxk_mr_request *request)
 {
 	const size_t bytes = request->end - request->start;
 	struct mlxk_device *dev = registry->dev;
 	struct region *region;
 	int err;
 
+	if (is_registered(registry, request))
+		return 0;
 	deregister_unused(registry, false);
 	if (registry->count >= MLXK_MR_MAX_RANGES)
 		return -ENOSPC;
@@ -410,59 +286,15 @@ static int pin(struct mlxk_mr_registry *registry, const struct mlxk_mr_request *
 		return err;
 	}
 	pinned_bytes += bytes;
-	if (request->evictable) {
-		/* Ahead of a shortage, so that by then some have had their grace. */
-		if (bytes_since_retiring > lock_limit() / RETIRE_EVERY)
-			retire();
-		evictable_bytes += bytes;
-		bytes_since_retiring += bytes;
-	}
 	registry->failures = 0;
 	registry->pieces[registry->count++] =
-		(struct piece){ request->start, request->end, region,
-				request->evictable ? NULL : request->owner, 0 };
-	return 0;
-}
-
-static int add(struct mlxk_mr_registry *registry, const struct mlxk_mr_request *request)
-{
-	const bool holds = request->evictable && request->owner;
-	struct piece *piece = find(registry, request), held;
-	int err;
-
-	if (piece && !piece->retired_ms && !holds)
-		return 0;
-	if (!piece) {
-		err = pin(registry, request);
-		if (err)
-			return err;
-		piece = &registry->pieces[registry->count - 1];
-	}
-	piece->retired_ms = 0;
-	held = (struct piece){ request->start, request->end, piece->region, request->owner, 0 };
-	err = holds && !reserve_piece(registry) ? -ENOMEM : 0;
-	if (holds && !err) {
-		held.region->pieces++;
-		registry->pieces[registry->count++] = held;
-	}
+		(struct piece){ request->start, request->end, region };
 	publish(registry);
-	return err;
-}
-
-/* A secondary's request may name a table that has just gone, and so may one that has waited. */
-static struct mlxk_mr_registry *registry_of(const struct mlxk_mr_table *mr_table)
-{
-	struct mlxk_mr_registry *registry;
-
-	LIST_FOREACH (registry, &registries, link)
-		if (registry->table == mr_table && !mr_table->abandoned)
-			return registry;
-	return NULL;
+	return 0;
 }
 
 int mlxk_mr_register(struct mlxk_mr_table *mr_table, const struct mlxk_mr_request *request)
 {
-	const size_t bytes = request->end - request->start;
 	struct mlxk_mr_registry *registry;
 	int err;
 
@@ -470,20 +302,20 @@ int mlxk_mr_register(struct mlxk_mr_table *mr_table, const struct mlxk_mr_reques
 		return -EINVAL;
 	pthread_mutex_lock(&lock);
 	drop_all(is_stale, NULL);
-	do {
-		registry = registry_of(mr_table);
-		err = registry ? add(registry, request) : -ENODEV;
-	} while ((err == -ENOMEM || err == -ENOSPC) && !request->tentative &&
-		 make_room(bytes, request->may_wait));
-	if (err && !request->tentative && (registry = registry_of(mr_table)))
-		explain(registry, bytes, err);
+	/* A request from another process may name a table that has just been destroyed. */
+	LIST_FOREACH (registry, &registries, link)
+		if (registry->table == mr_table && !mr_table->abandoned)
+			break;
+	err = registry ? add(registry, request) : -ENODEV;
+	if (err && registry && !request->tentative)
+		explain(registry, request->end - request->start, err);
 	pthread_mutex_unlock(&lock);
 	return err;
 }
 
 int mlxk_mr_add(struct mlxk_mr_table *mr_table, uintptr_t start, size_t bytes, const void *owner)
 {
-	const struct mlxk_mr_request request = { start, start + bytes, owner, .may_wait = true };
+	const struct mlxk_mr_request request = { start, start + bytes, .owner = owner };
 
 	return mlxk_mr_register(mr_table, &request);
 }
@@ -538,7 +370,7 @@ int mlxk_mr_table_create(struct mlxk_device *dev, struct mlxk_mr_table **mr_tabl
 	if (!registry || !table) {
 		free(registry);
 		mlxk_dev_free(dev, table);
-		return MLXK_FAIL(-ENOMEM, dev->name, "no memory for the table of keys");
+		return MLXK_FAIL(-ENOMEM, dev->name, "no memory for the MR table");
 	}
 	registry->dev = dev;
 	registry->table = table;

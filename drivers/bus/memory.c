@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Works out which ranges stand for a pool or a heap buffer, and drops them when DPDK frees them. */
+/*
+ * Works out which ranges to register for a pool or a heap buffer, and drops them when DPDK frees
+ * them. A heap buffer is registered with a window of its neighbours, so that few MRs serve a heap.
+ *
+ * Nothing here takes DPDK's memory lock: a process killed with it would block all the others.
+ */
 
 #include "drivers/bus/memory.h"
 
@@ -8,9 +13,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include <rte_eal_memconfig.h>
 #include <rte_errno.h>
-#include <rte_fbarray.h>
 
 #include "common/mr/registry.h"
 #include "drivers/bus/mp.h"
@@ -20,11 +23,12 @@
 #define MAX_GAP 4096
 /* How often to look again at a table that another thread is rewriting. */
 #define MAX_YIELDS 100000
-#define YIELDS_PER_SIGN_OF_LIFE 256
+#define YIELDS_PER_ALIVE_CHECK 256
 
 struct request {
 	struct mlxk_mr_table *mr_table; /* NULL: the range's owner has gone. */
-	struct mlxk_mr_request range; /* If it is evictable, just the bytes of a heap buffer. */
+	struct mlxk_mr_request range;
+	bool in_heap; /* The range is one heap buffer, whose window is wanted. */
 };
 
 /* With legacy memory, DPDK has no memory events. */
@@ -39,43 +43,38 @@ static int add_range(struct mlxk_mr_table *mr_table, struct mlxk_mr_request rang
 {
 	struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)range.start);
 
-	if (list && list->external) {
+	if (list && list->external)
 		range.stamp_at = &list->version;
-		range.check_each_burst = range.evictable && !has_events;
-	}
 	return mlxk_mr_register(mr_table, &range);
 }
 
 int mlxk_mr_map(struct mlxk_mr_table *mr_table, uintptr_t start, size_t bytes)
 {
 	return add_range(mr_table,
-			 (struct mlxk_mr_request){ start, start + bytes, .may_wait = true });
+			 (struct mlxk_mr_request){ .start = start, .end = start + bytes });
 }
 
 static bool is_mapped(const struct rte_memseg_list *list, uintptr_t page)
 {
-	uintptr_t offset = page - (uintptr_t)list->base_va;
+	const struct rte_memseg *segment = rte_mem_virt2memseg((void *)page, list);
 
-	return offset < list->len && rte_fbarray_is_used((struct rte_fbarray *)&list->memseg_arr,
-							 offset / list->page_sz) > 0;
+	return segment && segment->addr;
 }
 
 /*
- * Narrows the window to pages that stay while it is registered: the buffer's own, and if the heap
- * is locked their mapped neighbours. An external heap goes only as a whole.
+ * Narrows the window to the mapped pages around `address`. An external heap is mapped as a whole.
+ * A neighbouring page may be freed meanwhile, which on_memory_event() makes harmless.
  */
-static void fit_window(const struct rte_memseg_list *list, const struct mlxk_mr_request *buffer,
-		       bool is_locked, struct mlxk_mr_request *window)
+static void fit_window(const struct rte_memseg_list *list, uintptr_t address,
+		       struct mlxk_mr_request *window)
 {
 	uintptr_t start = (uintptr_t)list->base_va, end = start + list->len;
 
 	if (!list->external) {
-		uintptr_t ceiling = is_locked ? window->end : buffer->end;
-
-		start += RTE_ALIGN_FLOOR(buffer->start - start, list->page_sz);
-		for (end = start; end < ceiling && is_mapped(list, end);)
+		start += RTE_ALIGN_FLOOR(address - start, list->page_sz);
+		for (end = start; end < window->end && is_mapped(list, end);)
 			end += list->page_sz;
-		while (is_locked && start > window->start && is_mapped(list, start - list->page_sz))
+		while (start > window->start && is_mapped(list, start - list->page_sz))
 			start -= list->page_sz;
 	}
 	window->start = RTE_MAX(window->start, start);
@@ -90,8 +89,7 @@ static struct mlxk_mr_request round_out(struct mlxk_mr_request range, uintptr_t 
 }
 
 /* Registers the window around a heap buffer, or failing that, only the buffer's pages. */
-static int add_window(struct mlxk_mr_table *mr_table, const struct mlxk_mr_request *buffer,
-		      bool is_locked)
+static int add_window(struct mlxk_mr_table *mr_table, const struct mlxk_mr_request *buffer)
 {
 	const struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)buffer->start);
 	struct mlxk_mr_request window = round_out(*buffer, mlxk_mr_window());
@@ -101,11 +99,12 @@ static int add_window(struct mlxk_mr_table *mr_table, const struct mlxk_mr_reque
 	/* Outside the heaps, nothing would tell us that the memory has gone. */
 	if (!list || !list->heap)
 		return -EFAULT;
-	fit_window(list, buffer, is_locked, &window);
+	fit_window(list, buffer->start, &window);
 	if (window.end < buffer->end)
 		return -EFAULT;
 	pages.start = RTE_MAX(pages.start, window.start);
 	pages.end = RTE_MIN(pages.end, window.end);
+	window.check_each_burst = pages.check_each_burst = list->external && !has_events;
 	window.tentative = window.start != pages.start || window.end != pages.end;
 	err = add_range(mr_table, window);
 	return err && window.tentative ? add_range(mr_table, pages) : err;
@@ -140,7 +139,13 @@ bool mlxk_mr_is_shared(uintptr_t start, size_t bytes)
 	return is_shared_byte(start) && is_shared_byte(start + bytes - 1);
 }
 
-/* The heap is not locked: a secondary may hold that lock while it waits for this thread. */
+static int add(const struct request *request)
+{
+	return request->in_heap ? add_window(request->mr_table, &request->range) :
+				  add_range(request->mr_table, request->range);
+}
+
+/* In the primary: answers a secondary's request. */
 static int serve(void *message, int *fd __rte_unused)
 {
 	const struct request *request = message;
@@ -152,34 +157,28 @@ static int serve(void *message, int *fd __rte_unused)
 	}
 	if (!mlxk_mr_is_shared(range->start, range->end - range->start))
 		return -EFAULT;
-	return range->evictable ? add_window(request->mr_table, range, false) :
-				  add_range(request->mr_table, *range);
+	return add(request);
 }
 
-/* A secondary takes no lock: if it were killed while it waited, the heap would stay locked. */
 static int submit(struct request request)
 {
-	int err;
-
-	if (mlxk_is_secondary()) {
-		if (!rte_mem_virt2memseg_list((void *)request.range.start))
-			return -EFAULT;
-		return mlxk_mp_call(SERVICE, &request, sizeof(request), NULL);
-	}
-	if (!request.range.evictable)
-		return add_range(request.mr_table, request.range);
-	rte_mcfg_mem_read_lock();
-	err = add_window(request.mr_table, &request.range, true);
-	rte_mcfg_mem_read_unlock();
-	return err;
+	if (!mlxk_is_secondary())
+		return add(&request);
+	if (!rte_mem_virt2memseg_list((void *)request.range.start))
+		return -EFAULT;
+	return mlxk_mp_call(SERVICE, &request, sizeof(request), NULL);
 }
 
+/* Small buffers share a window. A large one gets its own MR, which is unpinned with its queue. */
 int mlxk_mr_hold_heap(struct mlxk_mr_table *mr_table, const void *start, size_t bytes,
 		      const void *owner)
 {
-	return submit((struct request){ mr_table,
-					{ (uintptr_t)start, (uintptr_t)start + bytes, owner,
-					  .evictable = true, .may_wait = true } });
+	const bool is_small = bytes < mlxk_mr_window();
+
+	return add(&(struct request){
+		mr_table,
+		{ (uintptr_t)start, (uintptr_t)start + bytes, .owner = is_small ? NULL : owner },
+		is_small });
 }
 
 /* Joins a pool's memory into runs. DPDK lists it mostly in order of address. */
@@ -222,8 +221,8 @@ static const struct rte_mbuf *mbuf_of(const struct rte_mempool_objhdr *header)
 }
 
 /*
- * A pinned pool does not keep its areas. But rte_pktmbuf_extmem's 16-bit elt_size is the step from
- * each buffer of an area to the next, so a step of that size that comes twice is taken for one.
+ * A pool of pinned external buffers does not record its rte_pktmbuf_extmem areas. But the buffers
+ * of an area lie a 16-bit elt_size apart, so two equal steps of such a size are taken for one area.
  */
 static int add_buffers(struct run run, const struct rte_mempool *pool, bool by_area)
 {
@@ -251,10 +250,9 @@ static bool is_pinned(struct rte_mempool *pool)
 	return rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF;
 }
 
-static int add_pool(struct mlxk_mr_table *mr_table, struct rte_mempool *pool, bool pinned,
-		    bool may_wait)
+static int add_pool(struct mlxk_mr_table *mr_table, struct rte_mempool *pool, bool pinned)
 {
-	struct run run = { .request = { mr_table, { .owner = pool, .may_wait = may_wait } } };
+	struct run run = { .request = { mr_table, { .owner = pool } } };
 	struct run first_try = run;
 	int err;
 
@@ -270,7 +268,7 @@ static int add_pool(struct mlxk_mr_table *mr_table, struct rte_mempool *pool, bo
 
 int mlxk_mr_add_pool(struct mlxk_mr_table *mr_table, struct rte_mempool *pool)
 {
-	return add_pool(mr_table, pool, is_pinned(pool), true);
+	return add_pool(mr_table, pool, is_pinned(pool));
 }
 
 /* The pool whose memory holds the mbuf's buffer, if there is one. */
@@ -283,7 +281,7 @@ static struct rte_mempool *pool_of_buffer(struct rte_mbuf *mbuf)
 	return RTE_MBUF_CLONED(mbuf) ? rte_mbuf_from_indirect(mbuf)->pool : mbuf->pool;
 }
 
-/* A miss counts only if the table stood still. Its writer may have died, so the wait is bounded. */
+/* Searches again while the table is being rewritten, but not for ever: the writer may be dead. */
 static bool find_settled(struct mlxk_mr_cache *cache, uintptr_t address, size_t bytes)
 {
 	for (unsigned int i = 0; i < MAX_YIELDS; i++) {
@@ -294,7 +292,7 @@ static bool find_settled(struct mlxk_mr_cache *cache, uintptr_t address, size_t 
 		if (!(version & 1) &&
 		    version == __atomic_load_n(&cache->mr_table->version, __ATOMIC_ACQUIRE))
 			break;
-		if (i % YIELDS_PER_SIGN_OF_LIFE == 1 && mlxk_is_secondary() &&
+		if (i % YIELDS_PER_ALIVE_CHECK == 1 && mlxk_is_secondary() &&
 		    !rte_eal_primary_proc_alive(NULL))
 			break;
 		sched_yield();
@@ -314,12 +312,12 @@ static __rte_noinline int handle_miss(struct mlxk_mr_cache *cache, uintptr_t add
 		return -ENODEV;
 	pool = pool_of_buffer(mbuf);
 	/* Not the pool's own flag: an mbuf may be embedded in a pool of other objects. */
-	err = pool ? add_pool(cache->mr_table, pool, RTE_MBUF_HAS_EXTBUF(mbuf), false) : 0;
+	err = pool ? add_pool(cache->mr_table, pool, RTE_MBUF_HAS_EXTBUF(mbuf)) : 0;
 	if (pool && find_settled(cache, address, bytes))
 		return 0;
 	if (!err)
-		err = submit((struct request){ cache->mr_table,
-					       { address, address + bytes, .evictable = true } });
+		err = submit((struct request){
+			cache->mr_table, { .start = address, .end = address + bytes }, true });
 	if (err)
 		return err;
 	return find_settled(cache, address, bytes) ? 0 : -EFAULT;
@@ -334,13 +332,19 @@ int mlxk_mr_cache_load(struct mlxk_mr_cache *cache, uintptr_t address, size_t by
 	return handle_miss(cache, address, bytes, mbuf);
 }
 
+/*
+ * DPDK announces a free before it unmaps the pages, so a window that is registered in between can
+ * still pin them. Forgetting the range again when DPDK maps new pages there, which it announces
+ * before it hands them out (malloc_heap.c, malloc_mp.c), keeps that lkey from ever being used.
+ */
 static void on_memory_event(enum rte_mem_event event, const void *start, size_t bytes,
 			    void *unused __rte_unused)
 {
-	if (event == RTE_MEM_EVENT_FREE)
+	const struct rte_memseg_list *list = rte_mem_virt2memseg_list(start);
+
+	if (event == RTE_MEM_EVENT_FREE || (list && !list->external))
 		mlxk_mr_forget_everywhere((uintptr_t)start, bytes);
-	else
-		mlxk_mr_forget_stale();
+	mlxk_mr_forget_stale();
 }
 
 static void on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool,

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Registers DPDK's memory, from any of its processes: mempools, and whatever else is in its heaps.
- */
+/* Registers DPDK's mempools and heap buffers as MRs, from any process. */
 #ifndef MLXK_BUS_MEMORY_H
 #define MLXK_BUS_MEMORY_H
 
@@ -11,7 +10,7 @@
 /* In the primary: starts to follow freed memory and destroyed pools, and to serve secondaries. */
 int mlxk_mr_watch_dpdk(void);
 
-/* In a secondary of such a primary. DPDK tells only the process that frees a pool. */
+/* In a secondary: reports the pools that it frees. DPDK tells no other process. */
 int mlxk_mr_report_freed_pools(void);
 
 /*
@@ -23,7 +22,7 @@ bool mlxk_mr_is_shared(uintptr_t start, size_t bytes);
 /* In the primary: registers a range until it is forgotten, or leaves DPDK's external memory. */
 int mlxk_mr_map(struct mlxk_mr_table *mr_table, uintptr_t start, size_t bytes);
 
-/* Registers a heap buffer, whose key then lasts until mlxk_mr_forget_owner(). Not in a burst. */
+/* In the primary: registers a queue's own heap buffer, at least until mlxk_mr_forget_owner(). */
 int mlxk_mr_hold_heap(struct mlxk_mr_table *mr_table, const void *start, size_t bytes,
 		      const void *owner);
 
@@ -37,7 +36,7 @@ int mlxk_mr_add_pool(struct mlxk_mr_table *mr_table, struct rte_mempool *pool);
 int mlxk_mr_cache_load(struct mlxk_mr_cache *cache, uintptr_t address, size_t bytes,
 		       struct rte_mbuf *mbuf);
 
-/* After it returns 0, the key is cache->range.lkey. */
+/* After it returns 0, the lkey is cache->range.lkey. */
 static __rte_always_inline int mlxk_mr_cache_get(struct mlxk_mr_cache *cache, uintptr_t address,
 						 size_t bytes, struct rte_mbuf *mbuf)
 {
