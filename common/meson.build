@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 libmlxk_sources = files(
-  'core/alloc.c',
   'core/caps.c',
+  'core/command.c',
   'core/device.c',
   'core/diagnosis.c',
-  'core/failure.c',
-  'core/find.c',
   'core/loader.c',
+  'core/open.c',
   'core/sysfs.c',
   'devx/crypto.c',
   'devx/mkey.c',
@@ -15,7 +14,6 @@ libmlxk_sources = files(
   'devx/qp.c',
   'devx/queue.c',
   'devx/steering.c',
-  'devx/umem.c',
   'mr/registry.c',
   'offload/accel.c',
   'offload/cq.c',

@@ -10,7 +10,7 @@ static const char *or_null(const char *name)
 	return name[0] ? name : NULL;
 }
 
-/* EAL would not even call the drivers. */
+/* EAL would not even call the PMDs. */
 static json_t *unknown_model(const struct mlxk_dev_sysfs *function)
 {
 	return json_pack(

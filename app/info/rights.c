@@ -12,7 +12,6 @@
 #include "app/info/info.h"
 #include "common/core/diagnosis.h"
 #include "common/devx/steering.h"
-#include "common/devx/umem.h"
 
 /* The mempools of a usual program take more than this. */
 #define TOO_LITTLE_LOCKED ((rlim_t)64 << 20)

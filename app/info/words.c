@@ -49,8 +49,8 @@ json_t *words_take(void)
 
 json_t *words_take_problem(void)
 {
-	const struct mlxk_diagnosis obstacle = mlxk_dev_take_diagnosis();
+	const struct mlxk_diagnosis diagnosis = mlxk_dev_take_diagnosis();
 
-	return json_pack("{ss so sb}", "id", obstacle.id ?: "other", "message", words_take(),
-			 "declined", obstacle.declined);
+	return json_pack("{ss so sb}", "id", diagnosis.id ?: "other", "message", words_take(),
+			 "declined", diagnosis.declined);
 }

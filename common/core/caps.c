@@ -5,7 +5,7 @@
 
 #include <rte_common.h>
 
-#include "common/devx/object.h"
+#include "common/core/device.h"
 
 #define GENERAL(field) MLXK_GET(cmd_hca_cap, general, field)
 #define ETHERNET(field) MLXK_GET(per_protocol_networking_offload_caps, page, field)

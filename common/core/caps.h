@@ -4,7 +4,6 @@
 #define MLXK_CORE_CAPS_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "common/prm/command.h"
 
@@ -66,14 +65,5 @@ struct mlxk_dev_caps {
 int mlxk_dev_query_cap_page(struct mlxk_device *dev, enum mlxk_cap_page which, void *page);
 
 int mlxk_dev_query_caps(struct mlxk_device *dev, struct mlxk_dev_caps *caps);
-
-/*
- * A queue's ts_format. Free-running is the only clock that the kernel lets us read. The default
- * follows the firmware's mode, so it is only for an adapter that keeps nothing but real time.
- */
-static inline enum mlxk_ts_format mlxk_ts_format(enum mlxk_ts_cap cap)
-{
-	return cap == MLXK_TS_CAP_REAL_TIME ? MLXK_TS_DEFAULT : MLXK_TS_FREE_RUNNING;
-}
 
 #endif

@@ -1,171 +1,148 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Opens and closes an adapter. */
+/*
+ * Allocates the memory that an adapter touches, and finds out when a failed one has stopped
+ * touching it. Linux gives two signs, IBV_EVENT_DEVICE_FATAL and EIO, and only both make it safe:
+ *
+ * - After a firmware error the event comes first, then the reset, then EIO (mlx5/core/health.c).
+ *   Meanwhile commands that destroy succeed without reaching the adapter (mlx5/core/cmd.c).
+ * - On an unbind EIO comes first (ib_uverbs_free_hw_resources). Then the kernel destroys the
+ *   objects, newest first, and last raises the event (uverbs_async_event_destroy_uobj).
+ */
 
 #include "common/core/device.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
+#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
-#include <rte_lcore.h>
+#include <rte_malloc.h>
 
-#include "common/core/diagnosis.h"
-#include "common/core/find.h"
-#include "common/core/loader.h"
 #include "common/log.h"
 
-MLXK_LOG_DEFINE("lib.mlxk")
+#define RESET_TIMEOUT_S 10
+#define PAUSE_US 1000
 
-int mlxk_dev_make_fork_safe(const char *subject)
+/* Held from reading an event to recording it, so that no other thread misses both. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void *mlxk_dev_alloc(const struct mlxk_device *dev, size_t bytes)
 {
-	const struct mlxk_glue *glue;
-	int err = mlxk_glue_load(MLXK_PROVIDER_MLX5, subject, &glue);
+	size_t page = sysconf(_SC_PAGESIZE);
+	void *memory;
 
-	if (err)
-		return err;
-	/* rdma-core has no other way to be told; without it, registering hugepages would fail. */
-	if (setenv("RDMAV_HUGEPAGES_SAFE", "1", 0))
-		return -errno;
-	err = glue->fork_init();
-	if (err)
-		MLXK_LOG(WARNING, subject,
-			 "fork() is unsafe in this program (%s); set RDMAV_FORK_SAFE=1 if it forks",
-			 strerror(-err));
-	return 0;
+	if (bytes > SIZE_MAX - page)
+		return NULL;
+	/* Whole pages: a registered page is withheld from a forked child (MADV_DONTFORK). */
+	bytes = RTE_ALIGN_CEIL(bytes, page);
+	if (!dev->has_eal) {
+		memory = aligned_alloc(page, bytes);
+		return memory ? memset(memory, 0, bytes) : NULL;
+	}
+	memory = rte_zmalloc_socket("mlxk", bytes, page, dev->socket);
+	if (!memory)
+		memory = rte_zmalloc("mlxk", bytes, page);
+	/* rdma-core reports errno as it finds it, and DPDK sets only its own. */
+	if (!memory)
+		errno = ENOMEM;
+	return memory;
 }
 
-static int open_context(struct mlxk_device *dev)
+void mlxk_dev_free(const struct mlxk_device *dev, void *memory)
 {
-	struct mlxk_glue_device info;
-	struct ibv_device **list, *found;
-	int err = dev->glue->device_list(&list);
+	if (dev->has_eal)
+		rte_free(memory);
+	else
+		free(memory);
+}
+
+/* The kernel answers this by itself, so its EIO cannot be a failed command's. */
+static bool is_disassociated(struct mlxk_device *dev)
+{
+	uint32_t eqn;
+
+	return dev->glue->eq_number(dev->context, 0, &eqn) == -EIO;
+}
+
+static void take_events(struct mlxk_device *dev)
+{
+	enum mlxk_glue_event event;
+	bool fatal = false;
+	int err;
+
+	while (!(err = dev->glue->async_event_get(dev->context, &event)))
+		fatal |= event == MLXK_GLUE_EVENT_FATAL;
+	/* Older kernels close the descriptor of an unplugged adapter, which then gives EIO. */
+	if (!fatal && err != -EIO && !mlxk_dev_has_failed(dev))
+		return;
+	if (!mlxk_dev_is_removed(dev) && (err == -EIO || is_disassociated(dev)))
+		__atomic_store_n(&dev->removed, true, __ATOMIC_RELAXED);
+	if (!__atomic_exchange_n(&dev->failed, true, __ATOMIC_RELAXED) && dev->on_failure)
+		dev->on_failure(dev->on_failure_argument);
+}
+
+void mlxk_dev_take_events(struct mlxk_device *dev)
+{
+	pthread_mutex_lock(&lock);
+	take_events(dev);
+	pthread_mutex_unlock(&lock);
+}
+
+void mlxk_dev_own_events(struct mlxk_device *dev, void (*on_failure)(void *), void *argument)
+{
+	pthread_mutex_lock(&lock);
+	dev->on_failure = on_failure;
+	dev->on_failure_argument = argument;
+	pthread_mutex_unlock(&lock);
+}
+
+/* One deadline serves all of a device's objects. */
+static bool is_overdue(struct mlxk_device *dev)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	if (!dev->reset_deadline)
+		dev->reset_deadline = now.tv_sec + RESET_TIMEOUT_S;
+	return now.tv_sec > dev->reset_deadline;
+}
+
+/* After either sign, waits for the other. */
+static int await_both_signs(struct mlxk_device *dev, bool disassociated)
+{
+	for (;;) {
+		bool waits, overdue;
+
+		pthread_mutex_lock(&lock);
+		take_events(dev);
+		waits = !mlxk_dev_is_removed(dev) && (disassociated || mlxk_dev_has_failed(dev));
+		overdue = waits && is_overdue(dev);
+		pthread_mutex_unlock(&lock);
+		if (!waits || overdue)
+			return overdue ? -ETIMEDOUT : 0;
+		usleep(PAUSE_US);
+	}
+}
+
+int mlxk_dev_await_reset(struct mlxk_device *dev)
+{
+	int err = dev->on_failure ? await_both_signs(dev, false) : 0;
 
 	if (err)
-		return mlxk_dev_explain_absence(dev->name);
-	found = mlxk_dev_find(dev->glue, list, dev->name);
-	if (found) {
-		dev->glue->device_describe(found, &info);
-		snprintf(dev->verbs_name, sizeof(dev->verbs_name), "%s", info.name);
-		dev->socket = mlxk_dev_socket_of(&info);
-		err = dev->glue->open(found, &dev->context);
-		if (err)
-			mlxk_dev_explain_open(dev->name, info.node_name, err);
-	} else {
-		err = mlxk_dev_explain_absence(dev->name);
-	}
-	dev->glue->device_list_free(list);
+		MLXK_LOG(
+			ERR, dev->name,
+			"keeping a queue's memory: the kernel has not reset the failed adapter in %d s",
+			RESET_TIMEOUT_S);
 	return err;
 }
 
-static int describe_context(struct mlxk_device *dev)
+bool mlxk_dev_has_gone(struct mlxk_device *dev)
 {
-	struct mlxk_glue_context info;
-	int err = dev->glue->query_device(dev->context, &dev->attr);
-
-	dev->glue->context_describe(dev->context, &info);
-	dev->command_fd = info.command_fd;
-	dev->async_fd = info.async_fd;
-	dev->vectors = info.vectors;
-	return err ? err : dev->glue->pd_number(dev->pd, &dev->pdn);
-}
-
-static int explain_setup(const struct mlxk_device *dev, int err)
-{
-	return MLXK_FAIL(err, dev->name, "cannot set up %s (%s); see the kernel's log",
-			 dev->verbs_name, strerror(-err));
-}
-
-static int prepare_context(struct mlxk_device *dev)
-{
-	const struct mlxk_glue_allocator allocator = { mlxk_dev_lend, mlxk_dev_take_back, dev };
-	int err = dev->glue->set_allocator(dev->context, &allocator);
-
-	if (!err)
-		err = dev->glue->pd_alloc(dev->context, &dev->pd);
-	if (!err)
-		err = describe_context(dev);
-	if (!err && fcntl(dev->async_fd, F_SETFL, O_NONBLOCK))
-		err = -errno;
-	return err ? explain_setup(dev, err) : 0;
-}
-
-int mlxk_dev_open(const char *name, struct mlxk_device **opened)
-{
-	struct mlxk_device *dev = calloc(1, sizeof(*dev));
-	int err;
-
-	if (!dev)
-		return MLXK_FAIL(-ENOMEM, name, "out of memory");
-	snprintf(dev->name, sizeof(dev->name), "%s", name);
-	dev->has_eal = rte_lcore_count() > 0;
-	err = mlxk_glue_load(MLXK_PROVIDER_MLX5, name, &dev->glue);
-	if (!err)
-		err = open_context(dev);
-	if (!err)
-		err = prepare_context(dev);
-	if (!err)
-		err = mlxk_dev_query_caps(dev, &dev->caps);
-	if (err) {
-		mlxk_dev_close(dev);
-		return err;
-	}
-	*opened = dev;
-	return 0;
-}
-
-static int describe_adopted(struct mlxk_device *dev)
-{
-	struct mlxk_glue_context context;
-	struct mlxk_glue_device info;
-	int err;
-
-	dev->glue->context_describe(dev->context, &context);
-	dev->glue->device_describe(context.device, &info);
-	snprintf(dev->name, sizeof(dev->name), "%s", info.name);
-	snprintf(dev->verbs_name, sizeof(dev->verbs_name), "%s", info.name);
-	dev->socket = mlxk_dev_socket_of(&info);
-	if (!info.supported)
-		return MLXK_FAIL(-ENOTSUP, dev->name, "it is no mlx5 adapter");
-	if (dev->glue->pd_context(dev->pd) != dev->context)
-		return MLXK_FAIL(-EINVAL, dev->name, "the protection domain is of another context");
-	err = describe_context(dev);
-	return err ? explain_setup(dev, err) : 0;
-}
-
-int mlxk_dev_adopt(struct ibv_context *context, struct ibv_pd *pd, struct mlxk_device **adopted)
-{
-	struct mlxk_device *dev = calloc(1, sizeof(*dev));
-	int err;
-
-	if (!dev)
-		return -ENOMEM;
-	dev->adopted = true;
-	dev->context = context;
-	dev->pd = pd;
-	dev->has_eal = rte_lcore_count() > 0;
-	err = mlxk_glue_load(MLXK_PROVIDER_MLX5, "adopted context", &dev->glue);
-	if (!err)
-		err = describe_adopted(dev);
-	if (!err)
-		err = mlxk_dev_query_caps(dev, &dev->caps);
-	if (err) {
-		free(dev);
-		return err;
-	}
-	*adopted = dev;
-	return 0;
-}
-
-void mlxk_dev_close(struct mlxk_device *dev)
-{
-	int err = dev->pd && !dev->adopted ? dev->glue->pd_free(dev->pd) : 0;
-
-	if (err && !mlxk_dev_has_gone(dev))
-		MLXK_LOG(WARNING, dev->name, "closing with objects left (%s)", strerror(-err));
-	if (dev->context && !dev->adopted)
-		dev->glue->close(dev->context);
-	mlxk_dev_take_all_back(dev);
-	free(dev);
+	if (mlxk_dev_is_removed(dev))
+		return true;
+	if (dev->on_failure)
+		await_both_signs(dev, is_disassociated(dev));
+	else if (is_disassociated(dev))
+		__atomic_store_n(&dev->removed, true, __ATOMIC_RELAXED);
+	return mlxk_dev_is_removed(dev);
 }

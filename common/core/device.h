@@ -33,10 +33,10 @@ struct mlxk_device {
 	struct mlxk_glue_device_attr attr;
 	struct mlxk_dev_caps caps;
 	struct mlxk_offload_state offload;
-	struct mlxk_verbs_block *verbs_blocks; /* What rdma-core has had from mlxk_dev_lend(). */
+	struct mlxk_verbs_block *verbs_blocks; /* What rdma-core has allocated through us. */
 	uint32_t refused_opcode; /* The last command to fail, and how often it has in a row. */
 	uint32_t refusals;
-	void (*on_failure)(void *argument); /* NULL while the events are the program's to take. */
+	void (*on_failure)(void *argument); /* NULL while the program reads async_fd. */
 	void *on_failure_argument;
 	time_t reset_deadline; /* 0 until somebody has waited for the reset. */
 };
@@ -57,8 +57,8 @@ int mlxk_dev_make_fork_safe(const char *subject);
 void mlxk_dev_take_events(struct mlxk_device *dev);
 
 /*
- * Lets the next two take events. Whichever thread takes the fatal one calls `on_failure`, under a
- * lock. NULL ends that.
+ * Makes async_fd ours to read, so that mlxk_dev_has_gone() and mlxk_dev_await_reset() may too. The
+ * thread that reads the fatal event calls `on_failure`, under a lock. NULL gives async_fd back.
  */
 void mlxk_dev_own_events(struct mlxk_device *dev, void (*on_failure)(void *), void *argument);
 
@@ -85,9 +85,16 @@ static inline bool mlxk_dev_is_removed(const struct mlxk_device *dev)
 void *mlxk_dev_alloc(const struct mlxk_device *dev, size_t bytes);
 void mlxk_dev_free(const struct mlxk_device *dev, void *memory);
 
-/* The same for rdma-core, which never gives back the rings of an adapter that has gone. */
-void *mlxk_dev_lend(size_t bytes, void *opaque);
-void mlxk_dev_take_back(void *memory, void *opaque);
-void mlxk_dev_take_all_back(struct mlxk_device *dev);
+/* Declares `name` as an empty command. */
+#define MLXK_COMMAND_IN(name, layout, command)                            \
+	uint8_t name[MLXK_SIZE(layout##_in)] = { MLXK_CMD_##command >> 8, \
+						 MLXK_CMD_##command & 0xff }
+
+/* Runs a command that names no object. */
+int mlxk_devx_command(struct mlxk_device *dev, const void *in, size_t in_bytes, void *out,
+		      size_t out_bytes);
+
+/* Logs the failure of a command that the glue gave `err` for, and returns its errno. */
+int mlxk_dev_command_result(struct mlxk_device *dev, const void *in, const void *out, int err);
 
 #endif

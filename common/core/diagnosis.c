@@ -32,10 +32,10 @@ void mlxk_dev_note_diagnosis(const char *id, bool declined)
 
 struct mlxk_diagnosis mlxk_dev_take_diagnosis(void)
 {
-	struct mlxk_diagnosis obstacle = last_diagnosis;
+	struct mlxk_diagnosis diagnosis = last_diagnosis;
 
 	mlxk_dev_note_diagnosis(NULL, false);
-	return obstacle;
+	return diagnosis;
 }
 
 int mlxk_dev_check_dpdk(const char *subject)
@@ -225,7 +225,7 @@ int mlxk_dev_check_ethernet(const struct mlxk_device *dev, unsigned int *interfa
 			"switchdev", -ENOTSUP, dev->name,
 			"its e-switch is in switchdev mode, which mlxkit does not serve; use DPDK's mlx5 driver, or run: devlink dev eswitch set pci/%s mode legacy",
 			function.address);
-	/* Our rules would take the bond's LACP frames. The stock driver goes by this name too. */
+	/* Our rules would take the bond's LACP frames. The stock PMD also tests the name. */
 	if (strstr(dev->verbs_name, "bond"))
 		return decline_bond(dev->name);
 	*interface = if_nametoindex(function.interface);
@@ -236,7 +236,7 @@ int mlxk_dev_check_ethernet(const struct mlxk_device *dev, unsigned int *interfa
 	return 0;
 }
 
-/* The stock driver makes such interfaces as rules need them: see its mlx5_vlan_os.c. */
+/* The stock PMD makes such interfaces as rules need them: see its mlx5_vlan_os.c. */
 int mlxk_dev_check_hypervisor(const struct mlxk_device *dev)
 {
 	char vendor[MLXK_SYSFS_NAME_BYTES];

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * What stands between a program and an adapter on a first run, and what to type against it. The
- * drivers and mlxk-info both ask here, so they give one cure. Any thread may.
+ * Probe diagnosis: why an adapter cannot be used, and the command that cures it. The PMDs and
+ * mlxk-info both ask here, so they give one cure. Any thread may call these.
  *
  * A check returns 0, or logs one line and returns a negative errno.
  */
@@ -17,25 +17,23 @@ struct mlxk_device;
 
 struct mlxk_diagnosis {
 	const char *id; /* One of those that doc/tools.md lists, or NULL. */
-	bool declined; /* The stock driver may serve the device, so a probe leaves it to that one.
-			*/
+	bool declined; /* The stock PMD may serve the device, so a probe leaves it. */
 };
 
-/* As MLXK_FAIL, for an obstacle that stops any driver, and for one that stops only ours. */
+/* As MLXK_FAIL, and notes the diagnosis: of what stops any PMD, or of what stops only ours. */
 #define MLXK_DIAGNOSE(id, err, subject, ...) \
 	(mlxk_dev_note_diagnosis(id, false), MLXK_FAIL(err, subject, __VA_ARGS__))
 #define MLXK_DECLINE(id, err, subject, ...) \
 	(mlxk_dev_note_diagnosis(id, true), MLXK_FAIL(err, subject, __VA_ARGS__))
 void mlxk_dev_note_diagnosis(const char *id, bool declined);
 
-/* The obstacle that this thread has met since it last asked. */
+/* The diagnosis that this thread has noted since it last asked. */
 struct mlxk_diagnosis mlxk_dev_take_diagnosis(void);
 
-/* That the drivers were built with the DPDK that is loaded. */
+/* That the PMDs were built with the DPDK that is loaded. */
 int mlxk_dev_check_dpdk(const char *subject);
 
-/* That a few descriptors are free. Without them sysfs reads as empty, and any diagnosis is false.
- */
+/* That a few descriptors are free. Without them sysfs reads as empty, which misleads. */
 int mlxk_dev_check_descriptors(const char *subject);
 
 /* That the kernel offers a verbs device for `name`, a PCI address or a verbs name. */
@@ -47,7 +45,7 @@ int mlxk_dev_check_ethernet(const struct mlxk_device *dev, unsigned int *interfa
 /* That no hypervisor keeps VLANs from the port. */
 int mlxk_dev_check_hypervisor(const struct mlxk_device *dev);
 
-/* Logs why rdma-core does not list `name`, and returns -ENODEV unless descriptors lack. */
+/* Logs why rdma-core does not list `name`, and returns -ENODEV unless descriptors ran out. */
 int mlxk_dev_explain_absence(const char *name);
 
 /* These explain a failure that has happened, and return `err`. */

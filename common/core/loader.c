@@ -134,7 +134,7 @@ int mlxk_dev_check_glue(const char *subject)
 	return mlxk_glue_load(MLXK_PROVIDER_MLX5, subject, &glue);
 }
 
-static bool is_at_hand(enum mlxk_provider provider)
+static bool is_available(enum mlxk_provider provider)
 {
 	char path[PATH_MAX];
 	bool is_loaded;
@@ -145,7 +145,7 @@ static bool is_at_hand(enum mlxk_provider provider)
 	return is_loaded || find(provider, path);
 }
 
-/* Only a glue can look at the CQ. One that is missing matters only if no other takes the device. */
+/* Asks each glue whether the CQ is its own. A missing glue is an error only if none says so. */
 int mlxk_glue_load_for(struct ibv_cq *cq, const char *subject, enum mlxk_provider *provider,
 		       const struct mlxk_glue **glue)
 {
@@ -153,8 +153,8 @@ int mlxk_glue_load_for(struct ibv_cq *cq, const char *subject, enum mlxk_provide
 
 	for (*provider = 0; *provider < MLXK_PROVIDER_COUNT; ++*provider) {
 		struct mlxk_glue_device info;
-		int failure =
-			is_at_hand(*provider) ? mlxk_glue_load(*provider, subject, glue) : -ENOENT;
+		int failure = is_available(*provider) ? mlxk_glue_load(*provider, subject, glue) :
+							-ENOENT;
 
 		if (failure) {
 			err = failure;
@@ -165,7 +165,7 @@ int mlxk_glue_load_for(struct ibv_cq *cq, const char *subject, enum mlxk_provide
 			return 0;
 	}
 	for (enum mlxk_provider other = 0; other < MLXK_PROVIDER_COUNT; other++)
-		if (!is_at_hand(other))
+		if (!is_available(other))
 			err = mlxk_glue_load(other, subject, glue) ?: err;
 	return err ? err : MLXK_FAIL(-ENOTSUP, subject, "the adapter is no ConnectX");
 }

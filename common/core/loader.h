@@ -17,7 +17,7 @@ enum mlxk_provider {
  */
 int mlxk_glue_load(enum mlxk_provider provider, const char *subject, const struct mlxk_glue **glue);
 
-/* The same for the glue that the drivers need. */
+/* The same for the glue that the PMDs need. */
 int mlxk_dev_check_glue(const char *subject);
 
 /* The same for the provider of a verbs CQ's device, or -ENOTSUP if that is none of these. */

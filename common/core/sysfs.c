@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <net/if.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,14 +16,12 @@
 
 #define PCI_CLASS_NETWORK 0x02
 
-struct model {
+static const struct {
 	uint16_t id;
 	const char *name;
 	bool is_virtual;
 	bool is_mlx4;
-};
-
-static const struct model models[] = {
+} models[] = {
 	{ 0x1003, "ConnectX-3", false, true },
 	{ 0x1004, "ConnectX-3 VF", true, true },
 	{ 0x1007, "ConnectX-3 Pro", false, true },
@@ -56,6 +55,16 @@ void mlxk_sysfs_line(const char *folder, const char *file, char line[MLXK_SYSFS_
 	line[strcspn(line, "\n")] = '\0';
 }
 
+int mlxk_dev_address_of(const struct mlxk_glue_device *info, char *address, size_t size)
+{
+	char name[MLXK_SYSFS_NAME_BYTES];
+
+	mlxk_sysfs_link(info->sysfs_path, "device", name);
+	if (!name[0])
+		return -ENOENT;
+	return (size_t)snprintf(address, size, "%s", name) < size ? 0 : -ENAMETOOLONG;
+}
+
 static unsigned long read_number(const char *folder, const char *file)
 {
 	char line[MLXK_SYSFS_NAME_BYTES];
@@ -64,7 +73,7 @@ static unsigned long read_number(const char *folder, const char *file)
 	return strtoul(line, NULL, 0);
 }
 
-/* In switchdev mode a function also has an interface for each that it represents: pf0vf1, c1pf0. */
+/* In switchdev mode a function also has its representors' interfaces: pf0vf1, c1pf0. */
 static bool is_own_interface(const char *folder, const char *interface)
 {
 	char port_name[MLXK_SYSFS_NAME_BYTES];
@@ -74,7 +83,7 @@ static bool is_own_interface(const char *folder, const char *interface)
 	return !strstr(port_name, "pf") && if_nametoindex(interface);
 }
 
-/* Its virtual functions' representors may have verbs devices too, which come later by number. */
+/* The child with the lowest number: the others may be the verbs devices of representors. */
 static void first_child(const char *folder, const char *kind,
 			bool (*wanted)(const char *folder, const char *name),
 			char name[MLXK_SYSFS_NAME_BYTES])

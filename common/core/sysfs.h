@@ -4,8 +4,8 @@
 #define MLXK_CORE_SYSFS_H
 
 #include <limits.h>
-#include <stdbool.h>
-#include <stdint.h>
+
+#include "glue/glue.h"
 
 #define MLXK_VENDOR_ID 0x15b3
 #define MLXK_SYSFS_PCI "/sys/bus/pci/devices"
@@ -30,6 +30,9 @@ struct mlxk_dev_sysfs {
 
 /* `name` is a PCI address or a verbs name. False if there is no such device. */
 bool mlxk_dev_read_sysfs(const char *name, struct mlxk_dev_sysfs *function);
+
+/* A verbs device's PCI address, in `address` of `size` bytes. */
+int mlxk_dev_address_of(const struct mlxk_glue_device *info, char *address, size_t size);
 
 /* The last part of where the link `folder`/`link` points, or the first line of a file, or "". */
 void mlxk_sysfs_link(const char *folder, const char *link, char name[MLXK_SYSFS_NAME_BYTES]);

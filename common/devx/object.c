@@ -1,72 +1,114 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Sends firmware commands through the glue, and reports their failures. */
+/* Creates, changes and destroys DevX objects, and registers the memory that they use. */
 
 #include "common/devx/object.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
 
-#include <rte_bitops.h>
 #include <rte_common.h>
 
-#include "common/log.h"
+#include "common/core/diagnosis.h"
 
 /* The reply to a create or a modify. The new object's number ends its third word. */
 #define REPLY_BYTES MLXK_SIZE(create_cq_out)
 
-static const struct {
-	const char *text;
-	int err;
-} statuses[] = {
-	[MLXK_STATUS_INTERNAL_ERROR] = { "internal error", -EIO },
-	[MLXK_STATUS_BAD_OPCODE] = { "unsupported command", -ENOTSUP },
-	[MLXK_STATUS_BAD_PARAMETER] = { "bad parameter", -EINVAL },
-	[MLXK_STATUS_BAD_SYSTEM_STATE] = { "bad system state", -EIO },
-	[MLXK_STATUS_BAD_RESOURCE] = { "bad resource", -EINVAL },
-	[MLXK_STATUS_RESOURCE_BUSY] = { "resource busy", -EBUSY },
-	[MLXK_STATUS_LIMIT_EXCEEDED] = { "limit exceeded", -ENOMEM },
-	[MLXK_STATUS_BAD_RESOURCE_STATE] = { "bad resource state", -EINVAL },
-	[MLXK_STATUS_NO_RESOURCES] = { "out of resources", -ENOMEM },
+struct mlxk_devx_ring_block {
+	struct mlxk_devx_umem umem;
+	uint64_t used;
+	uint32_t rings;
 };
 
-/* Bursts and polls repeat a command for as long as it fails, so the log grows ever more slowly. */
-static bool is_worth_logging(struct mlxk_device *dev, uint32_t opcode, bool failed)
+int mlxk_devx_umem_register(struct mlxk_device *dev, void *start, uint64_t bytes,
+			    unsigned int access, struct mlxk_devx_umem *umem)
 {
-	bool again = __atomic_load_n(&dev->refused_opcode, __ATOMIC_RELAXED) == opcode;
-	uint32_t count = again ? __atomic_load_n(&dev->refusals, __ATOMIC_RELAXED) + 1 : 1;
+	int err;
 
-	if (!failed && !again)
-		return false;
-	__atomic_store_n(&dev->refused_opcode, failed ? opcode : 0, __ATOMIC_RELAXED);
-	__atomic_store_n(&dev->refusals, count, __ATOMIC_RELAXED);
-	return failed && rte_is_power_of_2(count);
+	*umem = (struct mlxk_devx_umem){ .dev = dev, .start = start, .bytes = bytes };
+	if (!bytes || bytes > UINTPTR_MAX - (uintptr_t)start)
+		return MLXK_FAIL(-EINVAL, dev->name,
+				 "invalid memory range: address %p, length %" PRIu64, start, bytes);
+	err = dev->glue->umem_register(dev->context, start, bytes, access, &umem->handle,
+				       &umem->id);
+	return err ? mlxk_dev_explain_pinning(dev->name, bytes, err) : 0;
 }
 
-static int report(struct mlxk_device *dev, const void *in, const void *out, int err)
+static int create_block(struct mlxk_device *dev, uint64_t bytes, unsigned int access,
+			struct mlxk_devx_ring_block **created)
 {
-	unsigned int opcode = MLXK_GET(cmd_in, in, opcode), status = MLXK_GET(cmd_out, out, status);
-	bool known = status < RTE_DIM(statuses) && statuses[status].text;
-	bool logs = is_worth_logging(dev, opcode, err);
+	struct mlxk_devx_ring_block *block = calloc(1, sizeof(*block));
+	void *memory = block ? mlxk_dev_alloc(dev, bytes) : NULL;
+	int err = memory ? mlxk_devx_umem_register(dev, memory, bytes, access, &block->umem) :
+			   MLXK_FAIL(-ENOMEM, dev->name,
+				     "no memory for %" PRIu64
+				     " bytes of rings; give EAL more, or ask for smaller queues",
+				     bytes);
 
-	/* Any other error is the kernel's own, and leaves the reply untouched. */
-	if (err != -EREMOTEIO) {
-		if (logs)
-			MLXK_LOG(ERR, dev->name, "the kernel refused %s (%s)",
-				 mlxk_cmd_name(opcode), strerror(-err));
+	if (err) {
+		mlxk_dev_free(dev, memory);
+		free(block);
 		return err;
 	}
-	if (logs)
-		MLXK_LOG(ERR, dev->name, "the firmware refused %s: status %#x (%s), syndrome %#x",
-			 mlxk_cmd_name(opcode), status, known ? statuses[status].text : "unknown",
-			 (unsigned int)MLXK_GET(cmd_out, out, syndrome));
-	return known ? statuses[status].err : -EIO;
+	*created = block;
+	return 0;
 }
 
-int mlxk_devx_command(struct mlxk_device *dev, const void *in, size_t in_bytes, void *out,
-		      size_t out_bytes)
+/*
+ * A ring must start on a page of its umem, whose page size the kernel picks. It picks the CPU's if
+ * the length is no multiple of a larger one (mlx5_ib's devx.c), so a block ends with a record.
+ */
+int mlxk_devx_umem_create_ring(struct mlxk_device *dev, uint64_t ring_bytes, unsigned int access,
+			       struct mlxk_devx_ring_batch *batch, struct mlxk_devx_umem *umem,
+			       uint64_t *record_offset)
 {
-	memset(out, 0, out_bytes);
-	return report(dev, in, out,
-		      dev->glue->devx_command(dev->context, in, in_bytes, out, out_bytes));
+	struct mlxk_devx_ring_batch alone = { .left = 1 };
+	uint64_t offset = RTE_ALIGN_CEIL(RTE_MIN(ring_bytes, SIZE_MAX / 2), RTE_CACHE_LINE_SIZE);
+	uint64_t bytes = offset + RTE_CACHE_LINE_SIZE;
+	uint64_t stride = RTE_ALIGN_CEIL(bytes, (uint64_t)sysconf(_SC_PAGESIZE));
+	struct mlxk_devx_ring_block *block;
+
+	batch = batch ? batch : &alone;
+	if (!batch->block || batch->block->used + bytes > batch->block->umem.bytes) {
+		/* Blocks double, so that little is wasted if the later rings are smaller. */
+		uint64_t others = RTE_MIN(batch->left - UINT64_C(1), batch->bytes / stride);
+		int err = create_block(dev, others * stride + bytes, access, &batch->block);
+
+		if (err)
+			return err;
+	}
+	block = batch->block;
+	*umem = block->umem;
+	umem->block = block;
+	umem->offset = block->used;
+	umem->start = RTE_PTR_ADD(umem->start, umem->offset);
+	umem->bytes = bytes;
+	block->used += stride;
+	block->rings++;
+	batch->bytes += stride;
+	batch->left--;
+	*record_offset = offset;
+	return 0;
+}
+
+int mlxk_devx_umem_destroy(struct mlxk_devx_umem *umem)
+{
+	struct mlxk_devx_ring_block *block = umem->block;
+
+	if (umem->handle && (!block || block->rings == 1)) {
+		int err = umem->dev->glue->umem_deregister(umem->handle);
+
+		if (err && !mlxk_dev_has_gone(umem->dev))
+			return MLXK_FAIL(err, umem->dev->name, "cannot release umem %#x (%s)",
+					 umem->id, strerror(-err));
+	}
+	if (block && !--block->rings) {
+		mlxk_dev_free(umem->dev, block->umem.start);
+		free(block);
+	}
+	*umem = (struct mlxk_devx_umem){ 0 };
+	return 0;
 }
 
 int mlxk_devx_create_with_reply(struct mlxk_device *dev, const void *in, size_t in_bytes, void *out,
@@ -78,7 +120,7 @@ int mlxk_devx_create_with_reply(struct mlxk_device *dev, const void *in, size_t 
 	if (in_bytes <= MLXK_CMD_MAX_BYTES)
 		err = dev->glue->devx_create(dev->context, in, in_bytes, out, out_bytes,
 					     &object->handle);
-	err = report(dev, in, out, err);
+	err = mlxk_dev_command_result(dev, in, out, err);
 	if (err) {
 		mlxk_devx_umem_destroy(&object->ring);
 		return err;
@@ -104,7 +146,8 @@ int mlxk_devx_modify_verbs_qp(struct mlxk_device *dev, struct ibv_qp *qp, const 
 {
 	uint8_t out[REPLY_BYTES] = { 0 };
 
-	return report(dev, in, out, dev->glue->devx_qp_modify(qp, in, in_bytes, out, sizeof(out)));
+	return mlxk_dev_command_result(
+		dev, in, out, dev->glue->devx_qp_modify(qp, in, in_bytes, out, sizeof(out)));
 }
 
 int mlxk_devx_modify(const struct mlxk_devx_object *object, const void *in, size_t in_bytes)
@@ -112,8 +155,9 @@ int mlxk_devx_modify(const struct mlxk_devx_object *object, const void *in, size
 	struct mlxk_device *dev = object->dev;
 	uint8_t out[REPLY_BYTES] = { 0 };
 
-	return report(dev, in, out,
-		      dev->glue->devx_modify(object->handle, in, in_bytes, out, sizeof(out)));
+	return mlxk_dev_command_result(
+		dev, in, out,
+		dev->glue->devx_modify(object->handle, in, in_bytes, out, sizeof(out)));
 }
 
 int mlxk_devx_query(const struct mlxk_devx_object *object, const void *in, size_t in_bytes,
@@ -122,8 +166,8 @@ int mlxk_devx_query(const struct mlxk_devx_object *object, const void *in, size_
 	struct mlxk_device *dev = object->dev;
 
 	memset(out, 0, out_bytes);
-	return report(dev, in, out,
-		      dev->glue->devx_query(object->handle, in, in_bytes, out, out_bytes));
+	return mlxk_dev_command_result(
+		dev, in, out, dev->glue->devx_query(object->handle, in, in_bytes, out, out_bytes));
 }
 
 int mlxk_devx_destroy(struct mlxk_devx_object *object)

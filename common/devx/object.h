@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Firmware commands, and the objects that they create.
+ * DevX objects, and the umems that hold their rings.
  *
  * Every kind of object is a struct mlxk_devx_object, and mlxk_devx_destroy() ends any of them. A
  * zeroed object does not exist, and a failed create leaves it so. Each failure is logged here.
@@ -9,8 +9,28 @@
 #define MLXK_DEVX_OBJECT_H
 
 #include "common/core/device.h"
-#include "common/devx/umem.h"
-#include "common/prm/command.h"
+
+/* Pages that the kernel has pinned, so that firmware commands can name them. */
+struct mlxk_devx_umem {
+	struct mlxk_device *dev;
+	struct mlx5dv_devx_umem *handle;
+	uint32_t id;
+	void *start;
+	uint64_t bytes;
+	/* For a ring: the registration that it is a part of, and where. */
+	struct mlxk_devx_ring_block *block;
+	uint64_t offset;
+};
+
+/*
+ * Rings that are made in a row share umems: with fork protection on, rdma-core reads
+ * /proc/self/smaps for each umem, and each makes that file longer. A batch ends at a failure.
+ */
+struct mlxk_devx_ring_batch {
+	uint32_t left; /* Rings yet to come. */
+	uint64_t bytes; /* Of those so far. */
+	struct mlxk_devx_ring_block *block;
+};
 
 struct mlxk_devx_object {
 	struct mlxk_device *dev;
@@ -19,14 +39,20 @@ struct mlxk_devx_object {
 	struct mlxk_devx_umem ring; /* A queue's own memory, which goes with it. */
 };
 
-/* Declares `name` as an empty command. */
-#define MLXK_COMMAND_IN(name, layout, command)                            \
-	uint8_t name[MLXK_SIZE(layout##_in)] = { MLXK_CMD_##command >> 8, \
-						 MLXK_CMD_##command & 0xff }
+/* Registers the caller's memory. `access` holds MLXK_GLUE_* rights. */
+int mlxk_devx_umem_register(struct mlxk_device *dev, void *start, uint64_t bytes,
+			    unsigned int access, struct mlxk_devx_umem *umem);
 
-/* Runs a command that names no object. */
-int mlxk_devx_command(struct mlxk_device *dev, const void *in, size_t in_bytes, void *out,
-		      size_t out_bytes);
+/*
+ * Allocates and registers a zeroed ring, alone if `batch` is NULL. Its doorbell record follows, in
+ * a cache line of its own, `*record_offset` bytes from the ring's start.
+ */
+int mlxk_devx_umem_create_ring(struct mlxk_device *dev, uint64_t ring_bytes, unsigned int access,
+			       struct mlxk_devx_ring_batch *batch, struct mlxk_devx_umem *umem,
+			       uint64_t *record_offset);
+
+/* Does nothing to a zeroed umem. After a failure the memory stays. */
+int mlxk_devx_umem_destroy(struct mlxk_devx_umem *umem);
 
 /* If this fails, it also frees object->ring. */
 int mlxk_devx_create(struct mlxk_device *dev, const void *in, size_t in_bytes,

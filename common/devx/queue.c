@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Creates CQs, RQs, SQs and what they need, and changes their state. */
 
+#include "common/devx/queue.h"
+
 #include <errno.h>
 #include <unistd.h>
 
 #include <rte_bitops.h>
 #include <rte_common.h>
 
-#include "common/devx/queue.h"
 #include "common/log.h"
+
+/* An MPRQ's log_wqe_num_of_strides and log_wqe_stride_size count from these. */
+#define LOG_BASE_STRIDES 9
+#define LOG_BASE_STRIDE_BYTES 6
 
 int mlxk_devx_uar_alloc(struct mlxk_device *dev, struct mlxk_devx_uar *uar)
 {
@@ -31,18 +36,6 @@ void mlxk_devx_uar_free(struct mlxk_devx_uar *uar)
 	*uar = (struct mlxk_devx_uar){ 0 };
 }
 
-static int check_cq(const struct mlxk_device *dev, const struct mlxk_devx_cq_attr *attr)
-{
-	if (attr->entry_bytes != 64 && attr->entry_bytes != 128)
-		return MLXK_FAIL(-EINVAL, dev->name, "a completion takes 64 or 128 bytes, not %u",
-				 attr->entry_bytes);
-	if (attr->log_size > dev->caps.log_max_cq_size)
-		return MLXK_FAIL(-EINVAL, dev->name,
-				 "a CQ of 2^%u entries is past the adapter's limit of 2^%u",
-				 attr->log_size, dev->caps.log_max_cq_size);
-	return 0;
-}
-
 int mlxk_devx_cq_create(struct mlxk_device *dev, const struct mlxk_devx_cq_attr *attr,
 			struct mlxk_devx_cq *cq)
 {
@@ -51,11 +44,16 @@ int mlxk_devx_cq_create(struct mlxk_device *dev, const struct mlxk_devx_cq_attr 
 	struct mlxk_devx_umem *ring = &cq->object.ring;
 	uint64_t bytes, record_offset;
 	uint32_t eqn;
-	int err = check_cq(dev, attr);
+	int err;
 
 	*cq = (struct mlxk_devx_cq){ 0 };
-	if (err)
-		return err;
+	if (attr->entry_bytes != 64 && attr->entry_bytes != 128)
+		return MLXK_FAIL(-EINVAL, dev->name, "a completion takes 64 or 128 bytes, not %u",
+				 attr->entry_bytes);
+	if (attr->log_size > dev->caps.log_max_cq_size)
+		return MLXK_FAIL(-EINVAL, dev->name,
+				 "a CQ of 2^%u entries is past the adapter's limit of 2^%u",
+				 attr->log_size, dev->caps.log_max_cq_size);
 	/* The kernel wants one of its own event queues, even for a CQ that is never armed. */
 	err = dev->glue->eq_number(dev->context, attr->vector, &eqn);
 	if (err)
@@ -90,9 +88,10 @@ int mlxk_devx_cq_create(struct mlxk_device *dev, const struct mlxk_devx_cq_attr 
 	return mlxk_devx_create(dev, in, sizeof(in), &cq->object);
 }
 
-int mlxk_devx_wq_prepare(struct mlxk_device *dev, unsigned int log_size, unsigned int log_stride,
-			 size_t slack, unsigned int access, struct mlxk_devx_ring_batch *batch,
-			 struct mlxk_devx_wq *wq, void *context)
+/* Gives `wq` its ring, with `slack` spare bytes after it, and describes that in `context`. */
+static int prepare_wq(struct mlxk_device *dev, unsigned int log_size, unsigned int log_stride,
+		      size_t slack, unsigned int access, struct mlxk_devx_ring_batch *batch,
+		      struct mlxk_devx_wq *wq, void *context)
 {
 	unsigned int log_max = RTE_MIN(dev->caps.log_max_wq_size, MLXK_LOG_MAX_WQ_SIZE);
 	struct mlxk_devx_umem *ring = &wq->object.ring;
@@ -125,9 +124,14 @@ int mlxk_devx_wq_prepare(struct mlxk_device *dev, unsigned int log_size, unsigne
 	return 0;
 }
 
-/* A striding WQE's two sizes are stated relative to these. */
-#define LOG_BASE_STRIDES 9
-#define LOG_BASE_STRIDE_BYTES 6
+/*
+ * A queue's ts_format. Free-running is the only clock that the kernel lets us read. The default
+ * follows the firmware's mode, so it is only for an adapter that keeps nothing but real time.
+ */
+static enum mlxk_timestamp_format mlxk_ts_format(enum mlxk_ts_cap cap)
+{
+	return cap == MLXK_TS_CAP_REAL_TIME ? MLXK_TS_DEFAULT : MLXK_TS_FREE_RUNNING;
+}
 
 int mlxk_devx_rq_create(struct mlxk_device *dev, const struct mlxk_devx_rq_attr *attr,
 			struct mlxk_devx_wq *rq)
@@ -135,8 +139,8 @@ int mlxk_devx_rq_create(struct mlxk_device *dev, const struct mlxk_devx_rq_attr 
 	MLXK_COMMAND_IN(in, create_rq, CREATE_RQ);
 	void *context = MLXK_ADDR(create_rq_in, in, ctx);
 	void *wq = MLXK_ADDR(rqc, context, wq);
-	int err = mlxk_devx_wq_prepare(dev, attr->log_wqes, MLXK_LOG_SEG_BYTES + attr->log_segments,
-				       0, 0, attr->batch, rq, wq);
+	int err = prepare_wq(dev, attr->log_wqes, MLXK_LOG_SEG_BYTES + attr->log_segments, 0, 0,
+			     attr->batch, rq, wq);
 
 	if (err)
 		return err;
@@ -172,7 +176,7 @@ int mlxk_devx_rq_start(const struct mlxk_devx_wq *rq)
 	return move_rq(rq, MLXK_QUEUE_RESET, MLXK_QUEUE_READY, in);
 }
 
-/* A change must name the present state, which an error changes unasked. */
+/* MODIFY_RQ must name the present state (rq_state), which an error may have changed. */
 static int query_state(const struct mlxk_devx_wq *rq, enum mlxk_queue_state *state)
 {
 	MLXK_COMMAND_IN(query, query_rq, QUERY_RQ);
@@ -238,9 +242,8 @@ int mlxk_devx_sq_create(struct mlxk_device *dev, const struct mlxk_devx_sq_attr 
 	MLXK_COMMAND_IN(in, create_sq, CREATE_SQ);
 	void *context = MLXK_ADDR(create_sq_in, in, ctx);
 	void *wq = MLXK_ADDR(sqc, context, wq);
-	int err = mlxk_devx_wq_prepare(dev, attr->log_blocks, MLXK_LOG_BLOCK_BYTES,
-				       MLXK_SQ_SLACK_BYTES, MLXK_GLUE_LOCAL_WRITE, attr->batch, sq,
-				       wq);
+	int err = prepare_wq(dev, attr->log_blocks, MLXK_LOG_BLOCK_BYTES, MLXK_SQ_SLACK_BYTES,
+			     MLXK_GLUE_LOCAL_WRITE, attr->batch, sq, wq);
 
 	if (err)
 		return err;
@@ -281,7 +284,7 @@ int mlxk_devx_sq_reset(const struct mlxk_devx_wq *sq)
 	enum mlxk_queue_state state;
 	int err;
 
-	/* The command must name the present state, which an error changes unasked. */
+	/* MODIFY_SQ must name the present state (sq_state), which an error may have changed. */
 	MLXK_SET(query_sq_in, in, sqn, sq->object.id);
 	err = mlxk_devx_query(&sq->object, in, sizeof(in), out, sizeof(out));
 	if (err)

@@ -7,7 +7,6 @@
 #include <rte_byteorder.h>
 #include <rte_io.h>
 
-#include "common/core/device.h"
 #include "common/devx/object.h"
 #include "common/prm/cqe.h"
 #include "common/prm/wqe.h"
@@ -116,15 +115,10 @@ struct mlxk_devx_wq {
 	volatile struct mlxk_wq_record *record;
 };
 
-/* Gives `wq` its ring, with `slack` spare bytes after it, and describes that in `context`. */
-int mlxk_devx_wq_prepare(struct mlxk_device *dev, unsigned int log_size, unsigned int log_stride,
-			 size_t slack, unsigned int access, struct mlxk_devx_ring_batch *batch,
-			 struct mlxk_devx_wq *wq, void *context);
-
 struct mlxk_devx_rq_attr {
 	unsigned int log_wqes;
-	unsigned int log_segments; /* In each WQE. A striding WQE counts as two. */
-	unsigned int log_strides; /* In each WQE; 0 for one packet in each. */
+	unsigned int log_segments; /* In each WQE. An MPRQ WQE counts as two. */
+	unsigned int log_strides; /* In each WQE; 0 unless it is an MPRQ. */
 	unsigned int log_stride_bytes;
 	uint32_t cqn;
 	uint32_t counter_set;

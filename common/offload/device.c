@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "common/core/find.h"
 #include "common/core/loader.h"
+#include "common/core/sysfs.h"
 #include "common/log.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

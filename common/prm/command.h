@@ -76,7 +76,7 @@ enum mlxk_ts_cap {
 	MLXK_TS_CAP_BOTH = 2,
 };
 
-enum mlxk_ts_format {
+enum mlxk_timestamp_format {
 	MLXK_TS_FREE_RUNNING = 0,
 	MLXK_TS_DEFAULT = 1,
 	MLXK_TS_REAL_TIME = 2,
@@ -115,7 +115,7 @@ enum mlxk_mkey_mode {
 	MLXK_MKEY_KLM = 2,
 };
 
-/* mkc.qpn of a key that any queue may use. */
+/* mkc.qpn of an mkey that any queue may use. */
 #define MLXK_MKEY_ANY_QP 0xffffff
 
 enum mlxk_tir_dispatch {

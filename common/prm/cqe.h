@@ -20,7 +20,7 @@ enum mlxk_cqe_opcode {
 	MLXK_CQE_INVALID = 0xf,
 };
 
-/* The op_own of an entry that is software's on no lap. */
+/* The op_own of an entry that software does not own, whatever the lap. */
 #define MLXK_CQE_EMPTY (MLXK_CQE_INVALID << MLXK_CQE_OPCODE_SHIFT | MLXK_CQE_OWNER)
 
 /* pkt_info. In a tunnel, checks and headers describe the inner packet. */
@@ -55,7 +55,7 @@ enum mlxk_cqe_opcode {
 /* The low bits of sop_drop_qpn: the flow tag on Rx, the queue's number on Tx. */
 #define MLXK_CQE_TAG_MASK 0xffffff
 
-/* byte_cnt on a striding RQ. */
+/* byte_cnt on an MPRQ. */
 #define MLXK_CQE_FILLER 0x80000000u
 #define MLXK_CQE_STRIDES_SHIFT 16
 #define MLXK_CQE_STRIDES_MASK 0x7fff
@@ -65,7 +65,7 @@ enum mlxk_cqe_opcode {
 struct mlxk_cqe {
 	uint8_t pkt_info;
 	uint8_t reserved1;
-	uint16_t wqe_id; /* On a striding RQ, where wqe_counter names the stride. */
+	uint16_t wqe_id; /* On an MPRQ, where wqe_counter names the stride. */
 	uint8_t lro[8];
 	uint32_t rss_hash;
 	uint8_t rss_hash_type;
@@ -78,7 +78,7 @@ struct mlxk_cqe {
 	uint32_t user_index;
 	uint32_t metadata;
 	uint8_t reserved40[4];
-	uint32_t byte_cnt; /* In a session's title: its number of packets. */
+	uint32_t byte_cnt; /* In a title CQE: the packets of its compressed run. */
 	uint64_t timestamp;
 	uint32_t sop_drop_qpn;
 	uint16_t wqe_counter;
@@ -108,8 +108,8 @@ struct mlxk_error_cqe {
 };
 
 /*
- * A compressed session of N packets takes N entries. Its title, at index t, gives what the packets
- * share. Arrays of eight minis lie at t + 1, t + 8, t + 16 and so on; the other entries are stale.
+ * A compressed run of N packets takes N entries. Its title CQE, at index t, gives what they share.
+ * Arrays of eight mini-CQEs lie at t + 1, t + 8, t + 16 and so on; the other entries are stale.
  */
 #define MLXK_MINIS_PER_ARRAY 8
 
@@ -136,7 +136,7 @@ struct mlxk_cq_record {
 
 _Static_assert(sizeof(struct mlxk_cqe) == 64, "completion");
 _Static_assert(sizeof(struct mlxk_error_cqe) == 64, "error completion");
-_Static_assert(sizeof(struct mlxk_mini_cqe) * MLXK_MINIS_PER_ARRAY == 64, "array of minis");
+_Static_assert(sizeof(struct mlxk_mini_cqe) * MLXK_MINIS_PER_ARRAY == 64, "array of mini-CQEs");
 _Static_assert(sizeof(struct mlxk_cq_record) == 8, "doorbell record");
 
 #endif

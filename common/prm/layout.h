@@ -9,7 +9,7 @@
  *   MLXK_HEADER(type, bits, like)             a start that many structures share, as in `like`
  *   MLXK_FIELD(type, field, offset, width)    a number inside one 32-bit word, or of 64 bits
  *   MLXK_BYTES(type, field, offset, width)    a string of bytes
- *   MLXK_SECRET(type, field, offset, width)   bytes of a key, which no trace shows
+ *   MLXK_SECRET(type, field, offset, width)   bytes of a DEK or a credential, which no trace shows
  *   MLXK_NESTED(type, field, offset, inner)   another structure
  *   MLXK_LIST(type, field, offset, element)   structures that run on to the command's end
  */

@@ -66,7 +66,7 @@ struct mlxk_eth_seg {
 
 /* In byte_count: the data itself follows the count, padded to whole segments. */
 #define MLXK_DATA_INLINE 0x80000000u
-/* With a count of 0, this key ends a receive WQE's list early. */
+/* With a count of 0, this lkey ends a receive WQE's list early. */
 #define MLXK_LKEY_END_OF_LIST 0x100
 
 struct mlxk_data_seg {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Reads a device's arguments, opens the adapter and probes the classes that they name. */
 
+#define MLXK_DEVARGS_STRUCT struct common_args
 #include "drivers/bus/adapter.h"
 
 #include <errno.h>
@@ -11,7 +12,6 @@
 #include <rte_devargs.h>
 
 #include "common/core/diagnosis.h"
-#include "common/log.h"
 #include "common/mr/registry.h"
 #include "drivers/bus/memory.h"
 #include "drivers/bus/mp.h"
@@ -49,8 +49,7 @@ struct map_request {
 static LIST_HEAD(, removal_call) removal_calls;
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-/* Guards the list alone, for EAL's IPC thread: that must not wait for a probe, which may need it.
- */
+/* Guards only the list, for EAL's IPC thread: a probe may wait for that thread under `lock`. */
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct common_args {
@@ -59,14 +58,14 @@ struct common_args {
 };
 
 static const struct mlxk_devarg common_args[] = {
-	{ "class", MLXK_DEVARG_TEXT, .offset = offsetof(struct common_args, classes) },
-	{ "driver", MLXK_DEVARG_TEXT, .offset = offsetof(struct common_args, driver) },
-	{ "mr_ext_memseg_en", MLXK_DEVARG_IGNORED, .why = "heaps are registered in windows" },
-	{ "mr_mempool_reg_en", MLXK_DEVARG_IGNORED, .why = "pools are always registered whole" },
-	{ "sys_mem_en", MLXK_DEVARG_IGNORED, .why = "only shared state is in DPDK's memory" },
-	{ "probe_opt_en", MLXK_DEVARG_IGNORED, .why = "probing keeps no cache" },
-	{ "sq_db_nc", MLXK_DEVARG_IGNORED, .why = "the doorbell's mapping is chosen for you" },
-	{ "tx_db_nc", MLXK_DEVARG_IGNORED, .why = "the doorbell's mapping is chosen for you" },
+	TEXT("class", classes),
+	TEXT("driver", driver),
+	IGNORED("mr_ext_memseg_en", "heaps are registered in windows"),
+	IGNORED("mr_mempool_reg_en", "pools are always registered whole"),
+	IGNORED("sys_mem_en", "only shared state is in DPDK's memory"),
+	IGNORED("probe_opt_en", "probing keeps no cache"),
+	IGNORED("sq_db_nc", "the doorbell's mapping is chosen for you"),
+	IGNORED("tx_db_nc", "the doorbell's mapping is chosen for you"),
 	{ "cmd_fd", MLXK_DEVARG_REFUSED, .why = "a context cannot be imported" },
 	{ "pd_handle", MLXK_DEVARG_REFUSED, .why = "a protection domain cannot be imported" },
 	{ 0 },
@@ -125,7 +124,7 @@ static int read_classes(struct request *request, const char *names)
 	}
 }
 
-static int check_keys(const struct request *request)
+static int check_names(const struct request *request)
 {
 	for (unsigned int i = 0; i < request->given->count; i++) {
 		const char *key = request->given->pairs[i].key;
@@ -158,7 +157,7 @@ static int read_request(const struct rte_devargs *devargs, struct request *reque
 	if (!err)
 		err = read_classes(request, common.classes ? common.classes : "eth");
 	if (!err)
-		err = check_keys(request);
+		err = check_names(request);
 	FOREACH_CLASS (id, request->classes) {
 		if (err)
 			break;
@@ -256,6 +255,7 @@ static int open_adapter(struct mlxk_adapter *adapter)
 	return err ? err : mlxk_removal_watch(adapter);
 }
 
+/* Takes a reference to the device's adapter, which the first one opens. */
 static int hold(const struct mlxk_adapter *found, struct mlxk_adapter **held)
 {
 	struct mlxk_adapter *adapter = adapter_of(found->device);

@@ -39,7 +39,7 @@ struct mlxk_adapter {
 
 	LIST_ENTRY(mlxk_adapter) link;
 	unsigned int classes; /* A bit for each that is probed. */
-	unsigned int holds;
+	unsigned int holds; /* One for each class, and for each probe or removal under way. */
 
 	/* The rest exists only in the primary process. */
 	struct mlxk_device *dev;
@@ -53,7 +53,7 @@ struct mlxk_class {
 	enum mlxk_class_id id;
 	const struct mlxk_devarg *args;
 	size_t args_bytes;
-	/* A failed probe leaves nothing behind. Above 0, it leaves the device to other drivers. */
+	/* A failed probe leaves nothing behind. Above 0, it leaves the device to other PMDs. */
 	int (*probe)(struct mlxk_adapter *adapter, const void *args);
 	/* Closes the class's devices, which ends in mlxk_class_closed(). */
 	int (*remove)(struct mlxk_adapter *adapter);

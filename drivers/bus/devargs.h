@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Device arguments. One row of a table gives a key's parser, range, default and error text. */
+/* Device arguments. One row of a table gives an argument's parser, range, default and error text.
+ */
 #ifndef MLXK_BUS_DEVARGS_H
 #define MLXK_BUS_DEVARGS_H
 
@@ -11,9 +12,9 @@
 enum mlxk_devarg_kind {
 	MLXK_DEVARG_NUMBER, /* Stored as a uint64_t. */
 	MLXK_DEVARG_TEXT, /* Stored as a const char *, which lasts until the probe returns. */
-	MLXK_DEVARG_IGNORED, /* Only tunes something that we lack. */
+	MLXK_DEVARG_IGNORED, /* Tunes something that we lack, so it is only logged. */
 	MLXK_DEVARG_REFUSED, /* Would change behaviour, so the device is declined. */
-	MLXK_DEVARG_LIMITED, /* From `min` to `max` it asks for what we do anyway; else as above. */
+	MLXK_DEVARG_LIMITED, /* Taken from `min` to `max`, which is what we do; else refused. */
 };
 
 /* The `initial` of a number whose default depends on the adapter or on its configuration. */
@@ -27,7 +28,7 @@ struct mlxk_devarg {
 	uint64_t min;
 	uint64_t max;
 	uint64_t initial;
-	const char *why; /* What to say when the key is ignored or refused. */
+	const char *why; /* What to say when the argument is ignored or refused. */
 };
 
 /*
@@ -40,7 +41,6 @@ struct mlxk_devarg {
 	{ key, MLXK_DEVARG_NUMBER, offsetof(MLXK_DEVARGS_STRUCT, field), low, high, preset, NULL }
 #define TEXT(key, field) { key, MLXK_DEVARG_TEXT, .offset = offsetof(MLXK_DEVARGS_STRUCT, field) }
 #define IGNORED(key, reason) { key, MLXK_DEVARG_IGNORED, .why = (reason) }
-#define REFUSED(key, reason) { key, MLXK_DEVARG_REFUSED, .why = (reason) }
 #define LIMITED(key, low, high, reason) \
 	{ key, MLXK_DEVARG_LIMITED, .min = (low), .max = (high), .why = (reason) }
 /* clang-format on */

@@ -54,7 +54,7 @@ static void put_fds(struct rte_mp_msg *message, const int *fds)
 		message->fds[message->num_fds++] = fds[i];
 }
 
-/* Closes those that nobody wants. */
+/* Moves the message's descriptors to `fds`, or closes them if that is NULL. */
 static void take_fds(const struct rte_mp_msg *message, int *fds)
 {
 	for (int i = 0; fds && i < MLXK_MP_MAX_FDS; i++)
@@ -130,7 +130,7 @@ static int ask(struct rte_mp_msg *message, struct rte_mp_reply *reply)
 	return result;
 }
 
-/* EAL pairs them by name alone, so it may bring the reply to a request that has timed out. */
+/* EAL matches replies by name alone, so this may answer an earlier request that timed out. */
 static bool answers(const struct rte_mp_msg *reply, const struct rte_mp_msg *message)
 {
 	const size_t at = offsetof(struct body, serial);

@@ -21,7 +21,7 @@ static inline bool mlxk_is_secondary(void)
 
 /*
  * Runs on EAL's message thread. `fds` has MLXK_MP_MAX_FDS places, with -1 in those not used.
- * It brings the caller's descriptors, for the handler to close, and takes back those that it lends.
+ * On entry it holds the caller's descriptors, which the handler closes; on return, those to send.
  */
 typedef int mlxk_mp_handler(void *request, int *fds);
 
@@ -30,7 +30,7 @@ int mlxk_mp_serve(const char *service, mlxk_mp_handler *handler);
 
 /*
  * In a secondary: the handler's result, or -ECONNABORTED. `fds` is NULL or like the handler's:
- * those to send are replaced with those lent, and the caller closes both kinds.
+ * those to send are replaced with those received, and the caller closes both kinds.
  */
 int mlxk_mp_call(const char *service, void *request, size_t bytes, int *fds);
 

@@ -11,7 +11,6 @@
 
 #include "common/core/diagnosis.h"
 #include "common/core/sysfs.h"
-#include "common/log.h"
 #include "drivers/bus/adapter.h"
 #include "drivers/bus/mp.h"
 
@@ -20,7 +19,7 @@
 
 MLXK_LOG_DEFINE("pmd.common.mlxk")
 
-static bool stands_alone; /* MLXK_DRIVER_NAME is set. */
+static bool replaces_stock; /* MLXK_DRIVER_NAME is set. */
 
 static const struct rte_pci_id ids[] = {
 #define MLXK_ADAPTER(id, model, is_virtual) { RTE_PCI_DEVICE(MLXK_VENDOR_ID, id) },
@@ -39,13 +38,6 @@ static struct mlxk_adapter describe(struct rte_pci_device *pci)
 #include "common/core/adapters.def"
 #undef MLXK_ADAPTER
 	return found;
-}
-
-static int probe_classes(struct rte_pci_device *pci)
-{
-	const struct mlxk_adapter found = describe(pci);
-
-	return mlxk_adapter_probe(&found);
 }
 
 /* 1 if MLXK_SKIP names the device, 0 if not, or -EINVAL. */
@@ -85,10 +77,10 @@ static struct rte_pci_driver *find_stock(struct rte_pci_driver *ours)
 }
 
 /*
- * The stock driver knows its ports by its name, and would take ours for them. It goes now, when
- * every driver has been loaded, and before the bus comes to it.
+ * The stock PMD finds its ports by driver name, so under its name it would take ours for its own.
+ * This runs at probe time: every PMD has been loaded, and the bus has not yet tried the stock one.
  */
-static void evict_stock(struct rte_pci_driver *ours)
+static void unregister_stock(struct rte_pci_driver *ours)
 {
 	struct rte_pci_driver *stock = find_stock(ours);
 
@@ -134,18 +126,19 @@ static void unclaim(const struct rte_pci_device *pci)
 		rte_memzone_free(find_claim(pci));
 }
 
-static int probe_first(struct rte_pci_driver *driver, struct rte_pci_device *pci)
+static int probe_first(struct rte_pci_driver *driver, struct rte_pci_device *pci,
+		       const struct mlxk_adapter *found)
 {
 	int err = claim(pci);
 
 	if (err)
 		return err;
 	mlxk_dev_take_diagnosis();
-	err = probe_classes(pci);
+	err = mlxk_adapter_probe(found);
 	if (!err)
 		return 0;
 	unclaim(pci);
-	/* In a secondary, the stock driver would take the primary's port of ours for its own. */
+	/* In a secondary, the stock PMD must not attach to a port that is ours in the primary. */
 	if (!mlxk_dev_take_diagnosis().declined || !find_stock(driver) || find_claim(pci))
 		return err;
 	MLXK_LOG(WARNING, pci->name, "leaving it to the stock driver");
@@ -155,19 +148,20 @@ static int probe_first(struct rte_pci_driver *driver, struct rte_pci_device *pci
 /* A result above 0 passes the device on to the next driver. */
 static int probe(struct rte_pci_driver *driver, struct rte_pci_device *pci)
 {
+	const struct mlxk_adapter found = describe(pci);
 	int skipped;
 
-	if (stands_alone)
-		evict_stock(driver);
+	if (replaces_stock)
+		unregister_stock(driver);
 	/* It stays with the driver that has it, whatever a second probe asks for. */
 	if (rte_dev_is_probed(&pci->device))
-		return pci->driver == driver ? probe_classes(pci) : 1;
+		return pci->driver == driver ? mlxk_adapter_probe(&found) : 1;
 	skipped = find_claim(pci) ? 0 : is_skipped(pci);
-	if (skipped > 0 && stands_alone)
+	if (skipped > 0 && replaces_stock)
 		MLXK_LOG(
 			WARNING, pci->name,
 			"MLXK_SKIP leaves it to the stock driver, which MLXK_DRIVER_NAME has removed");
-	return skipped ? skipped : probe_first(driver, pci);
+	return skipped ? skipped : probe_first(driver, pci, &found);
 }
 
 static int remove_device(struct rte_pci_device *pci)
@@ -179,7 +173,7 @@ static int remove_device(struct rte_pci_device *pci)
 	return err;
 }
 
-/* The adapter goes by virtual addresses. Like the bus, this fails with -1 and rte_errno. */
+/* The adapter uses virtual addresses, not IOVAs. Like the bus, this fails with -1 and rte_errno. */
 static int change_mapping(struct rte_pci_device *pci, void *start, size_t bytes, bool map)
 {
 	const struct mlxk_adapter found = describe(pci);
@@ -219,8 +213,8 @@ RTE_INIT(register_driver)
 	/* What drivers share with DPDK changes between point releases, this structure included. */
 	if (mlxk_dev_check_dpdk(OUR_NAME))
 		return;
-	stands_alone = given && *given;
-	if (stands_alone)
+	replaces_stock = given && *given;
+	if (replaces_stock)
 		driver.driver.name = strdup(given) ?: OUR_NAME;
 	rte_pci_register(&driver);
 	stock = find_stock(&driver);

@@ -33,7 +33,7 @@ static void check(void *adapter)
 	mlxk_removal_check(adapter);
 }
 
-/* Any thread may take the event, under any lock, and the descriptor then wakes nobody. */
+/* Another thread has read the event, so async_fd will not wake the interrupt thread: we must. */
 static void on_failure(void *adapter)
 {
 	rte_eal_alarm_set(MLXK_AT_ONCE_US, check, adapter);
@@ -45,7 +45,7 @@ static void on_event(void *argument)
 {
 	struct mlxk_adapter *adapter = argument;
 
-	/* The descriptor of an adapter that has gone is ready for ever. */
+	/* The descriptor of a removed adapter stays readable, so stop polling it. */
 	if (mlxk_removal_check(adapter) && mlxk_dev_is_removed(adapter->dev))
 		rte_eal_alarm_set(MLXK_AT_ONCE_US, finish_watching, adapter);
 }
@@ -57,7 +57,7 @@ static void finish_watching(void *argument)
 	rte_intr_callback_unregister(adapter->removal->events, on_event, adapter);
 }
 
-static void tell_class(void *argument)
+static void tell_listener(void *argument)
 {
 	struct listener *listener = argument, taken;
 
@@ -88,7 +88,7 @@ static void tell(struct mlxk_adapter *adapter)
 		return;
 	for (size_t i = 0; i < RTE_DIM(removal->listeners); i++)
 		if (removal->listeners[i].call)
-			rte_eal_alarm_set(MLXK_AT_ONCE_US, tell_class, &removal->listeners[i]);
+			rte_eal_alarm_set(MLXK_AT_ONCE_US, tell_listener, &removal->listeners[i]);
 	if (removal->tells_eal && !removal->told_eal)
 		removal->told_eal = !rte_eal_alarm_set(MLXK_AT_ONCE_US, tell_eal, adapter->device);
 }
@@ -135,9 +135,8 @@ void mlxk_removal_listen(struct mlxk_adapter *adapter, rte_eal_alarm_callback ca
 
 void mlxk_removal_ignore(struct mlxk_adapter *adapter, void *argument)
 {
-	/* The slot stays taken until its alarm has gone, which might else be the next listener's.
-	 */
-	rte_eal_alarm_cancel(tell_class,
+	/* Keep the slot until its alarm is cancelled, or we might cancel the next listener's. */
+	rte_eal_alarm_cancel(tell_listener,
 			     replace(adapter, argument, (struct listener){ NULL, argument }));
 	replace(adapter, argument, (struct listener){ 0 });
 }
@@ -159,9 +158,9 @@ void mlxk_removal_pause(struct rte_device *device, struct mlxk_adapter *adapter)
 		removal->paused = true;
 		pthread_mutex_unlock(&lock);
 		for (size_t i = 0; i < RTE_DIM(removal->listeners); i++)
-			rte_eal_alarm_cancel(tell_class, &removal->listeners[i]);
+			rte_eal_alarm_cancel(tell_listener, &removal->listeners[i]);
 	}
-	/* Nobody else looks at it during the pause. */
+	/* No lock: tell() leaves told_eal alone during the pause. */
 	if (rte_eal_alarm_cancel(tell_eal, device) > 0 && removal)
 		removal->told_eal = false;
 }

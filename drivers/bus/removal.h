@@ -19,7 +19,7 @@
 int mlxk_watch_fd(struct rte_intr_handle **handle, int fd, rte_intr_callback_fn handler,
 		  void *argument);
 
-/* For adapter.c. The second also undoes a first that failed. */
+/* For adapter.c. Call unwatch after a failed watch too. */
 int mlxk_removal_watch(struct mlxk_adapter *adapter);
 void mlxk_removal_unwatch(struct mlxk_adapter *adapter);
 
@@ -33,8 +33,7 @@ void mlxk_removal_resume(struct mlxk_adapter *adapter);
 /* Whether the adapter has failed or gone, by the events so far. Any thread may ask. */
 bool mlxk_removal_check(struct mlxk_adapter *adapter);
 
-/* Each port or class may listen once. Ignore waits for a call that is under way on another thread.
- */
+/* Each port or class may listen once. Ignoring waits for a call on another thread to end. */
 void mlxk_removal_listen(struct mlxk_adapter *adapter, rte_eal_alarm_callback call, void *argument);
 void mlxk_removal_ignore(struct mlxk_adapter *adapter, void *argument);
 
