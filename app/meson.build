@@ -39,8 +39,7 @@ mlxk_testpmd = executable('mlxk-testpmd', testpmd_sources, app_common, dependenc
 
 # It asks libmlxk's internal functions, so that its verdicts are those of a probe.
 jansson_dep = dependency('jansson', required: not meson.is_cross_build())
-info_sources = files('info/adapter.c', 'info/classes.c', 'info/link.c', 'info/main.c',
-                     'info/rights.c', 'info/table.c', 'info/words.c')
+info_sources = files('info/adapter.c', 'info/main.c', 'info/table.c', 'info/words.c')
 if jansson_dep.found()
   mlxk_info = executable('mlxk-info', info_sources, 'common/cli.c',
                          dependencies: [libmlxk_dep, jansson_dep],

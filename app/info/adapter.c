@@ -1,9 +1,222 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Takes one adapter through the steps of a probe, as far as they go. */
+/*
+ * Takes one adapter through the steps of a probe, as far as they go, and describes its link and
+ * what each class can do on it.
+ *
+ * Rights are found out by trying. The capability sets would mislead: whether those of a user
+ * namespace count depends on the call and on the kernel's version.
+ */
+
+#include <errno.h>
+#include <net/if.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
 
 #include "app/info/info.h"
 #include "common/core/diagnosis.h"
 #include "common/core/sysfs.h"
+#include "common/devx/steering.h"
+#include "common/offload/engines.h"
+#include "common/offload/mkey.h"
+
+/* The mempools of a usual program take more than this. */
+#define TOO_LITTLE_LOCKED ((rlim_t)64 << 20)
+
+/* No frame has a group address as its source, so the rule takes no traffic while it stands. */
+static int try_net_raw(struct mlxk_device *dev)
+{
+	const struct mlxk_glue_actions drop = { .fate = MLXK_GLUE_DROP };
+	uint8_t match[MLXK_MATCH_BYTES] = { 0 };
+	void *headers = MLXK_ADDR(fte_match_param, match, outer_headers);
+	struct mlx5dv_flow_matcher *matcher;
+	struct ibv_flow *flow;
+	int err;
+
+	MLXK_SET(fte_match_set_lyr_2_4, headers, smac_47_16, UINT32_MAX);
+	MLXK_SET(fte_match_set_lyr_2_4, headers, smac_15_0, UINT16_MAX);
+	err = dev->glue->matcher_create(dev->context, 0, mlxk_devx_flow_criteria(match), match,
+					sizeof(match), &matcher);
+	if (!err) {
+		err = dev->glue->flow_create(matcher, match, sizeof(match), &drop, &flow);
+		if (!err)
+			dev->glue->flow_destroy(flow);
+		dev->glue->matcher_destroy(matcher);
+	}
+	/* The kernel checks the right first, so any other refusal says nothing against it. */
+	return err == -EPERM ? mlxk_dev_explain_net_raw(dev->name, err) : 0;
+}
+
+/* Only CAP_IPC_LOCK lets a page more than the limit through. */
+static int try_pinning(struct mlxk_device *dev)
+{
+	struct mlxk_devx_umem umem;
+	struct rlimit limit;
+	void *memory;
+	size_t bytes;
+	int err;
+
+	if (getrlimit(RLIMIT_MEMLOCK, &limit) || limit.rlim_cur > TOO_LITTLE_LOCKED)
+		return 0;
+	bytes = limit.rlim_cur + getpagesize();
+	memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (memory == MAP_FAILED)
+		return mlxk_dev_explain_pinning(dev->name, bytes, -errno);
+	err = mlxk_devx_umem_register(dev, memory, bytes, MLXK_GLUE_LOCAL_WRITE, &umem);
+	if (!err)
+		err = mlxk_devx_umem_destroy(&umem);
+	munmap(memory, bytes);
+	return err;
+}
+
+static void add(json_t *features, bool present, const char *word)
+{
+	if (present)
+		json_array_append_new(features, json_string(word));
+}
+
+static int examine_eth(struct mlxk_device *dev, json_t *features)
+{
+	const struct mlxk_dev_eth_caps *eth = &dev->caps.eth;
+	unsigned int interface;
+	int err = mlxk_dev_check_ethernet(dev, &interface);
+
+	if (!err)
+		err = mlxk_dev_check_hypervisor(dev);
+	if (!err)
+		err = try_net_raw(dev);
+	if (err)
+		return err;
+	add(features, eth->checksum, "checksum");
+	add(features, eth->checksum && eth->log_max_tso, "tso");
+	add(features, eth->vlan_strip, "vlan-strip");
+	add(features, eth->keep_fcs, "keep-crc");
+	add(features, dev->caps.striding_rq, "mprq");
+	return 0;
+}
+
+/* If it has neither algorithm, the reason is that of the default one. */
+static int examine_crypto(struct mlxk_device *dev, json_t *features)
+{
+	struct mlxk_gcm_engine engine;
+	int xts = mlxk_offload_find_xts(dev);
+	int gcm = mlxk_offload_find_gcm(dev, &engine);
+
+	if (xts && gcm)
+		return xts;
+	add(features, !xts, "aes-xts");
+	add(features, !gcm, "aes-gcm");
+	add(features, dev->offload.caps.wrapped_import_xts, "wrapped-keys");
+	return 0;
+}
+
+static int examine_compress(struct mlxk_device *dev, json_t *features)
+{
+	struct mlxk_compress_engines engines;
+	int err = mlxk_offload_find_compress(dev, &engines);
+
+	if (err)
+		return err;
+	add(features, engines.max_bytes[MLXK_ENGINE_COPY], "copy");
+	add(features, engines.max_bytes[MLXK_ENGINE_DEFLATE], "deflate");
+	add(features, engines.max_bytes[MLXK_ENGINE_INFLATE], "inflate");
+	return 0;
+}
+
+static int examine_dma(struct mlxk_device *dev, json_t *features)
+{
+	int err = mlxk_offload_find_copy(dev);
+
+	add(features, !err, "copy");
+	return err;
+}
+
+static int examine_offload(struct mlxk_device *dev, json_t *features)
+{
+	int err = mlxk_offload_find_copy(dev);
+
+	if (err)
+		return err;
+	add(features, true, "copy");
+	add(features, !mlxk_offload_mkey_check(dev, MLXK_KIND_SIGNATURE), "crc32c");
+	add(features, mlxk_offload_takes_plain_keys(dev), "aes-xts");
+	return 0;
+}
+
+static const struct {
+	const char *name;
+	int (*examine)(struct mlxk_device *dev, json_t *features);
+} examiners[] = {
+	{ "eth", examine_eth }, { "crypto", examine_crypto },	{ "compress", examine_compress },
+	{ "dma", examine_dma }, { "offload", examine_offload },
+};
+
+/* The value of "classes". What stops Ethernet is also added to `problems`. */
+static json_t *examine_classes(struct mlxk_device *dev, json_t *problems)
+{
+	json_t *all = json_object();
+
+	for (size_t i = 0; i < RTE_DIM(examiners); i++) {
+		json_t *features = json_array();
+		int err = examiners[i].examine(dev, features);
+		json_t *problem = words_take_problem();
+
+		/* To lack an engine is no fault. Ethernet is what a probe asks for by default. */
+		if (err && (err != -ENOTSUP || examiners[i].examine == examine_eth))
+			json_array_append(problems, problem);
+		json_object_set_new(all, examiners[i].name,
+				    json_pack("{sb so sO?}", "usable", !err, "features", features,
+					      "reason",
+					      err ? json_object_get(problem, "message") : NULL));
+		json_decref(problem);
+	}
+	return all;
+}
+
+/* 0 if it is not known. */
+static uint32_t speed_of(int fd, struct ifreq *request)
+{
+	union {
+		struct ethtool_link_settings settings;
+		uint32_t room[sizeof(struct ethtool_link_settings) + 3 * (size_t)INT8_MAX];
+	} link = { .settings.cmd = ETHTOOL_GLINKSETTINGS };
+
+	request->ifr_data = (void *)&link;
+	/* The first answer has only the length of the masks, negated. */
+	if (ioctl(fd, SIOCETHTOOL, request))
+		return 0;
+	link.settings.link_mode_masks_nwords = (int8_t)-link.settings.link_mode_masks_nwords;
+	if (ioctl(fd, SIOCETHTOOL, request) || link.settings.speed == (uint32_t)SPEED_UNKNOWN)
+		return 0;
+	return link.settings.speed;
+}
+
+/* Sets "link" and "speed_mbps". Asking the kernel takes no right. */
+static void examine_link(const char *interface, json_t *adapter)
+{
+	int fd = interface[0] ? socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
+	struct ifreq request = { 0 };
+	const char *state = NULL;
+	uint32_t speed = 0;
+
+	snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", interface);
+	if (fd >= 0 && !ioctl(fd, SIOCGIFFLAGS, &request)) {
+		state = request.ifr_flags & IFF_UP ? "no-carrier" : "down";
+		if (request.ifr_flags & IFF_RUNNING) {
+			state = "up";
+			speed = speed_of(fd, &request);
+		}
+	}
+	if (fd >= 0)
+		close(fd);
+	json_object_set_new(adapter, "link", state ? json_string(state) : json_null());
+	json_object_set_new(adapter, "speed_mbps", speed ? json_integer(speed) : json_null());
+}
 
 static const char *or_null(const char *name)
 {
@@ -29,8 +242,8 @@ static json_t *open_and_examine(const char *address, json_t *problems)
 		json_array_append_new(problems, words_take_problem());
 		return json_null();
 	}
-	classes = classes_examine(dev, problems);
-	if (rights_try_pinning(dev))
+	classes = examine_classes(dev, problems);
+	if (try_pinning(dev))
 		json_array_append_new(problems, words_take_problem());
 	mlxk_dev_close(dev);
 	json_decref(words_take());
@@ -53,7 +266,7 @@ json_t *adapter_examine(const char *name, bool have_glue)
 	adapter = json_pack("{ss ss? ss? ss? ss?}", "address", or_null(function.address) ?: name,
 			    "model", function.model, "verbs", or_null(function.verbs), "netdev",
 			    or_null(function.interface), "firmware", or_null(function.firmware));
-	link_examine(function.interface, adapter);
+	examine_link(function.interface, adapter);
 	json_object_set_new(adapter, "classes", classes);
 	json_object_set_new(adapter, "problems", problems);
 	return adapter;

@@ -20,16 +20,6 @@ json_t *words_take_problem(void);
 /* adapter.c: one element of "adapters". Without a glue, only sysfs is asked. */
 json_t *adapter_examine(const char *name, bool have_glue);
 
-/* classes.c: the value of "classes". What stops Ethernet is also added to `problems`. */
-json_t *classes_examine(struct mlxk_device *dev, json_t *problems);
-
-/* link.c: sets "link" and "speed_mbps". */
-void link_examine(const char *interface, json_t *adapter);
-
-/* rights.c: each returns 0, or logs the cure. */
-int rights_try_net_raw(struct mlxk_device *dev);
-int rights_try_pinning(struct mlxk_device *dev);
-
 /* table.c */
 void table_print(const json_t *findings);
 

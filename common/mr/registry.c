@@ -138,32 +138,24 @@ static void commit(struct mlxk_mr_registry *registry)
 	deregister_unused(registry, false);
 }
 
-/* Drops, on every device, the pieces for which `is_due` holds. */
-static void drop_all(bool (*is_due)(const struct piece *, const void *), const void *argument)
+/* On every device, drops the MRs of `owner` unless that is NULL, and those with a zeroed stamp. */
+static void drop_all(const void *owner)
 {
 	struct mlxk_mr_registry *registry;
 
 	LIST_FOREACH (registry, &registries, link) {
 		unsigned int before = registry->count;
 
-		for (unsigned int i = before; i-- > 0;)
-			if (is_due(&registry->pieces[i], argument))
+		for (unsigned int i = before; i-- > 0;) {
+			const struct region *region = registry->pieces[i].region;
+
+			if ((owner && region->request.owner == owner) ||
+			    (region->stamp && *region->request.stamp_at != region->stamp))
 				drop_piece(registry, &registry->pieces[i]);
+		}
 		if (registry->count != before)
 			commit(registry);
 	}
-}
-
-static bool is_owned_by(const struct piece *piece, const void *owner)
-{
-	return piece->region->request.owner == owner;
-}
-
-static bool is_stale(const struct piece *piece, const void *unused __rte_unused)
-{
-	const struct region *region = piece->region;
-
-	return region->stamp && *region->request.stamp_at != region->stamp;
 }
 
 /* Makes sure of a place for one more piece. It may move the others. */
@@ -301,7 +293,7 @@ int mlxk_mr_register(struct mlxk_mr_table *mr_table, const struct mlxk_mr_reques
 	if (request->end <= request->start)
 		return -EINVAL;
 	pthread_mutex_lock(&lock);
-	drop_all(is_stale, NULL);
+	drop_all(NULL);
 	/* A request from another process may name a table that has just been destroyed. */
 	LIST_FOREACH (registry, &registries, link)
 		if (registry->table == mr_table && !mr_table->abandoned)
@@ -351,14 +343,7 @@ void mlxk_mr_forget_everywhere(uintptr_t start, size_t bytes)
 void mlxk_mr_forget_owner(const void *owner)
 {
 	pthread_mutex_lock(&lock);
-	drop_all(is_owned_by, owner);
-	pthread_mutex_unlock(&lock);
-}
-
-void mlxk_mr_forget_stale(void)
-{
-	pthread_mutex_lock(&lock);
-	drop_all(is_stale, NULL);
+	drop_all(owner);
 	pthread_mutex_unlock(&lock);
 }
 

@@ -41,11 +41,11 @@ size_t mlxk_mr_window(void);
 /* Takes a range out of the table. -ENOENT if none of it was registered. */
 int mlxk_mr_forget(struct mlxk_mr_table *mr_table, uintptr_t start, size_t bytes);
 
-/* The same on every device, for a range and for all that one owner added. */
+/* The same on every device. */
 void mlxk_mr_forget_everywhere(uintptr_t start, size_t bytes);
-void mlxk_mr_forget_owner(const void *owner);
 
-/* The same for each range whose stamp has been zeroed. Registering does this too. */
-void mlxk_mr_forget_stale(void);
+/* The same for all that `owner` added, if not NULL, and for each range whose stamp is zeroed. */
+void mlxk_mr_forget_owner(const void *owner);
+#define mlxk_mr_forget_stale() mlxk_mr_forget_owner(NULL)
 
 #endif

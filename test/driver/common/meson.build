@@ -6,7 +6,7 @@ unit_runs += [
   {'suite': 'devx_autotest', 'variant': 'no-eal', 'sim': [], 'eal': ['--no-eal']},
   {'suite': 'glue_autotest', 'sim': [], 'eal': ['--no-eal']},
   {'suite': 'keys_autotest', 'eal': ['--no-eal']},
-  {'suite': 'refused_keys_autotest', 'sim': [], 'eal': ['--no-eal']},
+  {'suite': 'refused_mr_autotest', 'sim': [], 'eal': ['--no-eal']},
 ]
 
 # These suites are in test/driver/net/memory.c.

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The table of memory keys, against a plain list of which pages each region still holds. */
+/* The MR table, against a plain list of which pages each region still holds. */
 
 #include <pthread.h>
 #include <sched.h>
@@ -97,13 +97,13 @@ TEST(overlapping_regions_come_and_go)
 TEST(a_cache_drops_its_range_when_the_table_changes)
 {
 	struct mlxk_mr_cache cache;
-	uint32_t old_key;
+	uint32_t old_lkey;
 
 	open_table(1);
 	cache = (struct mlxk_mr_cache){ .mr_table = mr_table };
 	assert_int_equal(mlxk_mr_add(mr_table, area, PAGE, NULL), 0);
 	assert_true(mlxk_mr_cache_find(&cache, area, PAGE));
-	old_key = cache.range.lkey;
+	old_lkey = cache.range.lkey;
 	mlxk_mr_cache_sync(&cache);
 	assert_true(mlxk_mr_range_holds(&cache.range, area, PAGE));
 	assert_int_equal(mlxk_mr_forget(mr_table, area, PAGE), 0);
@@ -111,7 +111,7 @@ TEST(a_cache_drops_its_range_when_the_table_changes)
 	mlxk_mr_cache_sync(&cache);
 	assert_false(mlxk_mr_range_holds(&cache.range, area, 1));
 	assert_true(mlxk_mr_cache_find(&cache, area, PAGE));
-	assert_int_not_equal(cache.range.lkey, old_key);
+	assert_int_not_equal(cache.range.lkey, old_lkey);
 	close_table(1);
 }
 
@@ -189,11 +189,11 @@ static bool is_found(size_t page)
 	return mlxk_mr_cache_find(&cache, area + page * PAGE, PAGE);
 }
 
-/* Each class looks its keys up in this way. */
+/* Each class looks its lkeys up in this way. */
 TEST(a_range_ends_with_its_stamp)
 {
 	struct mlxk_mr_cache cache;
-	uint32_t word = 0, old_key;
+	uint32_t word = 0, old_lkey;
 	struct mlxk_mr_request request = { .stamp_at = &word, .check_each_burst = true };
 
 	open_table(1);
@@ -202,40 +202,30 @@ TEST(a_range_ends_with_its_stamp)
 	request.end = area + PAGE;
 	assert_int_equal(mlxk_mr_register(mr_table, &request), 0);
 	assert_true(mlxk_mr_cache_find(&cache, area, PAGE));
-	old_key = cache.range.lkey;
+	old_lkey = cache.range.lkey;
 	word = 0;
 	mlxk_mr_cache_sync(&cache);
 	assert_false(mlxk_mr_range_holds(&cache.range, area, 1));
 	assert_false(is_found(0));
 	assert_int_equal(mlxk_mr_register(mr_table, &request), 0);
 	assert_true(mlxk_mr_cache_find(&cache, area, PAGE));
-	assert_int_not_equal(cache.range.lkey, old_key);
+	assert_int_not_equal(cache.range.lkey, old_lkey);
 	assert_int_equal(mlxk_sim_objects(0, "mkey", NULL, 0), 1);
 	close_table(1);
 }
 
-static int add_evictable(size_t page, bool may_wait)
+TEST(a_full_table_gives_up_no_range_and_takes_one_after_a_free)
 {
-	return mlxk_mr_register(
-		mr_table, &(struct mlxk_mr_request){ area + page * PAGE, area + (page + 1) * PAGE,
-						     .evictable = true, .may_wait = may_wait });
-}
-
-TEST(a_full_table_loses_no_mapping_and_gives_up_what_is_evictable)
-{
-	const size_t pages = MLXK_MR_MAX_RANGES + 3;
+	const size_t pages = MLXK_MR_MAX_RANGES + 1;
 
 	open_table(pages);
-	assert_int_equal(mlxk_mr_add(mr_table, area, 3 * PAGE, NULL), 0);
-	for (size_t i = 3; i < pages - 1; i++)
-		assert_int_equal(i == 3 || i == 4 ?
-					 add_evictable(i, false) :
-					 mlxk_mr_add(mr_table, area + i * PAGE, PAGE, NULL),
-				 0);
-	assert_int_equal(mlxk_mr_forget(mr_table, area + PAGE, PAGE), 0);
-	assert_int_equal(add_evictable(pages - 1, true), 0);
 	for (size_t i = 0; i < pages; i++)
-		assert_int_equal(is_found(i), i != 1 && i != 3 && i != 4);
+		assert_int_equal(mlxk_mr_add(mr_table, area + i * PAGE, PAGE, NULL),
+				 i < MLXK_MR_MAX_RANGES ? 0 : -ENOSPC);
+	assert_int_equal(mlxk_mr_forget(mr_table, area + PAGE, PAGE), 0);
+	assert_int_equal(mlxk_mr_add(mr_table, area + (pages - 1) * PAGE, PAGE, NULL), 0);
+	for (size_t i = 0; i < pages; i++)
+		assert_int_equal(is_found(i), i != 1);
 	close_table(pages);
 }
 
@@ -267,12 +257,12 @@ TEST(a_region_that_the_firmware_keeps_is_deregistered_later)
 	close_table(2);
 }
 
-MLXK_TEST_SUITE(refused_keys_autotest,
+MLXK_TEST_SUITE(refused_mr_autotest,
 		cmocka_unit_test(a_region_that_the_firmware_keeps_is_deregistered_later),
 		cmocka_unit_test(a_range_that_fails_at_every_packet_does_not_flood_the_log))
 MLXK_TEST_SUITE(keys_autotest, cmocka_unit_test(overlapping_regions_come_and_go),
 		cmocka_unit_test(a_cache_drops_its_range_when_the_table_changes),
 		cmocka_unit_test(a_reader_never_sees_half_a_change),
 		cmocka_unit_test(a_range_ends_with_its_stamp),
-		cmocka_unit_test(a_full_table_loses_no_mapping_and_gives_up_what_is_evictable),
+		cmocka_unit_test(a_full_table_gives_up_no_range_and_takes_one_after_a_free),
 		cmocka_unit_test(the_table_works_at_its_limit_and_refuses_past_it))

@@ -4,11 +4,12 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include <rte_cycles.h>
 #include <rte_dev.h>
+#include <rte_eal_memconfig.h>
 #include <rte_malloc.h>
 
 #include "common/mr/registry.h"
+#include "drivers/bus/memory.h"
 #include "test/driver/control/peer.h"
 #include "test/driver/net/paths.h"
 
@@ -368,6 +369,28 @@ TEST(a_heap_buffer_is_pinned_alone_if_its_window_cannot_be)
 	rte_free(buffer);
 }
 
+/* A primary that took this lock could be killed with it. Here, taking it would hang. */
+TEST(a_heap_buffer_is_registered_without_the_memory_lock)
+{
+	uint8_t *buffer = rte_malloc(NULL, LENGTH, 0);
+	struct test_port port;
+	struct mlxk_mr_cache cache;
+	struct mlxk_device *dev;
+	int err;
+
+	test_port_open(&port, &(struct test_setup){ 0 });
+	assert_int_equal(mlxk_dev_open(test_device_address(0), &dev), 0);
+	assert_int_equal(mlxk_mr_table_create(dev, &cache.mr_table), 0);
+	rte_mcfg_mem_write_lock();
+	err = mlxk_mr_cache_load(&cache, (uintptr_t)buffer, LENGTH, NULL);
+	rte_mcfg_mem_write_unlock();
+	assert_int_equal(err, 0);
+	mlxk_mr_table_destroy(cache.mr_table);
+	mlxk_dev_close(dev);
+	test_port_close(&port);
+	rte_free(buffer);
+}
+
 TEST(a_short_external_buffer_is_pointed_to_and_not_copied)
 {
 	unsigned int freed = 0;
@@ -385,8 +408,7 @@ TEST(a_short_external_buffer_is_pointed_to_and_not_copied)
 	test_port_close(&port);
 }
 
-/* With hugepages, freeing gives the pages back, and the next buffer gets new ones at that address.
- */
+/* With hugepages, a free unmaps the pages, and the next buffer gets new ones at that address. */
 TEST(heap_buffers_that_are_freed_and_allocated_again)
 {
 	struct test_port port;
@@ -436,19 +458,6 @@ static uint8_t *open_with_limit(struct test_port *port, const char *args)
 	return buffer;
 }
 
-/* Sends from each page, slowly enough for the earlier ones' grace. Returns how many failed. */
-static unsigned int send_from_pages(const struct test_port *port, uint8_t *start, size_t bytes)
-{
-	unsigned int failed = 0;
-
-	for (size_t at = 0; at < bytes; at += PAGE) {
-		if (at % MB == 0)
-			rte_delay_us_sleep(MLXK_MR_GRACE_MS * 1000 / 2);
-		failed += !send_from(port, start + at);
-	}
-	return failed;
-}
-
 TEST(a_heap_buffer_pins_little_of_a_small_limit)
 {
 	struct test_port port;
@@ -479,30 +488,66 @@ TEST(sending_resumes_after_a_shortage_of_locked_memory)
 	rte_free(buffer);
 }
 
-TEST(heap_buffers_that_were_sent_make_room_for_the_next)
+/* Maps pages of `area` until the limit refuses one. Returns how many bytes it took. */
+static size_t map_to_the_limit(const struct test_port *port, uint8_t *area)
 {
-	struct test_port port;
-	uint8_t *buffer = open_with_limit(&port, MPRQ);
+	size_t bytes = 0;
 
-	assert_int_equal(send_from_pages(&port, buffer, 2 * LIMIT), 0);
-	assert_true(send_from(&port, buffer));
-	echo(&port, 300); /* The strides lie in the heap too, and have kept their key. */
+	for (size_t step = MB; step >= PAGE; step /= 4)
+		while (bytes < LIMIT && !rte_dev_dma_map(port->info.device, area + bytes, 0, step))
+			bytes += step;
+	assert_in_range(bytes, MB, LIMIT - 1);
+	return bytes;
+}
+
+/* The adapter has not fetched the WQE yet, as under pause frames. */
+TEST(a_posted_packet_keeps_its_lkey_at_the_limit_of_locked_memory)
+{
+	unsigned int freed = 0;
+	struct rte_mbuf_ext_shared_info shared = { count_free, &freed, 1 };
+	struct test_port port;
+	uint8_t *buffer = open_with_limit(&port, "");
+	struct rte_mbuf *packet = rte_pktmbuf_alloc(port.pool);
+
+	memcpy(buffer, numbered(0)->bytes, LENGTH);
+	rte_pktmbuf_attach_extbuf(packet, buffer, RTE_BAD_IOVA, LENGTH, &shared);
+	packet->pkt_len = packet->data_len = LENGTH;
+	assert_int_equal(rte_eth_tx_burst(port.id, 0, &packet, 1), 1);
+	map_to_the_limit(&port, buffer + MB);
+	test_step();
+	test_assert_sent(&port, frame.bytes, LENGTH);
+	assert_int_equal(test_stats(&port).oerrors, 0);
 	test_port_close(&port);
 	rte_free(buffer);
 }
 
-TEST(heap_buffers_that_were_sent_make_room_for_a_port)
+TEST(at_the_limit_only_new_memory_is_refused_until_some_is_released)
 {
-	struct test_port port, second;
-	uint8_t *buffer = open_with_limit(&port, "");
+	struct test_port port;
+	uint8_t *buffer = open_with_limit(&port, MPRQ);
+	size_t mapped;
 
-	for (size_t at = 0; at < LIMIT - 2 * MB; at += PAGE)
-		assert_true(send_from(&port, buffer + at));
-	test_port_open(&second,
-		       &(struct test_setup){ .device = 1, .descriptors = 128, .mbufs = 1000 });
-	echo(&second, 10);
 	assert_true(send_from(&port, buffer));
-	test_port_close(&second);
+	test_log_begin();
+	mapped = map_to_the_limit(&port, buffer + MB);
+	assert_non_null(strstr(test_log_end(), "ulimit -l unlimited"));
+	assert_false(send_from(&port, buffer + PAGE));
+	assert_true(send_from(&port, buffer));
+	echo(&port, 300); /* The strides lie in the heap too. */
+	assert_int_equal(rte_dev_dma_unmap(port.info.device, buffer + MB, 0, mapped), 0);
+	assert_true(send_from(&port, buffer + PAGE));
+	test_port_close(&port);
+	rte_free(buffer);
+}
+
+TEST(an_mprq_unpins_its_strides_when_it_stops)
+{
+	struct test_port port;
+	uint8_t *buffer = open_with_limit(&port, MPRQ);
+	int regions = mlxk_sim_objects(port.wire, "mkey", NULL, 0);
+
+	assert_int_equal(rte_eth_dev_stop(port.id), 0);
+	assert_true(mlxk_sim_objects(port.wire, "mkey", NULL, 0) < regions);
 	test_port_close(&port);
 	rte_free(buffer);
 }
@@ -597,8 +642,9 @@ MLXK_TEST_SUITE(refused_memory_autotest,
 MLXK_TEST_SUITE(locked_memory_autotest,
 		cmocka_unit_test(a_heap_buffer_pins_little_of_a_small_limit),
 		cmocka_unit_test(sending_resumes_after_a_shortage_of_locked_memory),
-		cmocka_unit_test(heap_buffers_that_were_sent_make_room_for_the_next),
-		cmocka_unit_test(heap_buffers_that_were_sent_make_room_for_a_port))
+		cmocka_unit_test(a_posted_packet_keeps_its_lkey_at_the_limit_of_locked_memory),
+		cmocka_unit_test(an_mprq_unpins_its_strides_when_it_stops),
+		cmocka_unit_test(at_the_limit_only_new_memory_is_refused_until_some_is_released))
 MLXK_TEST_SUITE(memory_autotest,
 		cmocka_unit_test(pools_made_after_the_start_and_mixed_in_one_burst),
 		cmocka_unit_test(a_pool_of_two_chunks_that_is_unmapped_and_made_again),
@@ -609,5 +655,6 @@ MLXK_TEST_SUITE(memory_autotest,
 		cmocka_unit_test(a_mapping_ends_when_its_memory_is_unregistered),
 		cmocka_unit_test(an_rx_pool_gets_new_pages_while_the_port_is_stopped),
 		cmocka_unit_test(a_pinned_pool_of_buffers_far_apart_takes_one_region),
+		cmocka_unit_test(a_heap_buffer_is_registered_without_the_memory_lock),
 		cmocka_unit_test(a_short_external_buffer_is_pointed_to_and_not_copied),
 		cmocka_unit_test(heap_buffers_that_are_freed_and_allocated_again))
