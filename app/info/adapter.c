@@ -18,12 +18,13 @@
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 
+#include <rte_string_fns.h>
+
 #include "app/info/info.h"
 #include "common/core/diagnosis.h"
 #include "common/core/sysfs.h"
 #include "common/devx/steering.h"
 #include "common/offload/engines.h"
-#include "common/offload/mkey.h"
 
 /* The mempools of a usual program take more than this. */
 #define TOO_LITTLE_LOCKED ((rlim_t)64 << 20)
@@ -204,7 +205,7 @@ static void examine_link(const char *interface, json_t *adapter)
 	const char *state = NULL;
 	uint32_t speed = 0;
 
-	snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", interface);
+	rte_strscpy(request.ifr_name, interface, sizeof(request.ifr_name));
 	if (fd >= 0 && !ioctl(fd, SIOCGIFFLAGS, &request)) {
 		state = request.ifr_flags & IFF_UP ? "no-carrier" : "down";
 		if (request.ifr_flags & IFF_RUNNING) {

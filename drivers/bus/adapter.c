@@ -203,7 +203,7 @@ static int change_mapping(const struct map_request *request)
 	return err;
 }
 
-static int serve_mapping(void *message, int *fd __rte_unused)
+static int serve_mapping(void *message, struct rte_mp_msg *reply __rte_unused)
 {
 	const struct map_request *request = message;
 

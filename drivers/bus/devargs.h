@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Device arguments. One row of a table gives an argument's parser, range, default and error text.
- */
+/* Device arguments. A row of a table gives one's parser, range, default and error text. */
 #ifndef MLXK_BUS_DEVARGS_H
 #define MLXK_BUS_DEVARGS_H
 

@@ -146,7 +146,7 @@ static int add(const struct request *request)
 }
 
 /* In the primary: answers a secondary's request. */
-static int serve(void *message, int *fd __rte_unused)
+static int serve(void *message, struct rte_mp_msg *reply __rte_unused)
 {
 	const struct request *request = message;
 	const struct mlxk_mr_request *range = &request->range;

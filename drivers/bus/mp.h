@@ -12,26 +12,19 @@
 #include <rte_eal.h>
 
 #define MLXK_MP_MAX_REQUEST (RTE_MP_MAX_PARAM_LEN - 2 * sizeof(uint64_t))
-#define MLXK_MP_MAX_FDS 2
 
 static inline bool mlxk_is_secondary(void)
 {
 	return rte_eal_process_type() == RTE_PROC_SECONDARY;
 }
 
-/*
- * Runs on EAL's message thread. `fds` has MLXK_MP_MAX_FDS places, with -1 in those not used.
- * On entry it holds the caller's descriptors, which the handler closes; on return, those to send.
- */
-typedef int mlxk_mp_handler(void *request, int *fds);
+/* Runs on EAL's IPC thread. It may add descriptors to `reply`, and keeps them open. */
+typedef int mlxk_mp_handler(void *request, struct rte_mp_msg *reply);
 
 /* In the primary: answers `service`, a string that lasts, from now on. It may be repeated. */
 int mlxk_mp_serve(const char *service, mlxk_mp_handler *handler);
 
-/*
- * In a secondary: the handler's result, or -ECONNABORTED. `fds` is NULL or like the handler's:
- * those to send are replaced with those received, and the caller closes both kinds.
- */
+/* In a secondary: the handler's result, or -ECONNABORTED. `fds` takes the reply's descriptors. */
 int mlxk_mp_call(const char *service, void *request, size_t bytes, int *fds);
 
 #endif

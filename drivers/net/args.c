@@ -1,28 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The table of the Ethernet class's device arguments. */
 
-#include "drivers/net/args.h"
-
-#define NUMBER(name, field, low, high, preset)                                              \
-	{                                                                                   \
-		name, MLXK_DEVARG_NUMBER, offsetof(struct mlxk_net_args, field), low, high, \
-			preset, NULL                                                        \
-	}
-
-#define IGNORED(name, reason)                            \
-	{                                                \
-		name, MLXK_DEVARG_IGNORED, .why = reason \
-	}
-
-#define LIMITED(name, low, high, reason)                                          \
-	{                                                                         \
-		name, MLXK_DEVARG_LIMITED, .min = low, .max = high, .why = reason \
-	}
+#define MLXK_DEVARGS_STRUCT struct mlxk_net_args
+#include "drivers/net/port.h"
 
 #define NO_SWITCH "it applies only in switchdev mode"
 #define NO_PACING "sending cannot be scheduled"
 #define NO_SERVICE "counters are read when they are queried"
-#define OBSOLETE "the stock driver ignores it too"
+#define OBSOLETE "the stock PMD ignores it too"
 
 const struct mlxk_devarg mlxk_net_devargs[] = {
 	/* Values above 1 choose a format of mini-CQE; ours serves them all. */

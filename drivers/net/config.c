@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the port offers, and the settings that belong to it as a whole. */
 
+#include "drivers/net/control.h"
 #include "drivers/net/flow/steering.h"
 #include "drivers/net/kernel/link.h"
-#include "drivers/net/port.h"
 #include "drivers/net/rx/rxq.h"
 #include "drivers/net/tx/txq.h"
 
@@ -37,9 +37,9 @@ int mlxk_port_read_clock(struct rte_eth_dev *eth, uint64_t *ticks)
 	if (mlxk_port_was_removed(port))
 		return -ENODEV;
 	/* The kernel maps only the free-running clock, which these timestamps are not of. */
-	MLXK_FOREACH_RXQ (rxq, eth->data)
+	MLXK_FOREACH_QUEUE (const struct mlxk_queue, queue, port, MLXK_RX)
 		if (port->caps.rq_timestamps == MLXK_TS_CAP_REAL_TIME &&
-		    mlxk_rxq_offloads(rxq) & RTE_ETH_RX_OFFLOAD_TIMESTAMP)
+		    mlxk_queue_offloads(queue) & RTE_ETH_RX_OFFLOAD_TIMESTAMP)
 			return -ENOTSUP;
 	return port->dev->glue->read_clock(port->dev->context, ticks);
 }
@@ -75,11 +75,9 @@ int mlxk_port_set_mtu(struct rte_eth_dev *eth, uint16_t mtu)
 
 	if (!err)
 		err = set_interface_mtu(port, mtu);
-	if (err)
-		return err;
-	MLXK_FOREACH_TXQ (txq, port->data)
-		mlxk_txq_set_mtu(txq, mtu);
-	return 0;
+	if (!err)
+		mlxk_tx_follow_mtu(port);
+	return err;
 }
 
 int mlxk_port_configure(struct rte_eth_dev *eth)

@@ -7,20 +7,19 @@
 #include "common/core/diagnosis.h"
 #include "common/devx/queue.h"
 #include "drivers/bus/mp.h"
-#include "drivers/net/events.h"
+#include "drivers/net/control.h"
 #include "drivers/net/flow/steering.h"
 #include "drivers/net/kernel/link.h"
-#include "drivers/net/kernel/netlink.h"
+#include "drivers/net/kernel/netdev.h"
 #include "drivers/net/mp/mp.h"
 #include "drivers/net/rx/rxq.h"
+#include "drivers/net/stats.h"
 #include "drivers/net/tx/txq.h"
 
 /* For a kernel too old to tell: what Linux's mlx5 driver allows on most adapters. */
 #define USUAL_MAX_MTU 9978
 
 MLXK_LOG_DEFINE("pmd.net.mlxk")
-
-void *mlxk_send_registers[RTE_MAX_ETHPORTS];
 
 /* Passes over what does not exist, so it also undoes a probe that failed. */
 static void release_port(struct rte_eth_dev *eth)
@@ -70,10 +69,9 @@ static int close_port(struct rte_eth_dev *eth)
 	err = mlxk_port_stop(eth);
 	pthread_mutex_unlock(&stop_locks[eth - rte_eth_devices]);
 	mlxk_mp_withdraw(port);
-	for (uint16_t i = 0; i < eth->data->nb_rx_queues; i++)
-		mlxk_rxq_release(eth, i);
-	for (uint16_t i = 0; i < eth->data->nb_tx_queues; i++)
-		mlxk_txq_release(eth, i);
+	for (int direction = 0; direction < MLXK_DIRECTIONS; direction++)
+		MLXK_FOREACH_QUEUE (struct mlxk_queue, queue, port, direction)
+			mlxk_queue_release(queue);
 	release_port(eth);
 	mlxk_bus_lock();
 	LIST_REMOVE(port, link);
@@ -85,6 +83,36 @@ static int close_port(struct rte_eth_dev *eth)
 	return err;
 }
 
+static void release_rx_queue(struct rte_eth_dev *eth, uint16_t index)
+{
+	mlxk_queue_release(eth->data->rx_queues[index]);
+}
+
+static int start_rx_queue(struct rte_eth_dev *eth, uint16_t index)
+{
+	return mlxk_queue_start(eth->data->rx_queues[index]);
+}
+
+static int stop_rx_queue(struct rte_eth_dev *eth, uint16_t index)
+{
+	return mlxk_queue_stop(eth->data->rx_queues[index]);
+}
+
+static void release_tx_queue(struct rte_eth_dev *eth, uint16_t index)
+{
+	mlxk_queue_release(eth->data->tx_queues[index]);
+}
+
+static int start_tx_queue(struct rte_eth_dev *eth, uint16_t index)
+{
+	return mlxk_queue_start(eth->data->tx_queues[index]);
+}
+
+static int stop_tx_queue(struct rte_eth_dev *eth, uint16_t index)
+{
+	return mlxk_queue_stop(eth->data->tx_queues[index]);
+}
+
 static const struct eth_dev_ops ops = {
 	.dev_configure = mlxk_port_configure,
 	.dev_start = mlxk_port_start,
@@ -92,11 +120,35 @@ static const struct eth_dev_ops ops = {
 	.dev_close = close_port,
 	.mtu_set = mlxk_port_set_mtu,
 	.is_removed = mlxk_events_check_removal,
-	MLXK_PORT_QUERY_OPS,
-	MLXK_LINK_OPS,
-	MLXK_STATS_OPS,
-	MLXK_RX_OPS,
-	MLXK_TX_OPS,
+	.dev_infos_get = mlxk_port_info,
+	.fw_version_get = mlxk_port_firmware,
+	.read_clock = mlxk_port_read_clock,
+	.link_update = mlxk_link_update,
+	.dev_set_link_up = mlxk_link_set_up,
+	.dev_set_link_down = mlxk_link_set_down,
+	.flow_ctrl_get = mlxk_link_get_pause,
+	.flow_ctrl_set = mlxk_link_set_pause,
+	.get_module_info = mlxk_link_module_info,
+	.get_module_eeprom = mlxk_link_module_eeprom,
+	.stats_get = mlxk_stats_get,
+	.stats_reset = mlxk_stats_reset,
+	.xstats_get_names = mlxk_xstats_names,
+	.xstats_get = mlxk_xstats_get,
+	.xstats_reset = mlxk_xstats_reset,
+	.rx_queue_setup = mlxk_rxq_setup,
+	.rx_queue_release = release_rx_queue,
+	.rx_queue_start = start_rx_queue,
+	.rx_queue_stop = stop_rx_queue,
+	.rx_queue_intr_enable = mlxk_rxq_interrupt_enable,
+	.rx_queue_intr_disable = mlxk_rxq_interrupt_disable,
+	.vlan_strip_queue_set = mlxk_rxq_strip_vlan,
+	.tx_queue_setup = mlxk_txq_setup,
+	.tx_queue_release = release_tx_queue,
+	.tx_queue_start = start_tx_queue,
+	.tx_queue_stop = stop_tx_queue,
+	.tx_done_cleanup = mlxk_txq_cleanup,
+	MLXK_RX_QUERY_OPS,
+	MLXK_TX_QUERY_OPS,
 	MLXK_STEERING_OPS,
 };
 
@@ -159,8 +211,12 @@ static int open_port(struct rte_eth_dev *eth)
 		return err;
 	mlxk_send_registers[eth->data->port_id] = port->uar.send_register;
 	eth->dev_ops = &ops;
-	mlxk_rx_install(eth);
-	mlxk_tx_install(eth);
+	eth->rx_pkt_burst = rte_eth_pkt_burst_dummy;
+	eth->tx_pkt_burst = rte_eth_pkt_burst_dummy;
+	eth->tx_pkt_prepare = mlxk_tx_prepare;
+	eth->rx_queue_count = mlxk_rxq_count;
+	eth->rx_descriptor_status = mlxk_rxq_descriptor_status;
+	eth->tx_descriptor_status = mlxk_txq_descriptor_status;
 	return mlxk_mp_offer(port);
 }
 
@@ -192,8 +248,7 @@ static int create_port(struct mlxk_adapter *adapter, const struct mlxk_net_args 
 		.dev = adapter->dev,
 	};
 	memcpy(port->firmware, port->dev->attr.firmware, sizeof(port->firmware));
-	/* The host's switch may decapsulate a VF's frames, and this firmware then loses their CRC.
-	 */
+	/* This firmware loses the CRC of a VF's frames that the host's switch decapsulates. */
 	if (port->caps.eth.decap_loses_fcs && args->decap && adapter->is_virtual)
 		port->caps.eth.keep_fcs = false;
 	if (args->mprq && !port->caps.striding_rq)
@@ -226,7 +281,7 @@ static int probe(struct mlxk_adapter *adapter, const void *given)
 		return MLXK_FAIL(err, adapter->device->name, "cannot open a socket (%s)",
 				 strerror(-err));
 	if (mlxk_is_secondary())
-		return mlxk_secondary_probe(adapter);
+		return mlxk_secondary_probe(adapter, &mlxk_secondary_ops);
 	err = mlxk_dev_check_ethernet(adapter->dev, &interface);
 	if (!err && args->vf_netlink)
 		err = mlxk_dev_check_hypervisor(adapter->dev);
@@ -262,8 +317,7 @@ static int remove_ports(struct mlxk_adapter *adapter)
 
 	if (mlxk_is_secondary())
 		return mlxk_secondary_remove(adapter);
-	RTE_ETH_FOREACH_DEV_OF(port_id, adapter->device)
-	{
+	RTE_ETH_FOREACH_DEV_OF (port_id, adapter->device) {
 		int err = remove_port(port_id);
 
 		first_err = first_err ? first_err : err;

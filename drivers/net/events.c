@@ -6,7 +6,7 @@
  * a descriptor's handler could not be unregistered from inside itself.
  */
 
-#include "drivers/net/events.h"
+#include "drivers/net/control.h"
 
 #include <stdlib.h>
 
@@ -17,7 +17,9 @@
 
 #include "drivers/bus/removal.h"
 #include "drivers/net/kernel/link.h"
-#include "drivers/net/kernel/netlink.h"
+#include "drivers/net/kernel/netdev.h"
+#include "drivers/net/stats.h"
+#include "drivers/net/tx/txq.h"
 
 /* With its preamble and gap. A slower link may become as fast as SLOWEST_MBPS at any time. */
 #define SHORTEST_FRAME_BITS UINT64_C(672)
@@ -25,24 +27,20 @@
 #define FASTEST_MBPS 800000u
 
 struct mlxk_events {
-	struct mnl_socket *news;
-	struct rte_intr_handle *news_watch;
+	struct mnl_socket *socket;
+	struct rte_intr_handle *watch;
 };
 
-static void on_news(void *eth)
+static void on_link_event(void *eth)
 {
 	const struct mlxk_port *port = mlxk_port_of(eth);
 
-	if (mlxk_netlink_take_news(port->events->news, port->netdev.index)) {
+	if (mlxk_netlink_take_events(port->events->socket, port->netdev.index)) {
 		/* The interface may be leaving with its adapter. */
 		mlxk_events_check_removal(eth);
 		mlxk_link_update(eth, 0);
+		mlxk_tx_follow_mtu(port);
 	}
-}
-
-static void announce_link(void *eth)
-{
-	rte_eth_dev_callback_process(eth, RTE_ETH_EVENT_INTR_LSC, NULL);
 }
 
 static void announce_removal(void *argument)
@@ -52,14 +50,6 @@ static void announce_removal(void *argument)
 	mlxk_events_check_removal(eth);
 	if (eth->data->dev_conf.intr_conf.rmv)
 		rte_eth_dev_callback_process(eth, RTE_ETH_EVENT_INTR_RMV, NULL);
-}
-
-void mlxk_events_link_changed(struct rte_eth_dev *eth)
-{
-	/* Not dev_started: its byte has other bits, which the control thread writes meanwhile. */
-	if (__atomic_load_n(&mlxk_port_of(eth)->running, __ATOMIC_ACQUIRE) &&
-	    eth->data->dev_conf.intr_conf.lsc)
-		rte_eal_alarm_set(MLXK_AT_ONCE_US, announce_link, eth);
 }
 
 int mlxk_events_check_removal(struct rte_eth_dev *eth)
@@ -73,8 +63,7 @@ int mlxk_events_check_removal(struct rte_eth_dev *eth)
 	return true;
 }
 
-/* The adapter counts missed frames in 32 bits, so they are read before line rate could wrap them.
- */
+/* The adapter counts missed frames in 32 bits: read them before line rate can wrap them. */
 static void read_missed_in_time(void *eth)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
@@ -93,7 +82,7 @@ int mlxk_events_start(struct rte_eth_dev *eth)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
 	struct mlxk_events *events = calloc(1, sizeof(*events));
-	int err = events ? mlxk_netlink_listen(&events->news) : -ENOMEM;
+	int err = events ? mlxk_netlink_listen(&events->socket) : -ENOMEM;
 
 	port->events = events;
 	if (events && err && !mlxk_netlink_is_shortage(err)) {
@@ -103,9 +92,9 @@ int mlxk_events_start(struct rte_eth_dev *eth)
 		eth->data->dev_flags &= ~RTE_ETH_DEV_INTR_LSC;
 		err = 0;
 	}
-	if (!err && events->news)
-		err = mlxk_watch_fd(&events->news_watch, mnl_socket_get_fd(events->news), on_news,
-				    eth);
+	if (!err && events->socket)
+		err = mlxk_watch_fd(&events->watch, mnl_socket_get_fd(events->socket),
+				    on_link_event, eth);
 	if (err)
 		return MLXK_PORT_FAIL(err, port, "cannot wait for its events (%s)", strerror(-err));
 	mlxk_removal_listen(port->adapter, announce_removal, eth);
@@ -121,15 +110,15 @@ void mlxk_events_stop(struct rte_eth_dev *eth)
 
 	if (!events)
 		return;
-	if (events->news_watch)
-		rte_intr_callback_unregister_sync(events->news_watch, on_news, eth);
-	/* The removal's first: it may yet announce that the link is down. */
+	if (events->watch)
+		rte_intr_callback_unregister_sync(events->watch, on_link_event, eth);
+	/* First, since the removal's listener may still raise a link event. */
 	mlxk_removal_ignore(port->adapter, eth);
-	rte_eal_alarm_cancel(announce_link, eth);
+	mlxk_link_cancel_event(eth);
 	rte_eal_alarm_cancel(read_missed_in_time, eth);
 	port->events = NULL;
-	rte_intr_instance_free(events->news_watch);
-	if (events->news)
-		mnl_socket_close(events->news);
+	rte_intr_instance_free(events->watch);
+	if (events->socket)
+		mnl_socket_close(events->socket);
 	free(events);
 }

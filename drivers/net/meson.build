@@ -5,21 +5,37 @@ net_sources = files(
   'config.c',
   'ethdev.c',
   'events.c',
+  'queue.c',
+  'start.c',
+  'stats.c',
+  'xstats.c',
   'kernel/ethtool.c',
   'kernel/link.c',
   'kernel/netdev.c',
   'kernel/netlink.c',
   'kernel/vf_filter.c',
-  'kernel/xstats.c',
   'mp/primary.c',
   'mp/queue_guard.c',
   'mp/secondary.c',
   'mp/secondary_ops.c',
-  'start.c',
-  'stats.c',
 )
+# What depends on the size of a completion; the tests build it for the other size too.
+net_queue_sources = files(
+  'rx/cqe.c',
+  'rx/mprq.c',
+  'rx/rxq.c',
+  'rx/scalar.c',
+  'rx/scatter.c',
+  'rx/single.c',
+  'rx/wait.c',
+  'tx/complete.c',
+  'tx/scalar.c',
+  'tx/single.c',
+  'tx/txq.c',
+  'tx/wqe.c',
+)
+net_avx2_sources = files('rx/avx2.c', 'tx/avx2.c')
+net_neon_sources = files('rx/neon.c', 'tx/neon.c')
 net_deps = [libmlxk_bus_dep, dependency('libmnl')]
 
-subdir('rx')
-subdir('tx')
 subdir('flow')

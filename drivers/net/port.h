@@ -11,17 +11,83 @@
 
 #include <ethdev_driver.h>
 
+#include "common/compat.h"
 #include "common/core/diagnosis.h"
 #include "common/devx/object.h"
 #include "common/devx/queue.h"
 #include "common/log.h"
 #include "drivers/bus/adapter.h"
-#include "drivers/net/args.h"
 #include "drivers/net/kernel/netdev.h"
-#include "drivers/net/stats.h"
 
 /* The port passes frames of its MTU, an Ethernet header and one VLAN tag. */
 #define MLXK_FRAME_OVERHEAD (RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
+
+#define MLXK_MAX_XSTATS 64
+
+enum mlxk_direction {
+	MLXK_RX,
+	MLXK_TX,
+	MLXK_DIRECTIONS,
+};
+
+enum mlxk_wq_change {
+	MLXK_QUEUE_TO_READY,
+	MLXK_QUEUE_TO_RESET,
+	MLXK_QUEUE_STRIP_VLAN,
+	MLXK_QUEUE_KEEP_VLAN,
+};
+
+/* The device arguments, with the stock PMD's meanings. args.c has a row for each. */
+struct mlxk_net_args {
+	uint64_t rx_compression;
+	uint64_t rx_vector;
+	uint64_t mprq;
+	uint64_t mprq_min_queues;
+	uint64_t mprq_log_strides;
+	uint64_t mprq_log_stride_bytes;
+	uint64_t tx_multi_packet;
+	uint64_t tx_inline_min;
+	uint64_t tx_inline_max;
+	uint64_t tx_inline_multi_packet;
+	uint64_t tx_inline_min_queues;
+	uint64_t decap;
+	uint64_t vf_netlink;
+};
+
+extern const struct mlxk_devarg mlxk_net_devargs[];
+
+/* Only a queue's own thread writes its counters, so a reset moves a baseline instead. */
+struct mlxk_counters {
+	uint64_t packets;
+	uint64_t bytes;
+	uint64_t errors;
+	uint64_t no_mbuf;
+};
+
+struct mlxk_stats_sums {
+	struct mlxk_counters all;
+	struct mlxk_counters queues[RTE_ETHDEV_QUEUE_STAT_CNTRS];
+};
+
+struct mlxk_stats_reading {
+	struct mlxk_stats_sums sums[MLXK_DIRECTIONS];
+	uint64_t missed;
+};
+
+/* The queues of one direction. ethdev changes its own array of them under no lock. */
+struct mlxk_port_queues {
+	struct mlxk_queue *list[RTE_MAX_QUEUES_PER_PORT];
+	unsigned int end;
+	struct mlxk_stats_sums released; /* What queues had counted when they were released. */
+};
+
+struct mlxk_port_stats {
+	/* Since the probe. Its low half is the adapter's own count, which wraps. */
+	uint64_t missed;
+	uint64_t missed_at_reset;
+	uint64_t xstats_shown; /* A bit for each row of their table. */
+	uint64_t xstats_at_reset[MLXK_MAX_XSTATS];
+};
 
 /* The most that one port can stand for, as a hardware bond. */
 #define MLXK_MAX_PHYSICAL_PORTS 4
@@ -40,6 +106,7 @@ struct mlxk_port {
 	uint32_t speeds; /* RTE_ETH_LINK_SPEED_ bits. They can change with the module. */
 	bool running; /* From the end of a start to the beginning of a stop. */
 	bool removed;
+	struct mlxk_port_queues queues[MLXK_DIRECTIONS];
 	struct mlxk_port_stats stats;
 
 	/* The handles in the rest mean something only in the primary process. */
@@ -68,11 +135,16 @@ static inline bool mlxk_port_was_removed(const struct mlxk_port *port)
 	return __atomic_load_n(&port->removed, __ATOMIC_RELAXED);
 }
 
+static inline struct mlxk_counters mlxk_counters_snapshot(const volatile struct mlxk_counters *now)
+{
+	return (struct mlxk_counters){ now->packets, now->bytes, now->errors, now->no_mbuf };
+}
+
 /* Passes over queues that are not set up. */
-#define MLXK_FOREACH_QUEUE(type, queue, queues, count)                                         \
-	for (type **at_ = (type **)(queues), *queue; at_ && at_ < (type **)(queues) + (count); \
-	     at_++)                                                                            \
-		if (((queue) = *at_))
+#define MLXK_FOREACH_QUEUE(type, queue, port, direction)                                \
+	for (unsigned int i_ = 0; i_ < (port)->queues[direction].end; i_++)             \
+		for (type *queue = (type *)(port)->queues[direction].list[i_]; (queue); \
+		     (queue) = NULL)
 
 #define MLXK_PORT_LOG(level, port, ...) MLXK_LOG(level, (port)->data->name, __VA_ARGS__)
 #define MLXK_PORT_FAIL(err, port, ...) MLXK_FAIL(err, (port)->data->name, __VA_ARGS__)
@@ -83,20 +155,5 @@ static inline int mlxk_port_suggest_net_raw(const struct mlxk_port *port, int er
 	return err == -EINVAL || err == -EPERM ? mlxk_dev_explain_net_raw(port->data->name, err) :
 						 err;
 }
-
-int mlxk_port_info(struct rte_eth_dev *eth, struct rte_eth_dev_info *info);
-int mlxk_port_configure(struct rte_eth_dev *eth);
-int mlxk_port_set_mtu(struct rte_eth_dev *eth, uint16_t mtu);
-int mlxk_port_start(struct rte_eth_dev *eth);
-int mlxk_port_stop(struct rte_eth_dev *eth);
-int mlxk_port_firmware(struct rte_eth_dev *eth, char *text, size_t size);
-int mlxk_port_read_clock(struct rte_eth_dev *eth, uint64_t *ticks);
-
-/* clang-format off */
-#define MLXK_PORT_QUERY_OPS \
-	.dev_infos_get = mlxk_port_info, \
-	.fw_version_get = mlxk_port_firmware, \
-	.read_clock = mlxk_port_read_clock
-/* clang-format on */
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Starts and stops a port. */
 
-#include "drivers/net/events.h"
+#include "drivers/net/control.h"
 #include "drivers/net/flow/steering.h"
 #include "drivers/net/kernel/link.h"
 #include "drivers/net/mp/mp.h"
@@ -24,10 +24,13 @@ int mlxk_port_start(struct rte_eth_dev *eth)
 	struct mlxk_port *port = mlxk_port_of(eth);
 	int err = mlxk_events_check_removal(eth) ? -ENODEV : mlxk_steering_check_start(port);
 
+	eth->data->scattered_rx = 0;
 	if (!err)
-		err = mlxk_tx_start(eth);
+		err = mlxk_queues_create(port, MLXK_TX);
 	if (!err)
-		err = mlxk_rx_start(eth);
+		err = mlxk_queues_create(port, MLXK_RX);
+	if (!err)
+		err = mlxk_rx_interrupts_start(eth);
 	if (!err)
 		err = mlxk_steering_start(port);
 	if (err) {
@@ -35,9 +38,11 @@ int mlxk_port_start(struct rte_eth_dev *eth)
 		return err;
 	}
 	check_interface(port);
+	mlxk_tx_follow_mtu(port);
 	/* With link interrupts, ethdev goes by this reading until the next change. */
 	mlxk_link_update(eth, 0);
-	mlxk_stats_start(port);
+	eth->rx_pkt_burst = mlxk_queue_datapath(mlxk_queue_at(eth->data, MLXK_RX, 0))->burst;
+	eth->tx_pkt_burst = mlxk_queue_datapath(mlxk_queue_at(eth->data, MLXK_TX, 0))->burst;
 	__atomic_store_n(&port->running, true, __ATOMIC_RELEASE);
 	mlxk_mp_start(port);
 	return 0;
@@ -46,10 +51,13 @@ int mlxk_port_start(struct rte_eth_dev *eth)
 /* Each step passes over what does not exist. */
 static int destroy_queues(struct rte_eth_dev *eth)
 {
-	int steering = mlxk_steering_stop(mlxk_port_of(eth));
-	int rx = mlxk_rx_stop(eth);
-	int tx = mlxk_tx_stop(eth);
+	struct mlxk_port *port = mlxk_port_of(eth);
+	int steering = mlxk_steering_stop(port), rx, tx;
 
+	mlxk_rx_interrupts_stop(eth);
+	rx = mlxk_queues_destroy(port, MLXK_RX);
+	mlxk_tx_drain(port);
+	tx = mlxk_queues_destroy(port, MLXK_TX);
 	return steering ? steering : rx ? rx : tx;
 }
 

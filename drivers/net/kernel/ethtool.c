@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The ethtool requests whose answers have no fixed size. */
 
-#include "drivers/net/kernel/ethtool.h"
+#include "drivers/net/kernel/netdev.h"
 
 #include <limits.h>
 #include <stdlib.h>

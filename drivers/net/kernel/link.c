@@ -9,8 +9,8 @@
 #include <linux/ethtool.h>
 
 #include "drivers/bus/mp.h"
-#include "drivers/net/events.h"
-#include "drivers/net/kernel/ethtool.h"
+#include "drivers/bus/removal.h"
+#include "drivers/net/kernel/netdev.h"
 
 /* Held from reading the link to storing it, so that an older reading never replaces a newer. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -42,6 +42,17 @@ static int read_link(struct mlxk_port *port, struct rte_eth_link *link)
 	return 0;
 }
 
+/* From an alarm: the callback may close the port, which no descriptor's handler could do. */
+static void announce(void *eth)
+{
+	rte_eth_dev_callback_process(eth, RTE_ETH_EVENT_INTR_LSC, NULL);
+}
+
+void mlxk_link_cancel_event(struct rte_eth_dev *eth)
+{
+	rte_eal_alarm_cancel(announce, eth);
+}
+
 int mlxk_link_update(struct rte_eth_dev *eth, int wait __rte_unused)
 {
 	struct rte_eth_link before, now;
@@ -53,9 +64,12 @@ int mlxk_link_update(struct rte_eth_dev *eth, int wait __rte_unused)
 	err = read_link(mlxk_port_of(eth), &now);
 	rte_eth_linkstatus_set(eth, &now);
 	pthread_mutex_unlock(&lock);
-	if (!mlxk_is_secondary() &&
-	    (now.link_status != before.link_status || now.link_speed != before.link_speed))
-		mlxk_events_link_changed(eth);
+	/* Not dev_started: its byte has other bits, which the control thread writes meanwhile. */
+	if ((now.link_status != before.link_status || now.link_speed != before.link_speed) &&
+	    !mlxk_is_secondary() &&
+	    __atomic_load_n(&mlxk_port_of(eth)->running, __ATOMIC_ACQUIRE) &&
+	    eth->data->dev_conf.intr_conf.lsc)
+		rte_eal_alarm_set(MLXK_AT_ONCE_US, announce, eth);
 	return err;
 }
 
@@ -96,7 +110,7 @@ int mlxk_link_configure(struct rte_eth_dev *eth)
 {
 	const uint32_t asked = eth->data->dev_conf.link_speeds;
 	struct mlxk_port *port = mlxk_port_of(eth);
-	/* A program with no wish passes 0 too, so that must not undo what ethtool -s has set. */
+	/* 0 is also the default, so it must not undo what ethtool -s has set. */
 	int err = asked ? set_speeds(port, asked) : mlxk_link_restore(port);
 
 	mlxk_link_update(eth, 0);

@@ -7,8 +7,10 @@
 
 /* Reads the link anew, and tells the program of a change. A failure keeps the last reading. */
 int mlxk_link_update(struct rte_eth_dev *eth, int wait);
+/* Drops a link event that has not been delivered, and waits for one that is under way. */
+void mlxk_link_cancel_event(struct rte_eth_dev *eth);
 
-/* Applies link_speeds, or refuses it. The speeds hold until the opposite call. */
+/* Applies link_speeds, or refuses it. The speeds hold until mlxk_link_restore(). */
 int mlxk_link_configure(struct rte_eth_dev *eth);
 int mlxk_link_restore(struct mlxk_port *port);
 
@@ -18,18 +20,5 @@ int mlxk_link_get_pause(struct rte_eth_dev *eth, struct rte_eth_fc_conf *conf);
 int mlxk_link_set_pause(struct rte_eth_dev *eth, struct rte_eth_fc_conf *conf);
 int mlxk_link_module_info(struct rte_eth_dev *eth, struct rte_eth_dev_module_info *info);
 int mlxk_link_module_eeprom(struct rte_eth_dev *eth, struct rte_dev_eeprom_info *info);
-
-/* clang-format off */
-#define MLXK_LINK_QUERY_OPS \
-	.link_update = mlxk_link_update, \
-	.flow_ctrl_get = mlxk_link_get_pause, \
-	.get_module_info = mlxk_link_module_info, \
-	.get_module_eeprom = mlxk_link_module_eeprom
-#define MLXK_LINK_OPS \
-	MLXK_LINK_QUERY_OPS, \
-	.dev_set_link_up = mlxk_link_set_up, \
-	.dev_set_link_down = mlxk_link_set_down, \
-	.flow_ctrl_set = mlxk_link_set_pause
-/* clang-format on */
 
 #endif

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The kernel keeps its network interface, and with it the port's address, MTU and link. */
+/*
+ * The kernel keeps its network interface, and with it the port's address, MTU and link. These calls
+ * reach it by ioctl (netdev.c, ethtool.c) and by routing netlink (netlink.c).
+ */
 #ifndef MLXK_NET_KERNEL_NETDEV_H
 #define MLXK_NET_KERNEL_NETDEV_H
 
@@ -29,7 +32,7 @@ struct mlxk_netdev {
 };
 
 /*
- * Opens the socket for the calls below, under the PCI driver's lock. The process keeps it, so that
+ * Opens the socket for the calls below, under the bus lock. The process keeps it, so that
  * they work while it is out of descriptors.
  */
 int mlxk_netdev_prepare(void);
@@ -52,7 +55,7 @@ static inline const char *mlxk_netdev_cure(int err)
 }
 
 /*
- * admit.c. These need CAP_NET_ADMIN only to change something. They log a failure, which changes
+ * vf_filter.c. These need CAP_NET_ADMIN only to change something. They log a failure, which changes
  * nothing. On a physical function it is only a warning: most have no switch before them.
  */
 
@@ -65,5 +68,46 @@ int mlxk_netdev_filter_modes(struct mlxk_netdev *netdev, bool promiscuous, bool 
 
 /* Takes back all that those two have asked for. */
 void mlxk_netdev_withdraw(struct mlxk_netdev *netdev);
+
+struct mlxk_ethtool_link {
+	bool full_duplex;
+	bool autonegotiated;
+	uint32_t mbps; /* 0: unknown. */
+	uint32_t speeds; /* Those that it can have, as RTE_ETH_LINK_SPEED_ bits. */
+};
+
+int mlxk_ethtool_get_link(const struct mlxk_netdev *netdev, struct mlxk_ethtool_link *link);
+
+/* Takes ethdev's link_speeds, of speeds that the link can have. It changes only what differs. */
+int mlxk_ethtool_set_speeds(struct mlxk_netdev *netdev, uint32_t link_speeds);
+
+/* Puts back the settings from before the first change, if there was one. */
+int mlxk_ethtool_restore_speeds(struct mlxk_netdev *netdev);
+
+typedef void mlxk_ethtool_visitor(const char *name, uint64_t value, void *context);
+
+/* Shows `visit` each counter. Their number and order change with the kernel's own queues. */
+int mlxk_ethtool_read_counters(const struct mlxk_netdev *netdev, mlxk_ethtool_visitor *visit,
+			       void *context);
+
+struct mnl_socket;
+
+/* Whether a call failed for a passing shortage, not because a sandbox forbids netlink. */
+static inline bool mlxk_netlink_is_shortage(int err)
+{
+	return err == -EMFILE || err == -ENFILE || err == -ENOMEM || err == -ENOBUFS;
+}
+
+/* Leaves a limit that the kernel does not tell as it was. */
+int mlxk_netlink_get_mtu_limits(unsigned int index, uint16_t *min, uint16_t *max);
+
+/* Changes the interface's list of further addresses. Adding one that it has is -EEXIST. */
+int mlxk_netlink_change_address(unsigned int index, const struct rte_ether_addr *address, bool add);
+
+/* Opens a socket that hears of every change to an interface, and never blocks. */
+int mlxk_netlink_listen(struct mnl_socket **socket);
+
+/* Empties that socket. True if the interface may have changed. */
+bool mlxk_netlink_take_events(struct mnl_socket *socket, unsigned int index);
 
 #endif

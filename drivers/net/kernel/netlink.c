@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Requests to the kernel's routing netlink, and its news of interfaces. */
+/* Requests to the kernel's routing netlink, and its link events. */
 
-#include "drivers/net/kernel/netlink.h"
+#include "drivers/net/kernel/netdev.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -144,17 +144,17 @@ static bool mentions(const struct nlmsghdr *message, int bytes, unsigned int ind
 	return false;
 }
 
-bool mlxk_netlink_take_news(struct mnl_socket *socket, unsigned int index)
+bool mlxk_netlink_take_events(struct mnl_socket *socket, unsigned int index)
 {
-	char news[BUFFER_BYTES] __rte_aligned(sizeof(uint32_t));
+	char messages[BUFFER_BYTES] __rte_aligned(sizeof(uint32_t));
 	bool changed = false;
 
 	for (;;) {
-		ssize_t bytes = mnl_socket_recvfrom(socket, news, sizeof(news));
+		ssize_t bytes = mnl_socket_recvfrom(socket, messages, sizeof(messages));
 
 		if (bytes >= 0)
-			changed |= mentions((const void *)news, (int)bytes, index);
-		else if (errno == ENOBUFS || errno == ENOSPC) /* News was lost, or cut short. */
+			changed |= mentions((const void *)messages, (int)bytes, index);
+		else if (errno == ENOBUFS || errno == ENOSPC) /* Events were lost, or cut. */
 			changed = true;
 		else if (errno != EINTR)
 			return changed;

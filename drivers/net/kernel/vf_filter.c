@@ -14,7 +14,6 @@
 
 #include "common/log.h"
 #include "drivers/net/kernel/netdev.h"
-#include "drivers/net/kernel/netlink.h"
 
 static bool holds(const struct rte_ether_addr *list, unsigned int count,
 		  const struct rte_ether_addr *address)
@@ -43,8 +42,8 @@ static void withdraw(struct mlxk_netdev *netdev, unsigned int position)
 	netdev->added[position] = netdev->added[--netdev->added_count];
 }
 
-static int admit(struct mlxk_netdev *netdev, const struct rte_ether_addr *address,
-		 const struct rte_ether_addr *own)
+static int add_address(struct mlxk_netdev *netdev, const struct rte_ether_addr *address,
+		       const struct rte_ether_addr *own)
 {
 	int err;
 
@@ -81,7 +80,7 @@ int mlxk_netdev_filter_addresses(struct mlxk_netdev *netdev, const struct rte_et
 		err = mlxk_netdev_get_address(netdev, &own);
 	}
 	for (unsigned int i = 0; !err && i < count; i++)
-		err = admit(netdev, &addresses[i], &own);
+		err = add_address(netdev, &addresses[i], &own);
 	if (netdev->filter == MLXK_NETDEV_PHYSICAL)
 		err = 0;
 	for (unsigned int i = netdev->added_count; i-- > 0;)

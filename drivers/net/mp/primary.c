@@ -3,25 +3,29 @@
 
 #include "drivers/net/mp/mp.h"
 
-#include <poll.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
+#include <unistd.h>
 
 #include <rte_cycles.h>
 #include <rte_memzone.h>
 
-#include "drivers/bus/mp.h"
+#include "drivers/net/control.h"
+#include "drivers/net/queue.h"
+#include "drivers/net/stats.h"
 
 #define TIMEOUT_S 2
 #define PAUSE_US 50
 
 struct attachment {
 	struct attachment *next;
-	uint64_t process;
+	uint64_t id;
 	uint16_t port_id;
-	int socket;
+	int file;
+	int closing;
 	struct mlxk_mp_shared *shared;
 };
 
@@ -30,27 +34,41 @@ struct attachment {
 	     (attachment) = (attachment)->next)                         \
 		if ((attachment)->port_id == (id))
 
-/* EAL's message thread takes it, so its holder must wait for no message, nor for rte_malloc. */
+/* EAL's IPC thread takes it, so its holder must wait for no message, nor for rte_malloc. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct attachment *attachments;
 static struct mlxk_port *offered[RTE_MAX_ETHPORTS];
 static uint32_t generations[RTE_MAX_ETHPORTS];
 
+/* Passes over what does not exist. A child of the secondary finds the port closed. */
 static void drop(struct attachment **link)
 {
 	struct attachment *attachment = *link;
 
 	*link = attachment->next;
-	munmap(attachment->shared, mlxk_mp_shared_bytes());
-	close(attachment->socket);
+	if (attachment->shared != MAP_FAILED) {
+		__atomic_store_n(&attachment->shared->generation, 0, __ATOMIC_SEQ_CST);
+		__atomic_store_n(&attachment->shared->state, MLXK_MP_CLOSED, __ATOMIC_SEQ_CST);
+		munmap(attachment->shared, sizeof(*attachment->shared));
+	}
+	close(attachment->file);
+	close(attachment->closing);
 	free(attachment);
+}
+
+static bool has_departed(const struct attachment *attachment)
+{
+	struct flock wanted = { .l_type = F_WRLCK };
+
+	return __atomic_load_n(&attachment->shared->locked, __ATOMIC_ACQUIRE) &&
+	       !fcntl(attachment->file, F_GETLK, &wanted) && wanted.l_type == F_UNLCK;
 }
 
 /* The guards of a process that was killed stay as they were, and go with it. */
 static void drop_departed(void)
 {
 	for (struct attachment **link = &attachments; *link;) {
-		if (poll(&(struct pollfd){ .fd = (*link)->socket }, 1, 0) > 0)
+		if (has_departed(*link))
 			drop(link);
 		else
 			link = &(*link)->next;
@@ -65,32 +83,38 @@ static struct mlxk_port *next_port(const struct mlxk_mp_request *request)
 	return NULL;
 }
 
-static int attach(struct mlxk_mp_request *request, int file, int socket, int *lent)
+static int attach(struct mlxk_mp_request *request, struct rte_mp_msg *reply)
 {
+	static uint64_t last_id;
 	const struct mlxk_port *port = next_port(request);
-	struct attachment *attachment;
-	struct mlxk_mp_shared *shared;
+	struct attachment *added = port ? malloc(sizeof(*added)) : NULL;
+	int err;
 
-	if (!port)
-		return -ENODEV;
+	if (!added)
+		return port ? -ENOMEM : -ENODEV;
 	drop_departed();
-	request->port_id = port->data->port_id;
-	shared = mmap(NULL, mlxk_mp_shared_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, file,
-		      (off_t)(request->port_id * mlxk_mp_shared_bytes()));
-	if (shared == MAP_FAILED)
-		return -errno;
-	attachment = malloc(sizeof(*attachment));
-	if (!attachment) {
-		munmap(shared, mlxk_mp_shared_bytes());
-		return -ENOMEM;
+	*added = (struct attachment){ attachments, ++last_id, port->data->port_id,
+				      .shared = MAP_FAILED };
+	added->file = memfd_create("mlxk queue guards", MFD_CLOEXEC);
+	added->closing = eventfd(0, EFD_CLOEXEC);
+	attachments = added;
+	if (added->file >= 0 && added->closing >= 0 &&
+	    !ftruncate(added->file, sizeof(*added->shared)))
+		added->shared = mmap(NULL, sizeof(*added->shared), PROT_READ | PROT_WRITE,
+				     MAP_SHARED, added->file, 0);
+	if (added->shared == MAP_FAILED) {
+		err = -errno;
+		drop(&attachments);
+		return err;
 	}
-	*attachment = (struct attachment){ attachments, request->process, request->port_id, socket,
-					   shared };
-	attachments = attachment;
-	__atomic_store_n(&shared->state, MLXK_MP_OPEN, __ATOMIC_RELEASE);
-	__atomic_store_n(&shared->generation, generations[request->port_id], __ATOMIC_RELEASE);
+	added->shared->id = added->id;
+	added->shared->generation = generations[added->port_id];
+	request->port_id = added->port_id;
 	rte_strlcpy(request->name, port->data->name, sizeof(request->name));
-	*lent = port->dev->command_fd;
+	reply->fds[MLXK_MP_FD_VERBS] = port->dev->command_fd;
+	reply->fds[MLXK_MP_FD_SHARED] = added->file;
+	reply->fds[MLXK_MP_FD_CLOSING] = added->closing;
+	reply->num_fds = MLXK_MP_FDS;
 	return 0;
 }
 
@@ -101,6 +125,8 @@ static int answer(struct mlxk_mp_request *request, const struct attachment *atta
 	if (!port)
 		return -ENODEV;
 	switch (request->question) {
+	case MLXK_MP_CHANGE_QUEUE:
+		return mlxk_queue_change(request->queue, request->change);
 	case MLXK_MP_READ_CLOCK:
 		return mlxk_port_read_clock(&rte_eth_devices[attachment->port_id], &request->ticks);
 	case MLXK_MP_READ_MISSED:
@@ -116,36 +142,19 @@ static int answer(struct mlxk_mp_request *request, const struct attachment *atta
 	}
 }
 
-/* A request can outlast its sender, whose guard then no longer keeps the queue from being freed. */
-static int answer_if_attached(struct mlxk_mp_request *request)
+static int serve(void *message, struct rte_mp_msg *reply)
 {
-	for (struct attachment *each = attachments; each; each = each->next) {
-		if (each->process != request->process)
-			continue;
-		if (request->question == MLXK_MP_CHANGE_QUEUE)
-			return mlxk_queue_change(request->change, request->wq);
-		if (each->port_id == request->port_id)
-			return answer(request, each);
-	}
-	return -ENODEV;
-}
-
-static int serve(void *message, int *fds)
-{
-	const int file = fds[MLXK_MP_FD_SHARED], socket = fds[MLXK_MP_FD_SOCKET];
 	struct mlxk_mp_request *request = message;
-	int err;
+	int err = -ENODEV;
 
-	fds[MLXK_MP_FD_SHARED] = -1;
-	fds[MLXK_MP_FD_SOCKET] = -1;
 	pthread_mutex_lock(&lock);
-	err = request->question == MLXK_MP_ATTACH ? attach(request, file, socket, fds) :
-						    answer_if_attached(request);
+	if (request->question == MLXK_MP_ATTACH)
+		err = attach(request, reply);
+	/* A request can outlast its sender, whose guard then keeps no queue from being freed. */
+	FOREACH_ATTACHMENT (attachment, request->port_id)
+		if (attachment->id == request->attachment)
+			err = answer(request, attachment);
 	pthread_mutex_unlock(&lock);
-	if (file >= 0)
-		close(file);
-	if (socket >= 0 && err)
-		close(socket);
 	return err;
 }
 
@@ -252,7 +261,7 @@ void mlxk_mp_withdraw(struct mlxk_port *port)
 	offered[id] = NULL;
 	FOREACH_ATTACHMENT (attachment, id) {
 		__atomic_store_n(&attachment->shared->state, MLXK_MP_CLOSING, __ATOMIC_RELEASE);
-		send(attachment->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+		eventfd_write(attachment->closing, 1);
 	}
 	pthread_mutex_unlock(&lock);
 	if (await_none(id, is_any))
@@ -260,12 +269,10 @@ void mlxk_mp_withdraw(struct mlxk_port *port)
 	MLXK_PORT_LOG(NOTICE, port, "a secondary process will close the port when it runs again");
 	pthread_mutex_lock(&lock);
 	for (struct attachment **link = &attachments; *link;) {
-		if ((*link)->port_id != id) {
+		if ((*link)->port_id == id)
+			drop(link);
+		else
 			link = &(*link)->next;
-			continue;
-		}
-		__atomic_store_n(&(*link)->shared->state, MLXK_MP_CLOSED, __ATOMIC_SEQ_CST);
-		drop(link);
 	}
 	pthread_mutex_unlock(&lock);
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Counts a secondary's threads into a queue and out again. */
-
-#include "drivers/net/mp/queue_guard.h"
-
-#include <sys/mman.h>
+/*
+ * The secondary queue guard. The primary may stop a port while a secondary polls it, so each call
+ * counts itself into its queue, in memory that the primary reads, and looks whether the port runs.
+ */
 
 #include <rte_cycles.h>
 
+#include "drivers/net/mp/mp.h"
 #include "drivers/net/rx/rxq.h"
 #include "drivers/net/tx/txq.h"
 
@@ -21,38 +21,10 @@ struct handle {
 	enum mlxk_direction direction;
 };
 
-/* They last, as does the mapping: a late burst may still come. Unused ones take no memory. */
+/* They last, since a late burst may still come. Unused ones take no memory. */
 static struct handle handles[RTE_MAX_ETHPORTS][MLXK_DIRECTIONS][RTE_MAX_QUEUES_PER_PORT];
 static void *handle_lists[RTE_MAX_ETHPORTS][MLXK_DIRECTIONS][RTE_MAX_QUEUES_PER_PORT];
-static void *mapping;
-
-int mlxk_guards_file(void)
-{
-	const size_t bytes = RTE_MAX_ETHPORTS * mlxk_mp_shared_bytes();
-	static int file;
-	void *mapped = MAP_FAILED;
-	int err;
-
-	if (mapping)
-		return file;
-	file = memfd_create("mlxk queue guards", MFD_CLOEXEC);
-	if (file < 0)
-		return -errno;
-	if (!ftruncate(file, (off_t)bytes))
-		mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-	if (mapped == MAP_FAILED) {
-		err = -errno;
-		close(file);
-		return err;
-	}
-	mapping = mapped;
-	return file;
-}
-
-struct mlxk_mp_shared *mlxk_guards_of(uint16_t port_id)
-{
-	return RTE_PTR_ADD(mapping, port_id * mlxk_mp_shared_bytes());
-}
+struct mlxk_mp_shared *mlxk_mp_shared[RTE_MAX_ETHPORTS];
 
 /* 0 unless the port runs and this process has it. */
 static __rte_always_inline uint32_t generation_of(const struct handle *handle)
@@ -86,26 +58,17 @@ static __rte_always_inline uint32_t enter(const struct handle *handle)
 /* Only inside the guard. NULL if the port has fewer queues. */
 static void *queue_of(const struct handle *handle)
 {
-	const struct rte_eth_dev_data *data = rte_eth_devices[handle->port_id].data;
-
-	if (handle->direction == MLXK_RX)
-		return handle->index < data->nb_rx_queues ? data->rx_queues[handle->index] : NULL;
-	return handle->index < data->nb_tx_queues ? data->tx_queues[handle->index] : NULL;
+	return mlxk_queue_at(rte_eth_devices[handle->port_id].data, handle->direction,
+			     handle->index);
 }
 
 /* Each start may bring other queues, and settings that take another burst function. */
 static __rte_noinline void follow_start(const struct handle *handle, uint32_t generation)
 {
-	/* A copy, since the threads of all queues come here at once. */
-	struct rte_eth_dev eth = { .data = rte_eth_devices[handle->port_id].data };
 	struct mlxk_queue_guard *guard = handle->guard;
 
-	mlxk_rx_choose_path(&eth);
-	mlxk_tx_choose_path(&eth);
-	guard->burst = handle->direction == MLXK_RX ? eth.rx_pkt_burst : eth.tx_pkt_burst;
 	guard->queue = queue_of(handle);
-	if (!guard->queue)
-		guard->burst = rte_eth_pkt_burst_dummy;
+	guard->burst = mlxk_queue_datapath(guard->queue)->burst;
 	guard->generation = generation;
 }
 
@@ -157,10 +120,9 @@ static int tx_status(void *handle, uint16_t offset)
 }
 
 int mlxk_guard_change(struct rte_eth_dev *eth, enum mlxk_direction direction, uint16_t index,
-		      int (*change)(struct rte_eth_dev *eth, uint16_t index))
+		      int (*change)(struct mlxk_queue *queue))
 {
-	return GUARDED(&handles[eth - rte_eth_devices][direction][index], -EINVAL,
-		       change(eth, index));
+	return GUARDED(&handles[eth - rte_eth_devices][direction][index], -EINVAL, change(queue));
 }
 
 int mlxk_guard_tx_cleanup(void *unguarded, uint32_t wanted)
@@ -172,7 +134,7 @@ int mlxk_guard_tx_cleanup(void *unguarded, uint32_t wanted)
 		return -EINVAL;
 	/* The primary may have freed it since ethdev looked, so its numbers are only a hint. */
 	handle = &handles[txq->port_id % RTE_MAX_ETHPORTS][MLXK_TX]
-			 [txq->index % RTE_MAX_QUEUES_PER_PORT];
+			 [txq->base.index % RTE_MAX_QUEUES_PER_PORT];
 	if (!handle->shared)
 		return 0;
 	return GUARDED(handle, 0, queue == txq ? mlxk_txq_cleanup(queue, wanted) : 0);
@@ -180,7 +142,7 @@ int mlxk_guard_tx_cleanup(void *unguarded, uint32_t wanted)
 
 static void make_handles(uint16_t port_id, enum mlxk_direction direction)
 {
-	struct mlxk_mp_shared *shared = mlxk_guards_of(port_id);
+	struct mlxk_mp_shared *shared = mlxk_mp_shared[port_id];
 
 	for (uint16_t i = 0; i < RTE_MAX_QUEUES_PER_PORT && !handle_lists[port_id][direction][i];
 	     i++) {
@@ -199,7 +161,7 @@ void mlxk_guards_install(struct rte_eth_dev *eth)
 
 	make_handles(id, MLXK_RX);
 	make_handles(id, MLXK_TX);
-	__atomic_store_n(&mlxk_guards_of(id)->attached, true, __ATOMIC_RELEASE);
+	__atomic_store_n(&mlxk_mp_shared[id]->attached, true, __ATOMIC_RELEASE);
 	rte_smp_wmb(); /* The handles, before a polling thread finds them. */
 	fast->rxq.data = handle_lists[id][MLXK_RX];
 	fast->txq.data = handle_lists[id][MLXK_TX];
@@ -215,7 +177,7 @@ void mlxk_guards_install(struct rte_eth_dev *eth)
 
 void mlxk_guards_close(uint16_t port_id)
 {
-	struct mlxk_mp_shared *shared = mlxk_guards_of(port_id);
+	struct mlxk_mp_shared *shared = mlxk_mp_shared[port_id];
 
 	__atomic_store_n(&shared->attached, false, __ATOMIC_SEQ_CST);
 	while (mlxk_mp_has_users(shared))

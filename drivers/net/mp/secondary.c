@@ -4,37 +4,30 @@
  * All that changes an attachment holds the bus lock.
  */
 
+#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include <rte_memzone.h>
 
 #include "drivers/bus/memory.h"
 #include "drivers/bus/mp.h"
 #include "drivers/bus/removal.h"
-#include "drivers/net/mp/queue_guard.h"
+#include "drivers/net/mp/mp.h"
 
 #define NOT_OURS 1
 
 static struct attachment {
 	struct mlxk_adapter *adapter; /* NULL if the port is not attached. */
 	void *doorbell_page;
-	int socket;
+	int file; /* Closing it drops the lock. */
+	int closing;
 	struct rte_intr_handle *watch;
 } attachments[RTE_MAX_ETHPORTS];
-
-static uint64_t this_process;
 
 static size_t page_bytes(void)
 {
 	return sysconf(_SC_PAGESIZE);
-}
-
-int mlxk_mp_ask(struct mlxk_mp_request *request, int *fds)
-{
-	request->process = this_process;
-	return mlxk_mp_call(MLXK_MP_SERVICE, request, sizeof(*request), fds);
 }
 
 static void close_withdrawn(void *unused __rte_unused)
@@ -44,22 +37,22 @@ static void close_withdrawn(void *unused __rte_unused)
 		int held;
 
 		if (!attachments[id].adapter ||
-		    __atomic_load_n(&mlxk_guards_of(id)->state, __ATOMIC_ACQUIRE) == MLXK_MP_OPEN)
+		    __atomic_load_n(&mlxk_mp_shared[id]->state, __ATOMIC_ACQUIRE) == MLXK_MP_OPEN)
 			continue;
-		/* The primary waits for the hangup, which must follow RTE_ETH_EVENT_DESTROY. */
-		held = dup(attachments[id].socket);
+		/* The primary waits for the lock to go, which must follow RTE_ETH_EVENT_DESTROY. */
+		held = attachments[id].file;
+		attachments[id].file = -1;
 		rte_eth_dev_close(id);
 		close(held);
 	}
 	mlxk_bus_unlock();
 }
 
-/* The port is closing, or the primary has died. Either is the socket's last word. */
-static void on_socket(void *argument)
+static void on_closing(void *argument)
 {
 	const struct attachment *attachment = argument;
 
-	rte_intr_callback_unregister_pending(attachment->watch, on_socket, argument, NULL);
+	rte_intr_callback_unregister_pending(attachment->watch, on_closing, argument, NULL);
 	rte_eal_alarm_set(MLXK_AT_ONCE_US, close_withdrawn, NULL);
 }
 
@@ -67,13 +60,15 @@ static void on_socket(void *argument)
 static void release(struct attachment *attachment)
 {
 	if (attachment->watch)
-		rte_intr_callback_unregister_sync(attachment->watch, on_socket, attachment);
+		rte_intr_callback_unregister_sync(attachment->watch, on_closing, attachment);
 	rte_intr_instance_free(attachment->watch);
 	/* The mapping would keep the primary's queues and rules alive after its exit. */
 	if (attachment->doorbell_page)
 		munmap(attachment->doorbell_page, page_bytes());
 	mlxk_send_registers[attachment - attachments] = NULL;
-	close(attachment->socket);
+	close(attachment->closing);
+	if (attachment->file >= 0)
+		close(attachment->file);
 	*attachment = (struct attachment){ 0 };
 }
 
@@ -141,53 +136,48 @@ static int map_doorbell(const struct mlxk_port *port, int fd, struct attachment 
 	return 0;
 }
 
-/* Returns this process's end of the attachment's socket, or -errno. */
-static int ask_to_attach(struct mlxk_mp_request *request, int *verbs_fd)
+static int map_shared(uint16_t port_id, int file)
 {
-	int fds[MLXK_MP_MAX_FDS], ends[2], err;
-	struct stat status;
+	struct mlxk_mp_shared *before = mlxk_mp_shared[port_id], *shared;
 
-	fds[MLXK_MP_FD_SHARED] = mlxk_guards_file();
-	if (fds[MLXK_MP_FD_SHARED] < 0)
-		return fds[MLXK_MP_FD_SHARED];
-	if (fstat(fds[MLXK_MP_FD_SHARED], &status) ||
-	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+	shared = mmap(before, sizeof(*shared), PROT_READ | PROT_WRITE,
+		      MAP_SHARED | (before ? MAP_FIXED : 0), file, 0);
+	if (shared == MAP_FAILED)
 		return -errno;
-	if (!this_process)
-		this_process = status.st_ino;
-	fds[MLXK_MP_FD_SOCKET] = ends[1];
-	err = mlxk_mp_ask(request, fds);
-	close(ends[1]);
-	if (err) {
-		close(ends[0]);
-		return err;
-	}
-	*verbs_fd = fds[0];
-	return ends[0];
+	mlxk_mp_shared[port_id] = shared;
+	if (fcntl(file, F_SETLK, &(struct flock){ .l_type = F_WRLCK }))
+		return -errno;
+	__atomic_store_n(&shared->locked, true, __ATOMIC_RELEASE);
+	return 0;
 }
 
 /* Attaches to the adapter's first port from `*port_id` on, and moves that past it. */
-static int attach(struct mlxk_adapter *adapter, uint16_t *port_id)
+static int attach(struct mlxk_adapter *adapter, const struct eth_dev_ops *ops, uint16_t *port_id)
 {
 	struct mlxk_mp_request request = { MLXK_MP_ATTACH, *port_id, .adapter = adapter->name };
-	struct rte_eth_dev *eth;
-	int verbs_fd = -1, socket = ask_to_attach(&request, &verbs_fd), err;
+	int fds[MLXK_MP_FDS] = { -1, -1, -1 }, err = mlxk_mp_ask(&request, fds);
 	struct attachment *attachment = &attachments[request.port_id];
+	struct rte_eth_dev *eth = NULL;
 
-	if (socket == -ENODEV)
+	if (err == -ENODEV)
 		return NOT_OURS;
-	if (socket == -ECONNABORTED)
-		return MLXK_FAIL(socket, adapter->device->name,
-				 "the primary process does not answer");
-	if (socket < 0)
-		return MLXK_FAIL(socket, adapter->device->name, "cannot attach to its port (%s)",
-				 strerror(-socket));
-	attachment->socket = socket;
-	eth = rte_eth_dev_attach_secondary(request.name);
-	err = eth ? map_doorbell(mlxk_port_of(eth), verbs_fd, attachment) : -ENODEV;
-	close(verbs_fd);
+	if (err == -ECONNABORTED)
+		return MLXK_FAIL(err, adapter->device->name, "the primary process does not answer");
+	if (err)
+		return MLXK_FAIL(err, adapter->device->name,
+				 "the primary process cannot share its port (%s)", strerror(-err));
+	attachment->file = fds[MLXK_MP_FD_SHARED];
+	attachment->closing = fds[MLXK_MP_FD_CLOSING];
+	err = map_shared(request.port_id, attachment->file);
 	if (!err)
-		err = mlxk_watch_fd(&attachment->watch, socket, on_socket, attachment);
+		eth = rte_eth_dev_attach_secondary(request.name);
+	if (!err)
+		err = eth ? map_doorbell(mlxk_port_of(eth), fds[MLXK_MP_FD_VERBS], attachment) :
+			    -ENODEV;
+	close(fds[MLXK_MP_FD_VERBS]);
+	if (!err)
+		err = mlxk_watch_fd(&attachment->watch, attachment->closing, on_closing,
+				    attachment);
 	if (err) {
 		release(attachment);
 		return err;
@@ -195,7 +185,7 @@ static int attach(struct mlxk_adapter *adapter, uint16_t *port_id)
 	*port_id = request.port_id + 1;
 	attachment->adapter = adapter;
 	eth->device = adapter->device;
-	eth->dev_ops = &mlxk_secondary_ops;
+	eth->dev_ops = ops;
 	mlxk_guards_install(eth);
 	/* Not rte_eth_dev_probing_finish(), which would lead the bursts past the guards. */
 	rte_eth_dev_callback_process(eth, RTE_ETH_EVENT_NEW, NULL);
@@ -203,7 +193,7 @@ static int attach(struct mlxk_adapter *adapter, uint16_t *port_id)
 	return 0;
 }
 
-int mlxk_secondary_probe(struct mlxk_adapter *adapter)
+int mlxk_secondary_probe(struct mlxk_adapter *adapter, const struct eth_dev_ops *ops)
 {
 	const struct rte_memzone *zone = rte_memzone_lookup(MLXK_MP_ZONE);
 	const char *build = zone ? zone->addr : "";
@@ -220,7 +210,7 @@ int mlxk_secondary_probe(struct mlxk_adapter *adapter)
 	close_withdrawn(NULL); /* The new port may have the id of one of those. */
 	err = mlxk_mr_report_freed_pools();
 	while (!err)
-		err = attach(adapter, &port_id);
+		err = attach(adapter, ops, &port_id);
 	/* The ports that are attached stay so. A failure for a later one has been logged. */
 	return port_id ? 0 : err;
 }

@@ -3,10 +3,12 @@
 
 #include <pthread.h>
 
+#include "drivers/net/control.h"
 #include "drivers/net/flow/steering.h"
 #include "drivers/net/kernel/link.h"
-#include "drivers/net/mp/queue_guard.h"
+#include "drivers/net/mp/mp.h"
 #include "drivers/net/rx/rxq.h"
+#include "drivers/net/stats.h"
 #include "drivers/net/tx/txq.h"
 
 static int refuse(struct rte_eth_dev *eth)
@@ -35,12 +37,14 @@ static int refuse_flows(struct rte_eth_dev *eth, const struct rte_flow_ops **ops
 	return -refuse(eth); /* rte_flow takes this one result as an errno. */
 }
 
-static int start_unchanged_rx_queue(struct rte_eth_dev *eth, uint16_t index)
+static int start_unchanged_rx_queue(struct mlxk_queue *queue)
 {
-	const struct mlxk_rxq *rxq = eth->data->rx_queues[index];
+	const struct mlxk_rxq *rxq = (struct mlxk_rxq *)queue;
 
-	/* A change that waited for the queue's start takes the primary's handle. */
-	return rxq->strips == rxq->wants_strip ? mlxk_rxq_start(eth, index) : refuse(eth);
+	/* A change of VLAN stripping that waits for the queue's start is the primary's to make. */
+	return rxq->strips == rxq->wants_strip ?
+		       mlxk_queue_start(queue) :
+		       refuse(&rte_eth_devices[queue->port->data->port_id]);
 }
 
 static int start_rx_queue(struct rte_eth_dev *eth, uint16_t index)
@@ -50,23 +54,23 @@ static int start_rx_queue(struct rte_eth_dev *eth, uint16_t index)
 
 static int stop_rx_queue(struct rte_eth_dev *eth, uint16_t index)
 {
-	return mlxk_guard_change(eth, MLXK_RX, index, mlxk_rxq_stop);
+	return mlxk_guard_change(eth, MLXK_RX, index, mlxk_queue_stop);
 }
 
 static int start_tx_queue(struct rte_eth_dev *eth, uint16_t index)
 {
-	return mlxk_guard_change(eth, MLXK_TX, index, mlxk_txq_start);
+	return mlxk_guard_change(eth, MLXK_TX, index, mlxk_queue_start);
 }
 
 static int stop_tx_queue(struct rte_eth_dev *eth, uint16_t index)
 {
-	return mlxk_guard_change(eth, MLXK_TX, index, mlxk_txq_stop);
+	return mlxk_guard_change(eth, MLXK_TX, index, mlxk_queue_stop);
 }
 
 /* A process that was suspended during a close may call before its interrupt thread follows. */
 static bool is_closed(const struct rte_eth_dev *eth)
 {
-	return __atomic_load_n(&mlxk_guards_of(eth - rte_eth_devices)->state, __ATOMIC_ACQUIRE) ==
+	return __atomic_load_n(&mlxk_mp_shared[eth - rte_eth_devices]->state, __ATOMIC_ACQUIRE) ==
 	       MLXK_MP_CLOSED;
 }
 
@@ -96,7 +100,7 @@ static int get_stats(struct rte_eth_dev *eth, MLXK_STATS_PARAMETERS(stats, queue
 	pthread_mutex_lock(&one_answer);
 	err = mlxk_mp_ask(&request, NULL);
 	if (!err)
-		reading = mlxk_guards_of(request.port_id)->stats;
+		reading = mlxk_mp_shared[request.port_id]->stats;
 	pthread_mutex_unlock(&one_answer);
 	if (err && (err != -ECONNABORTED || is_closed(eth)))
 		return -ENODEV;

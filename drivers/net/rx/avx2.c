@@ -11,7 +11,7 @@
 
 #include <immintrin.h>
 
-#include "drivers/net/rx/fields.h"
+#include "drivers/net/rx/cqe.h"
 
 #define X (-1) /* In a shuffle: zero. */
 #define PKT_LEN_WORD 5
@@ -20,32 +20,33 @@
 typedef struct {
 	__m256i sums;
 	__m256i ceiling;
-} rx_tally;
+} rx_totals;
 
-static __rte_always_inline rx_tally rx_tally_start(const struct mlxk_rxq *rxq)
+static __rte_always_inline rx_totals rx_totals_start(const struct mlxk_rxq *rxq)
 {
-	return (rx_tally){ _mm256_setzero_si256(), _mm256_load_si256((const void *)&rxq->ceiling) };
+	return (rx_totals){ _mm256_setzero_si256(),
+			    _mm256_load_si256((const void *)&rxq->ceiling) };
 }
 
-static __rte_always_inline uint32_t rx_tally_bytes(rx_tally tally)
+static __rte_always_inline uint32_t rx_totals_bytes(rx_totals totals)
 {
-	return _mm256_extract_epi32(tally.sums, PKT_LEN_WORD);
+	return _mm256_extract_epi32(totals.sums, PKT_LEN_WORD);
 }
 
-static __rte_always_inline bool rx_tally_has_extras(rx_tally tally)
+static __rte_always_inline bool rx_totals_has_extras(rx_totals totals)
 {
-	return _mm256_extract_epi64(tally.sums, 1);
+	return _mm256_extract_epi64(totals.sums, 1);
 }
 
-static __rte_always_inline bool rx_tally_all_hashed(rx_tally tally, size_t count)
+static __rte_always_inline bool rx_totals_all_hashed(rx_totals totals, size_t count)
 {
-	return (uint64_t)_mm256_extract_epi64(tally.sums, 0) == count * MLXK_RX_ONE_HASH;
+	return (uint64_t)_mm256_extract_epi64(totals.sums, 0) == count * MLXK_RX_ONE_HASH;
 }
 
-static __rte_always_inline __m256i cut_and_count(__m256i own, rx_tally *tally)
+static __rte_always_inline __m256i cut_and_count(__m256i own, rx_totals *totals)
 {
-	own = _mm256_min_epu16(own, tally->ceiling);
-	tally->sums = _mm256_add_epi64(tally->sums, own);
+	own = _mm256_min_epu16(own, totals->ceiling);
+	totals->sums = _mm256_add_epi64(totals->sums, own);
 	return own;
 }
 
@@ -65,10 +66,9 @@ static __rte_always_inline void *fields_of(struct rte_mbuf *mbuf)
 }
 
 static __rte_always_inline void rx_fill(const struct mlxk_rxq *rxq, const struct mlxk_cqe *cqe,
-					struct rte_mbuf *mbuf, rx_tally *tally)
+					struct rte_mbuf *mbuf, rx_totals *totals)
 {
-	/* The entry's words 0 (pkt_info), 3 (hash), 10, 11 (byte count), 4, 7 (VLAN), 14 (tag), 15.
-	 */
+	/* The CQE's words 0 (pkt_info), 3 (hash), 10, 11 (bytes), 4, 7 (VLAN), 14 (tag), 15. */
 	__m256i words = _mm256_castps_si256(_mm256_shuffle_ps(
 		_mm256_castsi256_ps(load(cqe)), _mm256_castsi256_ps(load(&cqe->user_index)),
 		_MM_SHUFFLE(3, 2, 3, 0)));
@@ -81,35 +81,36 @@ static __rte_always_inline void rx_fill(const struct mlxk_rxq *rxq, const struct
 		X, X, X, X,  3, 2, X, X,  3, 2, 7, 6,  11, 10, 9, 8));
 	/* clang-format on */
 
-	own = cut_and_count(own, tally);
-	store(fields_of(mbuf), _mm256_blend_epi32(own, load(mlxk_rx_kind(rxq, cqe)), FROM_TABLE));
+	own = cut_and_count(own, totals);
+	store(fields_of(mbuf),
+	      _mm256_blend_epi32(own, load(mlxk_rx_template(rxq, cqe)), FROM_TABLE));
 }
 
-static __rte_always_inline void rx_decode_title(const struct mlxk_rxq *rxq,
-						const struct mlxk_cqe *title,
-						struct mlxk_rx_fields *shared)
+static __rte_always_inline void rx_decode_title_cqe(const struct mlxk_rxq *rxq,
+						    const struct mlxk_cqe *title_cqe,
+						    struct mlxk_rx_fields *shared)
 {
 	/* clang-format off */
-	__m256i vlan = _mm256_shuffle_epi8(load(title), _mm256_setr_epi8(
+	__m256i vlan = _mm256_shuffle_epi8(load(title_cqe), _mm256_setr_epi8(
 		X, X, X, X,  X, X, X, X,  X, X, X,  X,   X, X, X, X,
 		X, X, X, X,  X, X, X, X,  X, X, 15, 14,  X, X, X, X));
 	/* clang-format on */
 
-	store(shared, _mm256_or_si256(vlan, load(mlxk_rx_kind(rxq, title))));
+	store(shared, _mm256_or_si256(vlan, load(mlxk_rx_template(rxq, title_cqe))));
 }
 
-static __rte_always_inline void rx_fill_mini(const struct mlxk_rx_fields *shared,
-					     const struct mlxk_mini_cqe *mini,
-					     struct rte_mbuf *mbuf, rx_tally *tally)
+static __rte_always_inline void rx_fill_mini_cqe(const struct mlxk_rx_fields *shared,
+						 const struct mlxk_mini_cqe *mini_cqe,
+						 struct rte_mbuf *mbuf, rx_totals *totals)
 {
 	/* clang-format off */
-	__m256i own = _mm256_shuffle_epi8(_mm256_broadcastq_epi64(_mm_loadl_epi64((const void *)mini)),
+	__m256i own = _mm256_shuffle_epi8(_mm256_broadcastq_epi64(_mm_loadl_epi64((const void *)mini_cqe)),
 					  _mm256_setr_epi8(
 		X, X, 0, 1,  X, X, X, X,  X, X, X, X,  X, X, X, X,
 		X, X, X, X,  7, 6, X, X,  7, 6, X, X,  3, 2, 1, 0));
 	/* clang-format on */
 
-	own = cut_and_count(own, tally);
+	own = cut_and_count(own, totals);
 	store(fields_of(mbuf), _mm256_or_si256(own, load(shared)));
 }
 
@@ -118,7 +119,7 @@ static __rte_always_inline void rx_post(const struct mlxk_rxq *rxq, struct rte_m
 {
 	const __m256i swap = _mm256_broadcastsi128_si256(
 		_mm_setr_epi8(7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8));
-	const __m256i count_and_key =
+	const __m256i count_and_lkey =
 		_mm256_broadcastq_epi64(_mm_loadl_epi64((const void *)&rxq->segment));
 	const __m256i offset = _mm256_set1_epi64x(rxq->buffer_offset);
 
@@ -129,8 +130,8 @@ static __rte_always_inline void rx_post(const struct mlxk_rxq *rxq, struct rte_m
 
 		/* The unpacks give the order 0, 2, 1, 3, so the mbufs follow it. */
 		store(mbufs + i, _mm256_permute4x64_epi64(four, _MM_SHUFFLE(3, 1, 2, 0)));
-		store(wqes + i, _mm256_unpacklo_epi64(count_and_key, addresses));
-		store(wqes + i + 2, _mm256_unpackhi_epi64(count_and_key, addresses));
+		store(wqes + i, _mm256_unpacklo_epi64(count_and_lkey, addresses));
+		store(wqes + i + 2, _mm256_unpackhi_epi64(count_and_lkey, addresses));
 	}
 }
 

@@ -3,13 +3,13 @@
  * The Rx fast path, written once. A file for each instruction set defines these, includes this
  * file, and calls rx_burst():
  *
- *   rx_tally                           sums bytes, and notices tunnels and marks
- *   rx_tally_start(rxq)                also takes the ceiling, to which every length is cut
- *   rx_tally_bytes, _has_extras
- *   rx_tally_all_hashed(tally, count)  false if a hash may be 0
- *   rx_fill(rxq, cqe, mbuf, tally)     fills an mbuf from a plain completion
+ *   rx_totals                           sums bytes, and notices tunnels and marks
+ *   rx_totals_start(rxq)                also takes the ceiling, to which every length is cut
+ *   rx_totals_bytes, _has_extras
+ *   rx_totals_all_hashed(totals, count)  false if a hash may be 0
+ *   rx_fill(rxq, cqe, mbuf, totals)     fills an mbuf from a plain completion
  *   rx_decode_title(rxq, title, shared)
- *   rx_fill_mini(shared, mini, mbuf, tally)
+ *   rx_fill_mini(shared, mini, mbuf, totals)
  *   rx_post(rxq, fresh, mbufs, wqes)   posts a batch by the queue's buffer_offset and segment
  *
  * Packets use up slots and WQEs one for one. A burst is cut into spans that end where either ring
@@ -18,8 +18,7 @@
 #ifndef MLXK_NET_RX_BURST_H
 #define MLXK_NET_RX_BURST_H
 
-#include "drivers/net/rx/flat.h"
-#include "drivers/net/simd.h"
+#include "drivers/net/rx/single.h"
 
 #define RX_PLAIN (MLXK_CQE_RX << MLXK_CQE_OPCODE_SHIFT)
 
@@ -35,23 +34,24 @@ static __rte_always_inline void rx_advance(struct rx_cursor *at, size_t packets)
 	at->mbuf += packets;
 }
 
-static __rte_always_inline void rx_take_mini(const struct mlxk_rx_fields *shared,
-					     const struct mlxk_mini_cqe *minis,
-					     const struct rx_cursor *at, size_t i, rx_tally *tally)
+static __rte_always_inline void rx_take_mini_cqe(const struct mlxk_rx_fields *shared,
+						 const struct mlxk_mini_cqe *mini_cqes,
+						 const struct rx_cursor *at, size_t i,
+						 rx_totals *totals)
 {
-	rx_fill_mini(shared, &minis[i], at->mbuf[i], tally);
+	rx_fill_mini_cqe(shared, &mini_cqes[i], at->mbuf[i], totals);
 	/* The adapter left this slot's owner bit stale, and next lap it would look right. */
 	mlxk_cqe_after(at->cqe, i)->op_own = MLXK_CQE_EMPTY;
 }
 
 /* Takes up to 7 packets with no loop: one jump picks how many. */
 static __rte_always_inline void rx_take_few(const struct mlxk_rx_fields *shared,
-					    const struct mlxk_mini_cqe *minis, struct rx_cursor *at,
-					    size_t count, rx_tally *tally)
+					    const struct mlxk_mini_cqe *mini_cqes,
+					    struct rx_cursor *at, size_t count, rx_totals *totals)
 {
-#define TAKE(n)                                                \
-	case n:                                                \
-		rx_take_mini(shared, minis, at, (n)-1, tally); \
+#define TAKE(n)                                                         \
+	case n:                                                         \
+		rx_take_mini_cqe(shared, mini_cqes, at, (n)-1, totals); \
 		__attribute__((fallthrough))
 	switch (count % MLXK_MINIS_PER_ARRAY) {
 		TAKE(7);
@@ -68,36 +68,38 @@ static __rte_always_inline void rx_take_few(const struct mlxk_rx_fields *shared,
 	rx_advance(at, count);
 }
 
-/* Takes `count` packets of the session, from the start of the array that it holds. */
-static __rte_always_inline void rx_take_arrays(struct mlxk_rx_session *session,
+/* Takes `count` packets of the compressed run, from the start of the array that it holds. */
+static __rte_always_inline void rx_take_arrays(struct mlxk_rx_run *run,
 					       const struct mlxk_rx_fields *shared,
-					       struct rx_cursor *at, size_t count, rx_tally *tally)
+					       struct rx_cursor *at, size_t count,
+					       rx_totals *totals)
 {
 	while (count >= MLXK_MINIS_PER_ARRAY) {
 #pragma GCC unroll 8
 		for (size_t i = 0; i < MLXK_MINIS_PER_ARRAY; i++)
-			rx_take_mini(shared, session->minis, at, i, tally);
+			rx_take_mini_cqe(shared, run->mini_cqes, at, i, totals);
 		rx_advance(at, MLXK_MINIS_PER_ARRAY);
 		count -= MLXK_MINIS_PER_ARRAY;
 		if (!count) {
-			session->next = MLXK_MINIS_PER_ARRAY;
+			run->next = MLXK_MINIS_PER_ARRAY;
 			return;
 		}
-		mlxk_copy_wide(session->minis, at->cqe, sizeof(session->minis));
+		mlxk_copy_wide(run->mini_cqes, at->cqe, sizeof(run->mini_cqes));
 	}
-	session->next = count;
-	rx_take_few(shared, session->minis, at, count, tally);
+	run->next = count;
+	rx_take_few(shared, run->mini_cqes, at, count, totals);
 }
 
-/* How many of the session's packets come before `end`. They count as taken, and get its mark. */
-static __rte_always_inline size_t rx_claim(struct mlxk_rx_session *session,
-					   const struct rx_cursor *at, struct rte_mbuf **end)
+/* How many of the compressed run's packets come before `end`. They count as taken, and get its
+ * mark. */
+static __rte_always_inline size_t rx_claim(struct mlxk_rx_run *run, const struct rx_cursor *at,
+					   struct rte_mbuf **end)
 {
-	size_t count = RTE_MIN((size_t)session->left, (size_t)(end - at->mbuf));
+	size_t count = RTE_MIN((size_t)run->left, (size_t)(end - at->mbuf));
 
-	session->left -= count;
-	if (unlikely(session->tag)) {
-		uint32_t mark = rte_be_to_cpu_32(session->tag) - 1;
+	run->left -= count;
+	if (unlikely(run->tag)) {
+		uint32_t mark = rte_be_to_cpu_32(run->tag) - 1;
 
 		for (size_t i = 0; i < count; i++)
 			at->mbuf[i]->hash.fdir.hi = mark;
@@ -105,38 +107,38 @@ static __rte_always_inline size_t rx_claim(struct mlxk_rx_session *session,
 	return count;
 }
 
-/* Goes on with the session that the last span ended in, which may be in the middle of an array. */
-static __rte_always_inline void rx_resume_session(struct mlxk_rx_session *session,
-						  struct rx_cursor *at, struct rte_mbuf **end,
-						  rx_tally *tally)
+/* Goes on with the compressed run that the last span ended in, which may be in the middle of an
+ * array. */
+static __rte_always_inline void rx_resume_run(struct mlxk_rx_run *run, struct rx_cursor *at,
+					      struct rte_mbuf **end, rx_totals *totals)
 {
-	const struct mlxk_rx_fields shared = session->shared;
-	size_t count = rx_claim(session, at, end), next = session->next;
+	const struct mlxk_rx_fields shared = run->shared;
+	size_t count = rx_claim(run, at, end), next = run->next;
 	size_t held = RTE_MIN(MLXK_MINIS_PER_ARRAY - next, count);
 
-	rx_take_few(&shared, session->minis + next, at, held, tally);
-	session->next = next + held;
+	rx_take_few(&shared, run->mini_cqes + next, at, held, totals);
+	run->next = next + held;
 	if (count > held) {
-		mlxk_copy_wide(session->minis, at->cqe, sizeof(session->minis));
-		rx_take_arrays(session, &shared, at, count - held, tally);
+		mlxk_copy_wide(run->mini_cqes, at->cqe, sizeof(run->mini_cqes));
+		rx_take_arrays(run, &shared, at, count - held, totals);
 	}
 }
 
-static __rte_always_inline bool rx_begin_session(struct mlxk_rxq *rxq, struct rx_cursor *at,
-						 struct rte_mbuf **end, rx_tally *tally)
+static __rte_always_inline bool rx_begin_run(struct mlxk_rxq *rxq, struct rx_cursor *at,
+					     struct rte_mbuf **end, rx_totals *totals)
 {
-	struct mlxk_rx_session *session = &rxq->session;
+	struct mlxk_rx_run *run = &rxq->run;
 	struct mlxk_rx_fields shared;
 
-	rte_io_rmb(); /* The owner, before the title and its arrays. */
-	if (!mlxk_rx_open_session(rxq, at->cqe))
+	rte_io_rmb(); /* The owner, before the title CQE and its arrays. */
+	if (!mlxk_rx_open_run(rxq, at->cqe))
 		return false;
-	rx_decode_title(rxq, at->cqe, &session->shared);
-	session->tag = at->cqe->sop_drop_qpn & RTE_BE32(MLXK_CQE_TAG_MASK);
-	if (unlikely(session->tag) || unlikely(at->cqe->pkt_info & MLXK_CQE_TUNNELLED))
-		mlxk_rx_flat_title_extras(rxq, at->cqe);
-	shared = session->shared;
-	rx_take_arrays(session, &shared, at, rx_claim(session, at, end), tally);
+	rx_decode_title_cqe(rxq, at->cqe, &run->shared);
+	run->tag = at->cqe->sop_drop_qpn & RTE_BE32(MLXK_CQE_TAG_MASK);
+	if (unlikely(run->tag) || unlikely(at->cqe->pkt_info & MLXK_CQE_TUNNELLED))
+		mlxk_rx_single_title_cqe_extras(rxq, at->cqe);
+	shared = run->shared;
+	rx_take_arrays(run, &shared, at, rx_claim(run, at, end), totals);
 	return true;
 }
 
@@ -168,33 +170,33 @@ static __rte_always_inline size_t rx_take_span(struct mlxk_rxq *rxq, struct rx_c
 {
 	const uint8_t plain = RX_PLAIN | mlxk_rx_lap(rxq, rxq->cq_index);
 	struct rte_mbuf **first = at.mbuf, **end = first + count;
-	rx_tally tally = rx_tally_start(rxq);
+	rx_totals totals = rx_totals_start(rxq);
 
-	if (rxq->session.left)
-		rx_resume_session(&rxq->session, &at, end, &tally);
+	if (rxq->run.left)
+		rx_resume_run(&rxq->run, &at, end, &totals);
 	while (at.mbuf < end) {
 		uint8_t difference = mlxk_cqe_op_own(at.cqe) ^ plain;
 
 		if (likely(!difference)) {
 			rte_io_rmb(); /* The owner, before the rest. */
-			rx_fill(rxq, at.cqe, *at.mbuf, &tally);
+			rx_fill(rxq, at.cqe, *at.mbuf, &totals);
 			rx_advance(&at, 1);
 		} else if (difference != MLXK_CQE_COMPRESSED ||
-			   !rx_begin_session(rxq, &at, end, &tally)) {
+			   !rx_begin_run(rxq, &at, end, &totals)) {
 			*unusual = mlxk_cqe_is_ours(difference ^ plain, plain & MLXK_CQE_OWNER);
 			break;
 		}
 	}
 	count = at.mbuf - first;
 	rx_hand_over(packets, first, count);
-	if (unlikely(rx_tally_has_extras(tally)))
-		mlxk_rx_flat_add_extras(mlxk_rx_slot(rxq, rxq->cq_index), packets, count);
-	if (unlikely(rxq->reports_hash && !rx_tally_all_hashed(tally, count)))
-		mlxk_rx_flat_check_hashes(packets, count);
+	if (unlikely(rx_totals_has_extras(totals)))
+		mlxk_rx_single_add_extras(mlxk_rx_slot(rxq, rxq->cq_index), packets, count);
+	if (unlikely(rxq->reports_hash && !rx_totals_all_hashed(totals, count)))
+		mlxk_rx_single_check_hashes(packets, count);
 	rxq->cq_index += count;
 	rxq->taken += count;
-	rxq->stats.now.packets += count;
-	rxq->stats.now.bytes += rx_tally_bytes(tally);
+	rxq->base.counters.packets += count;
+	rxq->base.counters.bytes += rx_totals_bytes(totals);
 	return count;
 }
 
@@ -206,15 +208,15 @@ static __rte_always_inline void rx_refill(struct mlxk_rxq *rxq)
 		struct rte_mbuf *const *fresh = mlxk_batch_get(rxq->pool);
 
 		if (unlikely(!fresh))
-			fresh = mlxk_rx_flat_allocate(rxq->pool, mbufs);
+			fresh = mlxk_rx_single_allocate(rxq->pool, mbufs);
 		if (unlikely(!fresh)) {
-			rxq->stats.now.no_mbuf += MLXK_RX_BATCH;
+			rxq->base.counters.no_mbuf += MLXK_RX_BATCH;
 			return;
 		}
 		if (likely(rxq->buffer_offset))
 			rx_post(rxq, fresh, mbufs, rxq->wqes + position);
 		else
-			mlxk_rx_flat_post_each(rxq, position, fresh);
+			mlxk_rx_single_post_each(rxq, position, fresh);
 		rxq->posted += MLXK_RX_BATCH;
 		mlxk_rx_ring(rxq);
 	}
@@ -232,10 +234,11 @@ static __rte_always_inline uint16_t rx_burst(struct mlxk_rxq *rxq, struct rte_mb
 	bool unusual = false;
 	size_t count = rx_take_span(rxq, at, packets, span, &unusual);
 
-	if (unlikely(unusual) ? mlxk_rx_flat_unusual(rxq) : unlikely(count == span && span < room))
+	if (unlikely(unusual) ? mlxk_rx_single_unusual(rxq) :
+				unlikely(count == span && span < room))
 		return count + again(rxq, packets + count, room - count);
-	if (unlikely(rxq->recovery.needed))
-		mlxk_rxq_recover(rxq);
+	if (unlikely(rxq->base.recovery.needed))
+		mlxk_queue_recover(&rxq->base);
 	rx_refill(rxq);
 	return count;
 }

@@ -6,7 +6,7 @@
 
 #include <arm_neon.h>
 
-#include "drivers/net/rx/fields.h"
+#include "drivers/net/rx/cqe.h"
 
 #define X 0xff /* In a lookup: keep the byte that is there. */
 #define PKT_LEN_WORD 1
@@ -18,28 +18,28 @@ typedef struct {
 	uint8x16_t starts; /* The first 16 bytes of all entries, ORed, for pkt_info. */
 	uint8x16_t ends; /* The last 16, for the tag. */
 	uint16x8_t ceiling; /* Its second half. */
-} rx_tally;
+} rx_totals;
 
-static __rte_always_inline rx_tally rx_tally_start(const struct mlxk_rxq *rxq)
+static __rte_always_inline rx_totals rx_totals_start(const struct mlxk_rxq *rxq)
 {
-	return (rx_tally){ vdupq_n_u32(0), vdupq_n_u32(UINT32_MAX), vdupq_n_u8(0), vdupq_n_u8(0),
-			   vld1q_u16((const void *)&rxq->ceiling.packet_type) };
+	return (rx_totals){ vdupq_n_u32(0), vdupq_n_u32(UINT32_MAX), vdupq_n_u8(0), vdupq_n_u8(0),
+			    vld1q_u16((const void *)&rxq->ceiling.packet_type) };
 }
 
-static __rte_always_inline uint32_t rx_tally_bytes(rx_tally tally)
+static __rte_always_inline uint32_t rx_totals_bytes(rx_totals totals)
 {
-	return vgetq_lane_u32(tally.sums, PKT_LEN_WORD);
+	return vgetq_lane_u32(totals.sums, PKT_LEN_WORD);
 }
 
-static __rte_always_inline bool rx_tally_has_extras(rx_tally tally)
+static __rte_always_inline bool rx_totals_has_extras(rx_totals totals)
 {
-	return (vgetq_lane_u8(tally.starts, 0) & MLXK_CQE_TUNNELLED) |
-	       (vgetq_lane_u32(vreinterpretq_u32_u8(tally.ends), 2) & RTE_BE32(MLXK_CQE_TAG_MASK));
+	return (vgetq_lane_u8(totals.starts, 0) & MLXK_CQE_TUNNELLED) |
+	       (vgetq_lane_u32(vreinterpretq_u32_u8(totals.ends), 2) & RTE_BE32(MLXK_CQE_TAG_MASK));
 }
 
-static __rte_always_inline bool rx_tally_all_hashed(rx_tally tally, size_t count __rte_unused)
+static __rte_always_inline bool rx_totals_all_hashed(rx_totals totals, size_t count __rte_unused)
 {
-	return vgetq_lane_u32(tally.least, HASH_WORD);
+	return vgetq_lane_u32(totals.least, HASH_WORD);
 }
 
 static __rte_always_inline uint8x16_t half(const struct mlxk_rx_fields *fields, size_t which)
@@ -48,50 +48,50 @@ static __rte_always_inline uint8x16_t half(const struct mlxk_rx_fields *fields, 
 }
 
 static __rte_always_inline void store(struct rte_mbuf *mbuf, uint8x16_t first, uint8x16_t second,
-				      rx_tally *tally)
+				      rx_totals *totals)
 {
 	uint8_t *fields = RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data));
 
-	second = vreinterpretq_u8_u16(vminq_u16(vreinterpretq_u16_u8(second), tally->ceiling));
+	second = vreinterpretq_u8_u16(vminq_u16(vreinterpretq_u16_u8(second), totals->ceiling));
 	vst1q_u8(fields, first);
 	vst1q_u8(fields + sizeof(first), second);
-	tally->sums = vaddq_u32(tally->sums, vreinterpretq_u32_u8(second));
-	tally->least = vminq_u32(tally->least, vreinterpretq_u32_u8(second));
+	totals->sums = vaddq_u32(totals->sums, vreinterpretq_u32_u8(second));
+	totals->least = vminq_u32(totals->least, vreinterpretq_u32_u8(second));
 }
 
 static __rte_always_inline void rx_fill(const struct mlxk_rxq *rxq, const struct mlxk_cqe *cqe,
-					struct rte_mbuf *mbuf, rx_tally *tally)
+					struct rte_mbuf *mbuf, rx_totals *totals)
 {
 	const uint8x16_t own = { X, X, X, X, 47, 46, X, X, 47, 46, 31, 30, 15, 14, 13, 12 };
-	const struct mlxk_rx_fields *kind = mlxk_rx_kind(rxq, cqe);
+	const struct mlxk_rx_fields *kind = mlxk_rx_template(rxq, cqe);
 	uint8x16x3_t entry = vld1q_u8_x3((const uint8_t *)cqe);
 
-	tally->starts = vorrq_u8(tally->starts, entry.val[0]);
-	tally->ends = vorrq_u8(tally->ends, vld1q_u8((const uint8_t *)&cqe->timestamp));
-	store(mbuf, half(kind, 0), vqtbx3q_u8(half(kind, 1), entry, own), tally);
+	totals->starts = vorrq_u8(totals->starts, entry.val[0]);
+	totals->ends = vorrq_u8(totals->ends, vld1q_u8((const uint8_t *)&cqe->timestamp));
+	store(mbuf, half(kind, 0), vqtbx3q_u8(half(kind, 1), entry, own), totals);
 }
 
-static __rte_always_inline void rx_decode_title(const struct mlxk_rxq *rxq,
-						const struct mlxk_cqe *title,
-						struct mlxk_rx_fields *shared)
+static __rte_always_inline void rx_decode_title_cqe(const struct mlxk_rxq *rxq,
+						    const struct mlxk_cqe *title_cqe,
+						    struct mlxk_rx_fields *shared)
 {
-	mlxk_rx_decode_title(rxq, title, shared);
+	mlxk_rx_decode_title_cqe(rxq, title_cqe, shared);
 }
 
-static __rte_always_inline void rx_fill_mini(const struct mlxk_rx_fields *shared,
-					     const struct mlxk_mini_cqe *mini,
-					     struct rte_mbuf *mbuf, rx_tally *tally)
+static __rte_always_inline void rx_fill_mini_cqe(const struct mlxk_rx_fields *shared,
+						 const struct mlxk_mini_cqe *mini_cqe,
+						 struct rte_mbuf *mbuf, rx_totals *totals)
 {
 	const uint8x16_t own = { X, X, X, X, 7, 6, X, X, 7, 6, X, X, 3, 2, 1, 0 };
-	uint8x16_t bytes = vcombine_u8(vld1_u8((const uint8_t *)mini), vdup_n_u8(0));
+	uint8x16_t bytes = vcombine_u8(vld1_u8((const uint8_t *)mini_cqe), vdup_n_u8(0));
 
-	store(mbuf, half(shared, 0), vqtbx1q_u8(half(shared, 1), bytes, own), tally);
+	store(mbuf, half(shared, 0), vqtbx1q_u8(half(shared, 1), bytes, own), totals);
 }
 
 static __rte_always_inline void rx_post(const struct mlxk_rxq *rxq, struct rte_mbuf *const *fresh,
 					struct rte_mbuf **mbufs, struct mlxk_data_seg *wqes)
 {
-	const uint64x2_t count_and_key =
+	const uint64x2_t count_and_lkey =
 		vreinterpretq_u64_u8(vld1q_u8((const uint8_t *)&rxq->segment));
 	const uint64x2_t offset = vdupq_n_u64(rxq->buffer_offset);
 
@@ -103,9 +103,9 @@ static __rte_always_inline void rx_post(const struct mlxk_rxq *rxq, struct rte_m
 
 		vst1q_u8((uint8_t *)(mbufs + i), two);
 		vst1q_u8((uint8_t *)(wqes + i),
-			 vreinterpretq_u8_u64(vzip1q_u64(count_and_key, addresses)));
+			 vreinterpretq_u8_u64(vzip1q_u64(count_and_lkey, addresses)));
 		vst1q_u8((uint8_t *)(wqes + i + 1),
-			 vreinterpretq_u8_u64(vcopyq_laneq_u64(addresses, 0, count_and_key, 0)));
+			 vreinterpretq_u8_u64(vcopyq_laneq_u64(addresses, 0, count_and_lkey, 0)));
 	}
 }
 

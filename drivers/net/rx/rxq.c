@@ -1,92 +1,106 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Creates a receive queue on the adapter, starts it, stops it and destroys it. */
+/* Sets a receive queue up, creates it on the adapter, and starts and stops it. */
 
 #include <rte_errno.h>
 #include <rte_mbuf_dyn.h>
 
-#include "drivers/net/rx/next.h"
+#include "drivers/net/rx/cqe.h"
 
-static const struct mlxk_rx_layout *const layouts[] = {
-	[MLXK_RX_FLAT] = &mlxk_rx_flat,
-	[MLXK_RX_CHAINED] = &mlxk_rx_chained,
-	[MLXK_RX_STRIDED] = &mlxk_rx_strided,
+#define MIN_DESCRIPTORS (2 * MLXK_RX_BATCH)
+#define BEYOND_ONE_BUFFER (MLXK_RX_SCATTER | MLXK_RX_TIMESTAMP | MLXK_RX_KEEP_CRC)
+
+static const struct mlxk_datapath datapaths[] = {
+#if defined(RTE_ARCH_X86_64)
+	{ "Vector AVX2", mlxk_rx_burst_avx2, .vector = true },
+#elif defined(RTE_ARCH_ARM64)
+	{ "Vector NEON", mlxk_rx_burst_neon, .vector = true },
+#endif
+	{ "Scalar", mlxk_rx_burst_scalar, .serves = MLXK_RX_SCALAR },
+	{ "Scalar Scattered", mlxk_rx_burst_scatter, .serves = MLXK_RX_SCALAR | BEYOND_ONE_BUFFER },
+	{ "Scalar MPRQ", mlxk_rx_burst_mprq, .serves = UINT32_MAX },
 };
 
-static enum mlxk_rx_layout_id choose_layout(const struct mlxk_port *port)
+/* It follows from the needs alone, so that each process may take a datapath for its own CPU. */
+static const struct mlxk_rx_layout *layout_of(const struct mlxk_rxq *rxq)
 {
-	const uint64_t rare = RTE_ETH_RX_OFFLOAD_TIMESTAMP | RTE_ETH_RX_OFFLOAD_KEEP_CRC;
-	uint32_t frame = port->data->mtu + MLXK_FRAME_OVERHEAD;
+	if (rxq->base.needs & MLXK_RX_MPRQ)
+		return &mlxk_rx_mprq;
+	return rxq->base.needs & BEYOND_ONE_BUFFER ? &mlxk_rx_scatter : &mlxk_rx_single;
+}
 
-	if (port->args.mprq && port->caps.striding_rq &&
-	    port->data->nb_rx_queues >= port->args.mprq_min_queues)
-		return MLXK_RX_STRIDED;
-	MLXK_FOREACH_RXQ (rxq, port->data) {
-		if (mlxk_rxq_offloads(rxq) & rare ||
-		    RTE_PKTMBUF_HEADROOM + frame > rxq->buffer_bytes)
-			return MLXK_RX_CHAINED;
-	}
-	return MLXK_RX_FLAT;
+static uint32_t needs(struct mlxk_queue *queue)
+{
+	const struct mlxk_rxq *rxq = (struct mlxk_rxq *)queue;
+	const struct mlxk_port *port = queue->port;
+	const uint32_t frame = port->data->mtu + MLXK_FRAME_OVERHEAD;
+	const uint64_t offloads = mlxk_queue_offloads(queue);
+	const bool mprq = port->args.mprq && port->caps.striding_rq &&
+			  port->data->nb_rx_queues >= port->args.mprq_min_queues;
+
+	return (port->args.rx_vector ? 0 : MLXK_RX_SCALAR) | (mprq ? MLXK_RX_MPRQ : 0) |
+	       (RTE_PKTMBUF_HEADROOM + frame > rxq->buffer_bytes ? MLXK_RX_SCATTER : 0) |
+	       (offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP ? MLXK_RX_TIMESTAMP : 0) |
+	       (offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC ? MLXK_RX_KEEP_CRC : 0);
 }
 
 static int create_cq(struct mlxk_rxq *rxq, unsigned int log_size,
 		     struct mlxk_devx_ring_batch *batch)
 {
-	const struct mlxk_port *port = rxq->port;
+	const struct mlxk_port *port = rxq->base.port;
 	const struct mlxk_devx_cq_attr attr = {
 		.log_size = log_size,
 		.entry_bytes = MLXK_CQE_BYTES,
 		.uar_page = port->uar.page_id,
-		/* The packets of a session would share one timestamp. */
+		/* The packets of a compressed run would share one timestamp. */
 		.compress = port->args.rx_compression && !rxq->timestamp_offset &&
 			    (MLXK_CQE_BYTES == 128 ? port->caps.compression_128 :
 						     port->caps.compression),
 		.mini_format = MLXK_MINI_HASH,
 		.batch = batch,
 	};
-	int err = mlxk_devx_cq_create(port->dev, &attr, &rxq->cq);
+	int err = mlxk_devx_cq_create(port->dev, &attr, &rxq->base.cq);
 
-	rxq->cqes = rxq->cq.first;
-	rxq->cq_record = rxq->cq.record;
+	rxq->cqes = rxq->base.cq.first;
+	rxq->cq_record = rxq->base.cq.record;
 	rxq->log_cq_size = log_size;
 	rxq->cq_mask = RTE_BIT32(log_size) - 1;
 	rxq->last_cqe = err ? NULL : mlxk_cqe_after(rxq->cqes, rxq->cq_mask);
 	rxq->cq_index = 0;
-	rxq->session.left = 0;
+	rxq->run.left = 0;
 	rxq->events = 0;
 	return err;
 }
 
-static int create(struct mlxk_rxq *rxq, enum mlxk_rx_layout_id layout,
-		  struct mlxk_devx_ring_batch *cqs, struct mlxk_devx_ring_batch *rqs)
+static int create(struct mlxk_queue *queue, struct mlxk_devx_ring_batch *cqs,
+		  struct mlxk_devx_ring_batch *rqs)
 {
-	uint64_t offloads = mlxk_rxq_offloads(rxq);
+	struct mlxk_rxq *rxq = (struct mlxk_rxq *)queue;
+	uint64_t offloads = mlxk_queue_offloads(queue);
 	struct mlxk_devx_rq_attr attr = {
-		.counter_set = rxq->port->counter_set.id,
-		.strip_vlan = offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP,
+		.counter_set = queue->port->counter_set.id,
+		.strip_vlan = rxq->wants_strip,
 		.keep_fcs = offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC,
 		.batch = rqs,
 	};
-	int err = mlxk_rxq_destroy(rxq); /* What an earlier stop could not. */
+	int err;
 
-	if (err)
-		return err;
-	rxq->layout = layout;
 	rxq->strips = attr.strip_vlan;
 	rxq->fcs_bytes = attr.keep_fcs ? RTE_ETHER_CRC_LEN : 0;
 	rxq->timestamp_offset = 0;
 	if (offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP &&
 	    rte_mbuf_dyn_rx_timestamp_register(&rxq->timestamp_offset, &rxq->timestamp_flag))
-		return MLXK_PORT_FAIL(-rte_errno, rxq->port, "mbufs have no room for a timestamp");
-	mlxk_rx_fill_kinds(rxq);
-	err = layouts[layout]->create(rxq, &attr);
+		return MLXK_PORT_FAIL(-rte_errno, rxq->base.port,
+				      "mbufs have no room for a timestamp");
+	mlxk_rx_fill_templates(rxq);
+	err = layout_of(rxq)->create(rxq, &attr);
 	/* A slot for each packet that the RQ can hold, so the CQ cannot overrun. */
 	if (!err)
 		err = create_cq(rxq, attr.log_wqes + attr.log_strides, cqs);
-	attr.cqn = rxq->cq.object.id;
+	attr.cqn = rxq->base.cq.object.id;
 	if (!err)
-		err = mlxk_devx_rq_create(rxq->port->dev, &attr, &rxq->rq);
-	rxq->wqes = rxq->rq.wqes;
-	rxq->rq_record = rxq->rq.record;
+		err = mlxk_devx_rq_create(rxq->base.port->dev, &attr, &rxq->base.wq);
+	rxq->wqes = rxq->base.wq.wqes;
+	rxq->rq_record = rxq->base.wq.record;
 	rxq->wqe_mask = RTE_BIT32(attr.log_wqes) - 1;
 	rxq->log_segments = attr.log_segments;
 	return err;
@@ -94,15 +108,29 @@ static int create(struct mlxk_rxq *rxq, enum mlxk_rx_layout_id layout,
 
 static void take_buffers_back(struct mlxk_rxq *rxq)
 {
-	layouts[rxq->layout]->reclaim(rxq);
+	layout_of(rxq)->reclaim(rxq);
 	rxq->taken = 0;
 	rxq->posted = 0;
+}
+
+static int destroy(struct mlxk_queue *queue)
+{
+	struct mlxk_rxq *rxq = (struct mlxk_rxq *)queue;
+	/* While the RQ exists, the adapter may write to its buffers. */
+	int err = mlxk_devx_destroy(&queue->wq.object);
+
+	if (err)
+		return err;
+	rxq->refill_below = 0;
+	take_buffers_back(rxq);
+	layout_of(rxq)->destroy(rxq);
+	return mlxk_devx_destroy(&queue->cq.object);
 }
 
 static int reset(struct mlxk_rxq *rxq)
 {
 	struct mlxk_rx_completion completion;
-	int err = mlxk_queue_change(MLXK_RQ_RESET, &rxq->rq);
+	int err = mlxk_queue_change(&rxq->base, MLXK_QUEUE_TO_RESET);
 
 	if (err)
 		return err;
@@ -111,7 +139,7 @@ static int reset(struct mlxk_rxq *rxq)
 	for (uint32_t i = 0; i <= rxq->cq_mask; i++)
 		if (mlxk_rx_next(rxq, &completion) == MLXK_RX_NOTHING)
 			break;
-	rxq->session.left = 0;
+	rxq->run.left = 0;
 	mlxk_cq_release(rxq->cq_record, rxq->cq_index);
 	return 0;
 }
@@ -124,7 +152,7 @@ static int apply_strip(struct mlxk_rxq *rxq)
 
 	if (rxq->strips == on)
 		return 0;
-	err = mlxk_queue_change(on ? MLXK_RQ_STRIP_VLAN : MLXK_RQ_KEEP_VLAN, &rxq->rq);
+	err = mlxk_queue_change(&rxq->base, on ? MLXK_QUEUE_STRIP_VLAN : MLXK_QUEUE_KEEP_VLAN);
 	if (!err)
 		rxq->strips = on;
 	return err == -ENETDOWN ? 0 : err;
@@ -132,136 +160,164 @@ static int apply_strip(struct mlxk_rxq *rxq)
 
 static int make_ready(struct mlxk_rxq *rxq)
 {
-	int err = mlxk_queue_change(MLXK_RQ_START, &rxq->rq);
+	int err = mlxk_queue_change(&rxq->base, MLXK_QUEUE_TO_READY);
 
 	if (err)
 		return err;
 	err = apply_strip(rxq);
 	if (err)
-		mlxk_queue_change(MLXK_RQ_RESET, &rxq->rq);
+		mlxk_queue_change(&rxq->base, MLXK_QUEUE_TO_RESET);
 	return err;
 }
 
-static int start(struct mlxk_rxq *rxq)
+static int start(struct mlxk_queue *queue)
 {
+	struct mlxk_rxq *rxq = (struct mlxk_rxq *)queue;
 	int err = make_ready(rxq);
 
 	if (err)
 		return err;
-	err = layouts[rxq->layout]->post(rxq);
+	err = layout_of(rxq)->post(rxq);
 	if (err) {
-		mlxk_queue_change(MLXK_RQ_RESET, &rxq->rq);
+		mlxk_queue_change(&rxq->base, MLXK_QUEUE_TO_RESET);
 		return MLXK_PORT_FAIL(
-			err, rxq->port, "cannot fill Rx queue %u from pool %s (%s)%s", rxq->index,
-			rxq->pool->name, strerror(-err),
+			err, rxq->base.port, "cannot fill Rx queue %u from pool %s (%s)%s",
+			rxq->base.index, rxq->pool->name, strerror(-err),
 			err == -ENOBUFS ? "; give it more mbufs, or the queue fewer descriptors" :
 					  "");
 	}
 	return 0;
 }
 
-static int restart(void *queue)
+static int stop(struct mlxk_queue *queue)
 {
-	struct mlxk_rxq *rxq = queue;
-	const struct mlxk_rx_layout *layout = layouts[rxq->layout];
+	struct mlxk_rxq *rxq = (struct mlxk_rxq *)queue;
+	int err = reset(rxq);
+
+	if (!err)
+		take_buffers_back(rxq);
+	return err;
+}
+
+static int restart(struct mlxk_queue *queue)
+{
+	struct mlxk_rxq *rxq = (struct mlxk_rxq *)queue;
 	int err = reset(rxq);
 
 	if (!err)
 		err = make_ready(rxq);
-	if (err)
-		return err;
-	if (layout->repost) {
-		layout->repost(rxq);
-		return 0;
-	}
-	take_buffers_back(rxq);
-	return layout->post(rxq);
+	if (!err)
+		layout_of(rxq)->repost(rxq);
+	return err;
 }
 
-void mlxk_rxq_recover(struct mlxk_rxq *rxq)
+RTE_INIT(register_ops)
 {
-	mlxk_recovery_try(&rxq->recovery, restart, rxq);
+	static const struct mlxk_queue_ops ops = { "Rx",    datapaths, needs, create,
+						   destroy, start,     stop,  restart };
+
+	mlxk_queue_ops[MLXK_RX] = &ops;
 }
 
-int mlxk_rxq_destroy(struct mlxk_rxq *rxq)
+void mlxk_rx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *info)
 {
-	/* While the RQ exists, the adapter may write to its buffers. */
-	int err = mlxk_devx_destroy(&rxq->rq.object);
+	const struct mlxk_dev_caps *caps = &port->caps;
+	uint64_t offloads = RTE_ETH_RX_OFFLOAD_SCATTER | RTE_ETH_RX_OFFLOAD_TIMESTAMP |
+			    RTE_ETH_RX_OFFLOAD_RSS_HASH;
 
-	if (err)
-		return err;
-	rxq->refill_below = 0;
-	rxq->recovery.needed = false;
-	take_buffers_back(rxq);
-	layouts[rxq->layout]->destroy(rxq);
-	return mlxk_devx_destroy(&rxq->cq.object);
+	if (caps->eth.checksum)
+		offloads |= RTE_ETH_RX_OFFLOAD_CHECKSUM;
+	if (caps->eth.vlan_strip)
+		offloads |= RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+	if (caps->eth.keep_fcs)
+		offloads |= RTE_ETH_RX_OFFLOAD_KEEP_CRC;
+	info->rx_queue_offload_capa |= offloads;
+	info->rx_offload_capa |= offloads;
+	info->max_rx_queues =
+		RTE_MIN(UINT64_C(1) << caps->log_max_rqs, (uint64_t)RTE_MAX_QUEUES_PER_PORT);
+	info->min_rx_bufsize = RTE_ETHER_MIN_LEN;
+	info->rx_desc_lim.nb_max = 1 << RTE_MIN(caps->log_max_wq_size, MLXK_LOG_MAX_WQ_SIZE);
+	info->default_rxportconf.ring_size = mlxk_default_descriptors(port->data);
+	info->default_rxportconf.burst_size = MLXK_RX_BATCH;
 }
 
-int mlxk_rxq_start(struct rte_eth_dev *eth, uint16_t index)
+static void reset_strip(struct mlxk_rxq *rxq)
 {
-	struct mlxk_rxq *rxq = eth->data->rx_queues[index];
-	int err = start(rxq);
+	rxq->wants_strip = mlxk_queue_offloads(&rxq->base) & RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+}
 
-	if (err)
-		return err;
-	eth->data->rx_queue_state[index] = RTE_ETH_QUEUE_STATE_STARTED;
+void mlxk_rx_configure(const struct mlxk_port *port)
+{
+	MLXK_FOREACH_RXQ (rxq, port)
+		reset_strip(rxq);
+}
+
+int mlxk_rxq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors,
+		   unsigned int socket, const struct rte_eth_rxconf *conf, struct rte_mempool *pool)
+{
+	const struct mlxk_queue head = {
+		.port = mlxk_port_of(eth),
+		.direction = MLXK_RX,
+		.index = index,
+		.descriptors = rte_align32pow2(RTE_MAX(descriptors, MIN_DESCRIPTORS)),
+		.socket = (int)socket,
+		.deferred_start = conf->rx_deferred_start,
+		.offloads = conf->offloads,
+	};
+	struct mlxk_rxq *rxq;
+
+	if (!pool || conf->rx_nmempool)
+		return MLXK_PORT_FAIL(-ENOTSUP, head.port, "Rx queue %u takes exactly one mempool",
+				      index);
+	rxq = mlxk_queue_alloc(&head, sizeof(*rxq));
+	if (!rxq)
+		return -ENOMEM;
+	rxq->conf = *conf;
+	rxq->pool = pool;
+	rxq->buffer_bytes = rte_pktmbuf_data_room_size(pool);
+	reset_strip(rxq);
+	mlxk_queue_add(&rxq->base);
 	return 0;
 }
 
-int mlxk_rxq_stop(struct rte_eth_dev *eth, uint16_t index)
+void mlxk_rxq_info(struct rte_eth_dev *eth, uint16_t index, struct rte_eth_rxq_info *info)
 {
-	struct mlxk_rxq *rxq = eth->data->rx_queues[index];
-	int err = reset(rxq);
+	const struct mlxk_rxq *rxq = eth->data->rx_queues[index];
 
-	if (err)
-		return err;
-	take_buffers_back(rxq);
-	rxq->recovery.needed = false;
-	eth->data->rx_queue_state[index] = RTE_ETH_QUEUE_STATE_STOPPED;
+	info->mp = rxq->pool;
+	info->conf = rxq->conf;
+	info->conf.offloads = (mlxk_queue_offloads(&rxq->base) & ~RTE_ETH_RX_OFFLOAD_VLAN_STRIP) |
+			      (rxq->wants_strip ? RTE_ETH_RX_OFFLOAD_VLAN_STRIP : 0);
+	info->conf.rx_free_thresh = MLXK_RX_BATCH;
+	info->conf.rx_drop_en = 1;
+	info->scattered_rx = eth->data->scattered_rx;
+	info->nb_desc = rxq->base.descriptors;
+	info->rx_buf_size = rxq->buffer_bytes - RTE_PKTMBUF_HEADROOM;
+}
+
+int mlxk_rx_burst_mode(struct rte_eth_dev *eth, uint16_t index, struct rte_eth_burst_mode *mode)
+{
+	rte_strlcpy(mode->info, mlxk_queue_datapath(eth->data->rx_queues[index])->name,
+		    sizeof(mode->info));
 	return 0;
 }
 
-int mlxk_rx_start(struct rte_eth_dev *eth)
+int mlxk_rx_check_mtu(const struct mlxk_port *port, uint16_t mtu)
 {
-	const struct mlxk_port *port = mlxk_port_of(eth);
-	enum mlxk_rx_layout_id layout = choose_layout(port);
-	struct mlxk_devx_ring_batch cqs = { .left = eth->data->nb_rx_queues }, rqs = cqs;
-
-	eth->data->scattered_rx = 0;
-	for (uint16_t i = 0; i < eth->data->nb_rx_queues; i++) {
-		struct mlxk_rxq *rxq = eth->data->rx_queues[i];
-		int err;
-
-		if (!rxq)
-			return MLXK_PORT_FAIL(-EINVAL, port, "Rx queue %u is not set up", i);
-		err = create(rxq, layout, &cqs, &rqs);
-		if (!err && !rxq->conf.rx_deferred_start)
-			err = mlxk_rxq_start(eth, i);
-		if (err)
-			return err;
+	MLXK_FOREACH_RXQ (rxq, port) {
+		if (mtu + (uint32_t)MLXK_FRAME_OVERHEAD > rxq->max_frame)
+			return MLXK_PORT_FAIL(
+				-EBUSY, port,
+				"Rx queue %u has room for an MTU of %u, not %u; stop the port first",
+				rxq->base.index, rxq->max_frame - MLXK_FRAME_OVERHEAD, mtu);
 	}
-	mlxk_rx_choose_path(eth);
-	return mlxk_rx_interrupts_start(eth);
-}
-
-int mlxk_rx_stop(struct rte_eth_dev *eth)
-{
-	int first_err = 0;
-
-	mlxk_rx_interrupts_stop(eth);
-	MLXK_FOREACH_RXQ (rxq, eth->data) {
-		int err = mlxk_rxq_destroy(rxq);
-
-		first_err = first_err ? first_err : err;
-		eth->data->rx_queue_state[rxq->index] = RTE_ETH_QUEUE_STATE_STOPPED;
-	}
-	return first_err;
+	return 0;
 }
 
 static int strip_vlan(struct mlxk_rxq *rxq, bool on)
 {
 	rxq->wants_strip = on;
-	if (rxq->port->data->rx_queue_state[rxq->index] != RTE_ETH_QUEUE_STATE_STARTED)
+	if (rxq->base.port->data->rx_queue_state[rxq->base.index] != RTE_ETH_QUEUE_STATE_STARTED)
 		return 0;
 	return apply_strip(rxq);
 }
@@ -270,10 +326,10 @@ void mlxk_rxq_strip_vlan(struct rte_eth_dev *eth, uint16_t index, int on)
 {
 	struct mlxk_rxq *rxq = eth->data->rx_queues[index];
 
-	if (!rxq || !rxq->port->caps.eth.vlan_strip)
+	if (!rxq || !rxq->base.port->caps.eth.vlan_strip)
 		return;
-	rxq->conf.offloads &= ~RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
-	rxq->conf.offloads |= on ? RTE_ETH_RX_OFFLOAD_VLAN_STRIP : 0;
+	rxq->base.offloads &= ~RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+	rxq->base.offloads |= on ? RTE_ETH_RX_OFFLOAD_VLAN_STRIP : 0;
 	strip_vlan(rxq, on);
 }
 
@@ -283,15 +339,15 @@ int mlxk_rx_update_vlan_strip(struct mlxk_port *port)
 	bool before[RTE_MAX_QUEUES_PER_PORT] = { 0 };
 	int err = 0;
 
-	MLXK_FOREACH_RXQ (rxq, port->data) {
-		before[rxq->index] = rxq->wants_strip;
+	MLXK_FOREACH_RXQ (rxq, port) {
+		before[rxq->base.index] = rxq->wants_strip;
 		err = err ? err : strip_vlan(rxq, on);
 	}
-	MLXK_FOREACH_RXQ (rxq, port->data) {
+	MLXK_FOREACH_RXQ (rxq, port) {
 		if (err)
-			strip_vlan(rxq, before[rxq->index]);
+			strip_vlan(rxq, before[rxq->base.index]);
 		else if (!on)
-			rxq->conf.offloads &= ~RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+			rxq->base.offloads &= ~RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
 	}
 	return err;
 }

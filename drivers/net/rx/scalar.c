@@ -1,68 +1,68 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The Rx fast path's kernels in plain C. The others are tested against these. */
 
-#include "drivers/net/rx/fields.h"
+#include "drivers/net/rx/cqe.h"
 
 typedef struct {
 	uint32_t bytes;
 	uint32_t extras;
 	uint16_t longest;
 	bool unhashed;
-} rx_tally;
+} rx_totals;
 
-static __rte_always_inline rx_tally rx_tally_start(const struct mlxk_rxq *rxq)
+static __rte_always_inline rx_totals rx_totals_start(const struct mlxk_rxq *rxq)
 {
-	return (rx_tally){ .longest = rxq->ceiling.data_len };
+	return (rx_totals){ .longest = rxq->ceiling.data_len };
 }
 
-static __rte_always_inline uint32_t rx_tally_bytes(rx_tally tally)
+static __rte_always_inline uint32_t rx_totals_bytes(rx_totals totals)
 {
-	return tally.bytes;
+	return totals.bytes;
 }
 
-static __rte_always_inline bool rx_tally_has_extras(rx_tally tally)
+static __rte_always_inline bool rx_totals_has_extras(rx_totals totals)
 {
-	return tally.extras;
+	return totals.extras;
 }
 
-static __rte_always_inline bool rx_tally_all_hashed(rx_tally tally, size_t count __rte_unused)
+static __rte_always_inline bool rx_totals_all_hashed(rx_totals totals, size_t count __rte_unused)
 {
-	return !tally.unhashed;
+	return !totals.unhashed;
 }
 
 static __rte_always_inline void fill(const struct mlxk_rx_fields *fields, rte_be32_t byte_count,
-				     rte_be32_t hash, struct rte_mbuf *mbuf, rx_tally *tally)
+				     rte_be32_t hash, struct rte_mbuf *mbuf, rx_totals *totals)
 {
-	uint16_t length = RTE_MIN((uint16_t)rte_be_to_cpu_32(byte_count), tally->longest);
+	uint16_t length = RTE_MIN((uint16_t)rte_be_to_cpu_32(byte_count), totals->longest);
 
 	memcpy(RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data)), fields, sizeof(*fields));
 	mbuf->pkt_len = length;
 	mbuf->data_len = length;
 	mbuf->hash.rss = rte_be_to_cpu_32(hash);
-	tally->bytes += length;
-	tally->unhashed |= !hash;
+	totals->bytes += length;
+	totals->unhashed |= !hash;
 }
 
 static __rte_always_inline void rx_fill(const struct mlxk_rxq *rxq, const struct mlxk_cqe *cqe,
-					struct rte_mbuf *mbuf, rx_tally *tally)
+					struct rte_mbuf *mbuf, rx_totals *totals)
 {
-	fill(mlxk_rx_kind(rxq, cqe), cqe->byte_cnt, cqe->rss_hash, mbuf, tally);
+	fill(mlxk_rx_template(rxq, cqe), cqe->byte_cnt, cqe->rss_hash, mbuf, totals);
 	mbuf->vlan_tci = rte_be_to_cpu_16(cqe->vlan_tci);
-	tally->extras |= (cqe->pkt_info & MLXK_CQE_TUNNELLED) | mlxk_rx_tag(cqe);
+	totals->extras |= (cqe->pkt_info & MLXK_CQE_TUNNELLED) | mlxk_rx_tag(cqe);
 }
 
-static __rte_always_inline void rx_decode_title(const struct mlxk_rxq *rxq,
-						const struct mlxk_cqe *title,
-						struct mlxk_rx_fields *shared)
+static __rte_always_inline void rx_decode_title_cqe(const struct mlxk_rxq *rxq,
+						    const struct mlxk_cqe *title_cqe,
+						    struct mlxk_rx_fields *shared)
 {
-	mlxk_rx_decode_title(rxq, title, shared);
+	mlxk_rx_decode_title_cqe(rxq, title_cqe, shared);
 }
 
-static __rte_always_inline void rx_fill_mini(const struct mlxk_rx_fields *shared,
-					     const struct mlxk_mini_cqe *mini,
-					     struct rte_mbuf *mbuf, rx_tally *tally)
+static __rte_always_inline void rx_fill_mini_cqe(const struct mlxk_rx_fields *shared,
+						 const struct mlxk_mini_cqe *mini_cqe,
+						 struct rte_mbuf *mbuf, rx_totals *totals)
 {
-	fill(shared, mini->byte_cnt, mini->rss_hash, mbuf, tally);
+	fill(shared, mini_cqe->byte_cnt, mini_cqe->rss_hash, mbuf, totals);
 }
 
 static __rte_always_inline void rx_post(const struct mlxk_rxq *rxq, struct rte_mbuf *const *fresh,

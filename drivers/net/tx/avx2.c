@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The Tx fast path's kernel for AVX2. Each half of a vector holds one packet, as window.h
- * describes. */
+/* The Tx fast path's kernel for AVX2. Each half of a vector holds one packet (mlxk_tx_window). */
 
 #include <immintrin.h>
 
@@ -12,7 +11,7 @@ struct bounds {
 	__m256i pick; /* data_off, nb_segs and, if the queue heeds them, the flags. */
 	__m256i low;
 	__m256i span;
-	__m256i key;
+	__m256i lkey;
 };
 
 struct sums {
@@ -55,7 +54,7 @@ static __rte_always_inline __m256i to_segments(__m256i pair, const struct bounds
 	sums->outside = _mm256_or_si256(
 		sums->outside,
 		_mm256_cmpgt_epi64(_mm256_sub_epi64(pair, bounds->low), bounds->span));
-	return _mm256_or_si256(_mm256_shuffle_epi8(pair, swap), bounds->key);
+	return _mm256_or_si256(_mm256_shuffle_epi8(pair, swap), bounds->lkey);
 }
 
 static __rte_always_inline void point_two(struct rte_mbuf *const *packets,
@@ -85,7 +84,7 @@ static __rte_always_inline struct bounds bounds_of(const struct mlxk_txq *txq,
 		.pick = BOTH(0, 1, X, X, X, X, X, X, X, X, 4, 5, X, X, X, X),
 		.low = both(txq->window.low),
 		.span = both(txq->window.span),
-		.key = both(&txq->window.key),
+		.lkey = both(&txq->window.segment),
 	};
 
 	if (txq->flags) {

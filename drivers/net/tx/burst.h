@@ -13,10 +13,8 @@
 #ifndef MLXK_NET_TX_BURST_H
 #define MLXK_NET_TX_BURST_H
 
-#include "drivers/net/simd.h"
 #include "drivers/net/tx/complete.h"
-#include "drivers/net/tx/offload.h"
-#include "drivers/net/tx/post.h"
+#include "drivers/net/tx/wqe.h"
 
 /* One multi-packet WQE. False if the packets are not the common case. */
 static __rte_always_inline bool tx_post_wqe(struct mlxk_txq *txq, struct rte_mbuf **packets,
@@ -38,8 +36,8 @@ static __rte_always_inline bool tx_post_wqe(struct mlxk_txq *txq, struct rte_mbu
 	bytes = tx_point(txq, packets, count, txq->packets + (txq->head & txq->mask), wqe->data);
 	if (unlikely(bytes < 0))
 		return false;
-	txq->stats.now.packets += count;
-	txq->stats.now.bytes += bytes;
+	txq->base.counters.packets += count;
+	txq->base.counters.bytes += bytes;
 	mlxk_tx_commit(txq, MLXK_OPCODE_EMPW, MLXK_TX_HEAD_SEGS + count, count);
 	return true;
 }
@@ -49,7 +47,9 @@ static __rte_always_inline uint32_t tx_wqe_room(const struct mlxk_txq *txq)
 {
 	uint32_t before_end = txq->mask + 1 - (txq->head & txq->mask);
 
-	return mlxk_mr_cache_is_current(&txq->keys) ? RTE_MIN(mlxk_tx_room(txq), before_end) : 0;
+	return mlxk_mr_cache_is_current(&txq->base.mr_cache) ?
+		       RTE_MIN(mlxk_tx_room(txq), before_end) :
+		       0;
 }
 
 /* Any burst, WQE by WQE. */

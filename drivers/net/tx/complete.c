@@ -3,7 +3,7 @@
 
 #include "drivers/net/tx/complete.h"
 
-#include "drivers/net/tx/post.h"
+#include "drivers/net/tx/wqe.h"
 
 /* Any mbufs, each by itself. Those of the first one's pool go back together. */
 static void free_each(struct rte_mbuf **mbufs, uint32_t count)
@@ -70,9 +70,9 @@ void mlxk_tx_fail(struct mlxk_txq *txq, const struct mlxk_cqe *cqe)
 	/* The failed WQE, and all after it, which the adapter flushes. */
 	lost = txq->head - txq->notes[rte_be_to_cpu_16(cqe->wqe_counter) & txq->blocks_mask].first;
 	lost = RTE_MIN(lost, pending);
-	txq->stats.now.errors += packets_in(txq, txq->head - lost, lost);
+	txq->base.counters.errors += packets_in(txq, txq->head - lost, lost);
 	txq->capacity = 0;
-	mlxk_recovery_begin(&txq->recovery, txq->port->data->name, "Tx", txq->index, cqe);
+	mlxk_queue_fail(&txq->base, cqe);
 }
 
 /* The last few packets have asked for no completion. An empty WQE asks for them. */
@@ -101,8 +101,8 @@ int mlxk_txq_cleanup(void *queue, uint32_t wanted)
 	while (slots < txq->done - txq->tail && (!wanted || count < wanted))
 		count += packets_in(txq, txq->tail + slots++, 1);
 	mlxk_tx_free(txq, slots);
-	if (txq->recovery.needed)
-		mlxk_txq_recover(txq);
+	if (txq->base.recovery.needed)
+		mlxk_queue_recover(&txq->base);
 	else if (!wanted || count < wanted)
 		flush(txq);
 	return (int)count;
@@ -112,12 +112,12 @@ int mlxk_txq_descriptor_status(void *queue, uint16_t offset)
 {
 	struct mlxk_txq *txq = queue;
 
-	if (offset >= txq->descriptors)
+	if (offset >= txq->base.descriptors)
 		return -EINVAL;
 	if (!txq->capacity)
 		return RTE_ETH_TX_DESC_UNAVAIL;
 	mlxk_tx_poll(txq);
 	/* The offset counts from where the next packet goes, so the last ones are the newest. */
-	return offset >= txq->descriptors - (txq->head - txq->done) ? RTE_ETH_TX_DESC_FULL :
-								      RTE_ETH_TX_DESC_DONE;
+	return offset >= txq->base.descriptors - (txq->head - txq->done) ? RTE_ETH_TX_DESC_FULL :
+									   RTE_ETH_TX_DESC_DONE;
 }

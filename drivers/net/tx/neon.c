@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The Tx fast path's kernel for NEON. A vector holds one packet, as window.h describes it. */
+/* The Tx fast path's kernel for NEON. A vector holds one packet, as mlxk_tx_window describes. */
 
 #include <arm_neon.h>
 
@@ -13,7 +13,7 @@ static __rte_always_inline int32_t tx_point(const struct mlxk_txq *txq,
 {
 	const uint8x16_t data_off = { 0, 1, X, X, X, X, X, X, X, X, X, X, X, X, X, X };
 	const uint8x16_t swap = { X, X, 9, 8, X, X, X, X, 7, 6, 5, 4, 3, 2, 1, 0 };
-	const uint8x16_t key = vld1q_u8((const uint8_t *)&txq->window.key);
+	const uint8x16_t lkey = vld1q_u8((const uint8_t *)&txq->window.segment);
 	const int64x2_t span = vreinterpretq_s64_u64(vld1q_u64(txq->window.span));
 	uint8x16_t pick = { 0, 1, 2, 3, 4, 5, 6, 7, 40, 41, 20, 21, X, X, X, X };
 	uint64x2_t low = vld1q_u64(txq->window.low), outside = vdupq_n_u64(0),
@@ -35,7 +35,7 @@ static __rte_always_inline int32_t tx_point(const struct mlxk_txq *txq,
 		outside = vorrq_u64(outside,
 				    vcgtq_s64(vreinterpretq_s64_u64(vsubq_u64(packet, low)), span));
 		vst1q_u8((uint8_t *)(segs + i),
-			 vqtbx1q_u8(key, vreinterpretq_u8_u64(packet), swap));
+			 vqtbx1q_u8(lkey, vreinterpretq_u8_u64(packet), swap));
 	}
 	if (vmaxvq_u32(vreinterpretq_u32_u64(outside)))
 		return -1;

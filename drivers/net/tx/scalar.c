@@ -3,9 +3,7 @@
 
 #include "drivers/bus/memory.h"
 #include "drivers/net/tx/complete.h"
-#include "drivers/net/tx/offload.h"
-#include "drivers/net/tx/post.h"
-#include "drivers/net/tx/single.h"
+#include "drivers/net/tx/wqe.h"
 
 #define TOP_BIT RTE_BIT64(63)
 
@@ -29,9 +27,9 @@ static __rte_always_inline struct mlxk_data_seg *append(struct mlxk_txq *txq,
 			   length);
 		return seg + segs;
 	}
-	if (seg == limit || mlxk_mr_cache_get(&txq->keys, address, length, packet))
+	if (seg == limit || mlxk_mr_cache_get(&txq->base.mr_cache, address, length, packet))
 		return NULL;
-	*seg = (struct mlxk_data_seg){ rte_cpu_to_be_32(length), txq->keys.range.lkey,
+	*seg = (struct mlxk_data_seg){ rte_cpu_to_be_32(length), txq->base.mr_cache.range.lkey,
 				       rte_cpu_to_be_64(address) };
 	return seg + 1;
 }
@@ -74,8 +72,8 @@ static uint32_t post_packed(struct mlxk_txq *txq, struct rte_mbuf **packets, uin
 	}
 	if (taken) {
 		wqe->eth = (struct mlxk_eth_seg){ .cs_flags = checksums };
-		txq->stats.now.packets += taken;
-		txq->stats.now.bytes += bytes;
+		txq->base.counters.packets += taken;
+		txq->base.counters.bytes += bytes;
 		mlxk_tx_commit(txq, MLXK_OPCODE_EMPW, MLXK_TX_HEAD_SEGS + (seg - wqe->data), taken);
 	}
 	return taken;
@@ -84,7 +82,7 @@ static uint32_t post_packed(struct mlxk_txq *txq, struct rte_mbuf **packets, uin
 /* Lets a vector kernel take packets of the range used last, and none that could reach past it. */
 static void update_window(struct mlxk_txq *txq)
 {
-	const struct mlxk_mr_range *range = &txq->keys.range;
+	const struct mlxk_mr_range *range = &txq->base.mr_cache.range;
 	uint32_t max_frame = txq->max_frame;
 	bool usable = range->end >= range->start + max_frame;
 
@@ -93,7 +91,7 @@ static void update_window(struct mlxk_txq *txq)
 			 TOP_BIT ^ (MLXK_TX_ONE_SEGMENT + RTE_ETHER_HDR_LEN) },
 		.span = { TOP_BIT ^ (usable ? range->end - range->start - max_frame : 0),
 			  TOP_BIT ^ (max_frame - RTE_ETHER_HDR_LEN) },
-		.key.lkey = range->lkey,
+		.segment.lkey = range->lkey,
 	};
 }
 
@@ -101,16 +99,16 @@ uint16_t mlxk_tx_post_any(struct mlxk_txq *txq, struct rte_mbuf **packets, uint1
 {
 	uint32_t taken = 0;
 
-	if (unlikely(txq->recovery.needed))
-		mlxk_txq_recover(txq);
+	if (unlikely(txq->base.recovery.needed))
+		mlxk_queue_recover(&txq->base);
 	if (unlikely(!txq->capacity))
 		return 0;
 	mlxk_tx_free_done(txq);
-	if (unlikely(!mlxk_mr_cache_is_current(&txq->keys))) {
+	if (unlikely(!mlxk_mr_cache_is_current(&txq->base.mr_cache))) {
 		/* The fast path comes here too once the adapter has gone, so it need not look. */
-		if (mlxk_mr_is_abandoned(txq->keys.mr_table))
+		if (mlxk_mr_is_abandoned(txq->base.mr_cache.mr_table))
 			return 0;
-		mlxk_mr_cache_sync(&txq->keys);
+		mlxk_mr_cache_sync(&txq->base.mr_cache);
 	}
 	while (taken < count) {
 		uint32_t packed = 0;

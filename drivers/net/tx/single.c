@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Builds the WQE of one packet: its first bytes inline, and a pointer to each part of the rest. */
 
-#include "drivers/net/tx/single.h"
-
 #include "drivers/bus/memory.h"
-#include "drivers/net/tx/offload.h"
-#include "drivers/net/tx/post.h"
+#include "drivers/net/tx/wqe.h"
 
 #define ADDRESSES_BYTES (2 * (size_t)RTE_ETHER_ADDR_LEN)
 /* The least that the adapter takes as an inline header: Ethernet and one tag. */
@@ -112,10 +109,10 @@ static __rte_always_inline struct mlxk_data_seg *fill_pointers(struct mlxk_txq *
 		} else {
 			bytes -= skip;
 			skip = 0;
-			if (unlikely(mlxk_mr_cache_get(&txq->keys, address, bytes, mbuf)))
+			if (unlikely(mlxk_mr_cache_get(&txq->base.mr_cache, address, bytes, mbuf)))
 				return NULL;
 			*seg++ = (struct mlxk_data_seg){ rte_cpu_to_be_32(bytes),
-							 txq->keys.range.lkey,
+							 txq->base.mr_cache.range.lkey,
 							 rte_cpu_to_be_64(address) };
 		}
 		mbuf = mbuf->next;
@@ -125,7 +122,7 @@ static __rte_always_inline struct mlxk_data_seg *fill_pointers(struct mlxk_txq *
 
 static __rte_noinline bool drop(struct mlxk_txq *txq, struct rte_mbuf *packet)
 {
-	txq->stats.now.errors++;
+	txq->base.counters.errors++;
 	rte_pktmbuf_free(packet);
 	return true;
 }
@@ -140,8 +137,7 @@ static __rte_always_inline bool post(struct mlxk_txq *txq, struct rte_mbuf *pack
 	uint32_t copied, head_segs, most_segs, more_frames;
 	struct mlxk_data_seg *end;
 
-	/* A chain is checked as its pointers are written, unless what is inline may depend on it.
-	 */
+	/* fill_pointers() checks a chain, but too late if the inline bytes come from it. */
 	if (!plain && slots > 1 &&
 	    unlikely(RTE_MIN((uint32_t)packet->data_len, length) <= MAX_INLINE) &&
 	    !mlxk_tx_chain_is_sound(packet, length))
@@ -171,8 +167,8 @@ static __rte_always_inline bool post(struct mlxk_txq *txq, struct rte_mbuf *pack
 		return drop(txq, packet);
 	/* Statistics count what is on the wire: each of TSO's frames, with its own header. */
 	more_frames = tso ? (length - copied - 1) / packet->tso_segsz : 0;
-	txq->stats.now.packets += 1 + more_frames;
-	txq->stats.now.bytes += length + tag + (uint64_t)more_frames * (copied + tag);
+	txq->base.counters.packets += 1 + more_frames;
+	txq->base.counters.bytes += length + tag + (uint64_t)more_frames * (copied + tag);
 	mlxk_tx_commit(txq, tso ? MLXK_OPCODE_TSO : MLXK_OPCODE_SEND,
 		       MLXK_TX_HEAD_SEGS + (end - wqe->data), slots);
 	if (slots > 1)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * A send queue: an SQ of WQEs, a ring of the packets that they point to, and a CQ that now and then
- * says how far the adapter has come. Its states are those of a receive queue.
+ * says how far the adapter has come.
  *
  * A packet takes a slot of the ring for each of its mbufs, since programs size their pools by the
  * number of descriptors. Slots and SQ blocks are counted freely; the adapter sees 16 bits.
@@ -9,12 +9,7 @@
 #ifndef MLXK_NET_TX_TXQ_H
 #define MLXK_NET_TX_TXQ_H
 
-#include "common/devx/queue.h"
-#include "common/mr/cache.h"
-#include "drivers/net/batch.h"
-#include "drivers/net/port.h"
-#include "drivers/net/queue_state.h"
-#include "drivers/net/tx/window.h"
+#include "drivers/net/queue.h"
 
 /* Each completion costs a PCIe write and a cache miss, so one is asked for this seldom. */
 #define MLXK_TX_SIGNAL_EVERY MLXK_BATCH
@@ -26,6 +21,42 @@
 /* What still fits a WQE beside the longest inline header. */
 #define MLXK_TX_MAX_CHAIN 40
 
+/* The flags that shape a packet's WQE, and the same rounded out to bytes. */
+#define MLXK_TX_FLAGS                                                                    \
+	(RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_OUTER_IP_CKSUM | \
+	 RTE_MBUF_F_TX_TUNNEL_MASK | RTE_MBUF_F_TX_TCP_SEG | RTE_MBUF_F_TX_VLAN)
+#define MLXK_TX_FLAG_BYTES UINT64_C(0xffffff0000000000)
+#define MLXK_TX_ONE_SEGMENT (UINT64_C(1) << 16)
+
+_Static_assert(!(MLXK_TX_FLAGS & ~MLXK_TX_FLAG_BYTES), "the flags lie in three bytes");
+_Static_assert(offsetof(struct rte_mbuf, buf_addr) == 0 &&
+		       offsetof(struct rte_mbuf, data_off) == 16 &&
+		       offsetof(struct rte_mbuf, nb_segs) == 20 &&
+		       offsetof(struct rte_mbuf, ol_flags) == 24 &&
+		       offsetof(struct rte_mbuf, data_len) == 40,
+	       "the kernels' shuffles know the mbuf");
+
+/*
+ * Which packets a vector kernel may take. It gathers two numbers from an mbuf:
+ *
+ *   its address;  its length + (nb_segs << 16) + the bytes of ol_flags that ask for offloads
+ *
+ * and holds each to `value - low <= span`, where `low` has the first packet's flags added. So one
+ * comparison checks the lkey, the length, the chain and the flags.
+ */
+struct mlxk_tx_window {
+	/* The top bits of these are flipped, so that a signed comparison serves. */
+	uint64_t low[2];
+	uint64_t span[2];
+	struct mlxk_data_seg segment; /* Only its lkey is set. */
+} __rte_aligned(16);
+
+/* What a datapath may have to serve, beyond multi-packet WQEs of pointers. */
+enum mlxk_tx_need {
+	MLXK_TX_INLINE = RTE_BIT32(0),
+	MLXK_TX_NO_EMPW = RTE_BIT32(1),
+};
+
 /* The slots of the WQE that starts at a block. */
 struct mlxk_tx_note {
 	uint16_t first;
@@ -33,6 +64,7 @@ struct mlxk_tx_note {
 };
 
 struct mlxk_txq {
+	struct mlxk_queue base;
 	uint8_t *blocks;
 	struct rte_mbuf **packets;
 	struct mlxk_tx_note *notes;
@@ -59,8 +91,6 @@ struct mlxk_txq {
 	volatile struct mlxk_wq_record *sq_record;
 	uint64_t flags; /* Those of MLXK_TX_FLAGS that the queue heeds: none without offloads. */
 	struct mlxk_tx_window window;
-	struct mlxk_mr_cache keys;
-	struct mlxk_queue_stats stats;
 
 	uint32_t max_frame;
 	uint32_t max_tso_payload; /* 0: TSO is off. */
@@ -74,61 +104,33 @@ struct mlxk_txq {
 	bool multi_packet;
 	bool inserts_vlan;
 	bool software_parser;
-	struct mlxk_recovery recovery;
-
-	struct mlxk_port *port;
-	uint16_t index;
-	uint16_t descriptors;
-	int socket;
 	struct rte_eth_txconf conf;
-	struct mlxk_devx_cq cq;
-	struct mlxk_devx_wq sq;
 };
 
-#define MLXK_FOREACH_TXQ(txq, data) \
-	MLXK_FOREACH_QUEUE(struct mlxk_txq, txq, (data)->tx_queues, (data)->nb_tx_queues)
+#define MLXK_FOREACH_TXQ(txq, port) MLXK_FOREACH_QUEUE (struct mlxk_txq, txq, port, MLXK_TX)
 
-/* setup.c */
+/* txq.c */
 void mlxk_tx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *info);
 int mlxk_txq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors,
 		   unsigned int socket, const struct rte_eth_txconf *conf);
-void mlxk_txq_release(struct rte_eth_dev *eth, uint16_t index);
 void mlxk_txq_info(struct rte_eth_dev *eth, uint16_t index, struct rte_eth_txq_info *info);
-/* Works out the queue's settings from the port's, and returns the log of its SQ's blocks. */
-unsigned int mlxk_txq_tune(struct mlxk_txq *txq);
-void mlxk_txq_set_mtu(struct mlxk_txq *txq, uint16_t mtu);
-
-/* life.c */
-int mlxk_tx_start(struct rte_eth_dev *eth);
-int mlxk_tx_stop(struct rte_eth_dev *eth);
-int mlxk_txq_start(struct rte_eth_dev *eth, uint16_t index);
-int mlxk_txq_stop(struct rte_eth_dev *eth, uint16_t index);
-int mlxk_txq_destroy(struct mlxk_txq *txq);
-void mlxk_txq_recover(struct mlxk_txq *txq);
-
-/* path.c: sets this process's burst functions, for a started port or a stopped one. */
-void mlxk_tx_install(struct rte_eth_dev *eth);
-void mlxk_tx_choose_path(struct rte_eth_dev *eth);
 int mlxk_tx_burst_mode(struct rte_eth_dev *eth, uint16_t index, struct rte_eth_burst_mode *mode);
+/* The adapter goes by the MTU of the kernel's interface, which anyone may change. Any thread. */
+void mlxk_tx_follow_mtu(const struct mlxk_port *port);
+/* Before a stop: gives the adapter a moment to send what was posted. */
+void mlxk_tx_drain(const struct mlxk_port *port);
 
 /* complete.c */
 int mlxk_txq_cleanup(void *queue, uint32_t wanted);
 int mlxk_txq_descriptor_status(void *queue, uint16_t offset);
 
+/* wqe.c, and a file for each instruction set */
 uint16_t mlxk_tx_prepare(void *queue, struct rte_mbuf **packets, uint16_t count);
+uint16_t mlxk_tx_burst_avx2(void *queue, struct rte_mbuf **packets, uint16_t count);
+uint16_t mlxk_tx_burst_neon(void *queue, struct rte_mbuf **packets, uint16_t count);
 uint16_t mlxk_tx_burst_scalar(void *queue, struct rte_mbuf **packets, uint16_t count);
 
-/* clang-format off */
-#define MLXK_TX_QUERY_OPS \
-	.txq_info_get = mlxk_txq_info, \
-	.tx_burst_mode_get = mlxk_tx_burst_mode
-#define MLXK_TX_OPS \
-	MLXK_TX_QUERY_OPS, \
-	.tx_done_cleanup = mlxk_txq_cleanup, \
-	.tx_queue_setup = mlxk_txq_setup, \
-	.tx_queue_release = mlxk_txq_release, \
-	.tx_queue_start = mlxk_txq_start, \
-	.tx_queue_stop = mlxk_txq_stop
-/* clang-format on */
+/* A secondary process has these too. */
+#define MLXK_TX_QUERY_OPS .txq_info_get = mlxk_txq_info, .tx_burst_mode_get = mlxk_tx_burst_mode
 
 #endif

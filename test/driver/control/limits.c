@@ -86,6 +86,27 @@ TEST(an_mtu_lowered_from_outside_is_reported_at_start)
 	test_port_close(&port);
 }
 
+TEST(a_frame_past_an_mtu_lowered_from_outside_counts_as_an_error)
+{
+	static struct test_frame frame;
+	struct test_port port;
+	struct rte_mbuf *packet;
+
+	test_port_open(&port, &(struct test_setup){ 0 });
+	test_forward(&port, NULL, 1400);
+	test_frame_build(&(struct test_spec){ .length = 1400 }, &frame);
+	packet = test_mbuf_of(port.pool, frame.bytes, frame.length, 0);
+	assert_true(test_shell(0, "ip link set $IF mtu 1000"));
+	WAIT_UNTIL(!rte_eth_tx_prepare(port.id, 0, &packet, 1));
+	test_send(&port, 0, &packet, 1);
+	test_assert_nothing_sent(&port);
+	assert_int_equal(test_stats(&port).opackets, 1);
+	assert_int_equal(test_stats(&port).oerrors, 1);
+	test_forward(&port, NULL, 1000);
+	assert_int_equal(rte_eth_dev_set_mtu(port.id, 1500), 0);
+	test_port_close(&port);
+}
+
 TEST(too_many_queues_or_descriptors)
 {
 	const struct rte_eth_conf plain = { 0 }, too_long = { .rxmode.mtu = 9979 };
@@ -181,6 +202,7 @@ MLXK_TEST_SUITE(limits_autotest, cmocka_unit_test(configure_alone_sets_the_mtu),
 		cmocka_unit_test(the_interface_gives_the_first_mtu_and_the_limits),
 		cmocka_unit_test(a_running_port_takes_any_mtu_that_its_buffers_hold),
 		cmocka_unit_test(an_mtu_lowered_from_outside_is_reported_at_start),
+		cmocka_unit_test(a_frame_past_an_mtu_lowered_from_outside_counts_as_an_error),
 		cmocka_unit_test(too_many_queues_or_descriptors),
 		cmocka_unit_test(the_largest_rings_work),
 		cmocka_unit_test(a_start_whose_frames_do_not_fit_can_be_mended),

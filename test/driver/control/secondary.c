@@ -589,7 +589,7 @@ TEST(the_reply_to_an_earlier_request_is_not_believed)
 	rte_mp_action_unregister("late");
 }
 
-static int count_request(void *request, int *fds __rte_unused)
+static int count_request(void *request, struct rte_mp_msg *reply __rte_unused)
 {
 	static int served;
 

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Faults in a secondary's queues, and processes that die. Functions named peer_* run there. */
 
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/pidfd.h>
 #include <unistd.h>
 
 #include <rte_cycles.h>
@@ -238,7 +240,72 @@ TEST(a_stop_is_refused_while_a_secondary_is_suspended_in_a_burst)
 	rte_memzone_free(zone);
 }
 
+static void peer_fail_to_attach(void)
+{
+	struct mlxk_mp_request request = {
+		MLXK_MP_ATTACH, .adapter = mlxk_port_of(&rte_eth_devices[port.id])->adapter_name
+	};
+
+	assert_int_equal(mlxk_mp_ask(&request, NULL), -EMFILE);
+}
+
+static void peer_restart_its_queue(void)
+{
+	assert_int_equal(rte_eth_dev_rx_queue_stop(port.id, 0), 0);
+	assert_int_equal(rte_eth_dev_rx_queue_start(port.id, 0), 0);
+}
+
+TEST(a_primary_without_descriptors_refuses_an_attach_and_serves_on)
+{
+	open_both();
+	for (unsigned int spare = 0; spare < 2; spare++) {
+		test_use_up_descriptors(spare);
+		test_peer_run(peer_fail_to_attach);
+		test_free_descriptors();
+	}
+	test_peer_run(peer_restart_its_queue);
+	assert_int_equal(forward_in_peer(), BURST);
+	test_peer_finish();
+	test_port_close(&port);
+}
+
+static void peer_fork(void)
+{
+	pid_t child = fork();
+
+	if (!child)
+		_exit((int)sleep(60));
+	assert_true(child > 0);
+	*(pid_t *)rte_memzone_lookup("child")->addr = child;
+}
+
+TEST(the_child_of_a_killed_secondary_delays_no_close)
+{
+	const struct rte_memzone *zone =
+		rte_memzone_reserve("child", sizeof(pid_t), SOCKET_ID_ANY, 0);
+	struct pollfd child = { .events = POLLIN };
+	bool waited;
+
+	assert_non_null(zone);
+	open_both();
+	test_peer_run(peer_fork);
+	child.fd = pidfd_open(*(pid_t *)zone->addr, 0);
+	test_peer_kill();
+	test_log_begin();
+	assert_int_equal(rte_eth_dev_close(1), 0);
+	waited = strstr(test_log_end(), "a secondary process");
+	/* EAL's own hot plug would wait for the child, which has the secondary's socket. */
+	assert_int_equal(pidfd_send_signal(child.fd, SIGKILL, NULL, 0), 0);
+	assert_int_equal(poll(&child, 1, -1), 1);
+	close(child.fd);
+	assert_false(waited);
+	test_port_close(&port);
+	rte_memzone_free(zone);
+}
+
 MLXK_TEST_SUITE(process_failure_autotest,
+		cmocka_unit_test(a_primary_without_descriptors_refuses_an_attach_and_serves_on),
+		cmocka_unit_test(the_child_of_a_killed_secondary_delays_no_close),
 		cmocka_unit_test(a_secondarys_queues_recover_by_themselves),
 		cmocka_unit_test(a_secondarys_bursts_return_0_after_a_fatal_error),
 		cmocka_unit_test(a_secondary_dies_while_its_memory_is_being_registered),

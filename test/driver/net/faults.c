@@ -73,8 +73,7 @@ TEST(a_receive_queue_recovers_by_itself_in_every_path)
 	}
 }
 
-/* The interface's MTU can be raised behind the driver's back.
- */
+/* The interface's MTU can be raised behind the driver's back. */
 TEST(a_frame_too_long_for_its_buffer_is_counted_alone)
 {
 	static const uint32_t lengths[] = { 64, 3000, 64, 64, 2500, 2500, 2500 };

@@ -528,6 +528,7 @@ TEST(at_the_limit_only_new_memory_is_refused_until_some_is_released)
 	size_t mapped;
 
 	assert_true(send_from(&port, buffer));
+	echo(&port, 1); /* Under MPRQ, only sending registers the pool. */
 	test_log_begin();
 	mapped = map_to_the_limit(&port, buffer + MB);
 	assert_non_null(strstr(test_log_end(), "ulimit -l unlimited"));

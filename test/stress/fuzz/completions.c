@@ -15,7 +15,7 @@
 
 #include "common/offload/cq.h"
 #include "drivers/common/queue.h"
-#include "drivers/net/rx/next.h"
+#include "drivers/net/rx/cqe.h"
 #include "drivers/net/tx/complete.h"
 #include "sim/run/run.h"
 #include "test/stress/fuzz/eal.h"
@@ -104,12 +104,11 @@ struct reception {
 
 static rte_be32_t next_length(struct reception *rx)
 {
-	bool strided = rx->rxq->layout == MLXK_RX_STRIDED;
-	uint32_t length =
-		RTE_ETHER_MIN_LEN + input_below(rx->stream.input, 190) * (strided ? 1 : 7);
+	bool mprq = rx->rxq->base.needs & MLXK_RX_MPRQ;
+	uint32_t length = RTE_ETHER_MIN_LEN + input_below(rx->stream.input, 190) * (mprq ? 1 : 7);
 
 	rx->lengths[rx->written++ % IN_FLIGHT] = length - rx->rxq->fcs_bytes;
-	return rte_cpu_to_be_32(strided << MLXK_CQE_STRIDES_SHIFT | length);
+	return rte_cpu_to_be_32(mprq << MLXK_CQE_STRIDES_SHIFT | length);
 }
 
 /* One plain completion, or a compressed session of more. */
@@ -234,12 +233,13 @@ static void transmit(struct input *input, const struct test_port *port, bool cha
 		else if (what <= 4)
 			put(&stream, what == 4 ? with_error(&stream, cqe, MLXK_CQE_TX_ERROR) : cqe);
 		else if (what == 5)
-			assert(rte_eth_tx_done_cleanup(port->id, 0, count) <= txq->descriptors);
+			assert(rte_eth_tx_done_cleanup(port->id, 0, count) <=
+			       txq->base.descriptors);
 		else if (what == 6)
 			rte_eth_tx_descriptor_status(port->id, 0, count);
 		else
 			lie(&stream);
-		assert(txq->head - txq->tail <= txq->descriptors &&
+		assert(txq->head - txq->tail <= txq->base.descriptors &&
 		       txq->head - txq->done <= txq->head - txq->tail);
 	}
 	/* Or stopping would wait for what is left. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Checks packets, and works out their offloads. The adapter needs no sums prepared for it. */
 
-#include "drivers/net/tx/offload.h"
+#include "drivers/net/tx/wqe.h"
 
 #include <rte_errno.h>
 
@@ -23,7 +23,7 @@ int mlxk_tx_check_parser(const struct mlxk_txq *txq, const struct rte_mbuf *pack
 	uint32_t furthest =
 		packet->outer_l2_len + packet->outer_l3_len + packet->l2_len + packet->l3_len;
 
-	if (!txq->software_parser || (txq->port->caps.eth.software_parser_partial &&
+	if (!txq->software_parser || (txq->base.port->caps.eth.software_parser_partial &&
 				      flags & (RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_TCP_SEG)))
 		return -ENOTSUP;
 	if (furthest > length || furthest + mlxk_tx_added_tag(flags) > MAX_PARSER_OFFSET)
@@ -31,12 +31,12 @@ int mlxk_tx_check_parser(const struct mlxk_txq *txq, const struct rte_mbuf *pack
 	return 0;
 }
 
-/* The adapter goes by the kernel's interface, whose MTU anyone may have raised. */
+/* The interface's MTU may have been raised so lately that its link event has not come yet. */
 static void follow_interface(struct mlxk_txq *txq)
 {
 	uint16_t mtu;
 
-	if (!mlxk_netdev_get_mtu(&txq->port->netdev, &mtu))
+	if (!mlxk_netdev_get_mtu(&txq->base.port->netdev, &mtu))
 		mlxk_txq_set_mtu(txq, mtu);
 }
 
@@ -55,7 +55,8 @@ int mlxk_tx_check_again(struct mlxk_txq *txq, const struct rte_mbuf *packet, uin
 				  ~(RTE_MBUF_F_TX_TCP_SEG | RTE_MBUF_F_TX_L4_MASK));
 	}
 	frame += mlxk_tx_added_tag(*flags);
-	if (frame > txq->max_frame && frame <= txq->port->max_mtu + (uint32_t)MLXK_FRAME_OVERHEAD)
+	if (frame > txq->max_frame &&
+	    frame <= txq->base.port->max_mtu + (uint32_t)MLXK_FRAME_OVERHEAD)
 		follow_interface(txq);
 	return mlxk_tx_check(txq, packet, *flags, length);
 }

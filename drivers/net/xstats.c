@@ -1,27 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Extended statistics: the kernel's counters, under the stock driver's names. They count the
+ * Extended statistics: the kernel's counters, under the stock PMD's names. They count the
  * kernel's own traffic too, and cannot be cleared, so a reset moves a baseline.
  */
 
-#include "drivers/net/kernel/ethtool.h"
-#include "drivers/net/port.h"
+#include "drivers/net/kernel/netdev.h"
+#include "drivers/net/stats.h"
 
-#define BY_CAST(way, cast, unit)                                               \
-	{                                                                      \
-#way "_" #cast "_" #unit, #way "_vport_" #cast "_" #unit, true \
-	}
+/* clang-format off */
+#define BY_CAST(way, cast, unit) { #way "_" #cast "_" #unit, #way "_vport_" #cast "_" #unit, true }
 #define ALL_CASTS(way, unit) \
 	BY_CAST(way, unicast, unit), BY_CAST(way, multicast, unit), BY_CAST(way, broadcast, unit)
-#define BY_PRIORITY(n, cause)                                                                   \
-	{                                                                                       \
-		"rx_prio" #n "_" #cause "_discard_packets", "rx_prio" #n "_" #cause "_discard", \
-			false                                                                   \
-	}
-#define ALL_PRIORITIES(cause)                                                        \
-	BY_PRIORITY(0, cause), BY_PRIORITY(1, cause), BY_PRIORITY(2, cause),         \
-		BY_PRIORITY(3, cause), BY_PRIORITY(4, cause), BY_PRIORITY(5, cause), \
-		BY_PRIORITY(6, cause), BY_PRIORITY(7, cause)
+#define BY_PRIORITY(n, cause) \
+	{ "rx_prio" #n "_" #cause "_discard_packets", "rx_prio" #n "_" #cause "_discard", false }
+#define ALL_PRIORITIES(cause) \
+	BY_PRIORITY(0, cause), BY_PRIORITY(1, cause), BY_PRIORITY(2, cause), BY_PRIORITY(3, cause), \
+	BY_PRIORITY(4, cause), BY_PRIORITY(5, cause), BY_PRIORITY(6, cause), BY_PRIORITY(7, cause)
+/* clang-format on */
 
 static const struct row {
 	const char *name;

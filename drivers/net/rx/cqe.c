@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Works out, once for each queue, what every kind of completion means to an mbuf. */
 
-#include "drivers/net/rx/fields.h"
+#include "drivers/net/rx/cqe.h"
 
 #define FIELD_AT(ours, theirs)                    \
 	(offsetof(struct mlxk_rx_fields, ours) == \
@@ -70,25 +70,25 @@ static uint64_t flags(uint64_t offloads, uint8_t checks, uint8_t headers)
 	return set;
 }
 
-void mlxk_rx_fill_kinds(struct mlxk_rxq *rxq)
+void mlxk_rx_fill_templates(struct mlxk_rxq *rxq)
 {
-	const struct rte_eth_conf *conf = &rxq->port->data->dev_conf;
+	const struct rte_eth_conf *conf = &rxq->base.port->data->dev_conf;
 	const struct rte_mbuf fresh = {
 		.data_off = RTE_PKTMBUF_HEADROOM,
 		.refcnt = 1,
 		.nb_segs = 1,
-		.port = rxq->port->data->port_id,
+		.port = rxq->base.port->data->port_id,
 	};
 	bool pinned = rte_pktmbuf_priv_flags(rxq->pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF;
-	uint64_t offloads = mlxk_rxq_offloads(rxq), rearm;
+	uint64_t offloads = mlxk_queue_offloads(&rxq->base), rearm;
 
 	/* Programs that turn RSS on expect its hash, whether or not they ask for the offload. */
 	if (conf->rxmode.mq_mode & RTE_ETH_MQ_RX_RSS_FLAG)
 		offloads |= RTE_ETH_RX_OFFLOAD_RSS_HASH;
 	rxq->reports_hash = offloads & RTE_ETH_RX_OFFLOAD_RSS_HASH;
 	memcpy(&rearm, RTE_PTR_ADD(&fresh, offsetof(struct rte_mbuf, rearm_data)), sizeof(rearm));
-	for (unsigned int kind = 0; kind < MLXK_RX_KINDS; kind++)
-		rxq->kinds[kind] = (struct mlxk_rx_fields){
+	for (unsigned int kind = 0; kind < MLXK_RX_TEMPLATES; kind++)
+		rxq->templates[kind] = (struct mlxk_rx_fields){
 			.rearm = rearm,
 			.ol_flags = flags(offloads, kind >> 8, kind) |
 				    (pinned ? RTE_MBUF_F_EXTERNAL : 0),

@@ -11,7 +11,7 @@
 
 #include "common/mr/registry.h"
 #include "drivers/bus/memory.h"
-#include "drivers/net/rx/next.h"
+#include "drivers/net/rx/cqe.h"
 
 #define LOG_MIN_WQE_BYTES 14
 #define LOG_MAX_STRIDE_BYTES 13 /* Linux and DPDK ask no capability for it. */
@@ -22,7 +22,7 @@
 #define MAX_SHORT 256u
 
 /* A striding WQE's first segment is unused. */
-struct strided_wqe {
+struct mprq_wqe {
 	struct mlxk_data_seg link;
 	struct mlxk_data_seg data;
 };
@@ -33,7 +33,7 @@ struct mlxk_rx_strides {
 	uint32_t per_wqe;
 	uint32_t log_bytes;
 	uint32_t max_short;
-	rte_be32_t key;
+	rte_be32_t lkey;
 	uint8_t buffers[] __rte_cache_aligned; /* One for each WQE. */
 };
 
@@ -47,7 +47,7 @@ static void destroy(struct mlxk_rxq *rxq)
 
 static void choose_sizes(const struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 {
-	const struct mlxk_port *port = rxq->port;
+	const struct mlxk_port *port = rxq->base.port;
 	uint32_t frame = port->data->mtu + MLXK_FRAME_OVERHEAD + rxq->fcs_bytes;
 	uint64_t log_bytes = port->args.mprq_log_stride_bytes;
 	uint64_t log_strides = port->args.mprq_log_strides;
@@ -61,45 +61,47 @@ static void choose_sizes(const struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *a
 	attr->log_strides = RTE_MIN(log_strides, (uint64_t)LOG_MAX_STRIDES);
 	attr->log_stride_bytes = log_bytes;
 	attr->log_segments = 1;
-	attr->log_wqes =
-		rte_log2_u32(RTE_MAX((uint32_t)rxq->descriptors >> attr->log_strides, MIN_WQES));
+	attr->log_wqes = rte_log2_u32(
+		RTE_MAX((uint32_t)rxq->base.descriptors >> attr->log_strides, MIN_WQES));
 }
 
 static int allocate(struct mlxk_rxq *rxq, size_t bytes)
 {
 	struct mlxk_rx_strides *strides =
-		rte_malloc_socket("mlxk", sizeof(*strides) + bytes, 0, rxq->socket);
+		rte_malloc_socket("mlxk", sizeof(*strides) + bytes, 0, rxq->base.socket);
 	int err;
 
 	if (!strides)
 		return MLXK_PORT_FAIL(
-			-ENOMEM, rxq->port,
+			-ENOMEM, rxq->base.port,
 			"no memory for Rx queue %u's %zu bytes of strides; lower mprq_log_stride_num",
-			rxq->index, bytes);
+			rxq->base.index, bytes);
 	rxq->strides = strides;
-	err = mlxk_mr_hold_heap(rxq->keys.mr_table, strides->buffers, bytes, strides);
-	return err ? err : mlxk_mr_cache_load(&rxq->keys, (uintptr_t)strides->buffers, bytes, NULL);
+	err = mlxk_mr_hold_heap(rxq->base.mr_cache.mr_table, strides->buffers, bytes, strides);
+	return err ? err :
+		     mlxk_mr_cache_load(&rxq->base.mr_cache, (uintptr_t)strides->buffers, bytes,
+					NULL);
 }
 
 static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 {
-	bool scatter = mlxk_rxq_offloads(rxq) & RTE_ETH_RX_OFFLOAD_SCATTER;
+	bool scatter = mlxk_queue_offloads(&rxq->base) & RTE_ETH_RX_OFFLOAD_SCATTER;
 	uint32_t wqe_bytes, room = rxq->buffer_bytes - RTE_PKTMBUF_HEADROOM;
 	int err;
 
 	choose_sizes(rxq, attr);
 	wqe_bytes = RTE_BIT32(attr->log_strides + attr->log_stride_bytes);
 	rxq->max_frame = RTE_MIN(scatter ? UINT16_MAX : room, wqe_bytes) - rxq->fcs_bytes;
-	if (rxq->port->data->mtu + (uint32_t)MLXK_FRAME_OVERHEAD > rxq->max_frame)
+	if (rxq->base.port->data->mtu + (uint32_t)MLXK_FRAME_OVERHEAD > rxq->max_frame)
 		return MLXK_PORT_FAIL(
-			-EINVAL, rxq->port,
+			-EINVAL, rxq->base.port,
 			"an MTU of %u does not fit the %u bytes of Rx queue %u's mbufs; turn on RTE_ETH_RX_OFFLOAD_SCATTER",
-			rxq->port->data->mtu, room, rxq->index);
-	rxq->port->data->scattered_rx |= scatter;
+			rxq->base.port->data->mtu, room, rxq->base.index);
+	rxq->base.port->data->scattered_rx |= scatter;
 	err = allocate(rxq, (size_t)wqe_bytes << attr->log_wqes);
 	if (err)
 		return err;
-	rxq->strides->key = rxq->keys.range.lkey;
+	rxq->strides->lkey = rxq->base.mr_cache.range.lkey;
 	rxq->strides->per_wqe = RTE_BIT32(attr->log_strides);
 	rxq->strides->log_bytes = attr->log_stride_bytes;
 	rxq->strides->max_short = RTE_MIN(MAX_SHORT, room - RTE_MIN(room, 2u * COPY_BLOCK));
@@ -126,9 +128,9 @@ static int post(struct mlxk_rxq *rxq)
 	const struct mlxk_rx_strides *strides = rxq->strides;
 
 	for (; rxq->posted <= rxq->wqe_mask; rxq->posted++)
-		((struct strided_wqe *)rxq->wqes)[rxq->posted].data = (struct mlxk_data_seg){
+		((struct mprq_wqe *)rxq->wqes)[rxq->posted].data = (struct mlxk_data_seg){
 			.byte_count = rte_cpu_to_be_32(strides->per_wqe << strides->log_bytes),
-			.lkey = strides->key,
+			.lkey = strides->lkey,
 			.addr = rte_cpu_to_be_64((uintptr_t)buffer_of(rxq, rxq->posted)),
 		};
 	begin_wqe(rxq);
@@ -136,15 +138,23 @@ static int post(struct mlxk_rxq *rxq)
 	return 0;
 }
 
+static void repost(struct mlxk_rxq *rxq)
+{
+	rxq->taken = 0;
+	rxq->posted = 0;
+	post(rxq);
+}
+
 static void reclaim(struct mlxk_rxq *rxq __rte_unused)
 {
 	/* The buffers are the queue's own, and stay with it. */
 }
 
-const struct mlxk_rx_layout mlxk_rx_strided = {
+const struct mlxk_rx_layout mlxk_rx_mprq = {
 	.create = create,
 	.destroy = destroy,
 	.post = post,
+	.repost = repost,
 	.reclaim = reclaim,
 };
 
@@ -188,11 +198,11 @@ static __rte_noinline bool copy_long(struct mlxk_rxq *rxq, const uint8_t *data,
 	uint32_t length = mbuf->pkt_len, written = length + rxq->fcs_bytes;
 
 	if (unlikely(length > rxq->max_frame || written > stride_bytes))
-		rxq->stats.now.errors++;
+		rxq->base.counters.errors++;
 	else if (likely(copy(rxq, data, mbuf)))
 		return true;
 	else
-		rxq->stats.now.no_mbuf++;
+		rxq->base.counters.no_mbuf++;
 	rte_pktmbuf_free(mbuf);
 	return false;
 }
@@ -207,7 +217,7 @@ take(struct mlxk_rxq *rxq, struct mlxk_rx_strides *strides, struct rte_mempool_c
 	struct rte_mbuf *mbuf = mlxk_batch_take_one(rxq->pool, cache);
 
 	if (unlikely(!mbuf)) {
-		rxq->stats.now.no_mbuf++;
+		rxq->base.counters.no_mbuf++;
 		return NULL;
 	}
 	mlxk_rx_describe_packet(rxq, completion, length, mbuf);
@@ -215,11 +225,11 @@ take(struct mlxk_rxq *rxq, struct mlxk_rx_strides *strides, struct rte_mempool_c
 		copy_short(data, written, mbuf);
 	else if (!copy_long(rxq, data, stride_bytes, mbuf))
 		return NULL;
-	rxq->stats.now.bytes += length;
+	rxq->base.counters.bytes += length;
 	return mbuf;
 }
 
-uint16_t mlxk_rx_burst_strided(void *queue, struct rte_mbuf **packets, uint16_t count)
+uint16_t mlxk_rx_burst_mprq(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
 	struct mlxk_rxq *rxq = queue;
 	struct mlxk_rx_strides *strides = rxq->strides;
@@ -227,8 +237,8 @@ uint16_t mlxk_rx_burst_strided(void *queue, struct rte_mbuf **packets, uint16_t 
 	uint32_t posted = rxq->posted;
 	size_t got = 0;
 
-	if (unlikely(rxq->recovery.needed)) {
-		mlxk_rxq_recover(rxq);
+	if (unlikely(rxq->base.recovery.needed)) {
+		mlxk_queue_recover(&rxq->base);
 		return 0;
 	}
 	while (got < count && rxq->taken != posted) {
@@ -258,7 +268,7 @@ uint16_t mlxk_rx_burst_strided(void *queue, struct rte_mbuf **packets, uint16_t 
 			begin_wqe(rxq);
 		}
 	}
-	rxq->stats.now.packets += got;
+	rxq->base.counters.packets += got;
 	if (rxq->posted != posted)
 		mlxk_rx_ring(rxq);
 	return got;

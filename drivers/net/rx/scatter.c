@@ -5,7 +5,7 @@
  * so the RQ is always full.
  */
 
-#include "drivers/net/rx/buffers.h"
+#include "drivers/net/rx/single.h"
 
 #define LOG_MAX_SEGMENTS 5
 #define MIN_WQES 16
@@ -18,26 +18,27 @@ static uint32_t segments_for(const struct mlxk_rxq *rxq, uint32_t bytes)
 
 static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 {
-	struct mlxk_port *port = rxq->port;
+	struct mlxk_port *port = rxq->base.port;
 	uint32_t frame = port->data->mtu + MLXK_FRAME_OVERHEAD + rxq->fcs_bytes;
 	uint32_t segments = segments_for(rxq, frame);
 	uint32_t limit =
 		RTE_MIN(RTE_BIT32(LOG_MAX_SEGMENTS),
 			rte_align32prevpow2(port->caps.max_receive_wqe_bytes / MLXK_SEG_BYTES));
 
-	if (segments > 1 && !(mlxk_rxq_offloads(rxq) & RTE_ETH_RX_OFFLOAD_SCATTER))
+	if (segments > 1 && !(mlxk_queue_offloads(&rxq->base) & RTE_ETH_RX_OFFLOAD_SCATTER))
 		return MLXK_PORT_FAIL(
 			-EINVAL, port,
 			"frames of %u bytes do not fit the %u of Rx queue %u's mbufs; turn on RTE_ETH_RX_OFFLOAD_SCATTER, or lower the MTU",
-			frame, rxq->buffer_bytes - RTE_PKTMBUF_HEADROOM, rxq->index);
+			frame, rxq->buffer_bytes - RTE_PKTMBUF_HEADROOM, rxq->base.index);
 	if (segments > limit)
 		return MLXK_PORT_FAIL(
 			-EINVAL, port,
 			"frames of %u bytes take %u of Rx queue %u's mbufs, and the limit is %u; use larger mbufs",
-			frame, segments, rxq->index, limit);
+			frame, segments, rxq->base.index, limit);
 	port->data->scattered_rx |= segments > 1;
 	attr->log_segments = rte_log2_u32(segments);
-	attr->log_wqes = rte_log2_u32(RTE_MAX(rxq->descriptors >> attr->log_segments, MIN_WQES));
+	attr->log_wqes =
+		rte_log2_u32(RTE_MAX(rxq->base.descriptors >> attr->log_segments, MIN_WQES));
 	rxq->max_frame =
 		(rxq->buffer_bytes << attr->log_segments) - RTE_PKTMBUF_HEADROOM - rxq->fcs_bytes;
 	return mlxk_rx_buffers_create(rxq, attr);
@@ -51,7 +52,7 @@ static void repost(struct mlxk_rxq *rxq)
 	mlxk_rx_ring(rxq);
 }
 
-const struct mlxk_rx_layout mlxk_rx_chained = {
+const struct mlxk_rx_layout mlxk_rx_scatter = {
 	.create = create,
 	.destroy = mlxk_rx_buffers_destroy,
 	.post = mlxk_rx_buffers_post,
@@ -93,7 +94,7 @@ static __rte_always_inline struct rte_mbuf *take(struct mlxk_rxq *rxq,
 	struct rte_mbuf *head = rxq->mbufs[position], *fresh;
 
 	if (unlikely(length > rxq->max_frame)) {
-		rxq->stats.now.errors++;
+		rxq->base.counters.errors++;
 		return NULL;
 	}
 	fresh = mlxk_batch_take_one(rxq->pool, cache);
@@ -102,27 +103,27 @@ static __rte_always_inline struct rte_mbuf *take(struct mlxk_rxq *rxq,
 		mlxk_rx_post_mbuf(rxq, position, fresh, RTE_PKTMBUF_HEADROOM);
 		if (RTE_PKTMBUF_HEADROOM + length <= rxq->buffer_bytes ||
 		    likely(take_rest(rxq, cache, position, head))) {
-			rxq->stats.now.bytes += length;
+			rxq->base.counters.bytes += length;
 			return head;
 		}
 		rte_pktmbuf_free(head);
 	}
-	rxq->stats.now.no_mbuf++;
+	rxq->base.counters.no_mbuf++;
 	return NULL;
 }
 
-uint16_t mlxk_rx_burst_chained(void *queue, struct rte_mbuf **packets, uint16_t count)
+uint16_t mlxk_rx_burst_scatter(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
 	struct mlxk_rxq *rxq = queue;
 	struct rte_mempool_cache *cache = mlxk_batch_cache(rxq->pool);
 	uint32_t before;
 	uint16_t got = 0;
 
-	if (unlikely(rxq->recovery.needed)) {
-		mlxk_rxq_recover(rxq);
+	if (unlikely(rxq->base.recovery.needed)) {
+		mlxk_queue_recover(&rxq->base);
 		return 0;
 	}
-	mlxk_mr_cache_sync(&rxq->keys);
+	mlxk_mr_cache_sync(&rxq->base.mr_cache);
 	for (before = rxq->taken; got < count && rxq->taken != rxq->posted; rxq->taken++) {
 		struct mlxk_rx_completion completion;
 		enum mlxk_rx_outcome outcome = mlxk_rx_next(rxq, &completion);
@@ -131,7 +132,7 @@ uint16_t mlxk_rx_burst_chained(void *queue, struct rte_mbuf **packets, uint16_t 
 			packets[got] = take(rxq, cache, &completion);
 			got += !!packets[got];
 		} else if (outcome == MLXK_RX_TOO_LONG) {
-			rxq->stats.now.errors++;
+			rxq->base.counters.errors++;
 		} else {
 			if (outcome == MLXK_RX_FAILED)
 				mlxk_rx_fail(rxq, completion.cqe);
@@ -140,7 +141,7 @@ uint16_t mlxk_rx_burst_chained(void *queue, struct rte_mbuf **packets, uint16_t 
 	}
 	if (rxq->taken != before) {
 		rxq->posted += rxq->taken - before;
-		rxq->stats.now.packets += got;
+		rxq->base.counters.packets += got;
 		mlxk_rx_ring(rxq);
 	}
 	return got;
