@@ -5,6 +5,7 @@
  */
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "drivers/net/flow/flow.h"
 #include "drivers/net/rx/rxq.h"
@@ -23,10 +24,11 @@ struct row {
 	const char *name; /* For the dump. */
 	enum role role;
 	bool needs_conf;
+	uint32_t value; /* The action's, if it has no conf to take it from. */
 	unsigned int needs; /* An MLXK_CAP(). */
 	const char *unsupported; /* The error, if the adapter lacks it. */
-	/* Checks action->conf and sets action->value. It creates nothing. */
-	int (*parse)(const struct mlxk_request *request, struct mlxk_action *action);
+	/* Checks the application's action->conf, and sets action->value. It creates nothing. */
+	int (*parse)(struct mlxk_request *request, struct mlxk_action *action);
 	/* These take and release action->resource. */
 	int (*get)(struct mlxk_domain *domain, struct mlxk_action *action);
 	void (*put)(struct mlxk_domain *domain, const struct mlxk_action *action);
@@ -40,8 +42,8 @@ static int refuse(const struct mlxk_request *request, const void *conf, int code
 				  message);
 }
 
-/* The value of a queue or RSS action tells whether the pattern has a tunnel. */
-static int parse_queues(const struct mlxk_request *request, struct mlxk_action *action,
+/* Completes request->rss, which becomes the conf of a queue or RSS action. */
+static int parse_queues(struct mlxk_request *request, struct mlxk_action *action,
 			const uint16_t *queues, uint32_t count)
 {
 	const struct mlxk_port *port = request->port;
@@ -56,45 +58,29 @@ static int parse_queues(const struct mlxk_request *request, struct mlxk_action *
 			return refuse(request, action->conf, EINVAL,
 				      "the port has no such Rx queue");
 	/* Checksum flags describe the outer headers, unless the rule looks inside the tunnel. */
-	action->value = request->tunnel;
+	request->rss.hash.tunnels = request->tunnel;
+	request->rss.count = count;
+	memcpy(request->rss.queues, queues, count * sizeof(*queues));
+	action->conf = &request->rss;
 	return 0;
 }
 
-static int parse_queue(const struct mlxk_request *request, struct mlxk_action *action)
+static int parse_queue(struct mlxk_request *request, struct mlxk_action *action)
 {
 	const struct rte_flow_action_queue *conf = action->conf;
 
+	request->rss = (struct mlxk_rss){ 0 };
 	return parse_queues(request, action, &conf->index, 1);
 }
 
-static int get_queue(struct mlxk_domain *domain, struct mlxk_action *action)
-{
-	const struct rte_flow_action_queue *conf = action->conf;
-	const struct mlxk_rss rss = { .count = 1,
-				      .tunnel = action->value,
-				      .queues[0] = conf->index };
-
-	return mlxk_rss_context_get(domain->resources, &rss, &action->rss);
-}
-
-static void print_queues(const struct mlxk_action *action, FILE *file)
-{
-	for (unsigned int i = 0; i < action->rss->rss.count; i++)
-		fprintf(file, " %u", action->rss->rss.queues[i]);
-}
-
-static bool has_rss_key(const struct rte_flow_action_rss *conf)
-{
-	return conf->key && conf->key_len;
-}
-
-static int parse_rss(const struct mlxk_request *request, struct mlxk_action *action)
+static int parse_rss(struct mlxk_request *request, struct mlxk_action *action)
 {
 	const struct rte_flow_action_rss *conf = action->conf;
+	const bool has_rss_key = conf->key && conf->key_len;
+	const bool symmetric = conf->func == RTE_ETH_HASH_FUNCTION_SYMMETRIC_TOEPLITZ;
 
 	if (conf->func != RTE_ETH_HASH_FUNCTION_DEFAULT &&
-	    conf->func != RTE_ETH_HASH_FUNCTION_TOEPLITZ &&
-	    conf->func != RTE_ETH_HASH_FUNCTION_SYMMETRIC_TOEPLITZ)
+	    conf->func != RTE_ETH_HASH_FUNCTION_TOEPLITZ && !symmetric)
 		return refuse(request, conf, ENOTSUP, "the hash is Toeplitz, plain or symmetric");
 	if (conf->level > 2)
 		return refuse(request, conf, ENOTSUP, "the RSS level is at most 2");
@@ -103,26 +89,20 @@ static int parse_rss(const struct mlxk_request *request, struct mlxk_action *act
 	if (conf->types & ~MLXK_RSS_TYPES)
 		return refuse(request, conf, ENOTSUP,
 			      "the RSS types are those of IP, TCP, UDP and ESP");
-	if (has_rss_key(conf) && conf->key_len != MLXK_RSS_KEY_BYTES)
+	if (has_rss_key && conf->key_len != MLXK_RSS_KEY_BYTES)
 		return refuse(request, conf, EINVAL, "an RSS key has 40 bytes");
+	request->rss = (struct mlxk_rss){
+		.types = conf->types ? rte_eth_rss_hf_refine(conf->types) : RTE_ETH_RSS_IP,
+		.hash = { .inner = conf->level == 2, .symmetric = symmetric },
+	};
+	memcpy(request->rss.hash.rss_key, has_rss_key ? conf->key : mlxk_default_rss_key,
+	       MLXK_RSS_KEY_BYTES);
 	return parse_queues(request, action, conf->queue, conf->queue_num);
 }
 
 static int get_rss(struct mlxk_domain *domain, struct mlxk_action *action)
 {
-	const struct rte_flow_action_rss *conf = action->conf;
-	struct mlxk_rss rss = {
-		.types = conf->types ? rte_eth_rss_hf_refine(conf->types) : RTE_ETH_RSS_IP,
-		.count = conf->queue_num,
-		.tunnel = action->value,
-		.inner = conf->level == 2,
-		.symmetric = conf->func == RTE_ETH_HASH_FUNCTION_SYMMETRIC_TOEPLITZ,
-	};
-
-	memcpy(rss.rss_key, has_rss_key(conf) ? conf->key : mlxk_default_rss_key,
-	       sizeof(rss.rss_key));
-	memcpy(rss.queues, conf->queue, rss.count * sizeof(*rss.queues));
-	return mlxk_rss_context_get(domain->resources, &rss, &action->rss);
+	return mlxk_rss_context_get(domain->resources, action->conf, &action->rss);
 }
 
 static void put_rss(struct mlxk_domain *domain, const struct mlxk_action *action)
@@ -130,17 +110,23 @@ static void put_rss(struct mlxk_domain *domain, const struct mlxk_action *action
 	mlxk_rss_context_put(domain->resources, action->rss);
 }
 
+static void print_queues(const struct mlxk_action *action, FILE *file)
+{
+	for (unsigned int i = 0; i < action->rss->rss.count; i++)
+		fprintf(file, " %u", action->rss->rss.queues[i]);
+}
+
 static void print_rss(const struct mlxk_action *action, FILE *file)
 {
 	const struct mlxk_rss *rss = &action->rss->rss;
 
-	fprintf(file, "%s%s types 0x%" PRIx64 " queues", rss->inner ? " inner" : "",
-		rss->symmetric ? " symmetric" : "", rss->types);
+	fprintf(file, "%s%s types 0x%" PRIx64 " queues", rss->hash.inner ? " inner" : "",
+		rss->hash.symmetric ? " symmetric" : "", rss->types);
 	print_queues(action, file);
 }
 
 /* The value is the group. */
-static int parse_jump(const struct mlxk_request *request, struct mlxk_action *action)
+static int parse_jump(struct mlxk_request *request, struct mlxk_action *action)
 {
 	const struct rte_flow_action_jump *conf = action->conf;
 
@@ -152,7 +138,7 @@ static int parse_jump(const struct mlxk_request *request, struct mlxk_action *ac
 
 static int get_jump(struct mlxk_domain *domain, struct mlxk_action *action)
 {
-	return mlxk_table_get(domain, action->value, &action->table);
+	return mlxk_table_get(domain, domain->backend, action->value, &action->table);
 }
 
 static void put_jump(struct mlxk_domain *domain __rte_unused, const struct mlxk_action *action)
@@ -166,7 +152,7 @@ static void print_jump(const struct mlxk_action *action, FILE *file)
 }
 
 /* The value of a mark or flag is the PRM's flow_tag, in which 0 means none. */
-static int parse_mark(const struct mlxk_request *request, struct mlxk_action *action)
+static int parse_mark(struct mlxk_request *request, struct mlxk_action *action)
 {
 	const struct rte_flow_action_mark *conf = action->conf;
 
@@ -182,26 +168,24 @@ static void print_mark(const struct mlxk_action *action, FILE *file)
 	fprintf(file, " %u", action->value - 1);
 }
 
-static int parse_flag(const struct mlxk_request *request __rte_unused, struct mlxk_action *action)
-{
-	action->value = MLXK_TAG_FLAG;
-	return 0;
-}
-
 static int get_count(struct mlxk_domain *domain, struct mlxk_action *action)
 {
-	return mlxk_counter_create(domain->resources, &action->counter);
+	action->counter = calloc(1, sizeof(*action->counter));
+	if (!action->counter)
+		return -ENOMEM;
+	return mlxk_devx_flow_counter_create(domain->port->dev, &action->counter->object);
 }
 
 static void put_count(struct mlxk_domain *domain, const struct mlxk_action *action)
 {
-	mlxk_counter_destroy(domain->resources, action->counter);
+	mlxk_destroy_or_defer(domain->resources, &action->counter->object);
+	free(action->counter);
 }
 
 /* clang-format off */
 static const struct row rows[] = {
 	[RTE_FLOW_ACTION_TYPE_QUEUE] = { "queue", FATE, .needs_conf = true, .parse = parse_queue,
-					 .get = get_queue, .put = put_rss, .print = print_queues },
+					 .get = get_rss, .put = put_rss, .print = print_queues },
 	[RTE_FLOW_ACTION_TYPE_RSS] = { "rss", FATE, .needs_conf = true, .parse = parse_rss,
 				       .get = get_rss, .put = put_rss, .print = print_rss },
 	[RTE_FLOW_ACTION_TYPE_DROP] = { "drop", .role = FATE },
@@ -209,7 +193,7 @@ static const struct row rows[] = {
 					.get = get_jump, .put = put_jump, .print = print_jump },
 	[RTE_FLOW_ACTION_TYPE_MARK] = { "mark", TAG, .needs_conf = true, .parse = parse_mark,
 					.print = print_mark },
-	[RTE_FLOW_ACTION_TYPE_FLAG] = { "flag", TAG, .parse = parse_flag },
+	[RTE_FLOW_ACTION_TYPE_FLAG] = { "flag", TAG, .value = MLXK_TAG_FLAG },
 	[RTE_FLOW_ACTION_TYPE_COUNT] = { "count", COUNT, .get = get_count, .put = put_count,
 					 .needs = MLXK_CAP(flow.counters),
 					 .unsupported = "this adapter has no flow counters" },
@@ -227,7 +211,7 @@ static int parse_action(struct mlxk_request *request, const struct rte_flow_acti
 {
 	const struct row *row =
 		(unsigned int)given->type < RTE_DIM(rows) ? &rows[given->type] : NULL;
-	struct mlxk_action *action = &request->actions[request->action_count++];
+	struct mlxk_action *action = &request->actions[request->action_count];
 
 	if (!row || !row->name)
 		return refuse_action(request, given, ENOTSUP, "this action is not supported");
@@ -244,30 +228,27 @@ static int parse_action(struct mlxk_request *request, const struct rte_flow_acti
 		action[0] = action[-1];
 		action--;
 	}
+	request->action_count++;
 	*roles |= RTE_BIT32(row->role);
-	*action = (struct mlxk_action){ given->type, .conf = given->conf };
+	*action = (struct mlxk_action){ given->type, row->value, .conf = given->conf };
 	return row->parse ? row->parse(request, action) : 0;
 }
 
 int mlxk_actions_parse(struct mlxk_request *request, const struct rte_flow_action *list)
 {
 	unsigned int roles = 0;
+	int err = 0;
 
 	if (!list)
 		return rte_flow_error_set(request->error, EINVAL, RTE_FLOW_ERROR_TYPE_ACTION_NUM,
 					  NULL, "the actions are missing");
 	request->action_count = 0;
-	for (; list->type != RTE_FLOW_ACTION_TYPE_END; list++) {
-		int err = list->type == RTE_FLOW_ACTION_TYPE_VOID ?
-				  0 :
-				  parse_action(request, list, &roles);
-
-		if (err)
-			return err;
-	}
+	for (; !err && list->type != RTE_FLOW_ACTION_TYPE_END; list++)
+		if (list->type != RTE_FLOW_ACTION_TYPE_VOID)
+			err = parse_action(request, list, &roles);
 	request->actions[request->action_count++] = (struct mlxk_action){ 0 };
-	if (roles & RTE_BIT32(FATE))
-		return 0;
+	if (err || roles & RTE_BIT32(FATE))
+		return err;
 	return refuse_action(request, list, EINVAL,
 			     "a rule needs one of queue, rss, drop and jump");
 }

@@ -2,7 +2,6 @@
 /* Keeps a domain's rules, chooses each one's table, and turns it into entries there. */
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "drivers/net/flow/backend/backend.h"
 
@@ -31,7 +30,7 @@ static bool is_filter(const struct mlxk_rule *rule)
 
 static uint32_t hashed_side(const struct mlxk_rss_context *context)
 {
-	return context && context->rss.inner ? MLXK_INNER : MLXK_OUTER;
+	return context && context->rss.hash.inner ? MLXK_INNER : MLXK_OUTER;
 }
 
 /* Where the adapter has ip_version, Linux (fs_ttc.c) and the stock driver match on that. */
@@ -65,7 +64,7 @@ static int add_entries(struct mlxk_table *table, const struct mlxk_rule *rule,
 		entry.rank = entry.any_rank ? mlxk_match_rank(&match, side) :
 					      mlxk_packet_kind_rank(entry.kind);
 		use_ip_version(table->domain, &match);
-		err = rss ? mlxk_rss_context_open(table->domain->resources, rss, entry.kind) : 0;
+		err = rss ? mlxk_rss_context_open(table->domain->port, rss, entry.kind) : 0;
 		if (!err)
 			err = mlxk_table_add(table, &entry, list);
 	}
@@ -150,7 +149,7 @@ static int create_group0_table(struct mlxk_domain *domain)
 {
 	struct mlxk_table *table = NULL;
 	struct mlxk_rule *rule;
-	int err = mlxk_table_get(domain, 0, &table);
+	int err = mlxk_table_get(domain, domain->backend, 0, &table);
 
 	TAILQ_FOREACH (rule, &domain->flows, link)
 		if (!err && domain->started && !rule->group)
@@ -247,7 +246,7 @@ int mlxk_domain_insert(struct mlxk_domain *domain, struct mlxk_rule *rule)
 	int err = 0;
 
 	if (rule->group)
-		err = mlxk_table_get(domain, rule->group, &rule->table);
+		err = mlxk_table_get(domain, domain->backend, rule->group, &rule->table);
 	else if (misfit && domain->max_groups && !domain->group0_moved)
 		err = move_group0_from_root(domain);
 	if (!err)
@@ -281,6 +280,7 @@ int mlxk_domain_start(struct mlxk_domain *domain)
 	return install_all(domain, &domain->flows) ?: install_all(domain, &domain->filters);
 }
 
+/* In reverse order, so that no duplicate is installed only to be destroyed. */
 void mlxk_domain_stop(struct mlxk_domain *domain)
 {
 	struct mlxk_rule *rule;
@@ -288,21 +288,9 @@ void mlxk_domain_stop(struct mlxk_domain *domain)
 	domain->started = false;
 	TAILQ_FOREACH (rule, &domain->filters, link)
 		uninstall(rule);
-	/* In reverse order, so that no duplicate is installed only to be destroyed. */
 	for (rule = TAILQ_LAST(&domain->flows, mlxk_rules); rule;
 	     rule = TAILQ_PREV(rule, mlxk_rules, link))
 		uninstall(rule);
-}
-
-void mlxk_domain_retry(struct mlxk_domain *domain)
-{
-	struct mlxk_table *table;
-
-	if (mlxk_destroy_deferred(domain->resources))
-		return;
-	mlxk_table_retry(domain->root);
-	LIST_FOREACH (table, &domain->tables, link)
-		mlxk_table_retry(table);
 }
 
 void mlxk_domain_print(const struct mlxk_domain *domain, const struct mlxk_rule *rule, FILE *file)
@@ -326,12 +314,13 @@ int mlxk_domain_init(struct mlxk_domain *domain, struct mlxk_resources *resource
 	TAILQ_INIT(&domain->flows);
 	TAILQ_INIT(&domain->filters);
 	domain->max_groups = domain->backend->domain_max_groups(domain);
-	domain->root = mlxk_table_alloc(domain, &mlxk_root_backend, 0);
+	if (mlxk_table_get(domain, &mlxk_root_backend, 0, &domain->root))
+		return MLXK_PORT_FAIL(-ENOMEM, domain->port, "out of memory");
 	domain->group0 = domain->root;
-	return domain->root ? 0 : MLXK_PORT_FAIL(-ENOMEM, domain->port, "out of memory");
+	return 0;
 }
 
 void mlxk_domain_fini(struct mlxk_domain *domain)
 {
-	free(domain->root);
+	mlxk_table_put(domain->root);
 }

@@ -25,7 +25,7 @@
 struct mlxk_action {
 	enum rte_flow_action_type type;
 	uint32_t value; /* See its row in actions.c. */
-	const void *conf; /* The application's: valid only until the rule has been created. */
+	const void *conf; /* From the parser: valid only until the rule has been created. */
 	union { /* What it holds, from mlxk_actions_get() on. */
 		void *resource;
 		struct mlxk_rss_context *rss;
@@ -46,8 +46,7 @@ struct mlxk_rule {
 	bool misplaced; /* A multicast flow rule that had to stay in the root table. */
 	struct mlxk_table *table; /* Held. In group 0, only while the rule has entries. */
 	struct mlxk_entry *entries;
-	struct mlxk_entry
-		*copies; /* In group 0's own table, if they were made ahead of the move. */
+	struct mlxk_entry *copies; /* In group 0's own table, if made ahead of the move. */
 };
 
 struct mlxk_domain {
@@ -58,9 +57,9 @@ struct mlxk_domain {
 	TAILQ_HEAD(mlxk_rules, mlxk_rule) flows, filters; /* Oldest first. */
 	LIST_HEAD(, mlxk_rule) misplaced;
 
-	struct mlxk_table *root;
+	LIST_HEAD(, mlxk_table) tables;
+	struct mlxk_table *root; /* Held until fini. */
 	const struct mlxk_backend *backend; /* It serves every table but the root. */
-	LIST_HEAD(, mlxk_table) tables; /* Those tables. */
 	uint32_t max_groups; /* 0: there is only the root table. */
 	bool probed; /* The adapter has shown that `max_groups` holds. */
 	struct mlxk_table *group0; /* The root, or group 0's own table, which is then held. */
@@ -79,9 +78,6 @@ void mlxk_domain_fini(struct mlxk_domain *domain);
 int mlxk_domain_start(struct mlxk_domain *domain);
 void mlxk_domain_stop(struct mlxk_domain *domain);
 
-/* Tries again what the adapter has refused to do while something was being removed. */
-void mlxk_domain_retry(struct mlxk_domain *domain);
-
 /* Whether a domain with only the root table would give one rule the frames of an earlier one. */
 bool mlxk_domain_would_reorder(const struct mlxk_domain *domain, const struct mlxk_rule *rule);
 
@@ -98,7 +94,10 @@ void mlxk_domain_remove(struct mlxk_domain *domain, struct mlxk_rule *rule);
 void mlxk_domain_print(const struct mlxk_domain *domain, const struct mlxk_rule *rule, FILE *file);
 
 /* table.c: finds or creates a group's table, and holds it. Put passes over NULL. */
-int mlxk_table_get(struct mlxk_domain *domain, uint32_t group, struct mlxk_table **result);
+int mlxk_table_get(struct mlxk_domain *domain, const struct mlxk_backend *backend, uint32_t group,
+		   struct mlxk_table **result);
 void mlxk_table_put(struct mlxk_table *table);
+/* Tries again to install the duplicates that could not take over. */
+void mlxk_tables_retry(struct mlxk_domain *domain);
 
 #endif

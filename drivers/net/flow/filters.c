@@ -151,11 +151,11 @@ static int create_missing(struct mlxk_steering *steering, const struct filter_se
 
 static void destroy_all_but(struct mlxk_steering *steering, const struct filter_set *kept)
 {
-	for (struct mlxk_rule *rule = TAILQ_FIRST(&steering->rx.filters), *next; rule;
-	     rule = next) {
+	struct mlxk_rule *rule, *next;
+
+	RTE_TAILQ_FOREACH_SAFE (rule, &steering->rx.filters, link, next) {
 		struct filter *filter = container_of(rule, struct filter, rule);
 
-		next = TAILQ_NEXT(rule, link);
 		if (has_address(kept, &filter->address) &&
 		    has_vlan(kept, &filter->address, filter->vlan))
 			continue;
@@ -179,9 +179,4 @@ int mlxk_filters_apply(struct mlxk_steering *steering, const struct mlxk_filter_
 	steering->settings = *settings;
 	steering->filters_applied = true;
 	return 0;
-}
-
-void mlxk_filters_destroy_all(struct mlxk_steering *steering)
-{
-	destroy_all_but(steering, &(struct filter_set){ 0 });
 }

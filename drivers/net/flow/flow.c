@@ -24,7 +24,8 @@ struct mlxk_steering *mlxk_flow_lock(const struct mlxk_port *port)
 
 void mlxk_flow_unlock(struct mlxk_steering *steering)
 {
-	mlxk_domain_retry(&steering->rx);
+	if (!mlxk_destroy_deferred(&steering->resources))
+		mlxk_tables_retry(&steering->rx);
 	pthread_mutex_unlock(&steering->lock);
 }
 
@@ -228,10 +229,12 @@ static int flush(struct rte_eth_dev *eth, struct rte_flow_error *error __rte_unu
 	return 0;
 }
 
+/* A reset only moves the base, so no frame is lost between reading and clearing. */
 static int query_count(struct rte_flow *flow, const struct rte_flow_action *action,
 		       struct rte_flow_query_count *result, struct rte_flow_error *error)
 {
 	const struct mlxk_action *count = flow->actions;
+	struct mlxk_devx_flow_count now;
 	int err;
 
 	while (count->type != RTE_FLOW_ACTION_TYPE_COUNT && count->type != RTE_FLOW_ACTION_TYPE_END)
@@ -244,8 +247,16 @@ static int query_count(struct rte_flow *flow, const struct rte_flow_action *acti
 	if (!result)
 		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL,
 					  "the query has nowhere to put its result");
-	err = mlxk_counter_query(count->counter, result);
-	return report(error, err);
+	err = mlxk_devx_flow_counter_query(&count->counter->object, &now);
+	if (err)
+		return report(error, err);
+	result->hits_set = 1;
+	result->bytes_set = 1;
+	result->hits = now.packets - count->counter->at_reset.packets;
+	result->bytes = now.bytes - count->counter->at_reset.bytes;
+	if (result->reset)
+		count->counter->at_reset = now;
+	return 0;
 }
 
 static int query(struct rte_eth_dev *eth, struct rte_flow *flow,
@@ -272,31 +283,24 @@ static int isolate(struct rte_eth_dev *eth, int on, struct rte_flow_error *error
 	return report(error, err);
 }
 
-static void print_rule(const struct mlxk_domain *domain, const struct mlxk_rule *rule, FILE *file)
-{
-	fprintf(file, "rule %p: ", (const void *)container_of(rule, const struct rte_flow, rule));
-	mlxk_domain_print(domain, rule, file);
-	mlxk_actions_print(rule->actions, file);
-}
-
 static int dump(struct rte_eth_dev *eth, struct rte_flow *flow, FILE *file,
 		struct rte_flow_error *error)
 {
 	struct mlxk_steering *steering;
-	const struct mlxk_rule *rule;
+	struct mlxk_rule *rule;
 	int err = 0;
 
 	if (!file)
 		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL,
 					  "the dump has no file to go to");
 	steering = mlxk_flow_lock(mlxk_port_of(eth));
-	if (flow) {
+	if (flow)
 		err = check_handle(steering, flow, error);
-		if (!err)
-			print_rule(&steering->rx, &flow->rule, file);
-	} else {
-		TAILQ_FOREACH (rule, &steering->rx.flows, link)
-			print_rule(&steering->rx, rule, file);
+	rule = flow ? &flow->rule : TAILQ_FIRST(&steering->rx.flows);
+	for (; !err && rule; rule = flow ? NULL : TAILQ_NEXT(rule, link)) {
+		fprintf(file, "rule %p: ", (void *)container_of(rule, struct rte_flow, rule));
+		mlxk_domain_print(&steering->rx, rule, file);
+		mlxk_actions_print(rule->actions, file);
 	}
 	mlxk_flow_unlock(steering);
 	if (!err && fflush(file))

@@ -10,12 +10,11 @@
 #include <pthread.h>
 
 #include "drivers/net/flow/domain.h"
+#include "drivers/net/flow/steering.h"
 
-#define MLXK_MAX_ADDED_ADDRESSES 128
 #define MLXK_MAX_MULTICAST 512
-#define MLXK_MAX_ADDRESSES (MLXK_MAX_ADDED_ADDRESSES + MLXK_MAX_MULTICAST)
-/* With the END. */
-#define MLXK_MAX_ACTIONS 8
+#define MLXK_MAX_ADDRESSES (MLXK_MAX_MAC_ADDRS + MLXK_MAX_MULTICAST)
+#define MLXK_MAX_ACTIONS 8 /* With the END. */
 
 enum mlxk_filter_mode {
 	MLXK_PROMISCUOUS,
@@ -54,22 +53,15 @@ struct mlxk_request {
 	struct rte_flow_error *error; /* Its cause is the attribute, item or action at fault. */
 	struct mlxk_match match;
 	bool tunnel; /* The pattern has one. */
+	struct mlxk_rss rss; /* If the fate is queue or RSS. */
 	struct mlxk_action actions[MLXK_MAX_ACTIONS];
 	unsigned int action_count; /* With the END. */
 };
 
-/* A parser's row names the capability that it needs: a bool of struct mlxk_dev_caps. 0: none. */
-#define MLXK_CAP(member) (offsetof(struct mlxk_dev_caps, member) + 1)
-
-static inline bool mlxk_has_cap(const struct mlxk_dev_caps *caps, unsigned int cap)
-{
-	return !cap || ((const bool *)caps)[cap - 1];
-}
-
 /* flow.c */
 extern const struct rte_flow_ops mlxk_flow_ops;
 struct mlxk_steering *mlxk_flow_lock(const struct mlxk_port *port);
-/* First lets the domain try again what has failed. */
+/* First tries again what the adapter has refused to do while something was being removed. */
 void mlxk_flow_unlock(struct mlxk_steering *steering);
 void mlxk_flow_destroy_all(struct mlxk_steering *steering);
 
@@ -87,6 +79,5 @@ void mlxk_actions_print(const struct mlxk_action *actions, FILE *file);
  * changes nothing, and a change that only takes filters away cannot fail.
  */
 int mlxk_filters_apply(struct mlxk_steering *steering, const struct mlxk_filter_settings *settings);
-void mlxk_filters_destroy_all(struct mlxk_steering *steering);
 
 #endif

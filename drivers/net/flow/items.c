@@ -62,6 +62,7 @@ struct row {
 	size_t bytes;
 	const void *default_mask;
 	int (*special)(struct parser *parser); /* For what is no plain copy of bits. */
+	struct field implies; /* A bit that is set wherever this header is. */
 	struct field fields[MAX_FIELDS];
 };
 
@@ -130,10 +131,10 @@ static bool vlan_follows(const struct rte_flow_item *item)
 	return item->type == RTE_FLOW_ITEM_TYPE_VLAN;
 }
 
-/* The two bits that tell whether the first (0) or second (1) tag is a customer's or a service's. */
-static uint32_t tag_bit(const struct parser *parser, unsigned int which, bool service)
+/* The two bits that tell whether the next tag, the first or second, is a C-VLAN or an S-VLAN. */
+static uint32_t tag_bit(const struct parser *parser, bool service)
 {
-	if (!which)
+	if (!parser->vlans)
 		return (service ? MLXK_HEADERS(svlan_tag) : MLXK_HEADERS(cvlan_tag)) + parser->side;
 	if (parser->side == MLXK_INNER)
 		return service ? MLXK_MISC(inner_second_svlan_tag) :
@@ -142,16 +143,10 @@ static uint32_t tag_bit(const struct parser *parser, unsigned int which, bool se
 }
 
 /* A match is for C-VLAN or S-VLAN, never both. If an earlier item chose one, keep its choice. */
-static void demand_tag(struct parser *parser, unsigned int which, bool service)
+static void demand_tag(struct parser *parser, bool service)
 {
-	if (!mlxk_match_value(parser->match, tag_bit(parser, which, !service)))
-		demand(parser, tag_bit(parser, which, service), 1);
-}
-
-static void demand_no_tag(struct parser *parser, unsigned int which)
-{
-	demand(parser, tag_bit(parser, which, false), 0);
-	demand(parser, tag_bit(parser, which, true), 0);
+	if (!mlxk_match_value(parser->match, tag_bit(parser, !service)))
+		demand(parser, tag_bit(parser, service), 1);
 }
 
 /*
@@ -170,11 +165,13 @@ static int parse_type(struct parser *parser, struct bits type, bool flag_counts,
 		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
 			      "only two VLAN tags can be matched");
 	if (is_tag(type))
-		demand_tag(parser, parser->vlans, type.value == RTE_ETHER_TYPE_QINQ);
+		demand_tag(parser, type.value == RTE_ETHER_TYPE_QINQ);
 	else if (tagged && !vlan_follows(parser->item))
-		demand_tag(parser, parser->vlans, false);
-	if (flag_counts ? !flag : !tagged && !parser->vlans && type.mask == UINT16_MAX)
-		demand_no_tag(parser, parser->vlans);
+		demand_tag(parser, false);
+	if (flag_counts ? !flag : !tagged && !parser->vlans && type.mask == UINT16_MAX) {
+		demand(parser, tag_bit(parser, false), 0);
+		demand(parser, tag_bit(parser, true), 0);
+	}
 	return 0;
 }
 
@@ -202,7 +199,7 @@ static int parse_vlan(struct parser *parser)
 	/* The adapter's prio, cfi and vid fields are adjacent, in the order of the TCI. */
 	put(parser, MLXK_FIELD_AT(MLXK_FIELD_OFFSET(first), 16), tci.value, tci.mask);
 	/* Unless the pattern says otherwise, the first of two tags is a service tag. */
-	demand_tag(parser, parser->vlans, !parser->vlans && more);
+	demand_tag(parser, !parser->vlans && more);
 	parser->vlans++;
 	return parse_type(parser, type, flag_counts, flag);
 }
@@ -239,18 +236,6 @@ static int parse_ipv6(struct parser *parser)
 			      "the adapter matches the protocol after all extension headers");
 	if (mask->has_frag_ext)
 		demand_header(parser, MLXK_HEADERS(frag), spec->has_frag_ext);
-	return 0;
-}
-
-static int parse_fragment(struct parser *parser)
-{
-	demand_header(parser, MLXK_HEADERS(frag), 1);
-	return 0;
-}
-
-static int parse_gre_key(struct parser *parser)
-{
-	demand(parser, MLXK_MISC(gre_k_present), 1);
 	return 0;
 }
 
@@ -296,7 +281,7 @@ static const struct row rows[] = {
 			    ADDRESS(AT(rte_ipv6_hdr, src_addr), src_ipv4_src_ipv6, 0, 128),
 			    ADDRESS(AT(rte_ipv6_hdr, dst_addr), dst_ipv4_dst_ipv6, 0, 128) } },
 	[RTE_FLOW_ITEM_TYPE_IPV6_FRAG_EXT] = {
-		FRAGMENT, IPV6, .special = parse_fragment,
+		FRAGMENT, IPV6, .implies = HEADER(0, frag),
 		.bytes = sizeof(struct rte_ipv6_fragment_ext), .default_mask = &no_fragment_fields,
 		.fields = { HEADER(AT(rte_ipv6_fragment_ext, next_header), ip_protocol) } },
 	[RTE_FLOW_ITEM_TYPE_TCP] = {
@@ -337,7 +322,7 @@ static const struct row rows[] = {
 			    SHARED(3, MLXK_MISC(gre_s_present)),
 			    SHARED(AT(rte_flow_item_gre, protocol), MLXK_MISC(gre_protocol)) } },
 	[RTE_FLOW_ITEM_TYPE_GRE_KEY] = {
-		GRE_KEY, GRE, .special = parse_gre_key,
+		GRE_KEY, GRE, .implies = SHARED(0, MLXK_MISC(gre_k_present)),
 		.bytes = sizeof(gre_key_mask), .default_mask = &gre_key_mask,
 		.fields = { SHARED(0, MLXK_MISC(gre_key)) } },
 	[RTE_FLOW_ITEM_TYPE_GENEVE] = {
@@ -349,64 +334,41 @@ static const struct row rows[] = {
 };
 /* clang-format on */
 
-static bool is_zero(const uint8_t *bytes, size_t count)
-{
-	static const uint8_t zeros[MAX_HEADER_BYTES];
-
-	return memcmp(bytes, zeros, count) == 0;
-}
-
 /* False for a range. In rte_flow, a `last` of zero or equal to the spec is none. */
 static bool copy_field(struct parser *parser, const struct field *field)
 {
-	uint32_t to = parser->side == MLXK_INNER ? field->inner : field->outer;
-	unsigned int width = MLXK_FIELD_WIDTH(to), at = field->at / 8;
-	uint8_t set = 0, differ = 0;
+	const uint32_t to = parser->side == MLXK_INNER ? field->inner : field->outer;
+	/* An address is copied in pieces, none of which crosses a word. */
+	const unsigned int width = MLXK_FIELD_WIDTH(to), step = width > 32 ? 16 : width;
+	bool has_last = false, differs = false;
 
-	if (width <= 32) {
-		struct bits bits = take(parser, field->at, width);
+	for (unsigned int at = 0; at < width; at += step) {
+		struct bits bits = take(parser, field->at + at, step);
 
-		put(parser, to, bits.value, bits.mask);
-		return !is_range(bits);
+		put(parser, MLXK_FIELD_AT(MLXK_FIELD_OFFSET(to) + at, step), bits.value, bits.mask);
+		has_last |= bits.last != 0;
+		differs |= bits.last != bits.value;
 	}
-	parser->contradicts |=
-		!mlxk_match_put_bytes(parser->match, to, parser->value + at, parser->mask + at);
-	for (unsigned int i = at; i < at + width / 8; i++) {
-		set |= parser->last[i] & parser->mask[i];
-		differ |= (parser->last[i] ^ parser->value[i]) & parser->mask[i];
-		parser->mask[i] = 0;
-	}
-	return !set || !differ;
-}
-
-static int load(struct parser *parser, const struct row *row)
-{
-	const struct rte_flow_item *item = parser->item;
-
-	memset(parser->value, 0, sizeof(parser->value));
-	memset(parser->last, 0, sizeof(parser->last));
-	memset(parser->mask, 0, sizeof(parser->mask));
-	parser->whole_mask = NULL;
-	if (!item->spec && (item->mask || item->last))
-		return refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_SPEC,
-			      "a mask or a range needs a spec");
-	if (!item->spec)
-		return 0;
-	parser->whole_mask = item->mask ? item->mask : row->default_mask;
-	memcpy(parser->value, item->spec, row->bytes);
-	memcpy(parser->mask, parser->whole_mask, row->bytes);
-	if (item->last)
-		memcpy(parser->last, item->last, row->bytes);
-	return 0;
+	return !has_last || !differs;
 }
 
 static int parse_fields(struct parser *parser, const struct row *row)
 {
-	int err = load(parser, row);
+	static const uint8_t zeros[MAX_HEADER_BYTES];
+	const struct rte_flow_item *item = parser->item;
+	int err;
 
-	if (!err && row->special)
-		err = row->special(parser);
-	if (err || is_zero(parser->mask, row->bytes))
+	if (!item->spec && (item->mask || item->last))
+		return refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_SPEC,
+			      "a mask or a range needs a spec");
+	parser->whole_mask = item->spec ? item->mask ?: row->default_mask : NULL;
+	memcpy(parser->value, item->spec ?: zeros, row->bytes);
+	memcpy(parser->last, item->last ?: zeros, row->bytes);
+	memcpy(parser->mask, parser->whole_mask ?: zeros, row->bytes);
+	if (row->implies.outer)
+		demand(parser, parser->side ? row->implies.inner : row->implies.outer, 1);
+	err = row->special ? row->special(parser) : 0;
+	if (err || memcmp(parser->mask, zeros, row->bytes) == 0)
 		return err;
 	if (!mlxk_has_cap(parser->caps, row->fields_need))
 		return refuse_mask(parser);
@@ -415,7 +377,7 @@ static int parse_fields(struct parser *parser, const struct row *row)
 	for (size_t i = 0; i < MAX_FIELDS && row->fields[i].outer; i++)
 		if (!copy_field(parser, &row->fields[i]))
 			return refuse_range(parser);
-	return is_zero(parser->mask, row->bytes) ? 0 : refuse_mask(parser);
+	return memcmp(parser->mask, zeros, row->bytes) == 0 ? 0 : refuse_mask(parser);
 }
 
 static int enter_tunnel(struct parser *parser, unsigned int needs)
@@ -482,17 +444,15 @@ int mlxk_items_parse(struct mlxk_request *request)
 {
 	struct parser parser = { &request->match, &request->port->caps, request->error,
 				 request->items, .before = START };
+	int err = 0;
 
 	if (!request->items)
 		return rte_flow_error_set(request->error, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_NUM,
 					  NULL, "the pattern is missing");
 	request->match.count = 0;
-	for (; parser.item->type != RTE_FLOW_ITEM_TYPE_END; parser.item++) {
-		int err = parser.item->type == RTE_FLOW_ITEM_TYPE_VOID ? 0 : parse_item(&parser);
-
-		if (err)
-			return err;
-	}
+	for (; !err && parser.item->type != RTE_FLOW_ITEM_TYPE_END; parser.item++)
+		if (parser.item->type != RTE_FLOW_ITEM_TYPE_VOID)
+			err = parse_item(&parser);
 	request->tunnel = parser.side == MLXK_INNER;
-	return 0;
+	return err;
 }

@@ -61,18 +61,6 @@ bool mlxk_match_put(struct mlxk_match *match, uint32_t field, uint32_t value, ui
 	return true;
 }
 
-bool mlxk_match_put_bytes(struct mlxk_match *match, uint32_t field, const uint8_t *value,
-			  const uint8_t *mask)
-{
-	for (uint32_t i = 0; i < MLXK_FIELD_WIDTH(field) / 8; i++) {
-		uint32_t byte = MLXK_FIELD_AT(MLXK_FIELD_OFFSET(field) + 8 * i, 8);
-
-		if (mask[i] && !mlxk_match_put(match, byte, value[i], mask[i]))
-			return false;
-	}
-	return true;
-}
-
 uint32_t mlxk_match_mask(const struct mlxk_match *match, uint32_t field)
 {
 	return word_at(match, place_of(field)).mask >> shift_of(field) & all_ones(field);
@@ -90,27 +78,19 @@ enum mlxk_rank mlxk_match_rank(const struct mlxk_match *match, uint32_t side)
 	return mlxk_match_mask(match, MLXK_HEADERS(ethertype) + side) ? MLXK_RANK_L3 : MLXK_RANK_L2;
 }
 
-/* The match must use the field. */
-static void forget(struct mlxk_match *match, uint32_t field)
+void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side)
 {
-	uint32_t i = seek(match, place_of(field));
+	const uint32_t field = MLXK_HEADERS(ethertype) + side, i = seek(match, place_of(field));
+	const uint32_t type = mlxk_match_value(match, field);
 	struct mlxk_match_word *word = &match->words[i];
 
+	if ((type != RTE_ETHER_TYPE_IPV4 && type != RTE_ETHER_TYPE_IPV6) ||
+	    mlxk_match_mask(match, field) != UINT16_MAX)
+		return;
 	word->mask &= ~(all_ones(field) << shift_of(field));
 	word->value &= word->mask;
 	if (!word->mask)
 		memmove(word, word + 1, (--match->count - i) * sizeof(*word));
-}
-
-void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side)
-{
-	uint32_t ethertype = MLXK_HEADERS(ethertype) + side;
-	uint32_t type = mlxk_match_value(match, ethertype);
-
-	if ((type != RTE_ETHER_TYPE_IPV4 && type != RTE_ETHER_TYPE_IPV6) ||
-	    mlxk_match_mask(match, ethertype) != UINT16_MAX)
-		return;
-	forget(match, ethertype);
 	mlxk_match_demand(match, MLXK_HEADERS(ip_version) + side,
 			  type == RTE_ETHER_TYPE_IPV4 ? 4 : 6);
 }
@@ -166,26 +146,21 @@ struct mlxk_match *mlxk_match_copy(void *to, const struct mlxk_match *from)
  * The adapter has one field for a tag's kind. To match "no tag", Linux and DPDK mask only the
  * C-VLAN bit, so the S-VLAN bit is left out of the mask unless it is set.
  */
-static void drop_service_bits(const struct mlxk_match *match, uint8_t *mask)
+void mlxk_match_write_mask(const struct mlxk_match *match, uint8_t *bytes)
 {
-	static const uint32_t bits[] = {
+	static const uint32_t svlan_bits[] = {
 		MLXK_HEADERS(svlan_tag),
 		MLXK_HEADERS(svlan_tag) + MLXK_INNER,
 		MLXK_MISC(outer_second_svlan_tag),
 		MLXK_MISC(inner_second_svlan_tag),
 	};
 
-	for (size_t i = 0; i < RTE_DIM(bits); i++)
-		if (!mlxk_match_value(match, bits[i]))
-			mlxk_bits_set(mask, MLXK_FIELD_OFFSET(bits[i]), 1, 0);
-}
-
-void mlxk_match_write_mask(const struct mlxk_match *match, uint8_t *bytes)
-{
 	memset(bytes, 0, MLXK_MATCH_BYTES);
 	for (uint32_t i = 0; i < match->count; i++)
 		mlxk_bits_set(bytes, match->words[i].place * 32, 32, match->words[i].mask);
-	drop_service_bits(match, bytes);
+	for (size_t i = 0; i < RTE_DIM(svlan_bits); i++)
+		if (!mlxk_match_value(match, svlan_bits[i]))
+			mlxk_bits_set(bytes, MLXK_FIELD_OFFSET(svlan_bits[i]), 1, 0);
 }
 
 void mlxk_match_write_value(const struct mlxk_match *match, uint8_t *bytes)

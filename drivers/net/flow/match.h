@@ -36,8 +36,7 @@ struct mlxk_match_word {
 
 struct mlxk_match {
 	uint32_t count;
-	struct mlxk_match_word
-		words[MLXK_MATCH_WORDS]; /* A copy on the heap has only `count` of them. */
+	struct mlxk_match_word words[MLXK_MATCH_WORDS]; /* A copy on the heap has only `count`. */
 };
 
 /* Within a priority the lower rank wins: programs expect a rule on IP to beat one on anything. */
@@ -50,9 +49,6 @@ enum mlxk_rank {
 
 /* Demands the bits of `mask`. False if the match already wants one of them otherwise. */
 bool mlxk_match_put(struct mlxk_match *match, uint32_t field, uint32_t value, uint32_t mask);
-/* The same for a field of whole bytes, of any length. */
-bool mlxk_match_put_bytes(struct mlxk_match *match, uint32_t field, const uint8_t *value,
-			  const uint8_t *mask);
 
 static inline bool mlxk_match_demand(struct mlxk_match *match, uint32_t field, uint32_t value)
 {

@@ -16,69 +16,50 @@
 #define TCP6_TYPES (RTE_ETH_RSS_NONFRAG_IPV6_TCP | RTE_ETH_RSS_IPV6_TCP_EX)
 #define UDP6_TYPES (RTE_ETH_RSS_NONFRAG_IPV6_UDP | RTE_ETH_RSS_IPV6_UDP_EX)
 
-/* A DevX object, or else a handle with the function that destroys it. */
-struct mlxk_deferred {
-	STAILQ_ENTRY(mlxk_deferred) link;
-	struct mlxk_devx_object object;
-	int (*destroy)(const struct mlxk_device *dev, void *handle);
-	void *handle;
-};
-
 static int destroy_now(const struct mlxk_device *dev, struct mlxk_deferred *item)
 {
 	int err;
 
-	if (!item->destroy)
+	if (item->object.handle)
 		return mlxk_devx_destroy(&item->object);
-	err = item->destroy(dev, item->handle);
+	err = item->flow ? dev->glue->flow_destroy(item->flow) :
+			   dev->glue->matcher_destroy(item->matcher);
 	if (!err || mlxk_dev_is_removed(dev))
 		return 0;
 	return MLXK_FAIL(err, dev->name, "cannot remove a steering rule (%s)", strerror(-err));
 }
 
-static void destroy_or_defer(struct mlxk_resources *resources, struct mlxk_deferred item)
+void mlxk_destroy_or_defer_any(struct mlxk_resources *resources, struct mlxk_deferred item)
 {
 	struct mlxk_deferred *kept;
 
-	if (STAILQ_EMPTY(&resources->deferred) && !destroy_now(resources->port->dev, &item))
+	if (TAILQ_EMPTY(&resources->deferred) && !destroy_now(resources->port->dev, &item))
 		return;
 	kept = malloc(sizeof(*kept));
 	if (!kept)
 		return;
 	*kept = item;
-	STAILQ_INSERT_TAIL(&resources->deferred, kept, link);
+	TAILQ_INSERT_TAIL(&resources->deferred, kept, link);
 }
 
 void mlxk_destroy_or_defer(struct mlxk_resources *resources, struct mlxk_devx_object *object)
 {
 	if (object->handle)
-		destroy_or_defer(resources, (struct mlxk_deferred){ .object = *object });
+		mlxk_destroy_or_defer_any(resources, (struct mlxk_deferred){ .object = *object });
 	*object = (struct mlxk_devx_object){ 0 };
-}
-
-void mlxk_destroy_or_defer_handle(struct mlxk_resources *resources,
-				  int (*destroy)(const struct mlxk_device *dev, void *handle),
-				  void *handle)
-{
-	destroy_or_defer(resources, (struct mlxk_deferred){ .destroy = destroy, .handle = handle });
-}
-
-static void free_first_deferred(struct mlxk_resources *resources)
-{
-	struct mlxk_deferred *item = STAILQ_FIRST(&resources->deferred);
-
-	STAILQ_REMOVE_HEAD(&resources->deferred, link);
-	free(item);
 }
 
 int mlxk_destroy_deferred(struct mlxk_resources *resources)
 {
-	while (!STAILQ_EMPTY(&resources->deferred)) {
-		int err = destroy_now(resources->port->dev, STAILQ_FIRST(&resources->deferred));
+	struct mlxk_deferred *item, *next;
+
+	RTE_TAILQ_FOREACH_SAFE (item, &resources->deferred, link, next) {
+		int err = destroy_now(resources->port->dev, item);
 
 		if (err)
 			return err;
-		free_first_deferred(resources);
+		TAILQ_REMOVE(&resources->deferred, item, link);
+		free(item);
 	}
 	return 0;
 }
@@ -86,14 +67,16 @@ int mlxk_destroy_deferred(struct mlxk_resources *resources)
 void mlxk_resources_init(struct mlxk_resources *resources, struct mlxk_port *port)
 {
 	*resources = (struct mlxk_resources){ .port = port };
-	STAILQ_INIT(&resources->deferred);
+	TAILQ_INIT(&resources->deferred);
 }
 
 void mlxk_resources_fini(struct mlxk_resources *resources)
 {
+	struct mlxk_deferred *item, *next;
+
 	mlxk_destroy_deferred(resources);
-	while (!STAILQ_EMPTY(&resources->deferred))
-		free_first_deferred(resources);
+	RTE_TAILQ_FOREACH_SAFE (item, &resources->deferred, link, next)
+		free(item);
 }
 
 /* The stock driver's, so that a program that changes drivers keeps its flows on their queues. */
@@ -167,52 +150,40 @@ bool mlxk_rss_context_tells_apart(const struct mlxk_rss_context *context,
 
 static struct mlxk_devx_hash hash_of(const struct mlxk_rss *rss, enum mlxk_packet_kind kind)
 {
-	struct mlxk_devx_hash hash = {
-		.l3 = kinds[kind].ethertype == RTE_ETHER_TYPE_IPV6 ? MLXK_HASH_L3_IPV6 :
-								     MLXK_HASH_L3_IPV4,
-		.fields = hashed_fields(kind, rss->types),
-		.tunnels = rss->tunnel,
-		.inner = rss->inner,
-		.symmetric = rss->symmetric,
-	};
+	struct mlxk_devx_hash hash = rss->hash;
 
+	hash.fields = hashed_fields(kind, rss->types);
+	if (kinds[kind].ethertype == RTE_ETHER_TYPE_IPV6)
+		hash.l3 = MLXK_HASH_L3_IPV6;
 	if (kinds[kind].protocol == IPPROTO_UDP && rss->types & kinds[kind].types)
 		hash.l4 = MLXK_HASH_L4_UDP;
-	memcpy(hash.rss_key, rss->rss_key, sizeof(hash.rss_key));
 	return hash;
 }
 
 /* An RQT's size is a power of two. Any other number of queues is repeated to fill the largest. */
-static unsigned int list_queues(const struct mlxk_port *port, const struct mlxk_rss *rss,
-				uint32_t *rqns)
+static int write_rqt(const struct mlxk_port *port, const struct mlxk_rss *rss,
+		     struct mlxk_devx_object *rqt)
 {
 	unsigned int size = rte_is_power_of_2(rss->count) ? rss->count : mlxk_reta_size(port);
+	uint32_t rqns[MLXK_RQT_MAX_SIZE];
 
 	for (unsigned int i = 0; i < size; i++)
 		rqns[i] = mlxk_rxq_number(port, rss->queues[i % rss->count]);
 	/* A table that repeats itself chooses as its first half would. */
 	while (size > 1 && memcmp(rqns, rqns + size / 2, size / 2 * sizeof(*rqns)) == 0)
 		size /= 2;
-	return size;
+	return rqt->handle ? mlxk_devx_rqt_modify(rqt, rqns, size) :
+			     mlxk_devx_rqt_create(port->dev, rqns, size, mlxk_reta_size(port), rqt);
 }
 
-int mlxk_rss_context_open(struct mlxk_resources *resources, struct mlxk_rss_context *context,
+int mlxk_rss_context_open(const struct mlxk_port *port, struct mlxk_rss_context *context,
 			  enum mlxk_packet_kind kind)
 {
-	const struct mlxk_port *port = resources->port;
+	int err = context->rqt.handle ? 0 : write_rqt(port, &context->rss, &context->rqt);
 	struct mlxk_devx_hash hash;
 
-	if (context->tirs[kind].handle)
-		return 0;
-	if (!context->rqt.handle) {
-		uint32_t rqns[MLXK_RQT_MAX_SIZE];
-		unsigned int size = list_queues(port, &context->rss, rqns);
-		int err = mlxk_devx_rqt_create(port->dev, rqns, size, mlxk_reta_size(port),
-					       &context->rqt);
-
-		if (err)
-			return err;
-	}
+	if (err || context->tirs[kind].handle)
+		return err;
 	hash = hash_of(&context->rss, kind);
 	return mlxk_devx_tir_create(&port->domain, &context->rqt, &hash, &context->tirs[kind]);
 }
@@ -250,25 +221,19 @@ int mlxk_rss_context_set_hash(struct mlxk_rss_context *context, const struct mlx
 int mlxk_rss_context_set_queues(const struct mlxk_port *port, struct mlxk_rss_context *context,
 				const struct mlxk_rss *rss)
 {
-	if (context->rqt.handle) {
-		uint32_t rqns[MLXK_RQT_MAX_SIZE];
-		unsigned int size = list_queues(port, rss, rqns);
-		int err = mlxk_devx_rqt_modify(&context->rqt, rqns, size);
+	int err = context->rqt.handle ? write_rqt(port, rss, &context->rqt) : 0;
 
-		if (err)
-			return err;
-	}
-	context->rss = *rss;
-	return 0;
+	if (!err)
+		context->rss = *rss;
+	return err;
 }
 
 /* The tree holds the settings, with which each context starts. */
 static int compare(const void *left, const void *right)
 {
-	const struct mlxk_rss *a = left, *b = right;
-	int order = memcmp(a, b, offsetof(struct mlxk_rss, symmetric) + sizeof(bool));
+	const struct mlxk_rss *rss = left;
 
-	return order ? order : memcmp(a->queues, b->queues, a->count * sizeof(*a->queues));
+	return memcmp(rss, right, RTE_PTR_DIFF(rss->queues + rss->count, rss));
 }
 
 int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss *rss,
@@ -300,42 +265,4 @@ void mlxk_rss_context_put(struct mlxk_resources *resources, struct mlxk_rss_cont
 	mlxk_rss_context_close(resources, context);
 	tdelete(context, &resources->rss_contexts, compare);
 	free(context);
-}
-
-int mlxk_counter_create(struct mlxk_resources *resources, struct mlxk_counter **result)
-{
-	struct mlxk_counter *counter = calloc(1, sizeof(*counter));
-	int err;
-
-	if (!counter)
-		return -ENOMEM;
-	err = mlxk_devx_flow_counter_create(resources->port->dev, &counter->object);
-	if (err)
-		free(counter);
-	else
-		*result = counter;
-	return err;
-}
-
-void mlxk_counter_destroy(struct mlxk_resources *resources, struct mlxk_counter *counter)
-{
-	mlxk_destroy_or_defer(resources, &counter->object);
-	free(counter);
-}
-
-/* A reset only moves the base, so no frame is lost between reading and clearing. */
-int mlxk_counter_query(struct mlxk_counter *counter, struct rte_flow_query_count *result)
-{
-	struct mlxk_devx_flow_count now;
-	int err = mlxk_devx_flow_counter_query(&counter->object, &now);
-
-	if (err)
-		return err;
-	result->hits_set = 1;
-	result->bytes_set = 1;
-	result->hits = now.packets - counter->at_reset.packets;
-	result->bytes = now.bytes - counter->at_reset.bytes;
-	if (result->reset)
-		counter->at_reset = now;
-	return 0;
 }

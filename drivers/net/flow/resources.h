@@ -3,7 +3,7 @@
 #ifndef MLXK_NET_FLOW_RESOURCES_H
 #define MLXK_NET_FLOW_RESOURCES_H
 
-#include <rte_flow.h>
+#include <rte_tailq.h>
 
 #include "drivers/net/flow/match.h"
 #include "drivers/net/port.h"
@@ -27,14 +27,11 @@ enum mlxk_packet_kind {
 	MLXK_PACKET_KINDS,
 };
 
-/* It has no padding up to `symmetric`, so that part can be compared as bytes. */
+/* It has no padding, so it can be compared as bytes. */
 struct mlxk_rss {
 	uint64_t types;
-	uint8_t rss_key[MLXK_RSS_KEY_BYTES];
+	struct mlxk_devx_hash hash; /* Without l3, l4 and fields, which follow from the types. */
 	uint16_t count;
-	bool tunnel; /* Completions describe the packet inside a tunnel, not the frame around it. */
-	bool inner;
-	bool symmetric;
 	uint16_t queues[MLXK_RQT_MAX_SIZE];
 };
 
@@ -55,13 +52,29 @@ struct mlxk_counter {
 	struct mlxk_devx_flow_count at_reset;
 };
 
+/* Something to destroy: one of the three. */
+struct mlxk_deferred {
+	struct mlxk_devx_object object;
+	struct ibv_flow *flow;
+	struct mlx5dv_flow_matcher *matcher;
+	TAILQ_ENTRY(mlxk_deferred) link;
+};
+
 struct mlxk_resources {
 	struct mlxk_port *port;
 	void *rss_contexts; /* Those of the flow rules, for tsearch(). */
-	STAILQ_HEAD(, mlxk_deferred) deferred;
+	TAILQ_HEAD(, mlxk_deferred) deferred;
 };
 
 extern const uint8_t mlxk_default_rss_key[MLXK_RSS_KEY_BYTES];
+
+/* A parser's row names the capability that it needs: a bool of struct mlxk_dev_caps. 0: none. */
+#define MLXK_CAP(member) (offsetof(struct mlxk_dev_caps, member) + 1)
+
+static inline bool mlxk_has_cap(const struct mlxk_dev_caps *caps, unsigned int cap)
+{
+	return !cap || ((const bool *)caps)[cap - 1];
+}
 
 static inline uint16_t mlxk_reta_size(const struct mlxk_port *port)
 {
@@ -78,9 +91,7 @@ void mlxk_resources_fini(struct mlxk_resources *resources);
  * zeroed, and passed over if it does not exist.
  */
 void mlxk_destroy_or_defer(struct mlxk_resources *resources, struct mlxk_devx_object *object);
-void mlxk_destroy_or_defer_handle(struct mlxk_resources *resources,
-				  int (*destroy)(const struct mlxk_device *dev, void *handle),
-				  void *handle);
+void mlxk_destroy_or_defer_any(struct mlxk_resources *resources, struct mlxk_deferred item);
 /* Tries them again. It fails if any is left. */
 int mlxk_destroy_deferred(struct mlxk_resources *resources);
 
@@ -98,7 +109,7 @@ int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss
 void mlxk_rss_context_put(struct mlxk_resources *resources, struct mlxk_rss_context *context);
 
 /* Creates the kind's TIR, if it is missing. It lasts until close. The port must be started. */
-int mlxk_rss_context_open(struct mlxk_resources *resources, struct mlxk_rss_context *context,
+int mlxk_rss_context_open(const struct mlxk_port *port, struct mlxk_rss_context *context,
 			  enum mlxk_packet_kind kind);
 void mlxk_rss_context_close(struct mlxk_resources *resources, struct mlxk_rss_context *context);
 
@@ -106,9 +117,5 @@ void mlxk_rss_context_close(struct mlxk_resources *resources, struct mlxk_rss_co
 int mlxk_rss_context_set_hash(struct mlxk_rss_context *context, const struct mlxk_rss *rss);
 int mlxk_rss_context_set_queues(const struct mlxk_port *port, struct mlxk_rss_context *context,
 				const struct mlxk_rss *rss);
-
-int mlxk_counter_create(struct mlxk_resources *resources, struct mlxk_counter **result);
-void mlxk_counter_destroy(struct mlxk_resources *resources, struct mlxk_counter *counter);
-int mlxk_counter_query(struct mlxk_counter *counter, struct rte_flow_query_count *result);
 
 #endif

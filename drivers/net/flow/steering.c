@@ -4,14 +4,10 @@
  * filter calls at each start, so one that changes nothing must succeed with no privilege.
  */
 
-#include "drivers/net/flow/steering.h"
-
 #include <rte_malloc.h>
 
 #include "drivers/net/flow/flow.h"
 #include "drivers/net/rx/rxq.h"
-
-_Static_assert(MLXK_MAX_MAC_ADDRS == MLXK_MAX_ADDED_ADDRESSES, "the filters hold ethdev's list");
 
 static int check_rss(const struct mlxk_port *port, const struct rte_eth_rss_conf *conf)
 {
@@ -31,8 +27,8 @@ static void reset_rss(struct mlxk_steering *steering)
 
 	steering->port_rss.all_kinds = on;
 	rss->types = on ? conf->rss_hf : 0;
-	memcpy(rss->rss_key, conf->rss_key ? conf->rss_key : mlxk_default_rss_key,
-	       sizeof(rss->rss_key));
+	memcpy(rss->hash.rss_key, conf->rss_key ? conf->rss_key : mlxk_default_rss_key,
+	       MLXK_RSS_KEY_BYTES);
 	rss->count = on ? mlxk_reta_size(steering->port) : 1;
 	for (unsigned int i = 0; i < rss->count; i++)
 		rss->queues[i] = on ? i % data->nb_rx_queues : 0;
@@ -63,7 +59,7 @@ void mlxk_steering_destroy(struct mlxk_port *port)
 	if (!steering)
 		return;
 	mlxk_flow_destroy_all(steering);
-	mlxk_filters_destroy_all(steering);
+	mlxk_filters_apply(steering, &(struct mlxk_filter_settings){ .modes[MLXK_ISOLATED] = 1 });
 	mlxk_domain_fini(&steering->rx);
 	mlxk_resources_fini(&steering->resources);
 	pthread_mutex_destroy(&steering->lock);
@@ -292,7 +288,7 @@ int mlxk_rss_hash_update(struct rte_eth_dev *eth, struct rte_eth_rss_conf *conf)
 	rss = steering->port_rss.rss;
 	rss.types = conf->rss_hf;
 	if (conf->rss_key)
-		memcpy(rss.rss_key, conf->rss_key, sizeof(rss.rss_key));
+		memcpy(rss.hash.rss_key, conf->rss_key, MLXK_RSS_KEY_BYTES);
 	err = mlxk_rss_context_set_hash(&steering->port_rss, &rss);
 	if (!err)
 		eth->data->dev_conf.rx_adv_conf.rss_conf.rss_hf = conf->rss_hf;
@@ -305,12 +301,12 @@ int mlxk_rss_hash_get(struct rte_eth_dev *eth, struct rte_eth_rss_conf *conf)
 	const struct mlxk_port *port = mlxk_port_of(eth);
 	const struct mlxk_rss *rss = &port->steering->port_rss.rss;
 
-	if (conf->rss_key && conf->rss_key_len < sizeof(rss->rss_key))
+	if (conf->rss_key && conf->rss_key_len < MLXK_RSS_KEY_BYTES)
 		return MLXK_PORT_FAIL(-EINVAL, port, "the RSS key needs room for %zu bytes, not %u",
-				      sizeof(rss->rss_key), conf->rss_key_len);
+				      MLXK_RSS_KEY_BYTES, conf->rss_key_len);
 	if (conf->rss_key)
-		memcpy(conf->rss_key, rss->rss_key, sizeof(rss->rss_key));
-	conf->rss_key_len = sizeof(rss->rss_key);
+		memcpy(conf->rss_key, rss->hash.rss_key, MLXK_RSS_KEY_BYTES);
+	conf->rss_key_len = MLXK_RSS_KEY_BYTES;
 	conf->rss_hf = rss->types;
 	return 0;
 }

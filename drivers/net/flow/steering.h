@@ -58,11 +58,7 @@ int mlxk_flow_ops_get(struct rte_eth_dev *eth, const struct rte_flow_ops **ops);
 int mlxk_rx_metadata_negotiate(struct rte_eth_dev *eth, uint64_t *features);
 
 /* clang-format off */
-#define MLXK_STEERING_QUERY_OPS \
-	.rss_hash_conf_get = mlxk_rss_hash_get, \
-	.reta_query = mlxk_reta_query
 #define MLXK_STEERING_OPS \
-	MLXK_STEERING_QUERY_OPS, \
 	.promiscuous_enable = mlxk_promiscuous_enable, \
 	.promiscuous_disable = mlxk_promiscuous_disable, \
 	.allmulticast_enable = mlxk_all_multicast_enable, \
@@ -74,7 +70,9 @@ int mlxk_rx_metadata_negotiate(struct rte_eth_dev *eth, uint64_t *features);
 	.vlan_filter_set = mlxk_vlan_filter_set, \
 	.vlan_offload_set = mlxk_vlan_offload_set, \
 	.rss_hash_update = mlxk_rss_hash_update, \
+	.rss_hash_conf_get = mlxk_rss_hash_get, \
 	.reta_update = mlxk_reta_update, \
+	.reta_query = mlxk_reta_query, \
 	.flow_ops_get = mlxk_flow_ops_get, \
 	.rx_metadata_negotiate = mlxk_rx_metadata_negotiate
 /* clang-format on */

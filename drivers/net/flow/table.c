@@ -6,46 +6,39 @@
 
 #include "drivers/net/flow/backend/backend.h"
 
-struct mlxk_table *mlxk_table_alloc(struct mlxk_domain *domain, const struct mlxk_backend *backend,
-				    uint32_t group)
-{
-	struct mlxk_table *table = calloc(1, backend->table_bytes);
-
-	if (!table)
-		return NULL;
-	*table = (struct mlxk_table){ backend, domain, .group = group, .users = 1 };
-	table->jump[0] = (struct mlxk_action){ RTE_FLOW_ACTION_TYPE_JUMP, group, .table = table };
-	return table;
-}
-
-int mlxk_table_get(struct mlxk_domain *domain, uint32_t group, struct mlxk_table **result)
+int mlxk_table_get(struct mlxk_domain *domain, const struct mlxk_backend *backend, uint32_t group,
+		   struct mlxk_table **result)
 {
 	struct mlxk_table *table;
 	int err;
 
 	LIST_FOREACH (table, &domain->tables, link) {
-		if (table->group == group) {
+		if (table->group == group && table->backend == backend) {
 			table->users++;
 			*result = table;
 			return 0;
 		}
 	}
-	table = mlxk_table_alloc(domain, domain->backend, group);
-	err = table ? table->backend->table_create(table) : -ENOMEM;
-	if (err) {
-		free(table);
-		return err;
-	}
+	table = calloc(1, backend->table_bytes);
+	if (!table)
+		return -ENOMEM;
+	*table = (struct mlxk_table){ backend, domain, .group = group, .users = 1 };
+	table->jump[0] = (struct mlxk_action){ RTE_FLOW_ACTION_TYPE_JUMP, group, .table = table };
 	LIST_INSERT_HEAD(&domain->tables, table, link);
-	*result = table;
-	return 0;
+	err = backend->table_create ? backend->table_create(table) : 0;
+	if (err)
+		mlxk_table_put(table);
+	else
+		*result = table;
+	return err;
 }
 
 void mlxk_table_put(struct mlxk_table *table)
 {
 	if (!table || --table->users)
 		return;
-	table->backend->table_destroy(table);
+	if (table->backend->table_destroy)
+		table->backend->table_destroy(table);
 	LIST_REMOVE(table, link);
 	free(table);
 }
@@ -253,14 +246,17 @@ void mlxk_table_remove(struct mlxk_entry **list)
 	}
 }
 
-void mlxk_table_retry(struct mlxk_table *table)
+void mlxk_tables_retry(struct mlxk_domain *domain)
 {
+	struct mlxk_table *table;
 	struct mlxk_entry *entry;
 
-	if (!table->successor_failed)
-		return;
-	LIST_FOREACH (entry, &table->active, link)
-		if (!entry->handle && install(entry))
-			return;
-	table->successor_failed = false;
+	LIST_FOREACH (table, &domain->tables, link) {
+		if (!table->successor_failed)
+			continue;
+		table->successor_failed = false;
+		LIST_FOREACH (entry, &table->active, link)
+			if (!entry->handle && !table->successor_failed)
+				table->successor_failed = install(entry) != 0;
+	}
 }

@@ -57,7 +57,7 @@ struct mlxk_entry {
 };
 
 /*
- * A create that fails leaves nothing behind. A destroy cannot fail: it defers (resources.h).
+ * A failed matcher or rule leaves nothing behind. A destroy cannot fail: it defers (resources.h).
  * The backend of the root table has no domain or table operations, since the kernel owns both.
  */
 struct mlxk_backend {
@@ -67,7 +67,7 @@ struct mlxk_backend {
 
 	uint32_t (*domain_max_groups)(const struct mlxk_domain *domain);
 	int (*domain_probe)(const struct mlxk_domain *domain); /* -ENOTSUP: it may have no table. */
-	int (*table_create)(struct mlxk_table *table);
+	int (*table_create)(struct mlxk_table *table); /* Destroy follows, even if this fails. */
 	void (*table_destroy)(struct mlxk_table *table);
 
 	/* Lists the levels to try for an entry, at most MLXK_RANKS, and returns their number. */
@@ -82,15 +82,10 @@ struct mlxk_backend {
 
 extern const struct mlxk_backend mlxk_root_backend, mlxk_firmware_backend;
 
-/* A table with one user, which is nowhere on the adapter yet. NULL when memory is out. */
-struct mlxk_table *mlxk_table_alloc(struct mlxk_domain *domain, const struct mlxk_backend *backend,
-				    uint32_t group);
 /* Adds a copy of `wanted` to the table, and to the head of `list`. */
 int mlxk_table_add(struct mlxk_table *table, const struct mlxk_entry *wanted,
 		   struct mlxk_entry **list);
 /* Removes each entry of a list from its table, and empties the list. */
 void mlxk_table_remove(struct mlxk_entry **list);
-/* Tries again to install the successors that failed. */
-void mlxk_table_retry(struct mlxk_table *table);
 
 #endif

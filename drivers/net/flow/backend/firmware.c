@@ -48,7 +48,7 @@ struct flow_group {
 struct fte {
 	struct flow_group *group;
 	uint32_t slot;
-	struct mlxk_devx_object object;
+	struct mlxk_devx_object object, next_object;
 };
 
 struct firmware_table {
@@ -207,9 +207,7 @@ static void plan_groups(struct firmware_table *table, const struct flow_group *a
 	}
 }
 
-/* `copies` has room for one object for each entry on the adapter. */
-static int fill_rule_table(struct firmware_table *table, const struct mlxk_devx_object *rules,
-			   struct mlxk_devx_object *copies)
+static int fill_rule_table(struct firmware_table *table, const struct mlxk_devx_object *rules)
 {
 	const struct mlxk_entry *entry;
 	struct flow_group *group;
@@ -219,18 +217,25 @@ static int fill_rule_table(struct firmware_table *table, const struct mlxk_devx_
 		if (!err)
 			err = create_group(rules, group, group->next_first, &group->next_object);
 	LIST_FOREACH (entry, &table->base.active, link) {
-		const struct fte *fte = entry->handle;
+		struct fte *fte = entry->handle;
 
 		if (!err && fte)
 			err = create_fte(entry, rules, fte->group->next_object.id,
-					 fte->group->next_first + fte->slot, copies++);
+					 fte->group->next_first + fte->slot, &fte->next_object);
 	}
 	return err ? err : set_anchor(table, rules);
 }
 
-/* Exchanges the present objects for the new ones. */
-static void swap_rule_tables(struct firmware_table *table, struct mlxk_devx_object *rules,
-			     struct mlxk_devx_object *copies)
+static void keep_one(const struct firmware_table *table, struct mlxk_devx_object *object,
+		     struct mlxk_devx_object *next, bool moved)
+{
+	if (moved)
+		RTE_SWAP(*object, *next);
+	destroy(table, next);
+}
+
+/* Destroys the old rule table if the anchor now leads to the new one, and otherwise the new. */
+static void end_rebuild(struct firmware_table *table, struct mlxk_devx_object *rules, bool moved)
 {
 	const struct mlxk_entry *entry;
 	struct flow_group *group;
@@ -238,23 +243,22 @@ static void swap_rule_tables(struct firmware_table *table, struct mlxk_devx_obje
 	LIST_FOREACH (entry, &table->base.active, link) {
 		struct fte *fte = entry->handle;
 
-		if (!fte)
-			continue;
-		RTE_SWAP(fte->object, *copies);
-		copies++;
+		if (fte)
+			keep_one(table, &fte->object, &fte->next_object, moved);
 	}
 	TAILQ_FOREACH (group, &table->groups, link) {
-		RTE_SWAP(group->object, group->next_object);
-		group->first = group->next_first;
+		keep_one(table, &group->object, &group->next_object, moved);
+		if (moved)
+			group->first = group->next_first;
 	}
-	RTE_SWAP(table->rules, *rules);
+	keep_one(table, &table->rules, rules, moved);
 }
 
 /* Moves everything to a new rule table, which also has room for `added`, already in the list. */
 static int rebuild(struct firmware_table *table, const struct flow_group *added)
 {
-	uint32_t groups = 0, total = 0, entries = 0, capacity;
-	struct mlxk_devx_object rules, *copies;
+	uint32_t groups = 0, total = 0, capacity;
+	struct mlxk_devx_object rules;
 	struct flow_group *group;
 	uint64_t wanted;
 	int err;
@@ -262,7 +266,6 @@ static int rebuild(struct firmware_table *table, const struct flow_group *added)
 	TAILQ_FOREACH (group, &table->groups, link) {
 		groups++;
 		total += group->size;
-		entries += group->size - group->free_count;
 	}
 	wanted = (uint64_t)total * TABLE_SLACK + (uint64_t)groups * GROUP_SLACK;
 	capacity = RTE_MAX(table->capacity, rte_align32pow2(RTE_MIN(wanted, max_capacity(table))));
@@ -270,24 +273,14 @@ static int rebuild(struct firmware_table *table, const struct flow_group *added)
 		return MLXK_PORT_FAIL(-ENOSPC, table->base.domain->port,
 				      "flow group %u is full: its table has at most %u places",
 				      table->base.group, capacity);
-	copies = calloc(entries + 1, sizeof(*copies));
-	if (!copies)
-		return -ENOMEM;
 	plan_groups(table, added, capacity - total, groups);
 	err = create_flow_table(table->base.domain, RULES_LEVEL(table->base.group), capacity,
 				&rules);
 	if (!err)
-		err = fill_rule_table(table, &rules, copies);
-	if (!err) {
-		swap_rule_tables(table, &rules, copies);
+		err = fill_rule_table(table, &rules);
+	if (!err)
 		table->capacity = capacity;
-	}
-	for (uint32_t i = 0; i < entries; i++)
-		destroy(table, &copies[i]);
-	TAILQ_FOREACH (group, &table->groups, link)
-		destroy(table, &group->next_object);
-	destroy(table, &rules);
-	free(copies);
+	end_rebuild(table, &rules, !err);
 	return err;
 }
 
@@ -378,59 +371,53 @@ static void matcher_destroy(struct mlxk_matcher *matcher)
 	remove_group(matcher->handle);
 }
 
-static int take_slot(struct mlxk_matcher *matcher, struct fte *fte)
+/* Finds or adds a flow group with a free slot. */
+static int find_room(struct mlxk_matcher *matcher, struct flow_group **result)
 {
-	struct flow_group *group = matcher->handle;
 	uint32_t size = 0;
+	int err;
 
-	for (; group && !group->free_count; group = group->older)
-		size += group->size;
-	if (!group) {
-		int err;
-
-		size = RTE_MIN(size * GROUP_GROWTH, max_capacity(firmware_of(matcher->table)) / 16);
-		err = add_group(matcher, RTE_MAX(size, FIRST_GROUP_SIZE), matcher->handle);
-		if (err)
-			return err;
-		group = matcher->handle;
+	for (*result = matcher->handle; *result; *result = (*result)->older) {
+		if ((*result)->free_count)
+			return 0;
+		size += (*result)->size;
 	}
-	*fte = (struct fte){ group, .slot = group->free_slots[--group->free_count] };
-	return 0;
+	size = RTE_MIN(size * GROUP_GROWTH, max_capacity(firmware_of(matcher->table)) / 16);
+	err = add_group(matcher, RTE_MAX(size, FIRST_GROUP_SIZE), matcher->handle);
+	*result = matcher->handle;
+	return err;
 }
 
 /* An empty flow group goes at once, but a matcher's last goes with the matcher. */
-static void free_slot(struct flow_group *group, uint32_t slot)
+static void rule_destroy(struct mlxk_entry *entry)
 {
-	group->free_slots[group->free_count++] = slot;
+	struct fte *fte = entry->handle;
+	struct flow_group *group = fte->group;
+
+	destroy(firmware_of(entry->table), &fte->object);
+	group->free_slots[group->free_count++] = fte->slot;
 	if (group->free_count == group->size && (group->older || group != group->matcher->handle))
 		remove_group(group);
+	free(fte);
+	entry->handle = NULL;
 }
 
 static int rule_create(struct mlxk_entry *entry)
 {
-	struct fte *fte = malloc(sizeof(*fte));
-	int err = fte ? take_slot(entry->matcher, fte) : -ENOMEM;
+	struct fte *fte = calloc(1, sizeof(*fte));
+	int err = fte ? find_room(entry->matcher, &fte->group) : -ENOMEM;
 
-	if (!err) {
-		err = create_fte(entry, &firmware_of(entry->table)->rules, fte->group->object.id,
-				 fte->group->first + fte->slot, &fte->object);
-		if (err)
-			free_slot(fte->group, fte->slot);
-	}
-	if (err)
+	if (err) {
 		free(fte);
-	else
-		entry->handle = fte;
+		return err;
+	}
+	fte->slot = fte->group->free_slots[--fte->group->free_count];
+	entry->handle = fte;
+	err = create_fte(entry, &firmware_of(entry->table)->rules, fte->group->object.id,
+			 fte->group->first + fte->slot, &fte->object);
+	if (err)
+		rule_destroy(entry);
 	return err;
-}
-
-static void rule_destroy(struct mlxk_entry *entry)
-{
-	struct fte *fte = entry->handle;
-
-	destroy(firmware_of(entry->table), &fte->object);
-	free_slot(fte->group, fte->slot);
-	free(fte);
 }
 
 static uint32_t domain_max_groups(const struct mlxk_domain *domain)
@@ -475,11 +462,7 @@ static int table_create(struct mlxk_table *base)
 	if (!err)
 		err = mlxk_devx_flow_group_create(&table->anchor, base->domain->table_type,
 						  anything, 0, 1, &table->anchor_group);
-	if (!err)
-		err = set_anchor(table, &table->rules);
-	if (err)
-		table_destroy(base);
-	return err;
+	return err ? err : set_anchor(table, &table->rules);
 }
 
 const struct mlxk_backend mlxk_firmware_backend = {

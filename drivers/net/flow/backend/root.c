@@ -78,15 +78,10 @@ static int matcher_create(struct mlxk_matcher *matcher,
 	return 0;
 }
 
-static int destroy_verbs_matcher(const struct mlxk_device *dev, void *handle)
-{
-	return dev->glue->matcher_destroy(handle);
-}
-
 static void matcher_destroy(struct mlxk_matcher *matcher)
 {
-	mlxk_destroy_or_defer_handle(matcher->table->domain->resources, destroy_verbs_matcher,
-				     matcher->handle);
+	mlxk_destroy_or_defer_any(matcher->table->domain->resources,
+				  (struct mlxk_deferred){ .matcher = matcher->handle });
 }
 
 static int translate_actions(const struct mlxk_entry *entry, struct mlxk_glue_actions *result)
@@ -137,15 +132,10 @@ static int rule_create(struct mlxk_entry *entry)
 	return 0;
 }
 
-static int destroy_verbs_flow(const struct mlxk_device *dev, void *handle)
-{
-	return dev->glue->flow_destroy(handle);
-}
-
 static void rule_destroy(struct mlxk_entry *entry)
 {
-	mlxk_destroy_or_defer_handle(entry->table->domain->resources, destroy_verbs_flow,
-				     entry->handle);
+	mlxk_destroy_or_defer_any(entry->table->domain->resources,
+				  (struct mlxk_deferred){ .flow = entry->handle });
 	root_of(entry->table)->full_levels &= ~RTE_BIT32(entry->level);
 }
 
