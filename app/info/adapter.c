@@ -144,8 +144,8 @@ static int examine_offload(struct mlxk_device *dev, json_t *features)
 	if (err)
 		return err;
 	add(features, true, "copy");
-	add(features, !mlxk_offload_mkey_check(dev, MLXK_KIND_SIGNATURE), "crc32c");
-	add(features, mlxk_offload_takes_plain_keys(dev), "aes-xts");
+	add(features, mlxk_offload_has_mkeys(dev, MLXK_KIND_SIGNATURE), "crc32c");
+	add(features, mlxk_offload_takes_plain_deks(dev), "aes-xts");
 	return 0;
 }
 

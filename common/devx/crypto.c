@@ -10,29 +10,24 @@
 #define AES_256_BYTES 32
 #define DEK_READY 0
 
-struct shape {
-	size_t aes_bytes;
-	bool has_tag;
-};
-
-static bool find_shape(const struct mlxk_devx_dek_attr *attr, struct shape *shape)
+/* The bytes of each AES key in the DEK, or 0 if its length fits none. */
+static size_t aes_bytes_of(const struct mlxk_devx_dek_attr *attr, bool *has_tag)
 {
 	size_t length = attr->length - (attr->wrapped ? MLXK_WRAP_BYTES : 0);
 
 	for (size_t aes = AES_128_BYTES; aes <= AES_256_BYTES; aes *= 2) {
-		*shape =
-			(struct shape){ aes, !attr->gcm && length == 2 * aes + MLXK_DEK_TAG_BYTES };
-		if (shape->has_tag || length == (attr->gcm ? aes : 2 * aes))
-			return !(attr->gcm && attr->wrapped);
+		*has_tag = !attr->gcm && length == 2 * aes + MLXK_DEK_TAG_BYTES;
+		if (*has_tag || length == (attr->gcm ? aes : 2 * aes))
+			return attr->gcm && attr->wrapped ? 0 : aes;
 	}
-	return false;
+	return 0;
 }
 
 int mlxk_devx_dek_check(const struct mlxk_devx_dek_attr *attr)
 {
-	struct shape shape;
+	bool has_tag;
 
-	return find_shape(attr, &shape) ? 0 : -EKEYREJECTED;
+	return aes_bytes_of(attr, &has_tag) ? 0 : -EKEYREJECTED;
 }
 
 /* The firmware may accept the command, yet put the DEK in its error state. */
@@ -57,21 +52,21 @@ int mlxk_devx_dek_create(struct mlxk_device *dev, const struct mlxk_devx_dek_att
 	MLXK_COMMAND_IN(in, create_dek, CREATE_GENERAL_OBJECT);
 	void *context = MLXK_ADDR(create_dek_in, in, dek);
 	uint8_t *key = MLXK_ADDR(dek, context, key);
-	struct shape shape;
+	bool has_tag;
+	size_t aes_bytes = aes_bytes_of(attr, &has_tag);
 	int err;
 
 	*dek = (struct mlxk_devx_object){ 0 };
-	if (!find_shape(attr, &shape))
+	if (!aes_bytes)
 		return MLXK_FAIL(-EKEYREJECTED, dev->name, "no %s %s key is %zu bytes long",
 				 attr->wrapped ? "wrapped" : "plain",
 				 attr->gcm ? "AES-GCM" : "AES-XTS", attr->length);
 	MLXK_SET(general_obj_in, in, obj_type, MLXK_OBJECT_DEK);
-	MLXK_SET(dek, context, key_size,
-		 shape.aes_bytes == AES_128_BYTES ? MLXK_DEK_128 : MLXK_DEK_256);
-	MLXK_SET(dek, context, has_keytag, shape.has_tag);
+	MLXK_SET(dek, context, key_size, aes_bytes == AES_128_BYTES ? MLXK_DEK_128 : MLXK_DEK_256);
+	MLXK_SET(dek, context, has_keytag, has_tag);
 	MLXK_SET(dek, context, key_purpose, attr->gcm ? MLXK_DEK_FOR_GCM : MLXK_DEK_FOR_XTS);
 	MLXK_SET(dek, context, pd, dev->pdn);
-	if (attr->gcm && shape.aes_bytes == AES_128_BYTES)
+	if (attr->gcm && aes_bytes == AES_128_BYTES)
 		key += MLXK_DEK_GCM_128_OFFSET;
 	mlxk_secret_copy(key, attr->bytes, attr->length);
 	err = mlxk_devx_create(dev, in, sizeof(in), dek);

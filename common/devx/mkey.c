@@ -138,7 +138,7 @@ int mlxk_devx_mkey_create_direct(const struct mlxk_devx_umem *umem, unsigned int
 	return create(umem->dev, &range, in, sizeof(in), mkey);
 }
 
-int mlxk_devx_mkey_create_free(struct mlxk_device *dev, const struct mlxk_devx_umr_attr *attr,
+int mlxk_devx_mkey_create_free(struct mlxk_device *dev, uint32_t max_pieces, bool bsf, bool crypto,
 			       struct mlxk_devx_mkey *mkey)
 {
 	uint8_t in[MLXK_SIZE(create_mkey_in)] = { 0 };
@@ -146,14 +146,14 @@ int mlxk_devx_mkey_create_free(struct mlxk_device *dev, const struct mlxk_devx_u
 	const struct mkey_range range = {
 		.mode = MLXK_MKEY_KLM,
 		.access = MLXK_GLUE_LOCAL_WRITE | MLXK_GLUE_REMOTE_READ | MLXK_GLUE_REMOTE_WRITE,
-		.octwords = RTE_ALIGN_CEIL(attr->max_pieces, KLM_ALIGN),
+		.octwords = RTE_ALIGN_CEIL(max_pieces, KLM_ALIGN),
 	};
 
 	*mkey = (struct mlxk_devx_mkey){ 0 };
 	MLXK_SET(mkc, context, free, 1);
 	MLXK_SET(mkc, context, umr_en, 1);
-	MLXK_SET(mkc, context, bsf_en, attr->bsf);
-	MLXK_SET(mkc, context, bsf_octword_size, attr->bsf ? MLXK_BSF_OCTWORDS : 0);
-	MLXK_SET(mkc, context, crypto_en, attr->crypto);
+	MLXK_SET(mkc, context, bsf_en, bsf);
+	MLXK_SET(mkc, context, bsf_octword_size, bsf ? MLXK_BSF_OCTWORDS : 0);
+	MLXK_SET(mkc, context, crypto_en, crypto);
 	return create(dev, &range, in, sizeof(in), mkey);
 }

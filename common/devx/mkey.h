@@ -36,14 +36,11 @@ int mlxk_devx_mkey_create_indirect(struct mlxk_device *dev, uint64_t start,
 int mlxk_devx_mkey_create_direct(const struct mlxk_devx_umem *umem, unsigned int access,
 				 struct mlxk_devx_mkey *mkey);
 
-struct mlxk_devx_umr_attr {
-	uint32_t max_pieces;
-	bool bsf; /* It has room for one, which a signature and encryption both need. */
-	bool crypto;
-};
-
-/* An mkey that points nowhere until a UMR configures it. It has every right. */
-int mlxk_devx_mkey_create_free(struct mlxk_device *dev, const struct mlxk_devx_umr_attr *attr,
+/*
+ * An mkey that points nowhere until a UMR configures it. It has every right. `bsf` gives it room
+ * for one, which a signature and encryption both need.
+ */
+int mlxk_devx_mkey_create_free(struct mlxk_device *dev, uint32_t max_pieces, bool bsf, bool crypto,
 			       struct mlxk_devx_mkey *mkey);
 
 #endif

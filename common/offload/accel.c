@@ -59,7 +59,7 @@ struct progress {
 struct step {
 	struct mlxk_mkey crypto;
 	struct mlxk_mkey signature;
-	struct mlxk_psv *psv; /* Tasks take these in turn, so one serves all steps of a task. */
+	struct mlxk_psv psv; /* Tasks take these in turn, so one serves all steps of a task. */
 };
 
 struct mlxk_accel {
@@ -67,7 +67,6 @@ struct mlxk_accel {
 	struct mlxk_device *dev;
 	struct task *tasks;
 	uint32_t depth;
-	uint32_t max_sges;
 	struct progress progress;
 
 	/* Used in turn. The queue pair holds no more UMRs than there are steps. */
@@ -85,21 +84,16 @@ static rte_le32_t *checksum_of(const struct mlxk_accel *accel, uint32_t index)
 	return (rte_le32_t *)(accel->sink + SINK_BYTES) + (index & accel->ring.mask);
 }
 
-static bool has_kind(const struct mlxk_accel *accel, enum mlxk_mkey_kind kind)
-{
-	return mlxk_offload_mkey_check(accel->dev, kind) == 0;
-}
-
 static int create_step(struct mlxk_accel *accel, struct step *step)
 {
 	int err = 0;
 
-	if (has_kind(accel, MLXK_KIND_CRYPTO))
+	if (mlxk_offload_has_mkeys(accel->dev, MLXK_KIND_CRYPTO))
 		err = mlxk_offload_mkey_create(accel->dev, MLXK_KIND_CRYPTO, &step->crypto);
-	if (err || !has_kind(accel, MLXK_KIND_SIGNATURE))
+	if (err || !mlxk_offload_has_mkeys(accel->dev, MLXK_KIND_SIGNATURE))
 		return err;
 	err = mlxk_offload_mkey_create(accel->dev, MLXK_KIND_SIGNATURE, &step->signature);
-	return err ? err : mlxk_psv_create(accel->dev, &step->psv);
+	return err ? err : mlxk_devx_psv_create(accel->dev, &step->psv.object);
 }
 
 static int build(struct mlxk_accel *accel)
@@ -107,9 +101,8 @@ static int build(struct mlxk_accel *accel)
 	uint32_t tasks = rte_align32pow2(accel->depth);
 	uint32_t steps = RTE_MAX(MIN_STEPS, RTE_MIN(tasks, MAX_STEPS));
 	size_t sink_bytes = SINK_BYTES + tasks * sizeof(rte_le32_t);
-	const struct mlxk_ring_attr ring = { .operations = tasks,
-					     .requests = 2 * steps,
-					     .max_sges = accel->max_sges };
+	uint32_t sges = RTE_MIN(accel->dev->offload.caps.max_sges, (uint32_t)MLXK_MAX_READ_SGES);
+	const struct mlxk_ring_attr ring = { tasks, .requests = 2 * steps, .max_sges = sges };
 	int err;
 
 	accel->tasks = calloc(tasks, sizeof(*accel->tasks));
@@ -127,26 +120,18 @@ static int build(struct mlxk_accel *accel)
 	return err;
 }
 
-/* It forgets what is gone, so that a destroy that failed can be repeated. */
-static int destroy_step(struct step *step)
-{
-	int err = mlxk_devx_destroy(&step->crypto.devx.object);
-
-	if (!err)
-		err = mlxk_devx_destroy(&step->signature.devx.object);
-	if (!err)
-		err = mlxk_psv_destroy(step->psv);
-	if (!err)
-		step->psv = NULL;
-	return err;
-}
-
+/* Each part forgets what is gone, so that a destroy that failed can be repeated. */
 static int destroy_parts(struct mlxk_accel *accel)
 {
 	int err = mlxk_ring_destroy(&accel->ring);
 
-	for (uint32_t i = 0; !err && accel->steps && i <= accel->step_mask; i++)
-		err = destroy_step(&accel->steps[i]);
+	for (uint32_t i = 0; !err && accel->steps && i <= accel->step_mask; i++) {
+		err = mlxk_devx_destroy(&accel->steps[i].crypto.devx.object);
+		if (!err)
+			err = mlxk_devx_destroy(&accel->steps[i].signature.devx.object);
+		if (!err)
+			err = mlxk_devx_destroy(&accel->steps[i].psv.object);
+	}
 	if (!err)
 		err = mlxk_region_deregister(accel->sink_region);
 	if (!err)
@@ -181,7 +166,6 @@ int mlxk_accel_create_sized(struct mlxk_device *device, const struct mlxk_accel_
 	accel->dev = device;
 	mlxk_offload_hold(device);
 	accel->depth = attr.depth ? attr.depth : DEFAULT_DEPTH;
-	accel->max_sges = RTE_MIN(device->offload.caps.max_sges, (uint32_t)MLXK_MAX_READ_SGES);
 	err = build(accel);
 	if (err) {
 		destroy_parts(accel);
@@ -212,14 +196,14 @@ static bool try_cut(const struct mlxk_accel *accel, const struct task *task,
 		    struct progress *progress, uint32_t bytes, struct cut *cut)
 {
 	/* A read has one far side, which only a UMR can gather. */
-	unsigned int sources = task->kind == TASK_COPY ? 1 : accel->max_sges;
+	unsigned int sources = task->kind == TASK_COPY ? 1 : accel->ring.qp->max_sges;
 	uint32_t gathered =
 		mlxk_cursor_take(&progress->from, bytes, sources, cut->from, &cut->from_count);
 
 	cut->bytes = gathered;
 	if (task->kind != TASK_CRC)
-		cut->bytes = mlxk_cursor_take(&progress->to, gathered, accel->max_sges, cut->to,
-					      &cut->to_count);
+		cut->bytes = mlxk_cursor_take(&progress->to, gathered, accel->ring.qp->max_sges,
+					      cut->to, &cut->to_count);
 	progress->bytes += cut->bytes;
 	return cut->bytes == gathered;
 }
@@ -228,7 +212,7 @@ static uint32_t most_bytes(const struct mlxk_accel *accel, const struct task *ta
 {
 	/* The last piece of a read is kept for the checksum. */
 	if (task->kind == TASK_CRC)
-		return (accel->max_sges - 1) * SINK_BYTES;
+		return (accel->ring.qp->max_sges - 1) * SINK_BYTES;
 	if (task->kind == TASK_XTS && !accel->dev->offload.many_blocks)
 		return task->unit;
 	return MLXK_MAX_LENGTH;
@@ -266,7 +250,8 @@ static bool can_split(const struct mlxk_accel *accel, const struct task *task)
 	struct progress progress = { 0 };
 	struct cut cut;
 
-	if (task->from.count <= accel->max_sges && task->to.count <= accel->max_sges)
+	if (task->from.count <= accel->ring.qp->max_sges &&
+	    task->to.count <= accel->ring.qp->max_sges)
 		return true;
 	do
 		cut_step(accel, task, &progress, &cut);
@@ -293,7 +278,7 @@ static int configure_crc(struct mlxk_accel *accel, const struct mlxk_request *um
 	struct mlxk_crc crc = { .domain = MLXK_CRC_WIRE, .part = parts[first][last] };
 
 	accel->checksums += first;
-	crc.psv = accel->steps[accel->checksums & accel->step_mask].psv;
+	crc.psv = &accel->steps[accel->checksums & accel->step_mask].psv;
 	cut->to_count = 0;
 	for (uint32_t at = 0; at < cut->bytes; at += SINK_BYTES)
 		cut->to[cut->to_count++] =
@@ -354,17 +339,6 @@ static uint64_t bytes_of(struct mlxk_sgl list)
 	return bytes;
 }
 
-static int check_overlap(const struct task *task)
-{
-	if (task->kind == TASK_CRC)
-		return 0;
-	if (task->to.count > 1 || task->from.count > 1)
-		return mlxk_offload_check_overlap(task->to, task->from);
-	if (mlxk_overlaps_in_part(task->to.sges->address, task->from.sges->address, task->bytes))
-		return -EINVAL;
-	return 0;
-}
-
 static int start(struct mlxk_accel *accel, const struct task *task)
 {
 	int err;
@@ -377,34 +351,25 @@ static int start(struct mlxk_accel *accel, const struct task *task)
 		return -ENODEV;
 	if (accel->ring.head - accel->ring.tail == accel->depth)
 		return -EAGAIN;
-	err = check_overlap(task);
+	err = task->kind == TASK_CRC ? 0 : mlxk_offload_check_overlap(task->to, task->from);
 	if (!err)
 		accel->tasks[accel->ring.head++ & accel->ring.mask] = *task;
 	return err;
 }
 
-static struct task task_of(enum task_kind kind, uint64_t id, struct mlxk_sgl to,
-			   struct mlxk_sgl from)
-{
-	return (struct task){
-		.kind = kind, .to = to, .from = from, .bytes = bytes_of(from), .id = id
-	};
-}
-
 int mlxk_accel_copy(struct mlxk_accel *accel, uint64_t id, struct mlxk_sgl to, struct mlxk_sgl from)
 {
-	const struct task task = task_of(TASK_COPY, id, to, from);
-
-	return start(accel, &task);
+	return start(accel, &(struct task){ TASK_COPY, to, from, bytes_of(from), .id = id });
 }
 
-static int start_xts(struct mlxk_accel *accel, struct task task, const struct mlxk_cipher *cipher,
-		     enum mlxk_xts_order order)
+static int start_xts(struct mlxk_accel *accel, uint64_t id, const struct mlxk_cipher *cipher,
+		     struct mlxk_sgl to, struct mlxk_sgl from, enum mlxk_xts_order order)
 {
 	uint32_t unit = mlxk_xts_block_bytes(cipher->block);
+	struct task task = { TASK_XTS, to, from, bytes_of(from), .unit = unit, .id = id };
 	int err;
 
-	if (!has_kind(accel, MLXK_KIND_CRYPTO))
+	if (!mlxk_offload_has_mkeys(accel->dev, MLXK_KIND_CRYPTO))
 		return -ENOTSUP;
 	if (!unit || !cipher->key)
 		return -EINVAL;
@@ -413,7 +378,6 @@ static int start_xts(struct mlxk_accel *accel, struct task task, const struct ml
 		return -EMSGSIZE;
 	task.xts =
 		(struct mlxk_xts){ .block = cipher->block, .order = order, .tweak = cipher->tweak };
-	task.unit = unit;
 	memcpy(task.xts.tag, cipher->tag, sizeof(task.xts.tag));
 	err = mlxk_key_get_dek(cipher->key, accel->dev, &task.xts.dek);
 	return err ? err : start(accel, &task);
@@ -422,21 +386,22 @@ static int start_xts(struct mlxk_accel *accel, struct task task, const struct ml
 int mlxk_accel_encrypt(struct mlxk_accel *accel, uint64_t id, const struct mlxk_cipher *cipher,
 		       struct mlxk_sgl to, struct mlxk_sgl from)
 {
-	return start_xts(accel, task_of(TASK_XTS, id, to, from), cipher, MLXK_XTS_WIRE);
+	return start_xts(accel, id, cipher, to, from, MLXK_XTS_WIRE);
 }
 
 int mlxk_accel_decrypt(struct mlxk_accel *accel, uint64_t id, const struct mlxk_cipher *cipher,
 		       struct mlxk_sgl to, struct mlxk_sgl from)
 {
-	return start_xts(accel, task_of(TASK_XTS, id, to, from), cipher, MLXK_XTS_MEMORY);
+	return start_xts(accel, id, cipher, to, from, MLXK_XTS_MEMORY);
 }
 
 int mlxk_accel_crc32c(struct mlxk_accel *accel, uint64_t id, uint32_t before, struct mlxk_sgl from)
 {
-	struct task task = task_of(TASK_CRC, id, (struct mlxk_sgl){ 0 }, from);
+	const struct task task = { TASK_CRC, .from = from, .bytes = bytes_of(from), .id = id,
+				   .crc_before = before };
 
-	task.crc_before = before;
-	return has_kind(accel, MLXK_KIND_SIGNATURE) ? start(accel, &task) : -ENOTSUP;
+	return mlxk_offload_has_mkeys(accel->dev, MLXK_KIND_SIGNATURE) ? start(accel, &task) :
+									 -ENOTSUP;
 }
 
 static uint32_t multiply(uint32_t a, uint32_t b)

@@ -138,9 +138,8 @@ void mlxk_offload_drop(struct mlxk_device *dev)
 
 int mlxk_offload_list(struct mlxk_device_id **ids, size_t *count)
 {
-	static struct ibv_device *none[] = { NULL };
 	const struct mlxk_glue *glue;
-	struct ibv_device **list;
+	struct ibv_device **list = NULL;
 	size_t listed = 0;
 	int err = mlxk_glue_load(MLXK_PROVIDER_MLX5, "devices", &glue);
 
@@ -148,11 +147,9 @@ int mlxk_offload_list(struct mlxk_device_id **ids, size_t *count)
 		return err;
 	/* ENOSYS: the kernel has no verbs at all. */
 	err = glue->device_list(&list);
-	if (err == -ENOSYS)
-		list = none;
-	else if (err)
+	if (err && err != -ENOSYS)
 		return err;
-	while (list[listed])
+	while (!err && list[listed])
 		listed++;
 	*ids = calloc(listed + 1, sizeof(**ids));
 	*count = 0;
@@ -163,7 +160,7 @@ int mlxk_offload_list(struct mlxk_device_id **ids, size_t *count)
 		if (info.supported)
 			identify(&info, &(*ids)[(*count)++]);
 	}
-	if (list != none)
+	if (!err)
 		glue->device_list_free(list);
 	return *ids ? 0 : -ENOMEM;
 }

@@ -4,7 +4,6 @@
 #include "common/offload/engines.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
 
 #include <rte_bitops.h>
@@ -126,14 +125,14 @@ static unsigned int max_sges(const struct mlxk_device *dev)
 	return segs > fixed ? RTE_ALIGN_FLOOR(segs - fixed, MLXK_SEGS_PER_BLOCK) : 0;
 }
 
-static int query(struct mlxk_device *dev)
+int mlxk_offload_prepare(struct mlxk_device *dev)
 {
 	struct mlxk_offload_state *state = &dev->offload;
 	struct mlxk_device_caps *caps = &state->caps;
 	uint8_t general[MLXK_CAP_PAGE_BYTES];
-	int err = mlxk_dev_query_cap_page(dev, MLXK_CAP_GENERAL, general);
+	int err = state->prepared ? 0 : mlxk_dev_query_cap_page(dev, MLXK_CAP_GENERAL, general);
 
-	if (err)
+	if (err || state->prepared)
 		return err;
 	state->has_umr = !GENERAL(umr_indirect_mkey_disabled);
 	err = query_loopback(dev, general, &caps->loopback);
@@ -159,21 +158,8 @@ static int query(struct mlxk_device *dev)
 				   MLXK_CTRL_FENCE_STRONG;
 	state->log_reads = RTE_MIN(GENERAL(log_max_ra_req_qp), GENERAL(log_max_ra_res_qp));
 	state->log_reads = RTE_MIN(state->log_reads, LOG_READS);
+	state->prepared = true;
 	return 0;
-}
-
-int mlxk_offload_prepare(struct mlxk_device *dev)
-{
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	int err = 0;
-
-	pthread_mutex_lock(&lock);
-	if (!dev->offload.prepared) {
-		err = query(dev);
-		dev->offload.prepared = !err;
-	}
-	pthread_mutex_unlock(&lock);
-	return err;
 }
 
 void mlxk_device_get_caps_sized(const struct mlxk_device *device, struct mlxk_device_caps *caps,
@@ -192,19 +178,11 @@ int mlxk_offload_check_loopback(const struct mlxk_device *dev)
 		"it cannot loop a queue pair back; turn RoCE on (devlink's enable_roce), or update the firmware");
 }
 
-int mlxk_offload_mkey_check(const struct mlxk_device *dev, enum mlxk_mkey_kind kind)
+bool mlxk_offload_has_mkeys(const struct mlxk_device *dev, enum mlxk_mkey_kind kind)
 {
-	const struct mlxk_offload_state *state = &dev->offload;
-
-	switch (kind) {
-	case MLXK_KIND_PLAIN:
-		return state->has_umr ? 0 : -ENOTSUP;
-	case MLXK_KIND_CRYPTO:
-		return state->caps.xts_single_block_le || state->many_blocks ? 0 : -ENOTSUP;
-	case MLXK_KIND_SIGNATURE:
-		return state->caps.crc32c ? 0 : -ENOTSUP;
-	}
-	return -EINVAL;
+	if (kind == MLXK_KIND_CRYPTO)
+		return dev->offload.caps.xts_single_block_le || dev->offload.many_blocks;
+	return kind == MLXK_KIND_SIGNATURE ? dev->offload.caps.crc32c : dev->offload.has_umr;
 }
 
 int mlxk_offload_check_umr(const struct mlxk_device *dev)
@@ -239,16 +217,16 @@ int mlxk_offload_find_xts(struct mlxk_device *dev)
 		err = mlxk_offload_check_umr(dev);
 	if (err)
 		return err;
-	if (mlxk_offload_mkey_check(dev, MLXK_KIND_CRYPTO))
+	if (!mlxk_offload_has_mkeys(dev, MLXK_KIND_CRYPTO))
 		return MLXK_FAIL(
 			-ENOTSUP, dev->name,
 			"this adapter has no AES-XTS; class=crypto needs a crypto-enabled ConnectX-6 or later");
 	return mlxk_offload_check_loopback(dev);
 }
 
-bool mlxk_offload_takes_plain_keys(const struct mlxk_device *dev)
+bool mlxk_offload_takes_plain_deks(const struct mlxk_device *dev)
 {
-	return dev->offload.caps.loopback && !mlxk_offload_mkey_check(dev, MLXK_KIND_CRYPTO) &&
+	return dev->offload.caps.loopback && mlxk_offload_has_mkeys(dev, MLXK_KIND_CRYPTO) &&
 	       !dev->offload.caps.wrapped_import_xts;
 }
 
@@ -265,12 +243,12 @@ int mlxk_offload_find_gcm(struct mlxk_device *dev, struct mlxk_gcm_engine *engin
 		.max_bytes =
 			limit_of(HAS(page, GCM_QP), mlxk_bits_get(page, MLXK_CAP_BIT_GCM_LOG_SIZE,
 								  MLXK_CAP_GCM_LOG_SIZE_WIDTH)),
-		.keys_128 = HAS(page, GCM_128_ENCRYPT) && HAS(page, GCM_128_DECRYPT),
-		.keys_256 = HAS(page, GCM_256_ENCRYPT) && HAS(page, GCM_256_DECRYPT),
+		.aes_128 = HAS(page, GCM_128_ENCRYPT) && HAS(page, GCM_128_DECRYPT),
+		.aes_256 = HAS(page, GCM_256_ENCRYPT) && HAS(page, GCM_256_DECRYPT),
 		.tags_12 = HAS(page, GCM_TAG_12),
 		.tags_16 = HAS(page, GCM_TAG_16),
 	};
-	if (!engine->max_bytes || !(engine->keys_128 || engine->keys_256) ||
+	if (!engine->max_bytes || !(engine->aes_128 || engine->aes_256) ||
 	    !(engine->tags_12 || engine->tags_16))
 		return MLXK_FAIL(
 			-ENOTSUP, dev->name,

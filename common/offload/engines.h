@@ -23,23 +23,23 @@ struct mlxk_compress_engines {
 
 struct mlxk_gcm_engine {
 	uint32_t max_bytes;
-	bool keys_128;
-	bool keys_256;
+	bool aes_128;
+	bool aes_256;
 	bool tags_12;
 	bool tags_16;
 };
 
 /*
- * Fills dev->offload's capabilities, once. A driver calls it on its own device, which it may then
- * pass to the public functions, except mlxk_device_close() and those of <mlxk/key.h>.
+ * Fills dev->offload's capabilities, once, under the lock that the device was opened or probed
+ * under. A driver may then pass its own device to the public functions, except mlxk_device_close()
+ * and those of <mlxk/key.h>.
  */
 int mlxk_offload_prepare(struct mlxk_device *dev);
 
 /* 0, or -ENOTSUP with the cure. A driver's probe asks, so as not to offer what cannot work. */
 int mlxk_offload_check_loopback(const struct mlxk_device *dev);
 
-/* 0, -EINVAL, or -ENOTSUP if the device lacks that kind of mkey. */
-int mlxk_offload_mkey_check(const struct mlxk_device *dev, enum mlxk_mkey_kind kind);
+bool mlxk_offload_has_mkeys(const struct mlxk_device *dev, enum mlxk_mkey_kind kind);
 
 /* 0, or -ENOTSUP with the reason if the device has no kind of mkey at all. */
 int mlxk_offload_check_umr(const struct mlxk_device *dev);
@@ -50,6 +50,6 @@ int mlxk_offload_find_gcm(struct mlxk_device *dev, struct mlxk_gcm_engine *engin
 int mlxk_offload_find_compress(struct mlxk_device *dev, struct mlxk_compress_engines *engines);
 
 /* Whether <mlxk/key.h> can put its plain DEKs on a prepared device. */
-bool mlxk_offload_takes_plain_keys(const struct mlxk_device *dev);
+bool mlxk_offload_takes_plain_deks(const struct mlxk_device *dev);
 
 #endif

@@ -54,7 +54,7 @@ static bool is_allowed(const struct mlxk_device_id *id)
 
 static bool takes_deks(const struct mlxk_device *dev)
 {
-	return mlxk_offload_takes_plain_keys(dev) && is_allowed(&dev->offload.id);
+	return mlxk_offload_takes_plain_deks(dev) && is_allowed(&dev->offload.id);
 }
 
 /*

@@ -43,7 +43,7 @@ struct mlxk_mkey_pool {
 	LIST_HEAD(, cache) caches;
 	pthread_mutex_t stack_lock;
 	struct stack free;
-	struct mlxk_mkey mkeys[]; /* In order of value. */
+	struct mlxk_mkey mkeys[]; /* In order of value. The stack follows. */
 };
 
 /* Guards each device's pools, their references and their lists of caches. */
@@ -55,21 +55,17 @@ static __thread struct cache *own_caches;
 int mlxk_offload_mkey_create(struct mlxk_device *dev, enum mlxk_mkey_kind kind,
 			     struct mlxk_mkey *mkey)
 {
-	const struct mlxk_devx_umr_attr attr = {
-		.max_pieces = dev->offload.caps.max_sges,
-		.bsf = kind != MLXK_KIND_PLAIN,
-		.crypto = kind == MLXK_KIND_CRYPTO,
-	};
+	bool crypto = kind == MLXK_KIND_CRYPTO;
 	int err = mlxk_offload_check_umr(dev);
 
 	*mkey = (struct mlxk_mkey){ .kind = kind };
 	if (err)
 		return err;
-	err = mlxk_offload_mkey_check(dev, kind);
-	if (err)
-		return MLXK_FAIL(err, dev->name, "this adapter has no mkeys for %s",
-				 attr.crypto ? "AES-XTS" : "CRC32C");
-	return mlxk_devx_mkey_create_free(dev, &attr, &mkey->devx);
+	if (!mlxk_offload_has_mkeys(dev, kind))
+		return MLXK_FAIL(-ENOTSUP, dev->name, "this adapter has no mkeys for %s",
+				 crypto ? "AES-XTS" : "CRC32C");
+	return mlxk_devx_mkey_create_free(dev, dev->offload.caps.max_sges, kind != MLXK_KIND_PLAIN,
+					  crypto, &mkey->devx);
 }
 
 uint32_t mlxk_mkey_value(const struct mlxk_mkey *mkey)
@@ -206,20 +202,18 @@ static int get_shared(struct mlxk_mkey_pool *pool, struct cache *cache, struct s
 		      uint32_t count)
 {
 	uint32_t cached = cache ? cache->free.count : 0;
-	int err = -ENOBUFS;
+	bool enough;
 
 	pthread_mutex_lock(&pool->stack_lock);
-	if (pool->free.count >= count - cached) {
+	enough = pool->free.count >= count - cached;
+	if (enough)
 		move(got, &pool->free, count - cached);
-		if (cache) {
-			move(got, &cache->free, cached);
-			move(&cache->free, &pool->free,
-			     RTE_MIN(pool->cache_size / 2, pool->free.count));
-		}
-		err = 0;
+	if (enough && cache) {
+		move(got, &cache->free, cached);
+		move(&cache->free, &pool->free, RTE_MIN(pool->cache_size / 2, pool->free.count));
 	}
 	pthread_mutex_unlock(&pool->stack_lock);
-	return err;
+	return enough ? 0 : -ENOBUFS;
 }
 
 int mlxk_mkey_pool_get(struct mlxk_mkey_pool *pool, struct mlxk_mkey **mkeys, unsigned int count)
@@ -305,15 +299,13 @@ void mlxk_offload_count_signature_error(struct mlxk_device *dev, uint32_t value)
 	pthread_mutex_unlock(&lock);
 }
 
-void mlxk_offload_pool_hold(struct mlxk_mkey_pool *pool)
+void mlxk_offload_pool_set(struct mlxk_mkey_pool **held, struct mlxk_mkey_pool *pool)
 {
-	__atomic_add_fetch(&pool->holds, 1, __ATOMIC_RELAXED);
-}
-
-void mlxk_offload_pool_drop(struct mlxk_mkey_pool *pool)
-{
-	if (pool && !__atomic_sub_fetch(&pool->holds, 1, __ATOMIC_ACQ_REL))
-		free(pool);
+	if (pool)
+		__atomic_add_fetch(&pool->holds, 1, __ATOMIC_RELAXED);
+	if (*held && !__atomic_sub_fetch(&(*held)->holds, 1, __ATOMIC_ACQ_REL))
+		free(*held);
+	*held = pool;
 }
 
 /* An mkey that the firmware will not destroy stays until the device closes. It holds no memory. */
@@ -328,16 +320,15 @@ static void free_pool(struct mlxk_mkey_pool *pool)
 	}
 	pthread_mutex_destroy(&pool->stack_lock);
 	mlxk_offload_drop(pool->dev);
-	free(pool->free.mkeys);
-	mlxk_offload_pool_drop(pool);
+	mlxk_offload_pool_set(&pool, NULL);
 }
 
 static int make_pool(struct mlxk_device *dev, enum mlxk_mkey_kind kind,
 		     const struct mlxk_mkey_pool_attr *attr, struct mlxk_mkey_pool **made)
 {
 	struct mlxk_mkey_pool *pool =
-		calloc(1, sizeof(*pool) + attr->count * sizeof(pool->mkeys[0]));
-	int err;
+		calloc(1, sizeof(*pool) + attr->count * (sizeof(pool->mkeys[0]) + sizeof(void *)));
+	int err = 0;
 
 	if (!pool)
 		return -ENOMEM;
@@ -346,8 +337,7 @@ static int make_pool(struct mlxk_device *dev, enum mlxk_mkey_kind kind,
 	mlxk_offload_hold(dev);
 	pool->cache_size = attr->cache;
 	pthread_mutex_init(&pool->stack_lock, NULL);
-	pool->free.mkeys = calloc(attr->count, sizeof(*pool->free.mkeys));
-	err = pool->free.mkeys ? 0 : -ENOMEM;
+	pool->free.mkeys = (struct mlxk_mkey **)(pool->mkeys + attr->count);
 	for (; !err && pool->count < attr->count; pool->count++) {
 		pool->free.mkeys[pool->free.count++] = &pool->mkeys[pool->count];
 		err = mlxk_offload_mkey_create(dev, kind, &pool->mkeys[pool->count]);

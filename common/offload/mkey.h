@@ -39,9 +39,11 @@ int mlxk_offload_mkey_create(struct mlxk_device *dev, enum mlxk_mkey_kind kind,
 
 void mlxk_offload_mkey_set_psv(struct mlxk_mkey *mkey, struct mlxk_psv *psv);
 
-/* While a pool is held, mlxk_mkey_pool_find() is safe, and finds nothing once it is destroyed. */
-void mlxk_offload_pool_hold(struct mlxk_mkey_pool *pool);
-void mlxk_offload_pool_drop(struct mlxk_mkey_pool *pool);
+/*
+ * Holds `pool` in place of `*held`; either may be NULL. While a pool is held, mlxk_mkey_pool_find()
+ * is safe, and finds nothing once it is destroyed.
+ */
+void mlxk_offload_pool_set(struct mlxk_mkey_pool **held, struct mlxk_mkey_pool *pool);
 
 /* Counts a signature error against the mkey of that value, if the device's pool has one. */
 void mlxk_offload_count_signature_error(struct mlxk_device *dev, uint32_t value);

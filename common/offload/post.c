@@ -106,9 +106,7 @@ static int track_crc_umr(struct mlxk_qp *qp, struct mlxk_mkey *mkey, const struc
 	if (mkey->check.psv != crc->psv)
 		mlxk_offload_mkey_set_psv(mkey, crc->psv);
 	if (mkey->pool != qp->signature_pool) {
-		mlxk_offload_pool_drop(qp->signature_pool);
-		mlxk_offload_pool_hold(mkey->pool);
-		qp->signature_pool = mkey->pool;
+		mlxk_offload_pool_set(&qp->signature_pool, mkey->pool);
 		qp->max_fast_bytes = 0;
 	}
 	return 0;

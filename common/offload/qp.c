@@ -68,7 +68,7 @@ static int check(const struct mlxk_cq *cq, const struct mlxk_qp_attr *attr)
 
 /* Exports the ring of a new verbs QP, and builds our structure around it. */
 static int wrap_verbs(struct mlxk_cq *cq, const struct mlxk_qp_attr *attr, struct ibv_qp *verbs,
-		      struct mlxk_qp **wrapped)
+		      bool engines, struct mlxk_qp **wrapped)
 {
 	uint32_t max_blocks = MLXK_UMR_SEGS(attr->max_sges, true) / MLXK_SEGS_PER_BLOCK;
 	struct mlxk_device *dev = cq->dev;
@@ -85,7 +85,8 @@ static int wrap_verbs(struct mlxk_cq *cq, const struct mlxk_qp_attr *attr, struc
 	qp = mlxk_dev_alloc(dev, sizeof(*qp) + ring.count * sizeof(qp->slots[0]));
 	if (!qp)
 		return MLXK_FAIL(-ENOMEM, dev->name, "no memory for a queue pair");
-	qp->devx = (struct mlxk_devx_qp){ dev, verbs, ring.number, dev->offload.log_reads, false };
+	qp->devx =
+		(struct mlxk_devx_qp){ dev, verbs, ring.number, dev->offload.log_reads, engines };
 	qp->cq = cq;
 	qp->ring = ring.blocks;
 	qp->mask = ring.count - 1;
@@ -120,11 +121,9 @@ int mlxk_offload_qp_create(struct mlxk_cq *cq, struct mlxk_qp_attr attr, bool en
 				 "cannot create a queue pair of %u requests with %u pieces (%s)%s",
 				 attr.depth, attr.max_sges, strerror(-err),
 				 err == -EINVAL ? "; ask for fewer of either" : "");
-	err = wrap_verbs(cq, &attr, verbs, &qp);
-	if (!err) {
-		qp->devx.engines = engines;
+	err = wrap_verbs(cq, &attr, verbs, engines, &qp);
+	if (!err)
 		err = start(qp);
-	}
 	if (err) {
 		dev->glue->qp_destroy(verbs);
 		mlxk_dev_free(dev, qp);
@@ -165,7 +164,7 @@ int mlxk_qp_destroy(struct mlxk_qp *qp)
 				 strerror(-err));
 	mlxk_cq_purge(qp->cq, qp);
 	mlxk_cq_detach(qp->cq, qp);
-	mlxk_offload_pool_drop(qp->signature_pool);
+	mlxk_offload_pool_set(&qp->signature_pool, NULL);
 	mlxk_dev_free(dev, qp);
 	return 0;
 }

@@ -70,10 +70,10 @@ void mlxk_ring_refuse(struct mlxk_ring *ring, uint32_t reason)
 
 static void fail_up_to(struct mlxk_ring *ring, uint32_t end)
 {
+	const struct mlxk_outcome flushed = { MLXK_OP_FAILED, .result = MLXK_RESULT_FLUSHED };
+
 	for (; ring->done != end; ring->done++)
-		record(ring, ring->done,
-		       (struct mlxk_outcome){ .state = MLXK_OP_FAILED,
-					      .result = MLXK_RESULT_FLUSHED });
+		record(ring, ring->done, flushed);
 }
 
 static bool may_log(uint64_t *next_ms)

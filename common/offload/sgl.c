@@ -89,10 +89,15 @@ static bool overlaps(const struct extent *to, size_t count, struct mlxk_sgl from
 
 int mlxk_offload_check_overlap(struct mlxk_sgl to, struct mlxk_sgl from)
 {
-	struct extent few[EXTENTS_ON_STACK];
-	struct extent *extents = to.count > RTE_DIM(few) ? calloc(to.count, sizeof(*extents)) : few;
+	struct extent few[EXTENTS_ON_STACK], *extents;
 	bool found;
 
+	if (to.count == 1 && from.count == 1)
+		return mlxk_overlaps_in_part(to.sges->address, from.sges->address,
+					     to.sges->length) ?
+			       -EINVAL :
+			       0;
+	extents = to.count > RTE_DIM(few) ? calloc(to.count, sizeof(*extents)) : few;
 	if (!extents)
 		return -ENOMEM;
 	found = overlaps(extents, sort_pieces(to, extents), from);

@@ -54,7 +54,10 @@ static __rte_always_inline bool mlxk_overlaps_in_part(uint64_t to, uint64_t from
 	return mlxk_ranges_overlap(to, bytes, from, bytes) && to != from;
 }
 
-/* Compares addresses, not lkeys. 0, -EINVAL, or -ENOMEM for a destination of over 64 pieces. */
+/*
+ * For lists of one length, above 0. It compares addresses, not lkeys. Returns 0, -EINVAL, or
+ * -ENOMEM for a destination of over 64 pieces.
+ */
 int mlxk_offload_check_overlap(struct mlxk_sgl to, struct mlxk_sgl from);
 
 #endif

@@ -12,13 +12,15 @@
 #include "common/core/device.h"
 #include "common/log.h"
 
+#define MIN_GROWN_BYTES ((size_t)1 << 20)
+
 int mlxk_bounce_pool_create(struct mlxk_device *dev, size_t bytes, struct mlxk_bounce_pool *pool)
 {
 	size_t size = rte_align64pow2(bytes);
 	uint8_t *memory = mlxk_dev_alloc(dev, size);
 	int err;
 
-	*pool = (struct mlxk_bounce_pool){ 0 };
+	*pool = (struct mlxk_bounce_pool){ .dev = dev };
 	if (!memory)
 		return MLXK_FAIL(-ENOMEM, dev->name, "no memory for %zu bytes of bounce buffers",
 				 size);
@@ -30,7 +32,6 @@ int mlxk_bounce_pool_create(struct mlxk_device *dev, size_t bytes, struct mlxk_b
 	pool->memory = memory;
 	pool->size = size;
 	pool->lkey = rte_cpu_to_be_32(mlxk_region_local_key(pool->region));
-	pool->dev = dev;
 	return 0;
 }
 
@@ -49,7 +50,7 @@ int mlxk_bounce_pool_destroy(struct mlxk_bounce_pool *pool)
 static int grow(struct mlxk_bounce_pool *pool, size_t bytes)
 {
 	struct mlxk_bounce_pool larger;
-	int err = mlxk_bounce_pool_create(pool->dev, bytes, &larger);
+	int err = mlxk_bounce_pool_create(pool->dev, RTE_MAX(bytes, MIN_GROWN_BYTES), &larger);
 
 	if (!err)
 		err = mlxk_bounce_pool_destroy(pool);
@@ -64,7 +65,7 @@ int mlxk_bounce_get(struct mlxk_bounce_pool *pool, size_t bytes, struct mlxk_bou
 {
 	size_t start;
 
-	if (bounce->memory)
+	if (bounce->memory || !bytes)
 		return 0;
 	if (pool->head == pool->tail) {
 		int err = bytes > pool->size ? grow(pool, bytes) : 0;

@@ -25,7 +25,7 @@ struct mlxk_bounce {
 	size_t end;
 };
 
-/* The memory is aligned to a page. A failure leaves the pool zeroed. */
+/* The memory is aligned to a page. A failure leaves the pool empty. */
 int mlxk_bounce_pool_create(struct mlxk_device *dev, size_t bytes, struct mlxk_bounce_pool *pool);
 
 /* Wipes it too. The adapter must be done with it. */
@@ -34,7 +34,8 @@ int mlxk_bounce_pool_destroy(struct mlxk_bounce_pool *pool);
 /*
  * Buffers stay aligned to any power of 2, up to a page, that divides all their sizes. An operation
  * that is posted again keeps the buffer that it has. -EAGAIN: not until more is put back. A pool
- * that is too small grows once it is empty, which changes its lkey and may fail.
+ * that is too small grows once all is back, which changes its lkey and may fail. So a pool may
+ * start with only `dev` set, and register no memory until it is used.
  */
 int mlxk_bounce_get(struct mlxk_bounce_pool *pool, size_t bytes, struct mlxk_bounce *bounce);
 

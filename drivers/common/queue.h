@@ -9,42 +9,74 @@
 
 #include <rte_spinlock.h>
 
-#include "common/mr/cache.h"
 #include "common/offload/ring.h"
+#include "drivers/bus/adapter.h"
+#include "drivers/common/bounce.h"
+
+#define MLXK_RETRY_MS 100
+
+/* What differs between the queues of XTS, GCM and compress. pmd.h does the rest. */
+struct mlxk_op_class {
+	const char *name;
+	size_t queue_bytes; /* Of a structure that starts with a struct mlxk_op_queue. */
+	size_t slot_bytes; /* Of its state for each operation. */
+	/* Calls mlxk_op_queue_create(). close(), unless NULL, follows a failure too. */
+	int (*open)(void *queue, uint32_t operations);
+	int (*close)(void *queue);
+	void (*post)(void *queue); /* Calls mlxk_op_queue_post(). */
+	/* Sets the status of the operation at `index`, and says whether it is a success. */
+	bool (*finish)(void *queue, uint32_t index, struct mlxk_outcome outcome);
+	/* An optional fast path: moves `count` that were done to `ops`; false if it cannot. */
+	bool (*finish_run)(void *queue, size_t index, void **ops, uint32_t count);
+};
+
+struct mlxk_op_device {
+	const struct mlxk_op_class *class;
+	const struct mlxk_adapter *adapter;
+	/*
+	 * DPDK lets one lcore enqueue on a queue pair while another dequeues. Our dequeues post
+	 * too, and recover from errors, so both take a lock. qp_lock_en=0 spares a program that
+	 * does not.
+	 */
+	bool locks_queues;
+};
 
 struct mlxk_op_queue {
 	struct mlxk_ring ring;
 	/* An MR cache for each side, since the two are often in different mempools. */
 	struct mlxk_mr_cache src_mrs;
 	struct mlxk_mr_cache dst_mrs;
-	void **ops; /* NULL in a dmadev, whose jobs are no objects. */
 	uint64_t enqueued;
 	uint64_t dequeued;
 	uint64_t errors;
-	bool half_released; /* A release failed, and must be repeated. */
-	/*
-	 * DPDK lets one lcore enqueue on a queue pair while another dequeues. Our dequeues post
-	 * too, and recover from errors, so both take the lock. qp_lock_en=0 spares a program that
-	 * does not.
-	 */
-	bool locks;
+
+	/* A dmadev, whose jobs are no objects, does not use the rest. */
+	const struct mlxk_op_device *device;
+	void **ops;
+	void *slots;
+	struct mlxk_bounce_pool pool;
 	rte_spinlock_t lock;
+	bool half_released; /* A release failed, and must be repeated. */
 };
 
 /* What a driver's post_one() returns, if not the status with which it refuses the operation. */
 #define MLXK_POSTED (-1)
 #define MLXK_NOT_YET (-2)
 
-/* It chooses the signaling and the retries itself. `ops` is the caller's to set. */
-int mlxk_op_queue_create(struct mlxk_device *dev, struct mlxk_mr_table *mr_table,
-			 struct mlxk_ring_attr attr, struct mlxk_op_queue *queue);
+static inline int mlxk_op_queue_create(const struct mlxk_adapter *adapter,
+				       struct mlxk_ring_attr attr, struct mlxk_op_queue *queue)
+{
+	attr.signaling = MLXK_SIGNALING_LAST;
+	attr.retry_ms = MLXK_RETRY_MS;
+	queue->src_mrs.mr_table = queue->dst_mrs.mr_table = adapter->mr_table;
+	queue->pool.dev = adapter->dev;
+	return mlxk_ring_create(adapter->dev, &attr, &queue->ring);
+}
 
-/* For a device's queues, of which each is NULL or starts with a struct mlxk_op_queue. */
-int mlxk_op_queues_check(const char *subject, const char *class, void *const *queues,
-			 uint16_t count);
-void mlxk_op_queues_add_stats(void *const *queues, uint16_t count, uint64_t *enqueued,
-			      uint64_t *dequeued, uint64_t *errors);
-void mlxk_op_queues_reset_stats(void *const *queues, uint16_t count);
+static inline void mlxk_op_queue_reset_stats(struct mlxk_op_queue *queue)
+{
+	queue->enqueued = queue->dequeued = queue->errors = 0;
+}
 
 /*
  * Posts the backlog while there are `wqes` free slots. post_run(), unless NULL, posts up to `most`
@@ -75,53 +107,6 @@ static __rte_always_inline void mlxk_op_queue_post(void *opaque, uint32_t wqes,
 		ring->posted++;
 	}
 	mlxk_qp_ring(ring->qp);
-}
-
-/* An enqueue burst. post() is the driver's call of mlxk_op_queue_post(). */
-static __rte_always_inline uint16_t mlxk_op_queue_enqueue(struct mlxk_op_queue *queue, void *ops,
-							  uint16_t offered,
-							  void (*post)(void *queue))
-{
-	struct mlxk_ring *ring = &queue->ring;
-	uint32_t count, at, before_end;
-
-	if (queue->locks)
-		rte_spinlock_lock(&queue->lock);
-	count = RTE_MIN((uint32_t)offered, mlxk_ring_room(ring));
-	at = ring->head & ring->mask;
-	before_end = RTE_MIN(count, ring->mask + 1 - at);
-	if (likely(count)) /* With nothing to enqueue, dpdk-test-crypto-perf passes no array. */
-		memcpy(queue->ops + at, ops, before_end * sizeof(void *));
-	if (unlikely(before_end != count))
-		memcpy(queue->ops, (void **)ops + before_end,
-		       (count - before_end) * sizeof(void *));
-	ring->head += count;
-	queue->enqueued += count;
-	post(queue);
-	if (queue->locks)
-		rte_spinlock_unlock(&queue->lock);
-	return count;
-}
-
-/* A dequeue burst. take() moves `count` finished operations from the ring to `ops`. */
-static __rte_always_inline uint16_t mlxk_op_queue_dequeue(
-	struct mlxk_op_queue *queue, void *ops, uint16_t room,
-	void (*take)(void *queue, void *ops, uint32_t count), void (*post)(void *queue))
-{
-	uint32_t count;
-
-	if (queue->locks)
-		rte_spinlock_lock(&queue->lock);
-	if (queue->ring.done != queue->ring.head)
-		mlxk_ring_poll(&queue->ring);
-	count = RTE_MIN((uint32_t)room, mlxk_ring_finished(&queue->ring));
-	queue->dequeued += count;
-	take(queue, ops, count);
-	if (mlxk_ring_has_backlog(&queue->ring))
-		post(queue);
-	if (queue->locks)
-		rte_spinlock_unlock(&queue->lock);
-	return count;
 }
 
 /* A WQE's segment, in a vector register. */

@@ -5,15 +5,55 @@
 #include "drivers/common/chain.h"
 #include "drivers/compress/compress.h"
 
-#define FIRST_POOL_BYTES ((size_t)1 << 20)
+/* More operations than this wait in the ring. */
+#define MAX_REQUESTS 1024u
+#define OUT_OF_SPACE_SYNDROMES                                                   \
+	((uint32_t)MLXK_MMO_OUT_OF_SPACE << 24 | MLXK_VENDOR_SYNDROME_MMO << 8 | \
+	 MLXK_SYNDROME_LOCAL_QP_OPERATION)
+
+struct slot {
+	struct mlxk_bounce bounce;
+	uint8_t *output; /* In the bounce buffer, unless the engine writes to the destination. */
+	/* If it is posted again it may take no bounce buffer: later operations have theirs. */
+	bool lacked_memory;
+};
+
+struct queue {
+	struct mlxk_op_queue base; /* Only one that meets a chain registers bounce buffers. */
+	struct mlxk_bounce_pool reports; /* One for each slot. */
+};
 
 /* What deflate makes of nothing: one final block, with only its end. */
 static const uint8_t empty_stream[] = { 0x03, 0x00 };
 /* The same with a full flush: one stored block. */
 static const uint8_t empty_piece[] = { 0x00, 0x00, 0x00, 0xff, 0xff };
 
-static __rte_always_inline struct mlxk_mmo_opaque *
-report_of(const struct mlxk_compress_queue *queue, uint32_t index)
+static int queue_open(void *opaque, uint32_t operations)
+{
+	const struct mlxk_ring_attr attr = { operations, RTE_MIN(operations, MAX_REQUESTS),
+					     .engines = true };
+	struct queue *queue = opaque;
+	const struct mlxk_adapter *adapter = queue->base.device->adapter;
+	int err = mlxk_op_queue_create(adapter, attr, &queue->base);
+
+	if (err)
+		return err;
+	return mlxk_bounce_pool_create(adapter->dev, operations * sizeof(struct mlxk_mmo_opaque),
+				       &queue->reports);
+}
+
+static int queue_close(void *queue)
+{
+	return mlxk_bounce_pool_destroy(&((struct queue *)queue)->reports);
+}
+
+static __rte_always_inline bool is_piece(const struct rte_comp_op *op)
+{
+	return op->flush_flag == RTE_COMP_FLUSH_FULL;
+}
+
+static __rte_always_inline struct mlxk_mmo_opaque *report_of(const struct queue *queue,
+							     uint32_t index)
 {
 	return (struct mlxk_mmo_opaque *)queue->reports.memory + (index & queue->base.ring.mask);
 }
@@ -48,37 +88,22 @@ static bool overlaps(const struct rte_comp_op *op, uint32_t room)
 static int finish_empty(struct rte_comp_op *op, uint32_t room)
 {
 	const struct mlxk_compress_xform *xform = op->private_xform;
-	bool is_piece = op->flush_flag == RTE_COMP_FLUSH_FULL;
 	uint32_t needed = 0;
 
 	if (xform->opmod == MLXK_MMO_COMPRESS)
-		needed = is_piece ? sizeof(empty_piece) : sizeof(empty_stream);
+		needed = is_piece(op) ? sizeof(empty_piece) : sizeof(empty_stream);
 	if (op->src.length || room < needed)
 		return RTE_COMP_OP_STATUS_OUT_OF_SPACE_TERMINATED;
 	if (xform->opmod == MLXK_MMO_DECOMPRESS)
 		return RTE_COMP_OP_STATUS_ERROR;
 	if (needed)
 		mlxk_chain_write(op->m_dst, op->dst.offset, needed,
-				 is_piece ? empty_piece : empty_stream);
+				 is_piece(op) ? empty_piece : empty_stream);
+	op->consumed = 0;
 	op->produced = needed;
+	op->output_chksum = xform->empty_checksum;
+	mlxk_compress_carry_checksum(op);
 	return RTE_COMP_OP_STATUS_SUCCESS;
-}
-
-static int get_bounce(struct mlxk_compress_queue *queue, struct mlxk_compress_slot *slot,
-		      size_t bytes)
-{
-	int err;
-
-	if (slot->bounce.memory || !bytes)
-		return 0;
-	/* Only a queue that meets a chain registers memory for one. It grows to what one needs. */
-	err = queue->pool.memory ?
-		      0 :
-		      mlxk_bounce_pool_create(queue->device->dev, FIRST_POOL_BYTES, &queue->pool);
-	if (!err)
-		err = mlxk_bounce_get(&queue->pool, RTE_CACHE_LINE_ROUNDUP(bytes), &slot->bounce);
-	queue->unusual += !err;
-	return err;
 }
 
 /* MLXK_POSTED if the engine is needed; otherwise the operation's status. */
@@ -101,31 +126,32 @@ static int check_op(struct rte_comp_op *op, uint32_t room)
 }
 
 /* Fills both segments, with a bounce buffer where the engine cannot use the mbufs. */
-static int point_or_bounce(struct mlxk_compress_queue *queue, const struct rte_comp_op *op,
-			   uint32_t room, struct mlxk_compress_slot *slot, struct mlxk_mmo_wqe *wqe)
+static int point_or_bounce(struct mlxk_op_queue *queue, const struct rte_comp_op *op, uint32_t room,
+			   struct slot *slot, struct mlxk_mmo_wqe *wqe)
 {
 	const struct mlxk_compress_xform *xform = op->private_xform;
 	/* The engine takes only a stream that ends. */
-	bool needs_end = slot->is_piece && xform->opmod == MLXK_MMO_DECOMPRESS &&
+	bool needs_end = is_piece(op) && xform->opmod == MLXK_MMO_DECOMPRESS &&
 			 mlxk_compress_ends_in_flush(op);
 	uint32_t length = op->src.length,
 		 gathered = length + (needs_end ? sizeof(empty_stream) : 0);
 	bool direct_in = !needs_end && mlxk_chain_in_first(op->m_src, op->src.offset, length);
 	bool direct_out = mlxk_chain_in_first(op->m_dst, op->dst.offset, room) &&
 			  !(direct_in && overlaps(op, room)) &&
-			  !(slot->is_piece && xform->opmod == MLXK_MMO_COMPRESS);
+			  !(is_piece(op) && xform->opmod == MLXK_MMO_COMPRESS);
 	size_t output_at = direct_in ? 0 : RTE_CACHE_LINE_ROUNDUP((size_t)gathered);
 	int err;
 
 	if (gathered > xform->max_bytes)
 		return RTE_COMP_OP_STATUS_INVALID_ARGS;
 	if ((direct_in &&
-	     !point(&queue->base.src_mrs, op->m_src, op->src.offset, length, &wqe->gather)) ||
-	    (direct_out &&
-	     !point(&queue->base.dst_mrs, op->m_dst, op->dst.offset, room, &wqe->scatter)))
+	     !point(&queue->src_mrs, op->m_src, op->src.offset, length, &wqe->gather)) ||
+	    (direct_out && !point(&queue->dst_mrs, op->m_dst, op->dst.offset, room, &wqe->scatter)))
 		err = -EFAULT;
 	else
-		err = get_bounce(queue, slot, output_at + (direct_out ? 0 : room));
+		err = mlxk_bounce_get(&queue->pool,
+				      RTE_CACHE_LINE_ROUNDUP(output_at + (direct_out ? 0 : room)),
+				      &slot->bounce);
 	if (err) {
 		slot->lacked_memory = err != -EAGAIN;
 		return slot->lacked_memory ? RTE_COMP_OP_STATUS_ERROR : MLXK_NOT_YET;
@@ -154,9 +180,9 @@ static __rte_always_inline void set_report(struct mlxk_mmo_wqe *wqe, rte_be32_t 
 /* Takes any operation. */
 static __rte_noinline int post_one(void *opaque, uint32_t index)
 {
-	struct mlxk_compress_queue *queue = opaque;
+	struct queue *queue = opaque;
 	const struct mlxk_ring *ring = &queue->base.ring;
-	struct mlxk_compress_slot *slot = &queue->slots[index];
+	struct slot *slot = (struct slot *)queue->base.slots + index;
 	struct rte_comp_op *op = queue->base.ops[index];
 	const struct mlxk_compress_xform *xform = op->private_xform;
 	struct mlxk_mmo_wqe *wqe = mlxk_wqe_begin(ring->qp);
@@ -171,11 +197,7 @@ static __rte_noinline int post_one(void *opaque, uint32_t index)
 		return result;
 	if (slot->lacked_memory)
 		return RTE_COMP_OP_STATUS_ERROR;
-	if (op->flush_flag == RTE_COMP_FLUSH_FULL && !slot->is_piece) {
-		slot->is_piece = true;
-		queue->unusual++;
-	}
-	result = point_or_bounce(queue, op, RTE_MIN(room, (uint32_t)INT32_MAX), slot, wqe);
+	result = point_or_bounce(&queue->base, op, RTE_MIN(room, (uint32_t)INT32_MAX), slot, wqe);
 	if (result != MLXK_POSTED)
 		return result;
 	set_report(wqe, queue->reports.lkey, report_of(queue, ring->posted));
@@ -185,8 +207,8 @@ static __rte_noinline int post_one(void *opaque, uint32_t index)
 }
 
 /* Fills both segments if each side is one mbuf, apart from the other, in the memory last used. */
-static __rte_always_inline bool point_usual(const struct mlxk_compress_queue *queue,
-					    const struct rte_comp_op *op, struct mlxk_mmo_wqe *wqe)
+static __rte_always_inline bool point_usual(const struct queue *queue, const struct rte_comp_op *op,
+					    struct mlxk_mmo_wqe *wqe)
 {
 	const struct mlxk_compress_xform *xform = op->private_xform;
 	const struct rte_mbuf *from = op->m_src, *to = op->m_dst;
@@ -213,7 +235,7 @@ static __rte_always_inline bool point_usual(const struct mlxk_compress_queue *qu
 /* Writes the same WQEs for less, up to the first operation that is unusual. Returns how many. */
 static uint32_t post_run(void *opaque, uint32_t most)
 {
-	struct mlxk_compress_queue *queue = opaque;
+	struct queue *queue = opaque;
 	const struct mlxk_ring *ring = &queue->base.ring;
 	struct mlxk_qp *qp = ring->qp;
 	void *const *ops = queue->base.ops + (ring->posted & ring->mask);
@@ -256,22 +278,12 @@ static __rte_always_inline uint32_t word_of(const struct mlxk_mmo_opaque *report
 	return rte_be_to_cpu_32(*(const rte_be32_t *)RTE_PTR_ADD(report, offset));
 }
 
-static __rte_noinline void set_failed(struct mlxk_compress_queue *queue, struct rte_comp_op *op,
-				      enum rte_comp_op_status status)
-{
-	op->status = status;
-	op->consumed = 0;
-	op->produced = 0;
-	queue->base.errors++;
-}
-
-static __rte_always_inline void succeed(struct mlxk_compress_queue *queue,
-					const struct mlxk_mmo_opaque *report,
-					struct rte_comp_op *op, bool is_piece)
+/* Takes the results from the engine's report, and returns the operation's status. */
+static __rte_always_inline enum rte_comp_op_status read_report(const struct mlxk_mmo_opaque *report,
+							       struct rte_comp_op *op)
 {
 	const struct mlxk_compress_xform *xform = op->private_xform;
 
-	op->status = RTE_COMP_OP_STATUS_SUCCESS;
 	op->consumed = op->src.length;
 	op->produced = rte_be_to_cpu_32(report->scattered);
 	op->output_chksum =
@@ -279,103 +291,81 @@ static __rte_always_inline void succeed(struct mlxk_compress_queue *queue,
 		xform->checksum_mask;
 	/* If the engine claims more than it had room for, none of it can be trusted. */
 	if (unlikely(op->produced > op->m_dst->pkt_len - op->dst.offset))
-		set_failed(queue, op, RTE_COMP_OP_STATUS_ERROR);
-	else if (unlikely(op->input_chksum) || is_piece)
+		return RTE_COMP_OP_STATUS_ERROR;
+	if (unlikely(op->input_chksum || is_piece(op)))
 		mlxk_compress_carry_checksum(op);
+	return RTE_COMP_OP_STATUS_SUCCESS;
 }
 
-static void copy_output(struct mlxk_compress_queue *queue, const struct mlxk_compress_slot *slot,
-			struct rte_comp_op *op)
+static enum rte_comp_op_status copy_output(uint8_t *output, struct rte_comp_op *op)
 {
 	const struct mlxk_compress_xform *xform = op->private_xform;
 	uint32_t room = RTE_MIN(op->m_dst->pkt_len - op->dst.offset, (uint32_t)INT32_MAX);
 	enum rte_comp_op_status status = RTE_COMP_OP_STATUS_SUCCESS;
 
-	if (slot->is_piece && xform->opmod == MLXK_MMO_COMPRESS)
-		status = mlxk_compress_reopen(slot->output, &op->produced, room);
+	if (is_piece(op) && xform->opmod == MLXK_MMO_COMPRESS)
+		status = mlxk_compress_reopen(output, &op->produced, room);
 	if (status == RTE_COMP_OP_STATUS_SUCCESS)
-		mlxk_chain_write(op->m_dst, op->dst.offset, op->produced, slot->output);
-	else
-		set_failed(queue, op, status);
+		mlxk_chain_write(op->m_dst, op->dst.offset, op->produced, output);
+	return status;
 }
 
-static void fail(struct mlxk_compress_queue *queue, struct rte_comp_op *op,
-		 struct mlxk_outcome outcome)
+static __rte_always_inline bool set_status(struct rte_comp_op *op, enum rte_comp_op_status status)
 {
-	const uint32_t out_of_space = (uint32_t)MLXK_MMO_OUT_OF_SPACE << 24 |
-				      MLXK_VENDOR_SYNDROME_MMO << 8 |
-				      MLXK_SYNDROME_LOCAL_QP_OPERATION;
-
-	op->consumed = 0;
-	if (outcome.state == MLXK_OP_REFUSED) {
-		op->status = outcome.reason;
-	} else {
-		op->status = outcome.syndromes == out_of_space ?
-				     RTE_COMP_OP_STATUS_OUT_OF_SPACE_TERMINATED :
-				     RTE_COMP_OP_STATUS_ERROR;
-		op->debug_status = outcome.syndromes;
-	}
-	if (op->status == RTE_COMP_OP_STATUS_SUCCESS) {
-		op->output_chksum =
-			((const struct mlxk_compress_xform *)op->private_xform)->empty_checksum;
-		mlxk_compress_carry_checksum(op);
-		return;
-	}
-	op->produced = 0;
-	queue->base.errors++;
+	op->status = status;
+	if (unlikely(status != RTE_COMP_OP_STATUS_SUCCESS))
+		op->consumed = op->produced = 0;
+	return status == RTE_COMP_OP_STATUS_SUCCESS;
 }
 
-/* The operation at `tail`, while any of those in the ring has failed or is unusual. */
-static struct rte_comp_op *take_unusual(struct mlxk_compress_queue *queue)
+static bool finish(void *opaque, uint32_t index, struct mlxk_outcome outcome)
 {
-	uint32_t index = queue->base.ring.tail;
-	struct mlxk_compress_slot *slot = &queue->slots[index & queue->base.ring.mask];
-	struct rte_comp_op *op = queue->base.ops[index & queue->base.ring.mask];
-	struct mlxk_outcome outcome = mlxk_ring_take(&queue->base.ring);
+	struct queue *queue = opaque;
+	struct slot *slot = (struct slot *)queue->base.slots + index;
+	struct rte_comp_op *op = queue->base.ops[index];
+	enum rte_comp_op_status status;
 
 	if (outcome.state == MLXK_OP_DONE) {
-		succeed(queue, report_of(queue, index), op, slot->is_piece);
-		if (slot->output && op->status == RTE_COMP_OP_STATUS_SUCCESS)
-			copy_output(queue, slot, op);
+		status = read_report(report_of(queue, index), op);
+		if (slot->output && status == RTE_COMP_OP_STATUS_SUCCESS)
+			status = copy_output(slot->output, op);
+	} else if (outcome.state == MLXK_OP_REFUSED) {
+		status = outcome.reason;
 	} else {
-		fail(queue, op, outcome);
+		status = outcome.syndromes == OUT_OF_SPACE_SYNDROMES ?
+				 RTE_COMP_OP_STATUS_OUT_OF_SPACE_TERMINATED :
+				 RTE_COMP_OP_STATUS_ERROR;
+		op->debug_status = outcome.syndromes;
 	}
-	queue->unusual -= slot->is_piece + (slot->bounce.memory != NULL);
-	mlxk_bounce_put(&queue->pool, &slot->bounce);
-	*slot = (struct mlxk_compress_slot){ 0 };
-	return op;
+	mlxk_bounce_put(&queue->base.pool, &slot->bounce);
+	*slot = (struct slot){ 0 };
+	return set_status(op, status);
 }
 
-static void take(void *opaque, void *taken, uint32_t count)
+static bool finish_run(void *opaque, size_t index, void **ops, uint32_t count)
 {
-	struct mlxk_compress_queue *queue = opaque;
-	struct mlxk_ring *ring = &queue->base.ring;
-	struct rte_comp_op **ops = taken;
+	struct queue *queue = opaque;
+	const struct mlxk_mmo_opaque *reports = report_of(queue, index);
+	void *const *kept = queue->base.ops + index;
 
-	if (likely(!ring->failures && !queue->unusual)) {
-		const struct mlxk_mmo_opaque *reports = report_of(queue, 0);
-		void *const *kept = queue->base.ops;
-		const uint32_t tail = ring->tail, mask = ring->mask;
+	if (unlikely(queue->base.pool.head != queue->base.pool.tail))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		struct rte_comp_op *op = ops[i] = kept[i];
 
-		for (uint32_t i = 0; i < count; i++) {
-			size_t position = (tail + i) & mask;
-
-			ops[i] = kept[position];
-			succeed(queue, reports + position, ops[i], false);
-		}
-		ring->tail += count;
-	} else {
-		for (uint32_t i = 0; i < count; i++)
-			ops[i] = take_unusual(queue);
+		if (unlikely(!set_status(op, read_report(reports + i, op))))
+			queue->base.errors++;
 	}
+	return true;
 }
 
-uint16_t mlxk_compress_enqueue(void *queue, struct rte_comp_op **ops, uint16_t count)
-{
-	return mlxk_op_queue_enqueue(queue, ops, count, post_backlog);
-}
-
-uint16_t mlxk_compress_dequeue(void *queue, struct rte_comp_op **ops, uint16_t room)
-{
-	return mlxk_op_queue_dequeue(queue, ops, room, take, post_backlog);
-}
+const struct mlxk_op_class mlxk_compress_queues = {
+	.name = "compress",
+	.queue_bytes = sizeof(struct queue),
+	.slot_bytes = sizeof(struct slot),
+	.open = queue_open,
+	.close = queue_close,
+	.post = post_backlog,
+	.finish = finish,
+	.finish_run = finish_run,
+};

@@ -1,22 +1,26 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Probes a compressdev, checks its transforms, and answers its other control calls. */
 
+#define MLXK_DEVARGS_STRUCT struct args
+
 #include <rte_bitops.h>
-#include <rte_malloc.h>
 #include <rte_memzone.h>
 
-#include "common/log.h"
 #include "drivers/bus/mp.h"
 #include "drivers/bus/removal.h"
 #include "drivers/compress/compress.h"
 
+#define MLXK_PMD_DEV struct rte_compressdev
+#define MLXK_PMD_STATS struct rte_compressdev_stats
+#define MLXK_PMD_OP struct rte_comp_op
+#include "drivers/common/pmd.h"
+
 #define MAX_QUEUES 1024
 #define MAX_OPERATIONS (1u << 16)
-/* More operations than this wait in the ring. */
-#define MAX_REQUESTS 1024u
 #define LOG_MIN_BLOCK 4
 #define LOG_MIN_WINDOW 10
 #define LOG_MAX_WINDOW 15
+#define REPORT_AT(field) offsetof(struct mlxk_mmo_opaque, field)
 
 MLXK_LOG_DEFINE("pmd.compress.mlxk")
 
@@ -26,10 +30,9 @@ struct args {
 };
 
 static const struct mlxk_devarg devargs[] = {
-	{ "log-block-size", MLXK_DEVARG_NUMBER, offsetof(struct args, log_block), LOG_MIN_BLOCK,
-	  MLXK_DEFLATE_LOG_BLOCK_MAX, MLXK_DEFLATE_LOG_BLOCK_MAX, NULL },
-	{ "qp_lock_en", MLXK_DEVARG_NUMBER, offsetof(struct args, locks_queues), .max = 1,
-	  .initial = 1 },
+	NUMBER("log-block-size", log_block, LOG_MIN_BLOCK, MLXK_DEFLATE_LOG_BLOCK_MAX,
+	       MLXK_DEFLATE_LOG_BLOCK_MAX),
+	NUMBER("qp_lock_en", locks_queues, 0, 1, 1),
 	{ 0 },
 };
 
@@ -43,35 +46,18 @@ static void list_capabilities(struct mlxk_compress_device *device)
 {
 	struct rte_compressdev_capabilities *next = device->capabilities;
 
-	if (device->max_bytes[MLXK_ENGINE_DEFLATE] || device->max_bytes[MLXK_ENGINE_INFLATE])
+	if (device->engines.max_bytes[MLXK_ENGINE_DEFLATE] ||
+	    device->engines.max_bytes[MLXK_ENGINE_INFLATE])
 		*next++ = (struct rte_compressdev_capabilities){
 			RTE_COMP_ALGO_DEFLATE,
 			EVERY_ALGORITHM | RTE_COMP_FF_HUFFMAN_FIXED | RTE_COMP_FF_HUFFMAN_DYNAMIC,
 			{ LOG_MIN_WINDOW, LOG_MAX_WINDOW, 1 },
 		};
-	if (device->max_bytes[MLXK_ENGINE_COPY])
+	if (device->engines.max_bytes[MLXK_ENGINE_COPY])
 		*next++ = (struct rte_compressdev_capabilities){ .algo = RTE_COMP_ALGO_NULL,
 								 .comp_feature_flags =
 									 EVERY_ALGORITHM };
 	*next = (struct rte_compressdev_capabilities){ .algo = RTE_COMP_ALGO_UNSPECIFIED };
-}
-
-static int query_engines(struct mlxk_compress_device *device, const struct args *args)
-{
-	struct mlxk_compress_engines engines;
-	int err = mlxk_offload_find_compress(device->dev, &engines);
-
-	if (err)
-		return err;
-	memcpy(device->max_bytes, engines.max_bytes, sizeof(device->max_bytes));
-	device->log_block = RTE_MAX(args->log_block, (uint64_t)engines.log_min_block);
-	device->locks_queues = args->locks_queues;
-	device->crc32_at =
-		engines.new_report ? MLXK_OPAQUE_V2_CRC32 : offsetof(struct mlxk_mmo_opaque, crc32);
-	device->adler32_at = engines.new_report ? MLXK_OPAQUE_V2_ADLER32 :
-						  offsetof(struct mlxk_mmo_opaque, adler32);
-	list_capabilities(device);
-	return 0;
 }
 
 static int tune_deflate(const struct mlxk_compress_device *device,
@@ -101,16 +87,18 @@ static int tune_deflate(const struct mlxk_compress_device *device,
 	return 0;
 }
 
-static void tune_checksum(const struct mlxk_compress_device *device,
-			  enum rte_comp_checksum_type type, struct mlxk_compress_xform *xform)
+static void tune_checksum(bool new_report, enum rte_comp_checksum_type type,
+			  struct mlxk_compress_xform *xform)
 {
+	uint8_t crc32_at = new_report ? MLXK_OPAQUE_V2_CRC32 : REPORT_AT(crc32);
+	uint8_t adler32_at = new_report ? MLXK_OPAQUE_V2_ADLER32 : REPORT_AT(adler32);
 	const uint64_t adler32_of_nothing = 1;
 	bool both = type == RTE_COMP_CHECKSUM_CRC32_ADLER32,
 	     adler32 = type == RTE_COMP_CHECKSUM_ADLER32;
 
 	xform->checksum = type;
-	xform->low_at = adler32 ? device->adler32_at : device->crc32_at;
-	xform->high_at = device->adler32_at;
+	xform->low_at = adler32 ? adler32_at : crc32_at;
+	xform->high_at = adler32_at;
 	xform->checksum_mask = both ? UINT64_MAX : type == RTE_COMP_CHECKSUM_NONE ? 0 : UINT32_MAX;
 	xform->empty_checksum = both ? adler32_of_nothing << 32 : adler32 ? adler32_of_nothing : 0;
 }
@@ -135,7 +123,7 @@ static int translate(const struct mlxk_compress_device *device, const struct rte
 	else if (algorithm != RTE_COMP_ALGO_DEFLATE)
 		return MLXK_FAIL(-ENOTSUP, device->dev->name,
 				 "its algorithms are deflate and null");
-	if (!device->max_bytes[engine])
+	if (!device->engines.max_bytes[engine])
 		return MLXK_FAIL(-ENOTSUP, device->dev->name, "this adapter cannot %s",
 				 verbs[engine]);
 	if ((compress ? given->compress.hash_algo : given->decompress.hash_algo) !=
@@ -143,26 +131,24 @@ static int translate(const struct mlxk_compress_device *device, const struct rte
 	    checksum > RTE_COMP_CHECKSUM_CRC32_ADLER32)
 		return MLXK_FAIL(-ENOTSUP, device->dev->name,
 				 "it computes CRC32 and Adler-32, and no hash");
-	tune_checksum(device, checksum, xform);
+	tune_checksum(device->engines.new_report, checksum, xform);
 	xform->opmod = opmods[engine];
 	xform->usual_flushes = ~RTE_BIT32(RTE_COMP_FLUSH_FULL);
-	xform->max_bytes = device->max_bytes[engine];
+	xform->max_bytes = device->engines.max_bytes[engine];
 	return engine == MLXK_ENGINE_DEFLATE ? tune_deflate(device, &given->compress, xform) : 0;
 }
 
 static int xform_create(struct rte_compressdev *compressdev, const struct rte_comp_xform *given,
 			void **created)
 {
-	struct mlxk_compress_xform xform = { 0 };
-	int err = translate(compressdev->data->dev_private, given, &xform);
+	struct mlxk_compress_xform *xform = calloc(1, sizeof(*xform));
+	int err = xform ? translate(compressdev->data->dev_private, given, xform) : -ENOMEM;
 
 	if (err)
-		return err;
-	*created = malloc(sizeof(xform));
-	if (!*created)
-		return -ENOMEM;
-	memcpy(*created, &xform, sizeof(xform));
-	return 0;
+		free(xform);
+	else
+		*created = xform;
+	return err;
 }
 
 static int xform_free(struct rte_compressdev *compressdev __rte_unused, void *xform)
@@ -171,79 +157,22 @@ static int xform_free(struct rte_compressdev *compressdev __rte_unused, void *xf
 	return 0;
 }
 
-static int queue_release(struct rte_compressdev *compressdev, uint16_t id)
-{
-	struct mlxk_compress_queue *queue = compressdev->data->queue_pairs[id];
-	int err;
-
-	if (!queue)
-		return 0;
-	queue->base.half_released = true;
-	err = mlxk_ring_destroy(&queue->base.ring);
-	if (!err)
-		err = mlxk_bounce_pool_destroy(&queue->pool);
-	if (!err)
-		err = mlxk_bounce_pool_destroy(&queue->reports);
-	if (err)
-		return err;
-	rte_free(queue);
-	compressdev->data->queue_pairs[id] = NULL;
-	return 0;
-}
-
 static int queue_setup(struct rte_compressdev *compressdev, uint16_t id, uint32_t operations,
 		       int socket)
 {
 	const struct mlxk_compress_device *device = compressdev->data->dev_private;
-	uint32_t size = rte_align32pow2(operations);
-	const struct mlxk_ring_attr attr = { size, RTE_MIN(size, MAX_REQUESTS), .engines = true };
-	struct mlxk_compress_queue *queue;
-	int err;
 
 	if (operations > MAX_OPERATIONS)
 		return MLXK_FAIL(-EINVAL, device->dev->name,
 				 "a compress queue holds up to %u operations, not %u",
 				 MAX_OPERATIONS, operations);
-	err = queue_release(compressdev, id);
-	if (err)
-		return err;
-	queue = rte_zmalloc_socket("mlxk",
-				   sizeof(*queue) + size * (sizeof(*queue->slots) + sizeof(void *)),
-				   0, socket);
-	if (!queue)
-		return MLXK_FAIL(-ENOMEM, device->dev->name,
-				 "no memory on socket %d for a compress queue", socket);
-	queue->device = device;
-	queue->base.locks = device->locks_queues;
-	compressdev->data->queue_pairs[id] = queue;
-	queue->slots = (struct mlxk_compress_slot *)(queue + 1);
-	queue->base.ops = (void **)(queue->slots + size);
-	err = mlxk_op_queue_create(device->dev, device->mr_table, attr, &queue->base);
-	if (!err)
-		err = mlxk_bounce_pool_create(device->dev, size * sizeof(struct mlxk_mmo_opaque),
-					      &queue->reports);
-	if (err)
-		queue_release(compressdev, id);
-	return err;
+	return pmd_queue_setup(compressdev, id, rte_align32pow2(operations), socket);
 }
 
 static int configure(struct rte_compressdev *compressdev __rte_unused,
 		     struct rte_compressdev_config *config __rte_unused)
 {
 	return 0;
-}
-
-static int start(struct rte_compressdev *compressdev)
-{
-	const struct mlxk_compress_device *device = compressdev->data->dev_private;
-
-	return mlxk_op_queues_check(device->dev->name, "compress", compressdev->data->queue_pairs,
-				    compressdev->data->nb_queue_pairs);
-}
-
-/* Operations stay in their queues, and can be dequeued after the next start. */
-static void stop(struct rte_compressdev *compressdev __rte_unused)
-{
 }
 
 /* DPDK has released the queues, and the device may be configured again. */
@@ -261,37 +190,27 @@ static void get_info(struct rte_compressdev *compressdev, struct rte_compressdev
 	info->max_nb_queue_pairs = MAX_QUEUES;
 }
 
-static void get_stats(struct rte_compressdev *compressdev, struct rte_compressdev_stats *stats)
-{
-	mlxk_op_queues_add_stats(compressdev->data->queue_pairs, compressdev->data->nb_queue_pairs,
-				 &stats->enqueued_count, &stats->dequeued_count,
-				 &stats->dequeue_err_count);
-}
-
-static void reset_stats(struct rte_compressdev *compressdev)
-{
-	mlxk_op_queues_reset_stats(compressdev->data->queue_pairs,
-				   compressdev->data->nb_queue_pairs);
-}
-
 static struct rte_compressdev_ops ops = {
 	.dev_configure = configure,
-	.dev_start = start,
-	.dev_stop = stop,
+	.dev_start = pmd_start,
+	.dev_stop = pmd_stop,
 	.dev_close = close_device,
 	.dev_infos_get = get_info,
-	.stats_get = get_stats,
-	.stats_reset = reset_stats,
+	.stats_get = pmd_stats_get,
+	.stats_reset = pmd_stats_reset,
 	.queue_pair_setup = queue_setup,
-	.queue_pair_release = queue_release,
+	.queue_pair_release = pmd_queue_release,
 	.private_xform_create = xform_create,
 	.private_xform_free = xform_free,
 };
 
-static int probe(struct mlxk_adapter *adapter, const void *args)
+static int probe(struct mlxk_adapter *adapter, const void *values)
 {
+	const struct args *args = values;
 	struct rte_compressdev_pmd_init_params params = { .socket_id = adapter->device->numa_node };
-	struct mlxk_compress_device device = { .dev = adapter->dev, .mr_table = adapter->mr_table };
+	struct mlxk_compress_device device = {
+		.base = { &mlxk_compress_queues, adapter, args->locks_queues }, .dev = adapter->dev
+	};
 	struct rte_compressdev *compressdev;
 	int err;
 
@@ -301,9 +220,11 @@ static int probe(struct mlxk_adapter *adapter, const void *args)
 			 "only the primary process has its compressdev");
 		return 0;
 	}
-	err = query_engines(&device, args);
+	err = mlxk_offload_find_compress(device.dev, &device.engines);
 	if (err)
 		return err;
+	device.log_block = RTE_MAX(args->log_block, (uint64_t)device.engines.log_min_block);
+	list_capabilities(&device);
 	compressdev = rte_compressdev_pmd_create(device.dev->verbs_name, adapter->device,
 						 sizeof(device), &params);
 	if (!compressdev)
@@ -311,14 +232,15 @@ static int probe(struct mlxk_adapter *adapter, const void *args)
 	memcpy(compressdev->data->dev_private, &device, sizeof(device));
 	compressdev->dev_ops = &ops;
 	compressdev->feature_flags = RTE_COMPDEV_FF_HW_ACCELERATED;
-	compressdev->enqueue_burst = mlxk_compress_enqueue;
-	compressdev->dequeue_burst = mlxk_compress_dequeue;
+	compressdev->enqueue_burst = pmd_enqueue;
+	compressdev->dequeue_burst = pmd_dequeue;
 	mlxk_removal_tell_eal(adapter);
 	return 0;
 }
 
-static int destroy(struct rte_compressdev *compressdev)
+static int destroy(const char *name)
 {
+	struct rte_compressdev *compressdev = rte_compressdev_pmd_get_named_dev(name);
 	char zone[RTE_MEMZONE_NAMESIZE];
 	int err;
 
@@ -333,10 +255,8 @@ static int destroy(struct rte_compressdev *compressdev)
 
 static int remove_device(struct mlxk_adapter *adapter)
 {
-	int err = 0;
+	int err = mlxk_is_secondary() ? 0 : destroy(adapter->dev->verbs_name);
 
-	if (!mlxk_is_secondary())
-		err = destroy(rte_compressdev_pmd_get_named_dev(adapter->dev->verbs_name));
 	if (!err)
 		mlxk_class_closed(adapter, MLXK_CLASS_COMPRESS);
 	return err;

@@ -10,7 +10,6 @@
 
 #include <cryptodev_pmd.h>
 
-#include "drivers/bus/adapter.h"
 #include "drivers/common/queue.h"
 
 /* Operations that the adapter holds at once. The others wait in the ring. */
@@ -28,16 +27,15 @@ struct mlxk_crypto_args {
 };
 
 struct mlxk_crypto_device {
+	struct mlxk_op_device base;
 	const struct mlxk_crypto_algorithm *algorithm;
 	struct mlxk_device *dev;
-	struct mlxk_mr_table *mr_table;
 	struct mlxk_devx_object login;
 	uint64_t features;
 	struct rte_cryptodev_capabilities capabilities[2]; /* The second ends the list. */
 	uint32_t max_segments;
 	uint32_t max_bytes; /* Of one operation. */
 	rte_be64_t keytag;
-	bool locks_queues;
 
 	pthread_mutex_t lock; /* For the list. */
 	LIST_HEAD(, mlxk_crypto_dek) deks;
@@ -47,6 +45,7 @@ struct mlxk_crypto_device {
 struct mlxk_crypto_session {
 	uint64_t generation; /* Its device's. In any other, its DEK is gone. */
 	struct mlxk_crypto_dek *dek;
+	uint32_t dek_id;
 	uint16_t iv_offset;
 	union {
 		struct {
@@ -54,18 +53,11 @@ struct mlxk_crypto_session {
 			struct mlxk_crypto_bsf bsf; /* But for the size, and the tweak. */
 		} xts;
 		struct {
-			uint32_t dek;
 			uint16_t aad_bytes;
 			uint8_t tag_bytes;
 			bool decrypts;
 		} gcm;
 	};
-};
-
-struct mlxk_crypto_queue {
-	struct mlxk_op_queue base;
-	uint64_t generation;
-	struct mlxk_crypto_device *device;
 };
 
 struct mlxk_crypto_algorithm {
@@ -74,13 +66,7 @@ struct mlxk_crypto_algorithm {
 	int (*session_configure)(struct mlxk_crypto_device *device,
 				 const struct rte_crypto_sym_xform *xform,
 				 struct mlxk_crypto_session *session);
-	size_t queue_bytes; /* Of a structure that starts with a struct mlxk_crypto_queue. */
-	/* Creates the ring, and its own part. queue_close follows a failure too. */
-	int (*queue_open)(struct mlxk_crypto_queue *queue, uint32_t operations);
-	/* Ends its own part, after the ring. */
-	int (*queue_close)(struct mlxk_crypto_queue *queue);
-	enqueue_pkt_burst_t enqueue;
-	dequeue_pkt_burst_t dequeue;
+	struct mlxk_op_class queues;
 };
 
 extern const struct mlxk_crypto_algorithm mlxk_crypto_xts, mlxk_crypto_gcm;
@@ -93,12 +79,18 @@ int mlxk_crypto_deks_clear(struct mlxk_crypto_device *device);
 
 /* Gives the session a DEK, and so makes it valid. */
 int mlxk_crypto_dek_load(struct mlxk_crypto_device *device, const struct mlxk_devx_dek_attr *attr,
-			 struct mlxk_crypto_session *session, uint32_t *id);
+			 struct mlxk_crypto_session *session);
 void mlxk_crypto_dek_unload(struct mlxk_crypto_device *device, struct mlxk_crypto_session *session);
+
+static inline const struct mlxk_crypto_device *
+mlxk_crypto_device_of(const struct mlxk_op_queue *queue)
+{
+	return container_of(queue->device, const struct mlxk_crypto_device, base);
+}
 
 /* NULL unless the operation has a live session of this device. */
 static __rte_always_inline const struct mlxk_crypto_session *
-mlxk_crypto_session_of(const struct mlxk_crypto_queue *queue, const struct rte_crypto_op *op)
+mlxk_crypto_session_of(const struct mlxk_op_queue *queue, const struct rte_crypto_op *op)
 {
 	const struct mlxk_crypto_session *session;
 
@@ -106,7 +98,8 @@ mlxk_crypto_session_of(const struct mlxk_crypto_queue *queue, const struct rte_c
 		     op->sess_type != RTE_CRYPTO_OP_WITH_SESSION || !op->sym->session))
 		return NULL;
 	session = CRYPTODEV_GET_SYM_SESS_PRIV(op->sym->session);
-	return likely(session->generation == queue->generation) ? session : NULL;
+	return likely(session->generation == mlxk_crypto_device_of(queue)->generation) ? session :
+											 NULL;
 }
 
 static __rte_always_inline struct rte_mbuf *

@@ -1,18 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Probes a cryptodev, and answers its control calls. */
 
-#include "common/log.h"
-#include "drivers/bus/devargs.h"
+#define MLXK_DEVARGS_STRUCT struct mlxk_crypto_args
+
 #include "drivers/bus/mp.h"
 #include "drivers/bus/removal.h"
 #include "drivers/crypto/crypto.h"
+
+#define MLXK_PMD_DEV struct rte_cryptodev
+#define MLXK_PMD_STATS struct rte_cryptodev_stats
+#define MLXK_PMD_OP struct rte_crypto_op
+#include "drivers/common/pmd.h"
 
 /* The stock driver's name, by which programs and DPDK's tests look for these adapters. */
 #define DRIVER_NAME "crypto_mlx5"
 #define MAX_QUEUES 64
 #define MAX_OPERATIONS (1u << 20)
 #define OBJECT_ID_MAX 0xffffff
-#define AT(field) offsetof(struct mlxk_crypto_args, field)
 
 MLXK_LOG_DEFINE("pmd.crypto.mlxk")
 
@@ -22,15 +26,14 @@ enum {
 };
 
 static const struct mlxk_devarg devargs[] = {
-	{ "algo", MLXK_DEVARG_NUMBER, AT(algo), .max = ALGO_GCM },
-	{ "max_segs_num", MLXK_DEVARG_NUMBER, AT(max_segments), .min = 1, .max = UINT16_MAX,
-	  .initial = 8 },
-	{ "keytag", MLXK_DEVARG_NUMBER, AT(keytag), .max = UINT64_MAX },
-	{ "wcs_file", MLXK_DEVARG_TEXT, .offset = AT(credential_file) },
-	{ "credential_id", MLXK_DEVARG_NUMBER, AT(credential_id), .max = OBJECT_ID_MAX },
-	{ "import_kek_id", MLXK_DEVARG_NUMBER, AT(kek_id), .max = OBJECT_ID_MAX },
-	{ "crypto_mode", MLXK_DEVARG_TEXT, .offset = AT(mode) },
-	{ "qp_lock_en", MLXK_DEVARG_NUMBER, AT(locks_queues), .max = 1, .initial = 1 },
+	NUMBER("algo", algo, ALGO_XTS, ALGO_GCM, ALGO_XTS),
+	NUMBER("max_segs_num", max_segments, 1, UINT16_MAX, 8),
+	NUMBER("keytag", keytag, 0, UINT64_MAX, 0),
+	TEXT("wcs_file", credential_file),
+	NUMBER("credential_id", credential_id, 0, OBJECT_ID_MAX, 0),
+	NUMBER("import_kek_id", kek_id, 0, OBJECT_ID_MAX, 0),
+	TEXT("crypto_mode", mode),
+	NUMBER("qp_lock_en", locks_queues, 0, 1, 1),
 	{ 0 },
 };
 
@@ -65,35 +68,6 @@ static int configure(struct rte_cryptodev *cryptodev, struct rte_cryptodev_confi
 	return 0;
 }
 
-static int start(struct rte_cryptodev *cryptodev)
-{
-	return mlxk_op_queues_check(device_of(cryptodev)->dev->name, "crypto",
-				    cryptodev->data->queue_pairs, cryptodev->data->nb_queue_pairs);
-}
-
-/* Operations stay in their queues, and can be dequeued after the next start. */
-static void stop(struct rte_cryptodev *cryptodev __rte_unused)
-{
-}
-
-static int queue_release(struct rte_cryptodev *cryptodev, uint16_t id)
-{
-	struct mlxk_crypto_queue *queue = cryptodev->data->queue_pairs[id];
-	int err;
-
-	if (!queue)
-		return 0;
-	queue->base.half_released = true;
-	err = mlxk_ring_destroy(&queue->base.ring);
-	if (!err)
-		err = queue->device->algorithm->queue_close(queue);
-	if (err)
-		return err;
-	rte_free(queue);
-	cryptodev->data->queue_pairs[id] = NULL;
-	return 0;
-}
-
 /* To keep such a queue saves two firmware commands for each of its mkeys. */
 static bool is_reusable(const struct mlxk_op_queue *queue, uint32_t size)
 {
@@ -104,42 +78,23 @@ static bool is_reusable(const struct mlxk_op_queue *queue, uint32_t size)
 static int queue_setup(struct rte_cryptodev *cryptodev, uint16_t id,
 		       const struct rte_cryptodev_qp_conf *conf, int socket)
 {
-	struct mlxk_crypto_device *device = device_of(cryptodev);
-	const size_t bytes = device->algorithm->queue_bytes;
 	uint32_t size = rte_align32pow2(conf->nb_descriptors);
-	void **slot = &cryptodev->data->queue_pairs[id];
-	struct mlxk_crypto_queue *queue;
-	int err;
+	struct mlxk_op_queue *old = cryptodev->data->queue_pairs[id];
 
 	if (!conf->nb_descriptors || conf->nb_descriptors > MAX_OPERATIONS)
-		return MLXK_FAIL(-EINVAL, device->dev->name,
+		return MLXK_FAIL(-EINVAL, device_of(cryptodev)->dev->name,
 				 "a crypto queue has 1 to %u descriptors, not %u", MAX_OPERATIONS,
 				 conf->nb_descriptors);
-	if (is_reusable(*slot, size)) {
-		mlxk_op_queues_reset_stats(slot, 1);
-		return 0;
-	}
-	err = queue_release(cryptodev, id);
-	if (err)
-		return err;
-	*slot = queue = rte_zmalloc_socket(NULL, bytes + size * sizeof(void *), 0, socket);
-	if (!queue)
-		return MLXK_FAIL(-ENOMEM, device->dev->name,
-				 "no memory on socket %d for a crypto queue", socket);
-	queue->device = device;
-	queue->base.locks = device->locks_queues;
-	queue->generation = device->generation;
-	queue->base.ops = RTE_PTR_ADD(queue, bytes);
-	err = device->algorithm->queue_open(queue, size);
-	if (err)
-		queue_release(cryptodev, id);
-	return err;
+	if (!is_reusable(old, size))
+		return pmd_queue_setup(cryptodev, id, size, socket);
+	mlxk_op_queue_reset_stats(old);
+	return 0;
 }
 
 static int close_device(struct rte_cryptodev *cryptodev)
 {
 	for (uint16_t i = 0; i < cryptodev->data->nb_queue_pairs; i++) {
-		int err = queue_release(cryptodev, i);
+		int err = pmd_queue_release(cryptodev, i);
 
 		if (err)
 			return err;
@@ -153,18 +108,6 @@ static void get_info(struct rte_cryptodev *cryptodev, struct rte_cryptodev_info 
 	info->feature_flags = cryptodev->feature_flags;
 	info->capabilities = device_of(cryptodev)->capabilities;
 	info->max_nb_queue_pairs = MAX_QUEUES;
-}
-
-static void get_stats(struct rte_cryptodev *cryptodev, struct rte_cryptodev_stats *stats)
-{
-	mlxk_op_queues_add_stats(cryptodev->data->queue_pairs, cryptodev->data->nb_queue_pairs,
-				 &stats->enqueued_count, &stats->dequeued_count,
-				 &stats->dequeue_err_count);
-}
-
-static void reset_stats(struct rte_cryptodev *cryptodev)
-{
-	mlxk_op_queues_reset_stats(cryptodev->data->queue_pairs, cryptodev->data->nb_queue_pairs);
 }
 
 static unsigned int session_bytes(struct rte_cryptodev *cryptodev __rte_unused)
@@ -191,14 +134,14 @@ static void session_clear(struct rte_cryptodev *cryptodev,
 
 static struct rte_cryptodev_ops ops = {
 	.dev_configure = configure,
-	.dev_start = start,
-	.dev_stop = stop,
+	.dev_start = pmd_start,
+	.dev_stop = pmd_stop,
 	.dev_close = close_device,
 	.dev_infos_get = get_info,
-	.stats_get = get_stats,
-	.stats_reset = reset_stats,
+	.stats_get = pmd_stats_get,
+	.stats_reset = pmd_stats_reset,
 	.queue_pair_setup = queue_setup,
-	.queue_pair_release = queue_release,
+	.queue_pair_release = pmd_queue_release,
 	.sym_session_get_size = session_bytes,
 	.sym_session_configure = session_configure,
 	.sym_session_clear = session_clear,
@@ -214,12 +157,15 @@ static uint8_t driver_id(void)
 	return id >= 0 ? id : rte_cryptodev_allocate_driver(&entry, &driver);
 }
 
-static int open_device(struct mlxk_crypto_device *device, const struct mlxk_crypto_args *args)
+static int open_device(struct mlxk_crypto_device *device, const struct mlxk_adapter *adapter,
+		       const struct mlxk_crypto_args *args)
 {
-	int err = check_args(device->dev->name, args);
+	int err = check_args(adapter->dev->name, args);
 
 	device->algorithm = args->algo == ALGO_GCM ? &mlxk_crypto_gcm : &mlxk_crypto_xts;
-	device->locks_queues = args->locks_queues;
+	device->base =
+		(struct mlxk_op_device){ &device->algorithm->queues, adapter, args->locks_queues };
+	device->dev = adapter->dev;
 	device->max_segments = args->max_segments;
 	device->keytag = rte_cpu_to_be_64(args->keytag);
 	device->features = RTE_CRYPTODEV_FF_SYMMETRIC_CRYPTO | RTE_CRYPTODEV_FF_HW_ACCELERATED |
@@ -243,7 +189,6 @@ static int probe(struct mlxk_adapter *adapter, const void *args)
 		.socket_id = adapter->device->numa_node,
 		.max_nb_queue_pairs = MAX_QUEUES,
 	};
-	struct mlxk_crypto_device *device;
 	struct rte_cryptodev *cryptodev;
 	int err;
 
@@ -257,26 +202,24 @@ static int probe(struct mlxk_adapter *adapter, const void *args)
 	if (!cryptodev)
 		return MLXK_FAIL(-ENOMEM, adapter->dev->name, "DPDK has no room for a cryptodev");
 	cryptodev->dev_ops = NULL; /* DPDK leaves those of the slot's last device. */
-	device = device_of(cryptodev);
-	device->dev = adapter->dev;
-	device->mr_table = adapter->mr_table;
-	err = open_device(device, args);
+	err = open_device(device_of(cryptodev), adapter, args);
 	if (err) {
 		rte_cryptodev_pmd_destroy(cryptodev);
 		return err;
 	}
 	cryptodev->dev_ops = &ops;
 	cryptodev->driver_id = driver_id();
-	cryptodev->feature_flags = device->features;
-	cryptodev->enqueue_burst = device->algorithm->enqueue;
-	cryptodev->dequeue_burst = device->algorithm->dequeue;
+	cryptodev->feature_flags = device_of(cryptodev)->features;
+	cryptodev->enqueue_burst = pmd_enqueue;
+	cryptodev->dequeue_burst = pmd_dequeue;
 	rte_cryptodev_pmd_probing_finish(cryptodev);
 	mlxk_removal_listen(adapter, announce_removal, cryptodev);
 	return 0;
 }
 
-static int destroy(struct mlxk_adapter *adapter, struct rte_cryptodev *cryptodev)
+static int destroy(struct mlxk_adapter *adapter)
 {
+	struct rte_cryptodev *cryptodev = rte_cryptodev_pmd_get_named_dev(adapter->dev->verbs_name);
 	int err;
 
 	if (cryptodev->data->dev_started)
@@ -298,10 +241,8 @@ static int destroy(struct mlxk_adapter *adapter, struct rte_cryptodev *cryptodev
 
 static int remove_device(struct mlxk_adapter *adapter)
 {
-	int err = 0;
+	int err = mlxk_is_secondary() ? 0 : destroy(adapter);
 
-	if (!mlxk_is_secondary())
-		err = destroy(adapter, rte_cryptodev_pmd_get_named_dev(adapter->dev->verbs_name));
 	if (!err)
 		mlxk_class_closed(adapter, MLXK_CLASS_CRYPTO);
 	return err;

@@ -4,7 +4,6 @@
  * mempool the program may free without telling us.
  */
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -24,27 +23,16 @@ static void next_generation(struct mlxk_crypto_device *device)
 	device->generation = __atomic_add_fetch(&last, 1, __ATOMIC_RELAXED);
 }
 
-static int next_char(FILE *file)
-{
-	int c;
-
-	do
-		c = getc(file);
-	while (isspace(c));
-	return c;
-}
-
 static bool read_hex(FILE *file, uint8_t *bytes, size_t count)
 {
 	for (size_t i = 0; i < 2 * count; i++) {
-		int c = next_char(file);
+		unsigned int digit;
 
-		if (!isxdigit(c))
+		if (fscanf(file, " %1x", &digit) != 1)
 			return false;
-		bytes[i / 2] = (i % 2 ? bytes[i / 2] << 4 : 0) |
-			       (isdigit(c) ? c - '0' : tolower(c) - 'a' + 10);
+		bytes[i / 2] = (i % 2 ? bytes[i / 2] << 4 : 0) | digit;
 	}
-	return next_char(file) == EOF;
+	return fscanf(file, " %*c") == EOF;
 }
 
 /* Reads hexadecimal text. The caller wipes `credential`, after a failure too. */
@@ -118,24 +106,23 @@ static int destroy(struct mlxk_crypto_dek *dek)
 
 int mlxk_crypto_deks_clear(struct mlxk_crypto_device *device)
 {
-	struct mlxk_crypto_dek *dek, *next;
-	int first_err = 0;
+	int err = 0;
 
 	pthread_mutex_lock(&device->lock);
 	next_generation(device);
-	for (dek = LIST_FIRST(&device->deks); dek; dek = next) {
-		int err;
+	for (struct mlxk_crypto_dek *dek = LIST_FIRST(&device->deks), *next; dek; dek = next) {
+		int refused;
 
 		next = LIST_NEXT(dek, link);
-		err = destroy(dek);
-		first_err = first_err ? first_err : err;
+		refused = destroy(dek);
+		err = err ? err : refused;
 	}
 	pthread_mutex_unlock(&device->lock);
-	return first_err;
+	return err;
 }
 
 int mlxk_crypto_dek_load(struct mlxk_crypto_device *device, const struct mlxk_devx_dek_attr *attr,
-			 struct mlxk_crypto_session *session, uint32_t *id)
+			 struct mlxk_crypto_session *session)
 {
 	struct mlxk_crypto_dek *dek = calloc(1, sizeof(*dek));
 	int err = dek ? mlxk_devx_dek_create(device->dev, attr, &dek->object) : -ENOMEM;
@@ -144,7 +131,7 @@ int mlxk_crypto_dek_load(struct mlxk_crypto_device *device, const struct mlxk_de
 		free(dek);
 		return err;
 	}
-	*id = dek->object.id;
+	session->dek_id = dek->object.id;
 	pthread_mutex_lock(&device->lock);
 	LIST_INSERT_HEAD(&device->deks, dek, link);
 	session->dek = dek;

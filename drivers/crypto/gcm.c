@@ -10,7 +10,6 @@
 
 #include "common/log.h"
 #include "common/offload/engines.h"
-#include "drivers/common/bounce.h"
 #include "drivers/common/chain.h"
 #include "drivers/crypto/crypto.h"
 
@@ -18,13 +17,6 @@
 #define MAX_TAG_BYTES 16
 /* An operation with no AAD and no text takes this many WQEs; any other takes one. */
 #define EMPTY_WQES 3
-
-struct gcm_queue {
-	struct mlxk_crypto_queue queue;
-	struct mlxk_bounce_pool pool;
-	struct mlxk_bounce *bounces; /* By operation. */
-};
-
 #define BOUNCE_POOL_BYTES ((size_t)256 << 10)
 
 /* The sizes that the adapter has of these two, of which it has at least one. */
@@ -49,7 +41,7 @@ static int describe(struct mlxk_crypto_device *device)
 	sym->xform_type = RTE_CRYPTO_SYM_XFORM_AEAD;
 	sym->aead.algo = RTE_CRYPTO_AEAD_AES_GCM;
 	sym->aead.block_size = MLXK_AES_BYTES;
-	sym->aead.key_size = range_of(engine.keys_128, 16, engine.keys_256, 32);
+	sym->aead.key_size = range_of(engine.aes_128, 16, engine.aes_256, 32);
 	sym->aead.digest_size = range_of(engine.tags_12, 12, engine.tags_16, MAX_TAG_BYTES);
 	sym->aead.aad_size = (struct rte_crypto_param_range){ 0, UINT16_MAX, 1 };
 	sym->aead.iv_size = (struct rte_crypto_param_range){ IV_BYTES, IV_BYTES, 0 };
@@ -102,38 +94,22 @@ static int session_configure(struct mlxk_crypto_device *device,
 	session->gcm.aad_bytes = aead->aad_length;
 	session->gcm.tag_bytes = aead->digest_length;
 	session->gcm.decrypts = aead->op == RTE_CRYPTO_AEAD_OP_DECRYPT;
-	return mlxk_crypto_dek_load(device, &dek, session, &session->gcm.dek);
+	return mlxk_crypto_dek_load(device, &dek, session);
 }
 
-static int queue_open(struct mlxk_crypto_queue *queue, uint32_t operations)
+static int queue_open(void *opaque, uint32_t operations)
 {
-	struct gcm_queue *gcm = container_of(queue, struct gcm_queue, queue);
-	const struct mlxk_crypto_device *device = queue->device;
-	const struct mlxk_ring_attr attr = { .operations = operations,
-					     .requests = MLXK_CRYPTO_IN_FLIGHT,
-					     .engines = true };
-	int err;
+	const struct mlxk_ring_attr attr = { operations, MLXK_CRYPTO_IN_FLIGHT, .engines = true };
+	struct mlxk_op_queue *queue = opaque;
+	int err = mlxk_op_queue_create(queue->device->adapter, attr, queue);
 
-	gcm->bounces = mlxk_dev_alloc(device->dev, operations * sizeof(*gcm->bounces));
-	if (!gcm->bounces)
-		return MLXK_FAIL(-ENOMEM, device->dev->name, "no memory for a crypto queue");
-	err = mlxk_bounce_pool_create(device->dev, BOUNCE_POOL_BYTES, &gcm->pool);
-	return err ? err : mlxk_op_queue_create(device->dev, device->mr_table, attr, &queue->base);
-}
-
-static int queue_close(struct mlxk_crypto_queue *queue)
-{
-	struct gcm_queue *gcm = container_of(queue, struct gcm_queue, queue);
-	int err = mlxk_bounce_pool_destroy(&gcm->pool);
-
-	if (!err)
-		mlxk_dev_free(queue->device->dev, gcm->bounces);
-	return err;
+	return err ? err :
+		     mlxk_bounce_pool_create(queue->pool.dev, BOUNCE_POOL_BYTES, &queue->pool);
 }
 
 /* One WQE's part of a bounce buffer. */
 struct area {
-	uint8_t opaque[MLXK_BLOCK_BYTES];
+	rte_be32_t opaque[MLXK_BLOCK_BYTES / sizeof(rte_be32_t)];
 	uint8_t data[]; /* AAD, text, tag. */
 };
 
@@ -149,44 +125,35 @@ struct job {
 	bool decrypts;
 };
 
-static void put_length(uint8_t *to, uint32_t bytes)
-{
-	const rte_be32_t value = rte_cpu_to_be_32(bytes);
-
-	memcpy(to, &value, sizeof(value));
-}
-
 /* No source promises an error CQE with each syndrome, so look. Each job starts with 0 there. */
 static bool has_syndrome(const struct area *area)
 {
-	uint32_t syndrome;
-
-	memcpy(&syndrome, area->opaque + offsetof(struct mlxk_mmo_opaque, syndrome),
-	       sizeof(syndrome));
-	return syndrome;
+	return area->opaque[offsetof(struct mlxk_mmo_opaque, syndrome) / sizeof(rte_be32_t)];
 }
 
-static void post_job(struct gcm_queue *gcm, const struct rte_crypto_op *op,
+static void post_job(struct mlxk_op_queue *queue, const struct rte_crypto_op *op,
 		     const struct mlxk_crypto_session *session, const struct job *job)
 {
 	uint32_t bare = job->aad_bytes + job->text_bytes, tagged = bare + session->gcm.tag_bytes;
-	const struct mlxk_ring *ring = &gcm->queue.base.ring;
-	struct mlxk_mmo_wqe *wqe = mlxk_wqe_begin(ring->qp);
-	uint8_t *opaque = job->area->opaque;
+	struct mlxk_mmo_wqe *wqe = mlxk_wqe_begin(queue->ring.qp);
+	rte_be32_t *opaque = job->area->opaque;
 
 	memset(opaque, 0, sizeof(job->area->opaque));
-	memcpy(opaque + MLXK_OPAQUE_GCM_IV, RTE_PTR_ADD(op, session->iv_offset), IV_BYTES);
-	put_length(opaque + MLXK_OPAQUE_GCM_TAG_BYTES, session->gcm.tag_bytes);
-	put_length(opaque + MLXK_OPAQUE_GCM_AAD_BYTES, job->aad_bytes);
-	wqe->control2 = rte_cpu_to_be_32(session->gcm.dek);
-	wqe->opaque_lkey = gcm->pool.lkey;
+	memcpy(&opaque[MLXK_OPAQUE_GCM_IV / sizeof(*opaque)], RTE_PTR_ADD(op, session->iv_offset),
+	       IV_BYTES);
+	opaque[MLXK_OPAQUE_GCM_TAG_BYTES / sizeof(*opaque)] =
+		rte_cpu_to_be_32(session->gcm.tag_bytes);
+	opaque[MLXK_OPAQUE_GCM_AAD_BYTES / sizeof(*opaque)] = rte_cpu_to_be_32(job->aad_bytes);
+	wqe->control2 = rte_cpu_to_be_32(session->dek_id);
+	wqe->opaque_lkey = queue->pool.lkey;
 	wqe->opaque_addr = rte_cpu_to_be_64((uintptr_t)opaque);
 	mlxk_data_seg_set(&wqe->gather, (uintptr_t)job->input, job->decrypts ? tagged : bare,
 			  job->input_lkey);
 	mlxk_data_seg_set(&wqe->scatter, (uintptr_t)job->area->data, job->decrypts ? bare : tagged,
-			  gcm->pool.lkey);
-	mlxk_mmo_post(ring->qp, MLXK_MMO_CRYPTO, MLXK_GCM | (job->decrypts ? MLXK_GCM_DECRYPT : 0),
-		      MLXK_CTRL_CQE_ON_ERROR, ring->posted);
+			  queue->pool.lkey);
+	mlxk_mmo_post(queue->ring.qp, MLXK_MMO_CRYPTO,
+		      MLXK_GCM | (job->decrypts ? MLXK_GCM_DECRYPT : 0), MLXK_CTRL_CQE_ON_ERROR,
+		      queue->ring.posted);
 }
 
 static bool is_empty(const struct rte_crypto_sym_op *sym, const struct mlxk_crypto_session *session)
@@ -204,15 +171,15 @@ static struct area *small_area(const struct mlxk_bounce *bounce, unsigned int in
  * bytes of AAD and no text, the tag is the empty message's plus a term that is linear in n's bits.
  * Since 1 ^ 2 ^ 3 is 0, the XOR of those three tags is the one wanted.
  */
-static void post_empty(struct gcm_queue *gcm, const struct rte_crypto_op *op,
+static void post_empty(struct mlxk_op_queue *queue, const struct rte_crypto_op *op,
 		       const struct mlxk_crypto_session *session, const struct mlxk_bounce *bounce)
 {
 	for (unsigned int i = 0; i < EMPTY_WQES; i++) {
 		struct area *area = small_area(bounce, i);
-		const struct job job = { area, area->data, gcm->pool.lkey, .aad_bytes = i + 1 };
+		const struct job job = { area, area->data, queue->pool.lkey, .aad_bytes = i + 1 };
 
 		memset(area->data, 0, job.aad_bytes);
-		post_job(gcm, op, session, &job);
+		post_job(queue, op, session, &job);
 	}
 }
 
@@ -260,7 +227,7 @@ static bool point_at_input(struct mlxk_mr_cache *mrs, const struct rte_crypto_sy
 	return true;
 }
 
-static void post_message(struct gcm_queue *gcm, const struct rte_crypto_op *op,
+static void post_message(struct mlxk_op_queue *queue, const struct rte_crypto_op *op,
 			 const struct mlxk_crypto_session *session,
 			 const struct mlxk_bounce *bounce)
 {
@@ -268,20 +235,20 @@ static void post_message(struct gcm_queue *gcm, const struct rte_crypto_op *op,
 	struct area *area = (struct area *)bounce->memory;
 	struct job job = { .area = area,
 			   .input = area->data,
-			   .input_lkey = gcm->pool.lkey,
+			   .input_lkey = queue->pool.lkey,
 			   .aad_bytes = session->gcm.aad_bytes,
 			   .text_bytes = sym->aead.data.length,
 			   .decrypts = session->gcm.decrypts };
 	uint32_t tag_bytes = job.decrypts ? session->gcm.tag_bytes : 0;
 	uint8_t *text = area->data + job.aad_bytes;
 
-	if (!point_at_input(&gcm->queue.base.src_mrs, sym, tag_bytes, &job)) {
+	if (!point_at_input(&queue->src_mrs, sym, tag_bytes, &job)) {
 		if (job.aad_bytes)
 			memcpy(area->data, sym->aead.aad.data, job.aad_bytes);
 		mlxk_chain_read(sym->m_src, sym->aead.data.offset, job.text_bytes, text);
 		memcpy(text + job.text_bytes, sym->aead.digest.data, tag_bytes);
 	}
-	post_job(gcm, op, session, &job);
+	post_job(queue, op, session, &job);
 }
 
 static uint64_t message_bytes(const struct rte_crypto_sym_op *sym,
@@ -290,40 +257,40 @@ static uint64_t message_bytes(const struct rte_crypto_sym_op *sym,
 	return (uint64_t)sym->aead.data.length + session->gcm.aad_bytes + session->gcm.tag_bytes;
 }
 
-static bool is_valid(const struct gcm_queue *gcm, const struct rte_crypto_sym_op *sym,
+static bool is_valid(const struct mlxk_op_queue *queue, const struct rte_crypto_sym_op *sym,
 		     const struct mlxk_crypto_session *session)
 {
 	uint32_t offset = sym->aead.data.offset, bytes = sym->aead.data.length;
 
 	return sym->aead.digest.data && (sym->aead.aad.data || !session->gcm.aad_bytes) &&
-	       message_bytes(sym, session) <= gcm->queue.device->max_bytes &&
+	       message_bytes(sym, session) <= mlxk_crypto_device_of(queue)->max_bytes &&
 	       mlxk_chain_holds(sym->m_src, offset, bytes) &&
 	       (!sym->m_dst || mlxk_chain_holds(sym->m_dst, offset, bytes));
 }
 
-static int post_one(void *queue, uint32_t index)
+static int post_one(void *opaque, uint32_t index)
 {
-	struct gcm_queue *gcm = queue;
-	const struct rte_crypto_op *op = gcm->queue.base.ops[index];
-	struct mlxk_bounce *bounce = &gcm->bounces[index];
-	const struct mlxk_crypto_session *session = mlxk_crypto_session_of(&gcm->queue, op);
+	struct mlxk_op_queue *queue = opaque;
+	const struct rte_crypto_op *op = queue->ops[index];
+	struct mlxk_bounce *bounce = (struct mlxk_bounce *)queue->slots + index;
+	const struct mlxk_crypto_session *session = mlxk_crypto_session_of(queue, op);
 	size_t bytes = EMPTY_WQES * SMALL_AREA_BYTES;
 	int err;
 
 	if (!session)
 		return RTE_CRYPTO_OP_STATUS_INVALID_SESSION;
-	if (!is_valid(gcm, op->sym, session))
+	if (!is_valid(queue, op->sym, session))
 		return RTE_CRYPTO_OP_STATUS_INVALID_ARGS;
 	if (!is_empty(op->sym, session))
 		bytes = sizeof(struct area) +
 			RTE_ALIGN_CEIL(message_bytes(op->sym, session), MLXK_BLOCK_BYTES);
-	err = mlxk_bounce_get(&gcm->pool, bytes, bounce);
+	err = mlxk_bounce_get(&queue->pool, bytes, bounce);
 	if (err)
 		return err == -EAGAIN ? MLXK_NOT_YET : RTE_CRYPTO_OP_STATUS_ERROR;
 	if (is_empty(op->sym, session))
-		post_empty(gcm, op, session, bounce);
+		post_empty(queue, op, session, bounce);
 	else
-		post_message(gcm, op, session, bounce);
+		post_message(queue, op, session, bounce);
 	return MLXK_POSTED;
 }
 
@@ -332,11 +299,12 @@ static void post_backlog(void *queue)
 	mlxk_op_queue_post(queue, EMPTY_WQES, NULL, post_one);
 }
 
-static enum rte_crypto_op_status finish(const struct gcm_queue *gcm, const struct rte_crypto_op *op,
-					const struct mlxk_bounce *bounce,
-					struct mlxk_outcome outcome)
+static enum rte_crypto_op_status deliver(const struct mlxk_op_queue *queue,
+					 const struct rte_crypto_op *op,
+					 const struct mlxk_bounce *bounce,
+					 struct mlxk_outcome outcome)
 {
-	const struct mlxk_crypto_session *session = mlxk_crypto_session_of(&gcm->queue, op);
+	const struct mlxk_crypto_session *session = mlxk_crypto_session_of(queue, op);
 	const struct rte_crypto_sym_op *sym = op->sym;
 	const struct area *area = (const struct area *)bounce->memory;
 	const uint8_t *text;
@@ -362,39 +330,24 @@ static enum rte_crypto_op_status finish(const struct gcm_queue *gcm, const struc
 	return RTE_CRYPTO_OP_STATUS_SUCCESS;
 }
 
-static void take(void *queue, void *taken, uint32_t count)
+static bool finish(void *opaque, uint32_t index, struct mlxk_outcome outcome)
 {
-	struct gcm_queue *gcm = queue;
-	struct mlxk_op_queue *base = &gcm->queue.base;
-	struct rte_crypto_op **ops = taken;
+	struct mlxk_op_queue *queue = opaque;
+	struct mlxk_bounce *bounce = (struct mlxk_bounce *)queue->slots + index;
+	struct rte_crypto_op *op = queue->ops[index];
 
-	for (uint32_t i = 0; i < count; i++) {
-		uint32_t index = base->ring.tail & base->ring.mask;
-
-		ops[i] = base->ops[index];
-		ops[i]->status =
-			finish(gcm, ops[i], &gcm->bounces[index], mlxk_ring_take(&base->ring));
-		base->errors += ops[i]->status != RTE_CRYPTO_OP_STATUS_SUCCESS;
-		mlxk_bounce_put(&gcm->pool, &gcm->bounces[index]);
-	}
-}
-
-static uint16_t enqueue(void *queue, struct rte_crypto_op **ops, uint16_t count)
-{
-	return mlxk_op_queue_enqueue(queue, ops, count, post_backlog);
-}
-
-static uint16_t dequeue(void *queue, struct rte_crypto_op **ops, uint16_t room)
-{
-	return mlxk_op_queue_dequeue(queue, ops, room, take, post_backlog);
+	op->status = deliver(queue, op, bounce, outcome);
+	mlxk_bounce_put(&queue->pool, bounce);
+	return op->status == RTE_CRYPTO_OP_STATUS_SUCCESS;
 }
 
 const struct mlxk_crypto_algorithm mlxk_crypto_gcm = {
 	.describe = describe,
 	.session_configure = session_configure,
-	.queue_bytes = sizeof(struct gcm_queue),
-	.queue_open = queue_open,
-	.queue_close = queue_close,
-	.enqueue = enqueue,
-	.dequeue = dequeue,
+	.queues = { .name = "crypto",
+		    .queue_bytes = sizeof(struct mlxk_op_queue),
+		    .slot_bytes = sizeof(struct mlxk_bounce),
+		    .open = queue_open,
+		    .post = post_backlog,
+		    .finish = finish },
 };

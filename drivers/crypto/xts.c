@@ -15,9 +15,13 @@
 
 #define WQES_PER_OP 2
 #define UNIT_1M (1u << 20)
+#define KEY_128_BYTES 32
+#define KEY_256_BYTES 64
+/* A wrapped DEK holds its tag. */
+#define WRAPPED_EXTRA (MLXK_DEK_TAG_BYTES + MLXK_WRAP_BYTES)
 
 struct xts_queue {
-	struct mlxk_crypto_queue queue;
+	struct mlxk_op_queue base;
 	uint32_t max_bytes;
 	rte_be32_t write_flags; /* The WRITE waits for the UMR. */
 	bool reverses_tweak;
@@ -29,11 +33,6 @@ struct xts_queue {
 	rte_be32_t mkey_values[2 * MLXK_CRYPTO_IN_FLIGHT]; /* Twice over, so that no run wraps. */
 	struct mlxk_mkey mkeys[MLXK_CRYPTO_IN_FLIGHT];
 };
-
-#define KEY_128_BYTES 32
-#define KEY_256_BYTES 64
-/* A wrapped DEK holds its tag. */
-#define WRAPPED_EXTRA (MLXK_DEK_TAG_BYTES + MLXK_WRAP_BYTES)
 
 static int describe(struct mlxk_crypto_device *device)
 {
@@ -94,38 +93,31 @@ static int check_xform(const struct mlxk_crypto_device *device,
 	return 0;
 }
 
-static int load_dek(struct mlxk_crypto_device *device, const struct rte_crypto_cipher_xform *cipher,
-		    struct mlxk_crypto_session *session, uint32_t *dek)
-{
-	struct mlxk_devx_dek_attr attr = { cipher->key.data, cipher->key.length, .wrapped = true };
-	uint8_t tagged[KEY_256_BYTES + MLXK_DEK_TAG_BYTES];
-	int err;
-
-	if (!device->dev->offload.caps.wrapped_import_xts) {
-		mlxk_secret_copy(tagged, attr.bytes, attr.length);
-		memcpy(tagged + attr.length, &device->keytag, MLXK_DEK_TAG_BYTES);
-		attr = (struct mlxk_devx_dek_attr){ .bytes = tagged,
-						    .length = attr.length + MLXK_DEK_TAG_BYTES };
-	}
-	err = mlxk_crypto_dek_load(device, &attr, session, dek);
-	explicit_bzero(tagged, sizeof(tagged));
-	return err;
-}
-
 static int session_configure(struct mlxk_crypto_device *device,
 			     const struct rte_crypto_sym_xform *xform,
 			     struct mlxk_crypto_session *session)
 {
 	const struct rte_crypto_cipher_xform *cipher = &xform->cipher;
+	struct mlxk_devx_dek_attr dek = { cipher->key.data, cipher->key.length, .wrapped = true };
+	uint8_t tagged[KEY_256_BYTES + MLXK_DEK_TAG_BYTES];
 	struct mlxk_xts xts = { 0 };
 	int err = check_xform(device, xform);
 
-	if (!err)
-		err = load_dek(device, cipher, session, &xts.dek.id);
+	if (err)
+		return err;
+	if (!device->dev->offload.caps.wrapped_import_xts) {
+		mlxk_secret_copy(tagged, dek.bytes, dek.length);
+		memcpy(tagged + dek.length, &device->keytag, MLXK_DEK_TAG_BYTES);
+		dek = (struct mlxk_devx_dek_attr){ tagged,
+						   .length = dek.length + MLXK_DEK_TAG_BYTES };
+	}
+	err = mlxk_crypto_dek_load(device, &dek, session);
+	explicit_bzero(tagged, sizeof(tagged));
 	if (err)
 		return err;
 	/* The mkey maps the destination, so that is the BSF's memory side. */
 	xts.order = cipher->op == RTE_CRYPTO_CIPHER_OP_ENCRYPT ? MLXK_XTS_MEMORY : MLXK_XTS_WIRE;
+	xts.dek.id = session->dek_id;
 	memcpy(xts.tag, &device->keytag, sizeof(xts.tag));
 	mlxk_xts_bsf_set(&session->xts.bsf, &xts, 0);
 	session->xts.unit = cipher->dataunit_len;
@@ -133,15 +125,15 @@ static int session_configure(struct mlxk_crypto_device *device,
 	return 0;
 }
 
-static int queue_open(struct mlxk_crypto_queue *queue, uint32_t operations)
+static int queue_open(void *queue, uint32_t operations)
 {
-	struct xts_queue *xts = container_of(queue, struct xts_queue, queue);
-	const struct mlxk_crypto_device *device = queue->device;
+	struct xts_queue *xts = queue;
+	const struct mlxk_crypto_device *device = mlxk_crypto_device_of(queue);
 	uint32_t mkeys = RTE_MIN(operations, MLXK_CRYPTO_IN_FLIGHT);
 	const struct mlxk_ring_attr attr = { .operations = operations,
 					     .requests = WQES_PER_OP * mkeys,
 					     .max_sges = device->max_segments };
-	int err = mlxk_op_queue_create(device->dev, device->mr_table, attr, &queue->base);
+	int err = mlxk_op_queue_create(device->base.adapter, attr, queue);
 
 	xts->max_bytes = device->max_bytes;
 	xts->reverses_tweak = device->dev->offload.tweak_mode == MLXK_TWEAK_BIG_ENDIAN;
@@ -156,9 +148,9 @@ static int queue_open(struct mlxk_crypto_queue *queue, uint32_t operations)
 	return err;
 }
 
-static int queue_close(struct mlxk_crypto_queue *queue)
+static int queue_close(void *queue)
 {
-	struct xts_queue *xts = container_of(queue, struct xts_queue, queue);
+	struct xts_queue *xts = queue;
 	int err = 0;
 
 	for (uint32_t i = 0; !err && i < xts->mkey_count; i++)
@@ -236,16 +228,16 @@ static __rte_always_inline void set_tweak(struct mlxk_crypto_bsf *bsf, const voi
 
 static __rte_always_inline uint32_t next_mkey(const struct xts_queue *xts)
 {
-	return xts->queue.base.ring.qp->posted / WQES_PER_OP & (xts->mkey_count - 1);
+	return xts->base.ring.qp->posted / WQES_PER_OP & (xts->mkey_count - 1);
 }
 
 /* Posts both WQEs, or neither. */
 static __rte_noinline int post_one(void *queue, uint32_t index)
 {
 	struct xts_queue *xts = queue;
-	struct mlxk_op_queue *base = &xts->queue.base;
+	struct mlxk_op_queue *base = &xts->base;
 	const struct rte_crypto_op *op = base->ops[index];
-	const struct mlxk_crypto_session *session = mlxk_crypto_session_of(&xts->queue, op);
+	const struct mlxk_crypto_session *session = mlxk_crypto_session_of(base, op);
 	struct mlxk_sge from[MLXK_WQE_MAX_SEGS], to[MLXK_WQE_MAX_SEGS];
 	uint32_t mkey = next_mkey(xts), offset, bytes;
 	struct mlxk_qp *qp = base->ring.qp;
@@ -287,7 +279,7 @@ static __rte_noinline int post_one(void *queue, uint32_t index)
 static __rte_always_inline bool reshape(const struct xts_queue *xts, const struct rte_crypto_op *op,
 					struct shape *shape)
 {
-	const struct mlxk_crypto_session *session = mlxk_crypto_session_of(&xts->queue, op);
+	const struct mlxk_crypto_session *session = mlxk_crypto_session_of(&xts->base, op);
 	uint32_t bytes = op->sym->cipher.data.length;
 	rte_be32_t count = rte_cpu_to_be_32(bytes);
 
@@ -297,7 +289,7 @@ static __rte_always_inline bool reshape(const struct xts_queue *xts, const struc
 	shape->bytes = bytes;
 	shape->iv_offset = session->iv_offset;
 	shape->length = (mlxk_seg_value){ 0, 0, 0, count };
-	shape->source = (mlxk_seg_value){ count, xts->queue.base.src_mrs.range.lkey };
+	shape->source = (mlxk_seg_value){ count, xts->base.src_mrs.range.lkey };
 	shape->format =
 		(mlxk_seg_value){ session->xts.bsf.format, count, selector_of(session, bytes) };
 	memcpy(&shape->dek, RTE_PTR_ADD(&session->xts.bsf, offsetof(struct mlxk_crypto_bsf, dek)),
@@ -322,22 +314,21 @@ static __rte_always_inline bool set_buffers(const struct xts_queue *xts,
 	uint32_t offset = sym->cipher.data.offset;
 	uintptr_t address;
 
-	if (unlikely(!locate(sym->m_src, offset, shape->bytes, &xts->queue.base.src_mrs.range,
-			     &address)))
+	if (unlikely(!locate(sym->m_src, offset, shape->bytes, &xts->base.src_mrs.range, &address)))
 		return false;
 	*(mlxk_seg_value *)&pair->source = *(mlxk_seg_value *)&pair->destination = shape->source;
 	pair->source.addr = rte_cpu_to_be_64(address);
 	if (sym->m_dst) {
 		uintptr_t source = address;
 
-		if (unlikely(!locate(sym->m_dst, offset, shape->bytes,
-				     &xts->queue.base.dst_mrs.range, &address)))
+		if (unlikely(!locate(sym->m_dst, offset, shape->bytes, &xts->base.dst_mrs.range,
+				     &address)))
 			return false;
-		/* Cheaper than mlxk_overlaps_in_part(), since locate() has worked out both ends. */
-		if (source < address + shape->bytes && unlikely(address < source + shape->bytes) &&
-		    address != source)
+		/* The first test is cheaper, since locate() has worked out the end. */
+		if (unlikely((address + shape->bytes - source) / 2 < shape->bytes) &&
+		    mlxk_overlaps_in_part(address, source, shape->bytes))
 			return false;
-		pair->destination.lkey = xts->queue.base.dst_mrs.range.lkey;
+		pair->destination.lkey = xts->base.dst_mrs.range.lkey;
 	}
 	pair->destination.addr = rte_cpu_to_be_64(address);
 	return true;
@@ -370,9 +361,9 @@ static __rte_always_inline void set_umr(const struct shape *shape, struct pair *
 /* Returns how many it posted. It leaves whatever is unusual to post_one(). */
 static __rte_always_inline uint32_t write_pairs(struct xts_queue *xts, uint32_t most, bool reversed)
 {
-	const struct mlxk_ring *ring = &xts->queue.base.ring;
+	const struct mlxk_ring *ring = &xts->base.ring;
 	struct mlxk_qp *qp = ring->qp;
-	void *const *ops = xts->queue.base.ops + (ring->posted & ring->mask);
+	void *const *ops = xts->base.ops + (ring->posted & ring->mask);
 	const rte_be32_t *mkeys = xts->mkey_values + next_mkey(xts);
 	const mlxk_seg_value umr_ctrl = { 0,
 					  qp->qpn_ds | RTE_BE32(UMR_BLOCKS * MLXK_SEGS_PER_BLOCK),
@@ -390,11 +381,10 @@ static __rte_always_inline uint32_t write_pairs(struct xts_queue *xts, uint32_t 
 		return 0;
 	do {
 		const struct rte_crypto_op *op = ops[count];
-		rte_be32_t mkey = mkeys[count];
 
 		if (unlikely(op->sess_type != RTE_CRYPTO_OP_WITH_SESSION ||
 			     op->sym->session != shape.session ||
-			     op->sym->cipher.data.length != shape.bytes) &&
+			     op->sym->cipher.data.length != (uint32_t)shape.bytes) &&
 		    !reshape(xts, op, &shape))
 			break;
 		if (unlikely(!set_buffers(xts, op->sym, &shape, pair)))
@@ -406,7 +396,7 @@ static __rte_always_inline uint32_t write_pairs(struct xts_queue *xts, uint32_t 
 		pair->umr_ctrl.opmod_idx_opcode = rte_cpu_to_be_32(opcode);
 		pair->write_ctrl.opmod_idx_opcode = rte_cpu_to_be_32(
 			opcode + (UMR_BLOCKS << 8) - MLXK_OPCODE_UMR + MLXK_OPCODE_WRITE);
-		pair->umr_ctrl.imm = pair->remote.rkey = mkey;
+		pair->umr_ctrl.imm = pair->remote.rkey = mkeys[count];
 		/* Both share a count, so that a failed UMR's CQE completes the WRITE too. */
 		*(mlxk_slot_value *)&slots[0] = *(mlxk_slot_value *)&slots[UMR_BLOCKS] = slot;
 		slot += mlxk_slot_of(1, WQES_PER_OP);
@@ -432,43 +422,31 @@ static void post_backlog(void *queue)
 	mlxk_op_queue_post(queue, WQES_PER_OP, post_run, post_one);
 }
 
-static void take(void *opaque, void *taken, uint32_t count)
+static bool finish(void *queue, uint32_t index, struct mlxk_outcome outcome)
 {
-	struct mlxk_op_queue *queue = opaque;
-	struct mlxk_ring *ring = &queue->ring;
-	struct rte_crypto_op **ops = taken;
-	const size_t at = ring->tail & ring->mask;
-	void *const *kept = queue->ops + at;
+	struct rte_crypto_op *op = ((struct mlxk_op_queue *)queue)->ops[index];
 
-	if (likely(!ring->failures && at + count <= ring->mask + 1)) {
-		for (size_t i = 0; i < count; i++)
-			(ops[i] = kept[i])->status = RTE_CRYPTO_OP_STATUS_SUCCESS;
-		ring->tail += count;
-		return;
-	}
-	for (uint32_t i = 0; i < count; i++) {
-		ops[i] = queue->ops[ring->tail & ring->mask];
-		ops[i]->status = mlxk_crypto_status(mlxk_ring_take(ring));
-		queue->errors += ops[i]->status != RTE_CRYPTO_OP_STATUS_SUCCESS;
-	}
+	op->status = mlxk_crypto_status(outcome);
+	return outcome.state == MLXK_OP_DONE;
 }
 
-static uint16_t enqueue(void *queue, struct rte_crypto_op **ops, uint16_t count)
+static bool finish_run(void *queue, size_t index, void **ops, uint32_t count)
 {
-	return mlxk_op_queue_enqueue(queue, ops, count, post_backlog);
-}
+	void *const *kept = ((struct mlxk_op_queue *)queue)->ops + index;
 
-static uint16_t dequeue(void *queue, struct rte_crypto_op **ops, uint16_t room)
-{
-	return mlxk_op_queue_dequeue(queue, ops, room, take, post_backlog);
+	for (size_t i = 0; i < count; i++)
+		((struct rte_crypto_op *)(ops[i] = kept[i]))->status = RTE_CRYPTO_OP_STATUS_SUCCESS;
+	return true;
 }
 
 const struct mlxk_crypto_algorithm mlxk_crypto_xts = {
 	.describe = describe,
 	.session_configure = session_configure,
-	.queue_bytes = sizeof(struct xts_queue),
-	.queue_open = queue_open,
-	.queue_close = queue_close,
-	.enqueue = enqueue,
-	.dequeue = dequeue,
+	.queues = { .name = "crypto",
+		    .queue_bytes = sizeof(struct xts_queue),
+		    .open = queue_open,
+		    .close = queue_close,
+		    .post = post_backlog,
+		    .finish = finish,
+		    .finish_run = finish_run },
 };

@@ -18,8 +18,6 @@
 #include "drivers/common/queue.h"
 
 #define MAX_PIECES 16
-/* The longest RDMA message. */
-#define MAX_BYTES ((uint64_t)1 << 30)
 #define MIN_JOBS 32
 /* A program tells jobs apart by 16 bits. */
 #define MAX_JOBS 32768
@@ -30,35 +28,29 @@
 
 MLXK_LOG_DEFINE("pmd.dma.mlxk")
 
-struct lists {
-	uint16_t sources;
-	uint16_t destinations;
-	struct rte_dma_sge source[MAX_PIECES];
-	struct rte_dma_sge destination[MAX_PIECES];
+/* A list without its empty pieces. */
+struct list {
+	unsigned int count;
+	uint64_t bytes;
+	struct mlxk_sge pieces[MAX_PIECES]; /* Their lkeys are big-endian, and set for each post. */
 };
 
 struct job {
 	uint64_t source;
 	uint64_t destination;
 	uint32_t length;
-	bool fence;
+	uint8_t fence; /* An MLXK_CTRL_FENCE_*. */
 	bool has_lists; /* They are at the same index of `lists`, and the rest is unset. */
 };
 
 struct channel {
 	struct mlxk_op_queue base; /* Its ring holds what is submitted. */
 	struct job *jobs;
-	struct lists *lists;
-	uint32_t enqueued; /* At or after ring.head. */
+	struct list (*lists)[2]; /* Source and destination. */
+	uint32_t next; /* The next job to enqueue: at or after ring.head. */
 	uint32_t started_at; /* Programs count jobs from 0 at each start. */
-	struct rte_dma_stats stats;
 	struct mlxk_adapter *adapter;
 };
-
-static __rte_always_inline uint8_t fence_of(const struct job *job)
-{
-	return job->fence ? MLXK_CTRL_FENCE_STRONG : MLXK_CTRL_FENCE_NONE;
-}
 
 /* Whether the range has an lkey, which is then in `mrs`. Addresses are virtual. */
 static __rte_always_inline bool is_registered(struct mlxk_mr_cache *mrs, uint64_t address,
@@ -71,7 +63,7 @@ static __rte_always_inline int post_copy(struct channel *channel, const struct j
 {
 	struct mlxk_ring *ring = &channel->base.ring;
 
-	if (unlikely(job->length - 1u >= MAX_BYTES))
+	if (unlikely(job->length - 1u >= MLXK_MAX_LENGTH))
 		return RTE_DMA_STATUS_INVALID_LENGTH;
 	if (unlikely(!is_registered(&channel->base.src_mrs, job->source, job->length)))
 		return RTE_DMA_STATUS_INVALID_SRC_ADDR;
@@ -82,65 +74,50 @@ static __rte_always_inline int post_copy(struct channel *channel, const struct j
 	mlxk_data_seg_set(mlxk_transfer_list(ring->qp), job->source, job->length,
 			  channel->base.src_mrs.range.lkey);
 	mlxk_transfer_post(ring->qp, MLXK_OPCODE_WRITE, 1, job->destination,
-			   channel->base.dst_mrs.range.lkey, fence_of(job) | MLXK_CTRL_CQE_ON_ERROR,
+			   channel->base.dst_mrs.range.lkey, job->fence | MLXK_CTRL_CQE_ON_ERROR,
 			   ring->posted);
 	return MLXK_POSTED;
 }
 
-/* A list without its empty pieces, and with the lkey of each. */
-struct resolved {
-	unsigned int count;
-	uint64_t bytes;
-	struct mlxk_sge pieces[MAX_PIECES]; /* Their lkeys are big-endian. */
-};
-
-static bool resolve(struct mlxk_mr_cache *mrs, const struct rte_dma_sge *pieces, unsigned int count,
-		    struct resolved *list)
+static bool find_lkeys(struct mlxk_mr_cache *mrs, struct list *list)
 {
-	list->count = 0;
-	list->bytes = 0;
-	for (; count--; pieces++) {
-		if (!pieces->length)
-			continue;
-		if (!is_registered(mrs, pieces->addr, pieces->length))
+	for (struct mlxk_sge *piece = list->pieces; piece != list->pieces + list->count; piece++) {
+		if (!is_registered(mrs, piece->address, piece->length))
 			return false;
-		list->bytes += pieces->length;
-		list->pieces[list->count++] =
-			(struct mlxk_sge){ pieces->addr, pieces->length, mrs->range.lkey };
+		piece->key = mrs->range.lkey;
 	}
 	return true;
 }
 
 /* Everything is checked first, so a job that is refused has copied nothing. */
 static __rte_noinline int post_lists(struct channel *channel, const struct job *job,
-				     const struct lists *lists)
+				     struct list *from, struct list *to)
 {
 	struct mlxk_ring *ring = &channel->base.ring;
-	struct resolved from, to;
-	struct mlxk_cursor next = { from.pieces, 0 };
+	struct mlxk_cursor next = { from->pieces, 0 };
 
-	if (lists->destinations > mlxk_qp_free_slots(ring->qp))
+	if (to->count > mlxk_qp_free_slots(ring->qp))
 		return MLXK_NOT_YET;
-	if (!resolve(&channel->base.src_mrs, lists->source, lists->sources, &from))
+	if (!find_lkeys(&channel->base.src_mrs, from))
 		return RTE_DMA_STATUS_INVALID_SRC_ADDR;
-	if (!resolve(&channel->base.dst_mrs, lists->destination, lists->destinations, &to))
+	if (!find_lkeys(&channel->base.dst_mrs, to))
 		return RTE_DMA_STATUS_INVALID_DST_ADDR;
-	if (from.bytes != to.bytes || from.bytes - 1 >= MAX_BYTES)
+	if (from->bytes != to->bytes || from->bytes - 1 >= MLXK_MAX_LENGTH)
 		return RTE_DMA_STATUS_INVALID_LENGTH;
-	if (mlxk_offload_check_overlap((struct mlxk_sgl){ to.pieces, to.count },
-				       (struct mlxk_sgl){ from.pieces, from.count }))
+	if (mlxk_offload_check_overlap((struct mlxk_sgl){ to->pieces, to->count },
+				       (struct mlxk_sgl){ from->pieces, from->count }))
 		return RTE_DMA_STATUS_INVALID_ADDR;
-	for (unsigned int i = 0; i < to.count; i++) {
+	for (unsigned int i = 0; i < to->count; i++) {
 		uint8_t signal =
-			i + 1 < to.count ? MLXK_CTRL_CQE_ON_FIRST_ERROR : MLXK_CTRL_CQE_ON_ERROR;
+			i + 1 < to->count ? MLXK_CTRL_CQE_ON_FIRST_ERROR : MLXK_CTRL_CQE_ON_ERROR;
 		struct mlxk_sge sges[MAX_PIECES];
 		unsigned int segs;
 
-		mlxk_cursor_take(&next, to.pieces[i].length, MAX_PIECES, sges, &segs);
+		mlxk_cursor_take(&next, to->pieces[i].length, MAX_PIECES, sges, &segs);
 		mlxk_data_segs_set(mlxk_transfer_list(ring->qp), sges, segs);
-		mlxk_transfer_post(
-			ring->qp, MLXK_OPCODE_WRITE, segs, to.pieces[i].address, to.pieces[i].key,
-			(i ? MLXK_CTRL_FENCE_NONE : fence_of(job)) | signal, ring->posted);
+		mlxk_transfer_post(ring->qp, MLXK_OPCODE_WRITE, segs, to->pieces[i].address,
+				   to->pieces[i].key,
+				   (i ? MLXK_CTRL_FENCE_NONE : job->fence) | signal, ring->posted);
 	}
 	return MLXK_POSTED;
 }
@@ -150,8 +127,9 @@ static int post_one(void *queue, uint32_t index)
 	struct channel *channel = queue;
 	const struct job *job = &channel->jobs[index];
 
-	return likely(!job->has_lists) ? post_copy(channel, job) :
-					 post_lists(channel, job, &channel->lists[index]);
+	if (likely(!job->has_lists))
+		return post_copy(channel, job);
+	return post_lists(channel, job, &channel->lists[index][0], &channel->lists[index][1]);
 }
 
 static void post_backlog(void *queue)
@@ -171,8 +149,8 @@ static int submit(void *opaque, uint16_t vchan __rte_unused)
 {
 	struct channel *channel = opaque;
 
-	channel->stats.submitted += channel->enqueued - channel->base.ring.head;
-	channel->base.ring.head = channel->enqueued;
+	channel->base.enqueued += channel->next - channel->base.ring.head;
+	channel->base.ring.head = channel->next;
 	post_backlog(channel);
 	return 0;
 }
@@ -183,14 +161,14 @@ static uint16_t capacity(const void *opaque, uint16_t vchan __rte_unused)
 
 	if (unlikely(mlxk_dev_is_removed(channel->adapter->dev)))
 		return 0;
-	return channel->base.ring.mask + 1 - (channel->enqueued - channel->base.ring.tail);
+	return channel->base.ring.mask + 1 - (channel->next - channel->base.ring.tail);
 }
 
 static __rte_always_inline int enqueue(struct channel *channel, struct job job, uint64_t flags)
 {
-	uint32_t index = channel->enqueued++;
+	uint32_t index = channel->next++;
 
-	job.fence = flags & RTE_DMA_OP_FLAG_FENCE;
+	job.fence = flags & RTE_DMA_OP_FLAG_FENCE ? MLXK_CTRL_FENCE_STRONG : MLXK_CTRL_FENCE_NONE;
 	channel->jobs[index & channel->base.ring.mask] = job;
 	if (flags & RTE_DMA_OP_FLAG_SUBMIT)
 		submit(channel, 0);
@@ -208,27 +186,35 @@ static int copy(void *opaque, uint16_t vchan, rte_iova_t source, rte_iova_t dest
 		flags);
 }
 
+static void keep_list(struct list *list, const struct rte_dma_sge *pieces, unsigned int count)
+{
+	list->bytes = list->count = 0;
+	for (; count--; pieces++) {
+		list->pieces[list->count] = (struct mlxk_sge){ pieces->addr, pieces->length, 0 };
+		list->count += pieces->length != 0;
+		list->bytes += pieces->length;
+	}
+}
+
 static int copy_lists(void *opaque, uint16_t vchan, const struct rte_dma_sge *source,
 		      const struct rte_dma_sge *destination, uint16_t sources,
 		      uint16_t destinations, uint64_t flags)
 {
 	struct channel *channel = opaque;
-	struct lists *lists = &channel->lists[channel->enqueued & channel->base.ring.mask];
+	struct list *lists = channel->lists[channel->next & channel->base.ring.mask];
 
 	if (sources - 1u >= MAX_PIECES || destinations - 1u >= MAX_PIECES)
 		return -EINVAL;
 	if (!capacity(channel, vchan))
 		return -ENOSPC;
-	lists->sources = sources;
-	lists->destinations = destinations;
-	memcpy(lists->source, source, sources * sizeof(*source));
-	memcpy(lists->destination, destination, destinations * sizeof(*destination));
+	keep_list(&lists[0], source, sources);
+	keep_list(&lists[1], destination, destinations);
 	return enqueue(channel, (struct job){ .has_lists = true }, flags);
 }
 
 static uint16_t report(struct channel *channel, uint16_t count, uint16_t *last)
 {
-	channel->stats.completed += count;
+	channel->base.dequeued += count;
 	*last = channel->base.ring.tail - 1 - channel->started_at;
 	return count;
 }
@@ -274,7 +260,7 @@ static uint16_t completed_with_status(void *opaque, uint16_t vchan __rte_unused,
 	count = RTE_MIN((uint32_t)most, mlxk_ring_finished(&channel->base.ring));
 	for (uint16_t i = 0; i < count; i++) {
 		statuses[i] = status_of(mlxk_ring_take(&channel->base.ring));
-		channel->stats.errors += statuses[i] != RTE_DMA_STATUS_SUCCESSFUL;
+		channel->base.errors += statuses[i] != RTE_DMA_STATUS_SUCCESSFUL;
 	}
 	return report(channel, count, last);
 }
@@ -331,7 +317,7 @@ static int setup_channel(struct rte_dma_dev *dma, uint16_t vchan __rte_unused,
 	if (!channel->lists)
 		return MLXK_FAIL(-ENOMEM, adapter->dev->name, "no memory for %u copies", size);
 	channel->jobs = (struct job *)(channel->lists + size);
-	err = mlxk_op_queue_create(adapter->dev, adapter->mr_table, attr, &channel->base);
+	err = mlxk_op_queue_create(adapter, attr, &channel->base);
 	if (err)
 		release_channel(channel);
 	return err;
@@ -343,7 +329,7 @@ static int start(struct rte_dma_dev *dma)
 
 	if (!channel->base.ring.qp)
 		return MLXK_FAIL(-EINVAL, dma->data->dev_name, "its channel is not set up");
-	channel->started_at = channel->enqueued;
+	channel->started_at = channel->next;
 	return 0;
 }
 
@@ -382,7 +368,7 @@ static int stop(struct rte_dma_dev *dma)
 	}
 	while (mlxk_ring_finished(ring))
 		mlxk_ring_take(ring);
-	channel->enqueued = ring->head;
+	channel->next = ring->head;
 	return 0;
 }
 
@@ -399,13 +385,15 @@ static int close_device(struct rte_dma_dev *dma)
 static int get_stats(const struct rte_dma_dev *dma, uint16_t vchan __rte_unused,
 		     struct rte_dma_stats *stats, uint32_t size __rte_unused)
 {
-	*stats = channel_of(dma)->stats;
+	const struct mlxk_op_queue *queue = dma->data->dev_private;
+
+	*stats = (struct rte_dma_stats){ queue->enqueued, queue->dequeued, queue->errors };
 	return 0;
 }
 
 static int reset_stats(struct rte_dma_dev *dma, uint16_t vchan __rte_unused)
 {
-	channel_of(dma)->stats = (struct rte_dma_stats){ 0 };
+	mlxk_op_queue_reset_stats(&channel_of(dma)->base);
 	return 0;
 }
 

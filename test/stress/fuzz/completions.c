@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include <mlxk/mlxk.h>
+#include <rte_dmadev.h>
 #include <rte_flow.h>
 #include <rte_malloc.h>
 #include <rte_vect.h>
