@@ -353,6 +353,28 @@ TEST(a_bad_operation_fails_alone)
 	}
 }
 
+/* A copy takes a request for each piece of its source, so a long one is posted only in part. */
+TEST(an_error_while_an_operation_is_half_posted_fails_only_the_bad_one)
+{
+	static const unsigned int pieces[] = { RIG_MAX_PIECES, RIG_MAX_PIECES, 1, RIG_MAX_PIECES };
+
+	for (uint64_t id = 0; id < RTE_DIM(pieces); id++) {
+		struct operation *op = &operations[id];
+
+		op->kind = COPY;
+		op->from = rig_scatter(rig.source + id * SLOT_BYTES, MAX_BYTES, pieces[id]);
+		op->to = rig_scatter(rig.target + id * SLOT_BYTES, MAX_BYTES, 1);
+		predict(op, MAX_BYTES);
+		if (id % 2 == 0)
+			spoil(op, 0);
+		OK(start(id, op));
+	}
+	for (uint64_t id = 0; id < RTE_DIM(pieces); id += 2) {
+		assert_int_equal(wait_for(id).result, MLXK_RESULT_LOCAL_PROTECTION);
+		expect_good(id + 1);
+	}
+}
+
 /* A card may have stored any part of what it flushes, so work in place cannot be done again. */
 TEST(after_a_flush_nothing_in_place_is_repeated)
 {
@@ -393,4 +415,5 @@ TEST(after_a_flush_nothing_in_place_is_repeated)
 }
 
 MLXK_TEST_SUITE(offload_accel_error_autotest, ACCEL_TEST(a_bad_operation_fails_alone),
+		ACCEL_TEST(an_error_while_an_operation_is_half_posted_fails_only_the_bad_one),
 		ACCEL_TEST(after_a_flush_nothing_in_place_is_repeated))
