@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The table through which mlxkit calls rdma-core. It names no rdma-core header, so everything
- * above it builds and starts without rdma-core.
+ * The tables through which mlxkit calls rdma-core. They name no rdma-core header, so everything
+ * above them builds and starts without rdma-core.
  *
  * An entry makes one rdma-core call and holds no policy. It returns 0 or a negative errno.
  *
- * This is an ABI: the table grows only at its end, and the structures here never change. Any other
+ * This is an ABI: a table grows only at its end, and the other structures never change. Any other
  * change needs a new MLXK_GLUE_ABI, which is also the last part of the library's file name.
  */
 #ifndef MLXK_GLUE_GLUE_H
@@ -15,7 +15,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MLXK_GLUE_ABI 1
+#define MLXK_GLUE_ABI 2
 #define MLXK_GLUE_SYMBOL "mlxk_glue_table"
 
 struct ibv_comp_channel;
@@ -55,17 +55,8 @@ struct mlxk_glue_context {
 
 struct mlxk_glue_device_attr {
 	char firmware[64];
-	uint32_t vendor_id;
-	uint32_t part_id;
 	uint32_t ports;
-	uint32_t max_qp_wr;
-	uint32_t max_sge;
 	uint32_t max_cqe;
-};
-
-struct mlxk_glue_port_attr {
-	bool ethernet;
-	bool active;
 };
 
 struct mlxk_glue_allocator {
@@ -78,13 +69,6 @@ struct mlxk_glue_mr {
 	struct ibv_mr *handle;
 	uint32_t lkey;
 	uint32_t rkey;
-};
-
-enum mlxk_glue_event {
-	MLXK_GLUE_EVENT_OTHER,
-	MLXK_GLUE_EVENT_FATAL,
-	MLXK_GLUE_EVENT_PORT_UP,
-	MLXK_GLUE_EVENT_PORT_DOWN,
 };
 
 struct mlxk_glue_uar {
@@ -100,7 +84,6 @@ struct mlxk_glue_uar {
 enum mlxk_glue_fate {
 	MLXK_GLUE_FORWARD,
 	MLXK_GLUE_DROP,
-	MLXK_GLUE_TO_KERNEL,
 };
 
 struct mlxk_glue_actions {
@@ -144,31 +127,27 @@ struct mlxk_glue_qp_ring {
 	void *send_register;
 };
 
+/* What every provider has. */
 struct mlxk_glue {
 	uint32_t abi;
 	uint32_t size;
+	const struct mlxk_glue_mlx5 *mlx5; /* NULL on mlx4, which has no DevX, matchers or UMR. */
 
 	int (*fork_init)(void);
 	int (*device_list)(struct ibv_device ***list);
 	void (*device_list_free)(struct ibv_device **list);
 	void (*device_describe)(struct ibv_device *device, struct mlxk_glue_device *info);
 
-	/* On mlx5 this asks for DevX, and fails without it. */
-	int (*open)(struct ibv_device *device, struct ibv_context **context);
 	int (*close)(struct ibv_context *context);
 	void (*context_describe)(struct ibv_context *context, struct mlxk_glue_context *info);
-	int (*set_allocator)(struct ibv_context *context,
-			     const struct mlxk_glue_allocator *allocator);
 	int (*query_device)(struct ibv_context *context, struct mlxk_glue_device_attr *attr);
-	int (*query_port)(struct ibv_context *context, uint8_t port,
-			  struct mlxk_glue_port_attr *attr);
 	int (*read_clock)(struct ibv_context *context, uint64_t *ticks);
 	/* Takes the next event and acknowledges it. */
-	int (*async_event_get)(struct ibv_context *context, enum mlxk_glue_event *event);
+	int (*async_event_get)(struct ibv_context *context, bool *is_fatal);
 
 	int (*pd_alloc)(struct ibv_context *context, struct ibv_pd **pd);
 	int (*pd_free)(struct ibv_pd *pd);
-	int (*pd_number)(struct ibv_pd *pd, uint32_t *pdn);
+	struct ibv_context *(*pd_context)(struct ibv_pd *pd);
 	int (*mr_register)(struct ibv_pd *pd, void *start, size_t bytes, unsigned int access,
 			   struct mlxk_glue_mr *mr);
 	int (*mr_deregister)(struct ibv_mr *mr);
@@ -178,6 +157,21 @@ struct mlxk_glue {
 	int (*channel_destroy)(struct ibv_comp_channel *channel);
 	int (*cq_event_get)(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **user);
 	void (*cq_events_ack)(struct ibv_cq *cq, unsigned int count);
+	struct ibv_device *(*cq_device)(struct ibv_cq *cq);
+	int (*cq_export)(struct ibv_cq *cq, struct mlxk_glue_cq_ring *ring);
+	int (*cq_destroy)(struct ibv_cq *cq);
+	int (*qp_destroy)(struct ibv_qp *qp);
+	int (*flow_destroy)(struct ibv_flow *flow);
+};
+
+struct mlxk_glue_mlx5 {
+	uint32_t size;
+
+	/* It asks for DevX, and fails without it. */
+	int (*open)(struct ibv_device *device, struct ibv_context **context);
+	int (*set_allocator)(struct ibv_context *context,
+			     const struct mlxk_glue_allocator *allocator);
+	int (*pd_number)(struct ibv_pd *pd, uint32_t *pdn);
 
 	/* Rules in the kernel's root table for received frames. */
 	int (*matcher_create)(struct ibv_context *context, uint16_t priority, uint8_t criteria,
@@ -185,7 +179,6 @@ struct mlxk_glue {
 	int (*matcher_destroy)(struct mlx5dv_flow_matcher *matcher);
 	int (*flow_create)(struct mlx5dv_flow_matcher *matcher, const void *value, size_t bytes,
 			   const struct mlxk_glue_actions *actions, struct ibv_flow **flow);
-	int (*flow_destroy)(struct ibv_flow *flow);
 
 	int (*uar_alloc)(struct ibv_context *context, bool write_combining,
 			 struct mlxk_glue_uar *uar);
@@ -214,18 +207,13 @@ struct mlxk_glue {
 			      struct mlx5dv_devx_obj *object, uint16_t event, uint64_t cookie);
 	int (*devx_event_get)(struct mlx5dv_devx_event_channel *channel, uint64_t *cookie);
 
-	struct ibv_context *(*pd_context)(struct ibv_pd *pd);
 	int (*cq_create)(struct ibv_context *context, const struct mlxk_glue_cq_attr *attr,
 			 struct ibv_cq **cq);
-	int (*cq_export)(struct ibv_cq *cq, struct mlxk_glue_cq_ring *ring);
-	int (*cq_destroy)(struct ibv_cq *cq);
 	int (*qp_create)(struct ibv_pd *pd, const struct mlxk_glue_qp_attr *attr,
 			 struct ibv_qp **qp);
 	int (*qp_export)(struct ibv_qp *qp, struct mlxk_glue_qp_ring *ring);
-	int (*qp_destroy)(struct ibv_qp *qp);
 	int (*devx_qp_modify)(struct ibv_qp *qp, const void *in, size_t in_bytes, void *out,
 			      size_t out_bytes);
-	struct ibv_device *(*cq_device)(struct ibv_cq *cq);
 	/* Whether a verbs port stands for a vport of the e-switch. */
 	int (*query_vport)(struct ibv_context *context, uint32_t port, bool *has_vport);
 };

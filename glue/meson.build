@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-glue_abi = cc.get_define('MLXK_GLUE_ABI', include_directories: root_inc,
-                         prefix: '#include "glue/glue.h"')
+# Not cc.get_define(), whose cached answer would outlast a change of the header.
+glue_abi = fs.read('glue.h').split('#define MLXK_GLUE_ABI ')[1].split()[0]
 glue_libs = []
 if not have_rdma_core
   subdir_done()

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The glue's calls into libmlx5, and the table of libmlxk_glue_mlx5. */
+/* The glue's calls into libmlx5, and the mlx5 table. */
 
 #include <string.h>
 
@@ -7,9 +7,9 @@
 
 #include "glue/verbs.h"
 
-static void device_describe(struct ibv_device *device, struct mlxk_glue_device *info)
+bool glue_is_supported(struct ibv_device *device)
 {
-	glue_describe(device, mlx5dv_is_supported(device), info);
+	return mlx5dv_is_supported(device);
 }
 
 static int open_device(struct ibv_device *device, struct ibv_context **context)
@@ -76,18 +76,12 @@ static int matcher_create(struct ibv_context *context, uint16_t priority, uint8_
 	return glue_pointer(*matcher);
 }
 
-static int matcher_destroy(struct mlx5dv_flow_matcher *matcher)
-{
-	return glue_status(mlx5dv_destroy_flow_matcher(matcher));
-}
-
 static int flow_create(struct mlx5dv_flow_matcher *matcher, const void *value, size_t bytes,
 		       const struct mlxk_glue_actions *actions, struct ibv_flow **flow)
 {
 	static const enum mlx5dv_flow_action_type fates[] = {
 		[MLXK_GLUE_FORWARD] = MLX5DV_FLOW_ACTION_DEST_DEVX,
 		[MLXK_GLUE_DROP] = MLX5DV_FLOW_ACTION_DROP,
-		[MLXK_GLUE_TO_KERNEL] = MLX5DV_FLOW_ACTION_DEFAULT_MISS,
 	};
 	struct mlx5dv_flow_action_attr list[3] = {
 		{ .type = fates[actions->fate], .obj = actions->destination },
@@ -126,11 +120,6 @@ static int uar_alloc(struct ibv_context *context, bool write_combining, struct m
 	return 0;
 }
 
-static void uar_free(struct mlx5dv_devx_uar *uar)
-{
-	mlx5dv_devx_free_uar(uar);
-}
-
 static int umem_register(struct ibv_context *context, void *start, size_t bytes,
 			 unsigned int access, struct mlx5dv_devx_umem **umem, uint32_t *id)
 {
@@ -139,11 +128,6 @@ static int umem_register(struct ibv_context *context, void *start, size_t bytes,
 		return glue_errno();
 	*id = (*umem)->umem_id;
 	return 0;
-}
-
-static int umem_deregister(struct mlx5dv_devx_umem *umem)
-{
-	return glue_status(mlx5dv_devx_umem_dereg(umem));
 }
 
 static int eq_number(struct ibv_context *context, uint32_t vector, uint32_t *eqn)
@@ -176,11 +160,6 @@ static int devx_query(struct mlx5dv_devx_obj *object, const void *in, size_t in_
 	return glue_status(mlx5dv_devx_obj_query(object, in, in_bytes, out, out_bytes));
 }
 
-static int devx_destroy(struct mlx5dv_devx_obj *object)
-{
-	return glue_status(mlx5dv_devx_obj_destroy(object));
-}
-
 static int devx_channel_create(struct ibv_context *context,
 			       struct mlx5dv_devx_event_channel **channel, int *fd)
 {
@@ -190,11 +169,6 @@ static int devx_channel_create(struct ibv_context *context,
 		return glue_errno();
 	*fd = (*channel)->fd;
 	return 0;
-}
-
-static void devx_channel_destroy(struct mlx5dv_devx_event_channel *channel)
-{
-	mlx5dv_devx_destroy_event_channel(channel);
 }
 
 static int devx_subscribe(struct mlx5dv_devx_event_channel *channel, struct mlx5dv_devx_obj *object,
@@ -232,7 +206,7 @@ static int cq_create(struct ibv_context *context, const struct mlxk_glue_cq_attr
 	return glue_pointer(*cq);
 }
 
-static int cq_export(struct ibv_cq *cq, struct mlxk_glue_cq_ring *ring)
+int glue_cq_export(struct ibv_cq *cq, struct mlxk_glue_cq_ring *ring)
 {
 	struct mlx5dv_cq exported = { 0 };
 	struct mlx5dv_obj object = { .cq = { .in = cq, .out = &exported } };
@@ -307,4 +281,35 @@ static int query_vport(struct ibv_context *context, uint32_t port, bool *has_vpo
 	return err;
 }
 
-#include "glue/table.h"
+GLUE_DESTROY(matcher_destroy, mlx5dv_flow_matcher, mlx5dv_destroy_flow_matcher)
+GLUE_DESTROY(umem_deregister, mlx5dv_devx_umem, mlx5dv_devx_umem_dereg)
+GLUE_DESTROY(devx_destroy, mlx5dv_devx_obj, mlx5dv_devx_obj_destroy)
+
+const struct mlxk_glue_mlx5 glue_mlx5 = {
+	.size = sizeof(struct mlxk_glue_mlx5),
+	.open = open_device,
+	.set_allocator = set_allocator,
+	.pd_number = pd_number,
+	.matcher_create = matcher_create,
+	.matcher_destroy = matcher_destroy,
+	.flow_create = flow_create,
+	.uar_alloc = uar_alloc,
+	.uar_free = mlx5dv_devx_free_uar,
+	.umem_register = umem_register,
+	.umem_deregister = umem_deregister,
+	.eq_number = eq_number,
+	.devx_command = devx_command,
+	.devx_create = devx_create,
+	.devx_modify = devx_modify,
+	.devx_query = devx_query,
+	.devx_destroy = devx_destroy,
+	.devx_channel_create = devx_channel_create,
+	.devx_channel_destroy = mlx5dv_devx_destroy_event_channel,
+	.devx_subscribe = devx_subscribe,
+	.devx_event_get = devx_event_get,
+	.cq_create = cq_create,
+	.qp_create = qp_create,
+	.qp_export = qp_export,
+	.devx_qp_modify = devx_qp_modify,
+	.query_vport = query_vport,
+};

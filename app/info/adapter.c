@@ -41,13 +41,13 @@ static int try_net_raw(struct mlxk_device *dev)
 
 	MLXK_SET(fte_match_set_lyr_2_4, headers, smac_47_16, UINT32_MAX);
 	MLXK_SET(fte_match_set_lyr_2_4, headers, smac_15_0, UINT16_MAX);
-	err = dev->glue->matcher_create(dev->context, 0, mlxk_devx_flow_criteria(match), match,
-					sizeof(match), &matcher);
+	err = dev->glue->mlx5->matcher_create(dev->context, 0, mlxk_devx_flow_criteria(match),
+					      match, sizeof(match), &matcher);
 	if (!err) {
-		err = dev->glue->flow_create(matcher, match, sizeof(match), &drop, &flow);
+		err = dev->glue->mlx5->flow_create(matcher, match, sizeof(match), &drop, &flow);
 		if (!err)
 			dev->glue->flow_destroy(flow);
-		dev->glue->matcher_destroy(matcher);
+		dev->glue->mlx5->matcher_destroy(matcher);
 	}
 	/* The kernel checks the right first, so any other refusal says nothing against it. */
 	return err == -EPERM ? mlxk_dev_explain_net_raw(dev->name, err) : 0;

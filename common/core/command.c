@@ -62,5 +62,6 @@ int mlxk_devx_command(struct mlxk_device *dev, const void *in, size_t in_bytes, 
 {
 	memset(out, 0, out_bytes);
 	return mlxk_dev_command_result(
-		dev, in, out, dev->glue->devx_command(dev->context, in, in_bytes, out, out_bytes));
+		dev, in, out,
+		dev->glue->mlx5->devx_command(dev->context, in, in_bytes, out, out_bytes));
 }

@@ -61,17 +61,16 @@ static bool is_disassociated(struct mlxk_device *dev)
 {
 	uint32_t eqn;
 
-	return dev->glue->eq_number(dev->context, 0, &eqn) == -EIO;
+	return dev->glue->mlx5->eq_number(dev->context, 0, &eqn) == -EIO;
 }
 
 static void take_events(struct mlxk_device *dev)
 {
-	enum mlxk_glue_event event;
-	bool fatal = false;
+	bool fatal = false, is_fatal;
 	int err;
 
-	while (!(err = dev->glue->async_event_get(dev->context, &event)))
-		fatal |= event == MLXK_GLUE_EVENT_FATAL;
+	while (!(err = dev->glue->async_event_get(dev->context, &is_fatal)))
+		fatal |= is_fatal;
 	/* Older kernels close the descriptor of an unplugged adapter, which then gives EIO. */
 	if (!fatal && err != -EIO && !mlxk_dev_has_failed(dev))
 		return;

@@ -200,7 +200,7 @@ static bool manages_switch(const struct mlxk_device *dev)
 	bool has_vport = false;
 
 	return dev->attr.ports > 1 &&
-	       (dev->glue->query_vport(dev->context, 1, &has_vport) || has_vport);
+	       (dev->glue->mlx5->query_vport(dev->context, 1, &has_vport) || has_vport);
 }
 
 int mlxk_dev_check_ethernet(const struct mlxk_device *dev, unsigned int *interface)

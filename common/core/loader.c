@@ -74,18 +74,20 @@ static int explain_dlopen(const char *subject, const char *path, const char *why
 			    "the glue library %s does not load (%s); install it again", path, why);
 }
 
-static int check_version(const struct mlxk_glue *table, const char *subject, const char *path)
+static int check_version(const struct mlxk_glue *table, bool is_mlx5, const char *subject,
+			 const char *path)
 {
 	if (!table)
 		return MLXK_DECLINE(
 			"glue_version", -ELIBBAD, subject,
 			"%s is no mlxkit glue library; install it and libmlxk from one release",
 			path);
-	if (table->abi != MLXK_GLUE_ABI || table->size < sizeof(*table))
+	if (table->abi != MLXK_GLUE_ABI || table->size < sizeof(*table) ||
+	    (is_mlx5 && (!table->mlx5 || table->mlx5->size < sizeof(*table->mlx5))))
 		return MLXK_DECLINE(
 			"glue_version", -ELIBBAD, subject,
-			"the glue library %s is version %u (%u bytes), but libmlxk needs version %d (%zu bytes); install both from one release",
-			path, table->abi, table->size, MLXK_GLUE_ABI, sizeof(*table));
+			"the glue library %s is version %u (%u bytes), but libmlxk needs version %d with all the entries that it calls; install both from one release",
+			path, table->abi, table->size, MLXK_GLUE_ABI);
 	return 0;
 }
 
@@ -106,7 +108,7 @@ static int load(enum mlxk_provider provider, const char *subject, const struct m
 		return mlxk_dev_check_descriptors(subject) ?:
 							     explain_dlopen(subject, path, dlerror());
 	table = dlsym(library, MLXK_GLUE_SYMBOL);
-	err = check_version(table, subject, path);
+	err = check_version(table, provider == MLXK_PROVIDER_MLX5, subject, path);
 	if (err) {
 		dlclose(library);
 		return err;

@@ -117,7 +117,8 @@ static int open_context(struct mlxk_device *dev)
 	if (dev->glue->device_list(&list))
 		return mlxk_dev_explain_absence(dev->name);
 	found = find(dev->glue, list, dev->name, &info);
-	err = found ? dev->glue->open(found, &dev->context) : mlxk_dev_explain_absence(dev->name);
+	err = found ? dev->glue->mlx5->open(found, &dev->context) :
+		      mlxk_dev_explain_absence(dev->name);
 	if (found && err)
 		mlxk_dev_explain_open(dev->name, info.node_name, err);
 	dev->glue->device_list_free(list);
@@ -146,7 +147,7 @@ static bool describe_context(struct mlxk_device *dev)
 static int prepare_own_context(struct mlxk_device *dev)
 {
 	const struct mlxk_glue_allocator allocator = { verbs_alloc, verbs_free, dev };
-	int err = dev->glue->set_allocator(dev->context, &allocator);
+	int err = dev->glue->mlx5->set_allocator(dev->context, &allocator);
 
 	if (!err)
 		err = dev->glue->pd_alloc(dev->context, &dev->pd);
@@ -169,7 +170,7 @@ static int set_up(struct mlxk_device *dev)
 	if (!err)
 		err = dev->glue->query_device(dev->context, &dev->attr);
 	if (!err)
-		err = dev->glue->pd_number(dev->pd, &dev->pdn);
+		err = dev->glue->mlx5->pd_number(dev->pd, &dev->pdn);
 	if (err)
 		return MLXK_FAIL(err, dev->name, "cannot set up %s (%s); see the kernel's log",
 				 dev->verbs_name, strerror(-err));

@@ -30,8 +30,8 @@ int mlxk_devx_umem_register(struct mlxk_device *dev, void *start, uint64_t bytes
 	if (!bytes || bytes > UINTPTR_MAX - (uintptr_t)start)
 		return MLXK_FAIL(-EINVAL, dev->name,
 				 "invalid memory range: address %p, length %" PRIu64, start, bytes);
-	err = dev->glue->umem_register(dev->context, start, bytes, access, &umem->handle,
-				       &umem->id);
+	err = dev->glue->mlx5->umem_register(dev->context, start, bytes, access, &umem->handle,
+					     &umem->id);
 	return err ? mlxk_dev_explain_pinning(dev->name, bytes, err) : 0;
 }
 
@@ -97,7 +97,7 @@ int mlxk_devx_umem_destroy(struct mlxk_devx_umem *umem)
 	struct mlxk_devx_ring_block *block = umem->block;
 
 	if (umem->handle && (!block || block->rings == 1)) {
-		int err = umem->dev->glue->umem_deregister(umem->handle);
+		int err = umem->dev->glue->mlx5->umem_deregister(umem->handle);
 
 		if (err && !mlxk_dev_has_gone(umem->dev))
 			return MLXK_FAIL(err, umem->dev->name, "cannot release umem %#x (%s)",
@@ -118,8 +118,8 @@ int mlxk_devx_create_with_reply(struct mlxk_device *dev, const void *in, size_t 
 
 	memset(out, 0, out_bytes);
 	if (in_bytes <= MLXK_CMD_MAX_BYTES)
-		err = dev->glue->devx_create(dev->context, in, in_bytes, out, out_bytes,
-					     &object->handle);
+		err = dev->glue->mlx5->devx_create(dev->context, in, in_bytes, out, out_bytes,
+						   &object->handle);
 	err = mlxk_dev_command_result(dev, in, out, err);
 	if (err) {
 		mlxk_devx_umem_destroy(&object->ring);
@@ -147,7 +147,7 @@ int mlxk_devx_modify_verbs_qp(struct mlxk_device *dev, struct ibv_qp *qp, const 
 	uint8_t out[REPLY_BYTES] = { 0 };
 
 	return mlxk_dev_command_result(
-		dev, in, out, dev->glue->devx_qp_modify(qp, in, in_bytes, out, sizeof(out)));
+		dev, in, out, dev->glue->mlx5->devx_qp_modify(qp, in, in_bytes, out, sizeof(out)));
 }
 
 int mlxk_devx_modify(const struct mlxk_devx_object *object, const void *in, size_t in_bytes)
@@ -157,7 +157,7 @@ int mlxk_devx_modify(const struct mlxk_devx_object *object, const void *in, size
 
 	return mlxk_dev_command_result(
 		dev, in, out,
-		dev->glue->devx_modify(object->handle, in, in_bytes, out, sizeof(out)));
+		dev->glue->mlx5->devx_modify(object->handle, in, in_bytes, out, sizeof(out)));
 }
 
 int mlxk_devx_query(const struct mlxk_devx_object *object, const void *in, size_t in_bytes,
@@ -167,7 +167,8 @@ int mlxk_devx_query(const struct mlxk_devx_object *object, const void *in, size_
 
 	memset(out, 0, out_bytes);
 	return mlxk_dev_command_result(
-		dev, in, out, dev->glue->devx_query(object->handle, in, in_bytes, out, out_bytes));
+		dev, in, out,
+		dev->glue->mlx5->devx_query(object->handle, in, in_bytes, out, out_bytes));
 }
 
 int mlxk_devx_destroy(struct mlxk_devx_object *object)
@@ -175,7 +176,7 @@ int mlxk_devx_destroy(struct mlxk_devx_object *object)
 	int err;
 
 	if (object->handle) {
-		err = object->dev->glue->devx_destroy(object->handle);
+		err = object->dev->glue->mlx5->devx_destroy(object->handle);
 		if (err && !mlxk_dev_has_gone(object->dev))
 			return MLXK_FAIL(err, object->dev->name, "cannot destroy object %#x (%s)",
 					 object->id, strerror(-err));

@@ -80,7 +80,7 @@ int mlxk_devx_qp_try_loopback(const struct mlxk_devx_qp *qp, bool *works)
 		return err;
 	describe_loop(qp, in);
 	MLXK_SET(init2rtr_qp_in, in, qpn, qp->number);
-	err = qp->dev->glue->devx_qp_modify(qp->verbs, in, sizeof(in), out, sizeof(out));
+	err = qp->dev->glue->mlx5->devx_qp_modify(qp->verbs, in, sizeof(in), out, sizeof(out));
 	*works = !err;
 	if (err != -EREMOTEIO)
 		return err;

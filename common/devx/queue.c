@@ -20,10 +20,10 @@ int mlxk_devx_uar_alloc(struct mlxk_device *dev, struct mlxk_devx_uar *uar)
 	int err;
 
 	*uar = (struct mlxk_devx_uar){ .dev = dev };
-	err = dev->glue->uar_alloc(dev->context, true, &uar->page);
+	err = dev->glue->mlx5->uar_alloc(dev->context, true, &uar->page);
 	/* Some virtual machines fail the kernel's test of write-combining. */
 	if (err)
-		err = dev->glue->uar_alloc(dev->context, false, &uar->page);
+		err = dev->glue->mlx5->uar_alloc(dev->context, false, &uar->page);
 	if (err)
 		MLXK_LOG(ERR, dev->name, "cannot get a doorbell page (%s)", strerror(-err));
 	return err;
@@ -32,7 +32,7 @@ int mlxk_devx_uar_alloc(struct mlxk_device *dev, struct mlxk_devx_uar *uar)
 void mlxk_devx_uar_free(struct mlxk_devx_uar *uar)
 {
 	if (uar->page.handle)
-		uar->dev->glue->uar_free(uar->page.handle);
+		uar->dev->glue->mlx5->uar_free(uar->page.handle);
 	*uar = (struct mlxk_devx_uar){ 0 };
 }
 
@@ -55,7 +55,7 @@ int mlxk_devx_cq_create(struct mlxk_device *dev, const struct mlxk_devx_cq_attr 
 				 "a CQ of 2^%u entries is past the adapter's limit of 2^%u",
 				 attr->log_size, dev->caps.log_max_cq_size);
 	/* The kernel wants one of its own event queues, even for a CQ that is never armed. */
-	err = dev->glue->eq_number(dev->context, attr->vector, &eqn);
+	err = dev->glue->mlx5->eq_number(dev->context, attr->vector, &eqn);
 	if (err)
 		return MLXK_FAIL(err, dev->name, "no event queue for vector %u of %d (%s)",
 				 attr->vector, dev->vectors, strerror(-err));

@@ -43,7 +43,7 @@ static int create_ring(struct mlxk_cq *cq, const struct mlxk_cq_attr *attr)
 		.user = cq,
 	};
 	struct mlxk_glue_cq_ring ring;
-	int err = glue->cq_create(cq->dev->context, &verbs, &cq->verbs);
+	int err = glue->mlx5->cq_create(cq->dev->context, &verbs, &cq->verbs);
 
 	if (err)
 		return err;

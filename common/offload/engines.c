@@ -61,12 +61,13 @@ static int try_loopback_on(struct mlxk_device *dev, struct ibv_cq *cq, bool *loo
 {
 	struct mlxk_devx_qp qp = { .dev = dev };
 	struct mlxk_glue_qp_ring ring;
-	int err = dev->glue->qp_create(dev->pd, &(struct mlxk_glue_qp_attr){ cq, 1, 1 }, &qp.verbs);
+	int err = dev->glue->mlx5->qp_create(dev->pd, &(struct mlxk_glue_qp_attr){ cq, 1, 1 },
+					     &qp.verbs);
 
 	/* With RoCE off, the kernel may offer no RC queue pair at all. */
 	if (err)
 		return err == -ENOTSUP || err == -EINVAL ? 0 : err;
-	err = dev->glue->qp_export(qp.verbs, &ring);
+	err = dev->glue->mlx5->qp_export(qp.verbs, &ring);
 	if (!err) {
 		qp.number = ring.number;
 		err = mlxk_devx_qp_try_loopback(&qp, loopback);
@@ -82,7 +83,7 @@ static int try_loopback(struct mlxk_device *dev, bool *loopback)
 {
 	const struct mlxk_glue_cq_attr attr = { .entries = 1, .entry_bytes = MLXK_CQE_BYTES };
 	struct ibv_cq *cq;
-	int err = dev->glue->cq_create(dev->context, &attr, &cq);
+	int err = dev->glue->mlx5->cq_create(dev->context, &attr, &cq);
 
 	if (!err) {
 		err = try_loopback_on(dev, cq, loopback);

@@ -74,7 +74,7 @@ static int wrap_verbs(struct mlxk_cq *cq, const struct mlxk_qp_attr *attr, struc
 	struct mlxk_device *dev = cq->dev;
 	struct mlxk_glue_qp_ring ring;
 	struct mlxk_qp *qp;
-	int err = dev->glue->qp_export(verbs, &ring);
+	int err = dev->glue->mlx5->qp_export(verbs, &ring);
 
 	if (err)
 		return MLXK_FAIL(err, dev->name, "cannot reach a queue pair's ring (%s)",
@@ -115,7 +115,7 @@ int mlxk_offload_qp_create(struct mlxk_cq *cq, struct mlxk_qp_attr attr, bool en
 	if (err)
 		return err;
 	attr.max_sges = sizes.sges;
-	err = dev->glue->qp_create(dev->pd, &sizes, &verbs);
+	err = dev->glue->mlx5->qp_create(dev->pd, &sizes, &verbs);
 	if (err)
 		return MLXK_FAIL(err, dev->name,
 				 "cannot create a queue pair of %u requests with %u pieces (%s)%s",

@@ -23,6 +23,7 @@ def append(path, kind, text):
 
 ADDITIONS = [
     append(GLUE, "struct mlxk_glue", "int (*added)(void);"),
+    append(GLUE, "struct mlxk_glue_mlx5", "int (*added)(void);"),
     append(SIM, "struct mlxk_sim_table", "int (*added)(void);"),
     append(DIRECT, "struct mlxk_direct_cq", "void *added;"),
     append(CQ, "enum mlxk_result", "MLXK_RESULT_ADDED,"),

@@ -143,10 +143,12 @@ def hide_rdma_core(mlxk, glue):
     (remove, "is missing", "MLXK_GLUE_PATH"),
     (replace_with_table("MLXK_GLUE_ABI + 1", "sizeof(struct mlxk_glue)"), "version", "one release"),
     (replace_with_table("MLXK_GLUE_ABI", 16), "(16 bytes)", "one release"),
+    (replace_with_table("MLXK_GLUE_ABI", "sizeof(struct mlxk_glue)"), "entries", "one release"),
     (replace_with_other_library, "no mlxkit glue", "one release"),
     (replace_with_text, "does not load", "install it again"),
     (hide_rdma_core, "rdma-core is missing", "install libibverbs1"),
-], ids=["missing", "other-version", "older-table", "other-library", "no-library", "no-rdma-core"])
+], ids=["missing", "other-version", "older-table", "no-mlx5-table", "other-library",
+        "no-library", "no-rdma-core"])
 def test_a_bad_glue_gives_one_line_with_cause_and_cure(mlxk, installed, damage, cause, cure):
     damage(mlxk, installed.glue)
     # The program goes on with its other port.

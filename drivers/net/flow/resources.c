@@ -23,7 +23,7 @@ static int destroy_now(const struct mlxk_device *dev, struct mlxk_deferred *item
 	if (item->object.handle)
 		return mlxk_devx_destroy(&item->object);
 	err = item->flow ? dev->glue->flow_destroy(item->flow) :
-			   dev->glue->matcher_destroy(item->matcher);
+			   dev->glue->mlx5->matcher_destroy(item->matcher);
 	if (!err || mlxk_dev_is_removed(dev))
 		return 0;
 	return MLXK_FAIL(err, dev->name, "cannot remove a steering rule (%s)", strerror(-err));

@@ -95,11 +95,11 @@ int mlxk_rxq_monitor(void *queue, struct rte_power_monitor_cond *condition)
 static int open_channel(struct mlxk_rxq *rxq, struct rte_intr_handle *handle)
 {
 	const struct mlxk_device *dev = rxq->base.port->dev;
-	int fd, err = dev->glue->devx_channel_create(dev->context, &rxq->channel, &fd);
+	int fd, err = dev->glue->mlx5->devx_channel_create(dev->context, &rxq->channel, &fd);
 
 	if (!err)
-		err = dev->glue->devx_subscribe(rxq->channel, rxq->base.cq.object.handle,
-						EVENT_COMPLETION, rxq->base.index);
+		err = dev->glue->mlx5->devx_subscribe(rxq->channel, rxq->base.cq.object.handle,
+						      EVENT_COMPLETION, rxq->base.index);
 	if (!err && fcntl(fd, F_SETFL, O_NONBLOCK))
 		err = -errno;
 	if (!err)
@@ -144,7 +144,7 @@ void mlxk_rx_interrupts_stop(struct rte_eth_dev *eth)
 	}
 	MLXK_FOREACH_RXQ (rxq, mlxk_port_of(eth)) {
 		if (rxq->channel)
-			rxq->base.port->dev->glue->devx_channel_destroy(rxq->channel);
+			rxq->base.port->dev->glue->mlx5->devx_channel_destroy(rxq->channel);
 		rxq->channel = NULL;
 	}
 }
@@ -154,7 +154,7 @@ static void take_events(struct mlxk_rxq *rxq)
 {
 	uint64_t cookie;
 
-	while (rxq->base.port->dev->glue->devx_event_get(rxq->channel, &cookie) == 0)
+	while (rxq->base.port->dev->glue->mlx5->devx_event_get(rxq->channel, &cookie) == 0)
 		rxq->events++;
 }
 

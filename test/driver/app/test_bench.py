@@ -143,7 +143,7 @@ def test_a_spoilt_frame_fails_the_run(mlxk):
 
 @pytest.mark.parametrize("name", ["xts", "deflate"])
 def test_the_stock_driver_is_never_measured_as_ours(mlxk, name):
-    (mlxk.scratch / "libmlxk_glue_mlx5.so.1").write_text("no library")
+    (mlxk.scratch / "libmlxk_glue_mlx5.so.2").write_text("no library")
     done = mlxk.run(mlxk.bench, "--only=time", name, status=1,
                     env={"MLXK_GLUE_PATH": str(mlxk.scratch)})
     assert "the mlxk driver left its device to mlx5" in done.stderr

@@ -83,7 +83,7 @@ def test_bad_capture_gives_one_line_and_keeps_the_output(mlxk, make, cause):
 def test_failed_probe_keeps_the_output(mlxk):
     write_capture(mlxk.scratch / "in.pcap", [bytes(60)])
     (mlxk.scratch / "out.pcap").write_text("precious")
-    (mlxk.scratch / "libmlxk_glue_mlx5.so.1").write_text("no library")
+    (mlxk.scratch / "libmlxk_glue_mlx5.so.2").write_text("no library")
     done = run(mlxk, "in.pcap", "out.pcap", status=1, env={"MLXK_GLUE_PATH": str(mlxk.scratch)})
     assert "no port was found" in done.stderr
     assert (mlxk.scratch / "out.pcap").read_text() == "precious"

@@ -9,7 +9,7 @@
 
 #include <ethdev_driver.h>
 
-#include "common/compat.h"
+#include "test/support/compat.h"
 #include "test/support/port.h"
 
 #define MAX_FACTS 256

@@ -12,10 +12,10 @@
 #include <rte_flow.h>
 #include <rte_memzone.h>
 
-#include "common/compat.h"
 #include "drivers/bus/mp.h"
 #include "test/driver/control/outside.h"
 #include "test/driver/control/peer.h"
+#include "test/support/compat.h"
 
 #define BURST 32
 #define LINGER_US 300000

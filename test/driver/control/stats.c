@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include "common/compat.h"
 #include "test/driver/control/outside.h"
+#include "test/support/compat.h"
 
 #define MAX_XSTATS 128
 #define BURST 32

@@ -9,4 +9,5 @@ executable('direct-cq-cases', 'cases.c', verbs_side_source,
 executable('direct-cq-wake', 'wake.c', 'ring.c', verbs_side_source,
            dependencies: direct_cq_deps, include_directories: root_inc)
 
-executable('mlx4-glue-check', 'glue.c', dependencies: dl_dep, include_directories: root_inc)
+executable('mlx4-glue-check', 'glue.c', dependencies: [dl_dep, ibverbs_dep],
+           include_directories: root_inc)

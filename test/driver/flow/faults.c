@@ -17,10 +17,10 @@ static bool fails(void)
 	return countdown && !--countdown;
 }
 
-#define FAILING(entry, parameters, arguments)                  \
-	static int failing_##entry parameters                  \
-	{                                                      \
-		return fails() ? -EIO : real->entry arguments; \
+#define FAILING(entry, parameters, arguments)                        \
+	static int failing_##entry parameters                        \
+	{                                                            \
+		return fails() ? -EIO : real->mlx5->entry arguments; \
 	}
 
 /* clang-format off */
@@ -31,7 +31,6 @@ FAILING(matcher_destroy, (struct mlx5dv_flow_matcher *matcher), (matcher))
 FAILING(flow_create, (struct mlx5dv_flow_matcher *matcher, const void *value, size_t bytes,
 		      const struct mlxk_glue_actions *actions, struct ibv_flow **flow),
 	(matcher, value, bytes, actions, flow))
-FAILING(flow_destroy, (struct ibv_flow *flow), (flow))
 FAILING(devx_create, (struct ibv_context *context, const void *in, size_t in_bytes, void *out,
 		      size_t out_bytes, struct mlx5dv_devx_obj **object),
 	(context, in, in_bytes, out, out_bytes, object))
@@ -41,8 +40,14 @@ FAILING(devx_modify, (struct mlx5dv_devx_obj *object, const void *in, size_t in_
 FAILING(devx_destroy, (struct mlx5dv_devx_obj *object), (object))
 /* clang-format on */
 
+static int failing_flow_destroy(struct ibv_flow *flow)
+{
+	return fails() ? -EIO : real->flow_destroy(flow);
+}
+
 static void open_port(void)
 {
+	static struct mlxk_glue_mlx5 mlx5;
 	static struct mlxk_glue glue;
 	struct mlxk_device *dev;
 
@@ -60,13 +65,15 @@ static void open_port(void)
 	dev = mlxk_port_of(&rte_eth_devices[port.id])->dev;
 	real = dev->glue;
 	glue = *real;
-	glue.matcher_create = failing_matcher_create;
-	glue.matcher_destroy = failing_matcher_destroy;
-	glue.flow_create = failing_flow_create;
+	mlx5 = *real->mlx5;
+	glue.mlx5 = &mlx5;
+	mlx5.matcher_create = failing_matcher_create;
+	mlx5.matcher_destroy = failing_matcher_destroy;
+	mlx5.flow_create = failing_flow_create;
 	glue.flow_destroy = failing_flow_destroy;
-	glue.devx_create = failing_devx_create;
-	glue.devx_modify = failing_devx_modify;
-	glue.devx_destroy = failing_devx_destroy;
+	mlx5.devx_create = failing_devx_create;
+	mlx5.devx_modify = failing_devx_modify;
+	mlx5.devx_destroy = failing_devx_destroy;
 	dev->glue = &glue;
 }
 

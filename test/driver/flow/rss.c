@@ -3,8 +3,8 @@
 
 #include <pthread.h>
 
-#include "common/compat.h"
 #include "test/driver/flow/rig.h"
+#include "test/support/compat.h"
 #include "test/support/random.h"
 
 #define FRAMES 300

@@ -5,9 +5,9 @@
 #include <rte_net.h>
 #include <rte_vect.h>
 
-#include "common/compat.h"
 #include "test/driver/flow/rig.h"
 #include "test/driver/net/paths.h"
+#include "test/support/compat.h"
 #include "test/support/random.h"
 
 #define ROUND 24

@@ -188,9 +188,9 @@ TEST(an_adopted_context_is_left_alone)
 	int live = 0;
 
 	verbs->context_describe(mlxk_device_context(rig.device), &info);
-	OK(verbs->open(info.device, &context));
-	OK(verbs->set_allocator(context,
-				&(struct mlxk_glue_allocator){ count_alloc, count_free, &live }));
+	OK(verbs->mlx5->open(info.device, &context));
+	OK(verbs->mlx5->set_allocator(
+		context, &(struct mlxk_glue_allocator){ count_alloc, count_free, &live }));
 	OK(verbs->pd_alloc(context, &pd));
 	assert_int_equal(mlxk_device_adopt(context, mlxk_device_pd(rig.device), &device), -EINVAL);
 	assert_int_equal(mlxk_device_adopt(context, NULL, &device), -EINVAL);

@@ -9,6 +9,7 @@
 
 static const struct mlxk_glue *real;
 static struct mlxk_glue faulty;
+static struct mlxk_glue_mlx5 faulty_mlx5;
 static unsigned int countdown;
 static const void *last_command;
 static size_t last_command_bytes;
@@ -24,7 +25,8 @@ static int devx_create(struct ibv_context *context, const void *in, size_t in_by
 {
 	last_command = in;
 	last_command_bytes = in_bytes;
-	return fails() ? -EIO : real->devx_create(context, in, in_bytes, out, out_bytes, object);
+	return fails() ? -EIO :
+			 real->mlx5->devx_create(context, in, in_bytes, out, out_bytes, object);
 }
 
 /* A new DEK is queried while the command that carried it is still on the stack. */
@@ -32,19 +34,19 @@ static int devx_query(struct mlx5dv_devx_obj *object, const void *in, size_t in_
 		      size_t out_bytes)
 {
 	assert_null(memmem(last_command, last_command_bytes, secret, 8));
-	return fails() ? -EIO : real->devx_query(object, in, in_bytes, out, out_bytes);
+	return fails() ? -EIO : real->mlx5->devx_query(object, in, in_bytes, out, out_bytes);
 }
 
 static int devx_qp_modify(struct ibv_qp *qp, const void *in, size_t in_bytes, void *out,
 			  size_t out_bytes)
 {
-	return fails() ? -EIO : real->devx_qp_modify(qp, in, in_bytes, out, out_bytes);
+	return fails() ? -EIO : real->mlx5->devx_qp_modify(qp, in, in_bytes, out, out_bytes);
 }
 
 static int cq_create(struct ibv_context *context, const struct mlxk_glue_cq_attr *attr,
 		     struct ibv_cq **cq)
 {
-	return fails() ? -EIO : real->cq_create(context, attr, cq);
+	return fails() ? -EIO : real->mlx5->cq_create(context, attr, cq);
 }
 
 static int cq_export(struct ibv_cq *cq, struct mlxk_glue_cq_ring *ring)
@@ -54,12 +56,12 @@ static int cq_export(struct ibv_cq *cq, struct mlxk_glue_cq_ring *ring)
 
 static int qp_create(struct ibv_pd *pd, const struct mlxk_glue_qp_attr *attr, struct ibv_qp **qp)
 {
-	return fails() ? -EIO : real->qp_create(pd, attr, qp);
+	return fails() ? -EIO : real->mlx5->qp_create(pd, attr, qp);
 }
 
 static int qp_export(struct ibv_qp *qp, struct mlxk_glue_qp_ring *ring)
 {
-	return fails() ? -EIO : real->qp_export(qp, ring);
+	return fails() ? -EIO : real->mlx5->qp_export(qp, ring);
 }
 
 static int mr_register(struct ibv_pd *pd, void *start, size_t bytes, unsigned int access,
@@ -75,13 +77,15 @@ static int open_faulty(void **state)
 	if (rig.device->glue != &faulty)
 		real = rig.device->glue;
 	faulty = *real;
-	faulty.devx_create = devx_create;
-	faulty.devx_query = devx_query;
-	faulty.devx_qp_modify = devx_qp_modify;
-	faulty.cq_create = cq_create;
+	faulty_mlx5 = *real->mlx5;
+	faulty.mlx5 = &faulty_mlx5;
+	faulty_mlx5.devx_create = devx_create;
+	faulty_mlx5.devx_query = devx_query;
+	faulty_mlx5.devx_qp_modify = devx_qp_modify;
+	faulty_mlx5.cq_create = cq_create;
 	faulty.cq_export = cq_export;
-	faulty.qp_create = qp_create;
-	faulty.qp_export = qp_export;
+	faulty_mlx5.qp_create = qp_create;
+	faulty_mlx5.qp_export = qp_export;
 	faulty.mr_register = mr_register;
 	rig.device->glue = &faulty;
 	countdown = 0;
@@ -177,7 +181,7 @@ TEST(no_register_carries_a_dek_to_the_stack)
 	pthread_t thread;
 	int err = 0;
 
-	faulty.devx_create = interrupted_create;
+	faulty_mlx5.devx_create = interrupted_create;
 	test_log_begin();
 	OK(pthread_attr_init(&attr));
 	OK(pthread_attr_setstack(&attr, stack, sizeof(stack)));

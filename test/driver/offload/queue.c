@@ -317,7 +317,7 @@ TEST(the_verbs_queue_pair_is_ours)
 {
 	struct mlxk_glue_qp_ring ring;
 
-	OK(rig.device->glue->qp_export(mlxk_qp_verbs(rig.qp), &ring));
+	OK(rig.device->glue->mlx5->qp_export(mlxk_qp_verbs(rig.qp), &ring));
 	assert_ptr_equal(ring.blocks, rig.qp->ring);
 }
 

@@ -3,8 +3,8 @@
 
 #include <rte_dev.h>
 
-#include "common/compat.h"
 #include "test/stress/walk/walk.h"
+#include "test/support/compat.h"
 
 static void choose_arguments(char *text, size_t size)
 {

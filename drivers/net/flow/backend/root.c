@@ -69,9 +69,9 @@ static int matcher_create(struct mlxk_matcher *matcher,
 	int err;
 
 	mlxk_match_write_mask(matcher->mask, mask);
-	err = dev->glue->matcher_create(dev->context,
-					RTE_MIN(matcher->level, KERNEL_PRIORITIES - 1u),
-					mlxk_devx_flow_criteria(mask), mask, sizeof(mask), &handle);
+	err = dev->glue->mlx5->matcher_create(
+		dev->context, RTE_MIN(matcher->level, KERNEL_PRIORITIES - 1u),
+		mlxk_devx_flow_criteria(mask), mask, sizeof(mask), &handle);
 	if (err)
 		return explain(matcher, err);
 	matcher->handle = handle;
@@ -124,8 +124,8 @@ static int rule_create(struct mlxk_entry *entry)
 
 	mlxk_match_write_value(entry->match, value);
 	if (!err)
-		err = dev->glue->flow_create(entry->matcher->handle, value, sizeof(value), &actions,
-					     &flow);
+		err = dev->glue->mlx5->flow_create(entry->matcher->handle, value, sizeof(value),
+						   &actions, &flow);
 	if (err)
 		return explain(entry->matcher, err);
 	entry->handle = flow;
