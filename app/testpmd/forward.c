@@ -99,8 +99,7 @@ int forward_start(unsigned int first_bursts)
 	return 0;
 }
 
-/* Stopping a port discards what its Tx rings still hold, and ethdev cannot say when they are empty.
- */
+/* A stop discards what the Tx rings hold, and ethdev cannot say when they are empty. */
 static void drain(void)
 {
 	if (mlxk_sim_park() == 0) {

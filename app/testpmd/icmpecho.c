@@ -21,8 +21,7 @@ static bool answer_arp(const struct port *port, struct rte_mbuf *packet,
 	    arp->arp_opcode != RTE_BE16(RTE_ARP_OP_REQUEST))
 		return false;
 	request = arp->arp_data;
-	/* An answer to a probe or an announcement would tell its sender of a conflict (RFC 5227).
-	 */
+	/* Answering a probe or an announcement would report a conflict (RFC 5227). */
 	if (request.arp_sip == 0 || request.arp_sip == request.arp_tip)
 		return false;
 	arp->arp_opcode = RTE_BE16(RTE_ARP_OP_REPLY);

@@ -36,8 +36,7 @@ struct mode {
 	bool receives; /* if not, it generates */
 	bool sends;
 	bool answers; /* sends on the port of arrival, whatever the topology */
-	/* Optional. Frees the packets not to be sent, closes the gaps, and returns how many stay.
-	 */
+	/* Optional. Frees the packets not to be sent, closes the gaps, and counts the rest. */
 	uint16_t (*edit)(struct stream *stream, struct rte_mbuf **packets, uint16_t count);
 };
 

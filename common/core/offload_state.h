@@ -21,8 +21,7 @@ struct mlxk_offload_state {
 	uint8_t umr_fence; /* The MLXK_CTRL_FENCE_* that waits for a UMR. */
 	uint8_t log_reads;
 
-	/* Under the lock of offload/device.c. A driver's device is not listed, and closes its own
-	 * way. */
+	/* Under the lock of offload/device.c, which does not list a PMD's device. */
 	bool listed;
 	unsigned int opens;
 	unsigned int objects;

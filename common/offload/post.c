@@ -401,7 +401,7 @@ int mlxk_umr_crc32c(struct mlxk_qp *qp, const struct mlxk_request *request, stru
 	/* The adapter counts an mkey's errors from 1, and reports only if our parity matches. */
 	wqe->umr.mkey_mask |= RTE_BE64(MLXK_UMR_SET_SIGERR_PARITY);
 	if (mkey->check.errors_at_umr % 2 == 0)
-		wqe->context.flags_pd = RTE_BE32(MLXK_KEY_SIGERR_PARITY);
+		wqe->context.flags_pd = RTE_BE32(MLXK_MKEY_SIGERR_PARITY);
 	mlxk_umr_post(qp, mkey, list.count, true, flags, request->id);
 	return 0;
 }

@@ -104,10 +104,10 @@ enum mlxk_cqe_size {
 };
 
 enum mlxk_mini_cqe_format {
-	MLXK_MINI_HASH = 0,
-	MLXK_MINI_CHECKSUM = 1,
-	MLXK_MINI_FLOW_TAG = 2,
-	MLXK_MINI_CHECKSUM_STRIDE = 3,
+	MLXK_MINI_CQE_HASH = 0,
+	MLXK_MINI_CQE_CHECKSUM = 1,
+	MLXK_MINI_CQE_FLOW_TAG = 2,
+	MLXK_MINI_CQE_CHECKSUM_STRIDE = 3,
 };
 
 enum mlxk_mkey_mode {

@@ -111,17 +111,17 @@ struct mlxk_error_cqe {
  * A compressed run of N packets takes N entries. Its title CQE, at index t, gives what they share.
  * Arrays of eight mini-CQEs lie at t + 1, t + 8, t + 16 and so on; the other entries are stale.
  */
-#define MLXK_MINIS_PER_ARRAY 8
+#define MLXK_MINI_CQES_PER_ARRAY 8
 
 struct mlxk_mini_cqe {
 	union {
 		uint32_t rss_hash;
 		struct {
-			uint16_t checksum; /* MLXK_MINI_FLOW_TAG: the tag's low 16 bits. */
+			uint16_t checksum; /* MLXK_MINI_CQE_FLOW_TAG: the tag's low 16 bits. */
 			uint16_t stride_index;
 		};
 	};
-	uint32_t byte_cnt; /* MLXK_MINI_FLOW_TAG: the top byte is the tag's. */
+	uint32_t byte_cnt; /* MLXK_MINI_CQE_FLOW_TAG: the top byte is the tag's. */
 };
 
 #define MLXK_CQ_INDEX_MASK 0xffffff
@@ -136,7 +136,7 @@ struct mlxk_cq_record {
 
 _Static_assert(sizeof(struct mlxk_cqe) == 64, "completion");
 _Static_assert(sizeof(struct mlxk_error_cqe) == 64, "error completion");
-_Static_assert(sizeof(struct mlxk_mini_cqe) * MLXK_MINIS_PER_ARRAY == 64, "array of mini-CQEs");
+_Static_assert(sizeof(struct mlxk_mini_cqe) * MLXK_MINI_CQES_PER_ARRAY == 64, "array of mini-CQEs");
 _Static_assert(sizeof(struct mlxk_cq_record) == 8, "doorbell record");
 
 #endif

@@ -149,7 +149,7 @@ struct mlxk_umr_ctrl_seg {
 };
 
 /* mlxk_mkey_seg.flags_pd */
-#define MLXK_KEY_SIGERR_PARITY 0x04000000
+#define MLXK_MKEY_SIGERR_PARITY 0x04000000
 
 /* The same 64 bytes as the layout `mkc`. */
 struct mlxk_mkey_seg {

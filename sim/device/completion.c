@@ -124,14 +124,14 @@ static void write_mini_cqe_arrays(struct sim_cq *cq, uint32_t count)
 {
 	struct mlxk_mini_cqe *mini_cqes = cq->compressed_run.mini_cqes;
 
-	for (uint32_t i = count; i % MLXK_MINIS_PER_ARRAY; i++) {
+	for (uint32_t i = count; i % MLXK_MINI_CQES_PER_ARRAY; i++) {
 		uint64_t noise = noise_at(cq, cq->produced + i);
 
 		memcpy(&mini_cqes[i], &noise, sizeof(noise));
 	}
-	for (uint32_t i = 0; i < count; i += MLXK_MINIS_PER_ARRAY) {
+	for (uint32_t i = 0; i < count; i += MLXK_MINI_CQES_PER_ARRAY) {
 		uint32_t index = cq->produced + (i ? i : 1);
-		size_t used = MIN(count - i, MLXK_MINIS_PER_ARRAY) * sizeof(*mini_cqes);
+		size_t used = MIN(count - i, MLXK_MINI_CQES_PER_ARRAY) * sizeof(*mini_cqes);
 		struct sim_trace_entry entry =
 			sim_entry(&cq->object, SIM_TRACE_MINI_CQES, index, &mini_cqes[i], used);
 
@@ -213,7 +213,7 @@ static bool can_join_run(const struct sim_cq *cq, const struct sim_object *rq,
 		return false;
 	if (cqe->headers & MLXK_CQE_VLAN_STRIPPED && cqe->vlan_tci != title_cqe->vlan_tci)
 		return false;
-	return cq->mini_cqe_format == MLXK_MINI_FLOW_TAG ||
+	return cq->mini_cqe_format == MLXK_MINI_CQE_FLOW_TAG ||
 	       cqe->sop_drop_qpn == title_cqe->sop_drop_qpn;
 }
 
@@ -224,17 +224,17 @@ static struct mlxk_mini_cqe mini_cqe_of(const struct sim_cq *cq, const struct ml
 
 	mini_cqe.stride_index = cqe->wqe_counter;
 	switch (cq->mini_cqe_format) {
-	case MLXK_MINI_HASH:
+	case MLXK_MINI_CQE_HASH:
 		mini_cqe.rss_hash = cqe->rss_hash;
 		break;
-	case MLXK_MINI_CHECKSUM:
+	case MLXK_MINI_CQE_CHECKSUM:
 		mini_cqe.checksum = cqe->checksum;
 		mini_cqe.stride_index = UINT16_MAX;
 		break;
-	case MLXK_MINI_CHECKSUM_STRIDE:
+	case MLXK_MINI_CQE_CHECKSUM_STRIDE:
 		mini_cqe.checksum = cqe->checksum;
 		break;
-	case MLXK_MINI_FLOW_TAG:
+	case MLXK_MINI_CQE_FLOW_TAG:
 		mini_cqe.checksum = htobe16(tag);
 		mini_cqe.byte_cnt =
 			htobe32(tag >> 16 << 24 | (be32toh(cqe->byte_cnt) & MLXK_CQE_LENGTH_MASK));
@@ -271,7 +271,7 @@ void sim_cq_complete_rx(struct sim_cq *cq, const struct sim_object *rq, const st
 
 	/* In the flow tag format, the tag overwrites the mini-CQE's filler bit. */
 	if (!cq->compresses || cq->object.adapter->model.compression == SIM_MODEL_COMPRESS_NEVER ||
-	    (cq->mini_cqe_format == MLXK_MINI_FLOW_TAG &&
+	    (cq->mini_cqe_format == MLXK_MINI_CQE_FLOW_TAG &&
 	     be32toh(cqe->byte_cnt) & MLXK_CQE_FILLER)) {
 		sim_cq_complete(cq, cqe);
 		return;

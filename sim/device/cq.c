@@ -62,8 +62,8 @@ static int set_compression(struct sim_command *command, struct sim_cq *cq)
 	    (cq->entry_size > sizeof(struct mlxk_cqe) && !model->cqe_compression_128))
 		return sim_bad_parameter(command, "such a CQ cannot be compressed");
 	if (format > SIM_MINI_CQE_HEADERS ||
-	    (format == MLXK_MINI_CHECKSUM_STRIDE && !model->mini_cqe_stride_index) ||
-	    ((format == MLXK_MINI_FLOW_TAG || format == SIM_MINI_CQE_HEADERS) &&
+	    (format == MLXK_MINI_CQE_CHECKSUM_STRIDE && !model->mini_cqe_stride_index) ||
+	    ((format == MLXK_MINI_CQE_FLOW_TAG || format == SIM_MINI_CQE_HEADERS) &&
 	     !model->mini_cqe_tags))
 		return sim_bad_parameter(command, "mini-CQE format %u is not offered", format);
 	cq->compresses = true;

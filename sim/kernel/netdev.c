@@ -162,8 +162,7 @@ static void set_presence(unsigned int port, bool present)
 	announce_change(&before);
 }
 
-/* Linux unloads the function and loads it again. Its interface stays, and loses carrier meanwhile.
- */
+/* Linux reloads the function. Its interface stays, and loses carrier meanwhile. */
 static void fail_and_reset(unsigned int port)
 {
 	bool plugged = !sim_netdev(port)->unplugged;

@@ -41,8 +41,7 @@ enum sim_mlx4_opcode {
 #define SIM_MLX4_WQE_SOLICITED 0x2
 #define SIM_MLX4_WQE_SIGNALLED 0xc
 
-/* The card fetches send WQEs in chunks, and up to 2 KiB ahead. A stamp marks a chunk as unwritten.
- */
+/* The card fetches send WQEs in chunks, up to 2 KiB ahead. A stamp marks one as unwritten. */
 #define SIM_MLX4_CHUNK_BYTES 64
 #define SIM_MLX4_PREFETCH_BYTES 2048
 #define SIM_MLX4_STAMP 0xffffffff

@@ -3,14 +3,14 @@
  * The Rx fast path, written once. A file for each instruction set defines these, includes this
  * file, and calls rx_burst():
  *
- *   rx_totals                           sums bytes, and notices tunnels and marks
- *   rx_totals_start(rxq)                also takes the ceiling, to which every length is cut
+ *   rx_totals                       sums bytes, and notices tunnels and marks
+ *   rx_totals_start                 also takes the ceiling, to which every length is cut
  *   rx_totals_bytes, _has_extras
- *   rx_totals_all_hashed(totals, count)  false if a hash may be 0
- *   rx_fill(rxq, cqe, mbuf, totals)     fills an mbuf from a plain completion
- *   rx_decode_title(rxq, title, shared)
- *   rx_fill_mini(shared, mini, mbuf, totals)
- *   rx_post(rxq, fresh, mbufs, wqes)   posts a batch by the queue's buffer_offset and segment
+ *   rx_totals_all_hashed            false if a hash may be 0
+ *   rx_fill                         fills an mbuf from a plain CQE
+ *   rx_decode_title_cqe             gives the fields that a compressed run shares
+ *   rx_fill_mini_cqe                fills an mbuf from those and a mini-CQE
+ *   rx_post                         posts a batch by the queue's buffer_offset and segment
  *
  * Packets use up slots and WQEs one for one. A burst is cut into spans that end where either ring
  * does, so that the loops need neither masks nor a change of lap.
@@ -53,7 +53,7 @@ static __rte_always_inline void rx_take_few(const struct mlxk_rx_fields *shared,
 	case n:                                                         \
 		rx_take_mini_cqe(shared, mini_cqes, at, (n)-1, totals); \
 		__attribute__((fallthrough))
-	switch (count % MLXK_MINIS_PER_ARRAY) {
+	switch (count % MLXK_MINI_CQES_PER_ARRAY) {
 		TAKE(7);
 		TAKE(6);
 		TAKE(5);
@@ -74,14 +74,14 @@ static __rte_always_inline void rx_take_arrays(struct mlxk_rx_run *run,
 					       struct rx_cursor *at, size_t count,
 					       rx_totals *totals)
 {
-	while (count >= MLXK_MINIS_PER_ARRAY) {
+	while (count >= MLXK_MINI_CQES_PER_ARRAY) {
 #pragma GCC unroll 8
-		for (size_t i = 0; i < MLXK_MINIS_PER_ARRAY; i++)
+		for (size_t i = 0; i < MLXK_MINI_CQES_PER_ARRAY; i++)
 			rx_take_mini_cqe(shared, run->mini_cqes, at, i, totals);
-		rx_advance(at, MLXK_MINIS_PER_ARRAY);
-		count -= MLXK_MINIS_PER_ARRAY;
+		rx_advance(at, MLXK_MINI_CQES_PER_ARRAY);
+		count -= MLXK_MINI_CQES_PER_ARRAY;
 		if (!count) {
-			run->next = MLXK_MINIS_PER_ARRAY;
+			run->next = MLXK_MINI_CQES_PER_ARRAY;
 			return;
 		}
 		mlxk_copy_wide(run->mini_cqes, at->cqe, sizeof(run->mini_cqes));
@@ -90,8 +90,7 @@ static __rte_always_inline void rx_take_arrays(struct mlxk_rx_run *run,
 	rx_take_few(shared, run->mini_cqes, at, count, totals);
 }
 
-/* How many of the compressed run's packets come before `end`. They count as taken, and get its
- * mark. */
+/* Takes the compressed run's packets before `end`, gives them its mark, and counts them. */
 static __rte_always_inline size_t rx_claim(struct mlxk_rx_run *run, const struct rx_cursor *at,
 					   struct rte_mbuf **end)
 {
@@ -107,14 +106,13 @@ static __rte_always_inline size_t rx_claim(struct mlxk_rx_run *run, const struct
 	return count;
 }
 
-/* Goes on with the compressed run that the last span ended in, which may be in the middle of an
- * array. */
+/* Goes on with a compressed run, perhaps from the middle of an array of mini-CQEs. */
 static __rte_always_inline void rx_resume_run(struct mlxk_rx_run *run, struct rx_cursor *at,
 					      struct rte_mbuf **end, rx_totals *totals)
 {
 	const struct mlxk_rx_fields shared = run->shared;
 	size_t count = rx_claim(run, at, end), next = run->next;
-	size_t held = RTE_MIN(MLXK_MINIS_PER_ARRAY - next, count);
+	size_t held = RTE_MIN(MLXK_MINI_CQES_PER_ARRAY - next, count);
 
 	rx_take_few(&shared, run->mini_cqes + next, at, held, totals);
 	run->next = next + held;

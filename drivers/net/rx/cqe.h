@@ -103,8 +103,7 @@ static __rte_always_inline bool mlxk_rx_open_run(struct mlxk_rxq *rxq, struct ml
 
 	if (unlikely(packets - 1 > rxq->cq_mask))
 		return false;
-	/* The first array follows the title CQE; each later one lies in its own first packet's
-	 * slot. */
+	/* The first array follows the title CQE; later ones lie in their first slot. */
 	mlxk_copy_wide(rxq->run.mini_cqes,
 		       likely(title_cqe != rxq->last_cqe) ? mlxk_cqe_after(title_cqe, 1) :
 							    rxq->cqes,
@@ -120,7 +119,7 @@ static __rte_always_inline void mlxk_rx_next_mini_cqe(struct mlxk_rxq *rxq, stru
 	struct mlxk_rx_run *run = &rxq->run;
 	const struct mlxk_mini_cqe *mini_cqe;
 
-	if (run->next == MLXK_MINIS_PER_ARRAY) {
+	if (run->next == MLXK_MINI_CQES_PER_ARRAY) {
 		mlxk_copy_wide(run->mini_cqes, slot, sizeof(run->mini_cqes));
 		run->next = 0;
 	}

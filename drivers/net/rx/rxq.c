@@ -55,7 +55,7 @@ static int create_cq(struct mlxk_rxq *rxq, unsigned int log_size,
 		.compress = port->args.rx_compression && !rxq->timestamp_offset &&
 			    (MLXK_CQE_BYTES == 128 ? port->caps.compression_128 :
 						     port->caps.compression),
-		.mini_format = MLXK_MINI_HASH,
+		.mini_format = MLXK_MINI_CQE_HASH,
 		.batch = batch,
 	};
 	int err = mlxk_devx_cq_create(port->dev, &attr, &rxq->base.cq);

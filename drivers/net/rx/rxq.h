@@ -34,7 +34,7 @@ struct mlxk_rx_fields {
 /* The compressed run that is being read. */
 struct mlxk_rx_run {
 	/* A copy, so that each slot can go back to the adapter as soon as its packet is taken. */
-	struct mlxk_mini_cqe mini_cqes[MLXK_MINIS_PER_ARRAY] __rte_aligned(32);
+	struct mlxk_mini_cqe mini_cqes[MLXK_MINI_CQES_PER_ARRAY] __rte_aligned(32);
 	union {
 		struct mlxk_rx_fields shared; /* Single-buffer: the title CQE, decoded. */
 		struct mlxk_cqe title_cqe;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The single-buffer layout, which the fast path reads: fills an RQ with mbufs, and takes them back.
- */
+/* The single-buffer layout, for the fast path: fills an RQ with mbufs, and takes them back. */
 
 #include <rte_malloc.h>
 
@@ -166,8 +165,7 @@ bool mlxk_rx_single_unusual(struct mlxk_rxq *rxq)
 
 void mlxk_rx_single_add_extras(struct mlxk_cqe *cqe, struct rte_mbuf **packets, size_t count)
 {
-	/* The slots of compressed runs are empty by now; their packets have what their title CQEs
-	 * said. */
+	/* Slots of compressed runs are empty by now; their packets have these already. */
 	for (size_t i = 0; i < count; i++, cqe = mlxk_cqe_after(cqe, 1))
 		if (cqe->op_own != MLXK_CQE_EMPTY)
 			mlxk_rx_add_extras(cqe, packets[i]);

@@ -41,8 +41,7 @@ void mlxk_rx_single_post_each(struct mlxk_rxq *rxq, uint32_t position,
 /* Deals with a completion that is ours, but neither plain nor a title CQE. True: read on. */
 bool mlxk_rx_single_unusual(struct mlxk_rxq *rxq);
 
-/* Adds tunnels and marks: to packets taken from consecutive slots, and to an opened compressed run.
- */
+/* Adds tunnels and marks: to packets from consecutive slots, and to an open compressed run. */
 void mlxk_rx_single_add_extras(struct mlxk_cqe *cqe, struct rte_mbuf **packets, size_t count);
 void mlxk_rx_single_title_cqe_extras(struct mlxk_rxq *rxq, const struct mlxk_cqe *title_cqe);
 

@@ -30,9 +30,9 @@ const struct sim_handle_type sim_cq_type = { .name = "CQ", .release = release_cq
 static enum mlxk_mini_cqe_format mini_cqe_format(uint8_t asked)
 {
 	if (asked == MLX5_IB_CQE_RES_FORMAT_CSUM)
-		return MLXK_MINI_CHECKSUM;
-	return asked == MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX ? MLXK_MINI_CHECKSUM_STRIDE :
-							     MLXK_MINI_HASH;
+		return MLXK_MINI_CQE_CHECKSUM;
+	return asked == MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX ? MLXK_MINI_CQE_CHECKSUM_STRIDE :
+							     MLXK_MINI_CQE_HASH;
 }
 
 static int describe(const struct sim_call *call, const struct mlx5_ib_create_cq *request,

@@ -4,8 +4,7 @@
  * finds no model even under mlxk-sim. So a run there goes the ways that it would go on a card.
  */
 
-/* meson.build renames it in the suites. The linker's --wrap would also catch a sanitizer's calls.
- */
+/* meson.build renames it in the suites. --wrap would also catch a sanitizer's calls. */
 #undef dlsym
 
 #include <dlfcn.h>

@@ -14,7 +14,7 @@
 #define PAGE ((size_t)4096)
 #define GIB ((uint64_t)1 << 30)
 
-/* An open adapter with a send queue, through which a key shows what it points to. */
+/* An open adapter with a send queue, through which an mkey shows what it points to. */
 static struct rig {
 	struct mlxk_device *dev;
 	struct mlxk_devx_uar uar;
@@ -77,7 +77,7 @@ static const struct mlxk_cqe *entry(const struct mlxk_devx_cq *cq, unsigned int 
 	return RTE_PTR_ADD(cq->first, index * entry_bytes);
 }
 
-static void assert_key_reads(uint32_t key, uint64_t address, const void *expected, uint32_t bytes)
+static void assert_mkey_reads(uint32_t lkey, uint64_t address, const void *expected, uint32_t bytes)
 {
 	struct {
 		struct mlxk_ctrl_seg ctrl;
@@ -92,7 +92,7 @@ static void assert_key_reads(uint32_t key, uint64_t address, const void *expecte
 									MLXK_OPCODE_SEND),
 					    .qpn_ds = htobe32(rig.sq.object.id << 8 | 3),
 					    .flags = MLXK_CTRL_CQE_ALWAYS };
-	wqe->data = (struct mlxk_data_seg){ htobe32(bytes), htobe32(key), htobe64(address) };
+	wqe->data = (struct mlxk_data_seg){ htobe32(bytes), htobe32(lkey), htobe64(address) };
 	mlxk_doorbell_send(rig.uar.page.send_register, rig.sq.record, rig.sent + 1, &wqe->ctrl);
 	assert_false(mlxk_cqe_is_ours(mlxk_cqe_op_own(cqe), lap));
 	assert_true(mlxk_sim_step() > 0);
@@ -123,7 +123,7 @@ TEST(completions_of_both_sizes_arrive_lap_after_lap)
 		memory = random_pages(1);
 		assert_int_equal(rig.dev->glue->mr_register(rig.dev->pd, memory, PAGE, 0, &mr), 0);
 		for (unsigned int i = 0; i < 20; i++)
-			assert_key_reads(mr.lkey, (uintptr_t)memory + i, memory + i, 100);
+			assert_mkey_reads(mr.lkey, (uintptr_t)memory + i, memory + i, 100);
 		assert_int_equal(rig.dev->glue->mr_deregister(mr.handle), 0);
 		mlxk_dev_free(rig.dev, memory);
 		close_rig();
@@ -187,7 +187,7 @@ TEST(a_refused_destroy_keeps_the_object_and_its_ring)
 	close_rig();
 }
 
-TEST(an_indirect_key_runs_through_its_pieces)
+TEST(an_indirect_mkey_runs_through_its_pieces)
 {
 	struct mlxk_devx_klm pieces[5];
 	struct mlxk_devx_mkey mkey;
@@ -203,8 +203,8 @@ TEST(an_indirect_key_runs_through_its_pieces)
 		memcpy(expected + i * 100, memory + (4 - i) * 2001, 100);
 	}
 	assert_int_equal(mlxk_devx_mkey_create_indirect(rig.dev, 0x7000, pieces, 5, 0, &mkey), 0);
-	assert_key_reads(mkey.key, 0x7000, expected, 500);
-	assert_key_reads(mkey.key, 0x7000 + 150, expected + 150, 300);
+	assert_mkey_reads(mkey.key, 0x7000, expected, 500);
+	assert_mkey_reads(mkey.key, 0x7000 + 150, expected + 150, 300);
 	assert_int_equal(mlxk_devx_destroy(&mkey.object), 0);
 
 	test_log_begin();
@@ -237,15 +237,15 @@ static int try_direct(uint8_t *start, uint64_t bytes, uint32_t octwords)
 			    0);
 		assert_int_equal(MLXK_GET(mkc, context, translations_octword_size), octwords);
 		assert_int_equal(MLXK_GET(mkc, context, len), bytes);
-		assert_key_reads(mkey.key, (uintptr_t)start + bytes - 200, start + bytes - 200,
-				 200);
+		assert_mkey_reads(mkey.key, (uintptr_t)start + bytes - 200, start + bytes - 200,
+				  200);
 	}
 	assert_int_equal(mlxk_devx_destroy(&mkey.object), 0);
 	assert_int_equal(mlxk_devx_umem_destroy(&umem), 0);
 	return err;
 }
 
-TEST(a_direct_key_counts_pages_and_needs_a_known_page_size)
+TEST(a_direct_mkey_counts_pages_and_needs_a_known_page_size)
 {
 	const uint64_t huge = 8 * GIB + PAGE;
 	uint8_t *memory, *sparse = mmap(NULL, huge, PROT_READ | PROT_WRITE,
@@ -282,6 +282,6 @@ MLXK_TEST_SUITE(devx_autotest, cmocka_unit_test(completions_of_both_sizes_arrive
 		cmocka_unit_test(a_cq_past_16_bits_is_all_marked_empty),
 		cmocka_unit_test(a_refused_create_says_why_and_leaves_nothing),
 		cmocka_unit_test(a_refused_destroy_keeps_the_object_and_its_ring),
-		cmocka_unit_test(an_indirect_key_runs_through_its_pieces),
-		cmocka_unit_test(a_direct_key_counts_pages_and_needs_a_known_page_size),
+		cmocka_unit_test(an_indirect_mkey_runs_through_its_pieces),
+		cmocka_unit_test(a_direct_mkey_counts_pages_and_needs_a_known_page_size),
 		cmocka_unit_test(an_absent_adapter_is_named))

@@ -5,7 +5,7 @@ unit_runs += [
   {'suite': 'devx_autotest', 'sim': []},
   {'suite': 'devx_autotest', 'variant': 'no-eal', 'sim': [], 'eal': ['--no-eal']},
   {'suite': 'glue_autotest', 'sim': [], 'eal': ['--no-eal']},
-  {'suite': 'keys_autotest', 'eal': ['--no-eal']},
+  {'suite': 'mr_cache_autotest', 'eal': ['--no-eal']},
   {'suite': 'refused_mr_autotest', 'sim': [], 'eal': ['--no-eal']},
 ]
 

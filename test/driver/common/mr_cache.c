@@ -260,7 +260,7 @@ TEST(a_region_that_the_firmware_keeps_is_deregistered_later)
 MLXK_TEST_SUITE(refused_mr_autotest,
 		cmocka_unit_test(a_region_that_the_firmware_keeps_is_deregistered_later),
 		cmocka_unit_test(a_range_that_fails_at_every_packet_does_not_flood_the_log))
-MLXK_TEST_SUITE(keys_autotest, cmocka_unit_test(overlapping_regions_come_and_go),
+MLXK_TEST_SUITE(mr_cache_autotest, cmocka_unit_test(overlapping_regions_come_and_go),
 		cmocka_unit_test(a_cache_drops_its_range_when_the_table_changes),
 		cmocka_unit_test(a_reader_never_sees_half_a_change),
 		cmocka_unit_test(a_range_ends_with_its_stamp),

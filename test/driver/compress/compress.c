@@ -540,8 +540,7 @@ TEST(a_copy_with_too_little_room_never_reaches_the_adapter)
 	close_device();
 }
 
-/* With hugepages, freeing gives the pages back, and the next buffer gets new ones at that address.
- */
+/* With hugepages, a free unmaps the pages, and the next buffer gets new ones at that address. */
 TEST(a_heap_buffer_that_is_freed_and_allocated_again)
 {
 	uint64_t seed = 4;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Starts this program again as a secondary, and sends it functions as distances from one of its
- * own. */
+/* Starts this program again as a secondary, and sends it functions by their offsets. */
 
 #include "test/driver/control/peer.h"
 

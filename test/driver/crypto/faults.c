@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Error completions and failed commands. meson.build has the adapter inject them at fixed counts.
- */
+/* Error completions and failed commands, which meson.build has injected at fixed counts. */
 
 #include "drivers/common/queue.h"
 #include "test/driver/crypto/rig.h"

@@ -245,7 +245,7 @@ TEST(firmware_without_indirect_umrs_is_refused_with_that_reason)
 MLXK_TEST_SUITE(no_umr_autotest,
 		cmocka_unit_test(firmware_without_indirect_umrs_is_refused_with_that_reason))
 MLXK_TEST_SUITE(
-	crypto_life_autotest, cmocka_unit_test(each_class_takes_its_own_arguments),
+	crypto_lifecycle_autotest, cmocka_unit_test(each_class_takes_its_own_arguments),
 	cmocka_unit_test(every_queue_pair_that_it_advertises_works),
 	cmocka_unit_test(a_queue_takes_as_many_as_it_has_descriptors_and_keeps_them_over_a_stop),
 	cmocka_unit_test(closing_drops_operations_and_deks),

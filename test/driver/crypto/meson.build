@@ -20,7 +20,7 @@ unit_runs += [
    'sim': ['--model', 'bf3', '--set', 'mmo_survives=1']},
   {'suite': 'gcm_tag_autotest', 'variant': 'quiet',
    'sim': ['--strict', '--model', 'bf3', '--set', 'gcm_quiet_tags=1']},
-  {'suite': 'crypto_life_autotest'},
+  {'suite': 'crypto_lifecycle_autotest'},
   {'suite': 'crypto_pipeline_autotest'},
   {'suite': 'crypto_login_autotest', 'sim': ['--set', 'wrapped_keys=1']},
   {'suite': 'no_crypto_autotest', 'sim': ['--strict', '--model', 'cx5']},

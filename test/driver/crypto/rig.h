@@ -61,8 +61,7 @@ void test_crypto_open(struct test_crypto *rig, const char *args, uint32_t descri
 /* Removes the device, and asserts that every mbuf is back and nothing is left on the adapter. */
 void test_crypto_close(struct test_crypto *rig);
 
-/* For a count of blocks: cryptodev frees its lists of callbacks only when it is configured again.
- */
+/* For a count of blocks: cryptodev frees its lists of callbacks only at the next configure. */
 void test_crypto_free_callbacks(const struct test_crypto *rig);
 
 /* The path of a file with the credential that the adapter was commissioned with, or a wrong one. */

@@ -261,8 +261,7 @@ TEST(the_keytag_argument_must_match_the_deks_tag)
 	test_crypto_close(&rig);
 }
 
-/* With hugepages, freeing gives the pages back, and the next buffer gets new ones at that address.
- */
+/* With hugepages, a free unmaps the pages, and the next buffer gets new ones at that address. */
 TEST(a_heap_buffer_that_is_freed_and_allocated_again)
 {
 	struct test_crypto_session session = { .unit = 512 };

@@ -292,8 +292,7 @@ TEST(a_copy_that_overlaps_in_part_copies_nothing)
 	close_device();
 }
 
-/* With hugepages, freeing gives the pages back, and the next buffer gets new ones at that address.
- */
+/* With hugepages, a free unmaps the pages, and the next buffer gets new ones at that address. */
 TEST(a_heap_buffer_that_is_freed_and_allocated_again)
 {
 	uint64_t seed = 5;

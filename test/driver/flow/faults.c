@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Each call into rdma-core that a change makes fails in its turn, through a stand-in for the glue.
- */
+/* Each rdma-core call of a change fails in its turn, through a stand-in for the glue. */
 
 #include "drivers/net/port.h"
 #include "test/driver/flow/rig.h"

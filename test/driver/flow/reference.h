@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A plain matcher, which walks a pattern along a frame's bytes. It shares nothing with the driver.
- */
+/* A plain matcher, which walks a pattern along a frame. It shares nothing with the driver. */
 #ifndef MLXK_TEST_UNIT_STEERING_REFERENCE_H
 #define MLXK_TEST_UNIT_STEERING_REFERENCE_H
 

@@ -130,7 +130,7 @@ static uint64_t forward_round(struct rig *rig, unsigned int count)
 	return bytes;
 }
 
-static void compare_paths(uint64_t frames, uint64_t tx_offloads, const char *sessions)
+static void compare_paths(uint64_t frames, uint64_t tx_offloads, const char *property)
 {
 	static struct rig rig;
 	uint64_t compressed, bytes = 0;
@@ -138,7 +138,7 @@ static void compare_paths(uint64_t frames, uint64_t tx_offloads, const char *ses
 	rig.seed = frames;
 	open_path(&rig.ports[0], false, tx_offloads);
 	open_path(&rig.ports[1], true, tx_offloads);
-	assert_int_equal(mlxk_sim_set(sessions), 0);
+	assert_int_equal(mlxk_sim_set(property), 0);
 	assert_int_equal(mlxk_sim_seed(frames), 0);
 	compressed = test_adapter_counter(&rig.ports[1], "rx_compressed");
 	for (uint64_t left = frames; left;) {
@@ -171,10 +171,10 @@ TEST(a_million_frames_with_fast_free)
 	compare_paths(1000000, RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE, "wrap_sessions=0");
 }
 
-TEST(sessions_that_wrap_and_no_fast_free)
+TEST(compressed_runs_that_wrap_and_no_fast_free)
 {
 	compare_paths(300000, 0, "wrap_sessions=1");
 }
 
 MLXK_TEST_SUITE(equivalence_autotest, cmocka_unit_test(a_million_frames_with_fast_free),
-		cmocka_unit_test(sessions_that_wrap_and_no_fast_free))
+		cmocka_unit_test(compressed_runs_that_wrap_and_no_fast_free))

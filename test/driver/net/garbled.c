@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * An adapter that reports wrong lengths, indexes, session sizes and stride counts. Frames may be
- * lost or wrong then, but each lies within its buffers, and each mbuf comes back once.
+ * An adapter that reports wrong lengths, indexes, sizes of compressed runs and stride counts.
+ * Frames may be lost or wrong then, but each lies within its buffers, and each mbuf comes back
+ * once.
  */
 
 #include "test/driver/net/paths.h"
@@ -75,14 +76,14 @@ static void receive_lies(const struct path *path, struct test_setup setup, uint3
 
 TEST(received_packets_stay_within_their_buffers)
 {
-	static const struct path chains = { "Scalar Scattered", "", 0, false };
-	static const struct path strides = { "Scalar MPRQ", MPRQ, 0, false };
+	static const struct path scatter = { "Scalar Scattered", "", 0, false };
+	static const struct path mprq = { "Scalar MPRQ", MPRQ, 0, false };
 	const struct test_setup jumbo = { .mtu = 9000, .rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER };
 
 	FOREACH_RX_PATH (path)
 		receive_lies(path, (struct test_setup){ .descriptors = 64 }, LONGEST);
-	receive_lies(&chains, jumbo, jumbo.mtu);
-	receive_lies(&strides, jumbo, jumbo.mtu);
+	receive_lies(&scatter, jumbo, jumbo.mtu);
+	receive_lies(&mprq, jumbo, jumbo.mtu);
 }
 
 /* The test keeps a reference, so a packet that is freed twice shows. */

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A port's whole life: what it leaves behind, its basic settings, and how a probe or start fails.
- */
+/* From probe to close: what a port leaves behind, its basic settings, and failed starts. */
 
 #include <stdlib.h>
 
@@ -189,7 +188,8 @@ TEST(frames_that_cannot_fit_refuse_the_start)
 	test_port_close(&port);
 }
 
-MLXK_TEST_SUITE(life_autotest, cmocka_unit_test(close_leaves_no_object_block_mbuf_or_descriptor),
+MLXK_TEST_SUITE(lifecycle_autotest,
+		cmocka_unit_test(close_leaves_no_object_block_mbuf_or_descriptor),
 		cmocka_unit_test(removing_a_running_port_leaves_nothing),
 		cmocka_unit_test(the_port_takes_its_own_frames_and_others_only_when_promiscuous),
 		cmocka_unit_test(a_bad_argument_is_named_with_its_cure),

@@ -167,7 +167,7 @@ TEST(a_send_queue_stops_with_completions_unread)
 }
 
 /* Afterwards the CQ and the RQ are at different places, and wrap at different times. */
-TEST(a_receive_queue_stops_in_the_middle_of_a_session)
+TEST(a_receive_queue_stops_in_the_middle_of_a_compressed_run)
 {
 	struct test_port port;
 
@@ -397,7 +397,7 @@ MLXK_TEST_SUITE(queues_autotest,
 		cmocka_unit_test(a_full_send_queue_holds_no_more_mbufs_than_descriptors),
 		cmocka_unit_test(cleanup_frees_as_many_as_asked_and_at_last_all),
 		cmocka_unit_test(a_send_queue_stops_with_completions_unread),
-		cmocka_unit_test(a_receive_queue_stops_in_the_middle_of_a_session),
+		cmocka_unit_test(a_receive_queue_stops_in_the_middle_of_a_compressed_run),
 		cmocka_unit_test(deferred_queues_wait_for_their_start),
 		cmocka_unit_test(many_queues_share_a_few_umems),
 		cmocka_unit_test(a_port_may_have_no_receive_queue),

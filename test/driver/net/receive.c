@@ -126,7 +126,8 @@ static void mark_one_udp_port(const struct test_port *port)
 }
 
 /* Runs of frames that differ only in their hash are what the adapter compresses. */
-static void check_hashes_and_marks(const struct test_port *port, uint64_t *seed, const uint8_t *key)
+static void check_hashes_and_marks(const struct test_port *port, uint64_t *seed,
+				   const uint8_t *rss_key)
 {
 	struct rte_mbuf *packets[2 * ROUND];
 	struct test_spec specs[ROUND];
@@ -146,7 +147,7 @@ static void check_hashes_and_marks(const struct test_port *port, uint64_t *seed,
 		marked = specs[i].destination_port == MARKED_PORT;
 		assert_true(packets[i]->ol_flags & RTE_MBUF_F_RX_RSS_HASH);
 		assert_int_equal(packets[i]->hash.rss,
-				 steer_hash(&specs[i], RSS_PLAIN_TYPES, key, false));
+				 steer_hash(&specs[i], RSS_PLAIN_TYPES, rss_key, false));
 		assert_int_equal(packets[i]->ol_flags & both, marked ? both : 0);
 		if (marked)
 			assert_int_equal(packets[i]->hash.fdir.hi, MARK_ID);
@@ -499,7 +500,7 @@ TEST(each_packet_has_its_own_timestamp)
 }
 
 /* The packets of an MPRQ buffer are neighbours, and each may be grown at both ends. */
-TEST(strided_packets_own_their_headroom_and_tailroom)
+TEST(mprq_packets_own_their_headroom_and_tailroom)
 {
 	static const char *const sizes[] = { MPRQ ",mprq_log_stride_size=6",
 					     MPRQ ",mprq_log_stride_size=8", MPRQ };
@@ -565,5 +566,5 @@ MLXK_TEST_SUITE(receive_autotest, cmocka_unit_test(types_checksums_and_tags_in_e
 		cmocka_unit_test(stripping_changes_on_a_running_or_stopped_queue),
 		cmocka_unit_test(a_kept_crc_follows_the_packet),
 		cmocka_unit_test(each_packet_has_its_own_timestamp),
-		cmocka_unit_test(strided_packets_own_their_headroom_and_tailroom),
+		cmocka_unit_test(mprq_packets_own_their_headroom_and_tailroom),
 		cmocka_unit_test(mprq_packets_outlive_traffic_and_the_port))

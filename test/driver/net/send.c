@@ -255,18 +255,18 @@ TEST(tso_cuts_as_dpdk_does)
 					.sequence = UINT32_MAX - 1500,
 					.tcp_flags = RTE_TCP_ACK_FLAG | RTE_TCP_PSH_FLAG |
 						     RTE_TCP_FIN_FLAG };
-	struct rte_mbuf *packet, *twin, *segments[8];
+	struct rte_mbuf *packet, *copy, *segments[8];
 	struct rte_gso_ctx gso = { .gso_types = RTE_ETH_TX_OFFLOAD_TCP_TSO, .gso_size = 54 + 1000 };
 	struct test_port port;
 
 	open_tx_path(&port, tx_paths, (struct test_setup){ .tx_offloads = EVERY_OFFLOAD });
 	gso.direct_pool = gso.indirect_pool = port.pool;
 	packet = unfinished(port.pool, spec, 0);
-	twin = unfinished(port.pool, spec, 0);
-	twin->ol_flags = packet->ol_flags |= RTE_MBUF_F_TX_TCP_SEG;
+	copy = unfinished(port.pool, spec, 0);
+	copy->ol_flags = packet->ol_flags |= RTE_MBUF_F_TX_TCP_SEG;
 	packet->tso_segsz = 1000;
 	test_send(&port, 0, &packet, 1);
-	assert_int_equal(rte_gso_segment(twin, &gso, segments, RTE_DIM(segments)), 6);
+	assert_int_equal(rte_gso_segment(copy, &gso, segments, RTE_DIM(segments)), 6);
 	for (unsigned int i = 0; i < 6; i++) {
 		uint8_t *headers = rte_pktmbuf_mtod(segments[i], uint8_t *);
 		const size_t ip_sum = 14 + offsetof(struct rte_ipv4_hdr, hdr_checksum);
@@ -278,7 +278,7 @@ TEST(tso_cuts_as_dpdk_does)
 		test_assert_mbuf(segments[i], scratch.bytes, scratch.length);
 	}
 	rte_pktmbuf_free_bulk(segments, 6);
-	rte_pktmbuf_free(twin);
+	rte_pktmbuf_free(copy);
 	test_port_close(&port);
 }
 

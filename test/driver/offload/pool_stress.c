@@ -39,8 +39,7 @@ static void use(struct mlxk_mkey_pool *pool, struct mlxk_mkey **mkeys, unsigned 
 
 		REQUIRE(mlxk_mkey_pool_find(pool, mlxk_mkey_value(mkeys[i]), &found) == 0);
 		REQUIRE(found == mkeys[i]);
-		/* A plain store, which is a race unless the pool ordered this owner after the last.
-		 */
+		/* A plain store: a race, unless the pool ordered this owner after the last. */
 		mkeys[i]->devx.object.ring.bytes++;
 	}
 	mlxk_offload_count_signature_error(device, mlxk_mkey_value(mkeys[0]));

@@ -250,7 +250,7 @@ static void check_crc_in(unsigned int domain)
 
 		rig.memory[SOURCE + round] ^= round % 2;
 		add_crc(umr, psv, wire ? WIRE_CRC : MEMORY_CRC);
-		umr->umr.mkey.flags_pd = errors % 2 ? 0 : htobe32(MLXK_KEY_SIGERR_PARITY);
+		umr->umr.mkey.flags_pd = errors % 2 ? 0 : htobe32(MLXK_MKEY_SIGERR_PARITY);
 		submit(qp, umr);
 		submit(qp, set_psv_wqe(psv, 0, 0));
 		submit(qp, wire ? mkey_wqe(WRITE, FENCED, mkey, SECTOR + CRC_BYTES) :

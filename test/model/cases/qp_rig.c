@@ -227,7 +227,7 @@ struct mlxk_signature_bsf *add_crc(struct wqe *umr, uint32_t psv, uint32_t flags
 	uint32_t stored = flags & MLXK_SIG_MEMORY_CHECK_GEN ? CRC_BYTES : 0;
 
 	umr->umr.control.mkey_mask |= htobe64(MLXK_UMR_SET_SIGERR_PARITY);
-	umr->umr.mkey.flags_pd = htobe32(MLXK_KEY_SIGERR_PARITY);
+	umr->umr.mkey.flags_pd = htobe32(MLXK_MKEY_SIGERR_PARITY);
 	bsf->check_mask = MLXK_SIG_CHECK_ALL;
 	bsf->raw_data_size = htobe32(be64toh(umr->umr.mkey.len) - stored);
 	bsf->transfer_flags = htobe32(flags);

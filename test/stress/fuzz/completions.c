@@ -128,10 +128,10 @@ static void write_packets(struct reception *rx, uint32_t count)
 	cqe.op_own |= count == 1 ? 0 : MLXK_CQE_COMPRESSED;
 	put(stream, cqe);
 	for (uint32_t i = 0; count > 1 && i < count; i++) {
-		uint32_t array = RTE_MAX(RTE_ALIGN_FLOOR(i, MLXK_MINIS_PER_ARRAY), 1u);
+		uint32_t array = RTE_MAX(RTE_ALIGN_FLOOR(i, MLXK_MINI_CQES_PER_ARRAY), 1u);
 		struct mlxk_mini_cqe *minis = (void *)slot_at(stream, title + array);
 
-		minis[i % MLXK_MINIS_PER_ARRAY].byte_cnt = next_length(rx);
+		minis[i % MLXK_MINI_CQES_PER_ARRAY].byte_cnt = next_length(rx);
 	}
 	stream->index = title + count;
 }

@@ -45,7 +45,7 @@ static unsigned int sample_count;
 #define THROUGH(key) 0, 0, scene.key, 0
 #define UMR(flags, klms, bsfs, bytes) (uint32_t)(flags) << 24, (klms) << 16 | (bsfs) * MLXK_BSF_OCTWORDS, \
 	0, MLXK_UMR_SET_LENGTH | MLXK_UMR_SET_FREE | MLXK_UMR_SET_SIGERR_PARITY, ZEROS, ZEROS, \
-	0, 0, 0, MLXK_KEY_SIGERR_PARITY, 0, 0, 0, bytes, ZEROS, ZEROS
+	0, 0, 0, MLXK_MKEY_SIGERR_PARITY, 0, 0, 0, bytes, ZEROS, ZEROS
 #define INLINE_UMR(bsfs, bytes) UMR(MLXK_UMR_INLINE, 4, bsfs, bytes), \
 	DATA(0, 100), DATA(1, (bytes) - 100), ZEROS, ZEROS
 #define BSF(size, type) (uint32_t)(MLXK_BSF_SIZE_##size << MLXK_BSF_SIZE_SHIFT | MLXK_BSF_TYPE_##type) << 24

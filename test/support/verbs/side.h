@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* One side of an RC connection, made with plain verbs on any provider. A failure ends the program.
- */
+/* One side of an RC connection, in plain verbs on any provider. A failure ends the program. */
 #ifndef MLXK_TEST_VERBS_SIDE_H
 #define MLXK_TEST_VERBS_SIDE_H
 
