@@ -57,7 +57,7 @@ static int create(struct mlxk_device *dev, const struct mkey_range *range, void 
 	MLXK_SET(mkc, context, len, range->bytes);
 	err = mlxk_devx_create(dev, in, in_bytes, &mkey->object);
 	if (!err)
-		mkey->key = mkey->object.id << 8 | variant;
+		mkey->value = mkey->object.id << 8 | variant;
 	return err;
 }
 
@@ -101,7 +101,7 @@ int mlxk_devx_mkey_create_indirect(struct mlxk_device *dev, uint64_t start,
 		void *klm = MLXK_ADDR(create_mkey_in, in, klm_pas_mtt) + i * MLXK_SIZE(klm);
 
 		MLXK_SET(klm, klm, byte_count, pieces[i].bytes);
-		MLXK_SET(klm, klm, mkey, pieces[i].key);
+		MLXK_SET(klm, klm, mkey, pieces[i].lkey);
 		MLXK_SET(klm, klm, address, pieces[i].address);
 	}
 	err = create(dev, &range, in, in_bytes, mkey);

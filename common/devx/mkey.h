@@ -10,14 +10,14 @@
 
 struct mlxk_devx_mkey {
 	struct mlxk_devx_object object;
-	uint32_t key;
+	uint32_t value; /* Its lkey and its rkey. */
 };
 
 /* A piece of a registered region. */
 struct mlxk_devx_klm {
 	uint64_t address;
 	uint64_t bytes;
-	uint32_t key;
+	uint32_t lkey;
 };
 
 /* An mkey whose addresses, from `start` on, run through the pieces in turn. */

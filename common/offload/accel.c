@@ -310,10 +310,10 @@ static void post_step(struct mlxk_accel *accel)
 	last = accel->progress.bytes == task->bytes;
 	read.id = last ? ring->posted : umr.id;
 	if (task->kind == TASK_XTS) {
-		source.key = step->crypto.devx.key;
+		source.key = step->crypto.devx.value;
 		err = configure_xts(accel, &umr, task, &cut, &step->crypto);
 	} else if (task->kind == TASK_CRC) {
-		source.key = step->signature.devx.key;
+		source.key = step->signature.devx.value;
 		read.fence = MLXK_FENCE_ALL;
 		err = configure_crc(accel, &umr, !ring->partial, last, &cut, &step->signature);
 	} else {

@@ -70,7 +70,7 @@ int mlxk_offload_mkey_create(struct mlxk_device *dev, enum mlxk_mkey_kind kind,
 
 uint32_t mlxk_mkey_value(const struct mlxk_mkey *mkey)
 {
-	return mkey->devx.key;
+	return mkey->devx.value;
 }
 
 enum mlxk_mkey_kind mlxk_mkey_get_kind(const struct mlxk_mkey *mkey)
@@ -266,14 +266,14 @@ int mlxk_mkey_pool_put(struct mlxk_mkey_pool *pool, struct mlxk_mkey *const *mke
 
 static int compare_value(const void *value, const void *mkey)
 {
-	uint32_t a = *(const uint32_t *)value, b = ((const struct mlxk_mkey *)mkey)->devx.key;
+	uint32_t a = *(const uint32_t *)value, b = ((const struct mlxk_mkey *)mkey)->devx.value;
 
 	return (a > b) - (a < b);
 }
 
 static int compare_mkeys(const void *left, const void *right)
 {
-	return compare_value(&((const struct mlxk_mkey *)left)->devx.key, right);
+	return compare_value(&((const struct mlxk_mkey *)left)->devx.value, right);
 }
 
 int mlxk_mkey_pool_find(const struct mlxk_mkey_pool *pool, uint32_t value, struct mlxk_mkey **mkey)

@@ -219,7 +219,7 @@ static __rte_always_inline void mlxk_umr_post(struct mlxk_qp *qp, const struct m
 					      unsigned int count, bool bsf, uint8_t flags,
 					      uint64_t id)
 {
-	mlxk_wqe_post(qp, MLXK_OPCODE_UMR, MLXK_UMR_SEGS(count, bsf), flags, mkey->devx.key, id);
+	mlxk_wqe_post(qp, MLXK_OPCODE_UMR, MLXK_UMR_SEGS(count, bsf), flags, mkey->devx.value, id);
 }
 
 /* `xts->block` may be any MLXK_SELECTOR_*, such as that of 1 MiB. */

@@ -252,7 +252,7 @@ static bool is_pinned(struct rte_mempool *pool)
 
 static int add_pool(struct mlxk_mr_table *mr_table, struct rte_mempool *pool, bool pinned)
 {
-	struct run run = { .request = { mr_table, { .owner = pool } } };
+	struct run run = { .request = { mr_table, .range.owner = pool } };
 	struct run first_try = run;
 	int err;
 

@@ -3,6 +3,7 @@
 
 #include "drivers/bus/removal.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 

@@ -142,7 +142,7 @@ static int queue_open(void *queue, uint32_t operations)
 	xts->mkey_count = mkeys;
 	for (uint32_t i = 0; !err && i < mkeys; i++) {
 		err = mlxk_offload_mkey_create(device->dev, MLXK_KIND_CRYPTO, &xts->mkeys[i]);
-		xts->mkey_values[i] = rte_cpu_to_be_32(xts->mkeys[i].devx.key);
+		xts->mkey_values[i] = rte_cpu_to_be_32(xts->mkeys[i].devx.value);
 		xts->mkey_values[mkeys + i] = xts->mkey_values[i];
 	}
 	return err;

@@ -41,7 +41,7 @@ CONSTANTS = {
         "WQE_MAX_SEGS": "MLX5_WQE_CTRL_DS_MASK",
         "READ_MAX_DATA_SEGS": "MLX5_MAX_SGE_RD",
         "UMR_SET_LOCAL_READ": "MLX5_MKEY_MASK_LR",
-        "KEY_SIGERR_PARITY":
+        "MKEY_SIGERR_PARITY":
             "1 << (31 - offsetof(struct mlx5_ifc_mkc_bits, expected_sigerr_count) % 32)",
         "REPEAT_OP": "MLX5_STRIDE_BLOCK_OP",
         "BSF_BYTES": "2 * sizeof(struct mlx5_bsf_inl) + offsetof(struct mlx5_bsf, w_inl)",
@@ -118,6 +118,8 @@ MEMBERS = {
         "wire_transfer": "ext.w_tfs_psv", "memory_transfer": "ext.m_tfs_psv"}],
     ("mlxk_psv_seg", "linux", "mlx5_seg_set_psv"): [
         "syndrome", {"psv": "psv_num", "crc": "transient_sig", "reference_tag": "ref_tag"}],
+    ("mlxk_umr_wqe", "dpdk", "mlx5_umr_wqe"): [
+        {"ctrl": "ctr", "umr": "ucseg", "context": "mkc", "list[0]": "kseg[0]"}],
     ("mlxk_mmo_wqe", "dpdk", "mlx5_wqe"): [{"ctrl": "cseg"}],
     ("mlxk_mmo_wqe", "dpdk", "mlx5_gga_wqe"): [
         "opaque_lkey", "gather", "scatter",

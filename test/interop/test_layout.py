@@ -201,5 +201,6 @@ def test_every_constant_and_member_has_a_pair(compiler):
     members = {(name, member) for name, struct in compiler.types(OUR_PRELUDE).structs.items()
                for member in struct.members
                if name.startswith("mlxk_") and not member.startswith("reserved")}
-    assert members == {(ours, member) for (ours, _, _), entries in MEMBERS.items()
+    assert members == {(ours, member.removesuffix("[0]"))
+                       for (ours, _, _), entries in MEMBERS.items()
                        for member, _ in member_names(entries)}, "see layout_pairs.py"

@@ -154,5 +154,6 @@ def test_a_bad_glue_gives_one_line_with_cause_and_cure(mlxk, installed, damage, 
     # The program goes on with its other port.
     run = mlxk.sim(installed.bin / "mlxk-testpmd", *eal(PORTS[0]), "--vdev=net_null0", "--", "-i",
                    input="quit\n")
-    line, = [line for line in run.output.splitlines() if line.startswith("mlxk: ")]
+    line, declined = [line for line in run.output.splitlines() if line.startswith("mlxk: ")]
     assert PORTS[0] in line and cause in line and cure in line
+    assert declined == f"mlxk: {PORTS[0]}: leaving it to the stock driver"

@@ -203,8 +203,8 @@ TEST(an_indirect_mkey_runs_through_its_pieces)
 		memcpy(expected + i * 100, memory + (4 - i) * 2001, 100);
 	}
 	assert_int_equal(mlxk_devx_mkey_create_indirect(rig.dev, 0x7000, pieces, 5, 0, &mkey), 0);
-	assert_mkey_reads(mkey.key, 0x7000, expected, 500);
-	assert_mkey_reads(mkey.key, 0x7000 + 150, expected + 150, 300);
+	assert_mkey_reads(mkey.value, 0x7000, expected, 500);
+	assert_mkey_reads(mkey.value, 0x7000 + 150, expected + 150, 300);
 	assert_int_equal(mlxk_devx_destroy(&mkey.object), 0);
 
 	test_log_begin();
@@ -237,7 +237,7 @@ static int try_direct(uint8_t *start, uint64_t bytes, uint32_t octwords)
 			    0);
 		assert_int_equal(MLXK_GET(mkc, context, translations_octword_size), octwords);
 		assert_int_equal(MLXK_GET(mkc, context, len), bytes);
-		assert_mkey_reads(mkey.key, (uintptr_t)start + bytes - 200, start + bytes - 200,
+		assert_mkey_reads(mkey.value, (uintptr_t)start + bytes - 200, start + bytes - 200,
 				  200);
 	}
 	assert_int_equal(mlxk_devx_destroy(&mkey.object), 0);

@@ -22,7 +22,7 @@ static void encrypt_unchecked(const struct mlxk_xts *xts, uint32_t bytes)
 	mlxk_xts_bsf_set(mlxk_umr_close_list(rig.qp, 1, bytes, true), xts, bytes);
 	mlxk_umr_post(rig.qp, mkey, 1, true, 0, 0);
 	mlxk_data_seg_set(mlxk_transfer_list(rig.qp), (uintptr_t)rig.source, bytes, lkey);
-	mlxk_transfer_post(rig.qp, MLXK_OPCODE_WRITE, 1, 0, rte_cpu_to_be_32(mkey->devx.key),
+	mlxk_transfer_post(rig.qp, MLXK_OPCODE_WRITE, 1, 0, rte_cpu_to_be_32(mkey->devx.value),
 			   MLXK_CTRL_FENCE_SMALL | MLXK_CTRL_CQE_ALWAYS, 3);
 	OK(rig_finish(3));
 }
