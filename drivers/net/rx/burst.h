@@ -186,6 +186,8 @@ static __rte_always_inline size_t rx_take_span(struct mlxk_rxq *rxq, struct rx_c
 		}
 	}
 	count = at.mbuf - first;
+	if (!count)
+		return 0;
 	rx_hand_over(packets, first, count);
 	if (unlikely(rx_totals_has_extras(totals)))
 		mlxk_rx_single_add_extras(mlxk_rx_slot(rxq, rxq->cq_index), packets, count);
