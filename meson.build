@@ -17,6 +17,12 @@ add_project_arguments('-D_GNU_SOURCE', '-DMLXK_VERSION="@0@"'.format(meson.proje
 root_inc = include_directories('.')
 # What users neither link nor name on a command line: the glue and the software adapter's library.
 private_libdir = get_option('libdir') / 'mlxk'
+# Holds only the drivers, for EAL's -d.
+pmddir = private_libdir / 'pmds'
+pmd_rpath = '$ORIGIN/..:$ORIGIN/../..'
+static_libdir = private_libdir
+static_drivers_deps = []
+offload_classes = ['crypto', 'compress', 'dma']
 
 dl_dep = dependency('dl')
 threads_dep = dependency('threads')
@@ -29,6 +35,8 @@ subdir('buildtools')
 subdir('glue')
 subdir('common')
 subdir('drivers')
+subdir('buildtools/static')
+subdir('buildtools/pkgconfig')
 subdir('sim')
 subdir('app')
 subdir('examples')

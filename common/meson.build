@@ -66,10 +66,3 @@ libmlxk = shared_library('mlxk', libmlxk_sources,
 libmlxk_public_dep = declare_dependency(link_with: libmlxk, include_directories: public_inc)
 libmlxk_dep = declare_dependency(include_directories: root_inc,
                                  dependencies: [libmlxk_public_dep, dpdk_sdk_dep, threads_dep])
-
-# Holds only the drivers, for EAL's -d.
-pmddir = private_libdir / 'pmds'
-import('pkgconfig').generate(name: 'mlxk',
-                             description: 'Drivers and storage offloads for ConnectX adapters',
-                             libraries: ['-L${libdir}', '-lmlxk'],
-                             variables: ['pmddir=${libdir}/mlxk/pmds'])

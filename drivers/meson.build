@@ -32,17 +32,21 @@ net_common = static_library('net_common', net_sources, dependencies: net_deps,
 
 drivers = {'net': {'sources': net_queue_sources, 'parts': [net_common, net_kernels],
                    'tables': net_sources, 'deps': net_deps}}
-drivers += {'crypto': {'sources': crypto_sources, 'deps': offload_driver_dep}}
-drivers += {'compress': {'sources': compress_sources,
-                         'deps': [offload_driver_dep, dependency('zlib')]},
-            'dma': {'sources': dma_sources, 'deps': offload_driver_dep}}
+offload_drivers = {
+  'crypto': {'sources': crypto_sources, 'deps': offload_driver_dep},
+  'compress': {'sources': compress_sources, 'deps': [offload_driver_dep, dependency('zlib')]},
+  'dma': {'sources': dma_sources, 'deps': offload_driver_dep},
+}
+foreach name : offload_classes
+  drivers += {name: offload_drivers[name]}
+endforeach
 
 pmdinfo = find_program('../buildtools/pmdinfo')
 driver_libs = []
 driver_paths = []
 foreach name, driver : drivers
-  info = custom_target(input: [bus_tables, driver.get('tables', driver['sources'])],
-                       output: name + '_pmdinfo.c', capture: true,
+  info = custom_target(name + '_pmdinfo.c', output: name + '_pmdinfo.c', capture: true,
+                       input: [bus_tables, driver.get('tables', driver['sources'])],
                        command: [pmdinfo, name + '_mlxk', '@INPUT@'])
   lib = shared_library('mlxk_' + name, driver['sources'], info,
                        c_args: driver_args,
@@ -51,7 +55,7 @@ foreach name, driver : drivers
                        gnu_symbol_visibility: 'hidden',
                        install: true,
                        install_dir: pmddir,
-                       install_rpath: '$ORIGIN/..:$ORIGIN/../..')
+                       install_rpath: pmd_rpath)
   set_variable(name + '_lib', lib)
   driver_libs += lib
   driver_paths += lib.full_path()

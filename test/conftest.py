@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The fixtures that all pytest files share."""
 
+import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from harness import SOURCE, Tree
+from installation import Installed, quietly
 
 TESTS = Path(__file__).parent
 FILES = sorted(TESTS.rglob("test_*.py"), key=lambda path: path.name)
@@ -37,6 +40,22 @@ def mlxk(build, tmp_path):
     tree = Tree(build, tmp_path)
     yield tree
     tree.close()
+
+
+@pytest.fixture(scope="session")
+def staged_prefix(build, tmp_path_factory):
+    stage = tmp_path_factory.mktemp("stage")
+    quietly("meson", "install", "-C", build, "--no-rebuild", "--destdir", stage)
+    options = json.loads(quietly("meson", "introspect", "--buildoptions", build))
+    return stage / next(item["value"] for item in options if item["name"] == "prefix")[1:]
+
+
+@pytest.fixture
+def installed(staged_prefix, mlxk):
+    """The build under test, installed and then moved, so that a test may damage it."""
+    tree = Installed(shutil.copytree(staged_prefix, mlxk.scratch / "prefix", symlinks=True))
+    mlxk.launcher = tree.bin / "mlxk-sim"
+    return tree
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,7 +24,7 @@ static const char *const provider_names[MLXK_PROVIDER_COUNT] = {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const struct mlxk_glue *loaded[MLXK_PROVIDER_COUNT];
 
-/* The first of a colon-separated list of folders that holds `file` gives `path`. */
+/* `path` is `file` in the first of these colon-separated folders that has it, or else bare. */
 static bool search(const char *folders, const char *file, char path[PATH_MAX])
 {
 	while (folders && *folders) {
@@ -35,32 +36,51 @@ static bool search(const char *folders, const char *file, char path[PATH_MAX])
 			return true;
 		folders += length + (folders[length] == ':');
 	}
+	snprintf(path, PATH_MAX, "%s", file);
 	return false;
 }
 
-/* The install folder lies beside libmlxk itself, so an installed tree may be moved. */
-static void installed_path(const char *file, char path[PATH_MAX])
+/* Where the dynamic loader would look for a library of `object`: its run path, among others. */
+static bool search_run_path(struct link_map *object, const char *file, char path[PATH_MAX])
 {
+	Dl_serinfo size, *list;
+	bool found = false;
+
+	if (dlinfo(object, RTLD_DI_SERINFOSIZE, &size) || !(list = malloc(size.dls_size)))
+		return false;
+	*list = size;
+	if (dlinfo(object, RTLD_DI_SERINFO, list) == 0)
+		for (unsigned int i = 0; i < list->dls_cnt && !found; i++)
+			found = search(list->dls_serpath[i].dls_name, file, path);
+	free(list);
+	return found;
+}
+
+/* The install folder lies beside libmlxk itself, so an installed tree may be moved. */
+static bool search_installed(const char *file, char path[PATH_MAX])
+{
+	struct link_map *object;
 	char self[PATH_MAX];
 	Dl_info info;
 
-	if (!dladdr(provider_names, &info) || !realpath(info.dli_fname, self))
-		strcpy(self, "/");
+	if (!dladdr1(provider_names, &info, (void **)&object, RTLD_DL_LINKMAP))
+		return false;
+	/* Only a program has no name here. We are linked into it, and it may lie anywhere. */
+	if (!realpath(object->l_name, self))
+		return search_run_path(object, file, path);
 	snprintf(path, PATH_MAX, "%s/mlxk/%s", dirname(self), file);
+	return access(path, F_OK) == 0;
 }
 
-/* If there is none, `path` is where it should be. */
+/* If there is none, `path` is what to call it in a message. */
 static bool find(enum mlxk_provider provider, char path[PATH_MAX])
 {
 	char file[64];
 
 	snprintf(file, sizeof(file), "libmlxk_glue_%s.so.%d", provider_names[provider],
 		 MLXK_GLUE_ABI);
-	if (search(secure_getenv("MLXK_GLUE_PATH"), file, path) ||
-	    search(secure_getenv("MLX5_GLUE_PATH"), file, path))
-		return true;
-	installed_path(file, path);
-	return access(path, F_OK) == 0;
+	return search(secure_getenv("MLXK_GLUE_PATH"), file, path) ||
+	       search(secure_getenv("MLX5_GLUE_PATH"), file, path) || search_installed(file, path);
 }
 
 static int explain_dlopen(const char *subject, const char *path, const char *why)

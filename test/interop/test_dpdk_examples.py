@@ -5,6 +5,7 @@ import contextlib
 import shutil
 import signal
 import socket
+from pathlib import Path
 
 import pytest
 from harness import PORTS, SOURCE, TIMEOUT_S, eal
@@ -18,27 +19,27 @@ L3FWD_HOSTS = "198.18.0.9", "198.18.1.9"
 POWER_HOSTS = "1.1.1.9", "2.1.1.9"
 
 
-def build_example(mlxk, name):
+def build_example(mlxk, name, target="shared", env=None):
     assert EXAMPLES.is_dir(), "DPDK's examples are missing: run buildtools/setup"
     for folder in name, "common":
         shutil.copytree(EXAMPLES / folder, mlxk.scratch / folder)
     # This follows the makefile's -O3, which would take most of the test's time.
-    mlxk.run("make", "-C", name, "LDFLAGS=-Og", timeout=600)
+    mlxk.run("make", "-C", name, target, "LDFLAGS=-Og", timeout=600, env=env)
     return mlxk.scratch / name / "build" / name
 
 
 @contextlib.contextmanager
-def forwarding(mlxk, name, *arguments):
-    """Runs the example, and gives it with the far ends of its two wires."""
-    program = build_example(mlxk, name)
+def forwarding(mlxk, program, *arguments, driver="mlxk_pci"):
+    """Runs a command, and gives it with the far ends of its two wires."""
     with contextlib.ExitStack() as stack:
         listeners = [stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
                      for _ in PORTS]
         with contextlib.chdir(mlxk.scratch):
             for port, listener in enumerate(listeners):
+                Path(f"wire{port}").unlink(missing_ok=True)
                 listener.bind(f"wire{port}")
                 listener.listen()
-        run = mlxk.start_sim(program, *mlxk.load_drivers(), *eal(*PORTS, cores=1, memory_mb=512),
+        run = mlxk.start_sim(*program, *eal(*PORTS, cores=1, memory_mb=512),
                              "--log-level=pmd.*mlxk:info", "--", "-p", "3", "-P", *arguments,
                              options=["--wire", "socket:wire0", "--wire", "socket:wire1"])
         run.wait_until(lambda: "entering main" in run.output, "its loop")
@@ -47,7 +48,7 @@ def forwarding(mlxk, name, *arguments):
             wire.settimeout(TIMEOUT_S)
         yield run, wires
         run.signal(signal.SIGINT)
-        assert run.finish().output.count("mlxk_pci") >= len(PORTS)
+        assert run.finish().output.count(driver) >= len(PORTS)
 
 
 def exchange(wires, hosts, count):
@@ -68,12 +69,26 @@ def exchange(wires, hosts, count):
 @pytest.mark.parametrize("name, arguments", [("l2fwd", ["-q", "2", "-T", "0"]),
                                              ("l3fwd", [QUEUES])], ids=["l2fwd", "l3fwd"])
 def test_forwards_both_ways(mlxk, name, arguments):
-    with forwarding(mlxk, name, *arguments) as (_, wires):
+    program = build_example(mlxk, name), *mlxk.load_drivers()
+    with forwarding(mlxk, program, *arguments) as (_, wires):
         exchange(wires, L3FWD_HOSTS, 100)
 
 
+def test_a_static_l3fwd_forwards_with_our_glue_and_without(mlxk, installed):
+    program = [build_example(mlxk, "l3fwd", "static", installed.static_env(mlxk.env))]
+    with forwarding(mlxk, program, QUEUES) as (run, wires):
+        exchange(wires, L3FWD_HOSTS, 100)
+    assert "mlx5_pci" not in run.output
+
+    installed.glue.unlink()
+    with forwarding(mlxk, program, QUEUES, driver="mlx5_pci") as (run, wires):
+        exchange(wires, L3FWD_HOSTS, 100)
+    assert run.output.count(f"{installed.glue.name} is missing") == len(PORTS)
+
+
 def test_l3fwd_power_forwards_and_is_woken_by_interrupts(mlxk):
-    with forwarding(mlxk, "l3fwd-power", QUEUES, "--interrupt-only") as (run, wires):
+    program = build_example(mlxk, "l3fwd-power"), *mlxk.load_drivers()
+    with forwarding(mlxk, program, QUEUES, "--interrupt-only") as (run, wires):
         def both_ports_woke_it():
             exchange(wires, POWER_HOSTS, 1)
             return all(f"rx interrupt on port {port}" in run.output for port in (0, 1))

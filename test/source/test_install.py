@@ -3,50 +3,17 @@
 
 import json
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 from app_support import read_capture, write_capture
 from harness import PORTS, SOURCE, eal
+from installation import Installed, quietly
 from trace_reader import segments_sent
 
 FRAMES = [bytes.fromhex("ffffffffffff 020000000001 88b5") + bytes([n]) * (50 + n)
           for n in range(100)]
 WIRE = "--wire", "pcap:in=in.pcap,out=out.pcap"
-
-
-class Installed:
-    def __init__(self, prefix):
-        self.bin = prefix / "bin"
-        pc_file, = prefix.rglob("mlxk.pc")
-        self.lib = pc_file.parents[1]
-        self.glue = next(self.lib.rglob("libmlxk_glue_mlx5.so.*"), None)
-        self.pmddir = Path(quietly("pkg-config", f"--define-variable=prefix={prefix}",
-                                   "--variable=pmddir", pc_file).strip())
-
-
-def quietly(*command):
-    result = subprocess.run(command, capture_output=True, text=True, timeout=900, check=False)
-    assert result.returncode == 0, result.stdout[-4000:] + result.stderr[-4000:]
-    return result.stdout
-
-
-@pytest.fixture(scope="module")
-def staged_prefix(build, tmp_path_factory):
-    stage = tmp_path_factory.mktemp("stage")
-    quietly("meson", "install", "-C", build, "--no-rebuild", "--destdir", stage)
-    options = json.loads(quietly("meson", "introspect", "--buildoptions", build))
-    return stage / next(item["value"] for item in options if item["name"] == "prefix")[1:]
-
-
-@pytest.fixture
-def installed(staged_prefix, mlxk):
-    """The build under test, installed and then moved, so that a test may damage it."""
-    tree = Installed(shutil.copytree(staged_prefix, mlxk.scratch / "prefix", symlinks=True))
-    mlxk.launcher = tree.bin / "mlxk-sim"
-    return tree
 
 
 @pytest.fixture(scope="module")

@@ -70,7 +70,7 @@ def test_c_compiles(mlxk, page):
 
 
 @pytest.fixture
-def installed(mlxk):
+def user_env(mlxk):
     """The environment of a user who has installed the build."""
     # EAL loads no driver from under a world-writable folder.
     parent = Path.home() if under_world_writable(mlxk.build) else mlxk.build
@@ -85,9 +85,9 @@ def installed(mlxk):
 
 
 @pytest.mark.parametrize("page", pages_with("sh"))
-def test_scripts_run(mlxk, installed, page):
+def test_scripts_run(mlxk, user_env, page):
     (mlxk.scratch / "examples").symlink_to(SOURCE / "examples")
     header = bytes.fromhex("ffffffffffff 020000000001 88b5")
     write_capture(mlxk.scratch / "in.pcap", [header + bytes([n]) * (50 + n) for n in range(100)])
     for block in blocks(page, "sh"):
-        mlxk.run("bash", "-euo", "pipefail", "-c", block, env=installed)
+        mlxk.run("bash", "-euo", "pipefail", "-c", block, env=user_env)

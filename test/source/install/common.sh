@@ -131,3 +131,15 @@ use_example() {
 		mlxk-sim --strict -- ./seal mlx5_0 key plain sealed
 		[[ \$(wc -c <sealed) == 1024 ]] && ! cmp -s plain sealed"
 }
+
+# shellcheck disable=SC2016 # The user's shell expands it.
+use_static_program() {
+	step "a static program links through dpdkpcdir" as_user user '
+		export PKG_CONFIG_PATH=$(pkg-config --variable=dpdkpcdir mlxk)
+		echo "int rte_eal_init(int, char **);
+			int main(int argc, char **argv) { return rte_eal_init(argc, argv) < 0; }" |
+			cc -o static -xc - -xnone $(pkg-config --static --libs libdpdk)'
+	step "it probes our driver" as_user user "mlxk-sim -- ./static $eal"
+	printed "Probe PCI driver: mlxk_pci "
+	! grep -q mlx5_pci "$log" || fail "it left the port to the stock driver"
+}
