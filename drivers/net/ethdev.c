@@ -247,6 +247,7 @@ static int create_port(struct mlxk_adapter *adapter, const struct mlxk_net_args 
 		.adapter = adapter,
 		.dev = adapter->dev,
 	};
+	mlxk_decoy_init(&port->decoy);
 	memcpy(port->firmware, port->dev->attr.firmware, sizeof(port->firmware));
 	/* This firmware loses the CRC of a VF's frames that the host's switch decapsulates. */
 	if (port->caps.eth.decap_loses_fcs && args->decap && adapter->is_virtual)

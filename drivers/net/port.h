@@ -17,6 +17,7 @@
 #include "common/devx/queue.h"
 #include "common/log.h"
 #include "drivers/bus/adapter.h"
+#include "drivers/net/decoy.h"
 #include "drivers/net/kernel/netdev.h"
 
 /* The port passes frames of its MTU, an Ethernet header and one VLAN tag. */
@@ -93,6 +94,7 @@ struct mlxk_port_stats {
 #define MLXK_MAX_PHYSICAL_PORTS 4
 
 struct mlxk_port {
+	struct mlxk_decoy decoy; /* It must come first. */
 	struct rte_eth_dev_data *data;
 	struct mlxk_dev_caps caps;
 	struct mlxk_net_args args;

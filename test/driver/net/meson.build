@@ -3,7 +3,7 @@
 datapath_sources = files('equivalence.c', 'garbled.c', 'paths.c', 'queues.c', 'receive.c',
                          'send.c')
 unit_sources += datapath_sources + files('corners.c', 'edges.c', 'faults.c', 'lifecycle.c',
-                                         'memory.c')
+                                         'memory.c', 'stock_calls.c')
 
 # The driver as a machine with 128-byte cache lines builds it. Its name is the real one's, so
 # LD_LIBRARY_PATH puts it in that one's place.
@@ -31,6 +31,7 @@ unit_runs += [
    'eal': ['--in-memory', '--no-telemetry', '--log-level=lib.eal:warning'] + unit_ports},
   {'suite': 'corners_autotest'},
   {'suite': 'edges_autotest'},
+  {'suite': 'stock_calls_autotest'},
   {'suite': 'few_offloads_autotest', 'sim': ['--strict', '--set', 'log_max_lso=0', '--set', 'swp=0']},
   {'suite': 'send_autotest', 'variant': 'inline-to-l4', 'sim': ['--strict', '--set', 'min_inline=l4']},
   {'suite': 'partial_checksum_autotest', 'sim': ['--strict', '--set', 'swp_l4_partial=1']},
