@@ -2,8 +2,8 @@
 /*
  * Tests a DPDK program's loop on the software adapter: frame by frame, and through a failed send.
  *
- *	cc -o echo_test echo_test.c $(pkg-config --cflags --libs libdpdk) $(pkg-config --cflags
- *mlxk)
+ *	cc -o echo_test echo_test.c $(pkg-config --cflags --libs libdpdk) \
+ *		$(pkg-config --cflags mlxk)
  *	mlxk-sim --wire loopback -- ./echo_test -d "$(pkg-config --variable=pmddir mlxk)" \
  *		--no-huge --no-shconf
  */
