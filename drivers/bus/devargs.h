@@ -13,7 +13,7 @@ enum mlxk_devarg_kind {
 	MLXK_DEVARG_TEXT, /* Stored as a const char *, which lasts until the probe returns. */
 	MLXK_DEVARG_IGNORED, /* Tunes something that we lack, so it is only logged. */
 	MLXK_DEVARG_REFUSED, /* Would change behaviour, so the device is declined. */
-	MLXK_DEVARG_LIMITED, /* Taken from `min` to `max`, which is what we do; else refused. */
+	MLXK_DEVARG_LIMITED, /* Declined unless from `min` to `max`, the values we serve. */
 };
 
 /* The `initial` of a number whose default depends on the adapter or on its configuration. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Builds Ethernet frames from a description. Their checksums come from DPDK's software. */
-#ifndef MLXK_TEST_UNIT_SUPPORT_FRAME_H
-#define MLXK_TEST_UNIT_SUPPORT_FRAME_H
+#ifndef MLXK_TEST_SUPPORT_FRAME_H
+#define MLXK_TEST_SUPPORT_FRAME_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -256,7 +256,7 @@ uint64_t test_adapter_counter(const struct test_port *port, const char *name)
 	return value;
 }
 
-unsigned int test_descriptors(void)
+unsigned int test_open_files(void)
 {
 	DIR *folder = opendir("/proc/self/fd");
 	unsigned int count = 0;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* An Ethernet port on the stepped software adapter. Every call fails the test if it cannot. */
-#ifndef MLXK_TEST_UNIT_SUPPORT_PORT_H
-#define MLXK_TEST_UNIT_SUPPORT_PORT_H
+#ifndef MLXK_TEST_SUPPORT_PORT_H
+#define MLXK_TEST_SUPPORT_PORT_H
 
 #include <mlxk/sim.h>
 #include <rte_ethdev.h>
@@ -25,7 +25,7 @@ struct test_setup {
 	uint64_t tx_offloads;
 	uint64_t rss_types;
 	uint16_t buffer_bytes; /* Of the port's own pool, with the headroom. */
-	unsigned int mbufs;
+	unsigned int mbufs; /* 0: enough for `descriptors`. */
 	struct rte_mempool *rx_pool; /* The caller's pool, in place of the port's own. */
 };
 
@@ -58,7 +58,7 @@ void test_inject(const struct test_port *port, const struct test_frame *frame);
 void test_step(void);
 
 /* How many files the process has open. */
-unsigned int test_descriptors(void);
+unsigned int test_open_files(void);
 
 /* For a rig that also serves test_card(), where a step is a short pause and no object is seen. */
 void test_park(void);

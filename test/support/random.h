@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A seeded generator (splitmix64), so that a failing run can be repeated. */
-#ifndef MLXK_TEST_UNIT_SUPPORT_RANDOM_H
-#define MLXK_TEST_UNIT_SUPPORT_RANDOM_H
+#ifndef MLXK_TEST_SUPPORT_RANDOM_H
+#define MLXK_TEST_SUPPORT_RANDOM_H
 
 #include <stddef.h>
 #include <stdint.h>

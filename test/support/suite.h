@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Suites of mlxk-test. A file lists its cmocka tests in MLXK_TEST_SUITE, which registers them. */
-#ifndef MLXK_TEST_UNIT_SUPPORT_SUITE_H
-#define MLXK_TEST_UNIT_SUPPORT_SUITE_H
+#ifndef MLXK_TEST_SUPPORT_SUITE_H
+#define MLXK_TEST_SUPPORT_SUITE_H
 
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -38,8 +39,15 @@ void test_suite_register(struct test_suite *suite);
 		test_suite_register(&suite);                                          \
 	}
 
-/* Defines a test that needs no state. */
-#define TEST(name) static void name(void **state __attribute__((unused)))
+/* Defines a test that needs no state. cmocka would go on after a crash, and hang on a held lock. */
+#define TEST(name)                                             \
+	static void name##_body(void);                         \
+	static void name(void **state __attribute__((unused))) \
+	{                                                      \
+		signal(SIGSEGV, SIG_DFL);                      \
+		name##_body();                                 \
+	}                                                      \
+	static void name##_body(void)
 
 /* Skips the test on a card. */
 void test_needs_model(void);

@@ -12,7 +12,7 @@ struct sweep_holdings sweep_holdings(void)
 				       .libc_blocks = sweep_blocks() };
 	struct rte_malloc_socket_stats heap;
 
-	held.descriptors = test_descriptors();
+	held.descriptors = test_open_files();
 	assert_int_equal(rte_malloc_get_socket_stats((int)rte_socket_id(), &heap), 0);
 	held.dpdk_blocks = heap.alloc_count;
 	return held;

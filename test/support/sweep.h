@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Runs a device's life cycle again and again, with one fault that comes a step later each time. */
-#ifndef MLXK_TEST_UNIT_SWEEP_SWEEP_H
-#define MLXK_TEST_UNIT_SWEEP_SWEEP_H
+#ifndef MLXK_TEST_SUPPORT_SWEEP_H
+#define MLXK_TEST_SUPPORT_SWEEP_H
 
 #include "test/support/port.h"
 

@@ -13,7 +13,7 @@
 /* A rule has at most one action for each role. The dump prints them in this order. */
 enum role {
 	COUNT,
-	TAG,
+	MARK,
 	FATE,
 	ROLES,
 };
@@ -24,12 +24,12 @@ struct row {
 	const char *name; /* For the dump. */
 	enum role role;
 	bool needs_conf;
-	uint32_t value; /* The action's, if it has no conf to take it from. */
+	uint32_t value; /* The initial action->value. */
 	unsigned int needs; /* An MLXK_CAP(). */
 	const char *unsupported; /* The error, if the adapter lacks it. */
 	/* Checks the application's action->conf, and sets action->value. It creates nothing. */
 	int (*parse)(struct mlxk_request *request, struct mlxk_action *action);
-	/* These take and release action->resource. */
+	/* These take and release action->rss or action->resource. */
 	int (*get)(struct mlxk_domain *domain, struct mlxk_action *action);
 	void (*put)(struct mlxk_domain *domain, const struct mlxk_action *action);
 	void (*print)(const struct mlxk_action *action, FILE *file); /* What follows the name. */
@@ -42,7 +42,7 @@ static int refuse(const struct mlxk_request *request, const void *conf, int code
 				  message);
 }
 
-/* Completes request->rss, which becomes the conf of a queue or RSS action. */
+/* Adds the queues to request->rss, which the caller has set, and makes that the action's conf. */
 static int parse_queues(struct mlxk_request *request, struct mlxk_action *action,
 			const uint16_t *queues, uint32_t count)
 {
@@ -191,9 +191,9 @@ static const struct row rows[] = {
 	[RTE_FLOW_ACTION_TYPE_DROP] = { "drop", .role = FATE },
 	[RTE_FLOW_ACTION_TYPE_JUMP] = { "jump", FATE, .needs_conf = true, .parse = parse_jump,
 					.get = get_jump, .put = put_jump, .print = print_jump },
-	[RTE_FLOW_ACTION_TYPE_MARK] = { "mark", TAG, .needs_conf = true, .parse = parse_mark,
+	[RTE_FLOW_ACTION_TYPE_MARK] = { "mark", MARK, .needs_conf = true, .parse = parse_mark,
 					.print = print_mark },
-	[RTE_FLOW_ACTION_TYPE_FLAG] = { "flag", TAG, .value = MLXK_TAG_FLAG },
+	[RTE_FLOW_ACTION_TYPE_FLAG] = { "flag", MARK, .value = MLXK_TAG_FLAG },
 	[RTE_FLOW_ACTION_TYPE_COUNT] = { "count", COUNT, .get = get_count, .put = put_count,
 					 .needs = MLXK_CAP(flow.counters),
 					 .unsupported = "this adapter has no flow counters" },
@@ -266,7 +266,7 @@ int mlxk_actions_get(struct mlxk_domain *domain, struct mlxk_action *actions)
 void mlxk_actions_put(struct mlxk_domain *domain, const struct mlxk_action *actions)
 {
 	for (; actions->type != RTE_FLOW_ACTION_TYPE_END; actions++)
-		if (actions->resource)
+		if (actions->rss || actions->resource)
 			rows[actions->type].put(domain, actions);
 }
 

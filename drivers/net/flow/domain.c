@@ -16,11 +16,7 @@ const struct mlxk_action *mlxk_rule_fate(const struct mlxk_rule *rule)
 
 struct mlxk_rss_context *mlxk_rule_rss(const struct mlxk_rule *rule)
 {
-	const struct mlxk_action *fate = mlxk_rule_fate(rule);
-
-	if (fate->type == RTE_FLOW_ACTION_TYPE_QUEUE || fate->type == RTE_FLOW_ACTION_TYPE_RSS)
-		return fate->rss;
-	return NULL;
+	return mlxk_rule_fate(rule)->rss;
 }
 
 static bool is_filter(const struct mlxk_rule *rule)
@@ -72,9 +68,10 @@ static int add_entries(struct mlxk_table *table, const struct mlxk_rule *rule,
 }
 
 /*
- * When a multicast filter with RSS moves back to the root table, the mask of its widest entry must
- * not be there already, since it would then win over the narrower ones. So that filter gets two
- * root jump rules with another mask: one for each value of a bit of the source address.
+ * The root table has all multicast entries in one level, where the mask that came first wins. An
+ * RSS filter that moves back there needs its narrow masks (TCP, UDP) before its wide one, so its
+ * root jump rule must not bring that wide mask in early. It gets two root jump rules with another
+ * mask instead: one for each value of a bit of the source address.
  */
 static int add_root_jumps(const struct mlxk_table *table, const struct mlxk_rule *rule,
 			  struct mlxk_entry **list)

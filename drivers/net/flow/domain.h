@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A rule is a match and an ordered array of actions. A domain has the rules and tables for one way
- * that frames take through the adapter. While it is started, each rule has entries in a table.
+ * A rule is a match and an ordered array of actions. A domain has the rules and tables for one
+ * direction, such as NIC Rx. While it is started, each rule has entries in a table.
  *
  * The root table is the kernel's, which searches it before its own interface's rules. A frame that
  * matches nothing there stays the kernel's. It needs only CAP_NET_RAW, but keeps little order
@@ -21,14 +21,15 @@
 /* After any flow rule. */
 #define MLXK_FILTER_PRIORITY (UINT32_MAX + UINT64_C(1))
 
-/* In an array, the fate (queue, RSS, drop or jump) comes last, and then an action of type END. */
+/* In an array, the fate (such as queue or drop) comes last, and then an action of type END. */
 struct mlxk_action {
 	enum rte_flow_action_type type;
-	uint32_t value; /* See its row in actions.c. */
+	uint32_t value; /* A jump's group, or the flow_tag of a mark or flag. */
 	const void *conf; /* From the parser: valid only until the rule has been created. */
-	union { /* What it holds, from mlxk_actions_get() on. */
+	/* What it holds, from mlxk_actions_get() on. */
+	struct mlxk_rss_context *rss; /* If it leads to Rx queues. */
+	union {
 		void *resource;
-		struct mlxk_rss_context *rss;
 		struct mlxk_counter *counter;
 		struct mlxk_table *table;
 	};

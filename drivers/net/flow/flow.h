@@ -53,7 +53,7 @@ struct mlxk_request {
 	struct rte_flow_error *error; /* Its cause is the attribute, item or action at fault. */
 	struct mlxk_match match;
 	bool tunnel; /* The pattern has one. */
-	struct mlxk_rss rss; /* If the fate is queue or RSS. */
+	struct mlxk_rss rss; /* If the fate leads to Rx queues. */
 	struct mlxk_action actions[MLXK_MAX_ACTIONS];
 	unsigned int action_count; /* With the END. */
 };
@@ -68,7 +68,7 @@ void mlxk_flow_destroy_all(struct mlxk_steering *steering);
 /* items.c */
 int mlxk_items_parse(struct mlxk_request *request);
 
-/* actions.c. Get takes the shared resources that actions need. Put follows it, even if it fails. */
+/* actions.c. Get takes the shared resources that actions need. Call put even after a failed get. */
 int mlxk_actions_parse(struct mlxk_request *request, const struct rte_flow_action *list);
 int mlxk_actions_get(struct mlxk_domain *domain, struct mlxk_action *actions);
 void mlxk_actions_put(struct mlxk_domain *domain, const struct mlxk_action *actions);

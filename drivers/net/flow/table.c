@@ -98,7 +98,7 @@ static int install(struct mlxk_entry *entry)
 
 	if (err)
 		return err;
-	err = entry->table->backend->rule_create(entry);
+	err = entry->table->backend->entry_create(entry);
 	if (err)
 		put_matcher(entry->matcher);
 	return err;
@@ -203,7 +203,9 @@ static bool act_alike(const struct mlxk_entry *left, const struct mlxk_entry *ri
 	const struct mlxk_action *a = skip_unseen_tag(left->actions);
 	const struct mlxk_action *b = skip_unseen_tag(right->actions);
 
-	for (; a->type == b->type && a->value == b->value && a->resource == b->resource; a++, b++)
+	for (; a->type == b->type && a->value == b->value && a->rss == b->rss &&
+	       a->resource == b->resource;
+	     a++, b++)
 		if (a->type == RTE_FLOW_ACTION_TYPE_END)
 			return left->kind == right->kind;
 	return false;
@@ -219,7 +221,7 @@ static void deactivate(struct mlxk_entry *entry, struct mlxk_entry *successor)
 		successor->matcher = entry->matcher;
 		successor->handle = entry->handle;
 	} else if (entry->handle) {
-		table->backend->rule_destroy(entry);
+		table->backend->entry_destroy(entry);
 		put_matcher(entry->matcher);
 	}
 	if (!successor) {

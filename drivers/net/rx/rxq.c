@@ -6,7 +6,7 @@
 
 #include "drivers/net/rx/cqe.h"
 
-#define MIN_DESCRIPTORS (2 * MLXK_RX_BATCH)
+#define MIN_DESCRIPTORS (2 * MLXK_RX_BATCH) /* One batch stays posted while one is refilled. */
 #define BEYOND_ONE_BUFFER (MLXK_RX_SCATTER | MLXK_RX_TIMESTAMP | MLXK_RX_KEEP_CRC)
 
 static const struct mlxk_datapath datapaths[] = {
@@ -20,7 +20,7 @@ static const struct mlxk_datapath datapaths[] = {
 	{ "Scalar MPRQ", mlxk_rx_burst_mprq, .serves = UINT32_MAX },
 };
 
-/* It follows from the needs alone, so that each process may take a datapath for its own CPU. */
+/* The layout depends only on the needs, so each process may take a datapath for its own CPU. */
 static const struct mlxk_rx_layout *layout_of(const struct mlxk_rxq *rxq)
 {
 	if (rxq->base.needs & MLXK_RX_MPRQ)

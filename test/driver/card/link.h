@@ -4,8 +4,8 @@
  * MLXK_TEST_CARD. The sender is MLXK_TEST_PEER, at the other end of a cable, or else the same port,
  * which may or may not have a loopback plug. Other people's frames are passed over.
  */
-#ifndef MLXK_TEST_UNIT_CARD_LINK_H
-#define MLXK_TEST_UNIT_CARD_LINK_H
+#ifndef MLXK_TEST_DRIVER_CARD_LINK_H
+#define MLXK_TEST_DRIVER_CARD_LINK_H
 
 #include "test/support/port.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Acts on a port from outside the driver, as an administrator would, and hears its events. */
-#ifndef MLXK_TEST_UNIT_CONTROL_OUTSIDE_H
-#define MLXK_TEST_UNIT_CONTROL_OUTSIDE_H
+#ifndef MLXK_TEST_DRIVER_CONTROL_OUTSIDE_H
+#define MLXK_TEST_DRIVER_CONTROL_OUTSIDE_H
 
 #include "test/support/port.h"
 

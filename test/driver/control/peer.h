@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A secondary process that runs this program's functions when the primary, the test, says so. */
-#ifndef MLXK_TEST_UNIT_CONTROL_PEER_H
-#define MLXK_TEST_UNIT_CONTROL_PEER_H
+#ifndef MLXK_TEST_DRIVER_CONTROL_PEER_H
+#define MLXK_TEST_DRIVER_CONTROL_PEER_H
 
 #include <stdbool.h>
 

@@ -163,7 +163,7 @@ TEST(plugging_and_unplugging_leaks_nothing)
 
 	forward_with("");
 	test_settle();
-	descriptors = test_descriptors();
+	descriptors = test_open_files();
 	allocations = count_allocations();
 	for (int i = 0; i < 10; i++) {
 		struct test_port port;
@@ -174,7 +174,7 @@ TEST(plugging_and_unplugging_leaks_nothing)
 		test_pool_free(port.pool);
 	}
 	test_settle();
-	assert_int_equal(test_descriptors(), descriptors);
+	assert_int_equal(test_open_files(), descriptors);
 	assert_int_equal(count_allocations(), allocations);
 	assert_int_equal(mlxk_sim_objects(0, NULL, NULL, 0), 0);
 }

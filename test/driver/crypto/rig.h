@@ -3,8 +3,8 @@
  * A cryptodev on the stepped software adapter, and jobs: operations that know from OpenSSL what
  * must come of them. Every call fails the test if it cannot.
  */
-#ifndef MLXK_TEST_UNIT_CRYPTO_RIG_H
-#define MLXK_TEST_UNIT_CRYPTO_RIG_H
+#ifndef MLXK_TEST_DRIVER_CRYPTO_RIG_H
+#define MLXK_TEST_DRIVER_CRYPTO_RIG_H
 
 #include <rte_cryptodev.h>
 

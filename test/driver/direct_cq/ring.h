@@ -3,8 +3,8 @@
  * Posts RDMA writes straight to a send ring, in rdma-core's structures. ibv_post_send() would run
  * out of slots, since it regains them only through ibv_poll_cq().
  */
-#ifndef MLXK_TEST_DIRECT_CQ_RING_H
-#define MLXK_TEST_DIRECT_CQ_RING_H
+#ifndef MLXK_TEST_DRIVER_DIRECT_CQ_RING_H
+#define MLXK_TEST_DRIVER_DIRECT_CQ_RING_H
 
 #include <mlxk/direct_cq.h>
 

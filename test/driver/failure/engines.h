@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The crypto, compress and DMA classes behind one face, each on device 0 with two queues or one. */
-#ifndef MLXK_TEST_UNIT_FAILURE_ENGINES_H
-#define MLXK_TEST_UNIT_FAILURE_ENGINES_H
+#ifndef MLXK_TEST_DRIVER_FAILURE_ENGINES_H
+#define MLXK_TEST_DRIVER_FAILURE_ENGINES_H
 
 #include "test/support/port.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the tests of failures keep an eye on: the log's length, and leaks after each death. */
-#ifndef MLXK_TEST_UNIT_FAILURE_WATCH_H
-#define MLXK_TEST_UNIT_FAILURE_WATCH_H
+#ifndef MLXK_TEST_DRIVER_FAILURE_WATCH_H
+#define MLXK_TEST_DRIVER_FAILURE_WATCH_H
 
 #include "test/support/sweep.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A plain matcher, which walks a pattern along a frame. It shares nothing with the driver. */
-#ifndef MLXK_TEST_UNIT_STEERING_REFERENCE_H
-#define MLXK_TEST_UNIT_STEERING_REFERENCE_H
+#ifndef MLXK_TEST_DRIVER_FLOW_REFERENCE_H
+#define MLXK_TEST_DRIVER_FLOW_REFERENCE_H
 
 #include "test/driver/flow/rig.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the steering suites share: rules in few words, and what became of a frame. */
-#ifndef MLXK_TEST_UNIT_STEERING_RIG_H
-#define MLXK_TEST_UNIT_STEERING_RIG_H
+#ifndef MLXK_TEST_DRIVER_FLOW_RIG_H
+#define MLXK_TEST_DRIVER_FLOW_RIG_H
 
 #include <rte_flow.h>
 
@@ -12,7 +12,8 @@
 #define RSS_PLAIN_TYPES (RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP)
 
 /* A fate's `queue`, if no queue got the frame. */
-#define TO_KERNEL (-1)
+#define TO_KERNEL (-1) /* No rule took it. That includes a miss after a jump, which a card drops. \
+			*/
 #define DROPPED (-2)
 /* Its `mark`, if the frame has no id. */
 #define UNMARKED (-1)

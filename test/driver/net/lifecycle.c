@@ -17,7 +17,7 @@ struct holdings {
 static struct holdings holdings(void)
 {
 	struct rte_malloc_socket_stats heap;
-	struct holdings held = { .descriptors = test_descriptors() };
+	struct holdings held = { .descriptors = test_open_files() };
 
 	for (unsigned int i = 0; i < rte_socket_count(); i++) {
 		assert_int_equal(rte_malloc_get_socket_stats(rte_socket_id_by_idx(i), &heap), 0);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Every burst function of the Ethernet driver, and how a test gets it. */
-#ifndef MLXK_TEST_UNIT_NET_PATHS_H
-#define MLXK_TEST_UNIT_NET_PATHS_H
+#ifndef MLXK_TEST_DRIVER_NET_PATHS_H
+#define MLXK_TEST_DRIVER_NET_PATHS_H
 
 #include "common/core/caps.h"
 #include "test/support/port.h"

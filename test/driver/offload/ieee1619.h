@@ -3,8 +3,8 @@
  * The test vectors of IEEE P1619/D16, annex B, each with the SHA-256 of its ciphertext. Vectors 15
  * to 18 are 17 to 20 bytes long, which no block size of the adapter allows.
  */
-#ifndef MLXK_TEST_UNIT_OFFLOAD_IEEE1619_H
-#define MLXK_TEST_UNIT_OFFLOAD_IEEE1619_H
+#ifndef MLXK_TEST_DRIVER_OFFLOAD_IEEE1619_H
+#define MLXK_TEST_DRIVER_OFFLOAD_IEEE1619_H
 
 #include <stdint.h>
 

@@ -3,8 +3,8 @@
  * What the offload suites share: a device with two registered areas and a queue pair. Every call
  * fails the test if it cannot. The software adapter is stepped; a card is waited for.
  */
-#ifndef MLXK_TEST_UNIT_OFFLOAD_RIG_H
-#define MLXK_TEST_UNIT_OFFLOAD_RIG_H
+#ifndef MLXK_TEST_DRIVER_OFFLOAD_RIG_H
+#define MLXK_TEST_DRIVER_OFFLOAD_RIG_H
 
 #include <errno.h>
 #include <string.h>

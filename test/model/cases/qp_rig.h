@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The rig's queue pairs: made by DevX, looped back, and driven with raw WQEs. */
-#ifndef MLXK_TEST_SIM_CASES_QP_RIG_H
-#define MLXK_TEST_SIM_CASES_QP_RIG_H
+#ifndef MLXK_TEST_MODEL_CASES_QP_RIG_H
+#define MLXK_TEST_MODEL_CASES_QP_RIG_H
 
 #include "common/prm/offload.h"
 #include "test/model/cases/rig.h"

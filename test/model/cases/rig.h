@@ -3,8 +3,8 @@
  * A minimal driver on rdma-core, for cases that use the software adapter rightly or
  * wrongly on purpose. A case is one run of the program, which frees nothing.
  */
-#ifndef MLXK_TEST_SIM_RIG_H
-#define MLXK_TEST_SIM_RIG_H
+#ifndef MLXK_TEST_MODEL_CASES_RIG_H
+#define MLXK_TEST_MODEL_CASES_RIG_H
 
 #include <infiniband/mlx5dv.h>
 #include <mlxk/sim.h>

@@ -3,8 +3,8 @@
  * A DPDK program that does what a script says, with whichever driver took port 0, on the stepped
  * software adapter. Each line is a verb and NAME=VALUE words; each result is a line of JSON.
  */
-#ifndef MLXK_TEST_SIM_SCRIPT_H
-#define MLXK_TEST_SIM_SCRIPT_H
+#ifndef MLXK_TEST_MODEL_SCRIPT_SCRIPT_H
+#define MLXK_TEST_MODEL_SCRIPT_SCRIPT_H
 
 #include <mlxk/sim.h>
 #include <rte_ethdev.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* For the targets that run our drivers, under mlxk-sim. They use the unit tests' ports. */
-#ifndef MLXK_TEST_FUZZ_EAL_H
-#define MLXK_TEST_FUZZ_EAL_H
+#ifndef MLXK_TEST_STRESS_FUZZ_EAL_H
+#define MLXK_TEST_STRESS_FUZZ_EAL_H
 
 #include "test/stress/fuzz/fuzz.h"
 #include "test/support/port.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the fuzz targets share. An oracle is an assert(), so its line is in the stack trace. */
-#ifndef MLXK_TEST_FUZZ_FUZZ_H
-#define MLXK_TEST_FUZZ_FUZZ_H
+#ifndef MLXK_TEST_STRESS_FUZZ_FUZZ_H
+#define MLXK_TEST_STRESS_FUZZ_FUZZ_H
 
 #undef NDEBUG
 #include <assert.h>

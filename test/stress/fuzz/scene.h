@@ -4,8 +4,8 @@
  * The commands that made them are recorded. Replayed after a reset, they get the same numbers.
  * All memory that the model may reach is from malloc, so AddressSanitizer guards its ends.
  */
-#ifndef MLXK_TEST_FUZZ_SCENE_H
-#define MLXK_TEST_FUZZ_SCENE_H
+#ifndef MLXK_TEST_STRESS_FUZZ_SCENE_H
+#define MLXK_TEST_STRESS_FUZZ_SCENE_H
 
 #include "sim/device/rdma/qp.h"
 #include "test/stress/fuzz/fuzz.h"

@@ -5,8 +5,8 @@
  *
  * The walk is a series of cycles, each from probe to removal. A cycle depends only on its seed.
  */
-#ifndef MLXK_TEST_UNIT_WALK_WALK_H
-#define MLXK_TEST_UNIT_WALK_WALK_H
+#ifndef MLXK_TEST_STRESS_WALK_WALK_H
+#define MLXK_TEST_STRESS_WALK_WALK_H
 
 #include "test/driver/flow/rig.h"
 #include "test/support/random.h"

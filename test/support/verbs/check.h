@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The assertion of the programs that end-to-end tests run. */
-#ifndef MLXK_TEST_VERBS_CHECK_H
-#define MLXK_TEST_VERBS_CHECK_H
+#ifndef MLXK_TEST_SUPPORT_VERBS_CHECK_H
+#define MLXK_TEST_SUPPORT_VERBS_CHECK_H
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* One side of an RC connection, in plain verbs on any provider. A failure ends the program. */
-#ifndef MLXK_TEST_VERBS_SIDE_H
-#define MLXK_TEST_VERBS_SIDE_H
+#ifndef MLXK_TEST_SUPPORT_VERBS_SIDE_H
+#define MLXK_TEST_SUPPORT_VERBS_SIDE_H
 
 #include <infiniband/verbs.h>
 #include <stdbool.h>

@@ -36,7 +36,7 @@ struct mlxk_matcher {
 	struct mlxk_matcher **before; /* In a search: gets the nearest matcher that sorts before. */
 };
 
-/* A rule for the adapter. One of ours takes an entry for each kind of packet that it hashes. */
+/* A flow table entry. A rule has one for each kind of packet that it hashes. */
 struct mlxk_entry {
 	uint64_t priority;
 	enum mlxk_rank rank;
@@ -57,7 +57,7 @@ struct mlxk_entry {
 };
 
 /*
- * A failed matcher or rule leaves nothing behind. A destroy cannot fail: it defers (resources.h).
+ * A failed matcher or entry leaves nothing behind. A destroy cannot fail: it defers (resources.h).
  * The backend of the root table has no domain or table operations, since the kernel owns both.
  */
 struct mlxk_backend {
@@ -76,8 +76,8 @@ struct mlxk_backend {
 	int (*matcher_create)(struct mlxk_matcher *matcher, const struct mlxk_matcher *before);
 	void (*matcher_destroy)(struct mlxk_matcher *matcher);
 	/* -ENOSPC, here or for the matcher: the level is full. */
-	int (*rule_create)(struct mlxk_entry *entry);
-	void (*rule_destroy)(struct mlxk_entry *entry);
+	int (*entry_create)(struct mlxk_entry *entry);
+	void (*entry_destroy)(struct mlxk_entry *entry);
 };
 
 extern const struct mlxk_backend mlxk_root_backend, mlxk_firmware_backend;

@@ -389,7 +389,7 @@ static int find_room(struct mlxk_matcher *matcher, struct flow_group **result)
 }
 
 /* An empty flow group goes at once, but a matcher's last goes with the matcher. */
-static void rule_destroy(struct mlxk_entry *entry)
+static void entry_destroy(struct mlxk_entry *entry)
 {
 	struct fte *fte = entry->handle;
 	struct flow_group *group = fte->group;
@@ -402,7 +402,7 @@ static void rule_destroy(struct mlxk_entry *entry)
 	entry->handle = NULL;
 }
 
-static int rule_create(struct mlxk_entry *entry)
+static int entry_create(struct mlxk_entry *entry)
 {
 	struct fte *fte = calloc(1, sizeof(*fte));
 	int err = fte ? find_room(entry->matcher, &fte->group) : -ENOMEM;
@@ -416,7 +416,7 @@ static int rule_create(struct mlxk_entry *entry)
 	err = create_fte(entry, &firmware_of(entry->table)->rules, fte->group->object.id,
 			 fte->group->first + fte->slot, &fte->object);
 	if (err)
-		rule_destroy(entry);
+		entry_destroy(entry);
 	return err;
 }
 
@@ -475,6 +475,6 @@ const struct mlxk_backend mlxk_firmware_backend = {
 	.levels = list_levels,
 	.matcher_create = matcher_create,
 	.matcher_destroy = matcher_destroy,
-	.rule_create = rule_create,
-	.rule_destroy = rule_destroy,
+	.entry_create = entry_create,
+	.entry_destroy = entry_destroy,
 };

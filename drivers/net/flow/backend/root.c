@@ -114,7 +114,7 @@ static int translate_actions(const struct mlxk_entry *entry, struct mlxk_glue_ac
 	}
 }
 
-static int rule_create(struct mlxk_entry *entry)
+static int entry_create(struct mlxk_entry *entry)
 {
 	const struct mlxk_device *dev = entry->table->domain->port->dev;
 	struct mlxk_glue_actions actions = { .fate = MLXK_GLUE_FORWARD };
@@ -132,7 +132,7 @@ static int rule_create(struct mlxk_entry *entry)
 	return 0;
 }
 
-static void rule_destroy(struct mlxk_entry *entry)
+static void entry_destroy(struct mlxk_entry *entry)
 {
 	mlxk_destroy_or_defer_any(entry->table->domain->resources,
 				  (struct mlxk_deferred){ .flow = entry->handle });
@@ -147,6 +147,6 @@ const struct mlxk_backend mlxk_root_backend = {
 	.levels = list_levels,
 	.matcher_create = matcher_create,
 	.matcher_destroy = matcher_destroy,
-	.rule_create = rule_create,
-	.rule_destroy = rule_destroy,
+	.entry_create = entry_create,
+	.entry_destroy = entry_destroy,
 };
