@@ -14,6 +14,7 @@ add_project_arguments('-D_GNU_SOURCE', '-DMLXK_VERSION="@0@"'.format(meson.proje
                       '-Wundef', '-Wwrite-strings',
                       language: 'c')
 
+# buildtools/dpdk/meson.build sets these variables too, for a build inside DPDK's tree.
 root_inc = include_directories('.')
 # What users neither link nor name on a command line: the glue and the software adapter's library.
 private_libdir = get_option('libdir') / 'mlxk'

@@ -3,6 +3,8 @@
 
 #define MLXK_DEVARGS_STRUCT struct args
 
+#include <stdlib.h>
+
 #include <rte_bitops.h>
 #include <rte_memzone.h>
 
