@@ -322,6 +322,14 @@ int mlxk_mr_forget(struct mlxk_mr_table *mr_table, uintptr_t start, size_t bytes
 	return changed ? 0 : -ENOENT;
 }
 
+void mlxk_mr_republish(struct mlxk_mr_table *mr_table)
+{
+	pthread_mutex_lock(&lock);
+	if (mr_table->registry->count)
+		publish(mr_table->registry);
+	pthread_mutex_unlock(&lock);
+}
+
 void mlxk_mr_abandon(struct mlxk_mr_table *mr_table)
 {
 	pthread_mutex_lock(&lock);

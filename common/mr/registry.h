@@ -38,6 +38,9 @@ int mlxk_mr_add(struct mlxk_mr_table *mr_table, uintptr_t start, size_t bytes, c
 /* How many bytes, a power of two, are worth pinning around a heap buffer. */
 size_t mlxk_mr_window(void);
 
+/* Gives the table a new version, with the same ranges, if it has any. */
+void mlxk_mr_republish(struct mlxk_mr_table *mr_table);
+
 /* Takes a range out of the table. -ENOENT if none of it was registered. */
 int mlxk_mr_forget(struct mlxk_mr_table *mr_table, uintptr_t start, size_t bytes);
 

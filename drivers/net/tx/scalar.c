@@ -104,6 +104,7 @@ uint16_t mlxk_tx_post_any(struct mlxk_txq *txq, struct rte_mbuf **packets, uint1
 	if (unlikely(!txq->capacity))
 		return 0;
 	mlxk_tx_free_done(txq);
+	mlxk_tx_load_mtu(txq);
 	if (unlikely(!mlxk_mr_cache_is_current(&txq->base.mr_cache))) {
 		/* The fast path comes here too once the adapter has gone, so it need not look. */
 		if (mlxk_mr_is_abandoned(txq->base.mr_cache.mr_table))
@@ -119,6 +120,7 @@ uint16_t mlxk_tx_post_any(struct mlxk_txq *txq, struct rte_mbuf **packets, uint1
 			break;
 		taken += packed ? packed : 1;
 	}
+	mlxk_tx_load_mtu(txq); /* It may have changed with an MR table that was searched above. */
 	update_window(txq);
 	return taken;
 }

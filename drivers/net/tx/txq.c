@@ -4,6 +4,7 @@
 #include <rte_cycles.h>
 #include <rte_malloc.h>
 
+#include "common/mr/registry.h"
 #include "drivers/net/tx/complete.h"
 #include "drivers/net/tx/wqe.h"
 
@@ -304,14 +305,18 @@ RTE_INIT(register_ops)
 
 void mlxk_tx_follow_mtu(const struct mlxk_port *port)
 {
+	bool changed = false;
 	uint16_t mtu;
 
 	/* The reading too is under the lock, so that an older one never replaces a newer. */
 	mlxk_queues_lock();
 	if (!mlxk_netdev_get_mtu(&port->netdev, &mtu))
 		MLXK_FOREACH_TXQ (txq, port)
-			mlxk_txq_set_mtu(txq, mtu);
+			changed |= mlxk_txq_set_mtu(txq, mtu);
 	mlxk_queues_unlock();
+	/* Each burst checks the MR table's version, and at a new one works out its window again. */
+	if (changed)
+		mlxk_mr_republish(port->mr_table);
 }
 
 int mlxk_txq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors,

@@ -92,7 +92,8 @@ struct mlxk_txq {
 	uint64_t flags; /* Those of MLXK_TX_FLAGS that the queue heeds: none without offloads. */
 	struct mlxk_tx_window window;
 
-	uint32_t max_frame;
+	uint32_t max_frame; /* The queue's own thread works it out from the next. */
+	uint16_t interface_mtu;
 	uint32_t max_tso_payload; /* 0: TSO is off. */
 	uint16_t min_inline; /* Bytes of every packet, beside what the adapter's mode asks for. */
 	uint16_t inline_single; /* Packets up to these lengths are copied into their WQE. */

@@ -36,8 +36,9 @@ static void follow_interface(struct mlxk_txq *txq)
 {
 	uint16_t mtu;
 
-	if (!mlxk_netdev_get_mtu(&txq->base.port->netdev, &mtu))
-		mlxk_txq_set_mtu(txq, mtu);
+	if (!mlxk_netdev_get_mtu(&txq->base.port->netdev, &mtu) && mlxk_txq_set_mtu(txq, mtu))
+		mlxk_tx_forget_window(txq);
+	mlxk_tx_load_mtu(txq);
 }
 
 int mlxk_tx_check_again(struct mlxk_txq *txq, const struct rte_mbuf *packet, uint64_t *flags)
@@ -94,6 +95,7 @@ uint16_t mlxk_tx_prepare(void *queue, struct rte_mbuf **packets, uint16_t count)
 	struct mlxk_txq *txq = queue;
 	const uint64_t off = MLXK_TX_FLAGS & ~RTE_MBUF_F_TX_TUNNEL_MASK & ~txq->flags;
 
+	mlxk_tx_load_mtu(txq);
 	for (uint16_t i = 0; i < count; i++) {
 		uint64_t flags = packets[i]->ol_flags;
 		bool sctp = (flags & RTE_MBUF_F_TX_L4_MASK) == RTE_MBUF_F_TX_SCTP_CKSUM;

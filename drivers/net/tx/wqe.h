@@ -23,15 +23,19 @@ bool mlxk_tx_post_single(struct mlxk_txq *txq, struct rte_mbuf *packet);
 /* No MR table stays at an odd version, so the next burst works out its window again. */
 static inline void mlxk_tx_forget_window(struct mlxk_txq *txq)
 {
-	__atomic_store_n(&txq->base.mr_cache.version, 1, __ATOMIC_RELEASE);
+	txq->base.mr_cache.version = 1;
 }
 
-static inline void mlxk_txq_set_mtu(struct mlxk_txq *txq, uint16_t mtu)
+/* From any thread. True if it has changed, which outdates the queue's window. */
+static inline bool mlxk_txq_set_mtu(struct mlxk_txq *txq, uint16_t mtu)
 {
-	const uint32_t max_frame = mtu + MLXK_FRAME_OVERHEAD;
+	return __atomic_exchange_n(&txq->interface_mtu, mtu, __ATOMIC_RELAXED) != mtu;
+}
 
-	if (__atomic_exchange_n(&txq->max_frame, max_frame, __ATOMIC_RELAXED) != max_frame)
-		mlxk_tx_forget_window(txq);
+static __rte_always_inline void mlxk_tx_load_mtu(struct mlxk_txq *txq)
+{
+	txq->max_frame =
+		__atomic_load_n(&txq->interface_mtu, __ATOMIC_RELAXED) + MLXK_FRAME_OVERHEAD;
 }
 
 static __rte_always_inline uint32_t mlxk_tx_free_blocks(const struct mlxk_txq *txq)

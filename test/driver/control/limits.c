@@ -89,8 +89,8 @@ TEST(an_mtu_lowered_from_outside_is_reported_at_start)
 TEST(a_frame_past_an_mtu_lowered_from_outside_counts_as_an_error)
 {
 	static struct test_frame frame;
+	struct rte_mbuf *packet, *burst[8];
 	struct test_port port;
-	struct rte_mbuf *packet;
 
 	test_port_open(&port, &(struct test_setup){ 0 });
 	test_forward(&port, NULL, 1400);
@@ -98,10 +98,15 @@ TEST(a_frame_past_an_mtu_lowered_from_outside_counts_as_an_error)
 	packet = test_mbuf_of(port.pool, frame.bytes, frame.length, 0);
 	assert_true(test_shell(0, "ip link set $IF mtu 1000"));
 	WAIT_UNTIL(!rte_eth_tx_prepare(port.id, 0, &packet, 1));
-	test_send(&port, 0, &packet, 1);
+	test_settle();
+	/* Enough for the vector kernel, which knows the MTU only through its window. */
+	burst[0] = packet;
+	for (unsigned int i = 1; i < RTE_DIM(burst); i++)
+		burst[i] = test_mbuf_of(port.pool, frame.bytes, frame.length, 0);
+	test_send(&port, 0, burst, RTE_DIM(burst));
 	test_assert_nothing_sent(&port);
 	assert_int_equal(test_stats(&port).opackets, 1);
-	assert_int_equal(test_stats(&port).oerrors, 1);
+	assert_int_equal(test_stats(&port).oerrors, RTE_DIM(burst));
 	test_forward(&port, NULL, 1000);
 	assert_int_equal(rte_eth_dev_set_mtu(port.id, 1500), 0);
 	test_port_close(&port);
