@@ -85,6 +85,9 @@ static int run_worker(const struct scenario *scenario, enum measure measure, con
 		words[count++] = find_launcher(self, launcher, sizeof(launcher));
 		if (scenario->model)
 			words[count++] = scenario->model;
+		/* With it, the adapter's thread would run and be measured even while it is parked.
+		 */
+		words[count++] = "--set=sw_steering=none";
 		words[count++] = "--wire=loopback";
 		words[count++] = "--wire=loopback";
 		words[count++] = "--";

@@ -48,6 +48,8 @@ int sim_adapter_errno(unsigned int status);
 uint32_t sim_object_id(const struct sim_object *object);
 /* "pd", "mkey", "umem", "uar", "cq", "tir", "flow_table", "flow_counter", "root_rule" and so on. */
 const char *sim_object_type_name(const struct sim_object *object);
+/* Whether another object holds it. */
+bool sim_object_is_used(const struct sim_object *object);
 /* Whether a modify or query command carries this object's id (Linux: devx_is_valid_obj_id). */
 bool sim_object_named_by(const struct sim_object *object, const void *in, size_t in_len);
 
@@ -84,6 +86,14 @@ enum sim_root_fate {
 	SIM_ROOT_DEFAULT_MISS, /* on to the kernel's netdev */
 };
 
+/* How a rule changes its frames. */
+struct sim_edits {
+	unsigned int actions; /* Bits of flow_context.action. */
+	uint32_t vlans[2]; /* The tags to push, in order. */
+	struct sim_object *modify_header;
+	struct sim_object *packet_reformat;
+};
+
 struct sim_root_rule {
 	uint8_t mask[SIM_MATCH_BYTES];
 	uint8_t value[SIM_MATCH_BYTES];
@@ -95,6 +105,7 @@ struct sim_root_rule {
 	uint32_t tag; /* 0: none */
 	struct sim_object *counter; /* NULL: none */
 	uint32_t counter_offset;
+	struct sim_edits edits;
 };
 
 /*
@@ -105,6 +116,25 @@ struct sim_root_rule {
  */
 int sim_adapter_add_root_rule(struct sim_adapter *adapter, const struct sim_root_rule *rule,
 			      struct sim_object **handle);
+
+/* The areas of ICM, in the order of mlx5_ib_uapi_dm_type. */
+enum sim_icm_area {
+	SIM_ICM_STEERING = 1,
+	SIM_ICM_MODIFY_HEADER,
+	SIM_ICM_PATTERN,
+};
+
+/* Takes a block of ICM. Its size is `length` rounded up to a power of two, and aligns it. */
+int sim_adapter_alloc_icm(struct sim_adapter *adapter, uint16_t uid, enum sim_icm_area area,
+			  uint64_t length, struct sim_object **icm, uint64_t *address);
+
+/* A zero-based MR over a range of that block. */
+int sim_adapter_reg_icm_mr(struct sim_object *pd, struct sim_object *icm, uint64_t offset,
+			   uint64_t length, uint32_t access, struct sim_object **mr,
+			   uint32_t *lkey);
+
+/* The address by which STEs lead to a TIR, table or sampler; 0 without software steering. */
+uint64_t sim_object_icm_address(const struct sim_object *object);
 
 #define SIM_EQE_BYTES 64
 

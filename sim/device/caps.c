@@ -4,6 +4,7 @@
 
 #include "sim/device/command.h"
 #include "sim/device/rdma/caps.h"
+#include "sim/device/ste/ste.h"
 
 /* Firmware accepts every capability page up to this one. Those that we do not fill are all zero. */
 #define LAST_CAP_PAGE 0x25
@@ -143,15 +144,13 @@ static void fill_match_fields(const struct sim_model *model, uint8_t *fields)
 	MATCHES(outer_geneve_opt_len, model->geneve);
 }
 
-/*
- * No sw_owner bit: with one, rdma-core would write steering entries into the card's memory
- * (rdma-core: providers/mlx5/dr_domain.c, dr_domain_caps_init).
- */
 static void fill_table_caps(const struct sim_model *model, uint8_t *table)
 {
 	TABLE(ft_support, 1);
 	TABLE(flow_counter, 1);
 	TABLE(flow_modify_en, 1);
+	TABLE(termination_table, 1);
+	TABLE(sw_owner_v2, sim_has_sw_steering(model));
 	TABLE(identified_miss_table_mode, 1);
 	TABLE(log_max_ft_size, model->log_max_ft_size);
 	TABLE(max_ft_level, SIM_MAX_TABLE_LEVEL);
@@ -162,13 +161,39 @@ static void fill_table_caps(const struct sim_model *model, uint8_t *table)
 	fill_match_fields(model, MLXK_ADDR(flow_table_prop_layout, table, ft_field_support));
 }
 
+static void fill_edit_caps(uint8_t *table, bool receives)
+{
+	TABLE(log_max_modify_header_context, sim_modify_header_class.log_max);
+	TABLE(max_modify_header_actions, SIM_MAX_REWRITES);
+	TABLE(reformat, 1);
+	TABLE(reformat_and_vlan_action, 1);
+	TABLE(reformat_and_modify_action, 1);
+	TABLE(reformat_and_fwd_to_table, 1);
+	TABLE(decap, receives);
+	TABLE(reformat_l3_tunnel_to_l2, receives);
+	TABLE(pop_vlan, receives);
+	TABLE(pop_vlan_2, receives);
+	TABLE(reformat_l2_to_l3_tunnel, !receives);
+	TABLE(push_vlan, !receives);
+	TABLE(push_vlan_2, !receives);
+}
+
 static void fill_flow_table(const struct sim_model *model, uint8_t *page)
 {
+	uint8_t *rx = MLXK_ADDR(flow_table_nic_cap, page, flow_table_properties_nic_receive);
+	uint8_t *tx = MLXK_ADDR(flow_table_nic_cap, page, flow_table_properties_nic_transmit);
+
 	MLXK_SET(flow_table_nic_cap, page, nic_rx_multi_path_tirs, 1);
-	fill_table_caps(model,
-			MLXK_ADDR(flow_table_nic_cap, page, flow_table_properties_nic_receive));
-	fill_table_caps(model,
-			MLXK_ADDR(flow_table_nic_cap, page, flow_table_properties_nic_transmit));
+	fill_table_caps(model, rx);
+	fill_table_caps(model, tx);
+	if (!model->flow_edits)
+		return;
+	MLXK_SET(flow_table_nic_cap, page, encap_general_header, 1);
+	MLXK_SET(flow_table_nic_cap, page, log_max_packet_reformat_context,
+		 sim_packet_reformat_class.log_max);
+	MLXK_SET(flow_table_nic_cap, page, max_encap_header_size, SIM_MAX_ENCAP_BYTES);
+	fill_edit_caps(rx, true);
+	fill_edit_caps(tx, false);
 }
 
 static int query_hca_cap(struct sim_command *command)
@@ -191,6 +216,8 @@ static int query_hca_cap(struct sim_command *command)
 	else if (number > LAST_CAP_PAGE)
 		return sim_bad_parameter(command, "there is no capability page %#x", number);
 	sim_rdma_fill_caps(&command->adapter->model, number, page);
+	if (sim_has_sw_steering(&command->adapter->model))
+		sim_icm_fill_caps(&command->adapter->model, number, page);
 	memcpy(MLXK_ADDR(query_hca_cap_out, command->out, capability), page,
 	       MIN(room, sizeof(page)));
 	return 0;

@@ -22,10 +22,17 @@
 #define SIM_LOG_MAX_DESTINATIONS 5
 #define SIM_LOG_MAX_ENTRY_COUNTERS 1
 #define SIM_LOG_MAX_COUNTER_BULK 14
+#define SIM_MAX_REWRITES 16
+#define SIM_MAX_ENCAP_BYTES 128
 
 static inline int sim_has_flow_tables(const struct sim_model *model)
 {
 	return model->flow_tables && (!model->vf || model->trusted);
+}
+
+static inline bool sim_has_sw_steering(const struct sim_model *model)
+{
+	return model->sw_steering && model->flow_edits && sim_has_flow_tables(model);
 }
 
 #endif

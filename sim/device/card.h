@@ -9,9 +9,9 @@
 #include <mlxk/sim.h>
 #include <sys/param.h>
 
-#include "common/prm/command.h"
 #include "sim/device/model.h"
 #include "sim/device/object.h"
+#include "sim/layout/layout.h"
 #include "sim/run/run.h"
 #include "sim/trace/trace.h"
 
@@ -67,6 +67,7 @@ struct sim_adapter {
 	struct sim_object_list objects[SIM_TYPE_COUNT];
 	uint32_t live[SIM_TYPE_COUNT];
 	uint32_t ids_made[SIM_TYPE_COUNT];
+	uint32_t bulks_tried; /* Places tried for bulks of flow counters. */
 	uint16_t uids_made;
 	uint64_t mkey_generation; /* Incremented whenever an mkey changes or is destroyed. */
 	LIST_HEAD(, sim_subscription) subscriptions;

@@ -22,6 +22,7 @@ static struct layouts layouts_of(uint16_t opcode)
 	case number:                       \
 		return (struct layouts){ SIM_LAYOUT_##layout##_in, SIM_LAYOUT_##layout##_out };
 #include "common/prm/commands.def"
+#include "sim/layout/commands.def"
 #undef MLXK_COMMAND
 	default:
 		return (struct layouts){ SIM_LAYOUT_cmd_in, SIM_LAYOUT_cmd_out };
@@ -107,6 +108,9 @@ static int dispatch(struct sim_command *command)
 	struct layouts layouts = layouts_of(opcode);
 	long stray;
 
+	/* General objects share their opcodes, and have their type in place of op_mod. */
+	if (command->op_mod == SIM_GENERAL_OBJECT_TYPES_SAMPLER && !handler)
+		handler = sim_handler_find(sim_sampler_class.handlers, opcode);
 	for (int type = 0; type < SIM_TYPE_COUNT && !handler; type++)
 		handler = sim_handler_find(sim_types[type]->handlers, opcode);
 	if (!handler)
@@ -133,7 +137,7 @@ static int dispatch(struct sim_command *command)
 
 static void answer_refusal(struct sim_command *command)
 {
-	const char *name = mlxk_cmd_name(MLXK_GET(cmd_in, command->in, opcode));
+	const char *name = sim_cmd_name(MLXK_GET(cmd_in, command->in, opcode));
 	struct sim_trace_entry entry = entry_of(command);
 
 	if (command->created)

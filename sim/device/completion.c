@@ -75,7 +75,8 @@ static void add_noise(struct mlxk_cqe *cqe, uint64_t noise)
 {
 	cqe->reserved1 = noise >> 56;
 	memcpy(cqe->reserved22, &noise, sizeof(cqe->reserved22));
-	memcpy(cqe->reserved40, &noise, sizeof(cqe->reserved40));
+	/* libmlx5 reads the first of these as `app`, and takes 1 for tag matching. */
+	memcpy(cqe->reserved40 + 1, &noise, sizeof(cqe->reserved40) - 1);
 	memcpy(cqe->lro, &noise, sizeof(cqe->lro));
 	cqe->signature = noise >> 48;
 }
@@ -207,7 +208,7 @@ static bool can_join_run(const struct sim_cq *cq, const struct sim_object *rq,
 
 	if (rq != cq->compressed_run.rq || cqe->wqe_id != title_cqe->wqe_id ||
 	    cqe->pkt_info != title_cqe->pkt_info || cqe->checks != title_cqe->checks ||
-	    cqe->rss_hash_type != title_cqe->rss_hash_type)
+	    cqe->rss_hash_type != title_cqe->rss_hash_type || cqe->metadata != title_cqe->metadata)
 		return false;
 	if (!own_headers && cqe->headers != title_cqe->headers)
 		return false;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Serves the queues of the ports that this process owns, from a thread or in mlxk_sim_step(). The
- * thread exists only while there is such a port and the adapter is not parked.
+ * thread exists only while there is such a port and the adapter is not parked, or has ICM.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -10,6 +10,7 @@
 #include <time.h>
 
 #include "sim/device/port.h"
+#include "sim/device/ste/ste.h"
 #include "sim/device/uar.h"
 #include "sim/wire/wire.h"
 
@@ -43,6 +44,8 @@ static unsigned int serve_queues(struct sim_adapter *adapter)
 	sim_adapter_read_link(adapter);
 	if (!sim_adapter_is_alive(adapter))
 		sim_events_end(adapter);
+	else if (adapter->live[SIM_TYPE_sw_icm])
+		work = sim_ste_write(adapter);
 	for (int type = 0; type < SIM_TYPE_COUNT && sim_adapter_is_alive(adapter); type++)
 		if (sim_types[type]->serve)
 			TAILQ_FOREACH (object, &adapter->objects[type], link)
@@ -72,6 +75,18 @@ static unsigned int pass(void)
 	return work;
 }
 
+/* rdma-core waits in a loop for the completions of its STE writes, so those cannot be parked. */
+static unsigned int parked_pass(void)
+{
+	unsigned int work = 0;
+
+	sim_clock_advance();
+	for (int port = 0; port < SIM_MAX_PORTS; port++)
+		if (is_run_here(sim_adapters[port]) && sim_adapter_is_alive(sim_adapters[port]))
+			work += sim_ste_write(sim_adapters[port]);
+	return work;
+}
+
 static void *run(void *unused)
 {
 	uint64_t worked_ns = 0, idle_ns;
@@ -82,7 +97,7 @@ static void *run(void *unused)
 			sched_yield();
 			continue;
 		}
-		if (pass())
+		if (engine.parked ? parked_pass() : pass())
 			worked_ns = sim_clock_now_ns();
 		idle_ns = sim_clock_now_ns() - worked_ns;
 		sim_adapter_unlock();
@@ -123,7 +138,8 @@ static int start_or_stop_thread(void)
 	bool wanted = false;
 
 	for (int port = 0; port < SIM_MAX_PORTS; port++)
-		wanted |= is_run_here(sim_adapters[port]) && !engine.parked;
+		wanted |= is_run_here(sim_adapters[port]) &&
+			  (!engine.parked || sim_adapters[port]->live[SIM_TYPE_sw_icm]);
 	if (wanted && !engine.running)
 		return start_thread();
 	if (!wanted && engine.running) {

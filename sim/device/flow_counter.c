@@ -4,10 +4,12 @@
 
 #include "sim/device/steering.h"
 
-/* A bulk's id has this bit set, and zeros in the low bits that index its counters. */
-#define BULK_MARK 0x80000000u
-#define BULK_ID_BITS (31 - SIM_LOG_MAX_COUNTER_BULK)
-#define BULK_OFFSET_MASK ((1u << SIM_LOG_MAX_COUNTER_BULK) - 1)
+/*
+ * A bulk's id has BULK_MARK set, and is a multiple of its size. An STE holds 24 bits of an id;
+ * without software steering a bulk's has WIDE_MARK too, since firmware's field has 32.
+ */
+#define BULK_MARK 0x800000u
+#define WIDE_MARK 0x80000000u
 
 struct flow_counter {
 	struct sim_object object;
@@ -15,18 +17,43 @@ struct flow_counter {
 	struct sim_flow_count *counts;
 };
 
-static struct flow_counter *new_bulk(struct sim_command *command)
+static struct flow_counter *find_counter(struct sim_adapter *adapter, uint32_t id)
+{
+	if (!(id & BULK_MARK))
+		return sim_object_find(adapter, SIM_TYPE_flow_counter, 0, id);
+	for (uint32_t size = MLXK_FLOW_COUNTER_BULK_UNIT; size <= 1u << SIM_LOG_MAX_COUNTER_BULK;
+	     size *= 2) {
+		struct flow_counter *bulk =
+			sim_object_find(adapter, SIM_TYPE_flow_counter, 0, id & ~(size - 1));
+
+		if (bulk)
+			return id - bulk->object.id < bulk->size ? bulk : NULL;
+	}
+	return NULL;
+}
+
+static bool is_free(struct sim_adapter *adapter, uint32_t id, uint32_t size)
+{
+	for (uint32_t at = 0; at < size; at += MLXK_FLOW_COUNTER_BULK_UNIT)
+		if (find_counter(adapter, id + at))
+			return false;
+	return true;
+}
+
+/* Every other place stays free, so that the id after a bulk's last is seldom a counter. */
+static struct flow_counter *new_bulk(struct sim_command *command, uint32_t size)
 {
 	struct sim_adapter *adapter = command->adapter;
+	uint32_t mark = BULK_MARK | (sim_has_sw_steering(&adapter->model) ? 0 : WIDE_MARK);
 
-	if (adapter->live[SIM_TYPE_flow_counter] >= 1u << (BULK_ID_BITS - 1)) {
-		sim_decline(command, MLXK_STATUS_LIMIT_EXCEEDED,
-			    "there are too many flow counters");
-		return NULL;
+	for (uint32_t tries = BULK_MARK / size / 2; tries; tries--) {
+		uint32_t id = mark | adapter->bulks_tried++ * 2 * size % BULK_MARK;
+
+		if (is_free(adapter, id, size))
+			return sim_object_new_named(command, SIM_TYPE_flow_counter, 0, id);
 	}
-	return sim_object_new_named(command, SIM_TYPE_flow_counter, 0,
-				    sim_object_next_id(adapter, SIM_TYPE_flow_counter, BULK_ID_BITS,
-						       SIM_LOG_MAX_COUNTER_BULK, BULK_MARK));
+	sim_decline(command, MLXK_STATUS_LIMIT_EXCEEDED, "there are too many flow counters");
+	return NULL;
 }
 
 static int alloc_counter(struct sim_command *command)
@@ -36,7 +63,8 @@ static int alloc_counter(struct sim_command *command)
 
 	if (bulk && (!powerof2(bulk) || !command->adapter->model.flow_counter_bulk))
 		return sim_bad_parameter(command, "flow_counter_bulk %#x is not offered", bulk);
-	counter = bulk ? new_bulk(command) : sim_object_new(command, SIM_TYPE_flow_counter);
+	counter = bulk ? new_bulk(command, bulk * MLXK_FLOW_COUNTER_BULK_UNIT) :
+			 sim_object_new(command, SIM_TYPE_flow_counter);
 	if (!counter)
 		return command->status;
 	counter->size = bulk ? bulk * MLXK_FLOW_COUNTER_BULK_UNIT : 1;
@@ -47,7 +75,8 @@ static int alloc_counter(struct sim_command *command)
 
 static struct flow_counter *get_range(struct sim_command *command, uint32_t id, uint32_t count)
 {
-	uint32_t offset = id & BULK_MARK ? id & BULK_OFFSET_MASK : 0;
+	const struct flow_counter *found = find_counter(command->adapter, id);
+	uint32_t offset = found ? id - found->object.id : 0;
 	struct flow_counter *counter = sim_object_get(command, SIM_TYPE_flow_counter, id - offset);
 
 	if (!counter || offset + count <= counter->size)
@@ -55,6 +84,13 @@ static struct flow_counter *get_range(struct sim_command *command, uint32_t id, 
 	sim_decline(command, MLXK_STATUS_BAD_RESOURCE, "%u counters from %#x end past their bulk",
 		    count, id);
 	return NULL;
+}
+
+struct sim_flow_count *sim_flow_count_find(struct sim_adapter *adapter, uint32_t id)
+{
+	struct flow_counter *counter = find_counter(adapter, id);
+
+	return counter ? &counter->counts[id - counter->object.id] : NULL;
 }
 
 struct sim_flow_count *sim_flow_count_get(struct sim_command *command, uint32_t id,
@@ -125,8 +161,8 @@ static const struct sim_handler handlers[] = {
 const struct sim_object_type sim_flow_counter_class = {
 	.name = "flow_counter",
 	.size = sizeof(struct flow_counter),
-	.id_bits = 24,
-	.log_max = 23,
+	.id_bits = 23,
+	.log_max = 22,
 	.handlers = handlers,
 	.destroy_opcode = MLXK_CMD_DEALLOC_FLOW_COUNTER,
 	.destroy = destroy_counter,

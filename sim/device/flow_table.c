@@ -4,6 +4,8 @@
 
 #include <search.h>
 
+#include "sim/device/ste/ste.h"
+
 #define FATES (MLXK_FLOW_ALLOW | MLXK_FLOW_DROP | MLXK_FLOW_FORWARD)
 #define MODIFIABLE                                                                     \
 	(MLXK_MODIFY_FTE_ACTION | MLXK_MODIFY_FTE_TAG | MLXK_MODIFY_FTE_DESTINATIONS | \
@@ -20,12 +22,13 @@ struct flow_group {
 		*next; /* Set by compare_ranges(): the group whose range follows this one's. */
 };
 
-/* Its object.held[] lists its group, then its destinations, then its counters. */
+/* Its object.held[] lists its group, its destinations, its counters and what its edits name. */
 struct flow_entry {
 	struct sim_object object;
 	struct sim_action action;
 	const struct sim_flow_table *table;
 	uint32_t destination_count;
+	uint32_t counter_count;
 };
 
 /* An entry's action, before it is known to be valid. */
@@ -37,6 +40,7 @@ struct draft {
 	struct sim_object *destinations[MAX_DESTINATIONS];
 	struct sim_object *counters[SIM_MAX_ENTRY_COUNTERS];
 	struct sim_flow_count *counts[SIM_MAX_ENTRY_COUNTERS];
+	struct sim_edits edits;
 };
 
 static struct sim_flow_table *get_table(struct sim_command *command, unsigned int type, uint32_t id)
@@ -59,6 +63,33 @@ static struct sim_flow_table *get_next_table(struct sim_command *command,
 	sim_bad_parameter(command, "a table of level %u cannot lead to one of level %u",
 			  from->level, to->level);
 	return NULL;
+}
+
+/* sw_owner_icm_root_0. Before it lies the root of an FDB's other side. */
+static uint8_t *icm_root(uint8_t *context)
+{
+	return (uint8_t *)MLXK_ADDR(flow_table_context, context, sws) + sizeof(uint64_t);
+}
+
+static int set_owner(struct sim_command *command, struct sim_flow_table *table)
+{
+	const struct sim_model *model = &command->adapter->model;
+	uint64_t address = mlxk_bits_get(icm_root(table->context), 0, 64);
+
+	if ((MLXK_GET(flow_table_context, table->context, reformat_en) ||
+	     MLXK_GET(flow_table_context, table->context, decap_en)) &&
+	    !model->flow_edits)
+		return sim_bad_parameter(command, "encap and decap are not offered");
+	if (!MLXK_GET(flow_table_context, table->context, sw_owner))
+		return address ? sim_bad_parameter(command,
+						   "only a table with sw_owner has an ICM root") :
+				 0;
+	if (address % SIM_STE_BYTES ||
+	    !sim_icm_find(command->adapter, SIM_ICM_STEERING, address, SIM_STE_BYTES))
+		return sim_bad_parameter(command, "there is no STE at its ICM root");
+	table->table.first_ste = address;
+	table->table.object = &table->object;
+	return 0;
 }
 
 static int create_table(struct sim_command *command)
@@ -96,7 +127,27 @@ static int create_table(struct sim_command *command)
 		table->table.on_miss = &next->table;
 	}
 	MLXK_SET(create_flow_table_out, command->out, table_id, table->object.id);
+	return set_owner(command, table);
+}
+
+static int query_table(struct sim_command *command)
+{
+	uint8_t *context = MLXK_ADDR(query_flow_table_out, command->out, flow_table_context);
+	const struct sim_flow_table *table =
+		get_table(command, MLXK_GET(query_flow_table_in, command->in, table_type),
+			  MLXK_GET(query_flow_table_in, command->in, table_id));
+
+	if (!table)
+		return command->status;
+	memcpy(context, table->context, sizeof(table->context));
+	if (!table->table.first_ste)
+		mlxk_bits_set(icm_root(context), 0, 64, sim_object_icm_address(&table->object));
 	return 0;
+}
+
+static bool table_named_by(const struct sim_object *object, const void *in)
+{
+	return MLXK_GET(query_flow_table_in, in, table_id) == object->id;
 }
 
 static void name_table(const struct sim_object *object, void *in)
@@ -108,6 +159,7 @@ static void name_table(const struct sim_object *object, void *in)
 
 static const struct sim_handler table_handlers[] = {
 	{ MLXK_CMD_CREATE_FLOW_TABLE, create_table, 0 },
+	{ MLXK_CMD_QUERY_FLOW_TABLE, query_table, SIM_READS },
 	{ 0 },
 };
 
@@ -119,6 +171,7 @@ const struct sim_object_type sim_flow_table_class = {
 	.handlers = table_handlers,
 	.destroy_opcode = MLXK_CMD_DESTROY_FLOW_TABLE,
 	.name_in = name_table,
+	.named_by = table_named_by,
 };
 
 static int compare_ranges(const void *left, const void *right)
@@ -141,6 +194,8 @@ static int place_group(struct sim_command *command, struct flow_group *group,
 	uint32_t size = 1u << MLXK_GET(flow_table_context, table->context, log_size);
 	struct flow_group **found;
 
+	if (table->table.first_ste)
+		return sim_bad_parameter(command, "a table with sw_owner has no groups");
 	if (group->first > group->last || group->last >= size)
 		return sim_bad_parameter(command, "%u to %u is no range in a table of %u",
 					 group->first, group->last, size);
@@ -220,12 +275,37 @@ static struct sim_object *get_destination(struct sim_command *command,
 	unsigned int type = MLXK_GET(dest_format_struct, element, destination_type);
 	uint32_t id = MLXK_GET(dest_format_struct, element, destination_id);
 
-	if (type == MLXK_DESTINATION_TABLE)
+	if (type == MLXK_DESTINATION_TABLE &&
+	    !MLXK_GET(flow_table_context, table->context, termination_table))
 		return (struct sim_object *)get_next_table(command, table, id);
 	if (type == MLXK_DESTINATION_TIR && table->type == MLXK_FLOW_TABLE_NIC_RX)
 		return sim_object_get(command, SIM_TYPE_tir, id);
 	sim_bad_parameter(command, "this table has no destinations of type %u", type);
 	return NULL;
+}
+
+static int read_edits(struct sim_command *command, const struct sim_flow_table *table,
+		      const uint8_t *context, struct sim_edits *edits)
+{
+	*edits = (struct sim_edits){
+		.actions = MLXK_GET(flow_context, context, action) & SIM_FLOW_EDITS,
+		.vlans = { MLXK_GET(flow_context, context, push_vlan),
+			   MLXK_GET(flow_context, context, push_vlan_2) },
+	};
+	if ((edits->actions & SIM_FLOW_CONTEXT_ACTION_PACKET_REFORMAT &&
+	     !MLXK_GET(flow_table_context, table->context, reformat_en)) ||
+	    (edits->actions & SIM_FLOW_CONTEXT_ACTION_DECAP &&
+	     !MLXK_GET(flow_table_context, table->context, decap_en)))
+		return sim_bad_parameter(command, "its table lacks reformat_en or decap_en");
+	if (edits->actions & SIM_FLOW_CONTEXT_ACTION_MOD_HDR)
+		edits->modify_header =
+			sim_object_get(command, SIM_TYPE_modify_header,
+				       MLXK_GET(flow_context, context, modify_header_id));
+	if (edits->actions & SIM_FLOW_CONTEXT_ACTION_PACKET_REFORMAT)
+		edits->packet_reformat =
+			sim_object_get(command, SIM_TYPE_packet_reformat,
+				       MLXK_GET(flow_context, context, packet_reformat_id));
+	return command->status;
 }
 
 /* Overwrites the chosen MODIFIABLE parts of a draft with the command's. */
@@ -243,8 +323,11 @@ static int read_draft(struct sim_command *command, const struct sim_flow_table *
 					 MAX_DESTINATIONS, SIM_MAX_ENTRY_COUNTERS);
 	if (sim_check_list(command, MLXK_SIZE(set_fte_in), destinations + counters, step))
 		return command->status;
-	if (parts & MLXK_MODIFY_FTE_ACTION)
-		draft->action = MLXK_GET(flow_context, context, action);
+	if (parts & MLXK_MODIFY_FTE_ACTION) {
+		draft->action = MLXK_GET(flow_context, context, action) & ~SIM_FLOW_EDITS;
+		if (read_edits(command, table, context, &draft->edits))
+			return command->status;
+	}
 	if (parts & MLXK_MODIFY_FTE_TAG)
 		draft->tag = MLXK_GET(flow_context, context, flow_tag);
 	if (parts & MLXK_MODIFY_FTE_DESTINATIONS) {
@@ -270,8 +353,8 @@ static struct draft draft_of(const struct flow_entry *entry)
 	struct draft draft = { .action = entry->action.fate,
 			       .tag = entry->action.tag,
 			       .destination_count = entry->destination_count,
-			       .counter_count =
-				       entry->object.held_count - 1 - entry->destination_count };
+			       .counter_count = entry->counter_count,
+			       .edits = entry->action.edits };
 
 	if (draft.counter_count)
 		draft.action |= MLXK_FLOW_COUNT;
@@ -297,6 +380,10 @@ static int set_action(struct sim_command *command, struct flow_entry *entry, uns
 		return sim_bad_parameter(
 			command, "action %#x does not go with %u destinations and %u counters",
 			draft.action, draft.destination_count, draft.counter_count);
+	if (sim_edits_check(command, &draft.edits, entry->table->type, draft.action & FATES))
+		return command->status;
+	entry->action.edits = draft.edits;
+	entry->counter_count = draft.counter_count;
 	entry->action.fate = draft.action & FATES;
 	entry->action.tag = draft.tag;
 	entry->destination_count = draft.destination_count;
@@ -307,6 +394,7 @@ static int set_action(struct sim_command *command, struct flow_entry *entry, uns
 		if (i < draft.counter_count)
 			sim_object_hold(&entry->object, draft.counters[i]);
 	}
+	sim_edits_hold(&entry->object, &draft.edits);
 	sim_object_release(&entry->object, 1, old_count);
 	return 0;
 }

@@ -22,12 +22,12 @@ static const struct row {
 	{ SIM_LAYOUT_##type, ROW_NESTED, offset, SIM_LAYOUT_##inner },
 #define MLXK_LIST(type, field, offset, element) \
 	{ SIM_LAYOUT_##type, ROW_LIST, offset, SIM_LAYOUT_##element },
-#include "common/prm/layout/all.def"
+#include "sim/layout/all.def"
 };
 
 static const unsigned int sizes[] = {
 #define MLXK_STRUCT(type, bits) (bits) / 8,
-#include "common/prm/layout/all.def"
+#include "sim/layout/all.def"
 };
 
 static bool is_command(enum sim_layout layout)
@@ -35,6 +35,7 @@ static bool is_command(enum sim_layout layout)
 	static const enum sim_layout inputs[] = {
 #define MLXK_COMMAND(name, opcode, layout) SIM_LAYOUT_##layout##_in,
 #include "common/prm/commands.def"
+#include "sim/layout/commands.def"
 #undef MLXK_COMMAND
 	};
 

@@ -7,7 +7,7 @@
 
 enum sim_layout {
 #define MLXK_STRUCT(type, bits) SIM_LAYOUT_##type,
-#include "common/prm/layout/all.def"
+#include "sim/layout/all.def"
 	SIM_LAYOUT_COUNT
 };
 

@@ -145,6 +145,15 @@ static void fill_icmp(uint8_t *block, const struct sim_packet *packet)
 	}
 }
 
+static void fill_registers(uint8_t *block, const struct sim_packet *packet)
+{
+	uint8_t *reg_c_0 = MLXK_ADDR(fte_match_set_misc2, block, metadata_reg_c_0);
+
+	MLXK_SET(fte_match_set_misc2, block, metadata_reg_a, packet->registers[SIM_REG_A]);
+	for (size_t i = 0; i < SIM_REGISTERS - SIM_REG_C; i++)
+		sim_put32(reg_c_0 - i * sizeof(uint32_t), packet->registers[SIM_REG_C + i]);
+}
+
 void sim_match_value_build(struct sim_match_value *match, unsigned int blocks)
 {
 	const struct sim_packet *packet = match->packet;
@@ -161,6 +170,8 @@ void sim_match_value_build(struct sim_match_value *match, unsigned int blocks)
 			fill_headers(block, packet->data, &packet->inner);
 		else if (1u << number == MLXK_MATCH_MISC)
 			fill_misc(block, packet);
+		else if (1u << number == MLXK_MATCH_MISC2)
+			fill_registers(block, packet);
 		else
 			fill_icmp(block, packet);
 	}
@@ -177,6 +188,8 @@ static const char *missing_capability(const struct sim_model *model, const uint8
 	if (!model->match_ip_version && (MLXK_GET(fte_match_set_lyr_2_4, outer, ip_version) ||
 					 MLXK_GET(fte_match_set_lyr_2_4, inner, ip_version)))
 		return "ip_version";
+	if (!model->flow_edits && blocks & MLXK_MATCH_MISC2)
+		return "metadata";
 	if (!model->match_icmp && blocks & MLXK_MATCH_MISC3)
 		return "ICMP";
 	if (!model->tunnels && (USES(vxlan_vni) || USES(gre_key) || USES(gre_protocol)))

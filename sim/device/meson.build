@@ -10,8 +10,10 @@ sim_library_sources += files(
         'control.c',
         'cq.c',
         'damage.c',
+        'edit.c',
         'engine.c',
         'event.c',
+        'flow_action.c',
         'flow_counter.c',
         'flow_table.c',
         'garble.c',
@@ -27,10 +29,12 @@ sim_library_sources += files(
         'packet.c',
         'port.c',
         'receive.c',
+        'rewrite.c',
         'root.c',
         'rq.c',
         'rss.c',
         'rule.c',
+        'sampler.c',
         'send.c',
         'sq.c',
         'steering.c',
@@ -41,3 +45,4 @@ sim_library_sources += files(
 sim_library_deps += [dependency('zlib'), mlxk_sim_api_dep]
 
 subdir('rdma')
+subdir('ste')

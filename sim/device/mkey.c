@@ -6,6 +6,7 @@
 
 #include "sim/device/caps.h"
 #include "sim/device/mkey.h"
+#include "sim/device/ste/ste.h"
 
 #define PAGES_PER_OCTWORD 2
 
@@ -56,15 +57,13 @@ static int create_region(struct sim_command *command)
 	return 0;
 }
 
-int sim_adapter_reg_mr(struct sim_object *pd, void *start, uint64_t length, uint64_t iova,
-		       uint32_t access, struct sim_object **mr, uint32_t *lkey)
+static void describe_region(uint8_t *mkc, const struct sim_object *pd, unsigned int mode,
+			    uint64_t length, uint32_t access)
 {
 	static atomic_uint regions;
-	uint8_t in[MLXK_SIZE(create_mkey_in)] = { 0 };
-	uint8_t *mkc = MLXK_ADDR(create_mkey_in, in, memory_key_mkey_entry);
-	int err;
 
-	MLXK_SET(mkc, mkc, access_mode_1_0, MLXK_MKEY_MTT);
+	MLXK_SET(mkc, mkc, access_mode_1_0, mode);
+	MLXK_SET(mkc, mkc, access_mode_4_2, mode >> 2);
 	MLXK_SET(mkc, mkc, lr, 1);
 	MLXK_SET(mkc, mkc, lw, !!(access & IB_UVERBS_ACCESS_LOCAL_WRITE));
 	MLXK_SET(mkc, mkc, rr, !!(access & IB_UVERBS_ACCESS_REMOTE_READ));
@@ -74,10 +73,60 @@ int sim_adapter_reg_mr(struct sim_object *pd, void *start, uint64_t length, uint
 	MLXK_SET(mkc, mkc, qpn, MLXK_MKEY_ANY_QP);
 	MLXK_SET(mkc, mkc, mkey_7_0, ++regions);
 	MLXK_SET(mkc, mkc, pd, pd->id);
-	MLXK_SET(mkc, mkc, start_addr, iova);
 	MLXK_SET(mkc, mkc, len, length);
+}
+
+int sim_adapter_reg_mr(struct sim_object *pd, void *start, uint64_t length, uint64_t iova,
+		       uint32_t access, struct sim_object **mr, uint32_t *lkey)
+{
+	uint8_t in[MLXK_SIZE(create_mkey_in)] = { 0 };
+	uint8_t *mkc = MLXK_ADDR(create_mkey_in, in, memory_key_mkey_entry);
+	int err;
+
+	describe_region(mkc, pd, MLXK_MKEY_MTT, length, access);
+	MLXK_SET(mkc, mkc, start_addr, iova);
 	err = sim_kernel_command(pd->adapter, pd->uid, MLXK_CMD_CREATE_MKEY, in, create_region,
 				 start, mr);
+	if (!err)
+		*lkey = ((struct sim_mkey *)*mr)->value;
+	return err;
+}
+
+struct icm_range {
+	struct sim_object *icm;
+	uint8_t *bytes;
+};
+
+static int create_icm_region(struct sim_command *command)
+{
+	const struct icm_range *range = command->argument;
+	struct sim_mkey *mkey = new_mkey(command);
+
+	if (!mkey)
+		return command->status;
+	sim_object_hold(&mkey->object, range->icm);
+	sim_icm_note_mr(range->icm, mkey->pd);
+	mkey->host = range->bytes;
+	mkey->pages = &mkey->own_pages;
+	return 0;
+}
+
+int sim_adapter_reg_icm_mr(struct sim_object *pd, struct sim_object *icm, uint64_t offset,
+			   uint64_t length, uint32_t access, struct sim_object **mr, uint32_t *lkey)
+{
+	struct icm_range range = { icm, sim_icm_bytes(icm, offset, length) };
+	uint8_t in[MLXK_SIZE(create_mkey_in)] = { 0 };
+	int err;
+
+	if (!range.bytes)
+		return -EINVAL;
+	/* Relaxed ordering concerns PCIe, which ICM is not behind. */
+	if (pd->adapter->model.relaxed_order_only)
+		access |= IB_UVERBS_ACCESS_RELAXED_ORDERING;
+	describe_region(MLXK_ADDR(create_mkey_in, in, memory_key_mkey_entry), pd,
+			SIM_MKC_ACCESS_MODE_SW_ICM, length, access);
+	err = sim_kernel_command(pd->adapter, pd->uid, MLXK_CMD_CREATE_MKEY, in, create_icm_region,
+				 &range, mr);
 	if (!err)
 		*lkey = ((struct sim_mkey *)*mr)->value;
 	return err;

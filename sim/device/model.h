@@ -68,6 +68,12 @@ enum {
 	SIM_MODEL_HYPERVISOR_VMWARE
 };
 
+enum {
+	SIM_MODEL_STE_NONE,
+	SIM_MODEL_STE_V1,
+	SIM_MODEL_STE_V2
+};
+
 struct sim_model {
 	char name[16]; /* "cx6dx" */
 	char product[32]; /* "ConnectX-6 Dx" */

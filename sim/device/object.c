@@ -198,6 +198,11 @@ const char *sim_object_type_name(const struct sim_object *object)
 	return sim_types[object->type]->name;
 }
 
+bool sim_object_is_used(const struct sim_object *object)
+{
+	return object->users;
+}
+
 bool sim_object_named_by(const struct sim_object *object, const void *in, size_t in_len)
 {
 	const struct sim_object_type *type = sim_types[object->type];

@@ -66,6 +66,14 @@ enum sim_tunnel {
 	SIM_TUNNEL_IP
 };
 
+/* The metadata registers. reg_a comes from the send WQE, and reg_b goes to the CQE. */
+enum {
+	SIM_REG_A,
+	SIM_REG_B,
+	SIM_REG_C,
+	SIM_REGISTERS = SIM_REG_C + 8,
+};
+
 struct sim_packet {
 	const uint8_t *data;
 	uint32_t length;
@@ -73,12 +81,13 @@ struct sim_packet {
 	uint32_t tunnel_at;
 	struct sim_headers outer;
 	struct sim_headers inner; /* All zero outside a tunnel. */
+	uint32_t registers[SIM_REGISTERS];
 };
 
 /* For `how`: the packet runs to the frame's end whatever its IP header says, as under TSO. */
 #define SIM_IGNORE_LENGTHS 0x1
 
-/* Fills in the rest from `data` and `length`, which is at least an Ethernet header's. */
+/* Finds the headers from `data` and `length`, which is at least an Ethernet header's. */
 void sim_parse(struct sim_packet *packet, const struct sim_model *model, unsigned int how);
 
 /* The steps of sim_parse(). Each calls the next. */

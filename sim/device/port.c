@@ -89,30 +89,18 @@ bool sim_port_can_send(struct sim_adapter *adapter)
 	       sim_wire_can_send(adapter->wire);
 }
 
-static bool rules_drop_outgoing(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length)
+static void discard_outgoing(struct sim_adapter *adapter)
 {
-	struct sim_packet packet = { .data = frame, .length = length };
-	struct sim_verdict verdict;
-
-	sim_parse(&packet, &adapter->model, 0);
-	sim_steer(sim_root_table(adapter, MLXK_FLOW_TABLE_NIC_TX), &packet, &verdict);
-	sim_verdict_count(&verdict, MAX(length, SIM_FRAME_MIN));
-	return verdict.dropped;
+	add(&adapter->shared->counters.tx_discards, 1);
+	adapter->counters.tx_discarded++;
 }
 
-void sim_port_send(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length)
+static void transmit(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length)
 {
 	struct sim_port_counters *counters = &adapter->shared->counters;
 	uint32_t padded = MAX(length, SIM_FRAME_MIN);
 	bool kept = true;
 
-	if (!adapter->link_up || is_oversize(adapter, length) ||
-	    (adapter->root[MLXK_FLOW_TABLE_NIC_TX] &&
-	     rules_drop_outgoing(adapter, frame, length))) {
-		add(&counters->tx_discards, 1);
-		adapter->counters.tx_discarded++;
-		return;
-	}
 	count(counters->tx, frame, padded);
 	adapter->counters.tx_frames++;
 	adapter->counters.tx_bytes += padded;
@@ -122,6 +110,35 @@ void sim_port_send(struct sim_adapter *adapter, const uint8_t *frame, uint32_t l
 		kept = !sim_frames_push(&adapter->collected, frame, length);
 	if (!kept)
 		add(&counters->tx_discards, 1);
+}
+
+static void steer_outgoing(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length,
+			   uint32_t metadata)
+{
+	struct sim_packet packet = { .data = frame,
+				     .length = length,
+				     .registers[SIM_REG_A] = metadata };
+	struct sim_verdict verdict;
+
+	sim_parse(&packet, &adapter->model, 0);
+	sim_steer(adapter, MLXK_FLOW_TABLE_NIC_TX, &packet, &verdict);
+	sim_verdict_count(&verdict, SIM_FRAME_MIN);
+	if (verdict.dropped || is_oversize(adapter, verdict.unclaimed->length))
+		discard_outgoing(adapter);
+	else
+		transmit(adapter, verdict.unclaimed->data, verdict.unclaimed->length);
+	sim_verdict_release(&verdict);
+}
+
+void sim_port_send(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length,
+		   uint32_t metadata)
+{
+	if (!adapter->link_up || is_oversize(adapter, length))
+		discard_outgoing(adapter);
+	else if (adapter->root[MLXK_FLOW_TABLE_NIC_TX])
+		steer_outgoing(adapter, frame, length, metadata);
+	else
+		transmit(adapter, frame, length);
 }
 
 /*
@@ -135,11 +152,11 @@ static bool is_settled(const struct sim_adapter *adapter)
 }
 
 /* Returns false if the frame must be retried. That is only possible before its first delivery. */
-static bool deliver(struct sim_adapter *adapter, const struct sim_packet *packet,
-		    const struct sim_verdict *verdict, bool may_wait)
+static bool deliver(struct sim_adapter *adapter, const struct sim_verdict *verdict, bool may_wait)
 {
 	for (unsigned int i = 0; i < verdict->tir_count; i++, may_wait = false) {
-		struct sim_arrival arrival = { .packet = packet, .tag = verdict->tirs[i].tag };
+		struct sim_arrival arrival = { .packet = verdict->tirs[i].packet,
+					       .tag = verdict->tirs[i].tag };
 		struct sim_rq *rq =
 			sim_tir_choose((struct sim_tir *)verdict->tirs[i].tir, &arrival);
 		enum sim_delivery delivery = sim_rq_deliver(rq, &arrival);
@@ -192,6 +209,7 @@ static bool take_in(struct sim_adapter *adapter, const uint8_t *frame, uint32_t 
 	bool oversize = is_oversize(adapter, length);
 	struct sim_verdict verdict;
 	struct sim_packet packet;
+	bool taken;
 
 	if (oversize || !passes_switch(adapter, frame)) {
 		if (may_wait && !is_settled(adapter))
@@ -202,11 +220,14 @@ static bool take_in(struct sim_adapter *adapter, const uint8_t *frame, uint32_t 
 	}
 	packet.data = frame;
 	packet.length = length;
+	memset(packet.registers, 0, sizeof(packet.registers));
 	sim_parse(&packet, model, 0);
-	sim_steer(sim_root_table(adapter, MLXK_FLOW_TABLE_NIC_RX), &packet, &verdict);
-	if (!verdict.tir_count && may_wait && !is_settled(adapter))
-		return false;
-	if (!deliver(adapter, &packet, &verdict, may_wait))
+	sim_steer(adapter, MLXK_FLOW_TABLE_NIC_RX, &packet, &verdict);
+	taken = (verdict.tir_count || !may_wait || is_settled(adapter)) &&
+		deliver(adapter, &verdict, may_wait);
+	if (verdict.copies)
+		sim_verdict_release(&verdict);
+	if (!taken)
 		return false;
 	if (!verdict.tir_count && !verdict.dropped) {
 		adapter->counters.rx_unclaimed++;
@@ -214,7 +235,7 @@ static bool take_in(struct sim_adapter *adapter, const uint8_t *frame, uint32_t 
 	}
 	adapter->counters.rx_discarded += !verdict.tir_count && verdict.dropped;
 	count(counters->rx, frame, length);
-	sim_verdict_count(&verdict, length);
+	sim_verdict_count(&verdict, 0);
 	return true;
 }
 

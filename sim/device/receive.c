@@ -55,6 +55,7 @@ static void describe(const struct sim_rq *rq, const struct sim_arrival *arrival,
 			   (headers->fragment ? MLXK_CQE_IP_FRAGMENT : 0) |
 			   l4_type(packet->data, headers),
 		.user_index = rq->wq.user_index,
+		.metadata = htobe32(packet->registers[SIM_REG_B]),
 		.timestamp = htobe64(sim_clock_stamp(rq->wq.object.adapter, rq->wq.real_time)),
 		.sop_drop_qpn = htobe32(arrival->tag),
 		.op_own = MLXK_CQE_RX << MLXK_CQE_OPCODE_SHIFT,

@@ -119,6 +119,10 @@ static const char *find_place(const struct sim_adapter *adapter, struct placing 
 	old = LIST_FIRST(&entry->actions);
 	if (old->fate != placing->fate || old->tag != rule->tag)
 		return "a rule with the same match has another fate or tag";
+	if (old->edits.actions != rule->edits.actions ||
+	    old->edits.modify_header != rule->edits.modify_header ||
+	    old->edits.packet_reformat != rule->edits.packet_reformat)
+		return "a rule with the same match changes its frames in another way";
 	return NULL;
 }
 
@@ -151,8 +155,13 @@ static int set_entry(struct sim_command *command)
 	struct sim_object *counter = NULL;
 	struct root_rule *rule;
 
-	if (sim_mask_check(command, wanted->mask, wanted->criteria))
+	if (sim_mask_check(command, wanted->mask, wanted->criteria) ||
+	    sim_edits_check(command, &wanted->edits, placing->type, placing->fate))
 		return command->status;
+	/* Linux then makes its root tables without reformat_en and decap_en. */
+	if (wanted->edits.actions & ~SIM_FLOW_CONTEXT_ACTION_MOD_HDR &&
+	    sim_model_manages_switch(&command->adapter->model))
+		return sim_bad_parameter(command, "the e-switch has taken encap and decap");
 	rule = sim_object_new(command, SIM_TYPE_root_rule);
 	if (!rule)
 		return command->status;
@@ -160,7 +169,8 @@ static int set_entry(struct sim_command *command)
 	rule->level = placing->level;
 	rule->action = (struct sim_action){ .owner = &rule->object,
 					    .fate = placing->fate,
-					    .tag = wanted->tag };
+					    .tag = wanted->tag,
+					    .edits = wanted->edits };
 	if (placing->fate == MLXK_FLOW_FORWARD)
 		sim_object_hold(&rule->object, wanted->destination);
 	if (wanted->counter) {
@@ -170,6 +180,7 @@ static int set_entry(struct sim_command *command)
 			return sim_bad_parameter(command, "the counter's offset is past its bulk");
 		sim_object_hold(&rule->object, counter);
 	}
+	sim_edits_hold(&rule->object, &wanted->edits);
 	insert(command->adapter, rule, placing);
 	return 0;
 }
@@ -186,7 +197,12 @@ static int run_set_entry(struct sim_adapter *adapter, struct placing *placing,
 	MLXK_SET(set_fte_in, in, table_id, placing->level);
 	MLXK_SET(flow_context, context, flow_tag, rule->tag);
 	MLXK_SET(flow_context, context, action,
-		 placing->fate | (rule->counter ? MLXK_FLOW_COUNT : 0));
+		 placing->fate | rule->edits.actions | (rule->counter ? MLXK_FLOW_COUNT : 0));
+	if (rule->edits.modify_header)
+		MLXK_SET(flow_context, context, modify_header_id, rule->edits.modify_header->id);
+	if (rule->edits.packet_reformat)
+		MLXK_SET(flow_context, context, packet_reformat_id,
+			 rule->edits.packet_reformat->id);
 	memcpy(MLXK_ADDR(flow_context, context, match_value), rule->value, SIM_MATCH_BYTES);
 	return sim_kernel_command(adapter, rule->counter ? rule->counter->uid : 0,
 				  MLXK_CMD_SET_FLOW_TABLE_ENTRY, in, set_entry, placing, handle);

@@ -106,7 +106,8 @@ static int finish(struct sim_send *send, const struct gathering *gathered, uint3
 	if (eth->cs_flags || be16toh(eth->inline_hdr_sz) & MLXK_ETH_INSERT_VLAN ||
 	    send->opcode == MLXK_OPCODE_TSO)
 		return sim_send_with_offloads(send, gathered->frame, gathered->length, inlined);
-	sim_port_send(send->sq->wq.object.adapter, gathered->frame, gathered->length);
+	sim_port_send(send->sq->wq.object.adapter, gathered->frame, gathered->length,
+		      be32toh(eth->metadata));
 	send->frames++;
 	return 0;
 }

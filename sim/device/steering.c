@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#include "sim/device/ste/ste.h"
+
 #define WORDS_PER_BLOCK 8
 
 static uint64_t word_at(const uint8_t *bytes, size_t place)
@@ -127,18 +129,16 @@ static const struct sim_entry *look_up(const struct sim_table *table, struct sim
 {
 	const struct sim_group *group;
 
-	for (; table; table = table->on_miss) {
-		TAILQ_FOREACH (group, &table->groups, link) {
-			const struct sim_entry *entry;
+	TAILQ_FOREACH (group, &table->groups, link) {
+		const struct sim_entry *entry;
 
-			if (!group->entries.count)
-				continue;
-			if (group->blocks & ~match->blocks)
-				sim_match_value_build(match, group->blocks);
-			entry = sim_group_find(group, (const uint8_t *)match->words);
-			if (entry)
-				return entry;
-		}
+		if (!group->entries.count)
+			continue;
+		if (group->blocks & ~match->blocks)
+			sim_match_value_build(match, group->blocks);
+		entry = sim_group_find(group, (const uint8_t *)match->words);
+		if (entry)
+			return entry;
 	}
 	return NULL;
 }
@@ -152,56 +152,127 @@ static bool repeats(const struct sim_action *action, const struct sim_object *de
 	return false;
 }
 
-/* Each jump leads to a table of a higher level, so the recursion ends. */
+void sim_verdict_add_count(struct sim_verdict *verdict, struct sim_flow_count *count,
+			   uint32_t length)
+{
+	if (verdict->count_count == SIM_MAX_VERDICT)
+		return;
+	verdict->counts[verdict->count_count].count = count;
+	verdict->counts[verdict->count_count++].length = length;
+}
+
+struct sim_copy *sim_verdict_copy(struct sim_verdict *verdict, const struct sim_packet *packet,
+				  struct sim_match_value *match)
+{
+	struct sim_copy *copy = sim_copy_new(packet, &verdict->adapter->model);
+
+	copy->next = verdict->copies;
+	verdict->copies = copy;
+	match->packet = &copy->packet;
+	match->blocks = 0;
+	return copy;
+}
+
+static inline void count_hit(const struct sim_action *action, uint32_t length,
+			     struct sim_verdict *verdict)
+{
+	for (int i = 0; i < SIM_MAX_ENTRY_COUNTERS && action->counts[i]; i++)
+		sim_verdict_add_count(verdict, action->counts[i], length);
+}
+
+static inline void meet_fate(const struct sim_action *action, struct sim_match_value *match,
+			     uint32_t tag, struct sim_verdict *verdict)
+{
+	verdict->dropped |= action->fate == MLXK_FLOW_DROP;
+	if (action->fate == MLXK_FLOW_ALLOW)
+		verdict->unclaimed = match->packet;
+	for (uint32_t i = 0; i < action->owner->held_count; i++)
+		if (!repeats(action, action->owner->held[i]))
+			sim_verdict_forward(verdict, action->owner->held[i], match,
+					    action->tag ? action->tag : tag);
+}
+
+static void edit(const struct sim_action *action, const struct sim_packet *packet, uint32_t tag,
+		 struct sim_verdict *verdict)
+{
+	struct sim_match_value match;
+	struct sim_copy *copy = sim_verdict_copy(verdict, packet, &match);
+	bool fits = sim_edits_remove(copy, &action->edits);
+
+	count_hit(action, copy->packet.length, verdict);
+	if (fits && sim_edits_add(copy, &action->edits))
+		meet_fate(action, &match, tag, verdict);
+	else
+		verdict->dropped = true;
+}
+
+/* Each jump leads to a table of a higher level, and STE walks count, so the recursion ends. */
 static void follow(const struct sim_table *table, struct sim_match_value *match, uint32_t tag,
 		   struct sim_verdict *verdict)
 {
-	const struct sim_entry *entry = look_up(table, match);
+	const struct sim_entry *entry = NULL;
 	const struct sim_action *action;
 
-	if (!entry)
+	while (table && !table->first_ste && !(entry = look_up(table, match)))
+		table = table->on_miss;
+	if (!entry) {
+		if (table)
+			sim_ste_walk(verdict, table, match->packet, tag);
+		else
+			verdict->unclaimed = match->packet;
 		return;
+	}
 	LIST_FOREACH (action, &entry->actions, link) {
-		uint32_t new_tag = action->tag ? action->tag : tag;
-
-		verdict->dropped |= action->fate == MLXK_FLOW_DROP;
-		for (int i = 0; i < SIM_MAX_ENTRY_COUNTERS && action->counts[i]; i++)
-			if (verdict->count_count < SIM_MAX_VERDICT)
-				verdict->counts[verdict->count_count++] = action->counts[i];
-		for (uint32_t i = 0; i < action->owner->held_count; i++) {
-			struct sim_object *to = action->owner->held[i];
-
-			if (repeats(action, to))
-				continue;
-			if (to->type == SIM_TYPE_flow_table) {
-				follow(&((struct sim_flow_table *)to)->table, match, new_tag,
-				       verdict);
-			} else if (to->type == SIM_TYPE_tir &&
-				   verdict->tir_count < SIM_MAX_VERDICT) {
-				verdict->tirs[verdict->tir_count].tir = to;
-				verdict->tirs[verdict->tir_count++].tag = new_tag;
-			}
+		if (action->edits.actions) {
+			edit(action, match->packet, tag, verdict);
+		} else {
+			count_hit(action, match->packet->length, verdict);
+			meet_fate(action, match, tag, verdict);
 		}
 	}
 }
 
-void sim_steer(const struct sim_table *first, const struct sim_packet *packet,
-	       struct sim_verdict *verdict)
+void sim_verdict_forward(struct sim_verdict *verdict, struct sim_object *to,
+			 struct sim_match_value *match, uint32_t tag)
+{
+	if (to->type == SIM_TYPE_tir && verdict->tir_count < SIM_MAX_VERDICT) {
+		verdict->tirs[verdict->tir_count].tir = to;
+		verdict->tirs[verdict->tir_count].packet = match->packet;
+		verdict->tirs[verdict->tir_count++].tag = tag;
+	} else if (to->type == SIM_TYPE_flow_table) {
+		follow(&((struct sim_flow_table *)to)->table, match, tag, verdict);
+	} else if (to->type == SIM_TYPE_sampler) {
+		sim_sampler_forward(verdict, to, match, tag);
+	}
+}
+
+void sim_steer(struct sim_adapter *adapter, unsigned int table_type,
+	       const struct sim_packet *packet, struct sim_verdict *verdict)
 {
 	struct sim_match_value match;
 
 	match.packet = packet;
 	match.blocks = 0;
-	verdict->dropped = false;
-	verdict->tir_count = 0;
-	verdict->count_count = 0;
-	follow(first, &match, 0, verdict);
+	memset(verdict, 0, offsetof(struct sim_verdict, tirs));
+	verdict->adapter = adapter;
+	verdict->table_type = table_type;
+	follow(sim_root_table(adapter, table_type), &match, 0, verdict);
 }
 
-void sim_verdict_count(const struct sim_verdict *verdict, uint32_t length)
+void sim_verdict_count(const struct sim_verdict *verdict, uint32_t least)
 {
 	for (unsigned int i = 0; i < verdict->count_count; i++) {
-		verdict->counts[i]->packets++;
-		verdict->counts[i]->octets += length;
+		verdict->counts[i].count->packets++;
+		verdict->counts[i].count->octets += MAX(verdict->counts[i].length, least);
+	}
+}
+
+void sim_verdict_release(struct sim_verdict *verdict)
+{
+	while (verdict->copies) {
+		struct sim_copy *copy = verdict->copies;
+
+		verdict->copies = copy->next;
+		free(copy);
 	}
 }

@@ -4,14 +4,13 @@
  * entries' values, so a lookup costs one probe for each mask, however many rules there are.
  *
  * match.c builds a frame's match value, steering.c looks it up, root.c keeps the kernel's tables,
- * flow_table.c those made by DevX, and flow_counter.c the counters.
+ * flow_table.c those made by DevX, flow_counter.c the counters and flow_action.c the edits. The
+ * tables of software steering are in ste/.
  */
 #ifndef SIM_DEVICE_STEERING_H
 #define SIM_DEVICE_STEERING_H
 
-#include "sim/device/caps.h"
-#include "sim/device/command.h"
-#include "sim/device/packet.h"
+#include "sim/device/flow_action.h"
 
 #define SIM_MATCH_WORDS (SIM_MATCH_BYTES / sizeof(uint64_t))
 #define SIM_MAX_ENTRY_COUNTERS (1 << SIM_LOG_MAX_ENTRY_COUNTERS)
@@ -44,6 +43,9 @@ struct sim_group {
 struct sim_table {
 	TAILQ_HEAD(, sim_group) groups;
 	const struct sim_table *on_miss;
+	/* Only for a table with sw_owner: the ICM address at which it starts, and its object. */
+	uint64_t first_ste;
+	const struct sim_object *object;
 };
 
 /* A table made by DevX. */
@@ -69,6 +71,7 @@ struct sim_action {
 	unsigned int fate; /* MLXK_FLOW_ALLOW, _DROP or _FORWARD */
 	uint32_t tag;
 	struct sim_flow_count *counts[SIM_MAX_ENTRY_COUNTERS];
+	struct sim_edits edits;
 };
 
 /* One value in a group. Only the kernel merges several rules into one. */
@@ -91,25 +94,51 @@ void sim_action_remove(struct sim_action *action);
 
 /* The result of steering a frame. The lookup has no side effect, so the frame can be retried. */
 struct sim_verdict {
+	struct sim_adapter *adapter;
+	unsigned int table_type;
 	bool dropped;
+	bool broken; /* An STE broke a rule, and the frame goes no further. */
+	unsigned int depth; /* How many STE walks are under way. */
 	unsigned int tir_count;
 	unsigned int count_count;
+	const struct sim_packet *unclaimed; /* The frame as it left the tables for no TIR. */
+	struct sim_copy *copies;
 	struct {
 		struct sim_object *tir;
+		const struct sim_packet *packet;
 		uint32_t tag;
 	} tirs[SIM_MAX_VERDICT];
-	struct sim_flow_count *counts[SIM_MAX_VERDICT];
+	struct {
+		struct sim_flow_count *count;
+		uint32_t length;
+	} counts[SIM_MAX_VERDICT];
 };
 
-/* `first` may be NULL. */
-void sim_steer(const struct sim_table *first, const struct sim_packet *packet,
-	       struct sim_verdict *verdict);
-void sim_verdict_count(const struct sim_verdict *verdict, uint32_t length);
+/* Starts at the root tables of that type. sim_verdict_release() must follow. */
+void sim_steer(struct sim_adapter *adapter, unsigned int table_type,
+	       const struct sim_packet *packet, struct sim_verdict *verdict);
+/* Moves the flow counters, for frames of at least `least` bytes. */
+void sim_verdict_count(const struct sim_verdict *verdict, uint32_t least);
+void sim_verdict_release(struct sim_verdict *verdict);
+
+/* The steps of sim_steer() that STEs take too. `to` is a TIR, a table or a sampler. */
+void sim_verdict_forward(struct sim_verdict *verdict, struct sim_object *to,
+			 struct sim_match_value *match, uint32_t tag);
+void sim_verdict_add_count(struct sim_verdict *verdict, struct sim_flow_count *count,
+			   uint32_t length);
+/* Makes `match` that of a new copy of the packet, which the verdict owns. */
+struct sim_copy *sim_verdict_copy(struct sim_verdict *verdict, const struct sim_packet *packet,
+				  struct sim_match_value *match);
+
+/* sampler.c */
+void sim_sampler_forward(struct sim_verdict *verdict, struct sim_object *object,
+			 struct sim_match_value *match, uint32_t tag);
 
 /* The first non-empty root table of that type, or NULL. */
 const struct sim_table *sim_root_table(const struct sim_adapter *adapter, unsigned int type);
 
-/* Finds a counter by its id, which may lie within a bulk, or refuses. */
+/* Finds a counter by its id, which may lie within a bulk. The second refuses if there is none. */
+struct sim_flow_count *sim_flow_count_find(struct sim_adapter *adapter, uint32_t id);
 struct sim_flow_count *sim_flow_count_get(struct sim_command *command, uint32_t id,
 					  struct sim_object **owner);
 

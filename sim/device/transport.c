@@ -230,6 +230,10 @@ static int create_tir(struct sim_command *command)
 	if (tir->sees_tunnels && !model->tunnels && !model->geneve)
 		return sim_bad_parameter(command, "tunnel offloads are not offered");
 	MLXK_SET(create_tir_out, command->out, tirn, tir->object.id);
+	MLXK_SET(create_tir_out, command->out, icm_address_39_32,
+		 sim_object_icm_address(&tir->object) >> 32);
+	MLXK_SET(create_tir_out, command->out, icm_address_31_0,
+		 sim_object_icm_address(&tir->object));
 	return set_hash(command, tir, tirc);
 }
 

@@ -114,20 +114,26 @@ static unsigned int poll_register(struct sim_uar *uar, size_t offset, enum sim_d
 	return 1;
 }
 
+unsigned int sim_uar_poll(struct sim_object *object)
+{
+	struct sim_uar *uar = (struct sim_uar *)object;
+	unsigned int found;
+
+	/* The kernel has unmapped an abandoned page. */
+	if (object->abandoned)
+		return 0;
+	found = poll_register(uar, MLXK_UAR_CQ_ARM, SIM_DOORBELL_ARM);
+	for (size_t at = MLXK_UAR_SEND; at < MLXK_UAR_BYTES; at += SEND_REGISTER_STEP)
+		found += poll_register(uar, at, SIM_DOORBELL_SEND);
+	return found;
+}
+
 unsigned int sim_uars_poll(struct sim_adapter *adapter)
 {
 	struct sim_object *object;
 	unsigned int found = 0;
 
-	TAILQ_FOREACH (object, &adapter->objects[SIM_TYPE_uar], link) {
-		struct sim_uar *uar = (struct sim_uar *)object;
-
-		/* The kernel has unmapped an abandoned page. */
-		if (object->abandoned)
-			continue;
-		found += poll_register(uar, MLXK_UAR_CQ_ARM, SIM_DOORBELL_ARM);
-		for (size_t at = MLXK_UAR_SEND; at < MLXK_UAR_BYTES; at += SEND_REGISTER_STEP)
-			found += poll_register(uar, at, SIM_DOORBELL_SEND);
-	}
+	TAILQ_FOREACH (object, &adapter->objects[SIM_TYPE_uar], link)
+		found += sim_uar_poll(object);
 	return found;
 }

@@ -30,7 +30,8 @@ int sim_doorbell_attach(struct sim_command *command, uint32_t uar_page, enum sim
 			void (*rung)(struct sim_object *, const uint32_t *));
 void sim_doorbell_detach(struct sim_doorbell *doorbell);
 
-/* Processes the doorbells rung on all of a port's UARs; returns how many were found. */
+/* Process the doorbells rung on a UAR, and on all of a port's; return how many were found. */
+unsigned int sim_uar_poll(struct sim_object *object);
 unsigned int sim_uars_poll(struct sim_adapter *adapter);
 
 /* The adapter's own mapping of the UAR. */

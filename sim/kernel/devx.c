@@ -6,8 +6,8 @@
  */
 #include <string.h>
 
-#include "common/prm/command.h"
 #include "sim/kernel/uverbs.h"
+#include "sim/layout/layout.h"
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define HEADER_BYTES 16
@@ -155,12 +155,12 @@ static int prepare(const struct sim_call *call, enum use use, uint16_t id,
 	opcode = MLXK_GET(cmd_in, command, opcode);
 	if (!allowed(use, opcode, MLXK_GET(cmd_in, command, op_mod)))
 		return sim_refuse(call, EINVAL, "this method does not take opcode %#x (%s)", opcode,
-				  mlxk_cmd_name(opcode));
+				  sim_cmd_name(opcode));
 	if (use != USE_GENERAL && (command[4] || command[5]))
-		return sim_refuse(call, EINVAL, "%s sets vhca_tunnel_id", mlxk_cmd_name(opcode));
+		return sim_refuse(call, EINVAL, "%s sets vhca_tunnel_id", sim_cmd_name(opcode));
 	if (handle && !sim_object_named_by(handle->object, command, size))
 		return sim_refuse(call, EINVAL, "%s does not name its handle's object, %s %#x",
-				  mlxk_cmd_name(opcode), sim_object_type_name(handle->object),
+				  sim_cmd_name(opcode), sim_object_type_name(handle->object),
 				  sim_object_id(handle->object));
 	MLXK_SET(cmd_in, command, uid, call->context->uid);
 	force_umems(opcode);

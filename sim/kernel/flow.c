@@ -3,9 +3,9 @@
  * Flow matchers and root table rules (Linux: hw/mlx5/fs.c). A matcher exists only in the kernel;
  * the device keeps the rules.
  */
-#include <string.h>
+#include "sim/kernel/flow.h"
 
-#include "sim/kernel/uverbs.h"
+#include "sim/kernel/rdma/verbs.h"
 
 #define MAX_TAG 0xffffff
 #define FLAG_DROP MLX5_IB_ATTR_CREATE_FLOW_FLAGS_DROP
@@ -39,17 +39,30 @@ static int create_matcher(struct sim_call *call)
 	return 0;
 }
 
+int sim_flow_lead_to_qp(const struct sim_call *call, const struct sim_handle *qp,
+			struct sim_root_rule *rule)
+{
+	rule->fate = SIM_ROOT_FORWARD;
+	rule->destination = ((const struct sim_verbs_qp *)qp->data)->raw.tir;
+	return rule->destination ?
+		       0 :
+		       sim_refuse(call, EINVAL, "its queue pair receives no raw packets");
+}
+
 static int choose_fate(const struct sim_call *call, struct sim_root_rule *rule)
 {
 	const struct sim_handle *to = sim_handle_of(call, MLX5_IB_ATTR_CREATE_FLOW_DEST_DEVX);
+	const struct sim_handle *qp = sim_handle_of(call, MLX5_IB_ATTR_CREATE_FLOW_DEST_QP);
 	uint64_t flags = sim_number(call, MLX5_IB_ATTR_CREATE_FLOW_FLAGS);
-	int fates = !!to + !!(flags & FLAG_DROP) + !!(flags & FLAG_DEFAULT_MISS);
+	int fates = !!to + !!qp + !!(flags & FLAG_DROP) + !!(flags & FLAG_DEFAULT_MISS);
 
 	if (flags & ~(uint64_t)(FLAG_DROP | FLAG_DEFAULT_MISS))
 		return sim_refuse(call, EINVAL, "flags %#lx are unknown", flags);
 	if (fates > 1 || (!fates && !rule->egress))
 		return sim_refuse(call, EINVAL,
 				  "it needs exactly one of a destination, drop and default miss");
+	if (qp)
+		return sim_flow_lead_to_qp(call, qp, rule);
 	if (to) {
 		rule->fate = SIM_ROOT_FORWARD;
 		rule->destination = to->object;
@@ -67,8 +80,6 @@ static int choose_actions(const struct sim_call *call, struct sim_root_rule *rul
 	rule->tag = sim_number(call, MLX5_IB_ATTR_CREATE_FLOW_TAG);
 	if (rule->tag > MAX_TAG)
 		return sim_refuse(call, EINVAL, "tag %#x has more than 24 bits", rule->tag);
-	if (sim_size(call, MLX5_IB_ATTR_CREATE_FLOW_ARR_FLOW_ACTIONS))
-		return sim_refuse(call, EOPNOTSUPP, "actions that change packets are not modelled");
 	if (!sim_size(call, MLX5_IB_ATTR_CREATE_FLOW_ARR_COUNTERS_DEVX))
 		return 0;
 	counter = sim_handle_find(call->context, number, &sim_devx_object_type);
@@ -79,12 +90,28 @@ static int choose_actions(const struct sim_call *call, struct sim_root_rule *rul
 	return 0;
 }
 
+int sim_flow_add(const struct sim_call *call, const struct sim_root_rule *rule,
+		 struct sim_handle *parent, uint32_t *number)
+{
+	struct sim_object *object;
+	struct sim_handle *handle;
+	int err = sim_adapter_add_root_rule(call->context->adapter, rule, &object);
+
+	if (err)
+		return err;
+	handle = sim_handle_add(call->context, &flow_type, object, 0);
+	if (!handle)
+		return -ENOMEM;
+	sim_handle_set_parent(handle, parent);
+	*number = handle->number;
+	return 0;
+}
+
 static int create_flow(struct sim_call *call)
 {
 	struct sim_handle *matcher = sim_handle_of(call, MLX5_IB_ATTR_CREATE_FLOW_MATCHER);
 	struct sim_root_rule rule;
-	struct sim_object *object;
-	struct sim_handle *handle;
+	uint32_t number;
 	int err;
 
 	if (!sim_run()->model.net_raw)
@@ -95,15 +122,12 @@ static int create_flow(struct sim_call *call)
 	if (!err)
 		err = choose_actions(call, &rule);
 	if (!err)
-		err = sim_adapter_add_root_rule(call->context->adapter, &rule, &object);
-	if (err)
-		return err;
-	handle = sim_handle_add(call->context, &flow_type, object, 0);
-	if (!handle)
-		return -ENOMEM;
-	sim_handle_set_parent(handle, matcher);
-	sim_give(call, MLX5_IB_ATTR_CREATE_FLOW_HANDLE, handle->number);
-	return 0;
+		err = sim_flow_read_edits(call, &rule.edits);
+	if (!err)
+		err = sim_flow_add(call, &rule, matcher, &number);
+	if (!err)
+		sim_give(call, MLX5_IB_ATTR_CREATE_FLOW_HANDLE, number);
+	return err;
 }
 
 /* clang-format off */
@@ -123,6 +147,7 @@ const struct sim_method sim_flow_methods[] = {
 	  { SIM_NEW(MLX5_IB_ATTR_CREATE_FLOW_HANDLE),
 	    SIM_IN(MLX5_IB_ATTR_CREATE_FLOW_MATCH_VALUE, 1, sizeof(struct mlx5_ib_match_params)),
 	    SIM_HANDLE(MLX5_IB_ATTR_CREATE_FLOW_MATCHER, matcher_type),
+	    SIM_HANDLE(MLX5_IB_ATTR_CREATE_FLOW_DEST_QP, sim_qp_type, .optional = true),
 	    SIM_HANDLE(MLX5_IB_ATTR_CREATE_FLOW_DEST_DEVX, sim_devx_object_type, .optional = true),
 	    SIM_IN(MLX5_IB_ATTR_CREATE_FLOW_ARR_FLOW_ACTIONS, 0, UINT16_MAX, .optional = true),
 	    SIM_NUMBER(MLX5_IB_ATTR_CREATE_FLOW_TAG, uint32_t, .optional = true),

@@ -27,21 +27,26 @@ static const struct sim_method *const method_tables[] = {
 	sim_context_methods,
 	sim_cq_methods,
 	sim_devx_methods,
+	sim_dm_methods,
 	sim_event_methods,
+	sim_flow_action_methods,
 	sim_flow_methods,
 	sim_memory_methods,
 	sim_qp_methods,
 	sim_query_methods,
 	sim_uar_methods,
+	sim_wq_methods,
 	NULL,
 };
 
 static const struct sim_write_command *const command_tables[] = {
 	sim_mlx4_commands,
 	sim_channel_commands,
+	sim_flow_commands,
 	sim_memory_commands,
 	sim_qp_commands,
 	sim_query_commands,
+	sim_wq_commands,
 	NULL,
 };
 /* clang-format on */

@@ -58,7 +58,7 @@ static void unpin(struct sim_context *context __attribute__((unused)), struct si
 	pinned_pages -= pages;
 }
 
-static const struct sim_handle_type mr_type = { .name = "memory region", .release = unpin };
+const struct sim_handle_type sim_mr_type = { .name = "memory region", .release = unpin };
 static const struct sim_handle_type umem_type = { .name = "umem", .release = unpin };
 
 /* Returns the first address of the range that is not mapped as needed, or its end. */
@@ -168,7 +168,8 @@ static int reg_mr(struct sim_call *call)
 					 &response.lkey);
 	if (err)
 		return err;
-	handle = add_pinned(call->context, &mr_type, mr, pages_of(request.start, request.length));
+	handle = add_pinned(call->context, &sim_mr_type, mr,
+			    pages_of(request.start, request.length));
 	if (!handle)
 		return -ENOMEM;
 	sim_handle_set_parent(handle, pd);
@@ -222,7 +223,7 @@ const struct sim_method sim_memory_methods[] = {
 	  { SIM_HANDLE(MLX5_IB_ATTR_QUERY_PD_HANDLE, sim_pd_type),
 	    SIM_OUT(MLX5_IB_ATTR_QUERY_PD_RESP_PDN, 4) } },
 	{ "MR_DESTROY", UVERBS_OBJECT_MR, UVERBS_METHOD_MR_DESTROY, sim_handle_destroy,
-	  { SIM_HANDLE(UVERBS_ATTR_DESTROY_MR_HANDLE, mr_type) } },
+	  { SIM_HANDLE(UVERBS_ATTR_DESTROY_MR_HANDLE, sim_mr_type) } },
 	{ "UMEM_REG", MLX5_IB_OBJECT_DEVX_UMEM, MLX5_IB_METHOD_DEVX_UMEM_REG, reg_umem,
 	  { SIM_NEW(MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE),
 	    SIM_NUMBER(MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR, uint64_t),

@@ -123,18 +123,24 @@ struct sim_call {
 extern const struct sim_method sim_context_methods[];
 extern const struct sim_method sim_cq_methods[];
 extern const struct sim_method sim_devx_methods[];
+extern const struct sim_method sim_dm_methods[];
 extern const struct sim_method sim_event_methods[];
+extern const struct sim_method sim_flow_action_methods[];
 extern const struct sim_method sim_flow_methods[];
 extern const struct sim_method sim_memory_methods[];
 extern const struct sim_method sim_qp_methods[];
 extern const struct sim_method sim_query_methods[];
 extern const struct sim_method sim_uar_methods[];
+extern const struct sim_method sim_wq_methods[];
 extern const struct sim_write_command sim_channel_commands[];
+extern const struct sim_write_command sim_flow_commands[];
 extern const struct sim_write_command sim_memory_commands[];
 extern const struct sim_write_command sim_qp_commands[];
 extern const struct sim_write_command sim_query_commands[];
+extern const struct sim_write_command sim_wq_commands[];
 
 extern const struct sim_handle_type sim_devx_object_type;
+extern const struct sim_handle_type sim_mr_type;
 extern const struct sim_handle_type sim_pd_type;
 /* Matches every handle that has a firmware object: DevX can also modify and query verbs objects. */
 extern const struct sim_handle_type sim_any_object_type;

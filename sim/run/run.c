@@ -14,7 +14,7 @@
 
 #define STATE_FILE "state"
 
-static struct sim_run *current;
+static struct sim_run *_Atomic current;
 static pthread_once_t attach_once = PTHREAD_ONCE_INIT;
 
 static struct sim_run *map_state(const char *folder, int flags)
@@ -53,7 +53,9 @@ static void attach(void)
 
 struct sim_run *sim_run(void)
 {
-	pthread_once(&attach_once, attach);
+	/* It is called several times for each frame. */
+	if (!current)
+		pthread_once(&attach_once, attach);
 	return current;
 }
 

@@ -2,8 +2,8 @@
 /* Decodes a firmware command and its reply. */
 #include <stdbool.h>
 
-#include "common/prm/command.h"
 #include "common/prm/offload.h"
+#include "sim/layout/layout.h"
 #include "sim/trace/decode.h"
 
 #define GET(type, bytes, field) \
@@ -16,6 +16,7 @@ static const struct command {
 } commands[] = {
 #define MLXK_COMMAND(name, opcode, layout) { opcode, LAYOUT_##layout##_in, LAYOUT_##layout##_out },
 #include "common/prm/commands.def"
+#include "sim/layout/commands.def"
 #undef MLXK_COMMAND
 };
 
@@ -85,7 +86,7 @@ void sim_trace_command(struct trace_text *text, struct trace_bytes in, struct tr
 				 trace_first(out, MLXK_SIZE(cmd_out)));
 		return;
 	}
-	trace_printf(text, " op=%s size=0x%zx", mlxk_cmd_name(command->opcode), in.size);
+	trace_printf(text, " op=%s size=0x%zx", sim_cmd_name(command->opcode), in.size);
 	if (command->in == LAYOUT_general_obj_in) {
 		print_general_object(text, in, out);
 		return;

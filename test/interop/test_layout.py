@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Holds common/prm/ against other people's headers.
+"""Holds common/prm/ and sim/layout/ against other people's headers.
 
 The driver and the model share these layouts, so they would agree on a wrong one.
 """
@@ -13,6 +13,7 @@ from layout_pairs import CONSTANTS, MEMBERS, UNJUDGED
 from layout_reference import DPDK_PRELUDE, KERNEL_PRELUDE, Compiler, Struct, kernel_prelude
 
 PRM = SOURCE / "common/prm"
+MODEL = SOURCE / "sim/layout"
 OUR_HEADERS = sorted(set(PRM.glob("*.h")) - {PRM / "layout.h"})
 OUR_PRELUDE = "".join(f'#include "{header}"\n' for header in OUR_HEADERS)
 
@@ -33,8 +34,12 @@ def parse_rows(text):
 
 def table():
     files = [*sorted(set(PRM.glob("layout/*.def")) - {PRM / "layout/all.def"}),
-             PRM / "commands.def"]
-    return [row for path in files for row in parse_rows(without_comments(path))]
+             PRM / "commands.def", MODEL / "commands.def", MODEL / "steering.def"]
+    rows = [row for path in files for row in parse_rows(without_comments(path))]
+    # The model's capabilities add to structures of the drivers' table.
+    added = parse_rows(without_comments(MODEL / "caps.def"))
+    heads = {row.args[0]: row for row in rows + added if row.kind == "STRUCT"}
+    return rows + [each for row in added for each in (heads[row.args[0]], row)]
 
 
 class Judge:
@@ -185,6 +190,15 @@ def test_constants_and_members_equal_the_reference(compiler, reference):
             pairs[f"offsetof(struct {ours}, {a})"] = f"offsetof(struct {theirs}, {b})"
             pairs[f"sizeof((struct {ours}){{}}.{a})"] = f"sizeof((struct {theirs}){{}}.{b})"
     assert differences(compiler, reference, pairs) == []
+
+
+def test_the_constants_of_the_model_equal_those_of_linux(compiler):
+    named = re.findall(r"SIM_(\w+) = (\w+)", without_comments(MODEL / "layout.h"))
+    fields = re.findall(r"FIELD\((\w+), (\w+)", without_comments(MODEL / "fields.def"))
+    assert named and fields
+    ours = {f"MLX5_{name}": int(value, 0) for name, value in
+            named + [("ACTION_IN_FIELD_" + name, value) for name, value in fields]}
+    assert ours == reference_values(compiler, "linux", list(ours))
 
 
 def test_a_wrong_constant_is_caught(compiler):

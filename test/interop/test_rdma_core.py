@@ -6,6 +6,7 @@ They exit with 0 after skipping everything, so each run counts what passed.
 
 import gzip
 import json
+import os
 import re
 import struct
 from pathlib import Path
@@ -24,6 +25,14 @@ CORE = PLAIN + """qp_ex_rc_send qp_ex_rc_rdma allocators_rc mem_align_rc dv_cq_t
 KEYED = ["_dek", "mkey_old_api"]
 FURTHER = """test_mkey_interleaved test_mkey_sig_crc test_mkey_sig_err test_mkey_sig_t10dif
     crypto_signature_mkey dv_cq_padding dv_cq_compression_flags""".split()
+
+# Whole names, since later releases add cases whose names start with these.
+ROOT_RULES = [f"*.test_{name}" for name in """eth_spec_flow_traffic ipv4_spec_flow_traffic
+    ipv6_spec_flow_traffic tcp_spec_flow_traffic udp_spec_flow_traffic create_empty_matcher
+    create_smac_matcher smac_matcher_to_qp_flow tx_packet_reformat root_tbl_drop_action""".split()]
+SOFTWARE_STEERING = [f"*.Mlx5DrTest.test_{name}" for name in """dest_array dest_tir flow_sampler
+    packet_reformat pop_vlan prevent_duplicate_rule push_vlan tbl_counter_action tbl_qp_rule
+    tbl_modify_header_rule tbl_qp_tag_rule tx_def_miss_action""".split()]
 
 # How many cases those names select, and how many of them are skipped for good. Later releases ask
 # for ODP, queue pairs with no doorbell record, bounce buffers and dmabuf, which the model lacks;
@@ -61,13 +70,13 @@ def key_file(path):
     }]))
 
 
-def passed(mlxk, suite, names, total, *options, model="bf2", device="mlx5_0"):
+def passed(mlxk, suite, names, total, *options, model="bf2", device="mlx5_0", before=()):
     """The cases provoke error answers on purpose, so the run is not strict."""
     # Later releases ask `rdma link` for the netdev, then sysfs. The model has no RDMA netlink.
     (mlxk.scratch / "rdma").write_text("#!/bin/sh\necho []\n")
     (mlxk.scratch / "rdma").chmod(0o755)
     selection = [word for name in names for word in ("-k", name)]
-    process = mlxk.sim("/usr/bin/python3", suite / "run_tests.py", "-v", "--dev",
+    process = mlxk.sim(*before, "/usr/bin/python3", suite / "run_tests.py", "-v", "--dev",
                        device, "--port", "1", "--gid", "0", *selection, strict=False,
                        options=["--model", model, "--wire", "loopback", *options],
                        env={"MLX5_CRYPTO_TEST_INFO": str(mlxk.scratch / "keys.json"),
@@ -90,6 +99,21 @@ def test_the_core_cases(mlxk, suite):
 def test_interleaved_mkeys_and_signatures(mlxk, suite):
     key_file(mlxk.scratch / "keys.json")
     assert len(passed(mlxk, suite, FURTHER, 9, "--set", "wrapped_keys=1")) == 9
+
+
+def steering_cases(mlxk, suite, names, *options, model):
+    """They skip themselves unless their user id is 0."""
+    before = ["unshare", "-Ur"] if os.geteuid() else []
+    return len(passed(mlxk, suite, names, len(names), *options, model=model, before=before))
+
+
+@pytest.mark.parametrize("model", ["cx6dx", "cx7"])
+def test_raw_packets_and_steering(mlxk, suite, model):
+    assert steering_cases(mlxk, suite, ROOT_RULES + SOFTWARE_STEERING, model=model) == 22
+
+
+def test_root_rules_need_no_software_steering(mlxk, suite):
+    assert steering_cases(mlxk, suite, ROOT_RULES, model="cx5") == 10
 
 
 def test_the_cases_that_libmlx4_can_run(mlxk, suite):

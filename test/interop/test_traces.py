@@ -17,6 +17,9 @@ QUEUES, BURST = 2, 32
 # By default the later stock driver packs all Tx rings into one umem, which moves every offset.
 STOCK_ARGUMENTS = by_dpdk({"22.11": "", "25.11": ",txq_mem_algn=0"})
 
+# Our driver has none, and the stock one would set it up at its probe whatever the job.
+NO_SOFTWARE_STEERING = "--set", "sw_steering=none"
+
 # Name: the model's options, and testpmd's.
 JOBS = {
     "cx6dx": ([], []),
@@ -40,7 +43,7 @@ def run_job(mlxk, job, ours):
         *(mlxk.load_drivers() if ours else []), "--", "-i",
         "--total-num-mbufs=4096", "--no-mlockall", "--forward-mode=rxonly", f"--burst={BURST}",
         f"--rxq={QUEUES}", f"--txq={QUEUES}", "--rxd=512", "--txd=512", *testpmd_options,
-        options=["--wire", "loopback", "--trace", trace, *model_options])
+        options=["--wire", "loopback", "--trace", trace, *model_options, *NO_SOFTWARE_STEERING])
     run.send("start tx_first\n")
     run.wait_until(lambda: sum(line.kind == "recv" for line in read_trace(trace)) == QUEUES * BURST,
                    "all frames came back")

@@ -19,6 +19,8 @@ OPTIONS = {
     "good/qp/fences": ["--model", "bf2"],
     "good/qp/dma": ["--model", "bf2"],
     "good/qp/fault": ["--fault", "qp=2"],
+    "good/ste/no-rights": ["--set", "sys_rawio=0"],
+    "good/ste/not-offered": ["--set", "sw_steering=none"],
     "good/xts/be": ["--set", "xts=be"],
     "good/xts/both": ["--set", "xts=both"],
     "answer/qp/dma-fatal": ["--model", "bf2"],

@@ -107,9 +107,9 @@ def test_removal(mlxk):
     assert stock.quit().stdout.count("device removal event") == 1
 
 
-@pytest.mark.parametrize("mode", [[], ["--in-memory"], ["--legacy-mem", "-m", "64"]], ids=str)
+@pytest.mark.parametrize("mode", [[], ["--in-memory"], ["--legacy-mem", "-m", "128"]], ids=str)
 def test_hugepages(mlxk, mode):
-    stock = Stock(mlxk, "--forward-mode=rxonly", options=["--hugepages", "128"],
+    stock = Stock(mlxk, "--forward-mode=rxonly", options=["--hugepages", "256"],
                   eal_args=with_hugepages(*mode))
     assert "hugepage_sz:2097152" in stock.ask(by_dpdk({"22.11": "dump_physmem",
                                                        "25.11": "dump physmem"}))

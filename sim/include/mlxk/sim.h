@@ -97,7 +97,8 @@ static inline bool mlxk_sim_present(void)
 
 /**
  * Parks the adapter's thread. From the return on, queues move only within mlxk_sim_step().
- * Firmware commands are still answered. It may be called before any device is open.
+ * Firmware commands are still answered, and the writes of software steering, for which rdma-core
+ * waits, still complete. It may be called before any device is open.
  */
 static inline int mlxk_sim_park(void)
 {
@@ -157,7 +158,8 @@ static inline int mlxk_sim_collect(unsigned int port, void *frame, size_t size)
  *
  * @param type "pd", "mkey" (memory regions too), "umem", "uar", "cq", "rq", "sq", "rqt",
  *             "tir", "tis", "td", "q_counter", "flow_counter", "flow_table", "flow_group",
- *             "flow_entry", "root_rule", "qp", "dek", "login" or "psv"; NULL for all.
+ *             "flow_entry", "root_rule", "modify_header", "packet_reformat", "sw_icm", "sampler",
+ *             "qp", "dek", "login" or "psv"; NULL for all.
  * @param ids Receives the numbers of the first `max_ids` of them. It may be NULL.
  * @return How many there are, or -ENOENT for an unknown type.
  */

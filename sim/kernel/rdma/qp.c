@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Creates and destroys verbs queue pairs. Only RC is modelled. */
+/* Creates and destroys verbs queue pairs. RC is modelled, and on mlx5 raw packets. */
 #include "sim/kernel/rdma/verbs.h"
 #include "sim/mlx4/kernel.h"
 
@@ -9,11 +9,18 @@
 #define RESPONDER_SCATTERS_32 0x01
 #define REQUESTER_SCATTERS_32 0x11
 
-const struct sim_handle_type sim_qp_type = { .name = "queue pair" };
-
-static uint32_t id_of(const struct sim_call *call, uint16_t attribute)
+static void release_qp(struct sim_context *context __attribute__((unused)),
+		       struct sim_handle *handle)
 {
-	return sim_object_id(sim_handle_of(call, attribute)->object);
+	sim_raw_qp_release(&((struct sim_verbs_qp *)handle->data)->raw);
+}
+
+const struct sim_handle_type sim_qp_type = { .name = "queue pair", .release = release_qp };
+
+static bool is_raw(const struct sim_call *call)
+{
+	return sim_number(call, UVERBS_ATTR_CREATE_QP_TYPE) == IB_UVERBS_QPT_RAW_PACKET &&
+	       !sim_is_mlx4();
 }
 
 static bool signals_all(const struct sim_call *call)
@@ -28,8 +35,8 @@ static bool is_ring_size(uint32_t count)
 
 static int check_request(const struct sim_call *call)
 {
-	if (sim_number(call, UVERBS_ATTR_CREATE_QP_TYPE) != IB_UVERBS_QPT_RC)
-		return sim_refuse(call, EOPNOTSUPP, "only RC queue pairs are modelled");
+	if (sim_number(call, UVERBS_ATTR_CREATE_QP_TYPE) != IB_UVERBS_QPT_RC && !is_raw(call))
+		return sim_refuse(call, EOPNOTSUPP, "only RC and mlx5's raw packets are modelled");
 	if (sim_number(call, UVERBS_ATTR_CREATE_QP_FLAGS) &
 	    ~(uint64_t)IB_UVERBS_QP_CREATE_SQ_SIG_ALL)
 		return sim_refuse(call, EOPNOTSUPP, "it has flags that are not modelled");
@@ -58,14 +65,12 @@ static void describe(const struct sim_call *call, const struct mlx5_ib_create_qp
 {
 	MLXK_SET(qpc, qpc, st, MLXK_QP_SERVICE_RC);
 	MLXK_SET(qpc, qpc, pm_state, MLXK_QP_MIGRATED);
-	MLXK_SET(qpc, qpc, pd, id_of(call, UVERBS_ATTR_CREATE_QP_PD_HANDLE));
-	MLXK_SET(qpc, qpc, cqn_snd, id_of(call, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE));
-	MLXK_SET(qpc, qpc, cqn_rcv, id_of(call, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE));
+	MLXK_SET(qpc, qpc, pd, sim_id_of(call, UVERBS_ATTR_CREATE_QP_PD_HANDLE));
+	MLXK_SET(qpc, qpc, cqn_snd, sim_id_of(call, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE));
+	MLXK_SET(qpc, qpc, cqn_rcv, sim_id_of(call, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE));
 	MLXK_SET(qpc, qpc, uar_page, request->bfreg_index);
 	MLXK_SET(qpc, qpc, user_index, request->uidx);
-	MLXK_SET(qpc, qpc, ts_format,
-		 sim_run()->model.timestamps == SIM_MODEL_TS_REAL ? MLXK_TS_DEFAULT :
-								    MLXK_TS_FREE_RUNNING);
+	MLXK_SET(qpc, qpc, ts_format, sim_verbs_ts_format());
 	MLXK_SET(qpc, qpc, no_sq, !request->sq_wqe_count);
 	if (request->sq_wqe_count)
 		MLXK_SET(qpc, qpc, log_sq_size, __builtin_ctz(request->sq_wqe_count));
@@ -105,7 +110,8 @@ static int send_create(const struct sim_call *call, const struct mlx5_ib_create_
 	return err;
 }
 
-static int make_qp(const struct sim_call *call, struct sim_object **qp, struct sim_verbs_qp *kept)
+static int make_qp(const struct sim_call *call, struct sim_object **qp, struct sim_verbs_qp *kept,
+		   struct mlx5_ib_create_qp_resp *response)
 {
 	struct mlx5_ib_create_qp request;
 	int err;
@@ -117,7 +123,8 @@ static int make_qp(const struct sim_call *call, struct sim_object **qp, struct s
 	kept->max_recv_wr = request.rq_wqe_count;
 	if (request.rq_wqe_count)
 		kept->max_recv_sge = 1u << (request.rq_wqe_shift - MLXK_LOG_SEG_BYTES);
-	return send_create(call, &request, qp);
+	return is_raw(call) ? sim_raw_qp_make(call, &request, &kept->raw, response) :
+			      send_create(call, &request, qp);
 }
 
 static int create_qp(struct sim_call *call)
@@ -133,15 +140,18 @@ static int create_qp(struct sim_call *call)
 	sim_read(call, UVERBS_ATTR_CREATE_QP_CAP, &sizes, sizeof(sizes));
 	err = check_request(call);
 	if (!err)
-		err = (sim_is_mlx4() ? sim_mlx4_make_qp : make_qp)(call, &qp, &kept);
+		err = sim_is_mlx4() ? sim_mlx4_make_qp(call, &qp, &kept) :
+				      make_qp(call, &qp, &kept, &response);
 	if (err)
 		return err;
 	handle = sim_handle_add(call->context, &sim_qp_type, qp, sizeof(struct sim_verbs_qp));
-	if (!handle)
+	if (!handle) {
+		sim_raw_qp_release(&kept.raw);
 		return -ENOMEM;
+	}
 	sim_handle_set_parent(handle, sim_handle_of(call, UVERBS_ATTR_CREATE_QP_PD_HANDLE));
 	*(struct sim_verbs_qp *)handle->data = kept;
-	number = sim_object_id(qp);
+	number = qp ? sim_object_id(qp) : kept.raw.sq ? response.sqn : response.rqn;
 	/* libmlx4 takes the shape of its receive ring from these. */
 	sizes.max_recv_wr = kept.max_recv_wr;
 	sizes.max_recv_sge = kept.max_recv_sge;
@@ -155,8 +165,13 @@ static int create_qp(struct sim_call *call)
 static int destroy_qp(struct sim_call *call)
 {
 	const struct ib_uverbs_destroy_qp_resp no_events = { 0 };
-	int err = sim_handle_destroy(call);
+	const struct sim_verbs_qp *qp =
+		(const void *)sim_handle_of(call, UVERBS_ATTR_DESTROY_QP_HANDLE)->data;
+	int err;
 
+	if (qp->raw.tir && sim_object_is_used(qp->raw.tir))
+		return sim_refuse(call, EBUSY, "a rule still leads to the queue pair");
+	err = sim_handle_destroy(call);
 	if (!err)
 		sim_write(call, UVERBS_ATTR_DESTROY_QP_RESP, &no_events, sizeof(no_events));
 	return err;

@@ -48,6 +48,15 @@ static const struct step *find_step(uint8_t from, uint8_t to)
 	return NULL;
 }
 
+/* A raw-packet queue pair has no attribute but its port, which it gets on leaving reset. */
+static bool takes_mask(const struct step *step, const struct sim_verbs_qp *qp, uint32_t mask)
+{
+	uint32_t required = step->required & (qp->raw.td ? IB_QP_PORT : UINT32_MAX);
+	uint32_t optional = qp->raw.td ? 0 : step->optional;
+
+	return !(required & ~mask) && !(mask & ~(required | optional | IB_QP_STATE));
+}
+
 static int check_values(const struct sim_call *call, const struct ib_uverbs_modify_qp *request)
 {
 	uint32_t mask = request->attr_mask;
@@ -139,8 +148,7 @@ static int modify_qp(struct sim_call *call)
 	from = mask & IB_QP_CUR_STATE ? request.cur_qp_state : qp.state;
 	qp.state = mask & IB_QP_STATE ? request.qp_state : from;
 	step = find_step(from, qp.state);
-	if (!step || step->required & ~mask ||
-	    mask & ~(step->required | step->optional | IB_QP_STATE))
+	if (!step || !takes_mask(step, &qp, mask))
 		return sim_refuse(call, EINVAL, "verbs state %u cannot become %u with mask %#x",
 				  from, qp.state, mask);
 	if (mask & IB_QP_ACCESS_FLAGS)
@@ -148,7 +156,9 @@ static int modify_qp(struct sim_call *call)
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
 		qp.max_dest_rd_atomic = request.max_dest_rd_atomic;
 	err = check_values(call, &request);
-	if (!err)
+	if (!err && qp.raw.td)
+		err = sim_raw_qp_change(call, &qp.raw, qp.state);
+	else if (!err)
 		err = sim_is_mlx4() ?
 			      sim_mlx4_change_qp(handle->object, &request, &qp) :
 			      send_step(call, step, sim_object_id(handle->object), &request, &qp);
@@ -212,11 +222,17 @@ static int query_qp(struct sim_call *call)
 	if (!handle)
 		return sim_refuse(call, EINVAL, "%u is not the handle of a queue pair",
 				  request.qp_handle);
-	err = sim_is_mlx4() ? sim_mlx4_report_qp(handle->object, &response) :
-			      ask_firmware(call, handle->object, &response);
+	qp = (struct sim_verbs_qp *)handle->data;
+	if (qp->raw.td) {
+		response.qp_state = qp->state;
+		response.port_num = 1;
+		err = sim_raw_qp_query(call, &qp->raw, &response.qp_state);
+	} else {
+		err = sim_is_mlx4() ? sim_mlx4_report_qp(handle->object, &response) :
+				      ask_firmware(call, handle->object, &response);
+	}
 	if (err)
 		return err;
-	qp = (struct sim_verbs_qp *)handle->data;
 	response.cur_qp_state = qp->state = response.qp_state;
 	response.max_recv_wr = qp->max_recv_wr;
 	response.max_recv_sge = qp->max_recv_sge;

@@ -24,6 +24,56 @@ void sim_unpin(const struct sim_pinned *pinned);
 int sim_verbs_command(const struct sim_call *call, uint16_t opcode, void *in, size_t in_size,
 		      void *out, size_t out_size, struct sim_object **created);
 
+/* wq.c: the RQs and SQs behind WQs and raw-packet queue pairs. */
+struct sim_verbs_ring {
+	uint64_t entries;
+	uint64_t record;
+	uint32_t count;
+	uint32_t log_stride;
+	uint32_t pdn;
+	uint32_t cqn;
+	uint32_t user_index;
+};
+
+/* Pins the ring, and describes it in a `wq` structure. */
+int sim_verbs_pin_ring(const struct sim_call *call, const struct sim_verbs_ring *ring, uint8_t *wq,
+		       struct sim_pinned *pinned);
+int sim_verbs_make_rq(const struct sim_call *call, const struct sim_verbs_ring *ring,
+		      struct sim_object **rq);
+/* These take an RQ or an SQ, and firmware's states. */
+int sim_verbs_queue_state(const struct sim_call *call, const struct sim_object *queue,
+			  unsigned int *state);
+int sim_verbs_change_queue(const struct sim_call *call, const struct sim_object *queue,
+			   unsigned int to);
+
+static inline uint32_t sim_id_of(const struct sim_call *call, uint16_t attribute)
+{
+	return sim_object_id(sim_handle_of(call, attribute)->object);
+}
+
+static inline enum mlxk_timestamp_format sim_verbs_ts_format(void)
+{
+	return sim_run()->model.timestamps == SIM_MODEL_TS_REAL ? MLXK_TS_DEFAULT :
+								  MLXK_TS_FREE_RUNNING;
+}
+
+/* The objects of a raw-packet queue pair. All are NULL in any other; so is an absent side's. */
+struct sim_raw_qp {
+	struct sim_object *td;
+	struct sim_object *tis;
+	struct sim_object *sq;
+	struct sim_object *rq;
+	struct sim_object *tir;
+};
+
+/* raw_qp.c. Its states are those of verbs. */
+int sim_raw_qp_make(const struct sim_call *call, const struct mlx5_ib_create_qp *request,
+		    struct sim_raw_qp *raw, struct mlx5_ib_create_qp_resp *response);
+void sim_raw_qp_release(struct sim_raw_qp *raw);
+int sim_raw_qp_change(const struct sim_call *call, const struct sim_raw_qp *raw, uint8_t to);
+/* Makes `state` the error state if a queue has failed. */
+int sim_raw_qp_query(const struct sim_call *call, const struct sim_raw_qp *raw, uint8_t *state);
+
 /* What the kernel keeps of a queue pair. Its state is the one that verbs last set or queried. */
 struct sim_verbs_qp {
 	uint8_t state;
@@ -32,6 +82,7 @@ struct sim_verbs_qp {
 	uint32_t access;
 	uint32_t max_recv_wr;
 	uint32_t max_recv_sge;
+	struct sim_raw_qp raw;
 };
 
 /* channel.c: how one CQ's events reach its completion channel. */

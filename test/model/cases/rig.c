@@ -68,8 +68,11 @@ int try_create(struct object *object)
 
 	object->handle =
 		mlx5dv_devx_obj_create(rig.context, object->in, object->in_size, out, sizeof(out));
-	/* Only a flow counter's id has more than 24 bits. */
-	object->id = MLXK_GET(alloc_flow_counter_out, out, flow_counter_id);
+	/* A flow counter's id has more than 24 bits, and a TIR's lies below a part of its address.
+	 */
+	object->id = MLXK_GET(cmd_in, object->in, opcode) == MLXK_CMD_CREATE_TIR ?
+			     MLXK_GET(create_tir_out, out, tirn) :
+			     MLXK_GET(alloc_flow_counter_out, out, flow_counter_id);
 	return object->handle ? 0 : status_of(out);
 }
 

@@ -2,12 +2,16 @@
 /* Root rules as Linux orders them, and the flow tables that the stock driver cannot make here. */
 #include <stdlib.h>
 
+#include "sim/layout/layout.h"
 #include "test/model/cases/rig.h"
 
 #define SOURCE_IP_AT 26
 #define SOURCE_PORT_AT 34
 #define NO_FRAME (-1)
 #define MANY 100000
+#define NEW_BYTE 0x5a
+#define FIELD_DMAC_15_0 0x5
+#define FIELD_REG_A 0x49
 
 static struct object *rq, *tir;
 
@@ -203,6 +207,153 @@ static void bad_entries(void)
 	CHECK(mlxk_sim_objects(0, "flow_entry", NULL, 0) == 1);
 }
 
+/* A VXLAN header and all before it, without the lengths. */
+static const uint8_t vxlan[50] = { 2,		[12] = 0x08, 0,	   0x45,       [22] = 64,
+				   IPPROTO_UDP, [36] = 0x12, 0xb5, [42] = 0x08 };
+
+static struct object *rewrite_command(unsigned int table_type, unsigned int type,
+				      unsigned int field, unsigned int length)
+{
+	struct object *list =
+		new_command(MLXK_CMD_ALLOC_MODIFY_HEADER_CONTEXT,
+			    MLXK_SIZE(alloc_modify_header_context_in) + MLXK_SIZE(set_action_in));
+	uint8_t *action = MLXK_ADDR(alloc_modify_header_context_in, list->in, actions);
+
+	MLXK_SET(alloc_modify_header_context_in, list->in, table_type, table_type);
+	MLXK_SET(alloc_modify_header_context_in, list->in, num_of_actions, 1);
+	MLXK_SET(set_action_in, action, action_type, type);
+	MLXK_SET(set_action_in, action, field, field);
+	MLXK_SET(set_action_in, action, length, length);
+	MLXK_SET(set_action_in, action, data, NEW_BYTE);
+	return list;
+}
+
+static struct object *encap_command(size_t size)
+{
+	struct object *encap =
+		new_command(MLXK_CMD_ALLOC_PACKET_REFORMAT_CONTEXT,
+			    MLXK_SIZE(alloc_packet_reformat_context_in) + sizeof(vxlan));
+	uint8_t *context =
+		MLXK_ADDR(alloc_packet_reformat_context_in, encap->in, packet_reformat_context);
+
+	MLXK_SET(packet_reformat_context_in, context, reformat_type,
+		 SIM_REFORMAT_TYPE_L2_TO_L2_TUNNEL);
+	MLXK_SET(packet_reformat_context_in, context, reformat_data_size, size);
+	memcpy(MLXK_ADDR(packet_reformat_context_in, context, reformat_data), vxlan, sizeof(vxlan));
+	return encap;
+}
+
+/* An entry for all frames, in a new table. In NIC Tx it lets them pass. */
+static struct object *editing_entry(unsigned int type, bool may_reformat, unsigned int actions,
+				    struct object **table)
+{
+	struct object *group, *entry;
+	uint8_t *context;
+
+	*table = new_command(MLXK_CMD_CREATE_FLOW_TABLE, MLXK_SIZE(create_flow_table_in));
+	context = MLXK_ADDR(create_flow_table_in, (*table)->in, flow_table_context);
+	MLXK_SET(create_flow_table_in, (*table)->in, table_type, type);
+	MLXK_SET(flow_table_context, context, level, 1);
+	MLXK_SET(flow_table_context, context, reformat_en, may_reformat);
+	MLXK_SET(flow_table_context, context, decap_en, may_reformat);
+	group = group_command(create(*table), 0, 0, MATCH(0, 0));
+	MLXK_SET(create_flow_group_in, group->in, table_type, type);
+	entry = entry_command(create(group), 0, MATCH(0, 0), tir, 0);
+	MLXK_SET(set_fte_in, entry->in, table_type, type);
+	MLXK_SET(flow_context, entry->context, destination_list_size, !type);
+	MLXK_SET(flow_context, entry->context, action,
+		 actions | (type ? MLXK_FLOW_ALLOW : MLXK_FLOW_FORWARD));
+	return entry;
+}
+
+static void lead_sent_frames_to(const struct object *table)
+{
+	struct mlx5dv_flow_match_parameters *all = calloc(1, sizeof(*all) + MATCH_BYTES);
+	struct mlx5dv_flow_action_attr jump = { .type = MLX5DV_FLOW_ACTION_DEST_DEVX,
+						.obj = table->handle };
+	struct mlx5dv_flow_matcher_attr attr = { .flags = IBV_FLOW_ATTR_FLAGS_EGRESS,
+						 .match_mask = all };
+
+	CHECK(all);
+	all->match_sz = MATCH_BYTES;
+	CHECK(mlx5dv_create_flow(mlx5dv_create_flow_matcher(rig.context, &attr), all, 1, &jump));
+	free(all);
+}
+
+/* NIC Tx rewrites the frame, tags it twice and wraps it. NIC Rx unwraps it and takes both tags. */
+static void editing_entries(void)
+{
+	static const uint8_t tags[] = { 0x88, 0xa8, 0, 2, 0x81, 0, 0, 1 };
+	struct object *list = create(
+		rewrite_command(MLXK_FLOW_TABLE_NIC_TX, SIM_ACTION_TYPE_SET, FIELD_DMAC_15_0, 8));
+	struct object *sq = new_sq(), *table, *entry;
+	uint8_t sent[2 * FRAME_BYTES], *inner = sent + sizeof(vxlan);
+	const uint8_t *received = rig.memory + PAGE;
+	const struct mlxk_cqe *cqe;
+
+	open_queue();
+	entry = editing_entry(MLXK_FLOW_TABLE_NIC_TX, true,
+			      SIM_FLOW_CONTEXT_ACTION_MOD_HDR | SIM_FLOW_CONTEXT_ACTION_VLAN_PUSH |
+				      SIM_FLOW_CONTEXT_ACTION_VLAN_PUSH_2 |
+				      SIM_FLOW_CONTEXT_ACTION_PACKET_REFORMAT,
+			      &table);
+	MLXK_SET(flow_context, entry->context, modify_header_id, list->id);
+	MLXK_SET(flow_context, entry->context, push_vlan, 0x81000001);
+	MLXK_SET(flow_context, entry->context, push_vlan_2, 0x88a80002);
+	MLXK_SET(flow_context, entry->context, packet_reformat_id,
+		 create(encap_command(sizeof(vxlan)))->id);
+	create(entry);
+	lead_sent_frames_to(table);
+	CHECK(!mlxk_sim_route(0, MLXK_SIM_COLLECT));
+	post(sq, write_send(sq));
+	CHECK(mlxk_sim_collect(0, sent, sizeof(sent)) ==
+	      sizeof(vxlan) + sizeof(tags) + FRAME_BYTES);
+	CHECK(!memcmp(sent, vxlan, 16) &&
+	      sent[17] == sizeof(vxlan) - 14 + sizeof(tags) + FRAME_BYTES);
+	CHECK(!memcmp(inner, rig.memory, 5) && inner[5] == NEW_BYTE &&
+	      !memcmp(inner + 12, tags, sizeof(tags)));
+	CHECK(!memcmp(inner + 12 + sizeof(tags), rig.memory + 12, FRAME_BYTES - 12));
+
+	create(editing_entry(MLXK_FLOW_TABLE_NIC_RX, true,
+			     SIM_FLOW_CONTEXT_ACTION_DECAP | SIM_FLOW_CONTEXT_ACTION_VLAN_POP |
+				     SIM_FLOW_CONTEXT_ACTION_VLAN_POP_2,
+			     &table));
+	CHECK(root_rule(NULL, NULL, 0, table, 0));
+	CHECK(!mlxk_sim_inject(0, sent, sizeof(vxlan) + sizeof(tags) + FRAME_BYTES));
+	step();
+	CHECK((cqe = poll_cq(rq->cq)) && be32toh(cqe->byte_cnt) == FRAME_BYTES);
+	CHECK(!memcmp(received, inner, 12) &&
+	      !memcmp(received + 12, rig.memory + 12, FRAME_BYTES - 12));
+	/* A frame with no tunnel cannot be unwrapped. */
+	CHECK(tag_of(1, 1) == NO_FRAME && counter("rx_discarded") == 1);
+}
+
+static void bad_edits(void)
+{
+	const unsigned int rx = MLXK_FLOW_TABLE_NIC_RX, tx = MLXK_FLOW_TABLE_NIC_TX;
+	struct object *list = create(rewrite_command(rx, SIM_ACTION_TYPE_SET, FIELD_DMAC_15_0, 16));
+	struct object *table, *entry;
+
+	open_queue();
+	CHECK(try_create(rewrite_command(rx, SIM_ACTION_TYPE_SET, FIELD_DMAC_15_0, 17)));
+	CHECK(try_create(rewrite_command(rx, SIM_ACTION_TYPE_SET, FIELD_DMAC_15_0, 0)));
+	CHECK(try_create(rewrite_command(rx, SIM_ACTION_TYPE_ADD, FIELD_DMAC_15_0, 16)));
+	CHECK(try_create(rewrite_command(rx, SIM_ACTION_TYPE_SET, FIELD_REG_A, 0)));
+	CHECK(try_create(rewrite_command(rx, SIM_ACTION_TYPE_SET, 0, 1)));
+	CHECK(try_create(encap_command(49)) && try_create(encap_command(128)));
+	CHECK(try_create(editing_entry(rx, false, SIM_FLOW_CONTEXT_ACTION_DECAP, &table)));
+	CHECK(try_create(editing_entry(tx, true, SIM_FLOW_CONTEXT_ACTION_DECAP, &table)));
+	CHECK(try_create(editing_entry(rx, true, SIM_FLOW_CONTEXT_ACTION_VLAN_PUSH, &table)));
+	CHECK(try_create(editing_entry(rx, true, SIM_FLOW_CONTEXT_ACTION_VLAN_POP_2, &table)));
+	CHECK(try_create(editing_entry(rx, true, SIM_FLOW_CONTEXT_ACTION_MOD_HDR, &table)));
+	for (unsigned int type = rx; type <= tx; type++) {
+		entry = editing_entry(type, true, SIM_FLOW_CONTEXT_ACTION_MOD_HDR, &table);
+		MLXK_SET(flow_context, entry->context, modify_header_id, list->id);
+		CHECK(!try_create(entry) == (type == rx));
+	}
+	CHECK(mlx5dv_devx_obj_destroy(list->handle) == EBUSY);
+}
+
 static void many_entries(void)
 {
 	static struct mlx5dv_devx_obj *handles[MANY];
@@ -279,9 +430,11 @@ static void vport_counters(void)
 const struct test_case steering_cases[] = {
 	{ "good/root-tables", root_tables },
 	{ "good/flow-tables", flow_tables },
+	{ "good/editing-entries", editing_entries },
 	{ "good/many-entries", many_entries },
 	{ "good/changing-the-hash", changing_the_hash },
 	{ "good/vport-counters", vport_counters },
 	{ "answer/bad-entries", bad_entries },
+	{ "answer/bad-edits", bad_edits },
 	{ 0 },
 };

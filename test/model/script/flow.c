@@ -41,11 +41,17 @@ static void read_items(struct rte_flow_item *item)
 	}
 }
 
-/* The actions are mark=, count=, and one of queue=, key= (RSS, at level=) and drop, the default. */
+/*
+ * The rule is in group=, at priority=. Its actions are mark=, count=, and one of jump=, queue=,
+ * key= (RSS, at level=) and drop, the default.
+ */
 void do_flow(void)
 {
-	const struct rte_flow_attr attr = { .ingress = 1, .priority = number("priority", 0) };
+	const struct rte_flow_attr attr = { .ingress = 1,
+					    .group = number("group", 0),
+					    .priority = number("priority", 0) };
 	const struct rte_flow_action_queue queue = { .index = number("queue", 0) };
+	const struct rte_flow_action_jump jump = { .group = number("jump", 0) };
 	const struct rte_flow_action_mark mark = { .id = number("mark", 0) };
 	const struct rte_flow_action_count count = { 0 };
 	uint8_t rss_key[40];
@@ -67,7 +73,9 @@ void do_flow(void)
 		*action++ = (struct rte_flow_action){ RTE_FLOW_ACTION_TYPE_MARK, &mark };
 	if (text("count"))
 		*action++ = (struct rte_flow_action){ RTE_FLOW_ACTION_TYPE_COUNT, &count };
-	if (text("queue"))
+	if (text("jump"))
+		*action = (struct rte_flow_action){ RTE_FLOW_ACTION_TYPE_JUMP, &jump };
+	else if (text("queue"))
 		*action = (struct rte_flow_action){ RTE_FLOW_ACTION_TYPE_QUEUE, &queue };
 	else if (text("key"))
 		*action = (struct rte_flow_action){ RTE_FLOW_ACTION_TYPE_RSS, &rss };

@@ -27,7 +27,7 @@ static const struct row {
 	{ SIM_LAYOUT_##type, offset, 0, SIM_LAYOUT_##inner, 1 },
 #define MLXK_LIST(type, field, offset, element) \
 	{ SIM_LAYOUT_##type, offset, 0, SIM_LAYOUT_##element, LIST_ELEMENTS },
-#include "common/prm/layout/all.def"
+#include "sim/layout/all.def"
 };
 
 static struct kind {
@@ -41,6 +41,7 @@ static struct kind {
 #define MLXK_COMMAND(name, number, layout) \
 	{ .opcode = (number), .in = SIM_LAYOUT_##layout##_in, .out = SIM_LAYOUT_##layout##_out },
 #include "common/prm/commands.def"
+#include "sim/layout/commands.def"
 #undef MLXK_COMMAND
 };
 
