@@ -14,7 +14,7 @@ int mlxk_port_info(struct rte_eth_dev *eth, struct rte_eth_dev_info *info)
 	info->if_index = port->netdev.index;
 	info->min_mtu = port->min_mtu;
 	info->max_mtu = port->max_mtu;
-	info->max_rx_pktlen = port->max_mtu + RTE_ETHER_HDR_LEN + RTE_ETHER_CRC_LEN;
+	info->max_rx_pktlen = port->max_mtu + MLXK_FRAME_OVERHEAD + RTE_ETHER_CRC_LEN;
 	info->speed_capa = __atomic_load_n(&port->speeds, __ATOMIC_RELAXED);
 	mlxk_rx_describe(port, info);
 	mlxk_tx_describe(port, info);
@@ -71,13 +71,26 @@ static int set_interface_mtu(const struct mlxk_port *port, uint16_t mtu)
 int mlxk_port_set_mtu(struct rte_eth_dev *eth, uint16_t mtu)
 {
 	const struct mlxk_port *port = mlxk_port_of(eth);
-	int err = eth->data->dev_started ? mlxk_rx_check_mtu(port, mtu) : 0;
+	int err = set_interface_mtu(port, mtu);
 
-	if (!err)
-		err = set_interface_mtu(port, mtu);
+	if (!err && eth->data->dev_started)
+		mlxk_rx_check_mtu(port, mtu);
 	if (!err)
 		mlxk_tx_follow_mtu(port);
 	return err;
+}
+
+/* The adapter knows the usual ports, and only the kernel can give it more. */
+int mlxk_port_add_tunnel(struct rte_eth_dev *eth, struct rte_eth_udp_tunnel *tunnel)
+{
+	const struct mlxk_port *port = mlxk_port_of(eth);
+	const uint16_t type = tunnel->prot_type, number = tunnel->udp_port;
+
+	if (type == RTE_ETH_TUNNEL_TYPE_VXLAN_GPE && number == RTE_VXLAN_GPE_DEFAULT_PORT)
+		MLXK_PORT_LOG(NOTICE, port, "naming VXLAN-GPE has no effect: no rule can match it");
+	else if (type != RTE_ETH_TUNNEL_TYPE_VXLAN || number != RTE_VXLAN_DEFAULT_PORT)
+		return MLXK_PORT_FAIL(-ENOTSUP, port, "only the kernel can add port %u", number);
+	return 0;
 }
 
 int mlxk_port_configure(struct rte_eth_dev *eth)
@@ -87,11 +100,10 @@ int mlxk_port_configure(struct rte_eth_dev *eth)
 	int err;
 
 	if (conf->lpbk_mode)
-		return MLXK_PORT_FAIL(-ENOTSUP, port, "it has no loopback mode");
-	if (conf->txmode.mq_mode != RTE_ETH_MQ_TX_NONE)
-		return MLXK_PORT_FAIL(-ENOTSUP, port, "it sends with neither DCB nor VMDq");
-	if (conf->dcb_capability_en)
-		return MLXK_PORT_FAIL(-ENOTSUP, port, "DCB is the kernel's; set it up with dcb");
+		MLXK_PORT_LOG(WARNING, port, "lpbk_mode has no effect: frames go to the wire");
+	if (conf->rxmode.mq_mode & ~RTE_ETH_MQ_RX_RSS_FLAG || conf->txmode.mq_mode ||
+	    conf->dcb_capability_en)
+		MLXK_PORT_LOG(WARNING, port, "DCB and VMDq have no effect; set DCB up with dcb");
 	if (conf->txmode.hw_vlan_insert_pvid || conf->txmode.hw_vlan_reject_tagged ||
 	    conf->txmode.hw_vlan_reject_untagged)
 		return MLXK_PORT_FAIL(

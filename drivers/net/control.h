@@ -11,6 +11,7 @@ int mlxk_port_firmware(struct rte_eth_dev *eth, char *text, size_t size);
 int mlxk_port_read_clock(struct rte_eth_dev *eth, uint64_t *ticks);
 int mlxk_port_configure(struct rte_eth_dev *eth);
 int mlxk_port_set_mtu(struct rte_eth_dev *eth, uint16_t mtu);
+int mlxk_port_add_tunnel(struct rte_eth_dev *eth, struct rte_eth_udp_tunnel *tunnel);
 
 /* start.c */
 int mlxk_port_start(struct rte_eth_dev *eth);

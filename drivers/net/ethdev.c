@@ -119,6 +119,7 @@ static const struct eth_dev_ops ops = {
 	.dev_stop = stop_port,
 	.dev_close = close_port,
 	.mtu_set = mlxk_port_set_mtu,
+	.udp_tunnel_port_add = mlxk_port_add_tunnel,
 	.is_removed = mlxk_events_check_removal,
 	.dev_infos_get = mlxk_port_info,
 	.fw_version_get = mlxk_port_firmware,
@@ -257,8 +258,8 @@ static int create_port(struct mlxk_adapter *adapter, const struct mlxk_net_args 
 	eth->device = adapter->device;
 	eth->data->dev_private = port;
 	eth->data->numa_node = adapter->device->numa_node;
-	eth->data->dev_flags =
-		RTE_ETH_DEV_INTR_LSC | RTE_ETH_DEV_INTR_RMV | RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS;
+	eth->data->dev_flags = RTE_ETH_DEV_INTR_LSC | RTE_ETH_DEV_INTR_RMV |
+			       RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS | RTE_ETH_DEV_FLOW_OPS_THREAD_SAFE;
 	eth->intr_handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
 	err = eth->intr_handle ? open_port(eth) : -ENOMEM;
 	if (err) {

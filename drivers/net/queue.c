@@ -131,21 +131,22 @@ int mlxk_queues_create(struct mlxk_port *port, enum mlxk_direction direction)
 	const struct mlxk_queue_ops *ops = mlxk_queue_ops[direction];
 	const uint16_t count =
 		direction == MLXK_RX ? port->data->nb_rx_queues : port->data->nb_tx_queues;
-	struct mlxk_devx_ring_batch cqs = { .left = count }, wqs = cqs;
+	struct mlxk_devx_ring_batch cqs = { 0 }, wqs = { 0 };
 	struct mlxk_queue **queues = port->queues[direction].list;
 	uint32_t needs = 0;
 	int err = 0;
 
-	for (uint16_t i = 0; i < count; i++) {
+	for (uint16_t i = 0; !err && i < count; i++) {
 		if (!queues[i])
-			return MLXK_PORT_FAIL(-EINVAL, port, "%s queue %u is not set up", ops->name,
-					      i);
-		err = ops->destroy(queues[i]); /* What an earlier stop could not. */
-		if (err)
-			return err;
-		needs |= ops->needs(queues[i]);
+			MLXK_PORT_LOG(NOTICE, port, "%s queue %u is not set up", ops->name, i);
+		else
+			err = ops->destroy(queues[i]); /* What an earlier stop could not. */
+		needs |= queues[i] && !err ? ops->needs(queues[i]) : 0;
+		wqs.left = cqs.left += queues[i] != NULL;
 	}
 	for (uint16_t i = 0; !err && i < count; i++) {
+		if (!queues[i])
+			continue;
 		queues[i]->needs = needs;
 		queues[i]->recovery.needed = false;
 		err = ops->create(queues[i], &cqs, &wqs);

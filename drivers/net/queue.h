@@ -86,6 +86,14 @@ static inline struct mlxk_queue *mlxk_queue_at(const struct rte_eth_dev_data *da
 	return index < data->nb_tx_queues ? data->tx_queues[index] : NULL;
 }
 
+static inline struct mlxk_queue *mlxk_queue_first(const struct mlxk_port *port,
+						  enum mlxk_direction direction)
+{
+	MLXK_FOREACH_QUEUE (struct mlxk_queue, queue, port, direction)
+		return queue;
+	return NULL;
+}
+
 /* A zeroed queue of `bytes` that starts with `head`, or NULL. Once filled, it is added. */
 void *mlxk_queue_alloc(const struct mlxk_queue *head, size_t bytes);
 void mlxk_queue_add(struct mlxk_queue *queue);

@@ -22,11 +22,9 @@ static void check_interface(const struct mlxk_port *port)
 int mlxk_port_start(struct rte_eth_dev *eth)
 {
 	struct mlxk_port *port = mlxk_port_of(eth);
-	int err = mlxk_events_check_removal(eth) ? -ENODEV : mlxk_steering_check_start(port);
+	int err = mlxk_events_check_removal(eth) ? -ENODEV : mlxk_queues_create(port, MLXK_TX);
 
 	eth->data->scattered_rx = 0;
-	if (!err)
-		err = mlxk_queues_create(port, MLXK_TX);
 	if (!err)
 		err = mlxk_queues_create(port, MLXK_RX);
 	if (!err)
@@ -38,11 +36,12 @@ int mlxk_port_start(struct rte_eth_dev *eth)
 		return err;
 	}
 	check_interface(port);
+	mlxk_rx_check_mtu(port, port->data->mtu);
 	mlxk_tx_follow_mtu(port);
 	/* With link interrupts, ethdev goes by this reading until the next change. */
 	mlxk_link_update(eth, 0);
-	eth->rx_pkt_burst = mlxk_queue_datapath(mlxk_queue_at(eth->data, MLXK_RX, 0))->burst;
-	eth->tx_pkt_burst = mlxk_queue_datapath(mlxk_queue_at(eth->data, MLXK_TX, 0))->burst;
+	eth->rx_pkt_burst = mlxk_queue_datapath(mlxk_queue_first(port, MLXK_RX))->burst;
+	eth->tx_pkt_burst = mlxk_queue_datapath(mlxk_queue_first(port, MLXK_TX))->burst;
 	__atomic_store_n(&port->running, true, __ATOMIC_RELEASE);
 	mlxk_mp_start(port);
 	return 0;

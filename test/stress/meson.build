@@ -2,5 +2,6 @@
 
 subdir('sweep')
 subdir('walk')
+subdir('compare')
 subdir('fuzz')
 subdir('sanitize')

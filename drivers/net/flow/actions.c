@@ -54,7 +54,9 @@ static int parse_queues(struct mlxk_request *request, struct mlxk_action *action
 		return refuse(request, action->conf, ENOTSUP,
 			      "RSS takes at most reta_size queues, usually 512");
 	for (uint32_t i = 0; i < count; i++)
-		if (queues[i] >= port->data->nb_rx_queues)
+		if (queues[i] >= port->data->nb_rx_queues ||
+		    (__atomic_load_n(&port->running, __ATOMIC_RELAXED) &&
+		     !port->data->rx_queues[queues[i]]))
 			return refuse(request, action->conf, EINVAL,
 				      "the port has no such Rx queue");
 	/* Checksum flags describe the outer headers, unless the rule looks inside the tunnel. */
@@ -95,6 +97,8 @@ static int parse_rss(struct mlxk_request *request, struct mlxk_action *action)
 		.types = conf->types ? rte_eth_rss_hf_refine(conf->types) : RTE_ETH_RSS_IP,
 		.hash = { .inner = conf->level == 2, .symmetric = symmetric },
 	};
+	request->rss.types |=
+		mlxk_rss_implied_types(request->rss.types, request->ip_items[conf->level == 2]);
 	memcpy(request->rss.hash.rss_key, has_rss_key ? conf->key : mlxk_default_rss_key,
 	       MLXK_RSS_KEY_BYTES);
 	return parse_queues(request, action, conf->queue, conf->queue_num);

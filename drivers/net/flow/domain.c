@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "drivers/net/flow/backend/backend.h"
+#include "drivers/net/queue.h"
 
 const struct mlxk_action *mlxk_rule_fate(const struct mlxk_rule *rule)
 {
@@ -24,11 +25,6 @@ static bool is_filter(const struct mlxk_rule *rule)
 	return rule->priority == MLXK_FILTER_PRIORITY;
 }
 
-static uint32_t hashed_side(const struct mlxk_rss_context *context)
-{
-	return context && context->rss.hash.inner ? MLXK_INNER : MLXK_OUTER;
-}
-
 /* Where the adapter has ip_version, Linux (fs_ttc.c) and the stock driver match on that. */
 static void use_ip_version(const struct mlxk_domain *domain, struct mlxk_match *match)
 {
@@ -43,7 +39,7 @@ static int add_entries(struct mlxk_table *table, const struct mlxk_rule *rule,
 		       struct mlxk_entry **list)
 {
 	struct mlxk_rss_context *rss = mlxk_rule_rss(rule);
-	const uint32_t side = hashed_side(rss);
+	const uint32_t side = rss && rss->rss.hash.inner ? MLXK_INNER : MLXK_OUTER;
 	struct mlxk_match match;
 	struct mlxk_entry entry = { rule->priority, .match = &match, .actions = rule->actions };
 	bool covered = false;
@@ -57,8 +53,7 @@ static int add_entries(struct mlxk_table *table, const struct mlxk_rule *rule,
 			continue;
 		covered = mlxk_match_compare(&match, rule->match) == 0;
 		entry.any_rank = covered && !*list;
-		entry.rank = entry.any_rank ? mlxk_match_rank(&match, side) :
-					      mlxk_packet_kind_rank(entry.kind);
+		entry.rank = entry.any_rank ? rule->rank : mlxk_packet_kind_rank(entry.kind);
 		use_ip_version(table->domain, &match);
 		err = rss ? mlxk_rss_context_open(table->domain->port, rss, entry.kind) : 0;
 		if (!err)
@@ -80,7 +75,7 @@ static int add_root_jumps(const struct mlxk_table *table, const struct mlxk_rule
 	const bool split = rss && rss->all_kinds && mlxk_match_is_multicast(rule->match);
 	struct mlxk_match match;
 	const struct mlxk_entry entry = { .priority = rule->priority,
-					  .rank = mlxk_match_rank(rule->match, hashed_side(rss)),
+					  .rank = rule->rank,
 					  .any_rank = true,
 					  .match = &match,
 					  .actions = table->jump };
@@ -106,7 +101,7 @@ static int install(struct mlxk_domain *domain, struct mlxk_rule *rule)
 	if (!domain->started || (rule->entries && rule->table == table))
 		return 0;
 	/* A port with no Rx queue leaves everything to the kernel. */
-	if (is_filter(rule) && !domain->port->data->nb_rx_queues)
+	if (is_filter(rule) && !mlxk_queue_first(domain->port, MLXK_RX))
 		return 0;
 	table->users++;
 	err = rule->copies ? 0 : add_entries(table, rule, &entries);

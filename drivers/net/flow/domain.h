@@ -37,6 +37,7 @@ struct mlxk_action {
 
 struct mlxk_rule {
 	uint32_t group;
+	enum mlxk_rank rank;
 	uint64_t priority;
 	const struct mlxk_match *match;
 	const struct mlxk_action *actions;

@@ -113,7 +113,8 @@ static int create_filter(struct mlxk_steering *steering, struct address address,
 	filter = malloc(sizeof(*filter) + mlxk_match_bytes(&match));
 	if (!filter)
 		return -ENOMEM;
-	*filter = (struct filter){ .rule = { .priority = MLXK_FILTER_PRIORITY,
+	*filter = (struct filter){ .rule = { .rank = MLXK_RANK_L2,
+					     .priority = MLXK_FILTER_PRIORITY,
 					     .match = mlxk_match_copy(filter + 1, &match),
 					     .actions = steering->filter_actions },
 				   .address = address,

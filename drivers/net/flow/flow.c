@@ -156,6 +156,7 @@ static int submit(const struct rte_eth_dev *eth, const struct rte_flow_attr *att
 	if (err)
 		return err;
 	rule.group = attr->group;
+	rule.rank = request.rank;
 	rule.priority = attr->priority;
 	steering = mlxk_flow_lock(request.port);
 	err = check_tables(&request, &rule);

@@ -42,6 +42,7 @@ struct mlxk_steering {
 	struct mlxk_filter_settings settings;
 	bool filters_applied; /* Until then no filter exists, whatever the settings. */
 	struct mlxk_rss_context port_rss;
+	bool reta_updated; /* Since the last configure. */
 	struct mlxk_action filter_actions[2]; /* They lead to `port_rss`. */
 };
 
@@ -53,6 +54,8 @@ struct mlxk_request {
 	struct rte_flow_error *error; /* Its cause is the attribute, item or action at fault. */
 	struct mlxk_match match;
 	bool tunnel; /* The pattern has one. */
+	uint16_t ip_items[2]; /* The EtherType of its outer and inner IP item, or 0. */
+	enum mlxk_rank rank;
 	struct mlxk_rss rss; /* If the fate leads to Rx queues. */
 	struct mlxk_action actions[MLXK_MAX_ACTIONS];
 	unsigned int action_count; /* With the END. */

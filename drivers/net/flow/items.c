@@ -31,12 +31,13 @@ enum layer {
 
 struct parser {
 	struct mlxk_match *match;
-	const struct mlxk_dev_caps *caps;
+	const struct mlxk_port *port;
 	struct rte_flow_error *error;
 	const struct rte_flow_item *item;
 	enum layer before;
 	uint32_t side;
 	unsigned int vlans; /* How many tags this side has had. */
+	uint16_t ip_items[2];
 	bool contradicts;
 	/* The item's header. What has been dealt with is cleared from the mask. */
 	uint8_t value[MAX_HEADER_BYTES], last[MAX_HEADER_BYTES], mask[MAX_HEADER_BYTES];
@@ -178,9 +179,16 @@ static int parse_type(struct parser *parser, struct bits type, bool flag_counts,
 static int parse_eth(struct parser *parser)
 {
 	const struct rte_flow_item_eth *spec = parser->item->spec, *mask = parser->whole_mask;
+	struct bits type = take(parser, 8 * offsetof(struct rte_ether_hdr, ether_type), 16);
+	const bool tagged = vlan_follows(parser->item), flag_counts = mask && mask->has_vlan;
+	/* The stock PMD lets a vlan item, and the IP item after it, overrule this one. */
+	const unsigned int l3 = tagged && !is_tag(type) ? parser->item[2].type : 0;
+	const bool overruled = l3 == RTE_FLOW_ITEM_TYPE_IPV4 || l3 == RTE_FLOW_ITEM_TYPE_IPV6;
 
-	return parse_type(parser, take(parser, 8 * offsetof(struct rte_ether_hdr, ether_type), 16),
-			  mask && mask->has_vlan, mask && spec->has_vlan);
+	if ((overruled && type.mask) || (tagged && flag_counts && !spec->has_vlan))
+		MLXK_PORT_LOG(NOTICE, parser->port, "later items overrule eth's type or has_vlan");
+	type = overruled ? (struct bits){ 0 } : type;
+	return parse_type(parser, type, flag_counts, tagged || (mask && spec->has_vlan));
 }
 
 static int parse_vlan(struct parser *parser)
@@ -370,10 +378,10 @@ static int parse_fields(struct parser *parser, const struct row *row)
 	err = row->special ? row->special(parser) : 0;
 	if (err || memcmp(parser->mask, zeros, row->bytes) == 0)
 		return err;
-	if (!mlxk_has_cap(parser->caps, row->fields_need))
+	if (!mlxk_has_cap(&parser->port->caps, row->fields_need))
 		return refuse_mask(parser);
-	if (row->whole_packet)
-		demand_header(parser, MLXK_HEADERS(frag), 0);
+	if (row->whole_packet) /* The stock PMD lets a pattern that asks for fragments stand. */
+		mlxk_match_demand(parser->match, MLXK_HEADERS(frag) + parser->side, 0);
 	for (size_t i = 0; i < MAX_FIELDS && row->fields[i].outer; i++)
 		if (!copy_field(parser, &row->fields[i]))
 			return refuse_range(parser);
@@ -385,10 +393,10 @@ static int enter_tunnel(struct parser *parser, unsigned int needs)
 	if (parser->side == MLXK_INNER)
 		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
 			      "the adapter does not look into a second tunnel");
-	if (!mlxk_has_cap(parser->caps, needs))
+	if (!mlxk_has_cap(&parser->port->caps, needs))
 		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
 			      "this adapter does not parse that tunnel");
-	demand_header(parser, MLXK_HEADERS(frag), 0);
+	mlxk_match_demand(parser->match, MLXK_HEADERS(frag) + parser->side, 0);
 	parser->side = MLXK_INNER;
 	parser->vlans = 0;
 	return 0;
@@ -413,8 +421,10 @@ static int announce(struct parser *parser, const struct row *row)
 		demand(parser, port, row->udp_port);
 	if (ip_in_ip || row->needs)
 		err = enter_tunnel(parser, ip_in_ip ? MLXK_CAP(eth.ip_in_ip) : row->needs);
-	if (row->layer & IP)
+	if (row->layer & IP) {
 		demand_header(parser, MLXK_HEADERS(ethertype), row->ethertype);
+		parser->ip_items[parser->side == MLXK_INNER] = row->ethertype;
+	}
 	return err;
 }
 
@@ -442,8 +452,8 @@ static int parse_item(struct parser *parser)
 
 int mlxk_items_parse(struct mlxk_request *request)
 {
-	struct parser parser = { &request->match, &request->port->caps, request->error,
-				 request->items, .before = START };
+	struct parser parser = { &request->match, request->port, request->error, request->items,
+				 .before = START };
 	int err = 0;
 
 	if (!request->items)
@@ -453,6 +463,11 @@ int mlxk_items_parse(struct mlxk_request *request)
 	for (; !err && parser.item->type != RTE_FLOW_ITEM_TYPE_END; parser.item++)
 		if (parser.item->type != RTE_FLOW_ITEM_TYPE_VOID)
 			err = parse_item(&parser);
+	/* The stock PMD ranks a rule by its last item, whatever fields that names. */
+	request->rank = parser.before & (START | ETH | VLAN) ? MLXK_RANK_L2 :
+			parser.before & (IP | FRAGMENT)	     ? MLXK_RANK_L3 :
+							       MLXK_RANK_L4;
+	memcpy(request->ip_items, parser.ip_items, sizeof(parser.ip_items));
 	request->tunnel = parser.side == MLXK_INNER;
 	return err;
 }

@@ -71,13 +71,6 @@ uint32_t mlxk_match_value(const struct mlxk_match *match, uint32_t field)
 	return word_at(match, place_of(field)).value >> shift_of(field) & all_ones(field);
 }
 
-enum mlxk_rank mlxk_match_rank(const struct mlxk_match *match, uint32_t side)
-{
-	if (mlxk_match_mask(match, MLXK_HEADERS(ip_protocol) + side))
-		return MLXK_RANK_L4;
-	return mlxk_match_mask(match, MLXK_HEADERS(ethertype) + side) ? MLXK_RANK_L3 : MLXK_RANK_L2;
-}
-
 void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side)
 {
 	const uint32_t field = MLXK_HEADERS(ethertype) + side, i = seek(match, place_of(field));

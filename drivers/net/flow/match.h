@@ -57,7 +57,6 @@ static inline bool mlxk_match_demand(struct mlxk_match *match, uint32_t field, u
 
 uint32_t mlxk_match_mask(const struct mlxk_match *match, uint32_t field);
 uint32_t mlxk_match_value(const struct mlxk_match *match, uint32_t field);
-enum mlxk_rank mlxk_match_rank(const struct mlxk_match *match, uint32_t side);
 
 /* Says IPv4 and IPv6 by ip_version in place of the EtherType. */
 void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side);

@@ -125,6 +125,16 @@ enum mlxk_rank mlxk_packet_kind_rank(enum mlxk_packet_kind kind)
 	return kinds[kind].ethertype ? MLXK_RANK_L3 : MLXK_RANK_L2;
 }
 
+uint64_t mlxk_rss_implied_types(uint64_t types, uint16_t ethertype)
+{
+	if (ethertype == RTE_ETHER_TYPE_IPV4 &&
+	    types & (kinds[MLXK_PACKET_TCP4].types | kinds[MLXK_PACKET_UDP4].types))
+		return RTE_ETH_RSS_IPV4;
+	if (ethertype == RTE_ETHER_TYPE_IPV6 && types & (TCP6_TYPES | UDP6_TYPES))
+		return RTE_ETH_RSS_IPV6;
+	return 0;
+}
+
 static uint8_t hashed_fields(enum mlxk_packet_kind kind, uint64_t types)
 {
 	const struct kind *row = &kinds[kind];
@@ -167,8 +177,18 @@ static int write_rqt(const struct mlxk_port *port, const struct mlxk_rss *rss,
 	unsigned int size = rte_is_power_of_2(rss->count) ? rss->count : mlxk_reta_size(port);
 	uint32_t rqns[MLXK_RQT_MAX_SIZE];
 
-	for (unsigned int i = 0; i < size; i++)
-		rqns[i] = mlxk_rxq_number(port, rss->queues[i % rss->count]);
+	for (unsigned int i = 0; i < size; i++) {
+		const uint16_t index = rss->queues[i % rss->count];
+		const struct mlxk_queue *queue = mlxk_queue_at(port->data, MLXK_RX, index);
+
+		/* Not before the start: the bonding driver destroys its rule only after configure.
+		 */
+		if (!queue)
+			return MLXK_PORT_FAIL(
+				-EBUSY, port,
+				"a rule or RSS names Rx queue %u, which is not set up", index);
+		rqns[i] = queue->wq.object.id;
+	}
 	/* A table that repeats itself chooses as its first half would. */
 	while (size > 1 && memcmp(rqns, rqns + size / 2, size / 2 * sizeof(*rqns)) == 0)
 		size /= 2;

@@ -99,6 +99,9 @@ int mlxk_destroy_deferred(struct mlxk_resources *resources);
 bool mlxk_packet_kind_narrow(enum mlxk_packet_kind kind, uint32_t side, struct mlxk_match *match);
 enum mlxk_rank mlxk_packet_kind_rank(enum mlxk_packet_kind kind);
 
+/* As on the stock PMD, a rule on IP with an L4 type hashes its other packets by their addresses. */
+uint64_t mlxk_rss_implied_types(uint64_t types, uint16_t ethertype);
+
 /* Whether the kind takes an entry of its own. If not, that of a wider kind serves it. */
 bool mlxk_rss_context_tells_apart(const struct mlxk_rss_context *context,
 				  enum mlxk_packet_kind kind);

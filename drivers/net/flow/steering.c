@@ -17,6 +17,20 @@ static int check_rss(const struct mlxk_port *port, const struct rte_eth_rss_conf
 	return 0;
 }
 
+/* Deals the redirection table out to all queues, or only to those that are set up. */
+static void spread_reta(struct mlxk_steering *steering, bool all)
+{
+	const struct mlxk_port *port = steering->port;
+	struct mlxk_rss *rss = &steering->port_rss.rss;
+
+	for (unsigned int i = 0, next = 0; i < rss->count; next++) {
+		const uint16_t queue = next % RTE_MAX(port->data->nb_rx_queues, 1);
+
+		if (all || mlxk_queue_at(port->data, MLXK_RX, queue))
+			rss->queues[i++] = queue;
+	}
+}
+
 /* Takes the settings from ethdev's configuration. The port is stopped. */
 static void reset_rss(struct mlxk_steering *steering)
 {
@@ -30,8 +44,8 @@ static void reset_rss(struct mlxk_steering *steering)
 	memcpy(rss->hash.rss_key, conf->rss_key ? conf->rss_key : mlxk_default_rss_key,
 	       MLXK_RSS_KEY_BYTES);
 	rss->count = on ? mlxk_reta_size(steering->port) : 1;
-	for (unsigned int i = 0; i < rss->count; i++)
-		rss->queues[i] = on ? i % data->nb_rx_queues : 0;
+	steering->reta_updated = false;
+	spread_reta(steering, true);
 }
 
 int mlxk_steering_create(struct mlxk_port *port)
@@ -86,8 +100,6 @@ int mlxk_steering_configure(struct mlxk_port *port)
 
 	if (err)
 		return err;
-	if (conf->rxmode.mq_mode & ~RTE_ETH_MQ_RX_RSS_FLAG)
-		return MLXK_PORT_FAIL(-ENOTSUP, port, "DCB and VMDq are not supported");
 	steering = mlxk_flow_lock(port);
 	settings = steering->settings;
 	settings.modes[MLXK_VLAN_FILTER] = conf->rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
@@ -98,31 +110,15 @@ int mlxk_steering_configure(struct mlxk_port *port)
 	return err;
 }
 
-int mlxk_steering_check_start(struct mlxk_port *port)
-{
-	struct mlxk_steering *steering = mlxk_flow_lock(port);
-	const struct mlxk_rule *rule;
-	int err = 0;
-
-	TAILQ_FOREACH (rule, &steering->rx.flows, link) {
-		const struct mlxk_rss_context *context = mlxk_rule_rss(rule);
-
-		for (unsigned int i = 0; !err && context && i < context->rss.count; i++)
-			if (context->rss.queues[i] >= port->data->nb_rx_queues)
-				err = MLXK_PORT_FAIL(
-					-EBUSY, port,
-					"a flow rule still leads to Rx queue %u; flush the rules first",
-					context->rss.queues[i]);
-	}
-	pthread_mutex_unlock(&steering->lock);
-	return err;
-}
-
 int mlxk_steering_start(struct mlxk_port *port)
 {
-	int err = mlxk_domain_start(&mlxk_flow_lock(port)->rx);
+	struct mlxk_steering *steering = mlxk_flow_lock(port);
+	int err;
 
-	mlxk_flow_unlock(port->steering);
+	if (!steering->reta_updated)
+		spread_reta(steering, !mlxk_queue_first(port, MLXK_RX));
+	err = mlxk_domain_start(&steering->rx);
+	mlxk_flow_unlock(steering);
 	return err;
 }
 
@@ -242,10 +238,8 @@ int mlxk_multicast_list_set(struct rte_eth_dev *eth, struct rte_ether_addr *list
 	if (count && !list)
 		return MLXK_PORT_FAIL(-EINVAL, port, "the multicast list is missing");
 	for (uint32_t i = 0; i < count; i++)
-		if (!rte_is_multicast_ether_addr(&list[i]))
-			return MLXK_PORT_FAIL(-EINVAL, port,
-					      RTE_ETHER_ADDR_PRT_FMT " is not a multicast address",
-					      RTE_ETHER_ADDR_BYTES(&list[i]));
+		if (rte_is_zero_ether_addr(&list[i]))
+			return MLXK_PORT_FAIL(-EINVAL, port, "multicast address %u is zero", i);
 	settings = begin(eth);
 	settings.address_count = MLXK_MAX_MAC_ADDRS;
 	for (uint32_t i = 0; i < count; i++)
@@ -280,14 +274,14 @@ int mlxk_rss_hash_update(struct rte_eth_dev *eth, struct rte_eth_rss_conf *conf)
 {
 	struct mlxk_steering *steering;
 	struct mlxk_rss rss;
-	int err = check_rss(mlxk_port_of(eth), conf);
+	int err = conf->rss_key_len ? check_rss(mlxk_port_of(eth), conf) : 0; /* 0 keeps it. */
 
 	if (err)
 		return err;
 	steering = mlxk_flow_lock(mlxk_port_of(eth));
 	rss = steering->port_rss.rss;
 	rss.types = conf->rss_hf;
-	if (conf->rss_key)
+	if (conf->rss_key && conf->rss_key_len)
 		memcpy(rss.hash.rss_key, conf->rss_key, MLXK_RSS_KEY_BYTES);
 	err = mlxk_rss_context_set_hash(&steering->port_rss, &rss);
 	if (!err)
@@ -301,10 +295,8 @@ int mlxk_rss_hash_get(struct rte_eth_dev *eth, struct rte_eth_rss_conf *conf)
 	const struct mlxk_port *port = mlxk_port_of(eth);
 	const struct mlxk_rss *rss = &port->steering->port_rss.rss;
 
-	if (conf->rss_key && conf->rss_key_len < MLXK_RSS_KEY_BYTES)
-		return MLXK_PORT_FAIL(-EINVAL, port, "the RSS key needs room for %zu bytes, not %u",
-				      MLXK_RSS_KEY_BYTES, conf->rss_key_len);
-	if (conf->rss_key)
+	/* A caller with too little room learns the length, as from the stock PMD. */
+	if (conf->rss_key && conf->rss_key_len >= MLXK_RSS_KEY_BYTES)
 		memcpy(conf->rss_key, rss->hash.rss_key, MLXK_RSS_KEY_BYTES);
 	conf->rss_key_len = MLXK_RSS_KEY_BYTES;
 	conf->rss_hf = rss->types;
@@ -313,10 +305,9 @@ int mlxk_rss_hash_get(struct rte_eth_dev *eth, struct rte_eth_rss_conf *conf)
 
 static int check_reta_size(const struct mlxk_port *port, uint16_t size)
 {
-	if (rte_is_power_of_2(size) && size <= mlxk_reta_size(port))
+	if (size && size <= mlxk_reta_size(port))
 		return 0;
-	return MLXK_PORT_FAIL(-EINVAL, port,
-			      "a redirection table's size is a power of two up to %u, not %u",
+	return MLXK_PORT_FAIL(-EINVAL, port, "a redirection table's size is up to %u, not %u",
 			      mlxk_reta_size(port), size);
 }
 
@@ -325,7 +316,7 @@ static bool is_chosen(const struct rte_eth_rss_reta_entry64 *table, unsigned int
 	return table[i / RTE_ETH_RETA_GROUP_SIZE].mask & RTE_BIT64(i % RTE_ETH_RETA_GROUP_SIZE);
 }
 
-/* A smaller table is repeated, which sends each hash where that table would. */
+/* A smaller table is repeated. If its size is a power of two, each hash goes where it says. */
 int mlxk_reta_update(struct rte_eth_dev *eth, struct rte_eth_rss_reta_entry64 *table, uint16_t size)
 {
 	struct mlxk_steering *steering;
@@ -337,13 +328,15 @@ int mlxk_reta_update(struct rte_eth_dev *eth, struct rte_eth_rss_reta_entry64 *t
 	steering = mlxk_flow_lock(mlxk_port_of(eth));
 	rss = steering->port_rss.rss;
 	for (unsigned int i = 0; i < rss.count; i++) {
-		unsigned int from = i & (size - 1);
+		unsigned int from = i % size;
 
+		rss.queues[i] = rss.queues[from];
 		if (is_chosen(table, from))
 			rss.queues[i] = table[from / RTE_ETH_RETA_GROUP_SIZE]
 						.reta[from % RTE_ETH_RETA_GROUP_SIZE];
 	}
 	err = mlxk_rss_context_set_queues(steering->port, &steering->port_rss, &rss);
+	steering->reta_updated |= !err;
 	mlxk_flow_unlock(steering);
 	return err;
 }

@@ -25,8 +25,6 @@ int mlxk_steering_create(struct mlxk_port *port);
 void mlxk_steering_destroy(struct mlxk_port *port);
 void mlxk_steering_describe(const struct mlxk_port *port, struct rte_eth_dev_info *info);
 int mlxk_steering_configure(struct mlxk_port *port);
-/* That each rule's queues exist. The bonding driver destroys its rule only after configure. */
-int mlxk_steering_check_start(struct mlxk_port *port);
 
 /*
  * The queues exist from before start until after stop. Some firmware keeps a port's own multicast

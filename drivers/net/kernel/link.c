@@ -34,11 +34,9 @@ static int read_link(struct mlxk_port *port, struct rte_eth_link *link)
 	if (mlxk_ethtool_get_link(&port->netdev, &state) == 0)
 		__atomic_store_n(&port->speeds, state.speeds, __ATOMIC_RELAXED);
 	link->link_autoneg = state.autonegotiated;
-	if ((flags & up) == up) {
-		link->link_status = RTE_ETH_LINK_UP;
-		link->link_speed = state.mbps ? state.mbps : RTE_ETH_SPEED_NUM_UNKNOWN;
-		link->link_duplex = state.full_duplex;
-	}
+	link->link_status = (flags & up) == up;
+	link->link_speed = link->link_status && state.mbps ? state.mbps : RTE_ETH_SPEED_NUM_UNKNOWN;
+	link->link_duplex = state.full_duplex;
 	return 0;
 }
 

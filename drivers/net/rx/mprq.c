@@ -14,7 +14,9 @@
 #include "drivers/net/rx/cqe.h"
 
 #define LOG_MIN_WQE_BYTES 14
+#define LOG_MIN_STRIDE_BYTES 6
 #define LOG_MAX_STRIDE_BYTES 13 /* Linux and DPDK ask no capability for it. */
+#define LOG_MIN_STRIDES 3
 #define LOG_MIN_STRIDES_OLD 9 /* Without caps.few_strides. */
 #define LOG_MAX_STRIDES 14
 #define MIN_WQES 2u
@@ -48,16 +50,21 @@ static void destroy(struct mlxk_rxq *rxq)
 static void choose_sizes(const struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 {
 	const struct mlxk_port *port = rxq->base.port;
-	uint32_t frame = port->data->mtu + MLXK_FRAME_OVERHEAD + rxq->fcs_bytes;
 	uint64_t log_bytes = port->args.mprq_log_stride_bytes;
 	uint64_t log_strides = port->args.mprq_log_strides;
+	uint64_t fewest = port->caps.few_strides ? LOG_MIN_STRIDES : LOG_MIN_STRIDES_OLD;
 
+	if (!rxq->base.index &&
+	    (log_strides < LOG_MIN_STRIDES || log_strides > LOG_MAX_STRIDES ||
+	     log_bytes < LOG_MIN_STRIDE_BYTES ||
+	     (log_bytes > LOG_MAX_STRIDE_BYTES && log_bytes != MLXK_DEVARG_UNSET)))
+		MLXK_PORT_LOG(NOTICE, port, "an mprq_log_stride_* is out of range, and adjusted");
 	if (log_bytes == MLXK_DEVARG_UNSET)
-		log_bytes = rte_log2_u32(frame);
+		log_bytes = rte_log2_u32(rxq->frame_bytes + rxq->fcs_bytes);
+	log_bytes = RTE_MAX(log_bytes, (uint64_t)LOG_MIN_STRIDE_BYTES);
 	log_bytes = RTE_MIN(log_bytes, (uint64_t)LOG_MAX_STRIDE_BYTES);
 	log_strides = RTE_MAX(log_strides, LOG_MIN_WQE_BYTES - log_bytes);
-	if (!port->caps.few_strides)
-		log_strides = RTE_MAX(log_strides, (uint64_t)LOG_MIN_STRIDES_OLD);
+	log_strides = RTE_MAX(log_strides, fewest);
 	attr->log_strides = RTE_MIN(log_strides, (uint64_t)LOG_MAX_STRIDES);
 	attr->log_stride_bytes = log_bytes;
 	attr->log_segments = 1;
@@ -92,11 +99,6 @@ static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 	choose_sizes(rxq, attr);
 	wqe_bytes = RTE_BIT32(attr->log_strides + attr->log_stride_bytes);
 	rxq->max_frame = RTE_MIN(scatter ? UINT16_MAX : room, wqe_bytes) - rxq->fcs_bytes;
-	if (rxq->base.port->data->mtu + (uint32_t)MLXK_FRAME_OVERHEAD > rxq->max_frame)
-		return MLXK_PORT_FAIL(
-			-EINVAL, rxq->base.port,
-			"an MTU of %u does not fit the %u bytes of Rx queue %u's mbufs; turn on RTE_ETH_RX_OFFLOAD_SCATTER",
-			rxq->base.port->data->mtu, room, rxq->base.index);
 	rxq->base.port->data->scattered_rx |= scatter;
 	err = allocate(rxq, (size_t)wqe_bytes << attr->log_wqes);
 	if (err)

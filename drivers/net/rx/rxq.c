@@ -7,6 +7,7 @@
 #include "drivers/net/rx/cqe.h"
 
 #define MIN_DESCRIPTORS (2 * MLXK_RX_BATCH) /* One batch stays posted while one is refilled. */
+#define MIN_BUFFER_BYTES 32 /* The stock PMD's. */
 #define BEYOND_ONE_BUFFER (MLXK_RX_SCATTER | MLXK_RX_TIMESTAMP | MLXK_RX_KEEP_CRC)
 
 static const struct mlxk_datapath datapaths[] = {
@@ -30,13 +31,14 @@ static const struct mlxk_rx_layout *layout_of(const struct mlxk_rxq *rxq)
 
 static uint32_t needs(struct mlxk_queue *queue)
 {
-	const struct mlxk_rxq *rxq = (struct mlxk_rxq *)queue;
+	struct mlxk_rxq *rxq = (struct mlxk_rxq *)queue;
 	const struct mlxk_port *port = queue->port;
-	const uint32_t frame = port->data->mtu + MLXK_FRAME_OVERHEAD;
+	const uint32_t frame = RTE_MAX(port->data->mtu, rxq->setup_mtu) + MLXK_FRAME_OVERHEAD;
 	const uint64_t offloads = mlxk_queue_offloads(queue);
 	const bool mprq = port->args.mprq && port->caps.striding_rq &&
 			  port->data->nb_rx_queues >= port->args.mprq_min_queues;
 
+	rxq->frame_bytes = frame; /* The MTU may go back up to what it was at setup. */
 	return (port->args.rx_vector ? 0 : MLXK_RX_SCALAR) | (mprq ? MLXK_RX_MPRQ : 0) |
 	       (RTE_PKTMBUF_HEADROOM + frame > rxq->buffer_bytes ? MLXK_RX_SCATTER : 0) |
 	       (offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP ? MLXK_RX_TIMESTAMP : 0) |
@@ -235,7 +237,7 @@ void mlxk_rx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *inf
 	info->rx_offload_capa |= offloads;
 	info->max_rx_queues =
 		RTE_MIN(UINT64_C(1) << caps->log_max_rqs, (uint64_t)RTE_MAX_QUEUES_PER_PORT);
-	info->min_rx_bufsize = RTE_ETHER_MIN_LEN;
+	info->min_rx_bufsize = MIN_BUFFER_BYTES;
 	info->rx_desc_lim.nb_max = 1 << RTE_MIN(caps->log_max_wq_size, MLXK_LOG_MAX_WQ_SIZE);
 	info->default_rxportconf.ring_size = mlxk_default_descriptors(port->data);
 	info->default_rxportconf.burst_size = MLXK_RX_BATCH;
@@ -265,15 +267,20 @@ int mlxk_rxq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors
 		.offloads = conf->offloads,
 	};
 	struct mlxk_rxq *rxq;
+	int err;
 
 	if (!pool || conf->rx_nmempool)
 		return MLXK_PORT_FAIL(-ENOTSUP, head.port, "Rx queue %u takes exactly one mempool",
 				      index);
+	err = mlxk_rx_check_buffers(&head, rte_pktmbuf_data_room_size(pool));
+	if (err)
+		return err;
 	rxq = mlxk_queue_alloc(&head, sizeof(*rxq));
 	if (!rxq)
 		return -ENOMEM;
 	rxq->conf = *conf;
 	rxq->pool = pool;
+	rxq->setup_mtu = eth->data->mtu;
 	rxq->buffer_bytes = rte_pktmbuf_data_room_size(pool);
 	reset_strip(rxq);
 	mlxk_queue_add(&rxq->base);
@@ -302,16 +309,15 @@ int mlxk_rx_burst_mode(struct rte_eth_dev *eth, uint16_t index, struct rte_eth_b
 	return 0;
 }
 
-int mlxk_rx_check_mtu(const struct mlxk_port *port, uint16_t mtu)
+void mlxk_rx_check_mtu(const struct mlxk_port *port, uint16_t mtu)
 {
 	MLXK_FOREACH_RXQ (rxq, port) {
-		if (mtu + (uint32_t)MLXK_FRAME_OVERHEAD > rxq->max_frame)
-			return MLXK_PORT_FAIL(
-				-EBUSY, port,
-				"Rx queue %u has room for an MTU of %u, not %u; stop the port first",
-				rxq->base.index, rxq->max_frame - MLXK_FRAME_OVERHEAD, mtu);
+		if (mtu + (uint32_t)MLXK_FRAME_OVERHEAD <= rxq->max_frame)
+			continue;
+		MLXK_PORT_LOG(WARNING, port, "Rx queue %u has room for an MTU of %u; use scatter",
+			      rxq->base.index, rxq->max_frame - MLXK_FRAME_OVERHEAD);
+		return;
 	}
-	return 0;
 }
 
 static int strip_vlan(struct mlxk_rxq *rxq, bool on)

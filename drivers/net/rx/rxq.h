@@ -97,6 +97,8 @@ struct mlxk_rxq {
 	int timestamp_offset; /* In an mbuf; 0 for no timestamps. */
 	uint64_t timestamp_flag;
 
+	uint16_t setup_mtu;
+	uint32_t frame_bytes; /* What its buffers are laid out for. */
 	bool strips;
 	bool wants_strip; /* As last set, for the port or for this queue. */
 	struct rte_eth_rxconf conf;
@@ -108,12 +110,6 @@ struct mlxk_rxq {
 
 #define MLXK_FOREACH_RXQ(rxq, port) MLXK_FOREACH_QUEUE (struct mlxk_rxq, rxq, port, MLXK_RX)
 
-/* The number that an RQT knows the queue by, while the port is started. */
-static inline uint32_t mlxk_rxq_number(const struct mlxk_port *port, uint16_t index)
-{
-	return port->queues[MLXK_RX].list[index]->wq.object.id;
-}
-
 /* rxq.c */
 void mlxk_rx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *info);
 int mlxk_rxq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors,
@@ -123,11 +119,14 @@ void mlxk_rxq_info(struct rte_eth_dev *eth, uint16_t index, struct rte_eth_rxq_i
 int mlxk_rx_burst_mode(struct rte_eth_dev *eth, uint16_t index, struct rte_eth_burst_mode *mode);
 /* Queues that are not set up anew follow the port's new offloads. */
 void mlxk_rx_configure(const struct mlxk_port *port);
-/* Whether the started queues have room for frames of that MTU. */
-int mlxk_rx_check_mtu(const struct mlxk_port *port, uint16_t mtu);
+/* Warns if a started queue has no room for frames of that MTU. */
+void mlxk_rx_check_mtu(const struct mlxk_port *port, uint16_t mtu);
 void mlxk_rxq_strip_vlan(struct rte_eth_dev *eth, uint16_t index, int on);
 /* Makes every queue follow the port's RTE_ETH_RX_OFFLOAD_VLAN_STRIP. */
 int mlxk_rx_update_vlan_strip(struct mlxk_port *port);
+
+/* scatter.c: whether such mbufs hold a frame of the port's MTU, in chains if the queue may. */
+int mlxk_rx_check_buffers(const struct mlxk_queue *queue, uint32_t buffer_bytes);
 
 /* cqe.c */
 void mlxk_rx_fill_templates(struct mlxk_rxq *rxq);

@@ -11,31 +11,43 @@
 #define MIN_WQES 16
 
 /* How many buffers a frame takes. Only the first has headroom. */
-static uint32_t segments_for(const struct mlxk_rxq *rxq, uint32_t bytes)
+static uint32_t segments_for(uint32_t buffer_bytes, uint32_t bytes)
 {
-	return (RTE_PKTMBUF_HEADROOM + bytes - 1) / rxq->buffer_bytes + 1;
+	return (RTE_PKTMBUF_HEADROOM + bytes - 1) / buffer_bytes + 1;
+}
+
+static uint32_t max_segments(const struct mlxk_queue *queue)
+{
+	const bool scatter = mlxk_queue_offloads(queue) & RTE_ETH_RX_OFFLOAD_SCATTER;
+	const uint32_t per_wqe = queue->port->caps.max_receive_wqe_bytes / MLXK_SEG_BYTES;
+
+	return scatter ? RTE_MIN(RTE_BIT32(LOG_MAX_SEGMENTS), rte_align32prevpow2(per_wqe)) : 1;
+}
+
+int mlxk_rx_check_buffers(const struct mlxk_queue *queue, uint32_t buffer_bytes)
+{
+	const uint32_t frame = queue->port->data->mtu + MLXK_FRAME_OVERHEAD;
+	const uint32_t segments = segments_for(buffer_bytes, frame), limit = max_segments(queue);
+
+	if (segments <= limit)
+		return 0;
+	if (limit == 1)
+		return MLXK_PORT_FAIL(
+			-ENOSPC, queue->port,
+			"frames of %u bytes do not fit the %u of Rx queue %u's mbufs; turn on RTE_ETH_RX_OFFLOAD_SCATTER, or lower the MTU",
+			frame, buffer_bytes - RTE_PKTMBUF_HEADROOM, queue->index);
+	return MLXK_PORT_FAIL(
+		-ENOTSUP, queue->port,
+		"frames of %u bytes take %u of Rx queue %u's mbufs, and the limit is %u; use larger mbufs",
+		frame, segments, queue->index, limit);
 }
 
 static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 {
-	struct mlxk_port *port = rxq->base.port;
-	uint32_t frame = port->data->mtu + MLXK_FRAME_OVERHEAD + rxq->fcs_bytes;
-	uint32_t segments = segments_for(rxq, frame);
-	uint32_t limit =
-		RTE_MIN(RTE_BIT32(LOG_MAX_SEGMENTS),
-			rte_align32prevpow2(port->caps.max_receive_wqe_bytes / MLXK_SEG_BYTES));
+	uint32_t wanted = segments_for(rxq->buffer_bytes, rxq->frame_bytes + rxq->fcs_bytes);
+	uint32_t segments = RTE_MIN(wanted, max_segments(&rxq->base));
 
-	if (segments > 1 && !(mlxk_queue_offloads(&rxq->base) & RTE_ETH_RX_OFFLOAD_SCATTER))
-		return MLXK_PORT_FAIL(
-			-EINVAL, port,
-			"frames of %u bytes do not fit the %u of Rx queue %u's mbufs; turn on RTE_ETH_RX_OFFLOAD_SCATTER, or lower the MTU",
-			frame, rxq->buffer_bytes - RTE_PKTMBUF_HEADROOM, rxq->base.index);
-	if (segments > limit)
-		return MLXK_PORT_FAIL(
-			-EINVAL, port,
-			"frames of %u bytes take %u of Rx queue %u's mbufs, and the limit is %u; use larger mbufs",
-			frame, segments, rxq->base.index, limit);
-	port->data->scattered_rx |= segments > 1;
+	rxq->base.port->data->scattered_rx |= segments > 1;
 	attr->log_segments = rte_log2_u32(segments);
 	attr->log_wqes =
 		rte_log2_u32(RTE_MAX(rxq->base.descriptors >> attr->log_segments, MIN_WQES));

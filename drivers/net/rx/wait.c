@@ -12,6 +12,8 @@
 
 #include "drivers/net/rx/cqe.h"
 
+/* For a queue that is not set up. EAL refuses to wait on it. */
+#define NO_VECTOR (RTE_INTR_VEC_RXTX_OFFSET + RTE_MAX_RXTX_INTR_VEC_ID)
 #define EVENT_COMPLETION 0
 
 static uint32_t capacity(const struct mlxk_rxq *rxq)
@@ -129,7 +131,8 @@ int mlxk_rx_interrupts_start(struct rte_eth_dev *eth)
 	if (!err)
 		err = rte_intr_nb_efd_set(handle, count);
 	for (uint16_t i = 0; !err && i < count; i++)
-		err = open_channel(eth->data->rx_queues[i], handle);
+		err = eth->data->rx_queues[i] ? open_channel(eth->data->rx_queues[i], handle) :
+						rte_intr_vec_list_index_set(handle, i, NO_VECTOR);
 	if (err)
 		MLXK_PORT_LOG(ERR, port, "cannot set up Rx interrupts (%s)", strerror(-err));
 	return err;

@@ -58,7 +58,7 @@ TEST(the_interface_gives_the_first_mtu_and_the_limits)
 	}
 }
 
-TEST(a_running_port_takes_any_mtu_that_its_buffers_hold)
+TEST(a_running_port_takes_an_mtu_past_its_buffers_with_a_warning)
 {
 	const uint16_t most = RTE_MBUF_DEFAULT_DATAROOM - RTE_ETHER_HDR_LEN - RTE_VLAN_HLEN;
 	struct test_port port;
@@ -66,9 +66,14 @@ TEST(a_running_port_takes_any_mtu_that_its_buffers_hold)
 	test_port_open(&port, &(struct test_setup){ 0 });
 	assert_int_equal(rte_eth_dev_set_mtu(port.id, most), 0);
 	test_log_begin();
-	assert_int_equal(rte_eth_dev_set_mtu(port.id, most + 1), -EBUSY);
+	assert_int_equal(rte_eth_dev_set_mtu(port.id, 9000), 0);
 	assert_limit_logged(most);
-	assert_mtus(&port, most, most);
+	assert_mtus(&port, 9000, 9000);
+	test_forward(&port, NULL, most + RTE_ETHER_HDR_LEN);
+	assert_int_equal(rte_eth_dev_stop(port.id), 0);
+	test_log_begin();
+	test_port_start(&port);
+	assert_limit_logged(most);
 	test_forward(&port, NULL, most + RTE_ETHER_HDR_LEN);
 	test_port_close(&port);
 }
@@ -162,19 +167,22 @@ TEST(the_largest_rings_work)
 	test_port_close(&port);
 }
 
-TEST(a_start_whose_frames_do_not_fit_can_be_mended)
+TEST(a_setup_whose_frames_do_not_fit_can_be_mended)
 {
 	struct test_port port;
 	int objects;
 
 	test_port_probe(&port, &(struct test_setup){ 0 });
-	test_port_configure(&port, &(struct test_setup){ .mtu = 3000 });
+	test_port_configure(&port, &(struct test_setup){ 0 });
+	assert_int_equal(rte_eth_dev_set_mtu(port.id, 3000), 0);
 	objects = mlxk_sim_objects(port.wire, NULL, NULL, 0);
 	test_log_begin();
-	assert_int_equal(rte_eth_dev_start(port.id), -EINVAL);
+	assert_int_equal(rte_eth_rx_queue_setup(port.id, 0, 64, SOCKET_ID_ANY, NULL, port.pool),
+			 -ENOSPC);
 	assert_limit_logged(RTE_MBUF_DEFAULT_DATAROOM);
 	assert_int_equal(mlxk_sim_objects(port.wire, NULL, NULL, 0), objects);
 	assert_int_equal(rte_eth_dev_set_mtu(port.id, RTE_ETHER_MTU), 0);
+	assert_int_equal(rte_eth_rx_queue_setup(port.id, 0, 64, SOCKET_ID_ANY, NULL, port.pool), 0);
 	test_port_start(&port);
 	test_forward(&port, NULL, 1514);
 	test_port_close(&port);
@@ -183,9 +191,9 @@ TEST(a_start_whose_frames_do_not_fit_can_be_mended)
 TEST(modes_that_the_port_lacks_leave_the_interface_alone)
 {
 	static const struct rte_eth_conf refused[] = {
-		{ .rxmode.mtu = 2000, .lpbk_mode = 1 },
-		{ .rxmode.mtu = 2000, .txmode.mq_mode = RTE_ETH_MQ_TX_DCB },
-		{ .rxmode = { .mtu = 2000, .mq_mode = RTE_ETH_MQ_RX_VMDQ_ONLY } },
+		{ .rxmode.mtu = 2000, .txmode.hw_vlan_insert_pvid = 1 },
+		{ .rxmode.mtu = 2000, .txmode.hw_vlan_reject_tagged = 1 },
+		{ .rxmode.mtu = 2000, .txmode.hw_vlan_reject_untagged = 1 },
 	};
 	struct test_port port;
 
@@ -205,12 +213,12 @@ TEST(modes_that_the_port_lacks_leave_the_interface_alone)
 
 MLXK_TEST_SUITE(limits_autotest, cmocka_unit_test(configure_alone_sets_the_mtu),
 		cmocka_unit_test(the_interface_gives_the_first_mtu_and_the_limits),
-		cmocka_unit_test(a_running_port_takes_any_mtu_that_its_buffers_hold),
+		cmocka_unit_test(a_running_port_takes_an_mtu_past_its_buffers_with_a_warning),
 		cmocka_unit_test(an_mtu_lowered_from_outside_is_reported_at_start),
 		cmocka_unit_test(a_frame_past_an_mtu_lowered_from_outside_counts_as_an_error),
 		cmocka_unit_test(too_many_queues_or_descriptors),
 		cmocka_unit_test(the_largest_rings_work),
-		cmocka_unit_test(a_start_whose_frames_do_not_fit_can_be_mended),
+		cmocka_unit_test(a_setup_whose_frames_do_not_fit_can_be_mended),
 		cmocka_unit_test(modes_that_the_port_lacks_leave_the_interface_alone))
 
 /* The rest run as in a container: without CAP_NET_ADMIN, on an interface with an MTU of 4000. */

@@ -50,7 +50,7 @@ TEST(down_at_probe_up_before_start_then_one_event)
 	test_settle();
 	assert_int_equal(events, 1);
 	assert_int_equal(link_of(&port).link_status, RTE_ETH_LINK_DOWN);
-	assert_int_equal(link_of(&port).link_speed, RTE_ETH_SPEED_NUM_NONE);
+	assert_int_equal(link_of(&port).link_speed, RTE_ETH_SPEED_NUM_UNKNOWN);
 
 	assert_true(test_shell(0, "ip link set $IF carrier on"));
 	WAIT_UNTIL(test_load(&events) == 2);

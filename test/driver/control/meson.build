@@ -10,6 +10,7 @@ unit_sources += files(
   'removal.c',
   'secondary.c',
   'stats.c',
+  'tolerance.c',
   'virtual.c',
 )
 
@@ -25,6 +26,7 @@ unit_runs += [
   {'suite': 'shared_port_autotest',
    'sim': ['--strict', '--set', 'vf_multicast=1', '--set', 'multi_pf=1']},
   {'suite': 'limits_autotest'},
+  {'suite': 'tolerance_autotest'},
   {'suite': 'link_autotest'},
   {'suite': 'link_autotest', 'variant': 'real-time-mode',
    'sim': ['--strict', '--set', 'real_time_mode=1'], 'env': {'MLXK_TEST_FILTER': '*timestamp*'}},

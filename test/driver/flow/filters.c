@@ -86,7 +86,7 @@ TEST(the_multicast_list_is_replaced_whole)
 	assert_queue(&port, TO_KERNEL, .destination = GROUP_MAC(3));
 	assert_int_equal(rte_eth_dev_set_mc_addr_list(port.id, list + 3, 1), 0);
 	test_log_begin();
-	assert_int_equal(rte_eth_dev_set_mc_addr_list(port.id, &OTHER_MAC, 1), -EINVAL);
+	assert_int_equal(rte_eth_dev_set_mc_addr_list(port.id, &MAC(0), 1), -EINVAL);
 	assert_int_equal(rte_eth_dev_set_mc_addr_list(port.id, too_many, RTE_DIM(too_many)),
 			 -ENOSPC);
 	test_assert_logged("at most 512");

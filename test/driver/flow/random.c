@@ -207,6 +207,26 @@ static bool delivers_as_seen(const struct trial *trial, const struct rte_flow_ac
 	       trial->seen.hash == hash && trial->seen.mark == mark;
 }
 
+/* A rule that names the hashed IP header hashes its addresses for any type of that IP version. */
+static struct rte_flow_action_rss rss_of(const struct rule *rule)
+{
+	const uint64_t l4 = RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP;
+	struct rte_flow_action_rss rss = rule->rss;
+	bool inner = false;
+
+	for (const struct rte_flow_item *item = rule->pattern; item->type; item++) {
+		bool is_ip = item->type == RTE_FLOW_ITEM_TYPE_IPV4 ||
+			     item->type == RTE_FLOW_ITEM_TYPE_IPV6;
+
+		inner |= item->type == RTE_FLOW_ITEM_TYPE_VXLAN ||
+			 item->type == RTE_FLOW_ITEM_TYPE_GRE ||
+			 item->type == RTE_FLOW_ITEM_TYPE_GENEVE;
+		if (is_ip && inner == (rss.level == 2) && rss.types & l4)
+			rss.types |= RTE_ETH_RSS_IP;
+	}
+	return rss;
+}
+
 static bool misses_as_seen(const struct trial *trial, uint32_t group)
 {
 	const struct rte_ether_addr *to = &trial->spec.destination;
@@ -251,6 +271,7 @@ static bool is_allowed(const struct trial *trial, uint32_t group, int mark, bool
 	tied += count > 1;
 	for (size_t i = 0; i < count; i++) {
 		struct rule *rule = winners[i];
+		const struct rte_flow_action_rss rss = rss_of(rule);
 		int new_mark = rule->mark == UNMARKED ? mark : rule->mark;
 
 		rule->possible_hits++;
@@ -261,7 +282,7 @@ static bool is_allowed(const struct trial *trial, uint32_t group, int mark, bool
 		else if (rule->fate == RTE_FLOW_ACTION_TYPE_DROP)
 			allowed |= trial->seen.queue == DROPPED;
 		else
-			allowed |= delivers_as_seen(trial, &rule->rss, new_mark);
+			allowed |= delivers_as_seen(trial, &rss, new_mark);
 	}
 	return allowed;
 }

@@ -94,7 +94,6 @@ TEST(bad_patterns_are_refused)
 		      PATTERN(ITEM(IPV4, ipv4, hdr.next_proto_id, IPPROTO_TCP, 0xff), ANY(UDP)));
 	check_pattern(EINVAL, item,
 		      PATTERN(ITEM(ETH, eth, type, RTE_BE16(0x0806), 0xffff), ANY(IPV4)));
-	check_pattern(EINVAL, item, PATTERN(ITEM(ETH, eth, has_vlan, 0, 1), ANY(VLAN)));
 	check_pattern(EINVAL, item, PATTERN(ANY(IPV4), TO_UDP_PORT(53), ANY(GENEVE)));
 	check_pattern(ENOTSUP, item, PATTERN(ANY(IPV4), ANY(GRE), ANY(IPV4), ANY(GRE)));
 	check_pattern(ENOTSUP, item, PATTERN(ANY(VLAN), ITEM(VLAN, vlan, has_more_vlan, 1, 1)));

@@ -139,6 +139,10 @@ TEST(the_redirection_table_changes_and_outlives_a_stop)
 	steer_read_rss_key(&port, rss_key);
 	for (size_t i = 0; i < RTE_DIM(wanted); i++)
 		wanted[i] = test_random_in(&seed, 0, RIG_QUEUES - 1);
+	assert_int_equal(update_reta(wanted, 192, UINT64_MAX), 0);
+	for (unsigned int i = 0; i < RETA_SIZE; i++)
+		reta[i] = wanted[i % 192];
+	check_spread(RSS_PLAIN_TYPES, rss_key);
 	assert_int_equal(update_reta(wanted, 64, UINT64_MAX), 0);
 	for (unsigned int i = 0; i < RETA_SIZE; i++)
 		reta[i] = wanted[i % 64];
@@ -148,7 +152,6 @@ TEST(the_redirection_table_changes_and_outlives_a_stop)
 		reta[i] = wanted[i];
 	test_log_begin();
 	assert_int_equal(update_reta(wanted, 2 * RETA_SIZE, UINT64_MAX), -EINVAL);
-	assert_int_equal(update_reta(wanted, 192, UINT64_MAX), -EINVAL);
 	test_assert_logged("up to 512");
 	check_spread(RSS_PLAIN_TYPES, rss_key);
 	assert_int_equal(rte_eth_dev_stop(port.id), 0);

@@ -144,15 +144,19 @@ TEST(the_longest_frame)
 TEST(mbufs_in_a_received_frame)
 {
 	const uint16_t longest = RX_CHAIN * SMALL_BUFFER - RTE_PKTMBUF_HEADROOM;
-	const struct test_setup setup = { .mtu = longest - FRAME_OVERHEAD + 1,
+	const struct test_setup setup = { .mtu = longest - FRAME_OVERHEAD,
 					  .rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER,
 					  .buffer_bytes = SMALL_BUFFER };
 	struct rte_mbuf *packet;
 
 	test_port_probe(&port, &setup);
 	test_port_configure(&port, &setup);
-	assert_start_refused("take 33 of Rx queue 0's mbufs, and the limit is 32");
-	assert_int_equal(rte_eth_dev_set_mtu(port.id, longest - FRAME_OVERHEAD), 0);
+	assert_int_equal(rte_eth_dev_set_mtu(port.id, setup.mtu + 1), 0);
+	test_log_begin();
+	assert_int_equal(rte_eth_rx_queue_setup(port.id, 0, 0, SOCKET_ID_ANY, NULL, port.pool),
+			 -ENOTSUP);
+	test_assert_logged("take 33 of Rx queue 0's mbufs, and the limit is 32");
+	test_port_configure(&port, &setup);
 	test_port_start(&port);
 	build(longest);
 	packet = test_receive_one(&port, 0, &frame);

@@ -118,9 +118,8 @@ TEST(a_start_names_the_queue_that_is_not_set_up)
 	port.pool = test_pool_create(200, RTE_MBUF_DEFAULT_BUF_SIZE);
 	assert_int_equal(rte_eth_dev_configure(port.id, 1, 1, &(struct rte_eth_conf){ 0 }), 0);
 	test_log_begin();
-	assert_int_equal(rte_eth_dev_start(port.id), -EINVAL);
-	assert_int_equal(rte_eth_tx_queue_setup(port.id, 0, 64, SOCKET_ID_ANY, NULL), 0);
-	assert_int_equal(rte_eth_dev_start(port.id), -EINVAL);
+	test_port_start(&port);
+	assert_int_equal(rte_eth_dev_stop(port.id), 0);
 	test_assert_logged("Tx queue 0 is not set up");
 	test_assert_logged("Rx queue 0 is not set up");
 	assert_int_equal(rte_eth_rx_queue_setup(port.id, 0, 64, SOCKET_ID_ANY, NULL, port.pool), 0);

@@ -130,8 +130,8 @@ TEST(a_bad_argument_is_named_with_its_cure)
 {
 	static const char *const cases[][2] = {
 		{ "mprq_enn=1", "unknown device argument mprq_enn; check" },
-		{ "mprq_en=abc", "mprq_en=abc; give a number from 0 to 1" },
-		{ "mprq_en=2", "mprq_en=2; give a number from 0 to 1" },
+		{ "mprq_en=abc", "mprq_en=abc; give a number from 0 to 65535" },
+		{ "rxq_cqe_comp_en=5", "rxq_cqe_comp_en=5; give a number from 0 to 4" },
 		{ "mprq_en=-1", "mprq_en=-1; give" },
 		{ "mprq_en", "mprq_en=; give" },
 		{ "txq_inline_max=99999999999999999999999", "give a number from" },
@@ -175,15 +175,16 @@ TEST(a_start_that_fails_can_be_mended_and_repeated)
 	test_port_close(&port);
 }
 
-TEST(frames_that_cannot_fit_refuse_the_start)
+TEST(frames_that_cannot_fit_refuse_the_setup)
 {
-	const struct test_setup setup = { .mtu = 1500, .buffer_bytes = 1024 };
 	struct test_port port;
 
-	test_port_probe(&port, &setup);
-	test_port_configure(&port, &setup);
+	test_port_probe(&port, &(struct test_setup){ 0 });
+	port.pool = test_pool_create(200, 1024);
+	assert_int_equal(rte_eth_dev_configure(port.id, 1, 1, &(struct rte_eth_conf){ 0 }), 0);
 	test_log_begin();
-	assert_int_equal(rte_eth_dev_start(port.id), -EINVAL);
+	assert_int_equal(rte_eth_rx_queue_setup(port.id, 0, 64, SOCKET_ID_ANY, NULL, port.pool),
+			 -ENOSPC);
 	test_assert_logged("RTE_ETH_RX_OFFLOAD_SCATTER");
 	test_port_close(&port);
 }
@@ -194,4 +195,4 @@ MLXK_TEST_SUITE(lifecycle_autotest,
 		cmocka_unit_test(the_port_takes_its_own_frames_and_others_only_when_promiscuous),
 		cmocka_unit_test(a_bad_argument_is_named_with_its_cure),
 		cmocka_unit_test(a_start_that_fails_can_be_mended_and_repeated),
-		cmocka_unit_test(frames_that_cannot_fit_refuse_the_start))
+		cmocka_unit_test(frames_that_cannot_fit_refuse_the_setup))

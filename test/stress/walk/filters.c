@@ -60,8 +60,7 @@ static void set_multicast_list(void)
 	for (unsigned int i = 0; i < RTE_DIM(list); i++)
 		if (chosen & RTE_BIT32(i))
 			list[count++] = addresses[i];
-	if (ATTEMPT(!(chosen & 1),
-		    rte_eth_dev_set_mc_addr_list(walk.port.id, count ? list : NULL, count)))
+	if (ATTEMPT(true, rte_eth_dev_set_mc_addr_list(walk.port.id, count ? list : NULL, count)))
 		filters.listed = chosen;
 }
 
@@ -203,9 +202,9 @@ static void change_table(void)
 			&groups[i % size / RTE_ETH_RETA_GROUP_SIZE];
 		unsigned int j = i % RTE_ETH_RETA_GROUP_SIZE;
 
-		table[i] = group->mask & RTE_BIT64(j) ? group->reta[j] : filters.table[i];
+		table[i] = group->mask & RTE_BIT64(j) ? group->reta[j] : filters.table[i % size];
 	}
-	if (ATTEMPT(has_rss() && highest < walk.rx_count && rte_is_power_of_2(size),
+	if (ATTEMPT(has_rss() && highest < walk.rx_count,
 		    rte_eth_dev_rss_reta_update(walk.port.id, groups, size)))
 		memcpy(filters.table, table, sizeof(table));
 }

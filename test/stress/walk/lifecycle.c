@@ -50,7 +50,7 @@ void walk_probe(void)
 	assert_int_equal(mlxk_sim_set(compressions[PICK(0, RTE_DIM(compressions) - 1)]), 0);
 	assert_int_equal(mlxk_sim_set(ONE_IN(2) ? "wrap_sessions=1" : "wrap_sessions=0"), 0);
 	if (ONE_IN(16))
-		ATTEMPT(false, rte_eal_hotplug_add("pci", address, "mprq_en=2"));
+		ATTEMPT(false, rte_eal_hotplug_add("pci", address, "mprq_en=x"));
 	choose_arguments(args, sizeof(args));
 	NOTE("  %s", args);
 	if (!ATTEMPT(true, rte_eal_hotplug_add("pci", address, args)))

@@ -67,7 +67,7 @@ void walk_configure(void)
 	bool right = !walk.started, done;
 
 	if (ONE_IN(16)) {
-		conf.lpbk_mode = 1;
+		conf.txmode.hw_vlan_insert_pvid = 1;
 		right = false;
 	}
 	NOTE("  %u and %u queues, MTU %u, offloads %#" PRIx64 " and %#" PRIx64, rx, tx,
@@ -96,6 +96,16 @@ static uint16_t any_descriptors(void)
 	return ONE_IN(32) ? UINT16_MAX : ONE_OF(64, PICK(1, WALK_MAX_DESCRIPTORS));
 }
 
+static bool holds(struct rte_mempool *pool, uint32_t mtu)
+{
+	return RTE_PKTMBUF_HEADROOM + mtu + WALK_FRAME_OVERHEAD <= rte_pktmbuf_data_room_size(pool);
+}
+
+static bool scatters(void)
+{
+	return walk.conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_SCATTER;
+}
+
 static void set_up_rx(uint16_t index)
 {
 	const uint16_t descriptors = any_descriptors();
@@ -109,9 +119,9 @@ static void set_up_rx(uint16_t index)
 	queue.own_strip = conf.offloads & ~walk.conf.rxmode.offloads;
 	reset_strip(&queue);
 	NOTE("  Rx queue %u: %u descriptors from %s", index, descriptors, queue.pool->name);
-	queue.state.set_up =
-		ATTEMPT(right, rte_eth_rx_queue_setup(walk.port.id, index, descriptors,
-						      SOCKET_ID_ANY, &conf, queue.pool));
+	queue.state.set_up = ATTEMPT(right && (scatters() || holds(queue.pool, walk.mtu)),
+				     rte_eth_rx_queue_setup(walk.port.id, index, descriptors,
+							    SOCKET_ID_ANY, &conf, queue.pool));
 	if (right)
 		walk.rx[index] = queue;
 }
@@ -140,16 +150,20 @@ void walk_set_up_tx(void)
 	set_up_tx(PICK(0, WALK_QUEUES));
 }
 
-static bool frames_fit(void)
+static bool fits_one_mbuf(uint32_t mtu)
 {
-	uint64_t offloads = walk.conf.rxmode.offloads;
-	uint32_t needed = RTE_PKTMBUF_HEADROOM + walk.mtu + WALK_FRAME_OVERHEAD +
-			  (offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC ? RTE_ETHER_CRC_LEN : 0);
-
-	for (uint16_t i = 0; i < walk.rx_count && !(offloads & RTE_ETH_RX_OFFLOAD_SCATTER); i++)
-		if (needed > rte_pktmbuf_data_room_size(walk.rx[i].pool))
+	if (walk.conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC)
+		mtu += RTE_ETHER_CRC_LEN;
+	for (uint16_t i = 0; i < walk.rx_count; i++)
+		if (!holds(walk.rx[i].state.set_up ? walk.rx[i].pool : walk_pools[WALK_POOL_RX],
+			   mtu))
 			return false;
 	return true;
+}
+
+static bool frames_fit(void)
+{
+	return scatters() || fits_one_mbuf(walk.mtu);
 }
 
 static uint16_t first_missing_rx(void)
@@ -172,10 +186,12 @@ static uint16_t first_missing_tx(void)
 
 void walk_start(void)
 {
-	bool right = walk.configured && first_missing_rx() == walk.rx_count &&
-		     first_missing_tx() == walk.tx_count && frames_fit() &&
-		     walk_flows_fit(walk.rx_count);
+	bool right = walk.configured && walk_flows_fit(walk.rx_count);
 
+	/* A port also starts without some queues, or with short mbufs. mlxk-compare judges that. */
+	if (right && (first_missing_rx() < walk.rx_count || first_missing_tx() < walk.tx_count ||
+		      !frames_fit()))
+		return;
 	if (!ATTEMPT(right, rte_eth_dev_start(walk.port.id)))
 		walk_check_pools();
 	else if (!walk.started) {
@@ -193,7 +209,7 @@ void walk_mend(void)
 {
 	bool whole = first_missing_rx() == walk.rx_count;
 
-	if (!walk.configured || (whole && !frames_fit()) || !walk_flows_fit(walk.rx_count))
+	if (!walk.configured || !frames_fit() || !walk_flows_fit(walk.rx_count))
 		walk_configure();
 	else if (!whole)
 		set_up_rx(first_missing_rx());
@@ -270,18 +286,16 @@ void walk_set_mtu(void)
 				   any_mtu();
 	bool right =
 		walk.configured && mtu >= walk.port.info.min_mtu && mtu <= walk.port.info.max_mtu;
-	int result;
 
 	/* What waits on a queue has to leave under the old MTU. */
 	if (walk.stalled || walk.dead)
 		return;
+	/* A running port takes any MTU, but which longer frames then arrive is not predicted. */
+	if (right && walk.started && mtu > walk.mtu_at_start && !fits_one_mbuf(mtu))
+		return;
 	walk_wire();
 	NOTE("  %u", mtu);
-	result = rte_eth_dev_set_mtu(walk.port.id, mtu);
-	/* A running port may accept a larger MTU. If it does, such frames must arrive. */
-	if (result == -EBUSY && walk.started && mtu > walk.mtu_at_start)
-		right = false;
-	if (walk_judge(right, "rte_eth_dev_set_mtu", result))
+	if (ATTEMPT(right, rte_eth_dev_set_mtu(walk.port.id, mtu)))
 		walk.mtu = mtu;
 }
 
