@@ -50,6 +50,13 @@ static void poll_queue(enum side side, uint16_t queue, struct arrival *arrivals,
 	for (unsigned int i = 0; i < got; i++) {
 		const uint8_t number = rte_pktmbuf_mtod(packets[i], uint8_t *)[NUMBER_AT];
 
+		/* Two entries of one multicast rule of the stock driver can each deliver it. */
+		if (side == STOCK && number < count && arrivals[number].packets[STOCK] &&
+		    flows_may_be_misplaced(&arrivals[number].spec.destination)) {
+			notice("Rule order");
+			rte_pktmbuf_free(packets[i]);
+			continue;
+		}
 		if (number >= count || number < next || arrivals[number].packets[side])
 			differ("side %u gives frame %u twice or out of order", side, number);
 		arrivals[number].packets[side] = packets[i];
