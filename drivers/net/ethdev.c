@@ -10,7 +10,6 @@
 #include "drivers/net/control.h"
 #include "drivers/net/flow/steering.h"
 #include "drivers/net/kernel/link.h"
-#include "drivers/net/kernel/netdev.h"
 #include "drivers/net/mp/mp.h"
 #include "drivers/net/rx/rxq.h"
 #include "drivers/net/stats.h"

@@ -17,7 +17,6 @@
 
 #include "drivers/bus/removal.h"
 #include "drivers/net/kernel/link.h"
-#include "drivers/net/kernel/netdev.h"
 #include "drivers/net/stats.h"
 #include "drivers/net/tx/txq.h"
 

@@ -4,7 +4,6 @@
  * kernel's own traffic too, and cannot be cleared, so a reset moves a baseline.
  */
 
-#include "drivers/net/kernel/netdev.h"
 #include "drivers/net/stats.h"
 
 /* clang-format off */

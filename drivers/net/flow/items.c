@@ -124,13 +124,15 @@ static bool is_tag(struct bits type)
 	       (type.value == RTE_ETHER_TYPE_VLAN || type.value == RTE_ETHER_TYPE_QINQ);
 }
 
-static bool vlan_follows(const struct rte_flow_item *item)
+static const struct rte_flow_item *next_item(const struct rte_flow_item *item)
 {
 	do
 		item++;
 	while (item->type == RTE_FLOW_ITEM_TYPE_VOID);
-	return item->type == RTE_FLOW_ITEM_TYPE_VLAN;
+	return item;
 }
+
+#define vlan_follows(item) (next_item(item)->type == RTE_FLOW_ITEM_TYPE_VLAN)
 
 /* The two bits that tell whether the next tag, the first or second, is a C-VLAN or an S-VLAN. */
 static uint32_t tag_bit(const struct parser *parser, bool service)
@@ -182,7 +184,8 @@ static int parse_eth(struct parser *parser)
 	struct bits type = take(parser, 8 * offsetof(struct rte_ether_hdr, ether_type), 16);
 	const bool tagged = vlan_follows(parser->item), flag_counts = mask && mask->has_vlan;
 	/* The stock PMD lets a vlan item, and the IP item after it, overrule this one. */
-	const unsigned int l3 = tagged && !is_tag(type) ? parser->item[2].type : 0;
+	const unsigned int l3 =
+		tagged && !is_tag(type) ? next_item(next_item(parser->item))->type : 0;
 	const bool overruled = l3 == RTE_FLOW_ITEM_TYPE_IPV4 || l3 == RTE_FLOW_ITEM_TYPE_IPV6;
 
 	if ((overruled && type.mask) || (tagged && flag_counts && !spec->has_vlan))

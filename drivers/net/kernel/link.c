@@ -10,7 +10,6 @@
 
 #include "drivers/bus/mp.h"
 #include "drivers/bus/removal.h"
-#include "drivers/net/kernel/netdev.h"
 
 /* Held from reading the link to storing it, so that an older reading never replaces a newer. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -311,13 +311,13 @@ int mlxk_rx_burst_mode(struct rte_eth_dev *eth, uint16_t index, struct rte_eth_b
 
 void mlxk_rx_check_mtu(const struct mlxk_port *port, uint16_t mtu)
 {
-	MLXK_FOREACH_RXQ (rxq, port) {
-		if (mtu + (uint32_t)MLXK_FRAME_OVERHEAD <= rxq->max_frame)
-			continue;
-		MLXK_PORT_LOG(WARNING, port, "Rx queue %u has room for an MTU of %u; use scatter",
-			      rxq->base.index, rxq->max_frame - MLXK_FRAME_OVERHEAD);
-		return;
-	}
+	uint32_t room = UINT16_MAX;
+
+	MLXK_FOREACH_RXQ (rxq, port)
+		room = RTE_MIN(room, rxq->max_frame - MLXK_FRAME_OVERHEAD);
+	if (mtu > room)
+		MLXK_PORT_LOG(WARNING, port,
+			      "Rx has room for an MTU of %u; restart with scatter on", room);
 }
 
 static int strip_vlan(struct mlxk_rxq *rxq, bool on)

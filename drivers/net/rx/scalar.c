@@ -51,12 +51,7 @@ static __rte_always_inline void rx_fill(const struct mlxk_rxq *rxq, const struct
 	totals->extras |= (cqe->pkt_info & MLXK_CQE_TUNNELLED) | mlxk_rx_tag(cqe);
 }
 
-static __rte_always_inline void rx_decode_title_cqe(const struct mlxk_rxq *rxq,
-						    const struct mlxk_cqe *title_cqe,
-						    struct mlxk_rx_fields *shared)
-{
-	mlxk_rx_decode_title_cqe(rxq, title_cqe, shared);
-}
+#define rx_decode_title_cqe mlxk_rx_decode_title_cqe
 
 static __rte_always_inline void rx_fill_mini_cqe(const struct mlxk_rx_fields *shared,
 						 const struct mlxk_mini_cqe *mini_cqe,

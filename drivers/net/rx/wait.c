@@ -31,10 +31,13 @@ static uint32_t in_descriptors(const struct mlxk_rxq *rxq, uint32_t packets)
 mlxk_queue_count mlxk_rxq_count(void *queue)
 {
 	const struct mlxk_rxq *rxq = queue;
-	uint32_t waiting = rxq->run.left;
+	uint32_t waiting;
 
+	if (!rxq) /* ethdev passes on a queue that is not set up. */
+		return -EINVAL;
 	if (rxq->posted == rxq->taken)
 		return 0;
+	waiting = rxq->run.left;
 	while (waiting <= rxq->cq_mask) {
 		uint32_t index = rxq->cq_index + waiting;
 		const struct mlxk_cqe *cqe = mlxk_rx_slot(rxq, index);

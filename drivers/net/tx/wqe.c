@@ -93,8 +93,11 @@ uint16_t mlxk_tx_prepare(void *queue, struct rte_mbuf **packets, uint16_t count)
 			       RTE_MBUF_F_TX_QINQ | RTE_MBUF_F_TX_MACSEC |
 			       RTE_MBUF_F_TX_SEC_OFFLOAD;
 	struct mlxk_txq *txq = queue;
-	const uint64_t off = MLXK_TX_FLAGS & ~RTE_MBUF_F_TX_TUNNEL_MASK & ~txq->flags;
+	uint64_t off;
 
+	if (!txq) /* ethdev passes on a queue that is not set up. */
+		return count;
+	off = MLXK_TX_FLAGS & ~RTE_MBUF_F_TX_TUNNEL_MASK & ~txq->flags;
 	mlxk_tx_load_mtu(txq);
 	for (uint16_t i = 0; i < count; i++) {
 		uint64_t flags = packets[i]->ol_flags;

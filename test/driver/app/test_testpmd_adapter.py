@@ -3,7 +3,6 @@
 
 import random
 import re
-import signal
 
 import pytest
 from app_support import (capture_with_dumpcap, complaints, padded, read_capture, totals,

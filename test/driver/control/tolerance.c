@@ -105,6 +105,7 @@ TEST(a_port_runs_on_the_queues_that_are_set_up)
 {
 	const struct rte_eth_conf conf = { .rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
 					   .rx_adv_conf.rss_conf.rss_hf = RSS_PLAIN_TYPES };
+	struct rte_mbuf *none = NULL;
 
 	for (stock = 0; stock <= 1; stock++) {
 		for (uint16_t queue = 0; queue < 2; queue++) {
@@ -114,6 +115,8 @@ TEST(a_port_runs_on_the_queues_that_are_set_up)
 			test_port_start(&port);
 			for (uint16_t flow = 0; flow < 20; flow++)
 				assert_echoes(queue, queue, flow);
+			assert_int_equal(rte_eth_rx_queue_count(port.id, !queue), -EINVAL);
+			assert_int_equal(rte_eth_tx_prepare(port.id, !queue, &none, 0), 0);
 			assert_int_equal(rte_flow_validate(port.id, ATTR(), PATTERN(ANY(ETH)),
 							   ACTIONS(QUEUE(!queue)), NULL),
 					 -EINVAL);
@@ -192,8 +195,9 @@ TEST(later_items_overrule_the_eth_item)
 		steer_rule(&port, ATTR(),
 			   PATTERN(ITEM(ETH, eth, hdr.ether_type, RTE_BE16(RTE_ETHER_TYPE_IPV6),
 					UINT16_MAX),
+				   ANY(VOID),
 				   ITEM(VLAN, vlan, hdr.vlan_tci, RTE_BE16(5), RTE_BE16(0xfff)),
-				   ANY(IPV4)),
+				   ANY(VOID), ANY(IPV4)),
 			   ACTIONS(MARK(7), QUEUE(1)));
 		assert_we_logged("overrule");
 		assert_mark(&port, 7, .vlan_tci = 5);

@@ -11,9 +11,8 @@
 #define RSS_KEY_BYTES 40
 #define RSS_PLAIN_TYPES (RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP)
 
-/* A fate's `queue`, if no queue got the frame. */
-#define TO_KERNEL (-1) /* No rule took it. That includes a miss after a jump, which a card drops. \
-			*/
+/* A fate's `queue`, if no queue got the frame. The first includes a miss after a jump. */
+#define TO_KERNEL (-1)
 #define DROPPED (-2)
 /* Its `mark`, if the frame has no id. */
 #define UNMARKED (-1)

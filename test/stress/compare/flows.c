@@ -42,7 +42,7 @@ struct draft {
 static struct rule {
 	struct rte_flow *handles[SIDES];
 	uint32_t priority;
-	bool multicast;
+	struct rte_ether_addr destination, mask;
 	bool counted_apart;
 } rules[MAX_RULES];
 static unsigned int rule_count;
@@ -288,7 +288,8 @@ void step_rule(void)
 	note("a rule of priority %u", rule.priority);
 	draft_pattern(&draft);
 	draft_actions(&draft);
-	rule.multicast = rte_is_multicast_ether_addr(&draft.specs[0].eth.hdr.dst_addr);
+	rule.destination = draft.specs[0].eth.hdr.dst_addr;
+	rule.mask = draft.masks[0].eth.hdr.dst_addr;
 	both.had_tunnel_rule |= draft.tunnel;
 	results = ON_BOTH(create(&draft, side, &rule.handles[side]));
 	if (only_we_take(results))
@@ -348,12 +349,21 @@ void step_isolate(void)
 		both.isolated = on;
 }
 
+static bool names_multicast(const struct rule *rule, const struct rte_ether_addr *destination)
+{
+	for (int i = 0; i < RTE_ETHER_ADDR_LEN; i++)
+		if ((rule->destination.addr_bytes[i] ^ destination->addr_bytes[i]) &
+		    rule->mask.addr_bytes[i])
+			return false;
+	return rte_is_multicast_ether_addr(&rule->destination);
+}
+
 bool flows_may_be_misplaced(const struct rte_ether_addr *destination)
 {
 	bool any = false;
 
 	for (unsigned int i = 0; i < rule_count; i++)
-		any |= rules[i].multicast && rte_is_multicast_ether_addr(destination);
+		any |= names_multicast(&rules[i], destination);
 	for (unsigned int i = 0; i < rule_count; i++)
 		rules[i].counted_apart |= any;
 	return any;

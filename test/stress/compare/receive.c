@@ -215,6 +215,12 @@ static void compare_arrival(const struct arrival *arrival)
 		both.rx_miscounted = both.steered_apart = true;
 		return;
 	}
+	/* On two queues, the frame may differ by their VLAN stripping. */
+	if (arrival->packets[STOCK] && arrival->packets[OURS] &&
+	    !((arrival->packets[STOCK]->ol_flags ^ arrival->packets[OURS]->ol_flags) &
+	      RTE_MBUF_F_RX_VLAN_STRIPPED) &&
+	    arrival->queues[STOCK] != arrival->queues[OURS])
+		compare_bytes(arrival->packets);
 	if (flows_may_be_misplaced(&spec->destination)) {
 		notice("Rule order");
 		both.rx_miscounted = both.steered_apart = true;

@@ -109,7 +109,7 @@ static rte_be32_t next_length(struct reception *rx)
 	uint32_t length = RTE_ETHER_MIN_LEN + input_below(rx->stream.input, 190) * (mprq ? 1 : 7);
 
 	rx->lengths[rx->written++ % IN_FLIGHT] = length - rx->rxq->fcs_bytes;
-	return rte_cpu_to_be_32(mprq << MLXK_CQE_STRIDES_SHIFT | length);
+	return rte_cpu_to_be_32((mprq ? RTE_BIT32(MLXK_CQE_STRIDES_SHIFT) : 0) | length);
 }
 
 /* One plain completion, or a compressed session of more. */
