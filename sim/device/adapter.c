@@ -94,6 +94,7 @@ static struct sim_adapter *new_adapter(struct sim_run *run, unsigned int port)
 	adapter->index = port;
 	adapter->model = run->model;
 	adapter->shared = &run->ports[port];
+	adapter->fault_count = &run->fault_count;
 	adapter->generation = adapter->shared->generation;
 	adapter->random = run->seed;
 	adapter->mkey_generation = 1;

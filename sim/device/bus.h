@@ -30,6 +30,17 @@ static inline void sim_bus_evict(const void *line)
 #endif
 }
 
+/* Takes a cache line that the model is about to write. No address faults. */
+static inline void sim_bus_prefetch_write(const void *line)
+{
+#if defined(__x86_64__)
+	/* Without -mprfchw the builtin only reads, and the line would cross between CPUs twice. */
+	__asm__ volatile("prefetchw (%0)" : : "r"(line));
+#else
+	__builtin_prefetch(line, 1);
+#endif
+}
+
 /* Starts or stops counting the stores to the doorbell pages that are mapped now. */
 int sim_bus_count_doorbells(bool on);
 

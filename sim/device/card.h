@@ -61,6 +61,7 @@ struct sim_adapter {
 	uint32_t generation; /* The port's generation in which these objects were created. */
 	struct sim_model model;
 	struct sim_run_port *shared;
+	const _Atomic unsigned int *fault_count; /* The run's. */
 	struct sim_adapter_counters counters;
 
 	struct sim_hash names;
@@ -86,6 +87,8 @@ struct sim_adapter {
 	struct sim_frame_queue injected;
 	struct sim_frame_queue collected;
 	void *clock_words;
+	uint64_t ticks;
+	uint64_t real_time; /* Seconds << 32 | nanoseconds. */
 };
 
 /* NULL until opened. */
@@ -107,7 +110,11 @@ bool sim_eqn_exists(const struct sim_adapter *adapter, uint32_t eqn);
 /* clock.c. The model's time only moves in sim_clock_advance(). */
 void sim_clock_advance(void);
 uint64_t sim_clock_now_ns(void);
-uint64_t sim_clock_stamp(const struct sim_adapter *adapter, bool real_time);
+
+static inline uint64_t sim_clock_stamp(const struct sim_adapter *adapter, bool real_time)
+{
+	return real_time ? adapter->real_time : adapter->ticks;
+}
 
 /* event.c. `detail` is a CQ error's syndrome, or a WQ error's queue type. */
 void sim_event_raise(struct sim_object *object, enum mlxk_event_type type, uint8_t detail);
@@ -128,6 +135,12 @@ void sim_adapter_read_link(struct sim_adapter *adapter);
 static inline bool sim_adapter_is_alive(const struct sim_adapter *adapter)
 {
 	return adapter->generation == adapter->shared->generation;
+}
+
+/* Whether the run has ever asked for a fault. Until then, nothing on a frame's way counts. */
+static inline bool sim_has_faults(const struct sim_adapter *adapter)
+{
+	return atomic_load_explicit(adapter->fault_count, memory_order_relaxed);
 }
 
 /* Whether a queue may process its next WQE. One in error is flushed even if it is stalled. */

@@ -25,11 +25,15 @@ static uint64_t ticks_at(const struct sim_adapter *adapter, uint64_t ns)
 }
 
 /* The kernel's clock page shows the free-running clock, whatever the timestamp mode. */
-static void show_clock(const struct sim_adapter *adapter)
+static void show_clock(struct sim_adapter *adapter)
 {
+	uint64_t real_ns = now_ns + real_time_offset_ns;
+
+	adapter->ticks = ticks_at(adapter, now_ns);
+	adapter->real_time = real_ns / SIM_NS_PER_S << 32 | real_ns % SIM_NS_PER_S;
 	if (adapter->clock_words)
-		__atomic_store_n((uint64_t *)adapter->clock_words,
-				 htobe64(sim_clock_stamp(adapter, false)), __ATOMIC_RELAXED);
+		__atomic_store_n((uint64_t *)adapter->clock_words, htobe64(adapter->ticks),
+				 __ATOMIC_RELAXED);
 }
 
 void sim_clock_advance(void)
@@ -45,15 +49,6 @@ void sim_clock_advance(void)
 uint64_t sim_clock_now_ns(void)
 {
 	return now_ns;
-}
-
-uint64_t sim_clock_stamp(const struct sim_adapter *adapter, bool real_time)
-{
-	uint64_t real_ns = now_ns + real_time_offset_ns;
-
-	if (real_time)
-		return real_ns / SIM_NS_PER_S << 32 | real_ns % SIM_NS_PER_S;
-	return ticks_at(adapter, now_ns);
 }
 
 void sim_adapter_publish_clock(struct sim_adapter *adapter, void *words)

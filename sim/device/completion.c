@@ -264,6 +264,11 @@ static void open_compressed_run(struct sim_cq *cq, const struct sim_object *rq,
 	cq->compressed_run.rq = rq;
 	cq->compressed_run.limit = MIN(limit, cq->size);
 	cq->compressed_run.title_cqe = *cqe;
+	/* The driver's CPU has these slots. It may be polling the title's, so that one can wait. */
+	sim_bus_prefetch_write(slot(cq, cq->produced + 1));
+	for (uint32_t i = MLXK_MINI_CQES_PER_ARRAY; i < limit; i += MLXK_MINI_CQES_PER_ARRAY)
+		sim_bus_prefetch_write(slot(cq, cq->produced + i));
+	sim_bus_prefetch_write(slot(cq, cq->produced + limit));
 }
 
 void sim_cq_complete_rx(struct sim_cq *cq, const struct sim_object *rq, const struct mlxk_cqe *cqe)

@@ -6,8 +6,6 @@
 #include <rdma/ib_user_ioctl_verbs.h>
 #include <unistd.h>
 
-#include "common/prm/wqe.h"
-
 static LIST_HEAD(, sim_pages) watched;
 static atomic_uint watched_count;
 

@@ -6,6 +6,7 @@
 #ifndef SIM_DEVICE_MEMORY_H
 #define SIM_DEVICE_MEMORY_H
 
+#include "common/prm/wqe.h"
 #include "sim/device/command.h"
 
 struct sim_pages {
@@ -105,6 +106,13 @@ static inline uint8_t *sim_window_find(struct sim_window *window, uint32_t mkey_
 	    offset <= window->length && length <= window->length - offset)
 		return window->host + offset;
 	return sim_window_open(window, mkey_value, address, length);
+}
+
+/* Where a data segment lies if it has the window's last mkey. Unchecked, so only to prefetch. */
+static inline const void *sim_window_guess(const struct sim_window *window,
+					   const struct mlxk_data_seg *segment)
+{
+	return (const void *)((uintptr_t)window->host + be64toh(segment->addr) - window->address);
 }
 
 /* Copies to `data` or, if the window's right is to write, from it. False sets `failure`. */

@@ -162,7 +162,8 @@ static bool deliver(struct sim_adapter *adapter, const struct sim_verdict *verdi
 		enum sim_delivery delivery = sim_rq_deliver(rq, &arrival);
 
 		if (delivery == SIM_DELIVERED) {
-			sim_inject_due_events(adapter, &rq->wq.object, SIM_FAULT_rx);
+			if (sim_has_faults(adapter))
+				sim_inject_due_events(adapter, &rq->wq.object, SIM_FAULT_rx);
 			continue;
 		}
 		if (may_wait && (delivery == SIM_RQ_EMPTY || !is_settled(adapter)))
@@ -240,17 +241,19 @@ static bool take_in(struct sim_adapter *adapter, const uint8_t *frame, uint32_t 
 }
 
 /* Returns false if the frame must be retried, with the same `damage`. */
-static bool arrive(struct sim_adapter *adapter, struct sim_frame frame, struct sim_damage *damage,
+static bool arrive(struct sim_adapter *adapter, struct sim_frame *frame, struct sim_damage *damage,
 		   bool may_wait)
 {
 	if (!adapter->link_up) {
 		adapter->counters.rx_lost += !may_wait;
 		return !may_wait;
 	}
+	if (!sim_has_faults(adapter))
+		return take_in(adapter, frame->data, frame->length, may_wait);
 	if (!damage->chosen)
 		*damage = sim_damage_choose(adapter);
-	sim_damage_apply(damage, &frame);
-	if (!damage->fatal && !take_in(adapter, frame.data, frame.length, may_wait))
+	sim_damage_apply(damage, frame);
+	if (!damage->fatal && !take_in(adapter, frame->data, frame->length, may_wait))
 		return false;
 	damage->chosen = false;
 	return true;
@@ -287,12 +290,12 @@ unsigned int sim_port_receive(struct sim_adapter *adapter)
 	unsigned int taken = 0;
 
 	while ((frame.data = sim_frames_peek(&adapter->injected, &frame.length))) {
-		arrive(adapter, frame, &(struct sim_damage){ 0 }, false);
+		arrive(adapter, &frame, &(struct sim_damage){ 0 }, false);
 		sim_frames_pop(&adapter->injected);
 		taken++;
 	}
 	for (; turn && sim_wire_peek(adapter->wire, &frame); turn--, taken++) {
-		if (!arrive(adapter, frame, &adapter->damage, may_wait))
+		if (!arrive(adapter, &frame, &adapter->damage, may_wait))
 			break;
 		sim_wire_consume(adapter->wire);
 	}

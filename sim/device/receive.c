@@ -6,6 +6,8 @@
 #include "sim/device/bus.h"
 #include "sim/device/rq.h"
 
+#define PREFETCH_WQES 16
+
 static uint8_t l4_type(const uint8_t *frame, const struct sim_headers *headers)
 {
 	if (!headers->payload)
@@ -214,8 +216,25 @@ static void complete_strides(struct sim_rq *rq, struct mlxk_cqe *cqe, uint32_t s
 	}
 }
 
+/*
+ * Fetches the next batch of buffers, and the WQEs of the batch after that, which the driver's CPU
+ * has. Most buffers miss the TLB too, and only within a batch do those misses overlap.
+ */
+static void prefetch_ahead(const struct sim_wq *wq)
+{
+	if (wq->done % PREFETCH_WQES || (uint16_t)(wq->posted - wq->done) < 3 * PREFETCH_WQES)
+		return;
+	for (unsigned int i = PREFETCH_WQES; i < 2 * PREFETCH_WQES; i++) {
+		const void *segment = sim_wq_entry(wq, wq->done + i);
+
+		sim_bus_prefetch_write(sim_window_guess(&wq->window, segment));
+		__builtin_prefetch(sim_wq_entry(wq, wq->done + i + PREFETCH_WQES));
+	}
+}
+
 static int start_wqe(const struct sim_rq *rq)
 {
+	prefetch_ahead(&rq->wq);
 	if (sim_trace_fd >= 0) {
 		struct sim_trace_entry entry = present_wqe(&rq->wq);
 
@@ -254,7 +273,7 @@ enum sim_delivery sim_rq_deliver(struct sim_rq *rq, const struct sim_arrival *ar
 			return SIM_RQ_EMPTY;
 	}
 	syndrome = rq->next_stride ? 0 : start_wqe(rq);
-	if (!syndrome && sim_fault_hits(SIM_FAULT_rx))
+	if (!syndrome && sim_has_faults(wq->object.adapter) && sim_fault_hits(SIM_FAULT_rx))
 		syndrome = MLXK_SYNDROME_LOCAL_PROTECTION;
 	if (!syndrome)
 		syndrome =

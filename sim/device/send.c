@@ -130,6 +130,18 @@ static int send_one(struct sim_send *send)
 	return syndrome ? syndrome : finish(send, &gathered, inlined);
 }
 
+/* Lets the cache misses of a WQE's packets overlap. */
+static void prefetch_packets(const struct sim_send *send)
+{
+	for (size_t at = SEGMENTS_START; at < send->size; at += MLXK_SEG_BYTES) {
+		const struct mlxk_data_seg *segment = (const void *)(send->bytes + at);
+
+		if (be32toh(segment->byte_count) & MLXK_DATA_INLINE)
+			return;
+		__builtin_prefetch(sim_window_guess(&send->sq->wq.window, segment));
+	}
+}
+
 static int send_many(struct sim_send *send)
 {
 	struct gathering gathered = start_gathering(send, SEGMENTS_START);
@@ -140,6 +152,7 @@ static int send_many(struct sim_send *send)
 					  be16toh(send->eth.inline_hdr_sz), be16toh(send->eth.mss));
 	if (send->size == SEGMENTS_START)
 		return sim_send_violation(send, WQE_SIZE, "it holds no packet");
+	prefetch_packets(send);
 	while (gathered.next < send->size && !syndrome) {
 		const struct mlxk_data_seg *segment = (const void *)(send->bytes + gathered.next);
 		bool is_inline = be32toh(segment->byte_count) & MLXK_DATA_INLINE;

@@ -24,6 +24,8 @@ struct record {
 
 struct sim_ring {
 	alignas(64) _Atomic uint64_t produced;
+	uint64_t origin; /* The position of bytes[0]. The producer moves it while the ring is empty.
+			  */
 	alignas(64) _Atomic uint64_t consumed;
 	alignas(64) uint8_t bytes[RING_BYTES + sizeof(struct record) + SIM_FRAME_MAX];
 };
@@ -35,7 +37,7 @@ static size_t record_size(size_t length)
 
 static struct record *record_at(struct sim_ring *ring, uint64_t position)
 {
-	return (struct record *)&ring->bytes[position % RING_BYTES];
+	return (struct record *)&ring->bytes[(position - ring->origin) % RING_BYTES];
 }
 
 int sim_ring_map(unsigned int port, enum sim_ring_side side, struct sim_ring **ring)
@@ -77,13 +79,18 @@ bool sim_ring_put(struct sim_ring *ring, const uint8_t *data, uint32_t length)
 {
 	uint32_t padded = length < SIM_FRAME_MIN ? SIM_FRAME_MIN : length;
 	uint64_t position = ring->produced;
-	struct record *record = record_at(ring, position);
+	struct record *record;
 
 	if (length > SIM_FRAME_MAX || !sim_ring_has_room(ring, padded))
 		return false;
+	/* A ring that keeps being drained then stays in the cache. */
+	if (position == ring->consumed)
+		ring->origin = position;
+	record = record_at(ring, position);
 	record->length = padded;
 	memcpy(record->data, data, length);
-	memset(record->data + length, 0, padded - length);
+	if (length < padded)
+		memset(record->data + length, 0, padded - length);
 	atomic_store_explicit(&ring->produced, position + record_size(padded),
 			      memory_order_release);
 	return true;
