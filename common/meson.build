@@ -5,6 +5,7 @@ libmlxk_sources = files(
   'core/command.c',
   'core/device.c',
   'core/diagnosis.c',
+  'core/eal.c',
   'core/loader.c',
   'core/open.c',
   'core/sysfs.c',
@@ -52,13 +53,15 @@ glue_link = custom_target('glue-link', output: 'glue-link.stamp', depends: glue_
 
 internal_map = meson.current_source_dir() / 'internal.map'
 public_map = meson.current_source_dir() / 'public.map'
+# For barriers and the like, which are inline. libmlxk links nothing of DPDK: see core/eal.h.
+dpdk_headers_dep = dpdk_sdk_dep.partial_dependency(compile_args: true, includes: true)
 # It is never unloaded: a thread that ends calls into it, to give back its cached mkeys.
 libmlxk = shared_library('mlxk', libmlxk_sources,
                          soversion: '1',
                          # Packing a WQE's fields into vectors costs more than storing them.
                          c_args: cc.get_supported_arguments('-fno-tree-slp-vectorize'),
                          include_directories: [root_inc, public_inc],
-                         dependencies: [dpdk_sdk_dep, dl_dep, threads_dep],
+                         dependencies: [dpdk_headers_dep, dl_dep, threads_dep],
                          link_args: ['-Wl,--version-script=' + public_map,
                                      '-Wl,--version-script=' + internal_map, '-Wl,-z,nodelete'],
                          link_depends: [public_map, internal_map, glue_link],

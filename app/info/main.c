@@ -13,6 +13,7 @@
 
 #include "app/common/cli.h"
 #include "app/info/info.h"
+#include "common/compat.h"
 #include "common/core/diagnosis.h"
 #include "common/core/loader.h"
 #include "common/core/sysfs.h"

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <rte_log.h>
+
 #include "app/info/info.h"
 #include "common/core/diagnosis.h"
 

@@ -16,8 +16,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include <rte_malloc.h>
-
+#include "common/core/eal.h"
 #include "common/log.h"
 
 #define RESET_TIMEOUT_S 10
@@ -35,13 +34,13 @@ void *mlxk_dev_alloc(const struct mlxk_device *dev, size_t bytes)
 		return NULL;
 	/* Whole pages: a registered page is withheld from a forked child (MADV_DONTFORK). */
 	bytes = RTE_ALIGN_CEIL(bytes, page);
-	if (!dev->has_eal) {
+	if (!dev->eal) {
 		memory = aligned_alloc(page, bytes);
 		return memory ? memset(memory, 0, bytes) : NULL;
 	}
-	memory = rte_zmalloc_socket("mlxk", bytes, page, dev->socket);
+	memory = dev->eal->zmalloc_socket("mlxk", bytes, page, dev->socket);
 	if (!memory)
-		memory = rte_zmalloc("mlxk", bytes, page);
+		memory = dev->eal->zmalloc("mlxk", bytes, page);
 	/* rdma-core reports errno as it finds it, and DPDK sets only its own. */
 	if (!memory)
 		errno = ENOMEM;
@@ -50,8 +49,8 @@ void *mlxk_dev_alloc(const struct mlxk_device *dev, size_t bytes)
 
 void mlxk_dev_free(const struct mlxk_device *dev, void *memory)
 {
-	if (dev->has_eal)
-		rte_free(memory);
+	if (dev->eal)
+		dev->eal->free(memory);
 	else
 		free(memory);
 }

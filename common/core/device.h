@@ -24,7 +24,7 @@ struct mlxk_device {
 	int async_fd;
 	int vectors;
 	int socket;
-	bool has_eal;
+	const struct mlxk_eal *eal; /* NULL if none ran when it was opened. */
 	bool adopted; /* The context and the domain are the program's own. */
 	bool failed; /* Its fatal event has come. It may touch memory until it is `removed`. */
 	bool removed; /* The kernel has taken the adapter away: it touches no memory any more. */

@@ -14,7 +14,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "common/compat.h"
 #include "common/core/device.h"
 #include "common/core/sysfs.h"
 
@@ -38,14 +37,12 @@ struct mlxk_diagnosis mlxk_dev_take_diagnosis(void)
 	return diagnosis;
 }
 
-int mlxk_dev_check_dpdk(const char *subject)
+int mlxk_dev_explain_dpdk(const char *subject, const char *built, const char *loaded)
 {
-	if (mlxk_dpdk_is_as_built())
-		return 0;
-	return MLXK_DECLINE("other_dpdk", -ELIBBAD, subject,
-			    "the drivers were built with DPDK " MLXK_DPDK_BUILT
-			    ", and take no device under %s; build and install mlxkit again",
-			    rte_version());
+	return MLXK_DECLINE(
+		"other_dpdk", -ELIBBAD, subject,
+		"the drivers were built with DPDK %s, and take no device under %s; build and install mlxkit again",
+		built, loaded);
 }
 
 int mlxk_dev_check_descriptors(const char *subject)

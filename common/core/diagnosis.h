@@ -30,8 +30,11 @@ void mlxk_dev_note_diagnosis(const char *id, bool declined);
 /* The diagnosis that this thread has noted since it last asked. */
 struct mlxk_diagnosis mlxk_dev_take_diagnosis(void);
 
-/* That the PMDs were built with the DPDK that is loaded. */
-int mlxk_dev_check_dpdk(const char *subject);
+/* That the caller, which includes common/compat.h, was built with the DPDK that is loaded. */
+#define mlxk_dev_check_dpdk(subject)   \
+	(mlxk_dpdk_is_as_built() ? 0 : \
+				   mlxk_dev_explain_dpdk(subject, MLXK_DPDK_BUILT, rte_version()))
+int mlxk_dev_explain_dpdk(const char *subject, const char *built, const char *loaded);
 
 /* That a few descriptors are free. Without them sysfs reads as empty, which misleads. */
 int mlxk_dev_check_descriptors(const char *subject);

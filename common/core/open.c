@@ -9,14 +9,11 @@
 #include <string.h>
 #include <strings.h>
 
-#include <rte_lcore.h>
-
 #include "common/core/device.h"
 #include "common/core/diagnosis.h"
+#include "common/core/eal.h"
 #include "common/core/loader.h"
 #include "common/core/sysfs.h"
-
-MLXK_LOG_DEFINE("lib.mlxk")
 
 /* What rdma-core has allocated through us. It never frees the rings of a removed adapter. */
 struct mlxk_verbs_block {
@@ -140,7 +137,7 @@ static bool describe_context(struct mlxk_device *dev)
 	snprintf(dev->verbs_name, sizeof(dev->verbs_name), "%s", info.name);
 	mlxk_sysfs_line(info.sysfs_path, "device/numa_node", node);
 	dev->socket = node[0] ? (int)strtol(node, NULL, 10) : -1;
-	dev->has_eal = rte_lcore_count() > 0;
+	dev->eal = mlxk_dev_running_eal();
 	return info.supported;
 }
 

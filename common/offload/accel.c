@@ -9,11 +9,11 @@
  * encrypt in place.
  */
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include <mlxk/accel.h>
 #include <rte_bitops.h>
-#include <rte_debug.h>
 
 #include "common/log.h"
 #include "common/offload/cq.h"
@@ -306,7 +306,7 @@ static void post_step(struct mlxk_accel *accel)
 
 	accel->progress.bytes = ring->partial; /* The ring clears it when it recovers. */
 	cut_step(accel, task, &accel->progress, &cut);
-	RTE_VERIFY(cut.from_count);
+	assert(cut.from_count);
 	last = accel->progress.bytes == task->bytes;
 	read.id = last ? ring->posted : umr.id;
 	if (task->kind == TASK_XTS) {
@@ -324,7 +324,7 @@ static void post_step(struct mlxk_accel *accel)
 	if (!err)
 		err = mlxk_qp_read(ring->qp, &read, cut.to, cut.to_count, source);
 	/* The task was checked when it started, and the queue pair has two free slots. */
-	RTE_VERIFY(!err);
+	assert(!err);
 	accel->umrs += task->kind != TASK_COPY;
 	ring->posted += last;
 	ring->partial = last ? 0 : accel->progress.bytes;

@@ -12,6 +12,7 @@
 #include <rte_devargs.h>
 
 #include "common/core/diagnosis.h"
+#include "common/core/eal.h"
 #include "common/mr/registry.h"
 #include "drivers/bus/memory.h"
 #include "drivers/bus/mp.h"
@@ -242,8 +243,11 @@ static void release(struct mlxk_adapter *adapter)
 
 static int open_adapter(struct mlxk_adapter *adapter)
 {
-	int err = mlxk_dev_make_fork_safe(adapter->name.text);
+	static const struct mlxk_eal eal = MLXK_EAL_CALLS;
+	int err;
 
+	mlxk_dev_use_eal(&eal);
+	err = mlxk_dev_make_fork_safe(adapter->name.text);
 	if (!err)
 		err = mlxk_dev_open(adapter->name.text, &adapter->dev);
 	if (!err)

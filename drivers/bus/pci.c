@@ -9,6 +9,7 @@
 #include <rte_errno.h>
 #include <rte_memzone.h>
 
+#include "common/compat.h"
 #include "common/core/diagnosis.h"
 #include "common/core/sysfs.h"
 #include "drivers/bus/adapter.h"

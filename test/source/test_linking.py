@@ -78,6 +78,7 @@ def test_the_lists_keep_the_layers_apart():
     assert needing("libibverbs", "libmlx4", "libmlx5", "librdmacm") == \
         {"libmlxk_glue_mlx4", "libmlxk_glue_mlx5"}
     assert not needing("librte_eal", "libmlxk") & {"libmlxk_sim", "mlxk-sim"}
+    assert not needing("librte_eal", "librte_log") & {"libmlxk", "libmlxk_glue_mlx5"}
 
 
 @pytest.mark.parametrize("name, code, libraries, expected", [

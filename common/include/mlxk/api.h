@@ -6,8 +6,8 @@
  * A function that can fail returns 0 or a negative errno, and hands its results back through
  * pointers, which a failure leaves untouched. A failed create leaves nothing behind. After a failed
  * destroy the object lives on, and destroying NULL does nothing. Failures of set-up are logged
- * through DPDK's log, which is standard error until EAL runs; the fast paths log only when
- * they recover from an error.
+ * through DPDK's log in a program that links DPDK, and otherwise to standard error; the fast paths
+ * log only when they recover from an error.
  *
  * Pointers may not be NULL, unless a function says so.
  *

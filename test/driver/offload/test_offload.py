@@ -9,7 +9,7 @@ import re
 
 import pytest
 from elftools.elf.elffile import ELFFile
-from harness import SOURCE
+from harness import PORTS, SOURCE, eal
 from releases import by_rdma_core
 
 HEADERS = sorted((SOURCE / "common/include/mlxk").glob("*.h"))
@@ -135,6 +135,50 @@ def test_openssl_decrypts_what_the_installed_example_wrote(mlxk, model):
     assert run.stdout == "".join(f"{n} {crc32c(sector):08x}\n"
                                  for n, sector in enumerate(sectors(PLAIN)))
     assert run.stderr == ""
+
+
+def test_the_example_loads_nothing_of_dpdk(mlxk, seal):
+    run = mlxk.sim("env", "LD_DEBUG=files", seal, "mlx5_0", "key", "plain", "sealed")
+    assert "libmlxk.so" in run.stderr and "libmlx5.so" in run.stderr
+    assert "librte_" not in run.stderr
+
+
+LATE_DPDK = """
+#include <rte_eal.h>
+#include <rte_log.h>
+#include <rte_malloc.h>
+#include <mlxk/mlxk.h>
+
+/* 0 if an accelerator takes memory from EAL, and a failure goes to DPDK's log. */
+int run(int argc, char **argv)
+{
+    struct rte_malloc_socket_stats before, after;
+    struct mlxk_device *device;
+    struct mlxk_accel *accel;
+
+    if (rte_eal_init(argc, argv) < 0 || rte_malloc_get_socket_stats(0, &before) ||
+        mlxk_device_open("mlx5_0", &device) ||
+        mlxk_accel_create(device, &(struct mlxk_accel_attr){ 0 }, &accel) ||
+        rte_malloc_get_socket_stats(0, &after) || rte_openlog_stream(stdout))
+        return 2;
+    return after.alloc_count == before.alloc_count || !mlxk_device_open("mlx5_7", &device);
+}
+"""
+
+
+def test_a_dpdk_that_comes_after_the_library_serves_it(mlxk):
+    """Weak references are bound when libmlxk is loaded, so the PMDs must tell it."""
+    (mlxk.scratch / "late.c").write_text(LATE_DPDK)
+    (mlxk.scratch / "host.c").write_text(
+        '#include <dlfcn.h>\n#include <mlxk/mlxk.h>\nint main(int argc, char **argv) {\n'
+        'int (*run)(int, char **) = dlsym(dlopen("./late.so", RTLD_NOW), "run");\n'
+        'return mlxk_device_close(0) || run(argc, argv); }\n')
+    ours = "-I", SOURCE / "common/include", "-L", mlxk.build / "common", "-lmlxk"
+    dpdk = mlxk.run("pkg-config", "--cflags", "--libs", "libdpdk").stdout.split()
+    mlxk.run("cc", "-shared", "-fPIC", "-o", "late.so", "late.c", *ours, *dpdk)
+    mlxk.run("cc", "-o", "host", "host.c", *ours, f"-Wl,-rpath,{mlxk.build}/common")
+    run = mlxk.sim("./host", *eal(PORTS[0]), *mlxk.load_drivers())
+    assert "no such adapter" in run.stdout
 
 
 def test_cpp_links_and_runs(mlxk):
