@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # The software adapter: the launcher, and the library that it preloads. Folders add to these lists.
-sim_shared_sources = files('kernel/statistics.c', 'kernel/sysfs.c', 'run/fault.c', 'run/port.c',
+sim_shared_sources = files('kernel/interface.c', 'kernel/statistics.c', 'kernel/switchdev.c',
+                           'kernel/sysfs.c', 'kernel/verbs_device.c', 'run/fault.c', 'run/port.c',
                            'run/run.c', 'wire/ring.c')
 sim_library_sources = files(
+        'kernel/answer.c',
         'kernel/call.c',
         'kernel/context.c',
         'kernel/devx.c',
@@ -20,6 +22,7 @@ sim_library_sources = files(
         'kernel/memory.c',
         'kernel/netdev.c',
         'kernel/netlink.c',
+        'kernel/nldev.c',
         'kernel/path.c',
         'kernel/query.c',
         'kernel/route.c',

@@ -13,6 +13,7 @@
 #define BRIEFLY_NS 1000000
 
 struct sim_adapter *sim_adapters[SIM_MAX_PORTS];
+unsigned int sim_adapter_count;
 int sim_trace_fd = -1;
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -92,7 +93,7 @@ static struct sim_adapter *new_adapter(struct sim_run *run, unsigned int port)
 	struct sim_adapter *adapter = sim_zalloc(sizeof(*adapter));
 
 	adapter->index = port;
-	adapter->model = run->model;
+	adapter->model = *sim_port_model(port);
 	adapter->shared = &run->ports[port];
 	adapter->fault_count = &run->fault_count;
 	adapter->generation = adapter->shared->generation;
@@ -116,6 +117,7 @@ int sim_adapter_open(unsigned int port, struct sim_adapter **adapter)
 	sim_adapter_lock();
 	if (!sim_adapters[port])
 		sim_adapters[port] = new_adapter(run, port);
+	sim_adapter_count = MAX(sim_adapter_count, port + 1);
 	*adapter = sim_adapters[port];
 	sim_adapter_unlock();
 	return 0;

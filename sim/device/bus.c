@@ -104,7 +104,7 @@ static void find_pages(void)
 	size_t count = read_mappings(&mappings);
 	struct sim_object *uar;
 
-	for (int port = 0; port < SIM_MAX_PORTS; port++)
+	for (unsigned int port = 0; port < sim_adapter_count; port++)
 		if (sim_adapters[port])
 			TAILQ_FOREACH (uar, &sim_adapters[port]->objects[SIM_TYPE_uar], link)
 				if (!uar->abandoned)

@@ -93,6 +93,7 @@ struct sim_adapter {
 
 /* NULL until opened. */
 extern struct sim_adapter *sim_adapters[SIM_MAX_PORTS];
+extern unsigned int sim_adapter_count; /* None from this one on is open. */
 
 /* These abort when memory runs out: a card has its own, so no status could report that. */
 void *sim_zalloc(size_t size);

@@ -41,7 +41,7 @@ void sim_clock_advance(void)
 	now_ns = read_ns(CLOCK_MONOTONIC);
 	if (!real_time_offset_ns)
 		real_time_offset_ns = read_ns(CLOCK_REALTIME) - now_ns;
-	for (int port = 0; port < SIM_MAX_PORTS; port++)
+	for (unsigned int port = 0; port < sim_adapter_count; port++)
 		if (sim_adapters[port])
 			show_clock(sim_adapters[port]);
 }

@@ -63,13 +63,13 @@ static unsigned int pass(void)
 	unsigned int work = 0;
 
 	sim_clock_advance();
-	for (int port = 0; port < SIM_MAX_PORTS; port++) {
+	for (unsigned int port = 0; port < sim_adapter_count; port++) {
 		if (is_run_here(sim_adapters[port])) {
 			sim_uars_poll(sim_adapters[port]);
 			work += serve_queues(sim_adapters[port]);
 		}
 	}
-	for (int port = 0; port < SIM_MAX_PORTS; port++)
+	for (unsigned int port = 0; port < sim_adapter_count; port++)
 		if (is_run_here(sim_adapters[port]))
 			work += sim_port_receive(sim_adapters[port]);
 	return work;
@@ -81,7 +81,7 @@ static unsigned int parked_pass(void)
 	unsigned int work = 0;
 
 	sim_clock_advance();
-	for (int port = 0; port < SIM_MAX_PORTS; port++)
+	for (unsigned int port = 0; port < sim_adapter_count; port++)
 		if (is_run_here(sim_adapters[port]) && sim_adapter_is_alive(sim_adapters[port]))
 			work += sim_ste_write(sim_adapters[port]);
 	return work;
@@ -137,7 +137,7 @@ static int start_or_stop_thread(void)
 {
 	bool wanted = false;
 
-	for (int port = 0; port < SIM_MAX_PORTS; port++)
+	for (unsigned int port = 0; port < sim_adapter_count; port++)
 		wanted |= is_run_here(sim_adapters[port]) &&
 			  (!engine.parked || sim_adapters[port]->live[SIM_TYPE_sw_icm]);
 	if (wanted && !engine.running)
@@ -211,7 +211,7 @@ bool sim_engine_is_stepping(void)
 void sim_engine_forget_after_fork(void)
 {
 	engine.running = false;
-	for (int port = 0; port < SIM_MAX_PORTS; port++)
+	for (unsigned int port = 0; port < sim_adapter_count; port++)
 		if (sim_adapters[port])
 			sim_adapters[port]->wire = NULL;
 }

@@ -27,7 +27,7 @@ void sim_inject_event(unsigned int index, enum sim_injected_event event)
 		sim_fail_before_reset(index);
 	else
 		sim_netdev_apply_event(index, event);
-	for (int i = 0; i < SIM_MAX_PORTS; i++)
+	for (unsigned int i = 0; i < sim_adapter_count; i++)
 		if (sim_adapters[i])
 			sim_adapter_read_link(sim_adapters[i]);
 }

@@ -103,6 +103,11 @@ static inline bool sim_model_is_mlx4(const struct sim_model *model)
 	return model->pf_device_id == SIM_MODEL_CX3_ID;
 }
 
+static inline bool sim_model_is_bluefield(const struct sim_model *model)
+{
+	return model->name[0] == 'b';
+}
+
 static inline bool sim_model_is_ethernet(const struct sim_model *model)
 {
 	return model->link_layer == 0;
@@ -110,12 +115,13 @@ static inline bool sim_model_is_ethernet(const struct sim_model *model)
 
 static inline bool sim_model_manages_switch(const struct sim_model *model)
 {
-	return model->eswitch == SIM_MODEL_ESWITCH_SWITCHDEV && !model->vf;
+	return model->eswitch == SIM_MODEL_ESWITCH_SWITCHDEV && !model->vf &&
+	       !sim_model_is_mlx4(model);
 }
 
 static inline bool sim_model_is_bonded(const struct sim_model *model, unsigned int port)
 {
-	return model->lag && !model->vf && port < 2;
+	return model->lag && !model->vf && !sim_model_is_mlx4(model) && port < 2;
 }
 
 static inline bool sim_model_keeps_real_time(const struct sim_model *model)

@@ -269,7 +269,7 @@ static uint32_t capture_allowance(struct sim_adapter *adapter)
 	const struct sim_object *rq;
 	uint32_t backlog = 0;
 
-	for (int port = 0; port < SIM_MAX_PORTS; port++)
+	for (unsigned int port = 0; port < sim_adapter_count; port++)
 		if (sim_adapters[port] && sim_adapters[port]->wire &&
 		    !sim_port_can_send(sim_adapters[port]))
 			return 0;

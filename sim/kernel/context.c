@@ -13,6 +13,7 @@
 #include "sim/kernel/kernel.h"
 #include "sim/kernel/sysfs.h"
 #include "sim/kernel/uverbs.h"
+#include "sim/kernel/verbs_device.h"
 
 /* The clock's offset in the clock page. */
 #define CLOCK_OFFSET 0
@@ -70,7 +71,7 @@ int sim_uverbs_open(const char *path, int flags)
 
 	if (port < 0)
 		return SIM_NOT_OURS;
-	if (!sim_model_has_node(&sim_run()->model))
+	if (!sim_model_has_node(&sim_run()->model) || !sim_verbs_device_exists(port))
 		return -ENOENT;
 	if (sim_run()->model.device_node == SIM_MODEL_NODE_FORBIDDEN)
 		return -EACCES;

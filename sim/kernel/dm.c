@@ -13,7 +13,7 @@ static int alloc_dm(struct sim_call *call)
 {
 	uint64_t type = sim_number(call, MLX5_IB_ATTR_ALLOC_DM_REQ_TYPE);
 	uint64_t length = sim_number(call, UVERBS_ATTR_ALLOC_DM_LENGTH), address;
-	const struct sim_model *model = &sim_run()->model;
+	const struct sim_model *model = sim_port_model(call->context->port);
 	struct sim_handle *handle;
 	struct sim_object *icm;
 	int err;

@@ -37,14 +37,32 @@ static void set_bit(uint32_t *mask, unsigned int bit)
 	mask[bit / 32] |= 1U << bit % 32;
 }
 
-static int get_link_settings(unsigned int port, void *request)
+static bool is_virtual(unsigned int interface)
+{
+	return sim_port_model(sim_interface_port(interface))->vf;
+}
+
+/* The fastest advertised mode, or 0 without a link. */
+static uint32_t speed_of(unsigned int port)
+{
+	uint32_t mbps = 0;
+
+	for (size_t i = 0; i < COUNT(link_modes); i++)
+		if (link_modes[i].mbps <= sim_run()->model.speed_mbps &&
+		    !(sim_netdev(port)->barred_modes & 1U << i))
+			mbps = link_modes[i].mbps;
+	return sim_port_link_is_up(port) ? mbps : 0;
+}
+
+static int get_link_settings(unsigned int interface, void *request)
 {
 	struct ethtool_link_settings *settings = request;
 	uint32_t masks[MASK_COUNT][MASK_WORDS] = { 0 };
-	bool forced = sim_netdev(port)->forced;
+	bool forced = sim_netdev(interface)->forced;
 	uint32_t fastest = sim_run()->model.speed_mbps;
 	bool agreed = settings->link_mode_masks_nwords == MASK_WORDS;
-	bool up = sim_port_link_is_up(port);
+	uint32_t mbps = interface == SIM_BOND ? speed_of(0) + speed_of(1) : speed_of(interface);
+	bool up = sim_interface_is_running(interface);
 
 	/* The first call only learns the size of the masks. */
 	*settings = (struct ethtool_link_settings){
@@ -53,8 +71,14 @@ static int get_link_settings(unsigned int port, void *request)
 	};
 	if (!agreed)
 		return 0;
-	settings->speed = (uint32_t)SPEED_UNKNOWN;
+	settings->speed = mbps ? mbps : (uint32_t)SPEED_UNKNOWN;
 	settings->duplex = up ? DUPLEX_FULL : DUPLEX_UNKNOWN;
+	/* A bond tells only the sum of its members' speeds. */
+	if (interface == SIM_BOND) {
+		settings->port = PORT_OTHER;
+		memcpy(settings->link_mode_masks, masks, sizeof(masks));
+		return 0;
+	}
 	settings->port = PORT_DA;
 	settings->autoneg = forced ? AUTONEG_DISABLE : AUTONEG_ENABLE;
 	set_bit(masks[SUPPORTED], ETHTOOL_LINK_MODE_Autoneg_BIT);
@@ -63,17 +87,14 @@ static int get_link_settings(unsigned int port, void *request)
 		set_bit(masks[ADVERTISED], ETHTOOL_LINK_MODE_Autoneg_BIT);
 	for (size_t i = 0; i < COUNT(link_modes) && link_modes[i].mbps <= fastest; i++) {
 		set_bit(masks[SUPPORTED], link_modes[i].bit);
-		if (sim_netdev(port)->barred_modes & 1U << i)
-			continue;
-		set_bit(masks[ADVERTISED], link_modes[i].bit);
-		if (up)
-			settings->speed = link_modes[i].mbps;
+		if (!(sim_netdev(interface)->barred_modes & 1U << i))
+			set_bit(masks[ADVERTISED], link_modes[i].bit);
 	}
 	memcpy(settings->link_mode_masks, masks, sizeof(masks));
 	return 0;
 }
 
-static int set_link_settings(unsigned int port, void *request)
+static int set_link_settings(unsigned int interface, void *request)
 {
 	const struct ethtool_link_settings *settings = request;
 	const uint32_t *advertised = &settings->link_mode_masks[(size_t)ADVERTISED * MASK_WORDS];
@@ -90,39 +111,39 @@ static int set_link_settings(unsigned int port, void *request)
 	if (!modes)
 		return -EINVAL;
 	/* A VF cannot change the link, and Linux does not report the firmware's refusal. */
-	if (!model->vf) {
-		sim_netdev(port)->forced = forced;
-		sim_netdev(port)->barred_modes = ~modes;
+	if (!is_virtual(interface)) {
+		sim_netdev(interface)->forced = forced;
+		sim_netdev(interface)->barred_modes = ~modes;
 	}
 	return 0;
 }
 
-static int get_link(unsigned int port, void *request)
+static int get_link(unsigned int interface, void *request)
 {
-	((struct ethtool_value *)request)->data = sim_port_link_is_up(port);
+	((struct ethtool_value *)request)->data = sim_interface_is_running(interface);
 	return 0;
 }
 
-static int get_pause(unsigned int port, void *request)
+static int get_pause(unsigned int interface, void *request)
 {
 	*(struct ethtool_pauseparam *)request = (struct ethtool_pauseparam){
 		.cmd = ETHTOOL_GPAUSEPARAM,
-		.rx_pause = sim_netdev(port)->rx_pause,
-		.tx_pause = sim_netdev(port)->tx_pause,
+		.rx_pause = sim_netdev(interface)->rx_pause,
+		.tx_pause = sim_netdev(interface)->tx_pause,
 	};
 	return 0;
 }
 
-static int set_pause(unsigned int port, void *request)
+static int set_pause(unsigned int interface, void *request)
 {
 	const struct ethtool_pauseparam *pause = request;
 
-	if (sim_run()->model.vf)
+	if (is_virtual(interface))
 		return -EOPNOTSUPP;
 	if (pause->autoneg)
 		return -EINVAL; /* Linux's driver does not negotiate pause. */
-	sim_netdev(port)->rx_pause = pause->rx_pause;
-	sim_netdev(port)->tx_pause = pause->tx_pause;
+	sim_netdev(interface)->rx_pause = pause->rx_pause;
+	sim_netdev(interface)->tx_pause = pause->tx_pause;
 	return 0;
 }
 
@@ -135,9 +156,9 @@ static const struct {
 	     .identity = { 0x11 },
 	     .vendor_and_rest = "mlxk-sim        " };
 
-static int get_module_info(unsigned int port, void *request)
+static int get_module_info(unsigned int interface, void *request)
 {
-	(void)port;
+	(void)interface;
 	*(struct ethtool_modinfo *)request = (struct ethtool_modinfo){
 		.cmd = ETHTOOL_GMODULEINFO,
 		.type = ETH_MODULE_SFF_8636,
@@ -146,11 +167,11 @@ static int get_module_info(unsigned int port, void *request)
 	return 0;
 }
 
-static int get_module_eeprom(unsigned int port, void *request)
+static int get_module_eeprom(unsigned int interface, void *request)
 {
 	struct ethtool_eeprom *eeprom = request;
 
-	(void)port;
+	(void)interface;
 	if (!eeprom->len || (uint64_t)eeprom->offset + eeprom->len > sizeof(module))
 		return -EINVAL;
 	memcpy(eeprom->data, (const char *)&module + eeprom->offset, eeprom->len);
@@ -158,100 +179,113 @@ static int get_module_eeprom(unsigned int port, void *request)
 }
 
 /* A virtual function cannot see the physical port's counters. */
-static bool is_shown(const char *name)
+static bool is_shown(unsigned int interface, unsigned int index)
 {
+	const char *name = sim_statistic_name(interface, index);
+
 	return strcmp(name, sim_run()->missing_counter) != 0 &&
-	       !(sim_run()->model.vf && strstr(name, "_phy"));
+	       !(is_virtual(interface) && strstr(name, "_phy"));
 }
 
-static uint32_t statistic_count(void)
+static uint32_t statistic_count(unsigned int interface)
 {
 	uint32_t count = 0;
 
-	for (unsigned int i = 0; sim_statistic_name(i); i++)
-		count += is_shown(sim_statistic_name(i));
+	for (unsigned int i = 0; sim_statistic_name(interface, i); i++)
+		count += is_shown(interface, i);
 	return count;
 }
 
-static int get_driver_info(unsigned int port, void *request)
+static int get_driver_info(unsigned int interface, void *request)
 {
 	const struct sim_model *model = &sim_run()->model;
+	const struct sim_run_port *port = &sim_run()->ports[sim_interface_port(interface)];
 	struct ethtool_drvinfo *info = request;
 
 	*info = (struct ethtool_drvinfo){
 		.cmd = ETHTOOL_GDRVINFO,
 		.version = "mlxk-sim " MLXK_VERSION,
-		.n_stats = statistic_count(),
+		.n_stats = statistic_count(interface),
 	};
+	if (interface == SIM_BOND) {
+		strcpy(info->driver, "bonding");
+		return 0;
+	}
 	strcpy(info->driver, sim_model_is_mlx4(model) ? "mlx4_en" : "mlx5_core");
+	if (sim_is_representor(interface)) {
+		strcpy(info->driver, "mlx5e_rep");
+		port = &sim_run()->ports[port->parent];
+	}
 	snprintf(info->fw_version, sizeof(info->fw_version), "%u.%u.%04u", model->firmware[0],
 		 model->firmware[1], model->firmware[2]);
-	snprintf(info->bus_info, sizeof(info->bus_info), "%s", sim_run()->ports[port].pci_address);
+	snprintf(info->bus_info, sizeof(info->bus_info), "%s", port->pci_address);
 	return 0;
 }
 
-static int get_set_sizes(unsigned int port, void *request)
+static int get_set_sizes(unsigned int interface, void *request)
 {
 	struct ethtool_sset_info *info = request;
 
-	(void)port;
 	info->sset_mask &= UINT64_C(1) << ETH_SS_STATS;
 	if (info->sset_mask)
-		info->data[0] = statistic_count();
+		info->data[0] = statistic_count(interface);
 	return 0;
 }
 
-static int get_strings(unsigned int port, void *request)
+static int get_strings(unsigned int interface, void *request)
 {
 	struct ethtool_gstrings *strings = request;
 
-	(void)port;
 	if (strings->string_set != ETH_SS_STATS)
 		return -EOPNOTSUPP;
 	strings->len = 0;
-	for (unsigned int i = 0; sim_statistic_name(i); i++) {
+	for (unsigned int i = 0; sim_statistic_name(interface, i); i++) {
 		char *slot = (char *)strings->data + (size_t)strings->len * ETH_GSTRING_LEN;
 
-		if (!is_shown(sim_statistic_name(i)))
+		if (!is_shown(interface, i))
 			continue;
 		memset(slot, 0, ETH_GSTRING_LEN);
-		snprintf(slot, ETH_GSTRING_LEN, "%s", sim_statistic_name(i));
+		snprintf(slot, ETH_GSTRING_LEN, "%s", sim_statistic_name(interface, i));
 		strings->len++;
 	}
 	return 0;
 }
 
-static int get_statistics(unsigned int port, void *request)
+static int get_statistics(unsigned int interface, void *request)
 {
 	struct ethtool_stats *stats = request;
 
 	stats->n_stats = 0;
-	for (unsigned int i = 0; sim_statistic_name(i); i++)
-		if (is_shown(sim_statistic_name(i)))
-			stats->data[stats->n_stats++] =
-				sim_statistic_value(i, &sim_run()->ports[port].counters);
+	for (unsigned int i = 0; sim_statistic_name(interface, i); i++)
+		if (is_shown(interface, i))
+			stats->data[stats->n_stats++] = sim_statistic_value(interface, i);
 	return 0;
 }
+
+/* Which interfaces have a command, besides a function's own. */
+#define ON_REPRESENTOR 0x1
+#define ON_BOND 0x2
 
 static const struct {
 	uint32_t number;
 	bool needs_admin;
-	int (*run)(unsigned int port, void *request);
+	unsigned int also;
+	int (*run)(unsigned int interface, void *request);
 } commands[] = {
-	{ ETHTOOL_GDRVINFO, false, get_driver_info },
-	{ ETHTOOL_GLINK, false, get_link },
-	{ ETHTOOL_GLINKSETTINGS, false, get_link_settings },
-	{ ETHTOOL_SLINKSETTINGS, true, set_link_settings },
-	{ ETHTOOL_GPAUSEPARAM, false, get_pause },
-	{ ETHTOOL_SPAUSEPARAM, true, set_pause },
-	{ ETHTOOL_GMODULEINFO, true, get_module_info },
-	{ ETHTOOL_GMODULEEEPROM, true, get_module_eeprom },
-	{ ETHTOOL_GSSET_INFO, false, get_set_sizes },
-	{ ETHTOOL_GSTRINGS, false, get_strings },
-	{ ETHTOOL_GSTATS, false, get_statistics },
+	{ ETHTOOL_GDRVINFO, false, ON_REPRESENTOR | ON_BOND, get_driver_info },
+	{ ETHTOOL_GLINK, false, ON_REPRESENTOR | ON_BOND, get_link },
+	{ ETHTOOL_GLINKSETTINGS, false, ON_BOND, get_link_settings },
+	{ ETHTOOL_SLINKSETTINGS, true, 0, set_link_settings },
+	{ ETHTOOL_GPAUSEPARAM, false, 0, get_pause },
+	{ ETHTOOL_SPAUSEPARAM, true, 0, set_pause },
+	{ ETHTOOL_GMODULEINFO, true, 0, get_module_info },
+	{ ETHTOOL_GMODULEEEPROM, true, 0, get_module_eeprom },
+	{ ETHTOOL_GSSET_INFO, false, ON_REPRESENTOR | ON_BOND, get_set_sizes },
+	{ ETHTOOL_GSTRINGS, false, ON_REPRESENTOR, get_strings },
+	{ ETHTOOL_GSTATS, false, ON_REPRESENTOR, get_statistics },
 };
 
-int sim_ethtool(unsigned int port, void *request)
+int sim_ethtool(unsigned int interface, void *request)
 {
 	if (!request)
 		return -EFAULT;
@@ -260,7 +294,10 @@ int sim_ethtool(unsigned int port, void *request)
 			continue;
 		if (commands[i].needs_admin && !sim_run()->net_admin)
 			return -EPERM;
-		return commands[i].run(port, request);
+		if (interface >= SIM_MAX_PORTS &&
+		    !(commands[i].also & (interface == SIM_BOND ? ON_BOND : ON_REPRESENTOR)))
+			break;
+		return commands[i].run(interface, request);
 	}
 	return -EOPNOTSUPP;
 }

@@ -33,12 +33,12 @@ void sim_uverbs_disguise(struct stat *status);
 int sim_uverbs_open_clock(int fd, off_t offset);
 
 int sim_netdev_ioctl(unsigned long request, void *argument);
-/* A port's number, or SIM_NOT_OURS. */
+/* An interface's number, or SIM_NOT_OURS. */
 int sim_netdev_by_name(const char *name);
 int sim_netdev_by_index(unsigned int ifindex);
 
 /* To be called once the real kernel has made, or bound, a NETLINK_ROUTE socket. */
-void sim_netlink_adopt(int fd);
+void sim_netlink_adopt(int fd, int protocol_asked_for);
 void sim_netlink_bound(int fd, unsigned int groups);
 ssize_t sim_netlink_send(int fd, const struct msghdr *message);
 ssize_t sim_netlink_receive(int fd, struct msghdr *message, int flags);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The state of a port's network interface, and the SIOC* ioctls on it. */
+/* The state of a network interface, and the SIOC* ioctls on it. */
 #include "sim/kernel/netdev.h"
 
 #include <errno.h>
@@ -10,6 +10,7 @@
 
 #include "sim/kernel/event_fifo.h"
 #include "sim/kernel/kernel.h"
+#include "sim/kernel/verbs_device.h"
 
 /* <linux/if.h> has it, but cannot be included beside <net/if.h>. */
 #define LOWER_UP 0x10000
@@ -23,40 +24,34 @@ enum {
 };
 
 /* Looks up by `name` or, if that is NULL, by `ifindex`. */
-static int find_port(const char *name, unsigned int ifindex)
+static int find_interface(const char *name, unsigned int ifindex)
 {
-	const struct sim_run *run = sim_run();
-
-	if (!run || !sim_model_has_interface(&run->model))
-		return SIM_NOT_OURS;
-	for (unsigned int i = 0; i < run->port_count; i++) {
-		const struct sim_netdev *netdev = &run->ports[i].netdev;
-
-		if (!run->ports[i].removed &&
-		    (name ? !strncmp(name, netdev->name, IF_NAMESIZE) : ifindex == netdev->ifindex))
+	for (unsigned int i = 0; sim_run() && i < SIM_INTERFACES; i++)
+		if (sim_interface_is_present(i) &&
+		    (name ? !strncmp(name, sim_netdev(i)->name, IF_NAMESIZE) :
+			    ifindex == sim_netdev(i)->ifindex))
 			return (int)i;
-	}
 	return SIM_NOT_OURS;
 }
 
 int sim_netdev_by_name(const char *name)
 {
-	return find_port(name, 0);
+	return find_interface(name, 0);
 }
 
 int sim_netdev_by_index(unsigned int ifindex)
 {
-	return find_port(NULL, ifindex);
+	return find_interface(NULL, ifindex);
 }
 
-struct sim_link_event sim_netdev_state(unsigned int port)
+struct sim_link_event sim_netdev_state(unsigned int interface)
 {
 	return (struct sim_link_event){
-		.port = port,
-		.flags = sim_netdev(port)->flags |
-			 (sim_port_link_is_up(port) ? IFF_RUNNING | LOWER_UP : 0),
-		.mtu = sim_netdev(port)->mtu,
-		.removed = sim_run()->ports[port].removed,
+		.interface = interface,
+		.flags = sim_netdev(interface)->flags |
+			 (sim_interface_is_running(interface) ? IFF_RUNNING | LOWER_UP : 0),
+		.mtu = sim_netdev(interface)->mtu,
+		.removed = !sim_interface_is_present(interface),
 	};
 }
 
@@ -67,36 +62,43 @@ static void send_verbs_event(unsigned int port, uint32_t type, uint64_t element)
 	sim_event_fifo_send(SIM_TOPIC_VERBS + port, &event, sizeof(event));
 }
 
-/* A change to one port can change the carrier of another, so all are compared. */
+/* A change to one interface can change the carrier of another, so all are compared. */
 struct snapshot {
-	struct sim_link_event ports[SIM_MAX_PORTS];
+	struct sim_link_event interfaces[SIM_INTERFACES];
 };
 
 static int begin_change(struct snapshot *before)
 {
-	*before = (struct snapshot){ 0 };
-	for (unsigned int i = 0; i < sim_run()->port_count; i++)
-		before->ports[i] = sim_netdev_state(i);
+	for (unsigned int i = 0; i < SIM_INTERFACES; i++)
+		before->interfaces[i] = sim_netdev_state(i);
 	return sim_run()->net_admin ? 0 : -EPERM;
 }
 
 static void announce_change(const struct snapshot *before)
 {
-	for (unsigned int i = 0; i < sim_run()->port_count; i++) {
-		struct sim_link_event now = sim_netdev_state(i);
+	for (unsigned int i = 0; i < SIM_INTERFACES; i++) {
+		const struct sim_link_event *then = &before->interfaces[i],
+					    now = sim_netdev_state(i);
+		unsigned int port, verbs_port = sim_verbs_port_following(i, &port);
 
-		if ((before->ports[i].removed && now.removed) ||
-		    !memcmp(&now, &before->ports[i], sizeof(now)))
+		if ((then->removed && now.removed) || !memcmp(&now, then, sizeof(now)))
 			continue;
 		sim_event_fifo_send(SIM_TOPIC_LINK, &now, sizeof(now));
-		if ((now.flags ^ before->ports[i].flags) & IFF_RUNNING)
-			send_verbs_event(
-				i, now.flags & IFF_RUNNING ? EVENT_PORT_ACTIVE : EVENT_PORT_ERROR,
-				1);
+		if (verbs_port && (now.flags ^ then->flags) & IFF_RUNNING)
+			send_verbs_event(port,
+					 now.flags & IFF_RUNNING ? EVENT_PORT_ACTIVE :
+								   EVENT_PORT_ERROR,
+					 verbs_port);
 	}
 }
 
-int sim_netdev_set_flags(unsigned int port, uint32_t flags, uint32_t mask)
+/* A bond hands its flags, MTU and address on to its members. */
+static bool is_changed_with(unsigned int other, unsigned int interface)
+{
+	return other == interface || (interface == SIM_BOND && sim_is_bond_member(other));
+}
+
+int sim_netdev_set_flags(unsigned int interface, uint32_t flags, uint32_t mask)
 {
 	struct snapshot before;
 	int err = begin_change(&before);
@@ -104,30 +106,36 @@ int sim_netdev_set_flags(unsigned int port, uint32_t flags, uint32_t mask)
 	if (err)
 		return err;
 	mask &= SETTABLE_FLAGS;
-	sim_netdev(port)->flags |= flags & mask;
-	sim_netdev(port)->flags &= flags | ~mask;
+	for (unsigned int i = 0; i < SIM_INTERFACES; i++) {
+		if (!is_changed_with(i, interface))
+			continue;
+		sim_netdev(i)->flags |= flags & mask;
+		sim_netdev(i)->flags &= flags | ~mask;
+	}
 	announce_change(&before);
 	return 0;
 }
 
-static void set_carrier(unsigned int port, bool on)
+static void set_carrier(unsigned int interface, bool on)
 {
 	struct snapshot before;
 
 	begin_change(&before);
-	sim_netdev(port)->unplugged = !on;
+	sim_netdev(interface)->unplugged = !on;
 	announce_change(&before);
 }
 
-int sim_netdev_set_carrier(unsigned int port, bool on)
+int sim_netdev_set_carrier(unsigned int interface, bool on)
 {
 	if (!sim_run()->net_admin)
 		return -EPERM;
-	set_carrier(port, on);
+	if (interface == SIM_BOND)
+		return -EOPNOTSUPP;
+	set_carrier(interface, on);
 	return 0;
 }
 
-int sim_netdev_set_mtu(unsigned int port, uint32_t mtu)
+int sim_netdev_set_mtu(unsigned int interface, uint32_t mtu)
 {
 	struct snapshot before;
 	int err = begin_change(&before);
@@ -136,7 +144,9 @@ int sim_netdev_set_mtu(unsigned int port, uint32_t mtu)
 		return err;
 	if (mtu < SIM_MTU_MIN || mtu > SIM_MTU_MAX)
 		return -EINVAL;
-	sim_netdev(port)->mtu = mtu;
+	for (unsigned int i = 0; i < SIM_INTERFACES; i++)
+		if (is_changed_with(i, interface))
+			sim_netdev(i)->mtu = mtu;
 	announce_change(&before);
 	return 0;
 }
@@ -172,7 +182,7 @@ static void fail_and_reset(unsigned int port)
 	set_carrier(port, plugged);
 }
 
-void sim_netdev_apply_event(unsigned int port, enum sim_injected_event event)
+static void apply_event(unsigned int port, enum sim_injected_event event)
 {
 	/* A removed function accepts only `restore`, and a present one anything else. */
 	if (sim_run()->ports[port].removed != (event == SIM_INJECT_restore))
@@ -185,11 +195,26 @@ void sim_netdev_apply_event(unsigned int port, enum sim_injected_event event)
 		set_carrier(port, event == SIM_INJECT_link_up);
 }
 
-int sim_netdev_remove(unsigned int port)
+/* VFs and subfunctions fail, go and come with their physical function. */
+void sim_netdev_apply_event(unsigned int port, enum sim_injected_event event)
+{
+	const struct sim_run *run = sim_run();
+
+	apply_event(port, event);
+	if (event == SIM_INJECT_link_up || event == SIM_INJECT_link_down)
+		return;
+	for (unsigned int i = 0; i < run->port_count; i++)
+		if (run->ports[i].function != SIM_PHYSICAL && run->ports[i].parent == port)
+			apply_event(i, event);
+}
+
+int sim_netdev_remove(unsigned int interface)
 {
 	if (!sim_run()->net_admin)
 		return -EPERM;
-	sim_netdev_apply_event(port, SIM_INJECT_remove);
+	if (interface >= SIM_MAX_PORTS)
+		return -EOPNOTSUPP;
+	sim_netdev_apply_event(interface, SIM_INJECT_remove);
 	return 0;
 }
 
@@ -201,28 +226,43 @@ static uint64_t mac_to_u64(const uint8_t *mac)
 	return address;
 }
 
-int sim_netdev_set_mac(unsigned int port, const uint8_t *mac)
+int sim_netdev_set_mac(unsigned int interface, const uint8_t *mac)
 {
 	if (!sim_run()->net_admin)
 		return -EPERM;
 	if (mac[0] & 1 || !mac_to_u64(mac))
 		return -EADDRNOTAVAIL;
-	memcpy(sim_netdev(port)->mac, mac, SIM_MAC_SIZE);
+	for (unsigned int i = 0; i < SIM_INTERFACES; i++)
+		if (is_changed_with(i, interface))
+			memcpy(sim_netdev(i)->mac, mac, SIM_MAC_SIZE);
 	return 0;
 }
 
-static bool swap_mac(unsigned int port, uint64_t from, uint64_t to)
+/* The VF's interface takes the address at once; Linux's does when its driver is loaded again. */
+int sim_netdev_set_vf_mac(unsigned int interface, unsigned int vf, const uint8_t *mac)
+{
+	const struct sim_run *run = sim_run();
+
+	for (unsigned int i = 0; i < run->port_count; i++)
+		if (run->ports[i].function == SIM_VF && run->ports[i].parent == interface &&
+		    run->ports[i].number == vf)
+			return sim_netdev_set_mac(i, mac);
+	return -EINVAL;
+}
+
+static bool swap_mac(unsigned int interface, uint64_t from, uint64_t to)
 {
 	for (unsigned int i = 0; i < SIM_MAX_MACS; i++) {
 		uint64_t expected = from;
 
-		if (atomic_compare_exchange_strong(&sim_netdev(port)->extra_macs[i], &expected, to))
+		if (atomic_compare_exchange_strong(&sim_netdev(interface)->extra_macs[i], &expected,
+						   to))
 			return true;
 	}
 	return false;
 }
 
-int sim_netdev_add_mac(unsigned int port, const uint8_t *mac)
+int sim_netdev_add_mac(unsigned int interface, const uint8_t *mac)
 {
 	uint64_t address = mac_to_u64(mac);
 
@@ -230,62 +270,62 @@ int sim_netdev_add_mac(unsigned int port, const uint8_t *mac)
 		return -EPERM;
 	if (!address)
 		return -EINVAL;
-	if (swap_mac(port, address, address))
+	if (swap_mac(interface, address, address))
 		return -EEXIST;
-	return swap_mac(port, 0, address) ? 0 : -ENOMEM;
+	return swap_mac(interface, 0, address) ? 0 : -ENOMEM;
 }
 
-int sim_netdev_delete_mac(unsigned int port, const uint8_t *mac)
+int sim_netdev_delete_mac(unsigned int interface, const uint8_t *mac)
 {
 	if (!sim_run()->net_admin)
 		return -EPERM;
-	return mac_to_u64(mac) && swap_mac(port, mac_to_u64(mac), 0) ? 0 : -ENOENT;
+	return mac_to_u64(mac) && swap_mac(interface, mac_to_u64(mac), 0) ? 0 : -ENOENT;
 }
 
-static int set_hardware_address(unsigned int port, struct sockaddr address)
+static int set_hardware_address(unsigned int interface, struct sockaddr address)
 {
 	if (address.sa_family != ARPHRD_ETHER)
 		return -EINVAL;
-	return sim_netdev_set_mac(port, (const uint8_t *)address.sa_data);
+	return sim_netdev_set_mac(interface, (const uint8_t *)address.sa_data);
 }
 
-static int port_ioctl(unsigned int port, unsigned long request, struct ifreq *interface)
+static int interface_ioctl(unsigned int interface, unsigned long request, struct ifreq *ifreq)
 {
-	const struct sim_netdev *netdev = sim_netdev(port);
+	const struct sim_netdev *netdev = sim_netdev(interface);
 
 	switch (request) {
 	case SIOCGIFNAME:
-		memcpy(interface->ifr_name, netdev->name, IF_NAMESIZE);
+		memcpy(ifreq->ifr_name, netdev->name, IF_NAMESIZE);
 		return 0;
 	case SIOCGIFINDEX:
-		interface->ifr_ifindex = (int)netdev->ifindex;
+		ifreq->ifr_ifindex = (int)netdev->ifindex;
 		return 0;
 	case SIOCGIFFLAGS:
-		interface->ifr_flags = (short)sim_netdev_state(port).flags;
+		ifreq->ifr_flags = (short)sim_netdev_state(interface).flags;
 		return 0;
 	case SIOCSIFFLAGS:
-		return sim_netdev_set_flags(port, (uint16_t)interface->ifr_flags, UINT16_MAX);
+		return sim_netdev_set_flags(interface, (uint16_t)ifreq->ifr_flags, UINT16_MAX);
 	case SIOCGIFMTU:
-		interface->ifr_mtu = (int)netdev->mtu;
+		ifreq->ifr_mtu = (int)netdev->mtu;
 		return 0;
 	case SIOCSIFMTU:
-		return sim_netdev_set_mtu(port, interface->ifr_mtu);
+		return sim_netdev_set_mtu(interface, ifreq->ifr_mtu);
 	case SIOCGIFHWADDR:
-		interface->ifr_hwaddr = (struct sockaddr){ .sa_family = ARPHRD_ETHER };
-		memcpy(interface->ifr_hwaddr.sa_data, netdev->mac, SIM_MAC_SIZE);
+		ifreq->ifr_hwaddr = (struct sockaddr){ .sa_family = ARPHRD_ETHER };
+		memcpy(ifreq->ifr_hwaddr.sa_data, netdev->mac, SIM_MAC_SIZE);
 		return 0;
 	case SIOCSIFHWADDR:
-		return set_hardware_address(port, interface->ifr_hwaddr);
+		return set_hardware_address(interface, ifreq->ifr_hwaddr);
 	default:
-		return sim_ethtool(port, interface->ifr_data);
+		return sim_ethtool(interface, ifreq->ifr_data);
 	}
 }
 
 /* As Linux does, it works on a copy: the caller's need not be aligned. */
 int sim_netdev_ioctl(unsigned long request, void *argument)
 {
-	struct ifreq interface;
-	int port, result;
+	struct ifreq ifreq;
+	int interface, result;
 
 	switch (request) {
 	case SIOCGIFNAME:
@@ -301,12 +341,12 @@ int sim_netdev_ioctl(unsigned long request, void *argument)
 	default:
 		return SIM_NOT_OURS;
 	}
-	memcpy(&interface, argument, sizeof(interface));
-	port = request == SIOCGIFNAME ? sim_netdev_by_index(interface.ifr_ifindex) :
-					sim_netdev_by_name(interface.ifr_name);
-	if (port < 0)
+	memcpy(&ifreq, argument, sizeof(ifreq));
+	interface = request == SIOCGIFNAME ? sim_netdev_by_index(ifreq.ifr_ifindex) :
+					     sim_netdev_by_name(ifreq.ifr_name);
+	if (interface < 0)
 		return SIM_NOT_OURS;
-	result = port_ioctl(port, request, &interface);
-	memcpy(argument, &interface, sizeof(interface));
+	result = interface_ioctl(interface, request, &ifreq);
+	memcpy(argument, &ifreq, sizeof(ifreq));
 	return result;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * NETLINK_ROUTE sockets stay real, so the host's interfaces still work; only messages about the
- * ports are intercepted.
+ * run's are intercepted. A NETLINK_RDMA socket is one of them too, but all its requests are ours.
  *
  * To deliver a datagram of ours, we queue it here and send the real kernel an NLMSG_NOOP with
  * NLM_F_ACK. The ACK wakes whoever polls, in the right order, and the receive hook replaces it with
@@ -16,13 +16,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "sim/kernel/answer.h"
 #include "sim/kernel/event_fifo.h"
 #include "sim/kernel/file.h"
 #include "sim/kernel/kernel.h"
-#include "sim/kernel/route.h"
+#include "sim/kernel/netdev.h"
 
 #define STAND_IN_SEQUENCE 0x6d6c786b
-#define STOP_PORT UINT32_MAX
+#define STOP_INTERFACE UINT32_MAX
+#define LONGEST_REQUEST 8192
 
 struct waiting {
 	STAILQ_ENTRY(waiting) link;
@@ -34,6 +36,7 @@ struct route_socket {
 	struct sim_file file;
 	pthread_mutex_t mutex; /* Guards the queue. */
 	STAILQ_HEAD(, waiting) queue;
+	bool is_rdma;
 	int bound_fd;
 	int event_fd; /* -1 unless the socket has joined RTMGRP_LINK. */
 	pthread_t messenger;
@@ -50,7 +53,7 @@ static void drop_first(struct route_socket *route)
 static void release_socket(struct sim_file *file)
 {
 	struct route_socket *route = (struct route_socket *)file;
-	struct sim_link_event stop = { .port = STOP_PORT };
+	struct sim_link_event stop = { .interface = STOP_INTERFACE };
 
 	if (route->event_fd >= 0) {
 		if (write(route->event_fd, &stop, sizeof(stop)) < 0)
@@ -63,7 +66,7 @@ static void release_socket(struct sim_file *file)
 	free(route);
 }
 
-void sim_netlink_adopt(int fd)
+void sim_netlink_adopt(int fd, int protocol_asked_for)
 {
 	struct route_socket *route = calloc(1, sizeof(*route));
 
@@ -72,25 +75,33 @@ void sim_netlink_adopt(int fd)
 	pthread_mutex_init(&route->mutex, NULL);
 	STAILQ_INIT(&route->queue);
 	route->event_fd = -1;
+	route->is_rdma = protocol_asked_for == NETLINK_RDMA;
 	sim_file_add(&route->file, fd, release_socket);
 }
 
+struct recipient {
+	struct route_socket *route;
+	int fd;
+};
+
 /* Here and below, raw system calls bypass our own libc hooks. */
-static int deliver(struct route_socket *route, int fd, const struct sim_datagram *datagram)
+static int deliver(void *socket, const char *bytes, size_t size)
 {
+	const struct recipient *recipient = socket;
+	struct route_socket *route = recipient->route;
 	struct nlmsghdr no_op = { .nlmsg_len = sizeof(no_op),
 				  .nlmsg_type = NLMSG_NOOP,
 				  .nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK,
 				  .nlmsg_seq = STAND_IN_SEQUENCE };
-	struct waiting *waiting = malloc(sizeof(*waiting) + datagram->size);
+	struct waiting *waiting = malloc(sizeof(*waiting) + size);
 	int err = 0;
 
 	if (!waiting)
 		return -ENOMEM;
-	waiting->size = datagram->size;
-	memcpy(waiting->bytes, datagram->bytes, datagram->size);
+	waiting->size = size;
+	memcpy(waiting->bytes, bytes, size);
 	pthread_mutex_lock(&route->mutex);
-	if (syscall(SYS_sendto, fd, &no_op, sizeof(no_op), 0, NULL, 0) < 0) {
+	if (syscall(SYS_sendto, recipient->fd, &no_op, sizeof(no_op), 0, NULL, 0) < 0) {
 		err = -errno;
 		free(waiting);
 	} else {
@@ -106,12 +117,15 @@ static void *forward_link_events(void *arg)
 	struct sim_link_event event;
 
 	while (read(route->event_fd, &event, sizeof(event)) == sizeof(event) &&
-	       event.port != STOP_PORT) {
-		struct sim_datagram message = { 0 };
+	       event.interface != STOP_INTERFACE) {
+		struct recipient recipient = { route, route->bound_fd };
+		struct sim_answer answer = { .request = &(struct nlmsghdr){ 0 },
+					     .send = deliver,
+					     .socket = &recipient };
 
-		sim_route_announce(&event, &message);
+		sim_route_announce(&event, &answer);
 		if (sim_file_find(route->bound_fd, release_socket) == route)
-			deliver(route, route->bound_fd, &message);
+			sim_answer_flush(&answer);
 	}
 	return NULL;
 }
@@ -123,7 +137,7 @@ void sim_netlink_bound(int fd, unsigned int groups)
 	sigset_t all, before;
 	int error;
 
-	if (!route || route->event_fd >= 0)
+	if (!route || route->is_rdma || route->event_fd >= 0)
 		return;
 	route->bound_fd = fd;
 	route->event_fd = sim_event_fifo_listen(SIM_TOPIC_LINK);
@@ -175,26 +189,33 @@ static size_t copy_buffers(const struct msghdr *message, char *bytes, size_t siz
 }
 
 /* Only a datagram's first request is looked at: programs send these one by one. */
+static ssize_t answer_request(struct recipient *recipient, const struct msghdr *message)
+{
+	_Alignas(NLMSG_ALIGNTO) char request[LONGEST_REQUEST] = { 0 };
+	size_t size = copy_buffers(message, request, sizeof(request), false);
+	struct sim_answer answer = { .request = (const struct nlmsghdr *)request,
+				     .send = deliver,
+				     .socket = recipient };
+	bool answered = recipient->route->is_rdma;
+
+	/* Linux ignores what is no request. */
+	if (size > sizeof(request) || !NLMSG_OK(answer.request, size))
+		return answered ? (ssize_t)size : SIM_NOT_OURS;
+	answer.port_id = port_id_of(recipient->fd);
+	if (answered)
+		sim_nldev_answer(&answer);
+	else
+		answered = sim_route_answer(&answer);
+	if (sim_answer_flush(&answer))
+		return answer.error;
+	return answered ? (ssize_t)size : SIM_NOT_OURS;
+}
+
 ssize_t sim_netlink_send(int fd, const struct msghdr *message)
 {
-	struct route_socket *route = sim_file_find(fd, release_socket);
-	struct sim_datagram request, answer;
-	const struct nlmsghdr *header = (const struct nlmsghdr *)request.bytes;
-	bool answered;
-	int err;
+	struct recipient recipient = { sim_file_find(fd, release_socket), fd };
 
-	if (!route)
-		return SIM_NOT_OURS;
-	memset(&request, 0, sizeof(request));
-	memset(&answer, 0, sizeof(answer));
-	request.size = copy_buffers(message, request.bytes, sizeof(request.bytes), false);
-	if (request.size > sizeof(request.bytes) || !NLMSG_OK(header, request.size))
-		return SIM_NOT_OURS;
-	answered = sim_route_answer(header, port_id_of(fd), &answer);
-	err = answer.size ? deliver(route, fd, &answer) : 0;
-	if (err)
-		return err;
-	return answered ? (ssize_t)request.size : SIM_NOT_OURS;
+	return recipient.route ? answer_request(&recipient, message) : SIM_NOT_OURS;
 }
 
 static ssize_t hand_over(const struct waiting *waiting, struct msghdr *message, int flags)

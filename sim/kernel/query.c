@@ -1,22 +1,21 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The verbs queries of the device, its port and its GID, answered from the model's properties. */
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "sim/device/rdma/adapter.h"
 #include "sim/kernel/netdev.h"
+#include "sim/kernel/switchdev.h"
 #include "sim/kernel/sysfs.h"
 #include "sim/kernel/uverbs.h"
+#include "sim/kernel/verbs_device.h"
+#include "sim/layout/layout.h"
 
-#define UPLINK_VPORT 0xffff
 #define RAW_PACKET_QPS (1 << IB_UVERBS_QPT_RAW_PACKET)
 
 /* Values of the InfiniBand specification that the kernel's user headers do not name. */
 enum {
-	PORT_DOWN = 1,
-	PORT_ACTIVE = 4,
-	PHYSICAL_DISABLED = 3,
-	PHYSICAL_LINK_UP = 5,
 	LINK_LAYER_INFINIBAND = 1,
 	LINK_LAYER_ETHERNET = 2,
 	MTU_256 = 1,
@@ -37,20 +36,12 @@ enum {
 	SPEED_UNIT_MBPS = 100,
 };
 
-/*
- * An e-switch manager has a verbs port for each vport (Linux: hw/mlx5/ib_rep.c). With no VFs, those
- * are its own and the uplink.
- */
-static unsigned int count_ports(void)
-{
-	const struct sim_model *model = &sim_run()->model;
-
-	return sim_model_manages_switch(model) || model->dual_port_roce ? 2 : 1;
-}
-
 struct ib_uverbs_query_device_resp sim_describe_device(unsigned int port)
 {
-	const struct sim_model *model = &sim_run()->model;
+	/* A subfunction has its parent's PCI id. */
+	const struct sim_model *model = sim_run()->ports[port].function == SIM_SF ?
+						&sim_run()->model :
+						sim_port_model(port);
 	struct ib_uverbs_query_device_resp device = {
 		.fw_ver = (uint64_t)model->firmware[0] << 32 | (uint64_t)model->firmware[1] << 16 |
 			  model->firmware[2],
@@ -73,7 +64,7 @@ struct ib_uverbs_query_device_resp sim_describe_device(unsigned int port)
 		.max_qp_init_rd_atom = 16,
 		.max_pkeys = 1,
 		.local_ca_ack_delay = 16,
-		.phys_port_cnt = count_ports(),
+		.phys_port_cnt = MIN(sim_verbs_port_count(port), UINT8_MAX),
 	};
 
 	if (!sim_is_mlx4())
@@ -168,23 +159,26 @@ static int query_device_ex(struct sim_call *call)
 
 static int check_port(const struct sim_call *call, uint16_t id)
 {
-	if (sim_number(call, id) >= 1 && sim_number(call, id) <= count_ports())
+	unsigned int count = sim_verbs_port_count(call->context->port);
+
+	if (sim_number(call, id) >= 1 && sim_number(call, id) <= count)
 		return 0;
-	return sim_refuse(call, EINVAL,
-			  count_ports() > 1 ? "the ports are 1 and 2" : "the only port is 1");
+	if (count == 1)
+		return sim_refuse(call, EINVAL, "the only port is 1");
+	return sim_refuse(call, EINVAL, "the ports are 1 to %u", count);
 }
 
 static int query_port(struct sim_call *call)
 {
 	unsigned int port = call->context->port;
 	uint32_t mbps = sim_run()->model.speed_mbps;
-	bool up = sim_port_link_is_up(port);
+	bool up = sim_verbs_port_is_active(port, sim_number(call, UVERBS_ATTR_QUERY_PORT_PORT_NUM));
 	struct ib_uverbs_query_port_resp response = {
 		.max_msg_sz = 1 << 30,
 		.gid_tbl_len = SIM_GID_TABLE_SIZE,
 		.pkey_tbl_len = 1,
-		.state = up ? PORT_ACTIVE : PORT_DOWN,
-		.phys_state = up ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED,
+		.state = up ? SIM_PORT_ACTIVE : SIM_PORT_DOWN,
+		.phys_state = up ? SIM_PHYSICAL_LINK_UP : SIM_PHYSICAL_DISABLED,
 		.max_mtu = MTU_4096,
 		.active_mtu = MTU_256,
 		.active_width = mbps < 100000 ? WIDTH_1X : WIDTH_4X,
@@ -251,23 +245,44 @@ static int query_gid_table(struct sim_call *call)
 	return 0;
 }
 
-/* The e-switch's view of the port: see fill_switchdev_info() in Linux's std_types.c. */
+/* Linux: hw/mlx5/std_types.c, fill_switchdev_info */
+static int describe_vport(const struct sim_context *context, unsigned int number,
+			  struct mlx5_ib_uapi_query_port *info)
+{
+	int interface = sim_verbs_port_interface(context->port, number);
+	const struct sim_run_port *port;
+
+	if (interface < 0)
+		return -EOPNOTSUPP;
+	port = &sim_run()->ports[sim_interface_port(interface)];
+	info->flags = MLX5_IB_UAPI_QUERY_PORT_VPORT | MLX5_IB_UAPI_QUERY_PORT_ESW_OWNER_VHCA_ID;
+	info->vport = SIM_VPORT_UPLINK;
+	info->esw_owner_vhca_id = port->parent;
+	info->reg_c0.value = sim_switchdev_uplink_metadata();
+	if (sim_is_representor(interface)) {
+		info->flags |= MLX5_IB_UAPI_QUERY_PORT_VPORT_VHCA_ID;
+		info->vport = port->vport;
+		info->vport_vhca_id = sim_interface_port(interface);
+		info->reg_c0.value = port->metadata;
+	}
+	if (info->reg_c0.value) {
+		info->flags |= MLX5_IB_UAPI_QUERY_PORT_VPORT_REG_C0;
+		info->reg_c0.mask = SIM_METADATA_MASK;
+	}
+	return 0;
+}
+
 static int query_vport(struct sim_call *call)
 {
 	struct mlx5_ib_uapi_query_port info = { 0 };
 	int err = check_port(call, MLX5_IB_ATTR_QUERY_PORT_PORT_NUM);
 
-	if (err)
-		return err;
-	if (sim_model_manages_switch(&sim_run()->model)) {
-		/* Only the uplink, which comes last, has a representor. */
-		if (sim_number(call, MLX5_IB_ATTR_QUERY_PORT_PORT_NUM) != count_ports())
-			return -EOPNOTSUPP;
-		info.flags = MLX5_IB_UAPI_QUERY_PORT_VPORT;
-		info.vport = UPLINK_VPORT;
-	}
-	sim_write(call, MLX5_IB_ATTR_QUERY_PORT, &info, sizeof(info));
-	return 0;
+	if (!err && sim_model_manages_switch(sim_port_model(call->context->port)))
+		err = describe_vport(call->context,
+				     sim_number(call, MLX5_IB_ATTR_QUERY_PORT_PORT_NUM), &info);
+	if (!err)
+		sim_write(call, MLX5_IB_ATTR_QUERY_PORT, &info, sizeof(info));
+	return err;
 }
 
 /* clang-format off */

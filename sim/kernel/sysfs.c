@@ -10,9 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "sim/run/run.h"
+#include "sim/kernel/interface.h"
+#include "sim/kernel/switchdev.h"
+#include "sim/kernel/verbs_device.h"
 
 #define SUBSYSTEM_DEVICE 0x0016
+#define FUNCTION_PATH_SIZE 64
 #define PCI_RESOURCES 13
 #define PCI_SUBCLASS_INFINIBAND 7
 
@@ -79,9 +82,29 @@ static void put_link(struct writer *writer, const char *name, const char *prefix
 	check(writer, !symlink(target, path_of(writer, name, path)));
 }
 
-static void link_device(struct writer *writer, const struct sim_run_port *port)
+/* A function's folder, from /sys. A subfunction's lies within its parent's. */
+static const char *function_path(unsigned int index, char path[FUNCTION_PATH_SIZE])
 {
-	put_link(writer, "device", "../../../bus/pci/devices/", port->pci_address);
+	const struct sim_run_port *ports = sim_run()->ports, *port = &ports[index];
+	bool is_sf = port->function == SIM_SF;
+
+	snprintf(path, FUNCTION_PATH_SIZE, "bus/pci/devices/%s%s%s",
+		 is_sf ? ports[port->parent].pci_address : "", is_sf ? "/" : "", port->pci_address);
+	return path;
+}
+
+/* Makes the folder of a device of a class, links it with its function's, and goes there. */
+static void enter_class(struct writer *writer, unsigned int port, const char *class,
+			const char *name)
+{
+	char path[FUNCTION_PATH_SIZE], to_class[FUNCTION_PATH_SIZE];
+
+	snprintf(to_class, sizeof(to_class), "%s../../../../../class/%s/",
+		 sim_run()->ports[port].function == SIM_SF ? "../" : "", class);
+	enter(writer, "/sys/%s/%s", function_path(port, path), class);
+	put_link(writer, name, to_class, name);
+	enter(writer, "/sys/class/%s/%s", class, name);
+	put_link(writer, "device", "../../../", path);
 }
 
 void sim_sysfs_guid(unsigned int port, uint8_t *guid)
@@ -90,6 +113,21 @@ void sim_sysfs_guid(unsigned int port, uint8_t *guid)
 	const uint8_t eui64[] = { mac[0] ^ 2, mac[1], mac[2], 0xff, 0xfe, mac[3], mac[4], mac[5] };
 
 	memcpy(guid, eui64, sizeof(eui64));
+}
+
+/* Linux copies the number as it lies in memory (core/esw/devlink_port.c). */
+void sim_sysfs_switch_id(uint8_t *id)
+{
+	uint8_t guid[SIM_GUID_BYTES];
+
+	sim_sysfs_guid(0, guid);
+	for (size_t i = 0; i < sizeof(guid); i++)
+		id[i] = guid[sizeof(guid) - 1 - i];
+}
+
+unsigned int sim_sysfs_uverbs_abi(void)
+{
+	return sim_model_is_mlx4(&sim_run()->model) ? 4 : 1;
 }
 
 static void put_guid(struct writer *writer, const char *name, unsigned int port)
@@ -104,7 +142,7 @@ static void put_guid(struct writer *writer, const char *name, unsigned int port)
 static void write_pci(struct writer *writer, unsigned int index)
 {
 	const struct sim_run_port *port = &sim_run()->ports[index];
-	const struct sim_model *model = &sim_run()->model;
+	const struct sim_model *model = sim_port_model(index);
 	unsigned int device_id = sim_model_device_id(model);
 	unsigned int subclass = sim_model_is_ethernet(model) ? 0 : PCI_SUBCLASS_INFINIBAND;
 	char driver[16] = "vfio-pci";
@@ -130,38 +168,100 @@ static void write_pci(struct writer *writer, unsigned int index)
 	    device_id, SIM_MODEL_VENDOR_ID, SUBSYSTEM_DEVICE, subclass);
 }
 
-static void write_netdev(struct writer *writer, unsigned int index)
+static void write_sriov(struct writer *writer, unsigned int index)
+{
+	const struct sim_run *run = sim_run();
+	unsigned int count = 0;
+	char name[32];
+
+	enter(writer, "/sys/bus/pci/devices/%s", run->ports[index].pci_address);
+	if (run->ports[index].function == SIM_VF) {
+		put_link(writer, "physfn", "../", run->ports[run->ports[index].parent].pci_address);
+		return;
+	}
+	for (const struct sim_run_port *vf = run->ports; vf < run->ports + run->port_count; vf++) {
+		if (vf->function != SIM_VF || vf->parent != index || vf->is_external)
+			continue;
+		snprintf(name, sizeof(name), "virtfn%u", count++);
+		put_link(writer, name, "../", vf->pci_address);
+	}
+	put(writer, "sriov_numvfs", "%u", count);
+	put(writer, "sriov_totalvfs", "%u", sim_switchdev_total_vfs(run, index));
+}
+
+static void write_auxiliary(struct writer *writer, unsigned int index)
 {
 	const struct sim_run_port *port = &sim_run()->ports[index];
+	char path[FUNCTION_PATH_SIZE];
 
-	enter(writer, "/sys/bus/pci/devices/%s/net", port->pci_address);
-	put_link(writer, port->netdev.name, "../../../../../class/net/", port->netdev.name);
-	enter(writer, "/sys/class/net/%s", port->netdev.name);
+	enter(writer, "/sys/bus/auxiliary/drivers/mlx5_core.sf");
+	enter(writer, "/sys/bus/auxiliary/devices");
+	put_link(writer, port->pci_address, "../../../", function_path(index, path));
+	enter(writer, "/sys/%s", path);
+	put_link(writer, "driver", "../../../../auxiliary/drivers/", "mlx5_core.sf");
+	put(writer, "uevent", "DRIVER=mlx5_core.sf\nMODALIAS=auxiliary:mlx5_core.sf");
+	put(writer, "sfnum", "%u", port->number);
+}
+
+static void write_function(struct writer *writer, unsigned int index)
+{
+	const struct sim_run *run = sim_run();
+
+	if (run->ports[index].function == SIM_SF) {
+		write_auxiliary(writer, index);
+		return;
+	}
+	write_pci(writer, index);
+	if (sim_model_manages_switch(&run->model))
+		write_sriov(writer, index);
+}
+
+static void write_switch_port(struct writer *writer, unsigned int port)
+{
+	uint8_t id[SIM_GUID_BYTES];
+	char name[IF_NAMESIZE];
+
+	sim_switchdev_port_name(port, name);
+	sim_sysfs_switch_id(id);
+	put(writer, "phys_port_name", "%s", name);
+	put(writer, "phys_switch_id", "%02x%02x%02x%02x%02x%02x%02x%02x", id[0], id[1], id[2],
+	    id[3], id[4], id[5], id[6], id[7]);
+}
+
+/* A representor is listed under the physical function. */
+static void write_netdev(struct writer *writer, unsigned int interface)
+{
+	const struct sim_netdev *netdev = sim_netdev(interface);
+	unsigned int port = sim_interface_port(interface);
+
+	if (interface == SIM_BOND)
+		enter(writer, "/sys/class/net/%s", netdev->name);
+	else
+		enter_class(writer,
+			    sim_is_representor(interface) ? sim_run()->ports[port].parent : port,
+			    "net", netdev->name);
 	put(writer, "dev_port", "0");
-	put(writer, "ifindex", "%u", port->netdev.ifindex);
+	put(writer, "ifindex", "%u", netdev->ifindex);
 	put(writer, "type", "1");
-	link_device(writer, port);
-	if (sim_model_is_bonded(&sim_run()->model, index))
-		enter(writer, "/sys/class/net/%s/bonding_slave", port->netdev.name);
+	if (sim_interface_is_switch_port(interface))
+		write_switch_port(writer, port);
+	if (sim_is_bond_member(interface)) {
+		put_link(writer, "master", "../", sim_netdev(SIM_BOND)->name);
+		enter(writer, "/sys/class/net/%s/bonding_slave", netdev->name);
+	} else if (interface == SIM_BOND) {
+		enter(writer, "/sys/class/net/%s/bonding", netdev->name);
+		put(writer, "mode", "802.3ad 4");
+		put(writer, "slaves", "%s %s", sim_netdev(0)->name, sim_netdev(1)->name);
+	}
 }
 
 static void write_verbs(struct writer *writer, unsigned int index)
 {
-	const struct sim_run_port *port = &sim_run()->ports[index];
 	const struct sim_model *model = &sim_run()->model;
-	char name[32], node[32];
+	char name[SIM_VERBS_NAME_SIZE], node[32];
 
-	snprintf(name, sizeof(name), "%s_%u", sim_model_family(model), index);
-	/* A bond has one verbs device, under its first function. */
-	if (sim_model_is_bonded(model, index)) {
-		if (index)
-			return;
-		strcpy(name, "mlx5_bond_0");
-	}
-	enter(writer, "/sys/bus/pci/devices/%s/infiniband", port->pci_address);
-	put_link(writer, name, "../../../../../class/infiniband/", name);
-	enter(writer, "/sys/class/infiniband/%s", name);
-	link_device(writer, port);
+	sim_verbs_device_name(index, name);
+	enter_class(writer, index, "infiniband", name);
 	put(writer, "node_type", "1: CA");
 	put_guid(writer, "node_guid", index);
 	put_guid(writer, "sys_image_guid", 0);
@@ -173,13 +273,10 @@ static void write_verbs(struct writer *writer, unsigned int index)
 	if (!model->ib_uverbs)
 		return;
 	snprintf(node, sizeof(node), "uverbs%u", index);
-	enter(writer, "/sys/bus/pci/devices/%s/infiniband_verbs", port->pci_address);
-	put_link(writer, node, "../../../../../class/infiniband_verbs/", node);
-	enter(writer, "/sys/class/infiniband_verbs/%s", node);
-	link_device(writer, port);
+	enter_class(writer, index, "infiniband_verbs", node);
 	put(writer, "ibdev", "%s", name);
 	put(writer, "dev", "%u:%u", SIM_UVERBS_MAJOR, SIM_UVERBS_FIRST_MINOR + index);
-	put(writer, "abi_version", sim_model_is_mlx4(model) ? "4" : "1");
+	put(writer, "abi_version", "%u", sim_sysfs_uverbs_abi());
 	if (!sim_model_has_node(model))
 		return;
 	enter(writer, "/dev/infiniband");
@@ -238,12 +335,14 @@ int sim_sysfs_build(void)
 		put(&writer, "abi_version", "6");
 	}
 	for (unsigned int i = 0; model->present && i < sim_run()->port_count; i++) {
-		write_pci(&writer, i);
-		if (sim_model_has_interface(model))
-			write_netdev(&writer, i);
-		if (sim_model_has_verbs(model))
+		if (!sim_run()->ports[i].is_external)
+			write_function(&writer, i);
+		if (sim_verbs_device_exists(i))
 			write_verbs(&writer, i);
 	}
+	for (unsigned int i = 0; i < SIM_INTERFACES; i++)
+		if (sim_interface_exists(i))
+			write_netdev(&writer, i);
 	if (sim_run()->hugepage_mb) {
 		write_hugepage_pool(&writer, "/sys/kernel/mm");
 		write_hugepage_pool(&writer, "/sys/devices/system/node/node0");

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "sim/kernel/netdev.h"
+#include "sim/kernel/switchdev.h"
 #include "sim/kernel/sysfs.h"
 #include "sim/launcher/launcher.h"
 
@@ -30,7 +31,7 @@ static const struct {
 } wires[] = {
 	{ "loopback", SIM_WIRE_LOOPBACK, NULL },	{ "cable", SIM_WIRE_CABLE, NULL },
 	{ "pcap", SIM_WIRE_PCAP, &sim_pcap_ops },	{ "tap", SIM_WIRE_TAP, &sim_tap_ops },
-	{ "socket", SIM_WIRE_SOCKET, &sim_socket_ops },
+	{ "socket", SIM_WIRE_SOCKET, &sim_socket_ops }, { "none", SIM_WIRE_NONE, NULL },
 };
 
 static const char usage[] =
@@ -40,6 +41,9 @@ static const char usage[] =
 	"  --model NAME      The adapter (default: " SIM_MODEL_DEFAULT ")\n"
 	"  --set NAME=VALUE  Changes one of its properties\n"
 	"  --wire WIRE       Adds a port, at 0000:08:00.0, .1 and so on (default: two on a cable)\n"
+	"  --vf WIRE         Adds a virtual function to the port before it; needs eswitch=switchdev\n"
+	"  --sf WIRE         Adds a subfunction likewise. WIRE stands for its kernel interface\n"
+	"  --host-pf WIRE    Adds a BlueField's host function likewise; the VFs are then the host's\n"
 	"  --fault KIND=N    Injects a fault\n"
 	"  --hugepages MB    Stands ordinary files in for hugepages\n"
 	"  --trace FILE      Writes every command, WQE and CQE, decoded\n"
@@ -55,6 +59,7 @@ static const char usage[] =
 	"  pcap:in=FILE,out=FILE   From and to captures; either may be left out\n"
 	"  tap:NAME                To a TAP device\n"
 	"  socket:PATH             To the mlxk-sim that names the same PATH\n"
+	"  none                    To nothing; for --vf, --sf and --host-pf\n"
 	"\n";
 
 static const char interface_usage[] =
@@ -119,12 +124,10 @@ static void add_fault(struct sim_run *run, const char *text)
 	fault->nth = parse_number("--fault", text + length + 1, 1, UINT32_MAX);
 }
 
-static void add_wire(struct sim_options *options, const char *text)
+static void add_port(struct sim_options *options, const char *text)
 {
 	unsigned int index = options->run.port_count++;
 
-	if (index == SIM_MAX_PORTS)
-		REJECT("too many wires; the adapter has at most %d ports", SIM_MAX_PORTS);
 	for (size_t i = 0; i < COUNT(wires); i++) {
 		const char *argument = wires[i].ops ? after(text, wires[i].name, ':') : NULL;
 
@@ -137,6 +140,46 @@ static void add_wire(struct sim_options *options, const char *text)
 	}
 	REJECT("unknown wire '%s'; use loopback, cable, pcap:in=FILE,out=FILE, tap:NAME or socket:PATH",
 	       text);
+}
+
+static void add_wire(struct sim_options *options, const char *text)
+{
+	unsigned int index = options->run.port_count;
+
+	if (index == SIM_MAX_PHYSICAL_PORTS)
+		REJECT("too many wires; the adapter has at most %d ports", SIM_MAX_PHYSICAL_PORTS);
+	add_port(options, text);
+	if (options->run.ports[index].wire == SIM_WIRE_NONE)
+		REJECT("a port needs a wire; pcap: with no file discards what it sends");
+	options->run.ports[index].parent = index;
+}
+
+struct function {
+	enum sim_function kind;
+	unsigned int parent;
+	const char *wire;
+};
+
+static void add_function(struct sim_options *options, const struct function *function)
+{
+	struct sim_run *run = &options->run;
+	struct sim_run_port *port = &run->ports[run->port_count];
+
+	if (!sim_model_manages_switch(&run->model) || !sim_model_is_ethernet(&run->model))
+		REJECT("--vf, --sf and --host-pf need an Ethernet card's physical function with --set eswitch=switchdev");
+	if (run->port_count == SIM_MAX_PORTS)
+		REJECT("too many functions; the adapter has at most %d", SIM_MAX_PORTS);
+	for (const struct sim_run_port *other = run->ports; other < port; other++)
+		port->number +=
+			other->parent == function->parent && other->function == function->kind;
+	if (function->kind == SIM_HOST_PF && (port->number || !sim_model_is_bluefield(&run->model)))
+		REJECT("only a BlueField has a host function, one for each port; see --model");
+	port->function = function->kind;
+	port->parent = function->parent;
+	add_port(options, function->wire);
+	if (port->wire == SIM_WIRE_LOOPBACK || port->wire == SIM_WIRE_CABLE)
+		REJECT("a function's interface takes a pcap, tap or socket wire, or none; not %s",
+		       function->wire);
 }
 
 static void join_cables(struct sim_run *run)
@@ -156,28 +199,86 @@ static void join_cables(struct sim_run *run)
 		REJECT("a cable needs two ports; give --wire cable twice");
 }
 
+static void start_netdev(struct sim_netdev *netdev, unsigned int interface, uint32_t mtu)
+{
+	const uint8_t mac[SIM_MAC_SIZE] = {
+		0x02, 0, 0, 0, 0x08 + interface / SIM_MAX_PORTS, interface % SIM_MAX_PORTS
+	};
+
+	memcpy(netdev->mac, mac, sizeof(mac));
+	netdev->ifindex = FIRST_IFINDEX + interface;
+	netdev->mtu = mtu;
+	netdev->flags = IFF_UP | IFF_BROADCAST | IFF_MULTICAST;
+	netdev->rx_pause = true;
+	netdev->tx_pause = true;
+}
+
 static void name_ports(struct sim_run *run)
 {
 	for (unsigned int i = 0; i < run->port_count; i++) {
 		struct sim_run_port *port = &run->ports[i];
 		struct sim_netdev *netdev = &port->netdev;
-		uint8_t mac[SIM_MAC_SIZE] = { 0x02, 0, 0, 0, 0x08, i };
 
-		/* The runs at the two ends of a socket must not share an address. */
-		if (port->wire == SIM_WIRE_SOCKET) {
-			mac[1] = getpid() >> 16;
-			mac[2] = getpid() >> 8;
-			mac[3] = getpid();
-		}
 		snprintf(port->pci_address, sizeof(port->pci_address), "0000:08:00.%u", i % 8);
 		snprintf(netdev->name, sizeof(netdev->name), "enp8s0f%u", i % 8);
-		memcpy(netdev->mac, mac, sizeof(mac));
-		netdev->ifindex = FIRST_IFINDEX + i;
-		netdev->mtu = 1500;
-		netdev->flags = IFF_UP | IFF_BROADCAST | IFF_MULTICAST;
-		netdev->rx_pause = true;
-		netdev->tx_pause = true;
+		start_netdev(netdev, i, 1500);
+		/* The runs at the two ends of a socket must not share an address. */
+		if (port->wire == SIM_WIRE_SOCKET) {
+			netdev->mac[1] = getpid() >> 16;
+			netdev->mac[2] = getpid() >> 8;
+			netdev->mac[3] = getpid();
+		}
 	}
+}
+
+/* The names are those of systemd, and of the udev rules that BlueFields come with. */
+static void name_functions(struct sim_run *run)
+{
+	uint8_t vfs = 0;
+
+	for (unsigned int i = 0; i < run->port_count; i++) {
+		struct sim_run_port *port = &run->ports[i];
+		char *name = port->netdev.name, *representor = port->representor.name;
+		unsigned int parent = port->parent % 8, number = port->number % SIM_MAX_PORTS;
+
+		if (port->function == SIM_PHYSICAL)
+			continue;
+		start_netdev(&port->netdev, i, run->ports[parent].netdev.mtu);
+		start_netdev(&port->representor, SIM_REPRESENTOR_OF(i), port->netdev.mtu);
+		if (port->function == SIM_VF) {
+			snprintf(port->pci_address, sizeof(port->pci_address), "0000:08:%02x.%u",
+				 1 + vfs / 8, vfs % 8);
+			snprintf(name, IF_NAMESIZE, "enp8s0f%uv%u", parent, number);
+			snprintf(representor, IF_NAMESIZE, "enp8s0f%ur%u", parent, number);
+			vfs++;
+		} else if (port->function == SIM_SF) {
+			snprintf(port->pci_address, sizeof(port->pci_address), "mlx5_core.sf.%u",
+				 i % SIM_MAX_PORTS);
+			snprintf(name, IF_NAMESIZE, "enp8s0f%us%u", parent, number);
+			snprintf(representor, IF_NAMESIZE, "en8f%upf%usf%u", parent, parent,
+				 number);
+		} else {
+			snprintf(representor, IF_NAMESIZE, "pf%uhpf", parent);
+		}
+	}
+}
+
+/* A bond and its members have the first member's address. */
+static void make_bond(struct sim_run *run)
+{
+	const struct sim_netdev *first = &run->ports[0].netdev;
+
+	if (run->port_count < SIM_BOND_MEMBERS)
+		REJECT("lag=1 needs two ports; give --wire twice");
+	if (sim_model_manages_switch(&run->model) && !run->model.port_metadata)
+		REJECT("e-switches in a bond share an FDB, which needs port_metadata=1");
+	strcpy(run->bond.name, "bond0");
+	start_netdev(&run->bond, SIM_BOND, first->mtu);
+	run->bond.flags = first->flags | IFF_MASTER;
+	memcpy(run->bond.mac, first->mac, SIM_MAC_SIZE);
+	memcpy(run->ports[1].netdev.mac, first->mac, SIM_MAC_SIZE);
+	for (int i = 0; i < SIM_BOND_MEMBERS; i++)
+		run->ports[i].netdev.flags |= IFF_SLAVE;
 }
 
 static void set_link(struct sim_netdev *netdev, const char *state)
@@ -194,9 +295,9 @@ static void set_missing_counter(struct sim_run *run, const char *name)
 {
 	unsigned int i = 0;
 
-	while (sim_statistic_name(i) && strcmp(sim_statistic_name(i), name) != 0)
+	while (sim_statistic_name(0, i) && strcmp(sim_statistic_name(0, i), name) != 0)
 		i++;
-	if (!sim_statistic_name(i))
+	if (!sim_statistic_name(0, i))
 		REJECT("no counter is named '%s'; 'mlxk-sim -- ethtool -S enp8s0f0' lists them",
 		       name);
 	snprintf(run->missing_counter, sizeof(run->missing_counter), "%s", name);
@@ -233,6 +334,8 @@ struct deferred {
 	const char *model;
 	const char *settings[MAX_SETTINGS];
 	unsigned int setting_count;
+	struct function functions[SIM_MAX_PORTS];
+	unsigned int function_count;
 };
 
 static void take_option(struct sim_options *options, struct deferred *deferred, int option,
@@ -249,6 +352,19 @@ static void take_option(struct sim_options *options, struct deferred *deferred, 
 		break;
 	case 'w':
 		add_wire(options, optarg);
+		break;
+	case 'v':
+	case 'S':
+	case 'P':
+		if (deferred->function_count == SIM_MAX_PORTS)
+			REJECT("too many functions; the adapter has at most %d", SIM_MAX_PORTS);
+		deferred->functions[deferred->function_count++] = (struct function){
+			.kind = option == 'v' ? SIM_VF :
+				option == 'S' ? SIM_SF :
+						SIM_HOST_PF,
+			.parent = options->run.port_count ? options->run.port_count - 1 : 0,
+			.wire = optarg,
+		};
 		break;
 	case 'f':
 		add_fault(&options->run, optarg);
@@ -285,6 +401,9 @@ void sim_options_parse(struct sim_options *options, int argc, char **argv)
 		{ "model", required_argument, NULL, 'm' },
 		{ "set", required_argument, NULL, 'p' },
 		{ "wire", required_argument, NULL, 'w' },
+		{ "vf", required_argument, NULL, 'v' },
+		{ "sf", required_argument, NULL, 'S' },
+		{ "host-pf", required_argument, NULL, 'P' },
 		{ "fault", required_argument, NULL, 'f' },
 		{ "hugepages", required_argument, NULL, 'H' },
 		{ "trace", required_argument, NULL, 't' },
@@ -312,6 +431,15 @@ void sim_options_parse(struct sim_options *options, int argc, char **argv)
 	run->net_admin = true;
 	for (unsigned int i = 0; i < deferred.setting_count; i++)
 		apply_setting(run, deferred.settings[i]);
+	if (sim_model_is_bonded(&run->model, 0))
+		make_bond(run);
+	run->vport_model = run->model;
+	run->vport_model.vf = 1;
+	for (unsigned int i = 0; i < deferred.function_count; i++)
+		add_function(options, &deferred.functions[i]);
+	name_functions(run);
+	if (sim_model_manages_switch(&run->model))
+		sim_switchdev_plan(run);
 	if (optind == argc)
 		REJECT("no command; write mlxk-sim [OPTION]... -- COMMAND, or see --help");
 	options->command = argv + optind;

@@ -73,7 +73,9 @@ static bool nap(const struct sim_options *options, int signals, long nap_ns)
 				.events = POLLIN,
 			};
 	}
-	return ppoll(fds, count, count > 1 ? &timeout : NULL, NULL) > 0 && fds[0].revents;
+	return ppoll(fds, count, count > 1 || sim_port_is_switched(0) ? &timeout : NULL, NULL) >
+		       0 &&
+	       fds[0].revents;
 }
 
 static int serve(struct sim_options *options, int signals, pid_t child)
@@ -85,6 +87,10 @@ static int serve(struct sim_options *options, int signals, pid_t child)
 	while (waitpid(child, &status, WNOHANG) != child) {
 		bool moved = false;
 
+		/* Linux removes the rules of a process that dies, and then gets its frames. */
+		for (unsigned int i = 0; i < options->run.port_count; i++)
+			if (sim_port_is_switched(i))
+				sim_port_forget_dead_owner(i);
 		for (unsigned int i = 0; i < options->run.port_count; i++)
 			moved |= sim_far_end_pump(&options->ends[i]);
 		nap_ns = moved ? 0 : 2 * nap_ns + SHORTEST_NAP_NS;

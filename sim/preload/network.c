@@ -12,12 +12,14 @@ SIM_HOOK(int, socket, int domain, int type, int protocol)
 	bool is_netlink = domain == AF_NETLINK && sim_run();
 	int fd;
 
-	/* It would list the host's RDMA devices. Without it, rdma-core and DPDK read sysfs. */
-	if (is_netlink && protocol == NETLINK_RDMA)
+	if (!is_netlink || (protocol != NETLINK_ROUTE && protocol != NETLINK_RDMA))
+		return SIM_NEXT(socket)(domain, type, protocol);
+	if (protocol == NETLINK_RDMA && !sim_run()->model.rdma_netlink)
 		return (int)sim_libc_result(-EPROTONOSUPPORT);
-	fd = SIM_NEXT(socket)(domain, type, protocol);
-	if (fd >= 0 && is_netlink && protocol == NETLINK_ROUTE)
-		sim_netlink_adopt(fd);
+	/* The host may have no NETLINK_RDMA, or would list its own devices there. */
+	fd = SIM_NEXT(socket)(domain, type, NETLINK_ROUTE);
+	if (fd >= 0)
+		sim_netlink_adopt(fd, protocol);
 	return fd;
 }
 
@@ -101,16 +103,16 @@ SIM_HOOK(ssize_t, __recv_chk, int fd, void *data, size_t size, size_t room, int 
 
 SIM_HOOK(unsigned int, if_nametoindex, const char *name)
 {
-	int port = sim_netdev_by_name(name);
+	int interface = sim_netdev_by_name(name);
 
-	return port < 0 ? SIM_NEXT(if_nametoindex)(name) : sim_netdev(port)->ifindex;
+	return interface < 0 ? SIM_NEXT(if_nametoindex)(name) : sim_netdev(interface)->ifindex;
 }
 
 SIM_HOOK(char *, if_indextoname, unsigned int ifindex, char *name)
 {
-	int port = sim_netdev_by_index(ifindex);
+	int interface = sim_netdev_by_index(ifindex);
 
-	if (port < 0)
+	if (interface < 0)
 		return SIM_NEXT(if_indextoname)(ifindex, name);
-	return memcpy(name, sim_netdev(port)->name, IF_NAMESIZE);
+	return memcpy(name, sim_netdev(interface)->name, IF_NAMESIZE);
 }

@@ -69,6 +69,14 @@ bool sim_port_is_claimed(unsigned int port)
 	return claimed;
 }
 
+void sim_port_forget_dead_owner(unsigned int port)
+{
+	pid_t owner = sim_run()->ports[port].owner;
+
+	if (owner && !sim_port_is_claimed(port))
+		atomic_compare_exchange_strong(&sim_run()->ports[port].owner, &owner, 0);
+}
+
 static bool gives_signal(const struct sim_netdev *netdev)
 {
 	return (netdev->flags & IFF_UP) && !netdev->unplugged;
@@ -80,7 +88,65 @@ bool sim_port_link_is_up(unsigned int port)
 
 	if (ports[port].wire == SIM_WIRE_CABLE && !gives_signal(&ports[ports[port].peer].netdev))
 		return false;
+	/* Linux sets the vport's state from its representor's (core/en_rep.c, mlx5e_rep_open). */
+	if (ports[port].function != SIM_PHYSICAL && !gives_signal(&ports[port].representor))
+		return false;
 	return gives_signal(&ports[port].netdev);
+}
+
+const struct sim_model *sim_port_model(unsigned int port)
+{
+	const struct sim_run *run = sim_run();
+
+	return run->ports[port].function == SIM_PHYSICAL ? &run->model : &run->vport_model;
+}
+
+bool sim_port_is_switched(unsigned int port)
+{
+	const struct sim_model *model = &sim_run()->model;
+
+	return sim_model_manages_switch(model) || sim_model_is_bonded(model, port);
+}
+
+unsigned int sim_port_manager(unsigned int port)
+{
+	unsigned int parent = sim_run()->ports[port].parent;
+
+	return sim_model_is_bonded(&sim_run()->model, parent) ? 0 : parent;
+}
+
+const struct sim_traffic *sim_port_vport_traffic(unsigned int port, bool received)
+{
+	const struct sim_port_counters *counters = &sim_run()->ports[port].counters;
+
+	if (sim_port_is_switched(port))
+		return received ? counters->vport_rx : counters->vport_tx;
+	return received ? counters->rx : counters->tx;
+}
+
+void sim_port_count_slow_path(unsigned int port, uint32_t length)
+{
+	struct sim_run_port *from = &sim_run()->ports[port];
+
+	if (from->function == SIM_PHYSICAL) {
+		from->counters.rx_unsteered++;
+		return;
+	}
+	from->counters.representor_rx.packets++;
+	from->counters.representor_rx.bytes += length;
+}
+
+void sim_port_count_unserved(unsigned int port, const uint8_t *frame, uint32_t length)
+{
+	struct sim_run_port *ports = sim_run()->ports;
+	struct sim_port_counters *counters = &ports[port].counters;
+
+	if (!sim_port_is_switched(port) || !sim_port_link_is_up(port))
+		return;
+	sim_traffic_count(ports[port].function == SIM_PHYSICAL ? counters->rx : counters->vport_tx,
+			  frame, length);
+	sim_traffic_count(ports[sim_port_manager(port)].counters.vport_rx, frame, length);
+	sim_port_count_slow_path(port, length);
 }
 
 static enum sim_cast cast_of(const uint8_t *mac)

@@ -20,14 +20,17 @@
 /* Names the run folder to COMMAND and its children. */
 #define SIM_RUN_VARIABLE "MLXK_SIM_RUN"
 
-#define SIM_MAX_PORTS 8
+/* A port is a function. The physical ones come first, and those behind their e-switches follow. */
+#define SIM_MAX_PHYSICAL_PORTS 8
+#define SIM_MAX_PORTS 64
+#define SIM_BOND_MEMBERS 2
 #define SIM_MAX_MACS 128
 #define SIM_NAME_SIZE 64
 #define SIM_MAC_SIZE 6
 #define SIM_MTU_MIN 68
 #define SIM_MTU_MAX 9978
 
-/* What Linux keeps for the port's network interface. */
+/* What Linux keeps for a network interface. */
 struct sim_netdev {
 	char name[IF_NAMESIZE];
 	uint32_t ifindex;
@@ -59,6 +62,10 @@ struct sim_traffic {
 struct sim_port_counters {
 	struct sim_traffic rx[SIM_CAST_COUNT];
 	struct sim_traffic tx[SIM_CAST_COUNT];
+	/* With an e-switch or a bond, not all that passes a vport passes the wire. */
+	struct sim_traffic vport_rx[SIM_CAST_COUNT];
+	struct sim_traffic vport_tx[SIM_CAST_COUNT];
+	struct sim_traffic representor_rx; /* What the kernel's slow path has taken. */
 	_Atomic uint64_t rx_oversize; /* Longer than the MTU allows. */
 	_Atomic uint64_t rx_unsteered; /* No rule led to a queue, so the frame was the kernel's. */
 	_Atomic uint64_t rx_bad_fcs;
@@ -71,14 +78,30 @@ enum sim_wire_kind {
 	SIM_WIRE_CABLE,
 	SIM_WIRE_PCAP,
 	SIM_WIRE_TAP,
-	SIM_WIRE_SOCKET
+	SIM_WIRE_SOCKET,
+	SIM_WIRE_NONE
+};
+
+enum sim_function {
+	SIM_PHYSICAL, /* It has a physical port. With --set vf=1 it still looks like a VF. */
+	SIM_VF,
+	SIM_SF,
+	SIM_HOST_PF, /* The function that a BlueField gives its host. */
 };
 
 struct sim_run_port {
-	char pci_address[16];
-	enum sim_wire_kind wire;
+	char pci_address[16]; /* For a subfunction, its name on the auxiliary bus. */
+	enum sim_wire_kind wire; /* Behind an e-switch, it stands for the kernel's interface. */
 	unsigned int peer; /* The port at the other end of a cable. */
+	enum sim_function function;
+	unsigned int parent; /* The physical port whose e-switch it is on; perhaps itself. */
+	unsigned int number; /* Among the parent's functions of its kind. */
+	bool is_external; /* It is on the bus of a BlueField's host, and not on ours. */
+	uint16_t vport;
+	uint32_t metadata; /* What the e-switch puts in reg_c_0 of its frames, or 0. */
+	uint32_t verbs_port; /* That of its representor or, for a physical port, of the uplink. */
 	struct sim_netdev netdev;
+	struct sim_netdev representor;
 	struct sim_port_counters counters;
 	_Atomic pid_t owner; /* The process that serves the port's queues, or 0. */
 	_Atomic bool had_queue;
@@ -92,6 +115,7 @@ struct sim_run_port {
 struct sim_run {
 	char folder[PATH_MAX];
 	struct sim_model model;
+	struct sim_model vport_model; /* The same card, as its VFs and subfunctions see it. */
 	bool net_admin; /* The program has CAP_NET_ADMIN. */
 	bool destroy_eio; /* After a removal, even the destroy methods return EIO. */
 	char missing_counter[SIM_NAME_SIZE]; /* One that ethtool leaves out, or empty. */
@@ -103,6 +127,7 @@ struct sim_run {
 	unsigned int hugepage_mb;
 	struct sim_run_port ports[SIM_MAX_PORTS];
 	unsigned int port_count;
+	struct sim_netdev bond;
 	_Atomic uint32_t listener_serial;
 	_Atomic uint32_t violations; /* Not 0: the launcher exits with 70. */
 };
@@ -129,8 +154,31 @@ void sim_port_release(unsigned int port);
 /* Whether a live process serves the port's queues. Makes system calls. */
 bool sim_port_is_claimed(unsigned int port);
 
-/* Whether frames can pass: the interface is up and has carrier. */
+/* Clears the claim of an owner that has died. Makes system calls. */
+void sim_port_forget_dead_owner(unsigned int port);
+
+/* Whether frames can pass: the interface, and any representor, is up and has carrier. */
 bool sim_port_link_is_up(unsigned int port);
+
+const struct sim_model *sim_port_model(unsigned int port);
+
+/* Whether an e-switch in switchdev mode or a bond stands between its queues and the wire. */
+bool sim_port_is_switched(unsigned int port);
+
+/* The physical port whose process switches its frames. In a bond, that is the first member. */
+unsigned int sim_port_manager(unsigned int port);
+
+/* The counters of what the function has received, or sent, by kind of address. */
+const struct sim_traffic *sim_port_vport_traffic(unsigned int port, bool received);
+
+/*
+ * Counts a frame that has come to an e-switch or a bond, from that port's wire or function, while
+ * no process serves it. It then has no rule but the kernel's.
+ */
+void sim_port_count_unserved(unsigned int port, const uint8_t *frame, uint32_t length);
+
+/* Counts a frame that the kernel has taken on the port's representor or, if physical, uplink. */
+void sim_port_count_slow_path(unsigned int port, uint32_t length);
 
 /* Whether the interface asks for this destination: what a VF's e-switch lets through. */
 bool sim_netdev_wants(const struct sim_netdev *netdev, const uint8_t *mac, bool trusted);

@@ -72,7 +72,7 @@ def key_file(path):
 
 def passed(mlxk, suite, names, total, *options, model="bf2", device="mlx5_0", before=()):
     """The cases provoke error answers on purpose, so the run is not strict."""
-    # Later releases ask `rdma link` for the netdev, then sysfs. The model has no RDMA netlink.
+    # Later releases ask `rdma link` for the netdev, then sysfs.
     (mlxk.scratch / "rdma").write_text("#!/bin/sh\necho []\n")
     (mlxk.scratch / "rdma").chmod(0o755)
     selection = [word for name in names for word in ("-k", name)]

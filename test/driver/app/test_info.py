@@ -188,7 +188,9 @@ def test_a_virtual_function_is_configured_through_its_parent(mlxk, script, targe
     ("echo 0x8086 >vendor", "no_adapter"),
 ])
 def test_other_functions(mlxk, script, name):
-    problem, = problems_of(findings(mlxk, before=after_editing_sysfs(script), status=1))
+    """Only without RDMA netlink does rdma-core choose its provider by the PCI id."""
+    problem, = problems_of(findings(mlxk, settings="rdma_netlink=0", status=1,
+                                    before=after_editing_sysfs(script)))
     assert problem["id"] == name
 
 
