@@ -146,11 +146,16 @@ enum mlxk_hash_function {
 #define MLXK_MATCH_INNER 0x04
 #define MLXK_MATCH_MISC2 0x08
 #define MLXK_MATCH_MISC3 0x10
+#define MLXK_MATCH_MISC5 0x40
 
 /* cmd_hca_cap.flex_parser_protocols: headers that rules can match only with these bits. */
 #define MLXK_PARSES_GENEVE 0x008
+#define MLXK_PARSES_MPLS_OVER_GRE 0x010
+#define MLXK_PARSES_MPLS_OVER_UDP 0x020
+#define MLXK_PARSES_VXLAN_GPE 0x080
 #define MLXK_PARSES_ICMP 0x100
 #define MLXK_PARSES_ICMPV6 0x200
+#define MLXK_PARSES_GTPU 0x800
 
 #define MLXK_FLOW_TABLE_NIC_RX 0
 #define MLXK_FLOW_TABLE_NIC_TX 1

@@ -10,6 +10,8 @@
 #define LAST_CAP_PAGE 0x25
 #define LOG_MAX_UCTX 16
 #define LOG_BLUEFLAME_REGISTER 9
+/* Label, traffic class, bottom of stack and TTL. */
+#define ALL_MPLS_FIELDS 0xf
 
 #define GENERAL(field, value) MLXK_SET(cmd_hca_cap, page, field, value)
 #define ETHERNET(field, value) MLXK_SET(per_protocol_networking_offload_caps, page, field, value)
@@ -37,6 +39,7 @@ static void fill_object_limits(const struct sim_model *model, uint8_t *page)
 	GENERAL(max_flow_counter_15_0, counters);
 	GENERAL(flow_counter_bulk_alloc, model->flow_counter_bulk ? UINT8_MAX : 0);
 	GENERAL(log_max_flow_counter_bulk, model->flow_counter_bulk ? SIM_LOG_MAX_COUNTER_BULK : 0);
+	GENERAL(flow_counters_dump, model->flow_counter_dump);
 	GENERAL(log_max_klm_list_size, SIM_LOG_MAX_KLM_LIST);
 	GENERAL(max_indirection, SIM_MAX_INDIRECTION);
 	GENERAL(log_max_mrw_sz, 64);
@@ -66,6 +69,20 @@ static void fill_queue_caps(const struct sim_model *model, uint8_t *page)
 	GENERAL(rq_ts_format, model->timestamps);
 }
 
+static void fill_flex_parsers(const struct sim_model *model, uint8_t *page)
+{
+	GENERAL(flex_parser_protocols,
+		(model->geneve ? MLXK_PARSES_GENEVE : 0) |
+			(model->match_icmp ? MLXK_PARSES_ICMP | MLXK_PARSES_ICMPV6 : 0) |
+			(model->vxlan_gpe ? MLXK_PARSES_VXLAN_GPE : 0) |
+			(model->gtp ? MLXK_PARSES_GTPU : 0) |
+			(model->mpls ? MLXK_PARSES_MPLS_OVER_GRE | MLXK_PARSES_MPLS_OVER_UDP : 0));
+	if (!model->mpls)
+		return;
+	GENERAL(flex_parser_id_outer_first_mpls_over_gre, SIM_FLEX_PARSER_MPLS_OVER_GRE);
+	GENERAL(flex_parser_id_outer_first_mpls_over_udp_label, SIM_FLEX_PARSER_MPLS_OVER_UDP);
+}
+
 static void fill_general(const struct sim_adapter *adapter, uint8_t *page)
 {
 	const struct sim_model *model = &adapter->model;
@@ -89,9 +106,7 @@ static void fill_general(const struct sim_adapter *adapter, uint8_t *page)
 	GENERAL(log_pg_sz, MLXK_LOG_ADAPTER_PAGE);
 	GENERAL(device_frequency_khz, model->frequency_khz);
 	GENERAL(device_frequency_mhz, model->frequency_khz / 1000);
-	GENERAL(flex_parser_protocols,
-		(model->geneve ? MLXK_PARSES_GENEVE : 0) |
-			(model->match_icmp ? MLXK_PARSES_ICMP | MLXK_PARSES_ICMPV6 : 0));
+	fill_flex_parsers(model, page);
 }
 
 static enum mlxk_inline_cap inline_cap(const struct sim_model *model)
@@ -117,6 +132,10 @@ static void fill_ethernet(const struct sim_model *model, uint8_t *page)
 	ETHERNET(tunnel_stateless_geneve_tx, model->geneve);
 	ETHERNET(tunnel_stateless_geneve_rx, model->geneve);
 	ETHERNET(tunnel_stateless_ip_over_ip, model->ip_in_ip);
+	ETHERNET(tunnel_stateless_vxlan_gpe, model->vxlan_gpe);
+	ETHERNET(tunnel_stateless_gtp, model->gtp);
+	ETHERNET(tunnel_stateless_mpls_over_gre, model->mpls);
+	ETHERNET(tunnel_stateless_mpls_over_udp, model->mpls);
 	ETHERNET(max_geneve_opt_len, model->geneve);
 	ETHERNET(swp, model->swp);
 	ETHERNET(swp_csum, model->swp);
@@ -142,6 +161,10 @@ static void fill_match_fields(const struct sim_model *model, uint8_t *fields)
 	MATCHES(outer_geneve_oam, model->geneve);
 	MATCHES(outer_geneve_protocol_type, model->geneve);
 	MATCHES(outer_geneve_opt_len, model->geneve);
+	MATCHES(outer_esp_spi, model->match_esp);
+	MATCHES(outer_first_mpls, model->flow_edits ? ALL_MPLS_FIELDS : 0);
+	MATCHES(outer_first_mpls_over_gre, model->mpls ? ALL_MPLS_FIELDS : 0);
+	MATCHES(outer_first_mpls_over_udp, model->mpls ? ALL_MPLS_FIELDS : 0);
 }
 
 static void fill_table_caps(const struct sim_model *model, uint8_t *table)
@@ -178,6 +201,19 @@ static void fill_edit_caps(uint8_t *table, bool receives)
 	TABLE(push_vlan_2, !receives);
 }
 
+/*
+ * The fields that can be matched are followed by those whose mask may be partial (rdma-core:
+ * providers/mlx5/mlx5_ifc.h, ft_field_bitmask_support_2_nic_receive).
+ */
+static void fill_later_match_fields(const struct sim_model *model, uint8_t *page)
+{
+	uint8_t *fields = MLXK_ADDR(flow_table_nic_cap, page, ft_field_support_2_nic_receive);
+
+	MLXK_SET(ft_fields_support_2, fields, tunnel_header_0_1, model->match_tunnel_header);
+	MLXK_SET(ft_fields_support_2, fields, tunnel_header_2_3, model->match_tunnel_header);
+	memcpy(fields + MLXK_SIZE(ft_fields_support_2), fields, MLXK_SIZE(ft_fields_support_2));
+}
+
 static void fill_flow_table(const struct sim_model *model, uint8_t *page)
 {
 	uint8_t *rx = MLXK_ADDR(flow_table_nic_cap, page, flow_table_properties_nic_receive);
@@ -186,6 +222,7 @@ static void fill_flow_table(const struct sim_model *model, uint8_t *page)
 	MLXK_SET(flow_table_nic_cap, page, nic_rx_multi_path_tirs, 1);
 	fill_table_caps(model, rx);
 	fill_table_caps(model, tx);
+	fill_later_match_fields(model, page);
 	if (!model->flow_edits)
 		return;
 	MLXK_SET(flow_table_nic_cap, page, encap_general_header, 1);

@@ -2,6 +2,7 @@
 /* Flow counters, single and in bulk. */
 #include <stdlib.h>
 
+#include "sim/device/mkey.h"
 #include "sim/device/steering.h"
 
 /*
@@ -104,13 +105,49 @@ struct sim_flow_count *sim_flow_count_get(struct sim_command *command, uint32_t 
 	return &counter->counts[id - counter->object.id];
 }
 
+static void show_counts(const struct sim_flow_count *counts, uint32_t count, uint8_t *to)
+{
+	for (uint32_t i = 0; i < count; i++, to += MLXK_SIZE(traffic_counter)) {
+		MLXK_SET(traffic_counter, to, packets, counts[i].packets);
+		MLXK_SET(traffic_counter, to, octets, counts[i].octets);
+	}
+}
+
+/* The command names no protection domain, so the mkey's own serves. */
+static int dump_counts(struct sim_command *command, const struct sim_flow_count *counts,
+		       uint32_t count)
+{
+	uint32_t value = MLXK_GET(query_flow_counter_in, command->in, mkey);
+	size_t size = (size_t)count * MLXK_SIZE(traffic_counter);
+	struct sim_window window = { .right = SIM_LOCAL_WRITE };
+	const struct sim_mkey *mkey;
+	uint8_t *dump;
+	bool copied;
+
+	if (!command->adapter->model.flow_counter_dump)
+		return sim_bad_parameter(command, "dump_to_memory is not offered");
+	mkey = sim_object_get(command, SIM_TYPE_mkey, value >> 8);
+	if (!mkey)
+		return command->status;
+	window.pd = mkey->pd;
+	dump = sim_zalloc(size);
+	show_counts(counts, count, dump);
+	copied = sim_window_copy(&window, value,
+				 MLXK_GET(query_flow_counter_in, command->in, address), dump, size);
+	free(dump);
+	if (!copied)
+		return sim_bad_parameter(command, "its dump goes to %s",
+					 window.stale ? "unmapped pages" : window.failure);
+	return 0;
+}
+
 static int query_counter(struct sim_command *command)
 {
 	const uint8_t *in = command->in;
 	uint32_t id = MLXK_GET(query_flow_counter_in, in, flow_counter_id);
 	uint32_t count = MLXK_GET(query_flow_counter_in, in, num_of_counters);
-	uint8_t *to = MLXK_ADDR(query_flow_counter_out, command->out, flow_statistics);
 	struct flow_counter *counter;
+	struct sim_flow_count *counts;
 
 	/* 0 asks for one counter. A range's start and length must be multiples of 4. */
 	if (count && (count % 4 || id % 4))
@@ -120,18 +157,20 @@ static int query_counter(struct sim_command *command)
 	counter = get_range(command, id, count);
 	if (!counter)
 		return command->status;
-	if (command->out_size <
-	    MLXK_SIZE(query_flow_counter_out) + count * MLXK_SIZE(traffic_counter))
+	counts = &counter->counts[id - counter->object.id];
+	if (MLXK_GET(query_flow_counter_in, in, dump_to_memory)) {
+		if (dump_counts(command, counts, count))
+			return command->status;
+	} else if (command->out_size <
+		   MLXK_SIZE(query_flow_counter_out) + count * MLXK_SIZE(traffic_counter)) {
 		return sim_decline(command, MLXK_STATUS_BAD_OUTPUT_LENGTH,
 				   "its reply has no room for %u counters", count);
-	for (uint32_t i = 0; i < count; i++, to += MLXK_SIZE(traffic_counter)) {
-		struct sim_flow_count *one = &counter->counts[id - counter->object.id + i];
-
-		MLXK_SET(traffic_counter, to, packets, one->packets);
-		MLXK_SET(traffic_counter, to, octets, one->octets);
-		if (MLXK_GET(query_flow_counter_in, in, clear))
-			*one = (struct sim_flow_count){ 0 };
+	} else {
+		show_counts(counts, count,
+			    MLXK_ADDR(query_flow_counter_out, command->out, flow_statistics));
 	}
+	if (MLXK_GET(query_flow_counter_in, in, clear))
+		memset(counts, 0, count * sizeof(*counts));
 	return 0;
 }
 

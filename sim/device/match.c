@@ -9,9 +9,12 @@
 #define ICMP_BYTES 8
 #define TCP_FLAGS_MASK 0x1ff
 #define GENEVE_OAM 0x80
+#define ESP_BYTES 8
+#define ESP_UDP_PORT 4500
 
 #define HEADER(field, value) MLXK_SET(fte_match_set_lyr_2_4, block, field, value)
 #define MISC(field, value) MLXK_SET(fte_match_set_misc, block, field, value)
+#define MISC2(field, value) MLXK_SET(fte_match_set_misc2, block, field, value)
 #define MISC3(field, value) MLXK_SET(fte_match_set_misc3, block, field, value)
 
 static void fill_l2(uint8_t *block, const uint8_t *frame, const struct sim_headers *headers)
@@ -100,6 +103,18 @@ static void fill_tunnel(uint8_t *block, const struct sim_packet *packet)
 	}
 }
 
+/* ESP follows the IP header or, behind a NAT, UDP (RFC 3948). */
+static uint32_t spi_of(const uint8_t *frame, const struct sim_headers *headers)
+{
+	if (headers->protocol == IPPROTO_ESP && sim_has_l4_bytes(headers, ESP_BYTES))
+		return sim_get32(frame + headers->l4);
+	if (headers->protocol == IPPROTO_UDP && headers->payload &&
+	    headers->payload + ESP_BYTES <= headers->end &&
+	    sim_get16(frame + headers->l4 + 2) == ESP_UDP_PORT)
+		return sim_get32(frame + headers->payload);
+	return 0;
+}
+
 /* The misc block's fields that exist for both the outer and the inner headers. */
 #define FILL_MISC_LEVEL(level)                                                                     \
 	do {                                                                                       \
@@ -116,12 +131,14 @@ static void fill_tunnel(uint8_t *block, const struct sim_packet *packet)
 		}                                                                                  \
 		if (headers->ip_version == 6)                                                      \
 			MISC(level##_ipv6_flow_label, sim_get32(packet->data + headers->l3));      \
+		MISC(level##_esp_spi, spi_of(packet->data, headers));                              \
 	} while (0)
 
 static void fill_misc(uint8_t *block, const struct sim_packet *packet)
 {
 	FILL_MISC_LEVEL(outer);
 	FILL_MISC_LEVEL(inner);
+	MISC(source_sqn, packet->source_sqn);
 	if (packet->tunnel)
 		fill_tunnel(block, packet);
 }
@@ -145,13 +162,59 @@ static void fill_icmp(uint8_t *block, const struct sim_packet *packet)
 	}
 }
 
-static void fill_registers(uint8_t *block, const struct sim_packet *packet)
+static void fill_misc3(uint8_t *block, const struct sim_packet *packet)
+{
+	const uint8_t *header = packet->data + packet->tunnel_at;
+
+	fill_icmp(block, packet);
+	if (packet->tunnel == SIM_TUNNEL_VXLAN_GPE) {
+		MISC3(outer_vxlan_gpe_flags, header[0]);
+		MISC3(outer_vxlan_gpe_next_protocol, header[3]);
+		MISC3(outer_vxlan_gpe_vni, sim_get32(header + 4) >> 8);
+	} else if (packet->tunnel == SIM_TUNNEL_GTP) {
+		MISC3(gtpu_msg_flags, header[0]);
+		MISC3(gtpu_msg_type, header[1]);
+		MISC3(gtpu_teid, sim_get32(header + 4));
+	}
+}
+
+static void fill_misc2(uint8_t *block, const struct sim_packet *packet)
 {
 	uint8_t *reg_c_0 = MLXK_ADDR(fte_match_set_misc2, block, metadata_reg_c_0);
 
-	MLXK_SET(fte_match_set_misc2, block, metadata_reg_a, packet->registers[SIM_REG_A]);
+	if (packet->outer.ethertype == SIM_ETHERTYPE_MPLS &&
+	    packet->outer.l3 + SIM_MPLS_BYTES <= packet->length)
+		MISC2(outer_first_mpls, sim_get32(packet->data + packet->outer.l3));
+	if (packet->mpls_at && packet->tunnel == SIM_TUNNEL_GRE)
+		MISC2(outer_first_mpls_over_gre, sim_get32(packet->data + packet->mpls_at));
+	else if (packet->mpls_at)
+		MISC2(outer_first_mpls_over_udp, sim_get32(packet->data + packet->mpls_at));
+	MISC2(metadata_reg_a, packet->registers[SIM_REG_A]);
 	for (size_t i = 0; i < SIM_REGISTERS - SIM_REG_C; i++)
 		sim_put32(reg_c_0 - i * sizeof(uint32_t), packet->registers[SIM_REG_C + i]);
+}
+
+/*
+ * GRE's checksum, key and sequence number each have a word, whether the earlier ones are there or
+ * not (DPDK: net/mlx5/mlx5_flow_dv.c, flow_dv_translate_item_gre_option).
+ */
+static void fill_misc5(uint8_t *block, const struct sim_packet *packet)
+{
+	static const uint8_t options[] = { SIM_GRE_CHECKSUM, SIM_GRE_KEY, SIM_GRE_SEQUENCE };
+	uint8_t *words = MLXK_ADDR(fte_match_set_misc5, block, tunnel_header_0);
+	const uint8_t *header = packet->data + packet->tunnel_at;
+
+	if (packet->tunnel == SIM_TUNNEL_GRE) {
+		memcpy(words, header, 4);
+		for (size_t i = 0, at = 4; i < sizeof(options); i++) {
+			if (header[0] & options[i]) {
+				memcpy(words + 4 * (i + 1), header + at, 4);
+				at += 4;
+			}
+		}
+	} else if (packet->tunnel && packet->tunnel != SIM_TUNNEL_IP) {
+		memcpy(words, header, 8);
+	}
 }
 
 void sim_match_value_build(struct sim_match_value *match, unsigned int blocks)
@@ -171,9 +234,11 @@ void sim_match_value_build(struct sim_match_value *match, unsigned int blocks)
 		else if (1u << number == MLXK_MATCH_MISC)
 			fill_misc(block, packet);
 		else if (1u << number == MLXK_MATCH_MISC2)
-			fill_registers(block, packet);
+			fill_misc2(block, packet);
+		else if (1u << number == MLXK_MATCH_MISC3)
+			fill_misc3(block, packet);
 		else
-			fill_icmp(block, packet);
+			fill_misc5(block, packet);
 	}
 }
 
@@ -183,21 +248,40 @@ static const char *missing_capability(const struct sim_model *model, const uint8
 	const uint8_t *outer = MLXK_ADDR(fte_match_param, mask, outer_headers);
 	const uint8_t *inner = MLXK_ADDR(fte_match_param, mask, inner_headers);
 	const uint8_t *misc = MLXK_ADDR(fte_match_param, mask, misc_parameters);
+	const uint8_t *misc2 = MLXK_ADDR(fte_match_param, mask, misc_parameters_2);
+	const uint8_t *misc3 = MLXK_ADDR(fte_match_param, mask, misc_parameters_3);
 
 #define USES(field) MLXK_GET(fte_match_set_misc, misc, field)
+#define USES2(field) MLXK_GET(fte_match_set_misc2, misc2, field)
+#define USES3(field) MLXK_GET(fte_match_set_misc3, misc3, field)
 	if (!model->match_ip_version && (MLXK_GET(fte_match_set_lyr_2_4, outer, ip_version) ||
 					 MLXK_GET(fte_match_set_lyr_2_4, inner, ip_version)))
 		return "ip_version";
 	if (!model->flow_edits && blocks & MLXK_MATCH_MISC2)
 		return "metadata";
-	if (!model->match_icmp && blocks & MLXK_MATCH_MISC3)
+	if (!model->match_icmp &&
+	    (USES3(icmp_type) || USES3(icmp_code) || USES3(icmp_header_data) ||
+	     USES3(icmpv6_type) || USES3(icmpv6_code) || USES3(icmpv6_header_data)))
 		return "ICMP";
+	if (!model->vxlan_gpe && (USES3(outer_vxlan_gpe_vni) || USES3(outer_vxlan_gpe_flags) ||
+				  USES3(outer_vxlan_gpe_next_protocol)))
+		return "VXLAN-GPE";
+	if (!model->gtp && (USES3(gtpu_teid) || USES3(gtpu_msg_type) || USES3(gtpu_msg_flags)))
+		return "GTP";
+	if (!model->mpls && (USES2(outer_first_mpls_over_gre) || USES2(outer_first_mpls_over_udp)))
+		return "MPLS in a tunnel";
+	if (!model->match_esp && (USES(outer_esp_spi) || USES(inner_esp_spi)))
+		return "ESP";
+	if (!model->match_tunnel_header && blocks & MLXK_MATCH_MISC5)
+		return "a tunnel header's words";
 	if (!model->tunnels && (USES(vxlan_vni) || USES(gre_key) || USES(gre_protocol)))
 		return "VXLAN or GRE";
 	if (!model->geneve && (USES(geneve_vni) || USES(geneve_oam) || USES(geneve_opt_len) ||
 			       USES(geneve_protocol_type)))
 		return "Geneve";
 #undef USES
+#undef USES2
+#undef USES3
 	return NULL;
 }
 

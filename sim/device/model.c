@@ -32,7 +32,7 @@ static const struct card {
 	uint16_t vf_device_id;
 	uint16_t firmware[3];
 	uint32_t speed_mbps;
-	const char *differences[24]; /* from the defaults in properties.def */
+	const char *differences[32]; /* from the defaults in properties.def */
 } cards[] = {
 	{ "cx3", "ConnectX-3", SIM_MODEL_CX3_ID, 0x1004, { 2, 42, 5000 }, 40000,
 	  { "devx=0", "log_max_wq_sz=14" } },
@@ -41,10 +41,11 @@ static const struct card {
 	    "short_stride_counts=0", "cqe_compression_128=0", "mini_cqe_stride_index=0",
 	    "mini_cqe_tags=0", "match_icmp=0", "flow_counter_bulk=0",
 	    "ip_in_ip=0", "timestamps=free", "frequency_khz=156250", "force_loopback=0", "xts=none",
-	    "crc32c=0", "flow_edits=0", "sw_steering=none" } },
+	    "crc32c=0", "flow_edits=0", "sw_steering=none", "flow_counter_dump=0", "match_esp=0",
+	    "match_tunnel_header=0", "vxlan_gpe=0", "gtp=0", "mpls=0" } },
 	{ "cx5", "ConnectX-5", 0x1017, 0x1018, { 16, 35, 2000 }, 100000,
 	  { "mini_cqe_tags=0", "timestamps=free", "frequency_khz=156250", "xts=none", "crc32c=0",
-	    "sw_steering=none" } },
+	    "sw_steering=none", "match_tunnel_header=0" } },
 	{ "cx6dx", "ConnectX-6 Dx", 0x101d, 0x101e, { 22, 36, 1010 }, 100000, { NULL } },
 	{ "cx7", "ConnectX-7", 0x1021, 0x101e, { 28, 39, 1002 }, 200000, { "xts=be", "sw_steering=v2" } },
 	{ "bf2", "BlueField-2", 0xa2d6, 0x101e, { 24, 36, 1010 }, 100000, { "xts=be", "dma=1", "deflate=1", "inflate=v1" } },

@@ -74,6 +74,11 @@ enum {
 	SIM_MODEL_STE_V2
 };
 
+enum {
+	SIM_MODEL_STE_WRITES_PROMPT,
+	SIM_MODEL_STE_WRITES_LATE
+};
+
 struct sim_model {
 	char name[16]; /* "cx6dx" */
 	char product[32]; /* "ConnectX-6 Dx" */

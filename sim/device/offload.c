@@ -17,7 +17,8 @@ static void emit(struct sim_send *send, uint8_t *frame, uint32_t length)
 		sim_put16(frame + SIM_ETHERTYPE_AT, SIM_ETHERTYPE_CVLAN);
 		memcpy(frame + SIM_ETHERTYPE_AT + 2, send->eth.inline_hdr_start, 2);
 	}
-	sim_port_send(send->sq->wq.object.adapter, frame, length, be32toh(send->eth.metadata));
+	sim_port_send(send->sq->wq.object.adapter, frame, length, be32toh(send->eth.metadata),
+		      send->sq->wq.object.id);
 	send->frames++;
 }
 

@@ -3,6 +3,7 @@
 #include "sim/device/packet.h"
 
 #include <netinet/in.h>
+#include <sys/param.h>
 
 #define MAX_VLANS 2
 #define IPV4_FRAGMENT_MASK 0x3fff
@@ -11,9 +12,18 @@
 #define TCP_BYTES 20
 #define VXLAN_PORT 4789
 #define GENEVE_PORT 6081
+#define VXLAN_GPE_PORT 4790
+#define GTP_U_PORT 2152
+#define MPLS_PORT 6635
 #define UDP_TUNNEL_BYTES 8
 #define GRE_BYTES 4
 #define ETHERTYPE_BRIDGED 0x6558
+#define GPE_NEXT_PROTOCOL 0x04
+#define GTP_EXTENSION 0x04
+#define GTP_OPTIONS 0x07
+#define GTP_OPTION_BYTES 4
+#define GTP_G_PDU 0xff
+#define MPLS_BOTTOM 0x100
 
 void sim_parse_l4(struct sim_headers *headers, const uint8_t *frame)
 {
@@ -121,32 +131,105 @@ static void enter_tunnel(struct sim_packet *packet, enum sim_tunnel tunnel, uint
 	}
 }
 
+/* GTP and MPLS do not name what they carry, so an IP header's version tells. */
+static uint16_t ethertype_by_version(const struct sim_packet *packet, uint32_t at)
+{
+	unsigned int version = at < packet->outer.end ? packet->data[at] >> 4 : 0;
+
+	return version == 4 ? SIM_ETHERTYPE_IPV4 : version == 6 ? SIM_ETHERTYPE_IPV6 : 0;
+}
+
+/* After the labels comes IP, or a control word and Ethernet (RFC 4385). */
+static void enter_mpls(struct sim_packet *packet, enum sim_tunnel tunnel, uint32_t at,
+		       uint32_t size, unsigned int how)
+{
+	uint32_t end = packet->outer.end, next = at + size;
+	bool bottom = false;
+
+	if (next + SIM_MPLS_BYTES <= end)
+		packet->mpls_at = next;
+	for (; !bottom && next + SIM_MPLS_BYTES <= end; next += SIM_MPLS_BYTES)
+		bottom = sim_get32(packet->data + next) & MPLS_BOTTOM;
+	if (bottom && next + SIM_MPLS_BYTES <= end && !(packet->data[next] >> 4))
+		enter_tunnel(packet, tunnel, at, next + SIM_MPLS_BYTES - at, ETHERTYPE_BRIDGED,
+			     how);
+	else
+		enter_tunnel(packet, tunnel, at, next - at,
+			     bottom ? ethertype_by_version(packet, next) : 0, how);
+}
+
+/* An extension header starts with its length in words, and ends with the next one's type. */
+static void enter_gtp(struct sim_packet *packet, uint32_t at, unsigned int how)
+{
+	const uint8_t *frame = packet->data;
+	uint32_t end = packet->outer.end, next = at + UDP_TUNNEL_BYTES;
+	bool more;
+
+	if (frame[at] & GTP_OPTIONS)
+		next += GTP_OPTION_BYTES;
+	more = frame[at] & GTP_EXTENSION && next <= end && frame[next - 1];
+	while (more && next < end && frame[next]) {
+		next += frame[next] * 4u;
+		more = next <= end && frame[next - 1];
+	}
+	enter_tunnel(packet, SIM_TUNNEL_GTP, at, MIN(next, end) - at,
+		     frame[at + 1] == GTP_G_PDU ? ethertype_by_version(packet, next) : 0, how);
+}
+
+static uint16_t carried_by_gpe(const uint8_t *header)
+{
+	static const uint16_t types[] = { 0, SIM_ETHERTYPE_IPV4, SIM_ETHERTYPE_IPV6,
+					  ETHERTYPE_BRIDGED };
+
+	if (!(header[0] & GPE_NEXT_PROTOCOL))
+		return ETHERTYPE_BRIDGED;
+	return header[3] < sizeof(types) / sizeof(types[0]) ? types[header[3]] : 0;
+}
+
+static void parse_udp_tunnel(struct sim_packet *packet, const struct sim_model *model,
+			     unsigned int how)
+{
+	uint32_t at = packet->outer.payload;
+	const uint8_t *header = packet->data + at;
+	uint16_t port = sim_get16(packet->data + packet->outer.l4 + 2);
+
+	if (port == VXLAN_PORT && model->tunnels)
+		enter_tunnel(packet, SIM_TUNNEL_VXLAN, at, UDP_TUNNEL_BYTES, ETHERTYPE_BRIDGED,
+			     how);
+	else if (port == GENEVE_PORT && model->geneve && !(header[0] >> 6))
+		enter_tunnel(packet, SIM_TUNNEL_GENEVE, at, UDP_TUNNEL_BYTES + header[0] * 4u,
+			     sim_get16(header + 2), how);
+	else if (port == VXLAN_GPE_PORT && model->vxlan_gpe)
+		enter_tunnel(packet, SIM_TUNNEL_VXLAN_GPE, at, UDP_TUNNEL_BYTES,
+			     carried_by_gpe(header), how);
+	else if (port == GTP_U_PORT && model->gtp)
+		enter_gtp(packet, at, how);
+	else if (port == MPLS_PORT && model->mpls)
+		enter_mpls(packet, SIM_TUNNEL_MPLS, at, 0, how);
+}
+
 void sim_parse(struct sim_packet *packet, const struct sim_model *model, unsigned int how)
 {
 	const struct sim_headers *outer = &packet->outer;
 
 	packet->tunnel = SIM_TUNNEL_NONE;
+	packet->mpls_at = 0;
 	packet->inner = (struct sim_headers){ 0 };
 	sim_parse_ethernet(&packet->outer, packet->data, 0, packet->length, how);
 	if (outer->protocol == IPPROTO_UDP &&
 	    sim_has_l4_bytes(outer, UDP_BYTES + UDP_TUNNEL_BYTES)) {
-		const uint8_t *header = packet->data + outer->payload;
-		uint16_t port = sim_get16(packet->data + outer->l4 + 2);
-
-		if (port == VXLAN_PORT && model->tunnels)
-			enter_tunnel(packet, SIM_TUNNEL_VXLAN, outer->payload, UDP_TUNNEL_BYTES,
-				     ETHERTYPE_BRIDGED, how);
-		else if (port == GENEVE_PORT && model->geneve && !(header[0] >> 6))
-			enter_tunnel(packet, SIM_TUNNEL_GENEVE, outer->payload,
-				     UDP_TUNNEL_BYTES + header[0] * 4u, sim_get16(header + 2), how);
+		parse_udp_tunnel(packet, model, how);
 	} else if (outer->protocol == IPPROTO_GRE && model->tunnels &&
 		   sim_has_l4_bytes(outer, GRE_BYTES)) {
 		const uint8_t *header = packet->data + outer->l4;
 		unsigned int words = __builtin_popcount(
 			header[0] & (SIM_GRE_CHECKSUM | SIM_GRE_KEY | SIM_GRE_SEQUENCE));
 
-		enter_tunnel(packet, SIM_TUNNEL_GRE, outer->l4, GRE_BYTES + 4 * words,
-			     sim_get16(header + 2), how);
+		if (sim_get16(header + 2) == SIM_ETHERTYPE_MPLS && model->mpls)
+			enter_mpls(packet, SIM_TUNNEL_GRE, outer->l4, GRE_BYTES + 4 * words, how);
+		else
+			enter_tunnel(packet, SIM_TUNNEL_GRE, outer->l4, GRE_BYTES + 4 * words,
+				     sim_get16(header + 2), how);
 	} else if ((outer->protocol == IPPROTO_IPIP || outer->protocol == IPPROTO_IPV6) &&
 		   model->ip_in_ip && sim_has_l4_bytes(outer, SIM_IPV4_BYTES)) {
 		enter_tunnel(packet, SIM_TUNNEL_IP, outer->l4, 0,

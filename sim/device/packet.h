@@ -16,6 +16,8 @@
 #define SIM_ETHERTYPE_IPV6 0x86dd
 #define SIM_ETHERTYPE_CVLAN 0x8100
 #define SIM_ETHERTYPE_SVLAN 0x88a8
+#define SIM_ETHERTYPE_MPLS 0x8847
+#define SIM_MPLS_BYTES 4
 
 #define SIM_IPV4_BYTES 20
 #define SIM_IPV4_LENGTH_AT 2
@@ -63,7 +65,10 @@ enum sim_tunnel {
 	SIM_TUNNEL_VXLAN,
 	SIM_TUNNEL_GENEVE,
 	SIM_TUNNEL_GRE,
-	SIM_TUNNEL_IP
+	SIM_TUNNEL_IP,
+	SIM_TUNNEL_VXLAN_GPE,
+	SIM_TUNNEL_GTP,
+	SIM_TUNNEL_MPLS, /* Over UDP. Over GRE, the tunnel is GRE. */
 };
 
 /* The metadata registers. reg_a comes from the send WQE, and reg_b goes to the CQE. */
@@ -79,6 +84,8 @@ struct sim_packet {
 	uint32_t length;
 	enum sim_tunnel tunnel;
 	uint32_t tunnel_at;
+	uint32_t mpls_at; /* The first label over UDP or GRE, or 0. */
+	uint32_t source_sqn; /* The SQ that sent it, or 0. */
 	struct sim_headers outer;
 	struct sim_headers inner; /* All zero outside a tunnel. */
 	uint32_t registers[SIM_REGISTERS];

@@ -113,11 +113,11 @@ static void transmit(struct sim_adapter *adapter, const uint8_t *frame, uint32_t
 }
 
 static void steer_outgoing(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length,
-			   uint32_t metadata)
+			   uint32_t metadata, uint32_t sqn)
 {
-	struct sim_packet packet = { .data = frame,
-				     .length = length,
-				     .registers[SIM_REG_A] = metadata };
+	struct sim_packet packet = {
+		.data = frame, .length = length, .source_sqn = sqn, .registers[SIM_REG_A] = metadata
+	};
 	struct sim_verdict verdict;
 
 	sim_parse(&packet, &adapter->model, 0);
@@ -131,12 +131,12 @@ static void steer_outgoing(struct sim_adapter *adapter, const uint8_t *frame, ui
 }
 
 void sim_port_send(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length,
-		   uint32_t metadata)
+		   uint32_t metadata, uint32_t sqn)
 {
 	if (!adapter->link_up || is_oversize(adapter, length))
 		discard_outgoing(adapter);
 	else if (adapter->root[MLXK_FLOW_TABLE_NIC_TX])
-		steer_outgoing(adapter, frame, length, metadata);
+		steer_outgoing(adapter, frame, length, metadata, sqn);
 	else
 		transmit(adapter, frame, length);
 }

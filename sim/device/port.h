@@ -7,9 +7,9 @@
 
 /* Whether there is room for all that one WQE can send. */
 bool sim_port_can_send(struct sim_adapter *adapter);
-/* `metadata` is the WQE's, for reg_a. */
+/* `metadata` is the WQE's, for reg_a. Rules see the SQ's number too. */
 void sim_port_send(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length,
-		   uint32_t metadata);
+		   uint32_t metadata, uint32_t sqn);
 
 /* Takes in the injected frames, and a bounded number from the wire; returns how many. */
 unsigned int sim_port_receive(struct sim_adapter *adapter);

@@ -176,8 +176,11 @@ static int set_entry(struct sim_command *command)
 	if (wanted->counter) {
 		rule->action.counts[0] = sim_flow_count_get(
 			command, wanted->counter->id + wanted->counter_offset, &counter);
-		if (counter != wanted->counter)
+		if (counter != wanted->counter) {
+			/* That is how the stock driver learns that the kernel takes offsets. */
+			command->excused = wanted->counter_offset == UINT16_MAX;
 			return sim_bad_parameter(command, "the counter's offset is past its bulk");
+		}
 		sim_object_hold(&rule->object, counter);
 	}
 	sim_edits_hold(&rule->object, &wanted->edits);

@@ -107,7 +107,7 @@ static int finish(struct sim_send *send, const struct gathering *gathered, uint3
 	    send->opcode == MLXK_OPCODE_TSO)
 		return sim_send_with_offloads(send, gathered->frame, gathered->length, inlined);
 	sim_port_send(send->sq->wq.object.adapter, gathered->frame, gathered->length,
-		      be32toh(eth->metadata));
+		      be32toh(eth->metadata), send->sq->wq.object.id);
 	send->frames++;
 	return 0;
 }

@@ -124,6 +124,9 @@ static void describe_offloads(const struct sim_model *model, struct mlx5_ib_quer
 		caps->tunnel_offloads_caps = MLX5_IB_TUNNELED_OFFLOADS_VXLAN |
 					     MLX5_IB_TUNNELED_OFFLOADS_GRE |
 					     (model->geneve ? MLX5_IB_TUNNELED_OFFLOADS_GENEVE : 0);
+		if (model->mpls)
+			caps->tunnel_offloads_caps |= MLX5_IB_TUNNELED_OFFLOADS_MPLS_GRE |
+						      MLX5_IB_TUNNELED_OFFLOADS_MPLS_UDP;
 	}
 }
 

@@ -11,7 +11,7 @@ from harness import PORTS, eal
 from releases import FILTERING, by_dpdk
 from scapy.layers.inet import ICMP, TCP, UDP
 from scapy.layers.l2 import Dot1Q
-from sim_session import INTERFACES, MACS, Prompt, Session, stock_command
+from sim_session import EXACT_COUNTS, INTERFACES, MACS, Prompt, Session, stock_command
 
 ADDED, GROUP, STRANGER = "02:00:00:00:00:07", "01:00:5e:00:00:05", "02:00:00:00:00:08"
 DESTINATIONS = [MACS[0], MACS[0], ADDED, STRANGER, GROUP, "01:00:5e:00:00:06",
@@ -97,7 +97,7 @@ def run(mlxk, driver, queues, options, commands):
     command = stock_command([*load, *eal(PORTS[0])], "--forward-mode=rxonly", f"--rxq={queues}",
                             f"--txq={queues}", "--rxd=512", "--total-num-mbufs=8192", *options)
     settings = ["link=unplugged", *(FILTERING if "set promisc 0 off" in commands else [])]
-    session = Session(mlxk, *command, options=["--wire", "pcap:in=in.pcap",
+    session = Session(mlxk, *command, options=["--wire", "pcap:in=in.pcap", *EXACT_COUNTS,
                                                *(f"--set={each}" for each in settings)])
     prompt = Prompt(session.process)
     assert driver in prompt.ask("show port summary 0")

@@ -198,6 +198,8 @@ def test_the_constants_of_the_model_equal_those_of_linux(compiler):
     assert named and fields
     ours = {f"MLX5_{name}": int(value, 0) for name, value in
             named + [("ACTION_IN_FIELD_" + name, value) for name, value in fields]}
+    ecn = {"MLX5_MODI_OUT_IP_ECN": ours.pop("MLX5_ACTION_IN_FIELD_OUT_IP_ECN")}
+    assert ecn == reference_values(compiler, "dpdk", list(ecn))
     assert ours == reference_values(compiler, "linux", list(ours))
 
 

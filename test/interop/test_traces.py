@@ -17,8 +17,8 @@ QUEUES, BURST = 2, 32
 # By default the later stock driver packs all Tx rings into one umem, which moves every offset.
 STOCK_ARGUMENTS = by_dpdk({"22.11": "", "25.11": ",txq_mem_algn=0"})
 
-# Our driver has none, and the stock one would set it up at its probe whatever the job.
-NO_SOFTWARE_STEERING = "--set", "sw_steering=none"
+# No job needs these, but the stock driver would try them at its probe.
+NO_SOFTWARE_STEERING = "--set", "sw_steering=none", "--set", "flow_counter_dump=0"
 
 # Name: the model's options, and testpmd's.
 JOBS = {

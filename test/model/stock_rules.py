@@ -5,6 +5,7 @@ import re
 
 from adapter_script import ether
 from app_support import write_capture
+from harness import PORTS, eal
 from sim_session import Stock, frames_in
 
 LAST = bytes(ether() / b"the last frame".ljust(46, b"."))
@@ -20,7 +21,7 @@ def forwarded(mlxk, commands, frames, *options, before_start=()):
     lines = [*before_start, "port start 0", *commands, ""]
     (mlxk.scratch / "commands").write_text("\n".join(lines))
     stock = Stock(mlxk, "--disable-device-start", "--cmdline-file=commands",
-                  wires=["pcap:in=in.pcap,out=out.pcap"],
+                  wires=["pcap:in=in.pcap,out=out.pcap"], eal_args=eal(f"{PORTS[0]},l3_vxlan_en=1"),
                   options=["--set", "link=unplugged", *options])
     refusals = re.findall(".*(?:Bad arguments|Caught .*error).*", stock.process.output)
     assert not refusals, sorted(set(refusals))

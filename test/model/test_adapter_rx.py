@@ -14,6 +14,7 @@ from releases import FILTERING, by_dpdk
 from scapy.layers.inet import ICMP, TCP, UDP, IPOption_NOP
 from scapy.layers.inet6 import ICMPv6EchoRequest, IPv6ExtHdrFragment, IPv6ExtHdrHopByHop
 from scapy.layers.l2 import ARP, Dot1Q
+from sim_session import EXACT_COUNTS
 
 RSS_KEY, OTHER_RSS_KEY = noise(40), noise(41)[:40]
 MPRQ = "mprq_en=1,rxqs_min_mprq=1"
@@ -217,7 +218,7 @@ def test_priorities_drops_and_counters(mlxk):
     script.flow(items=["eth", "ipv4", "udp:00000035:0000ffff"], count=1, priority=0)
     script.deliver([udp(100, 53), udp(70, 54), udp(200, 53)])
     script.count()
-    mbufs, count = script.run(mlxk)
+    mbufs, count = script.run(mlxk, options=EXACT_COUNTS)
     assert [(m["queue"], bytes.fromhex(m["frame"])) for m in mbufs] == [(1, udp(70, 54))]
     assert count == [2, 300]
 

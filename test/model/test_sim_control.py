@@ -83,7 +83,7 @@ def test_flow_counter(mlxk):
                                   "actions count / drop / end")
     stock.plug()
     stock.wait_for(STATS, "RX-packets", 1)
-    assert stock.number("flow query 0 0 count", "hits") == 7
+    stock.wait_for("flow query 0 0 count", "hits", 7)
     stock.quit()
 
 

@@ -11,6 +11,8 @@ from harness import PORTS, eal
 INTERFACES = ("enp8s0f0", "enp8s0f1")
 MACS = ("02:00:00:00:08:00", "02:00:00:00:08:01")
 PROMPT = "testpmd> "
+# With dumps, the stock driver answers a query with what it read up to a second ago.
+EXACT_COUNTS = ["--set", "flow_counter_dump=0"]
 
 
 def frame(number, size=64, to=MACS[0]):

@@ -4,6 +4,7 @@
 
 #include "sim/device/layout.h"
 #include "sim/device/rdma/mmo.h"
+#include "sim/device/ste/ste.h"
 
 #define LOG_MIN_RQ_STRIDE MLXK_LOG_SEG_BYTES
 #define LARGEST_MTU 5
@@ -376,7 +377,8 @@ static unsigned int serve_qp(struct sim_object *object)
 	struct sim_qp *qp = (struct sim_qp *)object;
 	unsigned int work;
 
-	if (qp->sq.wq.state == MLXK_QUEUE_RESET || !sim_ring_is_mapped(&qp->sq.wq.ring))
+	if (qp->sq.wq.state == MLXK_QUEUE_RESET || !sim_ring_is_mapped(&qp->sq.wq.ring) ||
+	    sim_ste_writes_wait(qp))
 		return 0;
 	work = sim_requester_serve(qp);
 	return qp->state == MLXK_QP_ERROR ? work + sim_responder_flush(qp) : work;

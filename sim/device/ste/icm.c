@@ -154,7 +154,7 @@ int sim_adapter_alloc_icm(struct sim_adapter *adapter, uint16_t uid, enum sim_ic
 	return err;
 }
 
-/* The model has no cache of STEs, and every command waits for the writes before it. */
+/* The model has no cache of STEs, so this adds nothing to the writes. */
 static int sync_steering(struct sim_command *command)
 {
 	if (sim_has_sw_steering(&command->adapter->model))

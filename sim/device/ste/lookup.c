@@ -7,7 +7,8 @@
 
 #include "sim/device/ste/ste.h"
 
-#define TUNNEL_WORD_BYTES 8
+#define FLEX_TUNNEL_HEADER_BYTES 8
+#define FLEX_PARSERS_PER_TAG 4
 
 enum lookup {
 	L2_TUNNEL = 0x002,
@@ -17,15 +18,19 @@ enum lookup {
 	L4 = 0x009,
 	L2_BOTH = 0x00b,
 	IPV4_MISC = 0x00d,
-	TUNNEL_HEADER = 0x00e,
+	FLEX_TUNNEL_HEADER = 0x00e,
 	INNER_IPV4_MISC = 0x00f,
 	IPV6_DESTINATION = 0x107,
 	IPV6_SOURCE = 0x109,
+	MPLS = 0x10b,
 	GRE = 0x10d,
 	GENERAL_PURPOSE = 0x10e,
 	REGISTERS_0 = 0x10f,
 	REGISTERS_1 = 0x110,
+	FLEX_PARSERS_0 = 0x111,
+	FLEX_PARSERS_1 = 0x112,
 	L4_MISC = 0x113,
+	TUNNEL_HEADER = 0x117,
 };
 
 /* Most lookup types for inner headers follow those for outer ones. */
@@ -37,12 +42,14 @@ struct source {
 	bool is_inner;
 	const uint8_t *headers;
 	const uint8_t *misc;
+	const uint8_t *misc2;
 };
 
 #define PUT(offset, width, value) mlxk_bits_set(from->tag, offset, width, value)
 #define HEADER(field) MLXK_GET(fte_match_set_lyr_2_4, from->headers, field)
 #define ADDRESS(field) ((const uint8_t *)MLXK_ADDR(fte_match_set_lyr_2_4, from->headers, field))
 #define MISC(field) MLXK_GET(fte_match_set_misc, from->misc, field)
+#define LABEL(field) MLXK_GET(fte_match_set_misc2, from->misc2, field)
 #define LEVEL(field) (from->is_inner ? MISC(inner_##field) : MISC(outer_##field))
 
 static unsigned int l3_type(const struct source *from)
@@ -156,6 +163,26 @@ static void put_registers(const struct source *from, const uint32_t *registers, 
 		PUT(i * 32, 32, registers[i]);
 }
 
+/* A tag has four flex parsers' words, the highest parser first. */
+static void put_flex_parser(const struct source *from, unsigned int lookup, unsigned int parser,
+			    uint32_t word)
+{
+	if (parser / FLEX_PARSERS_PER_TAG == lookup - FLEX_PARSERS_0)
+		PUT((FLEX_PARSERS_PER_TAG - 1 - parser % FLEX_PARSERS_PER_TAG) * 32, 32, word);
+}
+
+static void put_labels(const struct source *from, unsigned int lookup)
+{
+	if (lookup == MPLS) {
+		PUT(0x20, 32, LABEL(outer_first_mpls));
+		return;
+	}
+	put_flex_parser(from, lookup, SIM_FLEX_PARSER_MPLS_OVER_GRE,
+			LABEL(outer_first_mpls_over_gre));
+	put_flex_parser(from, lookup, SIM_FLEX_PARSER_MPLS_OVER_UDP,
+			LABEL(outer_first_mpls_over_udp));
+}
+
 static bool is_inner(unsigned int lookup)
 {
 	switch (lookup) {
@@ -232,13 +259,24 @@ bool sim_ste_tag(struct sim_match_value *match, unsigned int lookup, uint8_t tag
 		.headers =
 			is_inner(lookup) ? MLXK_ADDR(fte_match_param, param, inner_headers) : param,
 		.misc = MLXK_ADDR(fte_match_param, param, misc_parameters),
+		.misc2 = MLXK_ADDR(fte_match_param, param, misc_parameters_2),
 	};
 
 	switch (lookup) {
+	case FLEX_TUNNEL_HEADER:
 	case TUNNEL_HEADER:
-		if (packet->tunnel)
-			memcpy(tag, packet->data + packet->tunnel_at,
-			       MIN(TUNNEL_WORD_BYTES, packet->length - packet->tunnel_at));
+		sim_match_value_build(match, MLXK_MATCH_MISC5);
+		memcpy(tag,
+		       MLXK_ADDR(fte_match_set_misc5,
+				 MLXK_ADDR(fte_match_param, param, misc_parameters_5),
+				 tunnel_header_0),
+		       lookup == TUNNEL_HEADER ? SIM_STE_TAG_BYTES : FLEX_TUNNEL_HEADER_BYTES);
+		return true;
+	case MPLS:
+	case FLEX_PARSERS_0:
+	case FLEX_PARSERS_1:
+		sim_match_value_build(match, MLXK_MATCH_MISC2);
+		put_labels(&from, lookup);
 		return true;
 	case GENERAL_PURPOSE:
 		put_registers(&from, &packet->registers[SIM_REG_A], 1);

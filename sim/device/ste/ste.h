@@ -15,6 +15,10 @@
 #define SIM_STE_BYTES 64
 #define SIM_STE_TAG_BYTES 16
 
+/* Firmware chooses among 8 flex parsers. These lie in different lookup types. */
+#define SIM_FLEX_PARSER_MPLS_OVER_GRE 2
+#define SIM_FLEX_PARSER_MPLS_OVER_UDP 5
+
 /* Above bit 32, an ICM address has its sim_icm_area or one of these. Below it is 64 times an id. */
 enum sim_icm_target {
 	SIM_ICM_RX_DROP = SIM_ICM_PATTERN + 1,
@@ -45,6 +49,9 @@ bool sim_icm_has_mr_in(const struct sim_adapter *adapter, const struct sim_objec
 
 /* writer.c: runs all that those queue pairs have posted, and returns how many WQEs that was. */
 unsigned int sim_ste_write(struct sim_adapter *adapter);
+/* Whether ste_writes=late holds back what this queue pair has posted. */
+struct sim_qp;
+bool sim_ste_writes_wait(const struct sim_qp *qp);
 
 /* A frame on its way through STEs. */
 struct sim_walk {

@@ -7,7 +7,7 @@
 #define RULES 500
 /* As much of fte_match_param as every rdma-core takes. */
 #define PARAM_BYTES 384
-#define MPLS_AT (MLXK_OFFSET_fte_match_param_misc_parameters_2 / 8)
+#define INNER_MPLS_AT (MLXK_OFFSET_fte_match_param_misc_parameters_2 / 8 + 4)
 
 struct match {
 	size_t size;
@@ -134,9 +134,10 @@ static void expect_drop(void)
 	CHECK(!poll_cq(rq->cq) && counter("rx_discarded") == 1);
 }
 
-static void mpls(void)
+/* The model lacks this lookup type. */
+static void inner_mpls(void)
 {
-	struct match label = { PARAM_BYTES, { [MPLS_AT] = UINT8_MAX } };
+	struct match label = { PARAM_BYTES, { [INNER_MPLS_AT] = UINT8_MAX } };
 
 	open_table();
 	add_rule(matcher(table, MLXK_MATCH_MISC2, &label), &label, NULL,
@@ -185,7 +186,7 @@ const struct test_case ste_cases[] = {
 	{ "good/ste/counter", counter_in_a_bulk },
 	{ "good/ste/no-rights", no_rights },
 	{ "good/ste/not-offered", not_offered },
-	{ "rule/ste-format", mpls },
+	{ "rule/ste-format", inner_mpls },
 	{ "rule/ste-target/tir", destroyed_tir },
 	{ "rule/ste-target/counter", destroyed_counter },
 	{ "rule/ste-loop", circle },

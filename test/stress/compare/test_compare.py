@@ -7,6 +7,7 @@ import re
 import pytest
 from harness import PORTS, SOURCE, eal
 from releases import DPDK
+from sim_session import EXACT_COUNTS
 
 PAGE = SOURCE / "doc/features.md"
 FIRST = int(os.environ.get("MLXK_TEST_SEED", "1"))
@@ -22,6 +23,7 @@ def compare(mlxk, first, count, page=PAGE, status=0):
     """Not strict, since frames that are too long for a buffer are part of it."""
     return mlxk.sim(mlxk.build / "test/stress/compare/mlxk-compare",
                     *eal(*PORTS, cores=1, memory_mb=512), "--", "compare", strict=False,
+                    options=EXACT_COUNTS,
                     status=status, env={"MLXK_TEST_SEED": str(first),
                                         "MLXK_COMPARE_SEEDS": str(count),
                                         "MLXK_COMPARE_PAGE": str(page)}).stderr
