@@ -50,6 +50,8 @@ endif
 bench_sources = files(
   'bench/crypto.c',
   'bench/compress.c',
+  'bench/flow.c',
+  'bench/flow_cost.c',
   'bench/forward.c',
   'bench/frames.c',
   'bench/launch.c',

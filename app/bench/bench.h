@@ -80,11 +80,14 @@ struct workload {
 	const char *phases[PHASES];
 	bool time_only; /* it does not repeat exactly, so nothing is counted */
 	bool counts_bus; /* the adapter counts all accesses of its kind of queue */
+	bool needs_sw_steering;
 	int (*open)(const void *settings);
 	/* Does a lap of operations, with each measured call on its phase's stopwatch. */
 	int (*lap)(enum side side, struct stopwatch watches[PHASES]);
 	/* Does a lap and checks every result. */
 	int (*verify)(enum side side);
+	/* Only if the model runs inside the measured calls: counts without it. Nothing is timed. */
+	int (*count)(enum side side, json_t *figures);
 	/* Names what ran: an object of strings and numbers, for the report. */
 	json_t *(*describe)(enum side side);
 	void (*close)(void);
@@ -100,6 +103,7 @@ struct scenario {
 	/* The most that the ratios of the totals should be; 0 for no target. */
 	double instruction_target;
 	double time_target;
+	double own_target; /* for the instructions outside rdma-core, in each phase */
 };
 
 extern const struct scenario scenarios[]; /* ends in a row of zeros */

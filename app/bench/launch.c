@@ -87,7 +87,8 @@ static int run_worker(const struct scenario *scenario, enum measure measure, con
 			words[count++] = scenario->model;
 		/* With it, the adapter's thread would run and be measured even while it is parked.
 		 */
-		words[count++] = "--set=sw_steering=none";
+		if (!scenario->workload->needs_sw_steering)
+			words[count++] = "--set=sw_steering=none";
 		words[count++] = "--wire=loopback";
 		words[count++] = "--wire=loopback";
 		words[count++] = "--";

@@ -105,6 +105,7 @@ static bool is_wanted(const struct request *request, const struct scenario *scen
 {
 	return (request->only == MEASURES || request->only == measure) &&
 	       (measure == MEASURE_TIME || !scenario->workload->time_only) &&
+	       (measure != MEASURE_TIME || !scenario->workload->count) &&
 	       (measure != MEASURE_BUS || scenario->workload->counts_bus);
 }
 

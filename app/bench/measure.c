@@ -227,6 +227,10 @@ static int measure_instructions(json_t *figures[SIDES])
 	CALLGRIND_START_INSTRUMENTATION;
 	for (enum side side = 0; !err && side < SIDES; side++) {
 		mlxk_sim_seed(0);
+		if (workload->count) {
+			err = workload->count(side, figures[side]);
+			continue;
+		}
 		CALLGRIND_ZERO_STATS;
 		err = run_laps(side, COUNTED_LAPS);
 		CALLGRIND_DUMP_STATS;

@@ -63,7 +63,7 @@ static const json_t *figure(const json_t *entry, const char *row, const char *pa
 /* The worker has given the ratios of the median times. The others follow from the two sides. */
 static json_t *ratios_of(const json_t *entry, const char *part)
 {
-	static const char *const fields[] = { "instructions", "lowest_ns" };
+	static const char *const fields[] = { "instructions", "own_instructions", "lowest_ns" };
 	json_t *ratios = json_object();
 
 	for (unsigned int i = 0; i < RTE_DIM(fields); i++) {
@@ -95,6 +95,9 @@ const json_t *report_add(json_t *report, const struct scenario *scenario, json_t
 		      json_pack("{s{sf}}", "target", "instructions", scenario->instruction_target));
 	if (scenario->time_target > 0)
 		merge(entry, json_pack("{s{sf}}", "target", "median_ns", scenario->time_target));
+	if (scenario->own_target > 0)
+		merge(entry,
+		      json_pack("{s{sf}}", "target", "own_instructions", scenario->own_target));
 	for (enum side side = 0; side < SIDES; side++)
 		merge(entry, json_pack("{s{ss*}}", side_names[side], "arguments",
 				       scenario->device_arguments[side]));
@@ -128,6 +131,19 @@ static void print_row(const struct scenario *scenario, const json_t *entry, cons
 		}
 	}
 	putchar('\n');
+}
+
+static void print_own_row(const struct scenario *scenario, const json_t *entry, const char *row,
+			  int decimals)
+{
+	if (!figure(entry, row, "total", "own_instructions"))
+		return;
+	printf("  %-14s", row);
+	for (unsigned int part = 0; part <= PHASES; part++)
+		printf("%7.*f", decimals,
+		       json_real_value(
+			       figure(entry, row, part_name(scenario, part), "own_instructions")));
+	puts("  without rdma-core");
 }
 
 static void print_facts(const char *side, const char *heading, json_t *facts)
@@ -180,8 +196,11 @@ void report_print_entry(const struct scenario *scenario, const json_t *entry)
 		printf("%9s%7s%7s", part_name(scenario, 0), part_name(scenario, 1), "total");
 	putchar('\n');
 	for (enum side side = 0; side < SIDES; side++)
-		print_row(scenario, entry, side_names[side], 1);
+		print_row(scenario, entry, side_names[side], scenario->workload->count ? 0 : 1);
 	print_row(scenario, entry, "ratio", 2);
+	for (enum side side = 0; side < SIDES; side++)
+		print_own_row(scenario, entry, side_names[side], 0);
+	print_own_row(scenario, entry, "ratio", 2);
 	for (enum side side = 0; side < SIDES; side++)
 		print_facts(side_names[side], "bus",
 			    json_object_get(json_object_get(entry, side_names[side]), "bus"));

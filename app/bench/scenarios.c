@@ -4,6 +4,7 @@
 #include "app/bench/compress.h"
 #include "app/bench/crypto.h"
 #include "app/bench/ethernet.h"
+#include "app/bench/flow.h"
 #include "app/bench/offload/offload.h"
 
 #define ETHERNET(kind, ...) \
@@ -15,6 +16,9 @@
 #define CRYPTO(...)                   \
 	.workload = &crypto_workload, \
 	.settings = (&(const struct crypto_settings){ __VA_ARGS__ }), BOTH_GET("class=crypto")
+#define RULES(...)                                                                              \
+	.workload = &flow_workload, .settings = (&(const struct flow_settings){ __VA_ARGS__ }), \
+	TARGETS(1.00, 0), .own_target = 0.50
 
 const struct scenario scenarios[] = {
 	{ "headline", "64 bytes, bursts of 32, fast free", FORWARD(.sizes = { 64 }),
@@ -67,5 +71,9 @@ const struct scenario scenarios[] = {
 	{ "deflate", "compressdev: 2 KiB with a CRC32, bursts of 32",
 	  .workload = &compress_workload, .model = "--model=bf2", BOTH_GET("class=compress"),
 	  TARGETS(1.00, 0) },
+	{ "rule-root", "a flow rule for a UDP connection, in group 0", RULES(.group = 0) },
+	{ "rule-group", "the same in group 1", RULES(.group = 1) },
+	{ "rule-rewrite", "the same with its own source address and port to set",
+	  RULES(.group = 1, .rewrite = true) },
 	{ 0 },
 };

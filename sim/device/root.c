@@ -176,11 +176,8 @@ static int set_entry(struct sim_command *command)
 	if (wanted->counter) {
 		rule->action.counts[0] = sim_flow_count_get(
 			command, wanted->counter->id + wanted->counter_offset, &counter);
-		if (counter != wanted->counter) {
-			/* That is how the stock driver learns that the kernel takes offsets. */
-			command->excused = wanted->counter_offset == UINT16_MAX;
+		if (counter != wanted->counter)
 			return sim_bad_parameter(command, "the counter's offset is past its bulk");
-		}
 		sim_object_hold(&rule->object, counter);
 	}
 	sim_edits_hold(&rule->object, &wanted->edits);
@@ -228,6 +225,10 @@ int sim_adapter_add_root_rule(struct sim_adapter *adapter, const struct sim_root
 	const char *refusal;
 	int err;
 
+	/* Past any bulk. Each probe of the stock driver tries it, to see whether offsets are read.
+	 */
+	if (rule->counter && rule->counter_offset == UINT16_MAX)
+		return -EINVAL;
 	sim_group_init(&placing.wanted, rule->mask);
 	sim_adapter_lock();
 	refusal = find_place(adapter, &placing, &err);
