@@ -7,15 +7,13 @@
 #ifndef MLXK_COMMON_QUEUE_H
 #define MLXK_COMMON_QUEUE_H
 
-#include <rte_spinlock.h>
-
 #include "common/offload/ring.h"
 #include "drivers/bus/adapter.h"
 #include "drivers/common/bounce.h"
 
 #define MLXK_RETRY_MS 100
 
-/* What differs between the queues of XTS, GCM and compress. pmd.h does the rest. */
+/* What differs between the queues of XTS, GCM and compress. pmd.h and burst.c do the rest. */
 struct mlxk_op_class {
 	const char *name;
 	size_t queue_bytes; /* Of a structure that starts with a struct mlxk_op_queue. */
@@ -26,8 +24,11 @@ struct mlxk_op_class {
 	void (*post)(void *queue); /* Calls mlxk_op_queue_post(). */
 	/* Sets the status of the operation at `index`, and says whether it is a success. */
 	bool (*finish)(void *queue, uint32_t index, struct mlxk_outcome outcome);
-	/* An optional fast path: moves `count` that were done to `ops`; false if it cannot. */
-	bool (*finish_run)(void *queue, size_t index, void **ops, uint32_t count);
+	/*
+	 * An optional fast path. It moves 1 or more that the adapter has done, from `index` on, to
+	 * `ops`, and stops before the first that is unusual. It returns how many it moved.
+	 */
+	size_t (*finish_run)(void *queue, size_t index, void **ops, size_t count);
 };
 
 struct mlxk_op_device {
@@ -51,12 +52,13 @@ struct mlxk_op_queue {
 	uint64_t errors;
 
 	/* A dmadev, whose jobs are no objects, does not use the rest. */
-	const struct mlxk_op_device *device;
 	void **ops;
+	bool locks;
+	bool locked;
+	bool half_released; /* A release failed, and must be repeated. */
+	const struct mlxk_op_device *device;
 	void *slots;
 	struct mlxk_bounce_pool pool;
-	rte_spinlock_t lock;
-	bool half_released; /* A release failed, and must be repeated. */
 };
 
 /* What a driver's post_one() returns, if not the status with which it refuses the operation. */
@@ -78,9 +80,16 @@ static inline void mlxk_op_queue_reset_stats(struct mlxk_op_queue *queue)
 	queue->enqueued = queue->dequeued = queue->errors = 0;
 }
 
+static __rte_always_inline void mlxk_op_queue_sync(struct mlxk_op_queue *queue)
+{
+	mlxk_mr_cache_sync(&queue->src_mrs);
+	mlxk_mr_cache_sync(&queue->dst_mrs);
+}
+
 /*
  * Posts the backlog while there are `wqes` free slots. post_run(), unless NULL, posts up to `most`
- * operations by a fast path, and returns how many. post_one() takes any operation.
+ * operations by a fast path, advances `posted`, and returns how many. post_one() takes any
+ * operation.
  */
 static __rte_always_inline void mlxk_op_queue_post(void *opaque, uint32_t wqes,
 						   uint32_t (*post_run)(void *queue, uint32_t most),
@@ -90,14 +99,11 @@ static __rte_always_inline void mlxk_op_queue_post(void *opaque, uint32_t wqes,
 	struct mlxk_ring *ring = &queue->ring;
 	uint32_t most;
 
-	mlxk_mr_cache_sync(&queue->src_mrs);
-	mlxk_mr_cache_sync(&queue->dst_mrs);
+	mlxk_op_queue_sync(queue);
 	while ((most = RTE_MIN(ring->head - ring->posted, mlxk_qp_free_slots(ring->qp) / wqes))) {
-		uint32_t count = post_run ? post_run(queue, most) : 0;
 		int result;
 
-		ring->posted += count;
-		if (likely(count == most))
+		if (post_run && likely(post_run(queue, most) == most))
 			break;
 		result = post_one(queue, ring->posted & ring->mask);
 		if (result == MLXK_NOT_YET)
@@ -107,47 +113,6 @@ static __rte_always_inline void mlxk_op_queue_post(void *opaque, uint32_t wqes,
 		ring->posted++;
 	}
 	mlxk_qp_ring(ring->qp);
-}
-
-/* A WQE's segment, in a vector register. */
-typedef uint32_t mlxk_seg_value __attribute__((vector_size(MLXK_SEG_BYTES), may_alias));
-
-/* A struct mlxk_qp_slot, in a vector register. Its id has 32 bits. */
-typedef uint32_t mlxk_slot_value __attribute__((vector_size(16), may_alias, aligned(8)));
-
-_Static_assert(sizeof(struct mlxk_qp_slot) == 16 && offsetof(struct mlxk_qp_slot, posted) == 8,
-	       "a slot is an id, then a count");
-
-static __rte_always_inline mlxk_slot_value mlxk_slot_of(uint32_t id, uint32_t posted)
-{
-	return RTE_BYTE_ORDER == RTE_LITTLE_ENDIAN ? (mlxk_slot_value){ id, 0, posted } :
-						     (mlxk_slot_value){ 0, id, posted };
-}
-
-/*
- * A fast path may post a run of operations whose WQEs have known sizes. It writes them whole from
- * mlxk_wqe_begin() on, sets the slot of each one's first block, and calls mlxk_qp_posted_run().
- * This gives how many of `most`, of `blocks` each, lie before the ends of both rings.
- */
-static __rte_always_inline uint32_t mlxk_ring_longest_run(const struct mlxk_ring *ring,
-							  uint32_t most, uint32_t blocks)
-{
-	const struct mlxk_qp *qp = ring->qp;
-	uint32_t in_a_row = qp->limit ? qp->mask + 1 - (qp->head & qp->mask) : 0;
-
-	most = RTE_MIN(most, ring->mask + 1 - (ring->posted & ring->mask));
-	return RTE_MIN(most, in_a_row / blocks);
-}
-
-static __rte_always_inline void mlxk_qp_posted_run(struct mlxk_qp *qp, uint32_t wqes,
-						   uint32_t blocks, uint32_t last_wqe_blocks)
-{
-	qp->posted += wqes;
-	qp->head += blocks;
-	qp->newest = qp->head - last_wqe_blocks;
-	qp->next += (size_t)blocks * MLXK_BLOCK_BYTES;
-	if (unlikely((uintptr_t)qp->next > qp->limit))
-		mlxk_offload_qp_wrap(qp);
 }
 
 #endif

@@ -5,8 +5,8 @@
 #include "drivers/common/chain.h"
 #include "drivers/compress/compress.h"
 
-/* More operations than this wait in the ring. */
-#define MAX_REQUESTS 1024u
+/* More operations than this wait in the ring. A deeper queue pair would not stay in the cache. */
+#define MAX_REQUESTS 256u
 #define OUT_OF_SPACE_SYNDROMES                                                   \
 	((uint32_t)MLXK_MMO_OUT_OF_SPACE << 24 | MLXK_VENDOR_SYNDROME_MMO << 8 | \
 	 MLXK_SYNDROME_LOCAL_QP_OPERATION)
@@ -55,7 +55,7 @@ static __rte_always_inline bool is_piece(const struct rte_comp_op *op)
 static __rte_always_inline struct mlxk_mmo_opaque *report_of(const struct queue *queue,
 							     uint32_t index)
 {
-	return (struct mlxk_mmo_opaque *)queue->reports.memory + (index & queue->base.ring.mask);
+	return (struct mlxk_mmo_opaque *)queue->reports.memory + index;
 }
 
 static bool point(struct mlxk_mr_cache *mrs, struct rte_mbuf *mbuf, uint32_t offset, uint32_t bytes,
@@ -169,14 +169,6 @@ static int point_or_bounce(struct mlxk_op_queue *queue, const struct rte_comp_op
 	return MLXK_POSTED;
 }
 
-static __rte_always_inline void set_report(struct mlxk_mmo_wqe *wqe, rte_be32_t lkey,
-					   const struct mlxk_mmo_opaque *report)
-{
-	wqe->control2 = 0;
-	wqe->opaque_lkey = lkey;
-	wqe->opaque_addr = rte_cpu_to_be_64((uintptr_t)report);
-}
-
 /* Takes any operation. */
 static __rte_noinline int post_one(void *opaque, uint32_t index)
 {
@@ -189,6 +181,7 @@ static __rte_noinline int post_one(void *opaque, uint32_t index)
 	uint32_t room;
 	int result;
 
+	op->produced = 0; /* Not for finish_run(). */
 	if (op->op_type != RTE_COMP_OP_STATELESS || !op->m_dst)
 		return RTE_COMP_OP_STATUS_INVALID_ARGS;
 	room = op->m_dst->pkt_len - op->dst.offset;
@@ -200,72 +193,125 @@ static __rte_noinline int post_one(void *opaque, uint32_t index)
 	result = point_or_bounce(&queue->base, op, RTE_MIN(room, (uint32_t)INT32_MAX), slot, wqe);
 	if (result != MLXK_POSTED)
 		return result;
-	set_report(wqe, queue->reports.lkey, report_of(queue, ring->posted));
+	wqe->control2 = 0;
+	wqe->opaque_lkey = queue->reports.lkey;
+	wqe->opaque_addr = rte_cpu_to_be_64((uintptr_t)report_of(queue, index));
 	/* The report holds the length too, so one completion serves a whole burst. */
 	mlxk_mmo_post(ring->qp, xform->opmod, xform->control, MLXK_CTRL_CQE_ON_ERROR, ring->posted);
 	return MLXK_POSTED;
 }
 
-/* Fills both segments if each side is one mbuf, apart from the other, in the memory last used. */
-static __rte_always_inline bool point_usual(const struct queue *queue, const struct rte_comp_op *op,
+/* A segment as two numbers, which can be counted up. */
+typedef uint64_t halves __attribute__((vector_size(MLXK_SEG_BYTES)));
+
+static __rte_always_inline mlxk_seg_value big_endian(halves value)
+{
+	typedef uint8_t bytes __attribute__((vector_size(MLXK_SEG_BYTES)));
+
+	if (RTE_BYTE_ORDER == RTE_BIG_ENDIAN)
+		return (mlxk_seg_value)value;
+	return (mlxk_seg_value)__builtin_shufflevector((bytes)value, (bytes)value, 7, 6, 5, 4, 3, 2,
+						       1, 0, 15, 14, 13, 12, 11, 10, 9, 8);
+}
+
+struct span {
+	uintptr_t start;
+	uintptr_t end;
+};
+
+static __rte_always_inline struct span span_of(const struct rte_mbuf *mbuf, uint32_t offset,
+					       size_t bytes)
+{
+	uintptr_t start = rte_pktmbuf_mtod_offset(mbuf, uintptr_t, offset);
+
+	return (struct span){ start, start + bytes };
+}
+
+static __rte_always_inline bool is_within(struct span span, const struct mlxk_mr_range *range)
+{
+	return likely(span.start >= range->start) && likely(span.end <= range->end);
+}
+
+/*
+ * Points both segments at the buffers, if each is one mbuf, apart from the other, in the memory
+ * last used. Until the operation is finished, `produced` is then the most that it may become.
+ */
+static __rte_always_inline bool point_usual(const struct queue *queue, struct rte_comp_op *op,
+					    const struct mlxk_compress_xform *xform,
 					    struct mlxk_mmo_wqe *wqe)
 {
-	const struct mlxk_compress_xform *xform = op->private_xform;
-	const struct rte_mbuf *from = op->m_src, *to = op->m_dst;
-	uint32_t length = op->src.length, room = to->data_len - op->dst.offset;
-	uintptr_t input, output;
+	const struct rte_mbuf *to = op->m_dst;
+	struct span input, output;
+	size_t length, room;
 
-	if (unlikely(!(xform->usual_flushes >> (op->flush_flag % 32) & 1) ||
-		     length - 1 >= xform->max_bytes ||
-		     !mlxk_chain_in_first(from, op->src.offset, length) ||
-		     to->pkt_len != to->data_len || op->dst.offset >= to->data_len ||
-		     overfills(xform, length, room)))
+	if (unlikely(!to) || unlikely(!(xform->usual_flushes >> (op->flush_flag % 32) & 1)))
 		return false;
-	input = rte_pktmbuf_mtod_offset(from, uintptr_t, op->src.offset);
-	output = rte_pktmbuf_mtod_offset(to, uintptr_t, op->dst.offset);
-	if (unlikely(!mlxk_mr_range_holds(&queue->base.src_mrs.range, input, length) ||
-		     !mlxk_mr_range_holds(&queue->base.dst_mrs.range, output, room) ||
-		     (input < output + room && output < input + length)))
+	op->consumed = length = op->src.length;
+	if (unlikely(!length) || unlikely(!mlxk_chain_in_first(op->m_src, op->src.offset, length)))
 		return false;
-	mlxk_data_seg_set(&wqe->gather, input, length, queue->base.src_mrs.range.lkey);
-	mlxk_data_seg_set(&wqe->scatter, output, room, queue->base.dst_mrs.range.lkey);
+	input = span_of(op->m_src, op->src.offset, length);
+	wqe->gather.addr = rte_cpu_to_be_64(input.start);
+	if (unlikely(!is_within(input, &queue->base.src_mrs.range)) ||
+	    unlikely(to->pkt_len != to->data_len) || unlikely(op->dst.offset >= to->pkt_len))
+		return false;
+	op->produced = room = to->pkt_len - op->dst.offset;
+	if (overfills(xform, length, room))
+		return false;
+	wqe->gather.byte_count = rte_cpu_to_be_32(length);
+	output = span_of(to, op->dst.offset, room);
+	if (unlikely(!is_within(output, &queue->base.dst_mrs.range)) ||
+	    unlikely(input.start < output.end && output.start < input.end))
+		return false;
+	wqe->scatter.byte_count = rte_cpu_to_be_32(room);
+	wqe->scatter.addr = rte_cpu_to_be_64(output.start);
 	return true;
 }
 
-/* Writes the same WQEs for less, up to the first operation that is unusual. Returns how many. */
-static uint32_t post_run(void *opaque, uint32_t most)
+/* Writes the same WQEs as post_one(), for less. What counts from one to the next is in vectors. */
+static __rte_always_inline size_t write_wqes(void *opaque, size_t index, void *const *ops,
+					     size_t limit)
 {
 	struct queue *queue = opaque;
-	const struct mlxk_ring *ring = &queue->base.ring;
-	struct mlxk_qp *qp = ring->qp;
-	void *const *ops = queue->base.ops + (ring->posted & ring->mask);
-	const struct mlxk_mmo_opaque *report = report_of(queue, ring->posted);
-	const mlxk_seg_value ctrl = { 0, qp->qpn_ds | RTE_BE32(MLXK_SEGS_PER_BLOCK),
-				      RTE_BE32(MLXK_CTRL_CQE_ON_ERROR) };
+	struct mlxk_qp *qp = queue->base.ring.qp;
+	const mlxk_seg_value gather = { 0, queue->base.src_mrs.range.lkey };
+	const mlxk_seg_value scatter = { 0, queue->base.dst_mrs.range.lkey };
+	halves ctrl = { (uint64_t)(uint16_t)qp->head << 40 | rte_be_to_cpu_32(qp->qpn_ds) |
+				MLXK_SEGS_PER_BLOCK,
+			(uint64_t)MLXK_CTRL_CQE_ON_ERROR << 32 };
+	halves report = { rte_be_to_cpu_32(queue->reports.lkey),
+			  (uintptr_t)report_of(queue, index) };
 	mlxk_slot_value *slots = (mlxk_slot_value *)&qp->slots[qp->head & qp->mask];
-	mlxk_slot_value slot = mlxk_slot_of(ring->posted, qp->posted + 1);
-	uint32_t opcode = (uint32_t)(uint16_t)qp->head << 8 | MLXK_OPCODE_MMO;
-	struct mlxk_mmo_wqe *wqe = mlxk_wqe_begin(qp);
-	size_t count = 0, limit = mlxk_ring_longest_run(ring, most, 1);
+	mlxk_slot_value slot = mlxk_slot_of(queue->base.ring.posted, qp->posted + 1);
+	mlxk_seg_value *segs = mlxk_wqe_begin(qp);
+	void *const *next = ops;
 
-	for (; count != limit; count++, wqe++, report++, opcode += 1 << 8) {
-		const struct rte_comp_op *op = ops[count];
+	do {
+		struct rte_comp_op *op = *next;
 		const struct mlxk_compress_xform *xform = op->private_xform;
 
-		if (unlikely(op->op_type != RTE_COMP_OP_STATELESS || !op->m_dst ||
-			     !point_usual(queue, op, wqe)))
+		if (unlikely(op->op_type != RTE_COMP_OP_STATELESS))
 			break;
-		set_report(wqe, queue->reports.lkey, report);
-		*(mlxk_seg_value *)&wqe->ctrl = ctrl;
-		wqe->ctrl.opmod_idx_opcode =
-			rte_cpu_to_be_32(opcode) | rte_cpu_to_be_32((uint32_t)xform->opmod << 24);
-		wqe->ctrl.imm = rte_cpu_to_be_32(xform->control);
-		slots[count] = slot;
+		segs[0] = big_endian(ctrl) | xform->ctrl;
+		segs[1] = big_endian(report);
+		segs[2] = gather;
+		segs[3] = scatter;
+		if (unlikely(!point_usual(queue, op, xform, (struct mlxk_mmo_wqe *)segs)))
+			break;
+		*slots++ = slot;
 		slot += mlxk_slot_of(1, 1);
-	}
-	if (likely(count))
-		mlxk_qp_posted_run(qp, count, count, 1);
-	return count;
+		ctrl += (halves){ UINT64_C(1) << 40 };
+		report += (halves){ 0, sizeof(struct mlxk_mmo_opaque) };
+		segs += MLXK_SEGS_PER_BLOCK;
+	} while (++next != ops + limit);
+	memmove(queue->base.ops + index, ops, (next - ops) * sizeof(*ops));
+	return next - ops;
+}
+
+static const struct mlxk_run_class run = { 1, 1, 1, write_wqes };
+
+static uint32_t post_run(void *queue, uint32_t most)
+{
+	return mlxk_run_post(queue, run, most);
 }
 
 static void post_backlog(void *queue)
@@ -273,26 +319,27 @@ static void post_backlog(void *queue)
 	mlxk_op_queue_post(queue, 1, post_run, post_one);
 }
 
-static __rte_always_inline uint32_t word_of(const struct mlxk_mmo_opaque *report, size_t offset)
-{
-	return rte_be_to_cpu_32(*(const rte_be32_t *)RTE_PTR_ADD(report, offset));
-}
-
-/* Takes the results from the engine's report, and returns the operation's status. */
-static __rte_always_inline enum rte_comp_op_status read_report(const struct mlxk_mmo_opaque *report,
-							       struct rte_comp_op *op)
+static __rte_always_inline void take_results(const struct mlxk_mmo_opaque *report,
+					     uint32_t produced, struct rte_comp_op *op)
 {
 	const struct mlxk_compress_xform *xform = op->private_xform;
+	uint64_t words;
 
+	memcpy(&words, RTE_PTR_ADD(report, xform->checksum_at), sizeof(words));
+	words = rte_be_to_cpu_64(words);
+	op->output_chksum = (words << 32 | words >> 32) & xform->checksum_mask;
+	op->produced = produced;
+}
+
+static enum rte_comp_op_status read_report(const struct mlxk_mmo_opaque *report,
+					   struct rte_comp_op *op)
+{
 	op->consumed = op->src.length;
-	op->produced = rte_be_to_cpu_32(report->scattered);
-	op->output_chksum =
-		((uint64_t)word_of(report, xform->high_at) << 32 | word_of(report, xform->low_at)) &
-		xform->checksum_mask;
+	take_results(report, rte_be_to_cpu_32(report->scattered), op);
 	/* If the engine claims more than it had room for, none of it can be trusted. */
-	if (unlikely(op->produced > op->m_dst->pkt_len - op->dst.offset))
+	if (op->produced > op->m_dst->pkt_len - op->dst.offset)
 		return RTE_COMP_OP_STATUS_ERROR;
-	if (unlikely(op->input_chksum || is_piece(op)))
+	if (op->input_chksum || is_piece(op))
 		mlxk_compress_carry_checksum(op);
 	return RTE_COMP_OP_STATUS_SUCCESS;
 }
@@ -308,14 +355,6 @@ static enum rte_comp_op_status copy_output(uint8_t *output, struct rte_comp_op *
 	if (status == RTE_COMP_OP_STATUS_SUCCESS)
 		mlxk_chain_write(op->m_dst, op->dst.offset, op->produced, output);
 	return status;
-}
-
-static __rte_always_inline bool set_status(struct rte_comp_op *op, enum rte_comp_op_status status)
-{
-	op->status = status;
-	if (unlikely(status != RTE_COMP_OP_STATUS_SUCCESS))
-		op->consumed = op->produced = 0;
-	return status == RTE_COMP_OP_STATUS_SUCCESS;
 }
 
 static bool finish(void *opaque, uint32_t index, struct mlxk_outcome outcome)
@@ -339,24 +378,39 @@ static bool finish(void *opaque, uint32_t index, struct mlxk_outcome outcome)
 	}
 	mlxk_bounce_put(&queue->base.pool, &slot->bounce);
 	*slot = (struct slot){ 0 };
-	return set_status(op, status);
+	op->status = status;
+	if (status != RTE_COMP_OP_STATUS_SUCCESS)
+		op->consumed = op->produced = 0;
+	return status == RTE_COMP_OP_STATUS_SUCCESS;
 }
 
-static bool finish_run(void *opaque, size_t index, void **ops, uint32_t count)
+static __rte_always_inline size_t finish_run(void *opaque, size_t index, void **ops, size_t limit)
 {
-	struct queue *queue = opaque;
-	const struct mlxk_mmo_opaque *reports = report_of(queue, index);
+	const struct queue *queue = opaque;
+	const struct mlxk_mmo_opaque *report = report_of(queue, index);
 	void *const *kept = queue->base.ops + index;
+	size_t count = 0;
 
-	if (unlikely(queue->base.pool.head != queue->base.pool.tail))
-		return false;
-	for (size_t i = 0; i < count; i++) {
-		struct rte_comp_op *op = ops[i] = kept[i];
+	do {
+		struct rte_comp_op *op = ops[count] = kept[count];
+		uint32_t produced = rte_be_to_cpu_32(report->scattered);
 
-		if (unlikely(!set_status(op, read_report(reports + i, op))))
-			queue->base.errors++;
-	}
-	return true;
+		if (unlikely(produced - 1 >= op->produced || op->input_chksum))
+			break;
+		take_results(report++, produced, op);
+		op->status = RTE_COMP_OP_STATUS_SUCCESS;
+	} while (++count != limit);
+	return count;
+}
+
+uint16_t mlxk_compress_enqueue(void *queue, struct rte_comp_op **ops, uint16_t offered)
+{
+	return mlxk_enqueue(queue, run, (void **)ops, offered);
+}
+
+uint16_t mlxk_compress_dequeue(void *queue, struct rte_comp_op **ops, uint16_t room)
+{
+	return mlxk_dequeue(queue, finish_run, (void **)ops, room);
 }
 
 const struct mlxk_op_class mlxk_compress_queues = {

@@ -9,7 +9,7 @@
 #include <rte_compressdev_pmd.h>
 
 #include "common/offload/engines.h"
-#include "drivers/common/queue.h"
+#include "drivers/common/burst.h"
 
 struct mlxk_compress_device {
 	struct mlxk_op_device base;
@@ -20,18 +20,20 @@ struct mlxk_compress_device {
 };
 
 struct mlxk_compress_xform {
+	mlxk_seg_value ctrl; /* `opmod` and `control`, as in a control segment. */
 	uint32_t control;
 	uint32_t max_bytes;
 	uint8_t opmod;
 	uint8_t checksum; /* An enum rte_comp_checksum_type. */
 	uint32_t usual_flushes; /* A bit for each flush that needs nothing but the engine. */
-	uint8_t low_at; /* Where the report has the two halves of output_chksum. */
-	uint8_t high_at;
+	uint8_t checksum_at; /* Where the report has output_chksum's low half, and then its high. */
 	uint64_t checksum_mask;
 	uint64_t empty_checksum; /* Of no data. */
 };
 
 extern const struct mlxk_op_class mlxk_compress_queues;
+uint16_t mlxk_compress_enqueue(void *queue, struct rte_comp_op **ops, uint16_t offered);
+uint16_t mlxk_compress_dequeue(void *queue, struct rte_comp_op **ops, uint16_t room);
 
 /* Whether the source ends as a full flush leaves a deflate stream. */
 bool mlxk_compress_ends_in_flush(const struct rte_comp_op *op);

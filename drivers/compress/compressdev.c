@@ -14,7 +14,6 @@
 
 #define MLXK_PMD_DEV struct rte_compressdev
 #define MLXK_PMD_STATS struct rte_compressdev_stats
-#define MLXK_PMD_OP struct rte_comp_op
 #include "drivers/common/pmd.h"
 
 #define MAX_QUEUES 1024
@@ -99,8 +98,7 @@ static void tune_checksum(bool new_report, enum rte_comp_checksum_type type,
 	     adler32 = type == RTE_COMP_CHECKSUM_ADLER32;
 
 	xform->checksum = type;
-	xform->low_at = adler32 ? adler32_at : crc32_at;
-	xform->high_at = adler32_at;
+	xform->checksum_at = adler32 ? adler32_at : crc32_at;
 	xform->checksum_mask = both ? UINT64_MAX : type == RTE_COMP_CHECKSUM_NONE ? 0 : UINT32_MAX;
 	xform->empty_checksum = both ? adler32_of_nothing << 32 : adler32 ? adler32_of_nothing : 0;
 }
@@ -146,11 +144,18 @@ static int xform_create(struct rte_compressdev *compressdev, const struct rte_co
 	struct mlxk_compress_xform *xform = calloc(1, sizeof(*xform));
 	int err = xform ? translate(compressdev->data->dev_private, given, xform) : -ENOMEM;
 
-	if (err)
+	if (err) {
 		free(xform);
-	else
-		*created = xform;
-	return err;
+		return err;
+	}
+	/* The fast path takes for granted that an engine takes any one mbuf. */
+	if (xform->max_bytes < UINT16_MAX)
+		xform->usual_flushes = 0;
+	xform->ctrl =
+		(mlxk_seg_value){ rte_cpu_to_be_32((uint32_t)xform->opmod << 24 | MLXK_OPCODE_MMO),
+				  0, 0, rte_cpu_to_be_32(xform->control) };
+	*created = xform;
+	return 0;
 }
 
 static int xform_free(struct rte_compressdev *compressdev __rte_unused, void *xform)
@@ -234,8 +239,8 @@ static int probe(struct mlxk_adapter *adapter, const void *values)
 	memcpy(compressdev->data->dev_private, &device, sizeof(device));
 	compressdev->dev_ops = &ops;
 	compressdev->feature_flags = RTE_COMPDEV_FF_HW_ACCELERATED;
-	compressdev->enqueue_burst = pmd_enqueue;
-	compressdev->dequeue_burst = pmd_dequeue;
+	compressdev->enqueue_burst = mlxk_compress_enqueue;
+	compressdev->dequeue_burst = mlxk_compress_dequeue;
 	mlxk_removal_tell_eal(adapter);
 	return 0;
 }

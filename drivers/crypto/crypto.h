@@ -10,7 +10,7 @@
 
 #include <cryptodev_pmd.h>
 
-#include "drivers/common/queue.h"
+#include "drivers/common/burst.h"
 
 /* Operations that the adapter holds at once. The others wait in the ring. */
 #define MLXK_CRYPTO_IN_FLIGHT 128u
@@ -49,8 +49,10 @@ struct mlxk_crypto_session {
 	uint16_t iv_offset;
 	union {
 		struct {
-			uint32_t unit; /* 0: each operation is one data unit. */
-			struct mlxk_crypto_bsf bsf; /* But for the size, and the tweak. */
+			uint32_t max_bytes;
+			uint32_t odd_bits; /* Those that a length may not have. */
+			/* But for the size and tweak, and for the selector if it has no unit. */
+			struct mlxk_crypto_bsf bsf;
 		} xts;
 		struct {
 			uint16_t aad_bytes;
@@ -67,6 +69,8 @@ struct mlxk_crypto_algorithm {
 				 const struct rte_crypto_sym_xform *xform,
 				 struct mlxk_crypto_session *session);
 	struct mlxk_op_class queues;
+	enqueue_pkt_burst_t enqueue;
+	dequeue_pkt_burst_t dequeue;
 };
 
 extern const struct mlxk_crypto_algorithm mlxk_crypto_xts, mlxk_crypto_gcm;

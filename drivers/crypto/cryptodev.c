@@ -9,7 +9,6 @@
 
 #define MLXK_PMD_DEV struct rte_cryptodev
 #define MLXK_PMD_STATS struct rte_cryptodev_stats
-#define MLXK_PMD_OP struct rte_crypto_op
 #include "drivers/common/pmd.h"
 
 /* The stock driver's name, by which programs and DPDK's tests look for these adapters. */
@@ -210,8 +209,8 @@ static int probe(struct mlxk_adapter *adapter, const void *args)
 	cryptodev->dev_ops = &ops;
 	cryptodev->driver_id = driver_id();
 	cryptodev->feature_flags = device_of(cryptodev)->features;
-	cryptodev->enqueue_burst = pmd_enqueue;
-	cryptodev->dequeue_burst = pmd_dequeue;
+	cryptodev->enqueue_burst = device_of(cryptodev)->algorithm->enqueue;
+	cryptodev->dequeue_burst = device_of(cryptodev)->algorithm->dequeue;
 	rte_cryptodev_pmd_probing_finish(cryptodev);
 	mlxk_removal_listen(adapter, announce_removal, cryptodev);
 	return 0;

@@ -341,6 +341,18 @@ static bool finish(void *opaque, uint32_t index, struct mlxk_outcome outcome)
 	return op->status == RTE_CRYPTO_OP_STATUS_SUCCESS;
 }
 
+static uint16_t enqueue(void *queue, struct rte_crypto_op **ops, uint16_t offered)
+{
+	mlxk_op_queue_lock(queue);
+	return mlxk_enqueue_rest(queue, (void **)ops, offered, 0);
+}
+
+static uint16_t dequeue(void *queue, struct rte_crypto_op **ops, uint16_t room)
+{
+	mlxk_op_queue_lock(queue);
+	return mlxk_dequeue_rest(queue, (void **)ops, room, 0);
+}
+
 const struct mlxk_crypto_algorithm mlxk_crypto_gcm = {
 	.describe = describe,
 	.session_configure = session_configure,
@@ -350,4 +362,6 @@ const struct mlxk_crypto_algorithm mlxk_crypto_gcm = {
 		    .open = queue_open,
 		    .post = post_backlog,
 		    .finish = finish },
+	.enqueue = enqueue,
+	.dequeue = dequeue,
 };

@@ -3,8 +3,8 @@
  * AES-XTS: its capabilities, sessions, queues and bursts. An operation is two WQEs: a UMR that maps
  * the destination with an encrypting mkey, and a WRITE of the source to that mkey.
  *
- * post_one() takes any operation. post_run() writes the same WQEs at a fraction of the cost, for as
- * long as each buffer is one piece in the MR that was used last.
+ * post_one() takes any operation. write_pairs() writes the same WQEs at a fraction of the cost, for
+ * as long as each buffer is one piece in the MR that was used last.
  */
 
 #include "common/log.h"
@@ -20,16 +20,37 @@
 /* A wrapped DEK holds its tag. */
 #define WRAPPED_EXTRA (MLXK_DEK_TAG_BYTES + MLXK_WRAP_BYTES)
 
+/* Only the WRITE says what became of an operation. */
+#define UMR_FLAGS MLXK_CTRL_CQE_ON_FIRST_ERROR
+
+/* The WQEs of an operation with one piece each way. */
+struct pair {
+	struct mlxk_ctrl_seg umr_ctrl;
+	struct mlxk_umr_ctrl_seg umr;
+	struct mlxk_mkey_seg context;
+	struct mlxk_data_seg destination;
+	struct mlxk_data_seg padding[MLXK_SEGS_PER_BLOCK - 1];
+	struct mlxk_crypto_bsf bsf;
+	struct mlxk_ctrl_seg write_ctrl;
+	struct mlxk_remote_seg remote;
+	struct mlxk_data_seg source;
+} __rte_aligned(MLXK_BLOCK_BYTES);
+
+#define PAIR_BLOCKS ((uint32_t)(sizeof(struct pair) / MLXK_BLOCK_BYTES))
+#define UMR_BLOCKS ((uint32_t)(offsetof(struct pair, write_ctrl) / MLXK_BLOCK_BYTES))
+#define WRITE_SEGS 3
+
 struct xts_queue {
 	struct mlxk_op_queue base;
-	uint32_t max_bytes;
-	rte_be32_t write_flags; /* The WRITE waits for the UMR. */
+	mlxk_seg_value umr_ctrl; /* A pair's control segments, but for their indexes and mkey. */
+	mlxk_seg_value write_ctrl;
+	uint8_t write_flags; /* The WRITE waits for the UMR. */
 	bool reverses_tweak;
 	/*
 	 * The mkeys are used in turn. The queue pair holds as many operations as there are mkeys,
 	 * so an mkey's last use has completed before its next UMR is posted.
 	 */
-	uint32_t mkey_count;
+	uint32_t mkey_mask;
 	rte_be32_t mkey_values[2 * MLXK_CRYPTO_IN_FLIGHT]; /* Twice over, so that no run wraps. */
 	struct mlxk_mkey mkeys[MLXK_CRYPTO_IN_FLIGHT];
 };
@@ -93,6 +114,33 @@ static int check_xform(const struct mlxk_crypto_device *device,
 	return 0;
 }
 
+/* Of the smallest data unit that holds the bytes. */
+static __rte_always_inline rte_be32_t selector_for(uint32_t bytes)
+{
+	enum mlxk_block_selector selector = bytes <= 512  ? MLXK_SELECTOR_512 :
+					    bytes <= 4096 ? MLXK_SELECTOR_4096 :
+							    MLXK_SELECTOR_1M;
+
+	return rte_cpu_to_be_32(selector << MLXK_CRYPTO_SELECTOR_SHIFT);
+}
+
+static void set_unit(const struct mlxk_crypto_device *device, uint32_t unit,
+		     struct mlxk_crypto_session *session)
+{
+	if (unit) {
+		/* An adapter that does not step the tweak takes one unit at a time. */
+		session->xts.max_bytes =
+			device->dev->offload.many_blocks ? device->max_bytes : unit;
+		session->xts.odd_bits = unit - 1;
+		session->xts.bsf.selector = selector_for(unit);
+	} else {
+		/* Unless it fills a data unit, an operation goes as the short last piece of one. */
+		session->xts.max_bytes = RTE_MIN(device->max_bytes, UNIT_1M);
+		session->xts.odd_bits = MLXK_AES_BYTES - 1;
+		session->xts.bsf.selector = 0;
+	}
+}
+
 static int session_configure(struct mlxk_crypto_device *device,
 			     const struct rte_crypto_sym_xform *xform,
 			     struct mlxk_crypto_session *session)
@@ -120,9 +168,16 @@ static int session_configure(struct mlxk_crypto_device *device,
 	xts.dek.id = session->dek_id;
 	memcpy(xts.tag, &device->keytag, sizeof(xts.tag));
 	mlxk_xts_bsf_set(&session->xts.bsf, &xts, 0);
-	session->xts.unit = cipher->dataunit_len;
+	set_unit(device, cipher->dataunit_len, session);
 	session->iv_offset = cipher->iv.offset;
 	return 0;
+}
+
+static mlxk_seg_value ctrl_of(const struct mlxk_qp *qp, uint8_t opcode, uint32_t segs,
+			      uint8_t flags)
+{
+	return (mlxk_seg_value){ rte_cpu_to_be_32(opcode), qp->qpn_ds | rte_cpu_to_be_32(segs),
+				 rte_cpu_to_be_32(flags) };
 }
 
 static int queue_open(void *queue, uint32_t operations)
@@ -135,11 +190,15 @@ static int queue_open(void *queue, uint32_t operations)
 					     .max_sges = device->max_segments };
 	int err = mlxk_op_queue_create(device->base.adapter, attr, queue);
 
-	xts->max_bytes = device->max_bytes;
+	if (err)
+		return err;
 	xts->reverses_tweak = device->dev->offload.tweak_mode == MLXK_TWEAK_BIG_ENDIAN;
-	xts->write_flags =
-		rte_cpu_to_be_32(device->dev->offload.umr_fence | MLXK_CTRL_CQE_ON_ERROR);
-	xts->mkey_count = mkeys;
+	xts->write_flags = device->dev->offload.umr_fence | MLXK_CTRL_CQE_ON_ERROR;
+	xts->umr_ctrl = ctrl_of(xts->base.ring.qp, MLXK_OPCODE_UMR,
+				UMR_BLOCKS * MLXK_SEGS_PER_BLOCK, UMR_FLAGS);
+	xts->write_ctrl =
+		ctrl_of(xts->base.ring.qp, MLXK_OPCODE_WRITE, WRITE_SEGS, xts->write_flags);
+	xts->mkey_mask = mkeys - 1;
 	for (uint32_t i = 0; !err && i < mkeys; i++) {
 		err = mlxk_offload_mkey_create(device->dev, MLXK_KIND_CRYPTO, &xts->mkeys[i]);
 		xts->mkey_values[i] = rte_cpu_to_be_32(xts->mkeys[i].devx.value);
@@ -153,30 +212,10 @@ static int queue_close(void *queue)
 	struct xts_queue *xts = queue;
 	int err = 0;
 
-	for (uint32_t i = 0; !err && i < xts->mkey_count; i++)
+	for (uint32_t i = 0; !err && i <= xts->mkey_mask; i++)
 		err = mlxk_devx_destroy(&xts->mkeys[i].devx.object);
 	return err;
 }
-
-/* Only the WRITE says what became of an operation. */
-#define UMR_FLAGS MLXK_CTRL_CQE_ON_FIRST_ERROR
-
-/* The WQEs of an operation with one piece each way. */
-struct pair {
-	struct mlxk_ctrl_seg umr_ctrl;
-	struct mlxk_umr_ctrl_seg umr;
-	struct mlxk_mkey_seg context;
-	struct mlxk_data_seg destination;
-	struct mlxk_data_seg padding[MLXK_SEGS_PER_BLOCK - 1];
-	struct mlxk_crypto_bsf bsf;
-	struct mlxk_ctrl_seg write_ctrl;
-	struct mlxk_remote_seg remote;
-	struct mlxk_data_seg source;
-} __rte_aligned(MLXK_BLOCK_BYTES);
-
-#define PAIR_BLOCKS ((uint32_t)(sizeof(struct pair) / MLXK_BLOCK_BYTES))
-#define UMR_BLOCKS ((uint32_t)(offsetof(struct pair, write_ctrl) / MLXK_BLOCK_BYTES))
-#define WRITE_SEGS 3
 
 /* What a pair takes from an operation's session and length. Neighbours mostly share both. */
 struct shape {
@@ -189,26 +228,10 @@ struct shape {
 	mlxk_seg_value dek;
 };
 
-static __rte_always_inline bool length_is_valid(const struct xts_queue *xts, uint32_t unit,
+static __rte_always_inline bool length_is_valid(const struct mlxk_crypto_session *session,
 						uint32_t bytes)
 {
-	if (!unit) /* Unless it fills a data unit, it goes as the short last piece of one. */
-		return bytes - 1 < RTE_MIN(xts->max_bytes, UNIT_1M) && bytes % MLXK_AES_BYTES == 0;
-	if (unlikely(xts->max_bytes != MLXK_MAX_LENGTH))
-		return bytes == unit; /* The adapter does not step the tweak. */
-	return bytes - 1 < MLXK_MAX_LENGTH && !(bytes & (unit - 1));
-}
-
-/* With no data unit in the session, the smallest that holds the operation. */
-static __rte_always_inline rte_be32_t selector_of(const struct mlxk_crypto_session *session,
-						  uint32_t bytes)
-{
-	uint32_t unit = session->xts.unit ? session->xts.unit : bytes;
-	enum mlxk_block_selector selector = unit <= 512	 ? MLXK_SELECTOR_512 :
-					    unit <= 4096 ? MLXK_SELECTOR_4096 :
-							   MLXK_SELECTOR_1M;
-
-	return rte_cpu_to_be_32(selector << MLXK_CRYPTO_SELECTOR_SHIFT);
+	return bytes - 1 < session->xts.max_bytes && !(bytes & session->xts.odd_bits);
 }
 
 static __rte_always_inline void set_tweak(struct mlxk_crypto_bsf *bsf, const void *iv,
@@ -216,10 +239,9 @@ static __rte_always_inline void set_tweak(struct mlxk_crypto_bsf *bsf, const voi
 {
 	uint64_t halves[2], turned[2];
 
-	if (!reversed) {
-		memcpy(bsf->tweak, iv, sizeof(bsf->tweak));
+	memcpy(bsf->tweak, iv, sizeof(bsf->tweak));
+	if (!reversed)
 		return;
-	}
 	memcpy(halves, iv, sizeof(halves));
 	turned[0] = rte_bswap64(halves[1]);
 	turned[1] = rte_bswap64(halves[0]);
@@ -228,7 +250,7 @@ static __rte_always_inline void set_tweak(struct mlxk_crypto_bsf *bsf, const voi
 
 static __rte_always_inline uint32_t next_mkey(const struct xts_queue *xts)
 {
-	return xts->base.ring.qp->posted / WQES_PER_OP & (xts->mkey_count - 1);
+	return xts->base.ring.qp->posted / WQES_PER_OP & xts->mkey_mask;
 }
 
 /* Posts both WQEs, or neither. */
@@ -248,7 +270,7 @@ static __rte_noinline int post_one(void *queue, uint32_t index)
 		return RTE_CRYPTO_OP_STATUS_INVALID_SESSION;
 	offset = op->sym->cipher.data.offset;
 	bytes = op->sym->cipher.data.length;
-	if (!length_is_valid(xts, session->xts.unit, bytes))
+	if (!length_is_valid(session, bytes))
 		return RTE_CRYPTO_OP_STATUS_INVALID_ARGS;
 	n_to = n_from =
 		mlxk_chain_list(&base->src_mrs, op->sym->m_src, offset, bytes, from, qp->max_sges);
@@ -267,12 +289,13 @@ static __rte_noinline int post_one(void *queue, uint32_t index)
 	bsf = mlxk_umr_close_list(qp, n_to, bytes, true);
 	*bsf = session->xts.bsf;
 	bsf->raw_data_size = rte_cpu_to_be_32(bytes);
-	bsf->selector = selector_of(session, bytes);
+	if (!bsf->selector)
+		bsf->selector = selector_for(bytes);
 	set_tweak(bsf, RTE_PTR_ADD(op, session->iv_offset), xts->reverses_tweak);
 	mlxk_umr_post(qp, &xts->mkeys[mkey], n_to, true, UMR_FLAGS, base->ring.posted);
 	mlxk_data_segs_set(mlxk_transfer_list(qp), from, n_from);
 	mlxk_transfer_post(qp, MLXK_OPCODE_WRITE, n_from, 0, xts->mkey_values[mkey],
-			   rte_be_to_cpu_32(xts->write_flags), base->ring.posted);
+			   xts->write_flags, base->ring.posted);
 	return MLXK_POSTED;
 }
 
@@ -283,18 +306,26 @@ static __rte_always_inline bool reshape(const struct xts_queue *xts, const struc
 	uint32_t bytes = op->sym->cipher.data.length;
 	rte_be32_t count = rte_cpu_to_be_32(bytes);
 
-	if (unlikely(!session || !length_is_valid(xts, session->xts.unit, bytes)))
+	if (unlikely(!session || !length_is_valid(session, bytes)))
 		return false;
 	shape->session = op->sym->session;
 	shape->bytes = bytes;
 	shape->iv_offset = session->iv_offset;
 	shape->length = (mlxk_seg_value){ 0, 0, 0, count };
 	shape->source = (mlxk_seg_value){ count, xts->base.src_mrs.range.lkey };
-	shape->format =
-		(mlxk_seg_value){ session->xts.bsf.format, count, selector_of(session, bytes) };
+	memcpy(&shape->format, &session->xts.bsf, sizeof(shape->format));
+	shape->format[1] = count;
+	if (unlikely(!session->xts.bsf.selector))
+		shape->format[2] = selector_for(bytes);
 	memcpy(&shape->dek, RTE_PTR_ADD(&session->xts.bsf, offsetof(struct mlxk_crypto_bsf, dek)),
 	       sizeof(shape->dek));
 	return true;
+}
+
+static __rte_always_inline bool has_shape(const struct rte_crypto_op *op, const struct shape *shape)
+{
+	return op->sess_type == RTE_CRYPTO_OP_WITH_SESSION && op->sym->session == shape->session &&
+	       op->sym->cipher.data.length == (uint32_t)shape->bytes;
 }
 
 /* False unless the bytes are one piece, within the range. */
@@ -317,7 +348,7 @@ static __rte_always_inline bool set_buffers(const struct xts_queue *xts,
 	if (unlikely(!locate(sym->m_src, offset, shape->bytes, &xts->base.src_mrs.range, &address)))
 		return false;
 	*(mlxk_seg_value *)&pair->source = *(mlxk_seg_value *)&pair->destination = shape->source;
-	pair->source.addr = rte_cpu_to_be_64(address);
+	pair->source.addr = pair->destination.addr = rte_cpu_to_be_64(address);
 	if (sym->m_dst) {
 		uintptr_t source = address;
 
@@ -329,8 +360,8 @@ static __rte_always_inline bool set_buffers(const struct xts_queue *xts,
 		    mlxk_overlaps_in_part(address, source, shape->bytes))
 			return false;
 		pair->destination.lkey = xts->base.dst_mrs.range.lkey;
+		pair->destination.addr = rte_cpu_to_be_64(address);
 	}
-	pair->destination.addr = rte_cpu_to_be_64(address);
 	return true;
 }
 
@@ -358,63 +389,79 @@ static __rte_always_inline void set_umr(const struct shape *shape, struct pair *
 	bsf[3] = *(mlxk_seg_value *)&pair->remote = zero;
 }
 
-/* Returns how many it posted. It leaves whatever is unusual to post_one(). */
-static __rte_always_inline uint32_t write_pairs(struct xts_queue *xts, uint32_t most, bool reversed)
+/* What counts up from one pair to the next. */
+struct place {
+	const rte_be32_t *mkey;
+	struct mlxk_qp_slot *slots;
+	mlxk_slot_value slot;
+	uint32_t head;
+};
+
+static __rte_always_inline struct place first_place(struct xts_queue *xts)
 {
 	const struct mlxk_ring *ring = &xts->base.ring;
 	struct mlxk_qp *qp = ring->qp;
-	void *const *ops = xts->base.ops + (ring->posted & ring->mask);
-	const rte_be32_t *mkeys = xts->mkey_values + next_mkey(xts);
-	const mlxk_seg_value umr_ctrl = { 0,
-					  qp->qpn_ds | RTE_BE32(UMR_BLOCKS * MLXK_SEGS_PER_BLOCK),
-					  RTE_BE32(UMR_FLAGS) };
-	const mlxk_seg_value write_ctrl = { 0, qp->qpn_ds | RTE_BE32(WRITE_SEGS),
-					    xts->write_flags };
-	uint32_t opcode = (uint32_t)(uint16_t)qp->head << 8 | MLXK_OPCODE_UMR;
-	struct mlxk_qp_slot *slots = &qp->slots[qp->head & qp->mask];
-	mlxk_slot_value slot = mlxk_slot_of(ring->posted, qp->posted + WQES_PER_OP);
-	struct pair *pair = mlxk_wqe_begin(qp);
-	size_t count = 0, limit = mlxk_ring_longest_run(ring, most, PAIR_BLOCKS);
+
+	return (struct place){ xts->mkey_values + next_mkey(xts), &qp->slots[qp->head & qp->mask],
+			       mlxk_slot_of(ring->posted, qp->posted + WQES_PER_OP), qp->head };
+}
+
+static __rte_always_inline void set_place(struct place *place, struct pair *pair)
+{
+	const rte_be16_t umr = rte_cpu_to_be_16(place->head);
+	const rte_be16_t write = rte_cpu_to_be_16(place->head + UMR_BLOCKS);
+
+	memcpy(RTE_PTR_ADD(&pair->umr_ctrl, 1), &umr, sizeof(umr));
+	memcpy(RTE_PTR_ADD(&pair->write_ctrl, 1), &write, sizeof(write));
+	pair->umr_ctrl.imm = pair->remote.rkey = *place->mkey++;
+	/* Both share a count, so that a failed UMR's CQE completes the WRITE too. */
+	*(mlxk_slot_value *)&place->slots[0] = place->slot;
+	*(mlxk_slot_value *)&place->slots[UMR_BLOCKS] = place->slot;
+	place->slot += mlxk_slot_of(1, WQES_PER_OP);
+	place->slots += PAIR_BLOCKS;
+	place->head += PAIR_BLOCKS;
+}
+
+static __rte_always_inline size_t write_pairs(void *queue, size_t index, void *const *ops,
+					      size_t limit)
+{
+	struct xts_queue *xts = queue;
+	struct pair *pair = mlxk_wqe_begin(xts->base.ring.qp);
+	struct rte_crypto_op *op = ops[0];
+	mlxk_seg_value umr_ctrl, write_ctrl;
 	struct shape shape;
+	struct place place;
+	size_t count = 0;
+	void **kept;
 
-	if (unlikely(!limit || !reshape(xts, ops[0], &shape)))
+	if (unlikely(!reshape(xts, op, &shape)) ||
+	    unlikely(!set_buffers(xts, op->sym, &shape, pair)))
 		return 0;
+	kept = xts->base.ops + index;
+	place = first_place(xts);
+	umr_ctrl = xts->umr_ctrl;
+	write_ctrl = xts->write_ctrl;
 	do {
-		const struct rte_crypto_op *op = ops[count];
-
-		if (unlikely(op->sess_type != RTE_CRYPTO_OP_WITH_SESSION ||
-			     op->sym->session != shape.session ||
-			     op->sym->cipher.data.length != (uint32_t)shape.bytes) &&
-		    !reshape(xts, op, &shape))
-			break;
-		if (unlikely(!set_buffers(xts, op->sym, &shape, pair)))
-			break;
+		kept[count] = op;
 		set_umr(&shape, pair);
-		set_tweak(&pair->bsf, RTE_PTR_ADD(op, shape.iv_offset), reversed);
+		set_tweak(&pair->bsf, RTE_PTR_ADD(op, shape.iv_offset), xts->reverses_tweak);
 		*(mlxk_seg_value *)&pair->umr_ctrl = umr_ctrl;
 		*(mlxk_seg_value *)&pair->write_ctrl = write_ctrl;
-		pair->umr_ctrl.opmod_idx_opcode = rte_cpu_to_be_32(opcode);
-		pair->write_ctrl.opmod_idx_opcode = rte_cpu_to_be_32(
-			opcode + (UMR_BLOCKS << 8) - MLXK_OPCODE_UMR + MLXK_OPCODE_WRITE);
-		pair->umr_ctrl.imm = pair->remote.rkey = mkeys[count];
-		/* Both share a count, so that a failed UMR's CQE completes the WRITE too. */
-		*(mlxk_slot_value *)&slots[0] = *(mlxk_slot_value *)&slots[UMR_BLOCKS] = slot;
-		slot += mlxk_slot_of(1, WQES_PER_OP);
-		slots += PAIR_BLOCKS;
-		opcode += PAIR_BLOCKS << 8;
-		pair++;
-	} while (++count != limit);
-	if (likely(count))
-		mlxk_qp_posted_run(qp, count * WQES_PER_OP, count * PAIR_BLOCKS,
-				   PAIR_BLOCKS - UMR_BLOCKS);
+		set_place(&place, pair++);
+		if (++count == limit)
+			break;
+		op = ops[count];
+	} while ((likely(has_shape(op, &shape)) || reshape(xts, op, &shape)) &&
+		 likely(set_buffers(xts, op->sym, &shape, pair)));
 	return count;
 }
 
+static const struct mlxk_run_class pairs = { WQES_PER_OP, PAIR_BLOCKS, PAIR_BLOCKS - UMR_BLOCKS,
+					     write_pairs };
+
 static uint32_t post_run(void *queue, uint32_t most)
 {
-	struct xts_queue *xts = queue;
-
-	return xts->reverses_tweak ? write_pairs(xts, most, true) : write_pairs(xts, most, false);
+	return mlxk_run_post(queue, pairs, most);
 }
 
 static void post_backlog(void *queue)
@@ -430,13 +477,33 @@ static bool finish(void *queue, uint32_t index, struct mlxk_outcome outcome)
 	return outcome.state == MLXK_OP_DONE;
 }
 
-static bool finish_run(void *queue, size_t index, void **ops, uint32_t count)
+static __rte_always_inline size_t finish_run(void *queue, size_t index, void **ops, size_t count)
 {
 	void *const *kept = ((struct mlxk_op_queue *)queue)->ops + index;
+	size_t i = 0;
 
-	for (size_t i = 0; i < count; i++)
+	do
 		((struct rte_crypto_op *)(ops[i] = kept[i]))->status = RTE_CRYPTO_OP_STATUS_SUCCESS;
-	return true;
+	while (++i != count);
+	return count;
+}
+
+static __rte_noinline uint16_t enqueue_many(void *queue, void **ops, uint16_t offered)
+{
+	return mlxk_enqueue(queue, pairs, ops, offered);
+}
+
+static uint16_t enqueue(void *queue, struct rte_crypto_op **ops, uint16_t offered)
+{
+	/* Storage engines often submit one request at a time: spare it the loop's set-up. */
+	if (offered == 1)
+		return mlxk_enqueue(queue, pairs, (void **)ops, 1);
+	return enqueue_many(queue, (void **)ops, offered);
+}
+
+static uint16_t dequeue(void *queue, struct rte_crypto_op **ops, uint16_t room)
+{
+	return mlxk_dequeue(queue, finish_run, (void **)ops, room);
 }
 
 const struct mlxk_crypto_algorithm mlxk_crypto_xts = {
@@ -449,4 +516,6 @@ const struct mlxk_crypto_algorithm mlxk_crypto_xts = {
 		    .post = post_backlog,
 		    .finish = finish,
 		    .finish_run = finish_run },
+	.enqueue = enqueue,
+	.dequeue = dequeue,
 };
