@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The compress and decompress engines, on zlib. Both work on whole raw deflate streams. */
+#include <stddef.h>
 #include <zlib.h>
 
 #include "sim/device/rdma/mmo.h"
@@ -15,12 +16,39 @@
 /* No source names a card's syndrome for a corrupt stream. */
 #define CORRUPT_STREAM 0x12
 
+/*
+ * zlib's memory, for one job at a time. From malloc(), each job would grow and trim the program's
+ * heap, and so empty its TLB as no card does.
+ */
+static struct {
+	size_t used;
+	max_align_t cells[(512 << 10) / sizeof(max_align_t)];
+} arena;
+
+static void *take_memory(void *unused, unsigned int items, unsigned int size)
+{
+	size_t first = arena.used;
+
+	(void)unused;
+	arena.used += (size_t)items * size / sizeof(arena.cells[0]) + 1;
+	return arena.used <= SIM_COUNT(arena.cells) ? &arena.cells[first] : NULL;
+}
+
+static void leave_memory(void *unused, void *block)
+{
+	(void)unused;
+	(void)block;
+}
+
 static z_stream stream_of(const struct sim_job *job)
 {
+	arena.used = 0;
 	return (z_stream){ .next_in = (uint8_t *)job->in,
 			   .avail_in = job->in_length,
 			   .next_out = job->out,
-			   .avail_out = job->out_room };
+			   .avail_out = job->out_room,
+			   .zalloc = take_memory,
+			   .zfree = leave_memory };
 }
 
 static unsigned int log_max_to_compress(const struct sim_model *model)
