@@ -7,22 +7,15 @@ frame's source address, and a frame that matches none stays as it is.
 
 import pytest
 from adapter_script import PORT_MAC, Script, ether, has, ip, padded, tunnel
-from scapy.contrib.gtp import GTP_U_Header, GTPPDUSessionContainer
-from scapy.contrib.mpls import MPLS
+from flow_cases import TUNNEL_ITEMS, mac
+from flow_script import forwarded, rule
 from scapy.layers.inet import ICMP, IP, TCP, UDP
 from scapy.layers.inet6 import ICMPv6EchoRequest, IPv6
-from scapy.layers.ipsec import ESP
-from scapy.layers.l2 import GRE, Dot1AD, Dot1Q, Ether
-from scapy.layers.vxlan import VXLAN as Vxlan
-from stock_rules import forwarded, rule
+from scapy.layers.l2 import Dot1AD, Dot1Q, Ether
 
 RULES, MISSES = 20, 8
 MANY = 10000
 VXLAN = "eth / ipv4 / udp / vxlan / "
-
-
-def mac(value):
-    return f"02:01:00:00:01:{value:02x}"
 
 
 def eth(**fields):
@@ -76,55 +69,6 @@ OTHERS = [
 ]
 
 
-def over_udp(port):
-    return eth() / v4() / UDP(sport=5000, dport=port)
-
-
-def gpe(protocol, vni=1):
-    return over_udp(4790) / Vxlan(flags=0xc, NextProtocol=protocol, vni=vni)
-
-
-def gtp(**fields):
-    return over_udp(2152) / GTP_U_Header(**{"gtp_type": 255, **fields})
-
-
-def over_gre(**fields):
-    return eth() / v4() / GRE(**fields)
-
-
-UDP4, GRE4 = "eth / ipv4 / udp", "eth / ipv4 / gre"
-TUNNELS = [
-    lambda v: (f"{UDP4} / vxlan-gpe vni is {v << 9}", gpe(1, v << 9) / v4()),
-    lambda v: (f"{UDP4} / vxlan-gpe / ipv6 hop is {v}", gpe(2) / v6(hlim=v)),
-    lambda v: (f"{UDP4} / vxlan-gpe / eth dst is {mac(v)}", gpe(3) / eth(dst=mac(v))),
-    lambda v: (f"{UDP4} / gtp teid is {v << 20}", gtp(teid=v << 20) / v4()),
-    lambda v: (f"{UDP4} / gtp msg_type is {v + 100}", gtp(gtp_type=v + 100)),
-    lambda v: (f"{UDP4} / gtp / ipv4 ttl is {v}",
-               gtp(E=1, next_ex=0x85) / GTPPDUSessionContainer(QFI=3) / v4(ttl=v)),
-    lambda v: (f"{UDP4} / gtp v_pt_rsv_flags spec 2 v_pt_rsv_flags mask 7 / ipv6 hop is {v}",
-               gtp(S=1) / v6(hlim=v)),
-    lambda v: (f"{UDP4} / mpls label is {v << 12}", over_udp(6635) / MPLS(label=v << 12) / v4()),
-    lambda v: (f"{GRE4} / mpls label is {v << 12}",
-               over_gre(proto=0x8847) / MPLS(label=v << 12) / v4()),
-    lambda v: (f"{UDP4} / mpls / ipv6 hop is {v}",
-               over_udp(6635) / MPLS(s=0) / MPLS() / v6(hlim=v)),
-    lambda v: (f"{GRE4} protocol is 0x8847 / mpls / eth dst is {mac(v)}",
-               over_gre(proto=0x8847) / MPLS() / bytes(4) / eth(dst=mac(v))),
-    lambda v: (f"eth / ipv4 / nvgre tni is {v << 9}",
-               over_gre(key_present=1, key=v << 17 | 5, proto=0x6558) / eth()),
-    lambda v: (f"{GRE4} / gre_option key is {v << 9}", over_gre(key_present=1, key=v << 9) / v4()),
-    lambda v: (f"{GRE4} / gre_option sequence is {v << 9}",
-               over_gre(seqnum_present=1, sequence_number=v << 9) / v4()),
-    lambda v: (f"{GRE4} / gre_option checksum is {v << 9} key is 7",
-               over_gre(chksum_present=1, chksum=v << 9, key_present=1, key=7) / v4()),
-]
-# rdma-core leaves the SPI out of its STEs.
-ONLY_IN_ROOT = [
-    lambda v: (f"eth / ipv4 / esp spi is {v << 20}", eth() / v4() / ESP(spi=v << 20, data=b"x")),
-    lambda v: (f"eth / ipv6 / esp spi is {v}", eth() / v6() / ESP(spi=v, data=b"x")),
-]
-
-
 def in_vxlan(kind):
     def inner(value):
         pattern, frame = kind(value)
@@ -146,7 +90,7 @@ def numbered(frame, number):
 def test_each_lookup_type_is_hashed_and_compared(mlxk):
     """The root tells the groups apart by the first two bytes of the frame's source."""
     commands, frames, expected = [], [], []
-    for group, kind in enumerate([*HEADERS, *OTHERS, *TUNNELS, *map(in_vxlan, HEADERS)], 1):
+    for group, kind in enumerate([*HEADERS, *OTHERS, *TUNNEL_ITEMS, *map(in_vxlan, HEADERS)], 1):
         prefix = f"02:{group:02x}"
         commands += [rule("ingress", f"eth src spec {prefix}:00:00:00:00 "
                           "src mask ff:ff:00:00:00:00", f"jump group {group}"),
@@ -161,24 +105,6 @@ def test_each_lookup_type_is_hashed_and_compared(mlxk):
             expected.append((pattern,
                              numbered(frames[-1], value) if value <= RULES else frames[-1]))
     stock, seen = forwarded(mlxk, commands, frames)
-    stock.quit()
-    assert [pattern for (pattern, frame), one in zip(expected, seen, strict=True)
-            if frame != one] == []
-
-
-@pytest.mark.parametrize("model", ["cx6dx", "cx7"])
-def test_the_root_table_matches_tunnels_and_esp_too(mlxk, model):
-    commands, frames, expected = [], [], []
-    for number, kind in enumerate([*TUNNELS, *ONLY_IN_ROOT], 1):
-        source = f"02:{number:02x}:00:00:00:00"
-        for value in 1, 2, 3:
-            pattern, frame = kind(value)
-            frame.src = source
-            frames.append(padded(frame))
-            commands += [numbering(0, pattern.replace("eth", f"eth src is {source}", 1),
-                                   value)] * (value != 2)
-            expected.append((pattern, frames[-1] if value == 2 else numbered(frames[-1], value)))
-    stock, seen = forwarded(mlxk, commands, frames, "--model", model)
     stock.quit()
     assert [pattern for (pattern, frame), one in zip(expected, seen, strict=True)
             if frame != one] == []
