@@ -28,6 +28,7 @@ libmlxk_sources = files(
   'offload/region.c',
   'offload/ring.c',
   'offload/sgl.c',
+  'offload/task.c',
 )
 
 install_headers(

@@ -63,12 +63,17 @@ static bool is_disassociated(struct mlxk_device *dev)
 	return dev->glue->mlx5->eq_number(dev->context, 0, &eqn) == -EIO;
 }
 
+static bool has_events(const struct mlxk_device *dev)
+{
+	return dev->on_failure || dev->watcher;
+}
+
 static void take_events(struct mlxk_device *dev)
 {
 	bool fatal = false, is_fatal;
 	int err;
 
-	while (!(err = dev->glue->async_event_get(dev->context, &is_fatal)))
+	while (!(err = dev->glue->async_event_get(dev->watcher ?: dev->context, &is_fatal)))
 		fatal |= is_fatal;
 	/* Older kernels close the descriptor of an unplugged adapter, which then gives EIO. */
 	if (!fatal && err != -EIO && !mlxk_dev_has_failed(dev))
@@ -124,7 +129,7 @@ static int await_both_signs(struct mlxk_device *dev, bool disassociated)
 
 int mlxk_dev_await_reset(struct mlxk_device *dev)
 {
-	int err = dev->on_failure ? await_both_signs(dev, false) : 0;
+	int err = has_events(dev) ? await_both_signs(dev, false) : 0;
 
 	if (err)
 		MLXK_LOG(
@@ -138,9 +143,17 @@ bool mlxk_dev_has_gone(struct mlxk_device *dev)
 {
 	if (mlxk_dev_is_removed(dev))
 		return true;
-	if (dev->on_failure)
+	if (has_events(dev))
 		await_both_signs(dev, is_disassociated(dev));
 	else if (is_disassociated(dev))
 		__atomic_store_n(&dev->removed, true, __ATOMIC_RELAXED);
 	return mlxk_dev_is_removed(dev);
+}
+
+void mlxk_dev_check_removal(struct mlxk_device *dev)
+{
+	if (has_events(dev))
+		mlxk_dev_take_events(dev);
+	else
+		mlxk_dev_has_gone(dev);
 }

@@ -38,6 +38,7 @@ struct mlxk_device {
 	uint32_t refusals;
 	void (*on_failure)(void *argument); /* NULL while the program reads async_fd. */
 	void *on_failure_argument;
+	struct ibv_context *watcher; /* Or NULL: a second context, whose events are ours. */
 	time_t reset_deadline; /* 0 until somebody has waited for the reset. */
 };
 
@@ -62,8 +63,14 @@ void mlxk_dev_take_events(struct mlxk_device *dev);
  */
 void mlxk_dev_own_events(struct mlxk_device *dev, void (*on_failure)(void *), void *argument);
 
-/* Asks the kernel whether it has taken the adapter away, unless that is known. */
+/* The same where a program may read async_fd: opens a second context, which gets the events too. */
+int mlxk_dev_open_watcher(struct mlxk_device *dev);
+
+/* Asks the kernel whether it has taken the adapter away, unless that is known. It may wait. */
 bool mlxk_dev_has_gone(struct mlxk_device *dev);
+
+/* The same for mlxk_dev_is_removed(), and it never waits. */
+void mlxk_dev_check_removal(struct mlxk_device *dev);
 
 /*
  * Call it between destroying a queue and freeing what that may write to. If the adapter has failed,

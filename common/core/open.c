@@ -207,6 +207,22 @@ int mlxk_dev_adopt(struct ibv_context *context, struct ibv_pd *pd, struct mlxk_d
 	return create("adopted context", context, pd, adopted);
 }
 
+/* On an unbind the kernel ends contexts oldest first, so this one hears of it after our queues. */
+int mlxk_dev_open_watcher(struct mlxk_device *dev)
+{
+	struct mlxk_glue_context context;
+	struct mlxk_glue_device info;
+	int err;
+
+	dev->glue->context_describe(dev->context, &context);
+	dev->glue->device_describe(context.device, &info);
+	err = dev->glue->mlx5->open(context.device, &dev->watcher);
+	if (err)
+		return mlxk_dev_explain_open(dev->name, info.node_name, err);
+	dev->glue->context_describe(dev->watcher, &context);
+	return fcntl(context.async_fd, F_SETFL, O_NONBLOCK) ? -errno : 0;
+}
+
 void mlxk_dev_close(struct mlxk_device *dev)
 {
 	int err = dev->pd && !dev->adopted ? dev->glue->pd_free(dev->pd) : 0;
@@ -215,6 +231,8 @@ void mlxk_dev_close(struct mlxk_device *dev)
 		MLXK_LOG(WARNING, dev->name, "closing with objects left (%s)", strerror(-err));
 	if (dev->context && !dev->adopted)
 		dev->glue->close(dev->context);
+	if (dev->watcher)
+		dev->glue->close(dev->watcher);
 	verbs_free_all(dev);
 	free(dev);
 }

@@ -138,8 +138,8 @@ int mlxk_devx_mkey_create_direct(const struct mlxk_devx_umem *umem, unsigned int
 	return create(umem->dev, &range, in, sizeof(in), mkey);
 }
 
-int mlxk_devx_mkey_create_free(struct mlxk_device *dev, uint32_t max_pieces, bool bsf, bool crypto,
-			       struct mlxk_devx_mkey *mkey)
+int mlxk_devx_mkey_create_free(struct mlxk_device *dev, uint32_t max_pieces, unsigned int bsfs,
+			       bool crypto, struct mlxk_devx_mkey *mkey)
 {
 	uint8_t in[MLXK_SIZE(create_mkey_in)] = { 0 };
 	void *context = MLXK_ADDR(create_mkey_in, in, memory_key_mkey_entry);
@@ -152,8 +152,8 @@ int mlxk_devx_mkey_create_free(struct mlxk_device *dev, uint32_t max_pieces, boo
 	*mkey = (struct mlxk_devx_mkey){ 0 };
 	MLXK_SET(mkc, context, free, 1);
 	MLXK_SET(mkc, context, umr_en, 1);
-	MLXK_SET(mkc, context, bsf_en, bsf);
-	MLXK_SET(mkc, context, bsf_octword_size, bsf ? MLXK_BSF_OCTWORDS : 0);
+	MLXK_SET(mkc, context, bsf_en, bsfs > 0);
+	MLXK_SET(mkc, context, bsf_octword_size, bsfs * MLXK_BSF_OCTWORDS);
 	MLXK_SET(mkc, context, crypto_en, crypto);
 	return create(dev, &range, in, sizeof(in), mkey);
 }

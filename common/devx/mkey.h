@@ -37,10 +37,10 @@ int mlxk_devx_mkey_create_direct(const struct mlxk_devx_umem *umem, unsigned int
 				 struct mlxk_devx_mkey *mkey);
 
 /*
- * An mkey that points nowhere until a UMR configures it. It has every right. `bsf` gives it room
- * for one, which a signature and encryption both need.
+ * An mkey that points nowhere until a UMR configures it. It has every right. A signature and
+ * encryption each need one of its `bsfs`.
  */
-int mlxk_devx_mkey_create_free(struct mlxk_device *dev, uint32_t max_pieces, bool bsf, bool crypto,
-			       struct mlxk_devx_mkey *mkey);
+int mlxk_devx_mkey_create_free(struct mlxk_device *dev, uint32_t max_pieces, unsigned int bsfs,
+			       bool crypto, struct mlxk_devx_mkey *mkey);
 
 #endif

@@ -326,6 +326,10 @@ static __rte_noinline bool read_error(const struct mlxk_cq *cq, const struct mlx
 
 	if (cqe->op_own >> MLXK_CQE_OPCODE_SHIFT == MLXK_CQE_SIGNATURE_ERROR) {
 		memcpy(&signature, cqe, sizeof(signature));
+		if (cq->on_signature_error) {
+			cq->on_signature_error(cq->context, &signature);
+			return false;
+		}
 		*completion = (struct mlxk_completion){ .result = MLXK_RESULT_SIGNATURE,
 							.mkey = rte_be_to_cpu_32(signature.mkey) };
 		mlxk_offload_count_signature_error(cq->dev, completion->mkey);
@@ -372,7 +376,7 @@ void mlxk_cq_check_removal_if_idle(struct mlxk_cq *cq)
 	if (idle && now_ms < cq->ask_at_ms)
 		return;
 	if (idle && has_requests(cq))
-		mlxk_dev_has_gone(cq->dev);
+		mlxk_dev_check_removal(cq->dev);
 	cq->idle_at = cq->consumer;
 	cq->ask_at_ms = now_ms + IDLE_CHECK_MS;
 }

@@ -37,6 +37,8 @@ struct mlxk_cq {
 	uint32_t depth;
 	uint32_t taken; /* By queue pairs. */
 	bool of_ring; /* After a removal, its ring fails the operations: see ring.h. */
+	/* If set, it gets `context` and each signature error, which is then no completion. */
+	void (*on_signature_error)(void *context, const struct mlxk_sigerr_cqe *cqe);
 	uint32_t idle_at; /* `consumer`, when `ask_at_ms` was set. */
 	uint64_t ask_at_ms; /* When to ask the kernel why nothing completes. */
 };

@@ -33,8 +33,10 @@ static int count_open(struct mlxk_device *dev, struct mlxk_device **device)
 	if (!dev->offload.listed) {
 		struct mlxk_glue_context context;
 		struct mlxk_glue_device info;
-		int err = mlxk_offload_prepare(dev);
+		int err = dev->adopted ? 0 : mlxk_dev_open_watcher(dev);
 
+		if (!err)
+			err = mlxk_offload_prepare(dev);
 		if (err) {
 			mlxk_dev_close(dev);
 			return err;

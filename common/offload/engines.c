@@ -146,7 +146,8 @@ int mlxk_offload_prepare(struct mlxk_device *dev)
 	/* Half of a CQ is kept for signature errors. */
 	caps->max_cq_depth = (dev->attr.max_cqe + 1) / 2;
 	caps->max_sges = max_sges(dev);
-	caps->crc32c = state->has_umr && GENERAL(sho) && HAS(general, CRC32C);
+	caps->t10dif = state->has_umr && GENERAL(sho);
+	caps->crc32c = caps->t10dif && HAS(general, CRC32C);
 	/* An adapter that can take the tweak reversed takes it no other way. */
 	state->tweak_mode =
 		caps->xts_multi_block_be ? MLXK_TWEAK_BIG_ENDIAN : MLXK_TWEAK_LITTLE_ENDIAN;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* An mkey that UMRs configure. A pool has many; a driver or an accelerator may have its own. */
+/* An mkey that UMRs configure. A pool has many; a driver may have its own. */
 #ifndef MLXK_OFFLOAD_MKEY_H
 #define MLXK_OFFLOAD_MKEY_H
 

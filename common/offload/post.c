@@ -101,8 +101,6 @@ static int track_crc_umr(struct mlxk_qp *qp, struct mlxk_mkey *mkey, const struc
 	mkey->check.when_read = ends_checksum(crc) && crc->domain == MLXK_CRC_MEMORY;
 	mkey->check.when_written = ends_checksum(crc) && crc->domain == MLXK_CRC_WIRE;
 	mkey->check.errors_at_umr = __atomic_load_n(&mkey->signature_errors, __ATOMIC_RELAXED);
-	if (!mkey->pool) /* An accelerator's mkeys only generate. */
-		return 0;
 	if (mkey->check.psv != crc->psv)
 		mlxk_offload_mkey_set_psv(mkey, crc->psv);
 	if (mkey->pool != qp->signature_pool) {
@@ -348,28 +346,6 @@ int mlxk_umr_xts(struct mlxk_qp *qp, const struct mlxk_request *request, struct 
 	return umr_xts_list(qp, request, mkey, sges, count, xts);
 }
 
-static void crc_bsf_set(struct mlxk_signature_bsf *bsf, const struct mlxk_crc *crc, uint32_t bytes)
-{
-	uint32_t format =
-		MLXK_SIG_CRC32C | (crc->seed == MLXK_CRC_SEED_ZERO ? MLXK_SIG_FROM_ZERO : 0);
-	rte_be32_t use = rte_cpu_to_be_32(format << MLXK_SIG_FORMAT_SHIFT | crc->psv->object.id);
-	bool wire = crc->domain == MLXK_CRC_WIRE;
-	uint32_t flags = 0;
-
-	if (crc->part == MLXK_CRC_WHOLE || crc->part == MLXK_CRC_FIRST)
-		flags |= wire ? MLXK_SIG_WIRE_INIT : MLXK_SIG_MEMORY_INIT;
-	if (ends_checksum(crc))
-		flags |= wire ? MLXK_SIG_WIRE_CHECK_GEN : MLXK_SIG_MEMORY_CHECK_GEN;
-	*bsf = (struct mlxk_signature_bsf){
-		.size_type = MLXK_BSF_SIZE_32 << MLXK_BSF_SIZE_SHIFT | MLXK_BSF_TYPE_SIGNATURE,
-		.check_mask = MLXK_SIG_CHECK_ALL,
-		.raw_data_size = rte_cpu_to_be_32(bytes),
-		.transfer_flags = rte_cpu_to_be_32(flags),
-		.wire_transfer = wire ? use : 0,
-		.memory_transfer = wire ? 0 : use,
-	};
-}
-
 static bool is_usable(const struct mlxk_qp *qp, const struct mlxk_psv *psv)
 {
 	return psv && psv->object.dev == qp->devx.dev;
@@ -396,12 +372,10 @@ int mlxk_umr_crc32c(struct mlxk_qp *qp, const struct mlxk_request *request, stru
 	err = track_crc_umr(qp, mkey, crc);
 	if (err)
 		return err;
-	crc_bsf_set(mlxk_umr_close_list(qp, list.count, list.bytes, true), crc,
-		    list.bytes - stored);
-	/* The adapter counts an mkey's errors from 1, and reports only if our parity matches. */
-	wqe->umr.mkey_mask |= RTE_BE64(MLXK_UMR_SET_SIGERR_PARITY);
-	if (mkey->check.errors_at_umr % 2 == 0)
-		wqe->context.flags_pd = RTE_BE32(MLXK_MKEY_SIGERR_PARITY);
+	mlxk_crc_bsf_set(mlxk_umr_close_list(qp, list.count, list.bytes, true), crc->domain,
+			 crc->seed, crc->part == MLXK_CRC_WHOLE || crc->part == MLXK_CRC_FIRST,
+			 ends_checksum(crc), crc->psv->object.id, list.bytes - stored);
+	mlxk_umr_set_parity(wqe, mkey->check.errors_at_umr);
 	mlxk_umr_post(qp, mkey, list.count, true, flags, request->id);
 	return 0;
 }
@@ -409,18 +383,10 @@ int mlxk_umr_crc32c(struct mlxk_qp *qp, const struct mlxk_request *request, stru
 int mlxk_psv_reset(struct mlxk_qp *qp, const struct mlxk_request *request, struct mlxk_psv *psv,
 		   uint32_t value)
 {
-	struct mlxk_psv_seg *seg = (struct mlxk_psv_seg *)mlxk_wqe_begin(qp) + 1;
 	uint8_t flags;
 	int err = is_usable(qp, psv) ? check_request(qp, request, 0, &flags) : -EINVAL;
 
-	if (err)
-		return err;
-	*seg = (struct mlxk_psv_seg){
-		.psv = rte_cpu_to_be_32(psv->object.id),
-		.crc = rte_cpu_to_be_32(value),
-	};
-	mlxk_wqe_post(qp, MLXK_OPCODE_SET_PSV, 2, flags, 0, request->id);
-	return 0;
+	return err ? err : mlxk_psv_post(qp, psv->object.id, value, 0, flags, request->id);
 }
 
 /* One module of a program tells the others that it configures UMRs for them. */

@@ -245,6 +245,51 @@ static __rte_always_inline void mlxk_xts_bsf_set(struct mlxk_crypto_bsf *bsf,
 	memcpy(bsf->keytag, xts->tag, sizeof(bsf->keytag));
 }
 
+/* One CRC32C over a transfer, of which this mkey's `bytes` may be the first or the last. */
+static __rte_always_inline void mlxk_crc_bsf_set(struct mlxk_signature_bsf *bsf,
+						 enum mlxk_crc_domain domain,
+						 enum mlxk_crc_seed seed, bool first, bool last,
+						 uint32_t psv, uint32_t bytes)
+{
+	uint32_t format = MLXK_SIG_CRC32C | (seed == MLXK_CRC_SEED_ZERO ? MLXK_SIG_FROM_ZERO : 0);
+	rte_be32_t use = rte_cpu_to_be_32(format << MLXK_SIG_FORMAT_SHIFT | psv);
+	bool wire = domain == MLXK_CRC_WIRE;
+	uint32_t flags = 0;
+
+	if (first)
+		flags |= wire ? MLXK_SIG_WIRE_INIT : MLXK_SIG_MEMORY_INIT;
+	if (last)
+		flags |= wire ? MLXK_SIG_WIRE_CHECK_GEN : MLXK_SIG_MEMORY_CHECK_GEN;
+	*bsf = (struct mlxk_signature_bsf){
+		.size_type = MLXK_BSF_SIZE_32 << MLXK_BSF_SIZE_SHIFT | MLXK_BSF_TYPE_SIGNATURE,
+		.check_mask = MLXK_SIG_CHECK_ALL,
+		.raw_data_size = rte_cpu_to_be_32(bytes),
+		.transfer_flags = rte_cpu_to_be_32(flags),
+		.wire_transfer = wire ? use : 0,
+		.memory_transfer = wire ? 0 : use,
+	};
+}
+
+/* The adapter counts an mkey's signature errors from 1, and reports only if our parity matches. */
+static __rte_always_inline void mlxk_umr_set_parity(struct mlxk_umr_wqe *wqe, uint32_t errors)
+{
+	wqe->umr.mkey_mask |= RTE_BE64(MLXK_UMR_SET_SIGERR_PARITY);
+	if (errors % 2 == 0)
+		wqe->context.flags_pd = RTE_BE32(MLXK_MKEY_SIGERR_PARITY);
+}
+
+/* For T10 DIF, `crc` is the guard's seed << 16 | the application tag. */
+static __rte_always_inline int mlxk_psv_post(struct mlxk_qp *qp, uint32_t psv, uint32_t crc,
+					     uint32_t reference_tag, uint8_t flags, uint64_t id)
+{
+	((struct mlxk_psv_seg *)mlxk_wqe_begin(qp))[1] = (struct mlxk_psv_seg){
+		.psv = rte_cpu_to_be_32(psv),
+		.crc = rte_cpu_to_be_32(crc),
+		.reference_tag = rte_cpu_to_be_32(reference_tag),
+	};
+	return mlxk_wqe_post(qp, MLXK_OPCODE_SET_PSV, 2, flags, 0, id);
+}
+
 /* The bytes of a public block size, or 0 if it is none. */
 static __rte_always_inline uint32_t mlxk_xts_block_bytes(enum mlxk_xts_block block)
 {

@@ -13,7 +13,7 @@
 int mlxk_ring_create(struct mlxk_device *dev, const struct mlxk_ring_attr *attr,
 		     struct mlxk_ring *ring)
 {
-	const struct mlxk_cq_attr cq = { .depth = attr->requests };
+	const struct mlxk_cq_attr cq = { .channel = attr->channel, .depth = attr->requests };
 	const struct mlxk_qp_attr qp = { attr->requests, attr->max_sges, attr->signaling };
 	uint32_t size = rte_align32pow2(attr->operations);
 	int err;

@@ -82,6 +82,7 @@ struct mlxk_ring_attr {
 	enum mlxk_signaling signaling;
 	uint32_t retry_ms; /* Between attempts to recover, when the firmware refuses. */
 	bool engines; /* It may post MMO WQEs. */
+	struct mlxk_channel *channel; /* Optional. */
 };
 
 /* After mlxk_offload_prepare(). A failure leaves the ring zeroed. */

@@ -72,7 +72,7 @@ static size_t first_ending_after(const struct extent *extents, size_t count, uin
 	return low;
 }
 
-static bool overlaps(const struct extent *to, size_t count, struct mlxk_sgl from)
+static bool overlaps(const struct extent *to, size_t count, struct mlxk_sgl from, bool in_place)
 {
 	uint64_t offset = 0;
 
@@ -80,28 +80,43 @@ static bool overlaps(const struct extent *to, size_t count, struct mlxk_sgl from
 		size_t i = sge->length ? first_ending_after(to, count, sge->address) : count;
 
 		for (; i < count && to[i].start < sge->address + sge->length; i++)
-			if (to[i].repeats || to[i].start - to[i].offset != sge->address - offset)
+			if (!in_place || to[i].repeats ||
+			    to[i].start - to[i].offset != sge->address - offset)
 				return true;
 		offset += sge->length;
 	}
 	return false;
 }
 
-int mlxk_offload_check_overlap(struct mlxk_sgl to, struct mlxk_sgl from)
+static int check_lists(struct mlxk_sgl to, struct mlxk_sgl from, bool in_place)
 {
 	struct extent few[EXTENTS_ON_STACK], *extents;
 	bool found;
 
-	if (to.count == 1 && from.count == 1)
-		return mlxk_overlaps_in_part(to.sges->address, from.sges->address,
-					     to.sges->length) ?
-			       -EINVAL :
-			       0;
 	extents = to.count > RTE_DIM(few) ? calloc(to.count, sizeof(*extents)) : few;
 	if (!extents)
 		return -ENOMEM;
-	found = overlaps(extents, sort_pieces(to, extents), from);
+	found = overlaps(extents, sort_pieces(to, extents), from, in_place);
 	if (extents != few)
 		free(extents);
 	return found ? -EINVAL : 0;
+}
+
+int mlxk_offload_check_overlap(struct mlxk_sgl to, struct mlxk_sgl from)
+{
+	if (to.count != 1 || from.count != 1)
+		return check_lists(to, from, true);
+	return mlxk_overlaps_in_part(to.sges->address, from.sges->address, to.sges->length) ?
+		       -EINVAL :
+		       0;
+}
+
+int mlxk_offload_check_apart(struct mlxk_sgl to, struct mlxk_sgl from)
+{
+	if (to.count != 1 || from.count != 1)
+		return check_lists(to, from, false);
+	return mlxk_ranges_overlap(to.sges->address, to.sges->length, from.sges->address,
+				   from.sges->length) ?
+		       -EINVAL :
+		       0;
 }

@@ -60,4 +60,7 @@ static __rte_always_inline bool mlxk_overlaps_in_part(uint64_t to, uint64_t from
  */
 int mlxk_offload_check_overlap(struct mlxk_sgl to, struct mlxk_sgl from);
 
+/* The same for lists of any lengths, which may share no byte. */
+int mlxk_offload_check_apart(struct mlxk_sgl to, struct mlxk_sgl from);
+
 #endif

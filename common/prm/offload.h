@@ -256,7 +256,34 @@ struct mlxk_crypto_bsf {
 #define MLXK_SIG_FORMAT_SHIFT 24
 #define MLXK_SIG_CRC32C 0x40
 #define MLXK_SIG_FROM_ZERO 0x01
+/* Its check_mask has a bit for each byte of a signature. */
 #define MLXK_SIG_CHECK_ALL 0xff
+#define MLXK_SIG_CHECK_GUARD 0xc0
+#define MLXK_SIG_CHECK_APPLICATION 0x30
+#define MLXK_SIG_CHECK_REFERENCE 0x0f
+
+/* mlxk_dif_bsf.flags, guard_type, repeat_seed and options */
+#define MLXK_T10_VALID 0x8000
+#define MLXK_T10_REFRESH 0x4000
+#define MLXK_T10_GUARD_CRC 1
+#define MLXK_T10_GUARD_SUM 2
+#define MLXK_T10_REPEAT 0x80
+#define MLXK_T10_SEED_ONES 0x08
+#define MLXK_T10_COUNTS 0x40 /* The reference tag grows with each block. */
+#define MLXK_T10_APPLICATION_ESCAPE 0x01
+#define MLXK_T10_BOTH_ESCAPE 0x02
+
+/* One domain's T10 DIF. Its *_block word then has format 0. */
+struct mlxk_dif_bsf {
+	uint16_t flags;
+	uint16_t application_tag;
+	uint32_t reference_tag;
+	uint8_t guard_type;
+	uint8_t repeat_seed;
+	uint8_t reserved10[3];
+	uint8_t options;
+	uint16_t application_mask;
+};
 
 struct mlxk_signature_bsf {
 	uint8_t size_type;
@@ -270,7 +297,8 @@ struct mlxk_signature_bsf {
 	uint32_t reserved20;
 	uint32_t wire_transfer;
 	uint32_t memory_transfer;
-	uint8_t reserved32[32];
+	struct mlxk_dif_bsf wire_dif;
+	struct mlxk_dif_bsf memory_dif;
 };
 
 /* SET_PSV: control, then this. It also clears the PSV's error. */
@@ -348,6 +376,8 @@ struct mlxk_mmo_opaque {
 
 /* mlxk_sigerr_cqe.syndrome, type and domain */
 #define MLXK_SIGERR_GUARD 0x2000
+#define MLXK_SIGERR_APPLICATION 0x1000
+#define MLXK_SIGERR_REFERENCE 0x0800
 #define MLXK_SIGERR_OF_TRANSFER 1
 #define MLXK_SIGERR_WIRE 0
 #define MLXK_SIGERR_MEMORY 1
@@ -355,9 +385,10 @@ struct mlxk_mmo_opaque {
 /* It comes before its transfer's own, good completion, and retires no WQE. */
 struct mlxk_sigerr_cqe {
 	uint8_t reserved0[16];
-	uint32_t expected;
+	uint32_t expected; /* For T10 DIF, the guard << 16 | the application tag. */
 	uint32_t actual;
-	uint8_t reserved24[8];
+	uint32_t expected_reference;
+	uint32_t actual_reference;
 	uint16_t syndrome;
 	uint8_t type;
 	uint8_t domain;
@@ -378,6 +409,7 @@ _Static_assert(sizeof(struct mlxk_repeat_header) == MLXK_SEG_BYTES, "interleaved
 _Static_assert(sizeof(struct mlxk_repeat_entry) == MLXK_SEG_BYTES, "interleaved entry");
 _Static_assert(sizeof(struct mlxk_crypto_bsf) == MLXK_BSF_BYTES, "crypto BSF");
 _Static_assert(sizeof(struct mlxk_signature_bsf) == MLXK_BSF_BYTES, "signature BSF");
+_Static_assert(sizeof(struct mlxk_dif_bsf) == MLXK_SEG_BYTES, "T10 DIF part of a BSF");
 _Static_assert(sizeof(struct mlxk_psv_seg) == MLXK_SEG_BYTES, "PSV segment");
 _Static_assert(sizeof(struct mlxk_mmo_wqe) == MLXK_BLOCK_BYTES, "MMO WQE");
 _Static_assert(sizeof(struct mlxk_mmo_opaque) == 256, "MMO opaque area");

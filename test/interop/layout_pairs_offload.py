@@ -25,6 +25,8 @@ CONSTANTS = {
             REMOTE_INVALID_REQUEST=REMOTE_INVAL_REQ_ERR REMOTE_ACCESS=REMOTE_ACCESS_ERR
             REMOTE_OPERATION=REMOTE_OP_ERR RETRIES_EXCEEDED=TRANSPORT_RETRY_EXC_ERR
             RNR_RETRIES_EXCEEDED=RNR_RETRY_EXC_ERR"""),
+        **named("SIG_CHECK_", "MLX5DV_SIG_MASK_T10DIF_",
+                "GUARD APPLICATION=APPTAG REFERENCE=REFTAG"),
         "CTRL_SOLICITED": "MLX5_WQE_CTRL_SOLICITED",
     },
     "linux": {
@@ -36,6 +38,9 @@ CONSTANTS = {
         **named("CTRL_FENCE_", "MLX5_FENCE_MODE_", """NONE SMALL=INITIATOR_SMALL READS=FENCE
             STRONG=STRONG_ORDERING SMALL_AND_READS=SMALL_AND_FENCE"""),
         **named("UMR_FENCE_CAP_", "MLX5_CAP_UMR_FENCE_", "STRONG SMALL NONE"),
+        **named("T10_", "MLX5_", """VALID=BSF_INL_VALID REFRESH=BSF_REFRESH_DIF GUARD_CRC=DIF_CRC
+            GUARD_SUM=DIF_IPCS REPEAT=BSF_REPEAT_BLOCK COUNTS=BSF_INC_REFTAG
+            APPLICATION_ESCAPE=BSF_APPTAG_ESCAPE BOTH_ESCAPE=BSF_APPREF_ESCAPE"""),
         "QP_RQ_OWN": "MLX5_NON_ZERO_RQ",
         "QP_RQ_NONE": "MLX5_ZERO_LEN_RQ",
         "WQE_MAX_SEGS": "MLX5_WQE_CTRL_DS_MASK",
@@ -79,7 +84,7 @@ UNJUDGED = {name: source for source, names in {
         INIT2INIT_BIT_SET_MMO""",
     "rdma-core's providers/mlx5/wqe.h and cq.c": """
         SIG_FORMAT_SHIFT SIG_CRC32C SIG_FROM_ZERO SIGERR_GUARD SIGERR_OF_TRANSFER SIGERR_WIRE
-        SIGERR_MEMORY""",
+        SIGERR_MEMORY SIGERR_APPLICATION SIGERR_REFERENCE T10_SEED_ONES""",
     "SPDK's lib/mlx5/mlx5_umr.c": """
         SIG_WIRE_INIT SIG_WIRE_CHECK_GEN SIG_MEMORY_INIT SIG_MEMORY_CHECK_GEN SIG_CHECK_ALL""",
     "the mlx5_prm.h and the GCM driver of DPDK releases after 22.11": """
@@ -115,7 +120,12 @@ MEMBERS = {
         "wire_selector": "basic.wire", "memory_selector": "basic.mem",
         "raw_data_size": "basic.raw_data_size", "wire_block": "basic.w_bfs_psv",
         "memory_block": "basic.m_bfs_psv", "transfer_flags": "ext.t_init_gen_pro_size",
-        "wire_transfer": "ext.w_tfs_psv", "memory_transfer": "ext.m_tfs_psv"}],
+        "wire_transfer": "ext.w_tfs_psv", "memory_transfer": "ext.m_tfs_psv",
+        "wire_dif": "w_inl", "memory_dif": "m_inl"}],
+    ("mlxk_dif_bsf", "linux", "mlx5_bsf_inl"): [{
+        "flags": "vld_refresh", "application_tag": "dif_apptag", "reference_tag": "dif_reftag",
+        "guard_type": "sig_type", "repeat_seed": "rp_inv_seed",
+        "options": "dif_inc_ref_guard_check", "application_mask": "dif_app_bitmask_check"}],
     ("mlxk_psv_seg", "linux", "mlx5_seg_set_psv"): [
         "syndrome", {"psv": "psv_num", "crc": "transient_sig", "reference_tag": "ref_tag"}],
     ("mlxk_umr_wqe", "dpdk", "mlx5_umr_wqe"): [
@@ -129,5 +139,6 @@ MEMBERS = {
     ("mlxk_sigerr_cqe", "linux", "mlx5_sig_err_cqe"): [
         "syndrome", "mkey", "qpn", "signature", "op_own",
         {"expected": "expected_trans_sig", "actual": "actual_trans_sig", "type": "rsvd22[0]",
-         "domain": "rsvd22[1]", "offset": "err_offset"}],
+         "domain": "rsvd22[1]", "offset": "err_offset", "expected_reference": "expected_reftag",
+         "actual_reference": "actual_reftag"}],
 }

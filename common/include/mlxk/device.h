@@ -103,7 +103,8 @@ struct mlxk_device_caps {
 	bool wrapped_operational; /**< The adapter is commissioned for wrapped DEKs. */
 	bool wrapped_going_to_commissioning;
 	bool wrapped_import_xts; /**< AES-XTS DEKs must be wrapped; plain ones are refused. */
-	uint8_t reserved[3];
+	bool t10dif; /**< An accelerator inserts and checks T10 DIF. */
+	uint8_t reserved[2];
 };
 
 void mlxk_device_get_caps_sized(const struct mlxk_device *device, struct mlxk_device_caps *caps,

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A signature after every block (CRC32, CRC32C or T10-DIF), as a layer of an mkey. Our library does
- * not use it, but rdma-core's tests need it to exercise PSVs and signature errors. The BSF is that
+ * A signature after every block (CRC32, CRC32C or T10-DIF), as a layer of an mkey. The BSF is that
  * of rdma-core's providers/mlx5/qp.c, mlx5_umr_fill_sig_bsf.
  */
 #include <isa-l/crc.h>
@@ -15,27 +14,6 @@
 	      */
 #define FORMAT_CRC32 0x22
 #define FORMAT_CRC32C 0x42
-#define DIF_VALID 0x8000
-#define DIF_GUARD_CRC 1
-#define DIF_GUARD_SUM 2
-#define DIF_SEED_ONES 0x08
-#define DIF_COUNTS 0x40
-#define DIF_APPLICATION_ESCAPE 0x01
-#define DIF_BOTH_ESCAPE 0x02
-#define SIGERR_APPLICATION 0x1000
-#define SIGERR_REFERENCE 0x0800
-
-/* The second half of the BSF holds two of these: the wire domain's, then the memory domain's. */
-struct dif_settings {
-	uint16_t flags;
-	uint16_t application;
-	uint32_t reference;
-	uint8_t guard_type;
-	uint8_t seed;
-	uint8_t reserved[3];
-	uint8_t options;
-	uint16_t application_mask;
-};
 
 /* The signature that follows a block. */
 union field {
@@ -54,7 +32,7 @@ struct domain {
 	unsigned int format; /* 0 for T10-DIF. */
 	uint32_t block;
 	uint32_t field;
-	struct dif_settings dif;
+	struct mlxk_dif_bsf dif;
 };
 
 static struct domain domain_of(const struct mlxk_signature_bsf *bsf, uint8_t side)
@@ -71,16 +49,16 @@ static struct domain domain_of(const struct mlxk_signature_bsf *bsf, uint8_t sid
 						  bsf->wire_selector :
 						  bsf->memory_selector);
 	domain.field = domain.format ? SIM_CRC_BYTES : sizeof(union field);
-	memcpy(&domain.dif, bsf->reserved32 + (wire ? 0 : sizeof(domain.dif)), sizeof(domain.dif));
+	domain.dif = wire ? bsf->wire_dif : bsf->memory_dif;
 	return domain;
 }
 
 static bool is_valid(struct domain domain)
 {
 	unsigned int format = domain.format & ~MLXK_SIG_FROM_ZERO;
-	bool dif =
-		!domain.format && be16toh(domain.dif.flags) & DIF_VALID &&
-		(domain.dif.guard_type == DIF_GUARD_CRC || domain.dif.guard_type == DIF_GUARD_SUM);
+	bool dif = !domain.format && be16toh(domain.dif.flags) & MLXK_T10_VALID &&
+		   (domain.dif.guard_type == MLXK_T10_GUARD_CRC ||
+		    domain.dif.guard_type == MLXK_T10_GUARD_SUM);
 
 	return !domain.word ||
 	       (domain.block && (dif || format == FORMAT_CRC32 || format == FORMAT_CRC32C));
@@ -129,7 +107,7 @@ static uint16_t internet_sum(uint32_t sum, const uint8_t *data, uint32_t length)
 static union field sign(const struct domain *domain, uint8_t *block, uint32_t index)
 {
 	uint32_t start = domain->format & MLXK_SIG_FROM_ZERO ? 0 : UINT32_MAX;
-	uint16_t seed = domain->dif.seed & DIF_SEED_ONES ? UINT16_MAX : 0;
+	uint16_t seed = domain->dif.repeat_seed & MLXK_T10_SEED_ONES ? UINT16_MAX : 0;
 	union field field = { .bytes = { 0 } };
 
 	if ((domain->format & ~MLXK_SIG_FROM_ZERO) == FORMAT_CRC32) {
@@ -137,35 +115,40 @@ static union field sign(const struct domain *domain, uint8_t *block, uint32_t in
 	} else if (domain->format) {
 		field.crc = htobe32(~crc32_iscsi(block, (int)domain->block, start));
 	} else {
-		field.guard = htobe16(domain->dif.guard_type == DIF_GUARD_CRC ?
+		field.guard = htobe16(domain->dif.guard_type == MLXK_T10_GUARD_CRC ?
 					      crc16_t10dif(seed, block, domain->block) :
 					      internet_sum(seed, block, domain->block));
-		field.application = domain->dif.application;
-		field.reference = htobe32(be32toh(domain->dif.reference) +
-					  (domain->dif.options & DIF_COUNTS ? index : 0));
+		field.application = domain->dif.application_tag;
+		field.reference = htobe32(be32toh(domain->dif.reference_tag) +
+					  (domain->dif.options & MLXK_T10_COUNTS ? index : 0));
 	}
 	return field;
 }
 
 /* The syndrome of the first checked byte that differs, or 0. */
 static uint16_t compare(const struct domain *domain, uint8_t mask, union field carried,
-			union field actual)
+			union field computed)
 {
 	if (!domain->format && carried.application == UINT16_MAX &&
-	    (domain->dif.options & DIF_APPLICATION_ESCAPE ||
-	     (domain->dif.options & DIF_BOTH_ESCAPE && carried.reference == UINT32_MAX)))
+	    (domain->dif.options & MLXK_T10_APPLICATION_ESCAPE ||
+	     (domain->dif.options & MLXK_T10_BOTH_ESCAPE && carried.reference == UINT32_MAX)))
 		return 0;
 	for (size_t i = 0; i < domain->field; i++) {
-		if (!(mask & 0x80 >> i) || carried.bytes[i] == actual.bytes[i])
+		if (!(mask & 0x80 >> i) || carried.bytes[i] == computed.bytes[i])
 			continue;
 		if (domain->format || i < offsetof(union field, application))
 			return MLXK_SIGERR_GUARD;
-		return i < offsetof(union field, reference) ? SIGERR_APPLICATION : SIGERR_REFERENCE;
+		return i < offsetof(union field, reference) ? MLXK_SIGERR_APPLICATION :
+							      MLXK_SIGERR_REFERENCE;
 	}
 	return 0;
 }
 
-/* Checks the fields of `in`, reporting the first bad one, and copies its data to `data`. */
+/*
+ * Checks the fields of `in`, reporting the first bad one, and copies its data to `data`. As in
+ * Mellanox's ibverbs-tests (mkey_test_sig_corrupt), the CQE's `actual` is the field that was read,
+ * and its offset is that field's last byte. Linux's iSER divides it by a block with its field.
+ */
 static bool strip(const struct sim_view *view, const struct domain *domain, uint8_t *in,
 		  uint8_t *data, uint64_t size)
 {
@@ -176,19 +159,20 @@ static bool strip(const struct sim_view *view, const struct domain *domain, uint
 	for (uint64_t at = 0; psv && at < size;
 	     at += domain->block, in += domain->block + domain->field) {
 		union field carried = { .bytes = { 0 } },
-			    actual = sign(domain, in, at / domain->block);
-		struct mlxk_sigerr_cqe cqe = { .domain = domain->side, .offset = htobe64(at) };
-		uint32_t tags[2];
+			    computed = sign(domain, in, at / domain->block);
+		struct mlxk_sigerr_cqe cqe = {
+			.domain = domain->side,
+			.offset = htobe64(with_fields(domain, at + domain->block) - 1)
+		};
 
 		memcpy(data + at, in, domain->block);
 		memcpy(&carried, in + domain->block, domain->field);
-		cqe.syndrome = htobe16(
-			compare(domain, view->mkey->setup->signature.check_mask, carried, actual));
-		cqe.expected = carried.crc;
-		cqe.actual = actual.crc;
-		tags[0] = carried.reference;
-		tags[1] = actual.reference;
-		memcpy(cqe.reserved24, tags, sizeof(tags));
+		cqe.syndrome = htobe16(compare(domain, view->mkey->setup->signature.check_mask,
+					       carried, computed));
+		cqe.expected = computed.crc;
+		cqe.actual = carried.crc;
+		cqe.expected_reference = computed.reference;
+		cqe.actual_reference = carried.reference;
 		if (cqe.syndrome && !psv->failed)
 			sim_psv_report(view, psv, &cqe);
 	}

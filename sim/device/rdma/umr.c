@@ -220,6 +220,19 @@ static const char *set_bsf(struct sim_mkey *mkey, const uint8_t *bsf, bool both)
 	return sim_xts_check_bsf(memcpy(&setup->crypto, bsf, sizeof(setup->crypto)));
 }
 
+/*
+ * Beside AES-XTS, a signature of the whole transfer covers the ciphertext, in the ciphertext's
+ * domain. NVIDIA's SPDK calls that a limit of the hardware (module/accel/mlx5/accel_mlx5.c).
+ */
+static bool can_combine(const struct sim_mkey_setup *setup)
+{
+	uint8_t order = be32toh(setup->crypto.format) >> MLXK_CRYPTO_ORDER_SHIFT;
+
+	if (setup->signature.wire_transfer)
+		return order == MLXK_ORDER_WIRE;
+	return !setup->signature.memory_transfer || order == MLXK_ORDER_MEMORY;
+}
+
 static int set_bsfs(struct sim_work *work, struct sim_mkey *mkey, const struct shape *shape)
 {
 	const uint8_t *bsf =
@@ -233,6 +246,8 @@ static int set_bsfs(struct sim_work *work, struct sim_mkey *mkey, const struct s
 		fault = set_bsf(mkey, bsf, both);
 	if (both && !fault)
 		fault = set_bsf(mkey, bsf + MLXK_BSF_BYTES, both);
+	if (both && !fault && !can_combine(setup))
+		fault = "a transfer's signature can only cover the ciphertext";
 	if (!fault && setup->has_signature && !sim_qp_model(work->qp)->crc32c)
 		fault = "the card has no signatures";
 	if (!fault)

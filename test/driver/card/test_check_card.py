@@ -42,7 +42,8 @@ def test_a_card_with_a_plug_passes_and_is_left_as_it_was(mlxk):
     assert {name.split(":")[0] for name in report.named("passed")} == {
         "mlxk-info", "info_autotest", "card_autotest", "xts_autotest", "dma_autotest",
         "dpdk-test cryptodev_mlx5_autotest", "dpdk-test dmadev_autotest",
-        *(f"offload_{suite}_autotest" for suite in ("queue", "crc", "xts", "accel"))}
+        *(f"offload_{suite}_autotest"
+          for suite in ("queue", "crc", "xts", "accel", "dif", "sleep"))}
     skipped = report.named("skipped")
     assert [name for name in skipped if "card_" in name] == [
         "card_autotest: broadcasts_do_not_come_back"]

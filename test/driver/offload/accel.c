@@ -15,6 +15,12 @@ enum kind {
 	ENCRYPT,
 	DECRYPT,
 	CRC,
+	COPY_CRC,
+	CRC_ENCRYPT,
+	ENCRYPT_CRC,
+	INSERT,
+	VERIFY,
+	STRIP,
 	KINDS,
 };
 
@@ -24,6 +30,10 @@ struct operation {
 	struct mlxk_cipher cipher;
 	uint32_t before, crc;
 	uint8_t *expected;
+	struct mlxk_dif dif;
+	enum mlxk_result result;
+	uint64_t bad_block;
+	struct mlxk_dif_error error;
 };
 
 static struct mlxk_accel *accel;
@@ -58,25 +68,80 @@ static struct mlxk_sgl sgl(const struct rig_list *list)
 	return (struct mlxk_sgl){ list->sges, list->count };
 }
 
-/* With the lists in place, works out what must come of them. */
+static bool is_xts(enum kind kind)
+{
+	return kind == ENCRYPT || kind == DECRYPT || kind == CRC_ENCRYPT || kind == ENCRYPT_CRC;
+}
+
+static bool is_dif(enum kind kind)
+{
+	return kind == INSERT || kind == VERIFY || kind == STRIP;
+}
+
+static bool only_reads(enum kind kind)
+{
+	return kind == CRC || kind == VERIFY;
+}
+
+/* Makes the two lists, for `bytes` of data and whatever fields go with them. */
+static void lay_out(struct operation *op, size_t at, uint32_t bytes, unsigned int from_pieces,
+		    unsigned int to_pieces)
+{
+	uint32_t fields = is_dif(op->kind) ? bytes / op->dif.block_bytes * MLXK_DIF_BYTES : 0;
+
+	op->from = rig_scatter(rig.source + at, bytes + (op->kind == INSERT ? 0 : fields),
+			       from_pieces);
+	op->to = rig_scatter(rig.target + at, bytes + (op->kind == INSERT ? fields : 0), to_pieces);
+}
+
+/* `expected` holds the data. A source that is checked gets its fields here, and perhaps a flaw. */
+static void predict_dif(struct operation *op, uint32_t bytes)
+{
+	uint32_t blocks = bytes / op->dif.block_bytes;
+	uint8_t *protected = malloc(bytes + blocks * MLXK_DIF_BYTES);
+
+	assert_non_null(protected);
+	op->dif.type = test_random(&rig.seed) % 2 ? MLXK_DIF_TYPE_1 : MLXK_DIF_TYPE_3;
+	op->dif.reference_tag = UINT32_MAX - test_random_in(&rig.seed, 0, 100);
+	op->dif.application_tag = test_random(&rig.seed);
+	reference_dif(&op->dif, op->expected, protected, blocks);
+	if (op->kind != INSERT && test_random(&rig.seed) % 2) {
+		op->result = MLXK_RESULT_SIGNATURE;
+		op->bad_block = test_random_in(&rig.seed, 0, blocks - 1);
+		protected[op->bad_block * (op->dif.block_bytes + MLXK_DIF_BYTES) +
+			  op->dif.block_bytes] ^= 1;
+	}
+	if (op->kind != INSERT)
+		rig_fill(&op->from, protected);
+	free(op->kind == STRIP ? protected : op->expected);
+	op->expected = op->kind == STRIP ? op->expected : protected;
+}
+
+/* With the lists in place, works out what must come of them, by OpenSSL and ISA-L. */
 static void predict(struct operation *op, uint32_t bytes)
 {
 	free(op->expected);
-	op->expected = malloc(bytes + 1);
+	op->expected = malloc(2 * (size_t)bytes);
 	assert_non_null(op->expected);
 	rig_gather(&op->from, op->expected);
+	op->result = MLXK_RESULT_OK;
 	op->cipher.key = key;
 	op->cipher.tweak.low = UINT64_MAX - test_random_in(&rig.seed, 0, 40);
 	op->cipher.tweak.high = test_random(&rig.seed);
 	memcpy(op->cipher.tag, key_bytes + 64, MLXK_KEY_TAG_BYTES);
-	if (op->kind == CRC) {
-		op->before = test_random(&rig.seed) % 2 ? test_random(&rig.seed) : 0;
-		op->crc = reference_crc32c(~op->before, op->expected, bytes);
-		op->to = op->from;
-	} else if (op->kind != COPY) {
-		reference_xts(op->kind == ENCRYPT, key_bytes, 64, op->cipher.tweak,
+	op->before = test_random(&rig.seed) % 2 ? test_random(&rig.seed) : 0;
+	op->crc = 0;
+	if (op->kind == CRC || op->kind == COPY_CRC || op->kind == CRC_ENCRYPT)
+		op->crc = ~crc32_iscsi(op->expected, (int)bytes, ~op->before);
+	if (is_xts(op->kind))
+		reference_xts(op->kind != DECRYPT, key_bytes, 64, op->cipher.tweak,
 			      rig_block_bytes[op->cipher.block], op->expected, op->expected, bytes);
-	}
+	if (op->kind == ENCRYPT_CRC)
+		op->crc = ~crc32_iscsi(op->expected, (int)bytes, ~op->before);
+	if (is_dif(op->kind))
+		predict_dif(op, bytes);
+	if (only_reads(op->kind))
+		op->to = op->from;
 }
 
 static struct operation *prepare(uint64_t id, enum kind kind, bool in_place)
@@ -84,24 +149,32 @@ static struct operation *prepare(uint64_t id, enum kind kind, bool in_place)
 	struct operation *op = &operations[id % DEPTH];
 	uint32_t bytes = test_random_in(&rig.seed, 1, MAX_BYTES), pieces = RIG_MAX_PIECES;
 	size_t slot = id % DEPTH * SLOT_BYTES;
+	unsigned int from_pieces;
 
 	op->kind = kind;
 	op->cipher.block = test_random_in(&rig.seed, MLXK_XTS_BLOCK_512, MLXK_XTS_BLOCK_4160);
-	if (kind == ENCRYPT || kind == DECRYPT) {
-		uint32_t unit = rig_block_bytes[op->cipher.block], blocks = bytes / unit + 1;
+	op->dif.block_bytes = test_random(&rig.seed) % 2 ? 512 : 4096;
+	if (is_xts(kind) || is_dif(kind)) {
+		uint32_t unit =
+			is_dif(kind) ? op->dif.block_bytes : rig_block_bytes[op->cipher.block];
+		uint32_t blocks = bytes / unit + 1;
 
-		bytes = blocks * unit + (id % 3 ? 0 : 16 * test_random_in(&rig.seed, 1, 31));
+		bytes = blocks * unit +
+			(id % 3 || is_dif(kind) ? 0 : 16 * test_random_in(&rig.seed, 1, 31));
 		pieces = RTE_MIN(pieces, 6 * blocks);
 	}
-	op->from = rig_scatter(rig.source + slot, bytes, test_random_in(&rig.seed, 1, pieces));
-	op->to = rig_scatter(rig.target + slot, bytes, test_random_in(&rig.seed, 1, pieces));
-	if (in_place && kind != COPY)
+	/* Lists of one piece take a way of their own. */
+	if (test_random(&rig.seed) % 4 == 0)
+		pieces = 1;
+	from_pieces = test_random_in(&rig.seed, 1, pieces);
+	lay_out(op, slot, bytes, from_pieces, test_random_in(&rig.seed, 1, pieces));
+	if (in_place && kind != COPY && !is_dif(kind))
 		op->to = op->from;
 	predict(op, bytes);
 	return op;
 }
 
-static int start(uint64_t id, const struct operation *op)
+static int start(uint64_t id, struct operation *op)
 {
 	switch (op->kind) {
 	case COPY:
@@ -110,38 +183,44 @@ static int start(uint64_t id, const struct operation *op)
 		return mlxk_accel_encrypt(accel, id, &op->cipher, sgl(&op->to), sgl(&op->from));
 	case DECRYPT:
 		return mlxk_accel_decrypt(accel, id, &op->cipher, sgl(&op->to), sgl(&op->from));
+	case COPY_CRC:
+		return mlxk_accel_copy_crc32c(accel, id, op->before, sgl(&op->to), sgl(&op->from));
+	case CRC_ENCRYPT:
+	case ENCRYPT_CRC:
+		return mlxk_accel_encrypt_crc32c(accel, id, &op->cipher,
+						 op->kind == CRC_ENCRYPT ?
+							 MLXK_CHECKSUM_OF_PLAINTEXT :
+							 MLXK_CHECKSUM_OF_CIPHERTEXT,
+						 op->before, sgl(&op->to), sgl(&op->from));
+	case INSERT:
+		return mlxk_accel_dif_insert(accel, id, &op->dif, sgl(&op->to), sgl(&op->from));
+	case VERIFY:
+		return mlxk_accel_dif_verify(accel, id, &op->dif, sgl(&op->from), &op->error);
+	case STRIP:
+		return mlxk_accel_dif_strip(accel, id, &op->dif, sgl(&op->to), sgl(&op->from),
+					    &op->error);
 	default:
 		return mlxk_accel_crc32c(accel, id, op->before, sgl(&op->from));
 	}
 }
 
-static struct mlxk_accel_done wait_for(uint64_t id)
-{
-	struct mlxk_accel_done done;
-	unsigned long spins = 0;
-
-	while (!mlxk_accel_poll(accel, &done, 1))
-		rig_spin(&spins);
-	assert_int_equal(done.id, id);
-	return done;
-}
-
 static void expect_good(uint64_t id)
 {
 	const struct operation *op = &operations[id % DEPTH];
-	struct mlxk_accel_done done = wait_for(id);
+	struct mlxk_accel_done done = rig_accel_wait(accel, id);
 
-	OK(done.result);
+	assert_int_equal(done.result, op->result);
 	rig_assert_list(&op->to, op->expected);
-	if (op->kind == CRC)
-		assert_int_equal(done.crc32c, op->crc);
+	assert_int_equal(done.crc32c, op->crc);
+	if (op->result)
+		assert_int_equal(op->error.block, op->bad_block);
 }
 
 TEST(mixed_operations_equal_the_references)
 {
 	uint64_t started = 0;
 
-	for (uint64_t id = 0; id < 400; id++) {
+	for (uint64_t id = 0; id < 1000; id++) {
 		while (started < id + DEPTH && (started == id || test_random(&rig.seed) % 4)) {
 			OK(start(started, prepare(started, test_random(&rig.seed) % KINDS,
 						  test_random(&rig.seed) % 2)));
@@ -155,15 +234,14 @@ TEST(mixed_operations_equal_the_references)
 
 TEST(an_operation_may_be_longer_than_the_queue)
 {
-	const uint32_t bytes = 6000 * 520;
-
 	for (enum kind kind = 0; kind < KINDS; kind++) {
-		struct operation *op = &operations[kind];
+		struct operation *op = &operations[kind % DEPTH];
+		const uint32_t bytes = 6000 * (is_dif(kind) ? 512 : 520);
 
 		op->kind = kind;
 		op->cipher.block = MLXK_XTS_BLOCK_520;
-		op->from = rig_scatter(rig.source, bytes, kind == CRC ? 2 : RIG_MAX_PIECES);
-		op->to = rig_scatter(rig.target, bytes, RIG_MAX_PIECES);
+		op->dif.block_bytes = 512;
+		lay_out(op, 0, bytes, only_reads(kind) ? 2 : RIG_MAX_PIECES, RIG_MAX_PIECES);
 		predict(op, bytes);
 		OK(start(kind, op));
 		expect_good(kind);
@@ -196,9 +274,9 @@ TEST(a_full_accelerator_takes_nothing_until_a_poll)
 }
 
 /* Two blocks, of which the second lies in that many pieces. */
-static struct operation *splinter(unsigned int pieces, bool source)
+static struct operation *splinter(enum kind kind, unsigned int pieces, bool source)
 {
-	struct operation *op = prepare(0, ENCRYPT, false);
+	struct operation *op = prepare(0, kind, false);
 	struct rig_list *list = source ? &op->from : &op->to;
 	uint8_t *area = source ? rig.source : rig.target;
 
@@ -216,10 +294,21 @@ static struct operation *splinter(unsigned int pieces, bool source)
 
 TEST(a_block_in_too_many_pieces_is_refused_whole)
 {
-	for (int source = 0; source < 2; source++) {
-		OK(start(0, splinter(MLXK_MAX_READ_SGES, source)));
+	static const struct {
+		enum kind kind;
+		bool source;
+		unsigned int most;
+	} limits[] = { { ENCRYPT, true, 30 },	  { ENCRYPT, false, 30 },
+		       { CRC_ENCRYPT, true, 30 }, { CRC_ENCRYPT, false, 30 },
+		       { ENCRYPT_CRC, true, 28 }, { ENCRYPT_CRC, false, 29 } };
+
+	for (size_t i = 0; i < RTE_DIM(limits); i++) {
+		enum kind kind = limits[i].kind;
+
+		OK(start(0, splinter(kind, limits[i].most, limits[i].source)));
 		expect_good(0);
-		assert_int_equal(start(0, splinter(MLXK_MAX_READ_SGES + 1, source)), -E2BIG);
+		assert_int_equal(start(0, splinter(kind, limits[i].most + 1, limits[i].source)),
+				 -E2BIG);
 		OK(start(1, prepare(1, COPY, false)));
 		expect_good(1);
 		assert_int_equal(rig.target[0], RIG_UNTOUCHED);
@@ -238,6 +327,9 @@ TEST(bad_operations_are_refused)
 	assert_int_equal(mlxk_accel_copy(accel, 0, empty, empty), -EMSGSIZE);
 	assert_int_equal(mlxk_accel_crc32c(accel, 0, 0, (struct mlxk_sgl){ 0 }), -EMSGSIZE);
 	assert_int_equal(mlxk_accel_encrypt(accel, 0, &cipher, odd, odd), -EMSGSIZE);
+	assert_int_equal(mlxk_accel_copy_crc32c(accel, 0, 0, (struct mlxk_sgl){ 0 }, block),
+			 -EMSGSIZE);
+	assert_int_equal(mlxk_accel_encrypt_crc32c(accel, 0, &cipher, 0, 0, block, block), -EINVAL);
 	cipher.block = MLXK_XTS_BLOCK_520;
 	assert_int_equal(mlxk_accel_decrypt(accel, 0, &cipher, block, block), -EMSGSIZE);
 	cipher.block = 0;
@@ -256,6 +348,7 @@ TEST(lists_that_overlap_in_part_are_refused)
 	const struct mlxk_sgl low = { sges, 1 }, high = { sges + 1, 1 };
 
 	assert_int_equal(mlxk_accel_copy(accel, 0, low, high), -EINVAL);
+	assert_int_equal(mlxk_accel_copy_crc32c(accel, 0, 0, low, high), -EINVAL);
 	assert_int_equal(mlxk_accel_encrypt(accel, 0, &cipher, high, low), -EINVAL);
 	assert_int_equal(mlxk_accel_decrypt(accel, 0, &cipher, low, high), -EINVAL);
 }
@@ -302,7 +395,7 @@ TEST(a_copy_is_refused_exactly_if_a_written_byte_appears_at_another_offset)
 				clash |= i != j && to[i] == from[j];
 		assert_int_equal(start(0, op), clash ? -EINVAL : 0);
 		if (!clash)
-			OK(wait_for(0).result);
+			OK(rig_accel_wait(accel, 0).result);
 		refusals += clash;
 	}
 	assert_in_range(refusals, 100, 500);
@@ -319,12 +412,12 @@ MLXK_TEST_SUITE(offload_accel_autotest, ACCEL_TEST(lists_that_overlap_in_part_ar
 
 static void spoil(struct operation *op, unsigned int how)
 {
-	struct rig_list *list = how % 2 || op->kind == CRC ? &op->from : &op->to;
+	struct rig_list *list = how % 2 || only_reads(op->kind) ? &op->from : &op->to;
 	struct mlxk_sge *sge = &list->sges[test_random(&rig.seed) % list->count];
 
 	while (!sge->length)
 		sge = sge == list->sges ? &list->sges[list->count - 1] : sge - 1;
-	if (how % 3 == 2 && (op->kind == ENCRYPT || op->kind == DECRYPT))
+	if (how % 3 == 2 && is_xts(op->kind))
 		op->cipher.tag[3] ^= 1;
 	else
 		sge->key ^= 0x55;
@@ -333,7 +426,7 @@ static void spoil(struct operation *op, unsigned int how)
 /* The others encrypt in place, so one that ran twice would show. */
 TEST(a_bad_operation_fails_alone)
 {
-	for (uint64_t round = 0, first = 0; round < 48; round++, first += DEPTH) {
+	for (uint64_t round = 0, first = 0; round < 12 * KINDS; round++, first += DEPTH) {
 		uint64_t bad = first + round % DEPTH;
 
 		for (uint64_t id = first; id < first + DEPTH; id++) {
@@ -346,7 +439,7 @@ TEST(a_bad_operation_fails_alone)
 		}
 		for (uint64_t id = first; id < first + DEPTH; id++) {
 			if (id == bad)
-				assert_true(wait_for(id).result > MLXK_RESULT_FLUSHED);
+				assert_true(rig_accel_wait(accel, id).result > MLXK_RESULT_FLUSHED);
 			else
 				expect_good(id);
 		}
@@ -370,7 +463,7 @@ TEST(an_error_while_an_operation_is_half_posted_fails_only_the_bad_one)
 		OK(start(id, op));
 	}
 	for (uint64_t id = 0; id < RTE_DIM(pieces); id += 2) {
-		assert_int_equal(wait_for(id).result, MLXK_RESULT_LOCAL_PROTECTION);
+		assert_int_equal(rig_accel_wait(accel, id).result, MLXK_RESULT_LOCAL_PROTECTION);
 		expect_good(id + 1);
 	}
 }
@@ -410,7 +503,7 @@ TEST(after_a_flush_nothing_in_place_is_repeated)
 		if (cases[id].result == MLXK_RESULT_OK)
 			expect_good(id);
 		else
-			assert_int_equal(wait_for(id).result, cases[id].result);
+			assert_int_equal(rig_accel_wait(accel, id).result, cases[id].result);
 	}
 }
 

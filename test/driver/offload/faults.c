@@ -144,8 +144,9 @@ static int try_dek(void)
 
 TEST(a_failed_create_leaves_nothing)
 {
-	/* A CQ, a QP and its three states, a region, and eight steps of two mkeys and a PSV. */
-	assert_int_equal(sweep(try_accel), 2 + 2 + 3 + 1 + 8 * 3);
+	/* A CQ, a QP and its three states, a region, and eight steps of three mkeys and two PSVs.
+	 */
+	assert_int_equal(sweep(try_accel), 2 + 2 + 3 + 1 + 8 * 5);
 	assert_int_equal(sweep(try_pool), 5);
 	assert_int_equal(sweep(try_dek), 2);
 }

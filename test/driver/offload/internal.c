@@ -228,6 +228,12 @@ TEST(an_accelerator_offers_what_there_is)
 	assert_int_equal(mlxk_accel_encrypt(accel, 0, &keyless, to, from),
 			 rig.caps.xts_single_block_le ? -EINVAL : -ENOTSUP);
 	assert_int_equal(mlxk_accel_crc32c(accel, 0, 0, from), rig.caps.crc32c ? 0 : -ENOTSUP);
+	assert_int_equal(rig.caps.t10dif, rig.caps.crc32c); /* The model has both or neither. */
+	assert_int_equal(mlxk_accel_dif_verify(accel, 0, &(struct mlxk_dif){ 0 }, from, NULL),
+			 rig.caps.t10dif ? -EINVAL : -ENOTSUP);
+	assert_int_equal(mlxk_accel_encrypt_crc32c(accel, 0, &keyless, MLXK_CHECKSUM_OF_PLAINTEXT,
+						   0, to, from),
+			 rig.caps.crc32c && rig.caps.xts_single_block_le ? -EINVAL : -ENOTSUP);
 	while (!mlxk_accel_poll(accel, &done, 1))
 		rig_spin(&spins);
 	OK(done.result);

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-unit_sources += files('accel.c', 'crc.c', 'device.c', 'errors.c', 'faults.c', 'internal.c',
-                      'pool.c', 'queue.c', 'reference.c', 'rig.c', 'xts.c')
-unit_deps += dependency('libcrypto')
+unit_sources += files('accel.c', 'crc.c', 'device.c', 'dif.c', 'errors.c', 'faults.c',
+                      'internal.c', 'pool.c', 'queue.c', 'reference.c', 'rig.c', 'sleep.c', 'xts.c')
+unit_deps += [dependency('libcrypto'), dependency('libisal')]
 
 no_eal = {'eal': ['--no-eal']}
 foreach suite : ['device', 'queue', 'crc', 'pool', 'xts', 'accel']
@@ -27,7 +27,13 @@ endforeach
 foreach suite : ['offload_error_autotest', 'offload_accel_error_autotest', 'offload_fault_autotest']
   unit_runs += {'suite': suite, 'sim': []} + no_eal
 endforeach
+# rdma-core keeps a handle that the kernel will not destroy.
+sleep_failure = {'suite': 'offload_sleep_failure_autotest', 'env': {'LSAN_OPTIONS': 'detect_leaks=0'}}
 unit_runs += [
+  {'suite': 'offload_dif_autotest'} + no_eal,
+  {'suite': 'offload_sleep_autotest'} + no_eal,
+  sleep_failure + {'sim': []} + no_eal,
+  sleep_failure + {'variant': 'late-reset', 'sim': ['--set', 'late_reset=1']} + no_eal,
   {'suite': 'offload_internal_autotest', 'sim': ['--strict', '--model', 'bf2']} + no_eal,
   {'suite': 'offload_wrapped_autotest', 'sim': ['--strict', '--set', 'wrapped_keys=1']} + no_eal,
 ]

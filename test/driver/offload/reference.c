@@ -36,3 +36,16 @@ uint32_t reference_crc32c(uint32_t initial, const uint8_t *bytes, size_t count)
 		crc = crc >> 1 ^ (POLYNOMIAL & -((crc ^ bytes[bit / 8] >> bit % 8) & 1));
 	return ~crc;
 }
+
+void reference_dif(const struct mlxk_dif *dif, const uint8_t *from, uint8_t *to, size_t blocks)
+{
+	for (size_t i = 0; i < blocks; i++, from += dif->block_bytes) {
+		uint32_t reference_tag =
+			dif->reference_tag + (dif->type == MLXK_DIF_TYPE_1 ? i : 0);
+		uint64_t guard = crc16_t10dif(0, from, dif->block_bytes);
+		uint64_t field =
+			htobe64(guard << 48 | (uint64_t)dif->application_tag << 32 | reference_tag);
+
+		to = mempcpy(mempcpy(to, from, dif->block_bytes), &field, sizeof(field));
+	}
+}

@@ -140,6 +140,17 @@ enum mlxk_result rig_finish(uint64_t id)
 	return completion.result;
 }
 
+struct mlxk_accel_done rig_accel_wait(struct mlxk_accel *accel, uint64_t id)
+{
+	struct mlxk_accel_done done;
+	unsigned long spins = 0;
+
+	while (!mlxk_accel_poll(accel, &done, 1))
+		rig_spin(&spins);
+	assert_int_equal(done.id, id);
+	return done;
+}
+
 void rig_assert_usable(void)
 {
 	const struct mlxk_sge from = rig_sge(rig.source, 100);

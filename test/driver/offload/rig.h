@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include <isa-l/crc.h>
 #include <mlxk/mlxk.h>
 #include <mlxk/sim.h>
 #include <rte_common.h>
@@ -72,6 +73,9 @@ void rig_wait(struct mlxk_cq *cq, struct mlxk_completion *completions, unsigned 
 /* Rings, and waits for the one completion, with that id. */
 enum mlxk_result rig_finish(uint64_t id);
 
+/* Waits for an accelerator's next operation, which must have that id. */
+struct mlxk_accel_done rig_accel_wait(struct mlxk_accel *accel, uint64_t id);
+
 /* Asserts that a write of the source's first bytes works. */
 void rig_assert_usable(void);
 
@@ -109,6 +113,9 @@ void rig_assert_list(const struct rig_list *list, const uint8_t *bytes);
 void reference_xts(bool encrypt, const uint8_t *key, size_t key_bytes, struct mlxk_tweak tweak,
 		   uint32_t unit, const uint8_t *from, uint8_t *to, size_t bytes);
 uint32_t reference_crc32c(uint32_t initial, const uint8_t *bytes, size_t count);
+
+/* Copies blocks, each followed by its T10 fields with ISA-L's guard. */
+void reference_dif(const struct mlxk_dif *dif, const uint8_t *from, uint8_t *to, size_t blocks);
 
 extern const uint32_t rig_block_bytes[MLXK_XTS_BLOCK_4160 + 1];
 

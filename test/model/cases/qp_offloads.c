@@ -295,23 +295,16 @@ static void xts_with_crc(void)
 	struct xts xts = new_xts(MLXK_DEK_128, MLXK_SELECTOR_512);
 	uint32_t mkey = new_mkey(true, 2), psv = new_psv();
 	struct object *qp = new_qp(false);
+	struct wqe *umr = umr_wqe(mkey, SOURCE, SECTOR);
 	uint8_t expected[SECTOR + CRC_BYTES];
 
-	for (int covered = 0; covered < 2; covered++) {
-		uint32_t length = covered ? SECTOR - CRC_BYTES : SECTOR;
-		struct wqe *umr = umr_wqe(mkey, SOURCE, length);
-
-		add_crc(umr, psv, WIRE_CRC);
-		add_xts(umr, &xts, covered ? MLXK_ORDER_WIRE_WITH_SIGNATURE : MLXK_ORDER_WIRE);
-		submit(qp, umr);
-		CHECK(!run_wqe(qp, mkey_wqe(READ, FENCED, mkey, length + CRC_BYTES)));
-		if (covered)
-			append_crc(UINT32_MAX, rig.memory + SOURCE, length);
-		reference_xts(&xts, true, rig.memory + SOURCE, expected, SECTOR);
-		if (!covered)
-			append_crc(UINT32_MAX, expected, length);
-		CHECK(!memcmp(expected, rig.memory + TARGET, length + CRC_BYTES));
-	}
+	add_crc(umr, psv, WIRE_CRC);
+	add_xts(umr, &xts, MLXK_ORDER_WIRE);
+	submit(qp, umr);
+	CHECK(!run_wqe(qp, mkey_wqe(READ, FENCED, mkey, SECTOR + CRC_BYTES)));
+	reference_xts(&xts, true, rig.memory + SOURCE, expected, SECTOR);
+	append_crc(UINT32_MAX, expected, SECTOR);
+	CHECK(!memcmp(expected, rig.memory + TARGET, SECTOR + CRC_BYTES));
 }
 
 const struct test_case qp_offload_cases[] = {

@@ -146,6 +146,15 @@ static struct wqe *flags_of_both_domains(void)
 	return umr;
 }
 
+static struct wqe *checksum_of_plaintext(void)
+{
+	struct wqe *umr = umr_wqe(new_mkey(true, 2), SOURCE, SECTOR);
+
+	add_crc(umr, new_psv(), WIRE_CRC);
+	add_crypto(umr, new_dek(), MLXK_ORDER_MEMORY_WITH_SIGNATURE, MLXK_SELECTOR_512);
+	return umr;
+}
+
 static struct wqe *empty_write(void)
 {
 	return copy_wqe(MLXK_OPCODE_WRITE, 0, SOURCE, TARGET, 0);
@@ -196,6 +205,7 @@ REFUSED(uncounted_bsf, false)
 REFUSED(reserved_selector, false)
 REFUSED(crypto_on_signature_mkey, false)
 REFUSED(flags_of_both_domains, false)
+REFUSED(checksum_of_plaintext, false)
 REFUSED(empty_write, false)
 REFUSED(long_read, false)
 REFUSED(reserved_fence, false)
@@ -280,6 +290,7 @@ const struct test_case qp_rule_cases[] = {
 	{ "rule/bsf-format/selector", refuse_reserved_selector },
 	{ "rule/bsf-format/no-crypto-en", refuse_crypto_on_signature_mkey },
 	{ "rule/bsf-format/domains", refuse_flags_of_both_domains },
+	{ "rule/bsf-format/plaintext-checksum", refuse_checksum_of_plaintext },
 	{ "rule/wqe-capability/one-unit", two_units },
 	{ "rule/wqe-capability/umr-on-mmo", refuse_plain_umr },
 	{ "rule/wqe-capability/mmo", refuse_plain_dma },

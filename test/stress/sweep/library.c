@@ -10,20 +10,22 @@
 #define MAX_STEPS 16
 
 static struct {
-	uint8_t plain[SECTOR], sealed[SECTOR], opened[SECTOR];
+	uint8_t plain[SECTOR], sealed[SECTOR], opened[SECTOR], protected[SECTOR + MLXK_DIF_BYTES];
 } buffers;
 static struct mlxk_device *device;
 static struct mlxk_accel *accel;
 
-static void finish(void)
+static uint32_t finish(enum mlxk_result result)
 {
 	struct mlxk_accel_done done;
 
 	for (unsigned int steps = 0; !mlxk_accel_poll(accel, &done, 1); steps++) {
 		assert_true(steps < MAX_STEPS);
+		assert_int_equal(mlxk_accel_arm(accel), 0);
 		test_step();
 	}
-	assert_int_equal(done.result, MLXK_RESULT_OK);
+	assert_int_equal(done.result, result);
+	return done.crc32c;
 }
 
 static void seal_and_open(const struct mlxk_region *region, const struct mlxk_key *key)
@@ -31,16 +33,31 @@ static void seal_and_open(const struct mlxk_region *region, const struct mlxk_ke
 	const struct mlxk_cipher cipher = { .key = key, .block = MLXK_XTS_BLOCK_512 };
 	const struct mlxk_sge sges[] = { mlxk_region_sge(region, buffers.plain, SECTOR),
 					 mlxk_region_sge(region, buffers.sealed, SECTOR),
-					 mlxk_region_sge(region, buffers.opened, SECTOR) };
+					 mlxk_region_sge(region, buffers.opened, SECTOR),
+					 mlxk_region_sge(region, buffers.protected,
+							 sizeof(buffers.protected)) };
 	const struct mlxk_sgl plain = { sges, 1 }, sealed = { sges + 1, 1 },
-			      opened = { sges + 2, 1 };
+			      opened = { sges + 2, 1 }, protected = { sges + 3, 1 };
+	const struct mlxk_dif dif = { .block_bytes = SECTOR, .type = MLXK_DIF_TYPE_1 };
+	uint32_t crc;
 
 	memset(&buffers, 0, sizeof(buffers));
 	test_random_fill(&(uint64_t){ 1 }, buffers.plain, SECTOR);
-	assert_int_equal(mlxk_accel_encrypt(accel, 0, &cipher, sealed, plain), 0);
-	finish();
+	assert_int_equal(mlxk_accel_encrypt_crc32c(accel, 0, &cipher, MLXK_CHECKSUM_OF_CIPHERTEXT,
+						   0, sealed, plain),
+			 0);
+	crc = finish(MLXK_RESULT_OK);
+	assert_int_equal(mlxk_accel_copy_crc32c(accel, 0, 0, opened, sealed), 0);
+	assert_int_equal(finish(MLXK_RESULT_OK), crc);
+	assert_int_equal(mlxk_accel_dif_insert(accel, 0, &dif, protected, opened), 0);
+	finish(MLXK_RESULT_OK);
+	assert_int_equal(mlxk_accel_dif_strip(accel, 0, &dif, sealed, protected, NULL), 0);
+	finish(MLXK_RESULT_OK);
+	buffers.protected[0] ^= 1;
+	assert_int_equal(mlxk_accel_dif_verify(accel, 0, &dif, protected, NULL), 0);
+	finish(MLXK_RESULT_SIGNATURE);
 	assert_int_equal(mlxk_accel_decrypt(accel, 0, &cipher, opened, sealed), 0);
-	finish();
+	finish(MLXK_RESULT_OK);
 	assert_memory_not_equal(buffers.sealed, buffers.plain, SECTOR);
 	assert_memory_equal(buffers.opened, buffers.plain, SECTOR);
 }
