@@ -31,6 +31,7 @@ struct mlx5dv_devx_obj;
 struct mlx5dv_devx_uar;
 struct mlx5dv_devx_umem;
 struct mlx5dv_flow_matcher;
+struct mlx5dv_pp;
 
 /* Access rights, with the kernel's values. */
 #define MLXK_GLUE_LOCAL_WRITE 0x1
@@ -216,6 +217,11 @@ struct mlxk_glue_mlx5 {
 			      size_t out_bytes);
 	/* Whether a verbs port stands for a vport of the e-switch. */
 	int (*query_vport)(struct ibv_context *context, uint32_t port, bool *has_vport);
+
+	/* An entry of the rate table, from a set_pp_rate_limit_context. Equal ones are shared. */
+	int (*rate_alloc)(struct ibv_context *context, const void *rate_context, size_t bytes,
+			  struct mlx5dv_pp **rate, uint16_t *index);
+	void (*rate_free)(struct mlx5dv_pp *rate);
 };
 
 #endif

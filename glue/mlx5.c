@@ -281,6 +281,16 @@ static int query_vport(struct ibv_context *context, uint32_t port, bool *has_vpo
 	return err;
 }
 
+static int rate_alloc(struct ibv_context *context, const void *rate_context, size_t bytes,
+		      struct mlx5dv_pp **rate, uint16_t *index)
+{
+	*rate = mlx5dv_pp_alloc(context, bytes, rate_context, 0);
+	if (!*rate)
+		return glue_errno();
+	*index = (*rate)->index;
+	return 0;
+}
+
 GLUE_DESTROY(matcher_destroy, mlx5dv_flow_matcher, mlx5dv_destroy_flow_matcher)
 GLUE_DESTROY(umem_deregister, mlx5dv_devx_umem, mlx5dv_devx_umem_dereg)
 GLUE_DESTROY(devx_destroy, mlx5dv_devx_obj, mlx5dv_devx_obj_destroy)
@@ -312,4 +322,6 @@ const struct mlxk_glue_mlx5 glue_mlx5 = {
 	.qp_export = qp_export,
 	.devx_qp_modify = devx_qp_modify,
 	.query_vport = query_vport,
+	.rate_alloc = rate_alloc,
+	.rate_free = mlx5dv_pp_free,
 };

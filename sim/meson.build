@@ -23,6 +23,7 @@ sim_library_sources = files(
         'kernel/netdev.c',
         'kernel/netlink.c',
         'kernel/nldev.c',
+        'kernel/pacing.c',
         'kernel/path.c',
         'kernel/query.c',
         'kernel/route.c',

@@ -3,6 +3,8 @@
 
 #include "common/core/caps.h"
 
+#include <errno.h>
+
 #include <rte_common.h>
 
 #include "common/core/device.h"
@@ -44,6 +46,20 @@ static int query_min_inline(struct mlxk_device *dev, enum mlxk_inline_cap cap,
 	return err;
 }
 
+/* Without packet_pacing_uid, Linux gives a program no entry of the rate table (hw/mlx5/qos.c). */
+static int query_rates(struct mlxk_device *dev, struct mlxk_dev_eth_caps *eth)
+{
+	uint8_t page[MLXK_CAP_PAGE_BYTES];
+	int err = mlxk_dev_query_cap_page(dev, MLXK_CAP_QOS, page);
+
+	if (err || !MLXK_GET(qos_cap, page, packet_pacing) ||
+	    !MLXK_GET(qos_cap, page, packet_pacing_uid))
+		return err;
+	eth->min_rate_kbps = MLXK_GET(qos_cap, page, packet_pacing_min_rate);
+	eth->max_rate_kbps = MLXK_GET(qos_cap, page, packet_pacing_max_rate);
+	return 0;
+}
+
 static int query_ethernet(struct mlxk_device *dev, const void *general,
 			  struct mlxk_dev_eth_caps *eth)
 {
@@ -74,7 +90,8 @@ static int query_ethernet(struct mlxk_device *dev, const void *general,
 		.log_max_tso = ETHERNET(max_lso_cap),
 		.log_max_rqt_size = RTE_MIN(ETHERNET(rss_ind_tbl_cap), GENERAL(log_max_rqt_size)),
 	};
-	return query_min_inline(dev, ETHERNET(wqe_inline_mode), &eth->min_inline);
+	err = GENERAL(qos) ? query_rates(dev, eth) : 0;
+	return err ? err : query_min_inline(dev, ETHERNET(wqe_inline_mode), &eth->min_inline);
 }
 
 static int query_flow(struct mlxk_device *dev, const void *general, struct mlxk_dev_flow_caps *flow)
@@ -120,10 +137,37 @@ int mlxk_dev_query_caps(struct mlxk_device *dev, struct mlxk_dev_caps *caps)
 		.few_strides = GENERAL(ext_stride_num_range),
 		.rq_timestamps = GENERAL(rq_ts_format),
 		.sq_timestamps = GENERAL(sq_ts_format),
+		.tells_clock_mode = GENERAL(access_register_user),
+		.wait_on_time = GENERAL(wait_on_time),
+		.clock_khz = GENERAL(device_frequency_khz),
 	};
 	if (GENERAL(port_type) == MLXK_PORT_TYPE_ETHERNET && GENERAL(eth_net_offloads))
 		err = query_ethernet(dev, general, &caps->eth);
 	if (!err && GENERAL(nic_flow_table))
 		err = query_flow(dev, general, &caps->flow);
 	return err;
+}
+
+int mlxk_dev_query_clock_mode(struct mlxk_device *dev)
+{
+	MLXK_COMMAND_IN(in, access_register, ACCESS_REGISTER_USER);
+	uint8_t out[MLXK_SIZE(access_register_out) + MLXK_SIZE(register_mtutc)] = { 0 };
+	struct mlxk_dev_caps *caps = &dev->caps;
+	int err;
+
+	/* Unless the register says otherwise, this is Linux's test (core/lib/clock.c). */
+	caps->real_time = caps->rq_timestamps != MLXK_TS_CAP_FREE_RUNNING;
+	if (caps->rq_timestamps != MLXK_TS_CAP_BOTH || !caps->tells_clock_mode)
+		return 0;
+	MLXK_SET(cmd_in, in, op_mod, MLXK_REGISTER_READ);
+	MLXK_SET(access_register_in, in, register_id, MLXK_REGISTER_MTUTC);
+	err = dev->glue->mlx5->devx_command(dev->context, in, sizeof(in), out, sizeof(out));
+	if (!err)
+		caps->real_time = MLXK_GET(register_mtutc, out + MLXK_SIZE(access_register_out),
+					   time_stamp_mode) == MLXK_MTUTC_REAL_TIME;
+	/* An old kernel does not pass the command on, and firmware may keep the register back. */
+	if (err == -EINVAL ||
+	    (err == -EREMOTEIO && MLXK_GET(cmd_out, out, status) != MLXK_STATUS_INTERNAL_ERROR))
+		return 0;
+	return mlxk_dev_command_result(dev, in, out, err);
 }

@@ -28,6 +28,8 @@ struct mlxk_dev_eth_caps {
 	bool ip_in_ip; /* On Rx. */
 	uint8_t log_max_tso; /* 0: no TSO. */
 	uint8_t log_max_rqt_size;
+	uint32_t min_rate_kbps;
+	uint32_t max_rate_kbps; /* 0: an SQ cannot have a rate limit. */
 	enum mlxk_inline_mode min_inline;
 	bool inline_by_vport; /* Only then does an SQ name its mode. */
 };
@@ -56,6 +58,10 @@ struct mlxk_dev_caps {
 	bool few_strides; /* From 2^3 in a WQE, not only from 2^9. */
 	enum mlxk_ts_cap rq_timestamps;
 	enum mlxk_ts_cap sq_timestamps;
+	bool tells_clock_mode;
+	bool real_time; /* The clock is in that mode. Set by mlxk_dev_query_clock_mode(). */
+	bool wait_on_time;
+	uint32_t clock_khz;
 	struct mlxk_dev_eth_caps eth;
 	struct mlxk_dev_flow_caps flow;
 };
@@ -65,5 +71,8 @@ struct mlxk_dev_caps {
 int mlxk_dev_query_cap_page(struct mlxk_device *dev, enum mlxk_cap_page which, void *page);
 
 int mlxk_dev_query_caps(struct mlxk_device *dev, struct mlxk_dev_caps *caps);
+
+/* Sets dev->caps.real_time, which the RQs and SQs that are created afterwards follow. */
+int mlxk_dev_query_clock_mode(struct mlxk_device *dev);
 
 #endif

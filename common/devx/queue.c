@@ -108,6 +108,7 @@ static int prepare_wq(struct mlxk_device *dev, unsigned int log_size, unsigned i
 	if (err)
 		return err;
 	wq->wqes = ring->start;
+	wq->log_size = log_size;
 	wq->record = RTE_PTR_ADD(ring->start, record_offset);
 
 	MLXK_SET(wq, context, pd, dev->pdn);
@@ -124,13 +125,12 @@ static int prepare_wq(struct mlxk_device *dev, unsigned int log_size, unsigned i
 	return 0;
 }
 
-/*
- * A queue's ts_format. Free-running is the only clock that the kernel lets us read. The default
- * follows the firmware's mode, so it is only for an adapter that keeps nothing but real time.
- */
-static enum mlxk_timestamp_format mlxk_ts_format(enum mlxk_ts_cap cap)
+/* A queue's ts_format follows the clock's mode, as in Linux (core/en_main.c, mlx5e_create_rq). */
+static enum mlxk_timestamp_format ts_format(const struct mlxk_device *dev, enum mlxk_ts_cap cap)
 {
-	return cap == MLXK_TS_CAP_REAL_TIME ? MLXK_TS_DEFAULT : MLXK_TS_FREE_RUNNING;
+	return cap == MLXK_TS_CAP_REAL_TIME || (cap == MLXK_TS_CAP_BOTH && dev->caps.real_time) ?
+		       MLXK_TS_REAL_TIME :
+		       MLXK_TS_FREE_RUNNING;
 }
 
 int mlxk_devx_rq_create(struct mlxk_device *dev, const struct mlxk_devx_rq_attr *attr,
@@ -154,7 +154,7 @@ int mlxk_devx_rq_create(struct mlxk_device *dev, const struct mlxk_devx_rq_attr 
 	MLXK_SET(rqc, context, flush_in_error_en, 1);
 	MLXK_SET(rqc, context, vsd, !attr->strip_vlan);
 	MLXK_SET(rqc, context, scatter_fcs, attr->keep_fcs);
-	MLXK_SET(rqc, context, ts_format, mlxk_ts_format(dev->caps.rq_timestamps));
+	MLXK_SET(rqc, context, ts_format, ts_format(dev, dev->caps.rq_timestamps));
 	MLXK_SET(rqc, context, cqn, attr->cqn);
 	MLXK_SET(rqc, context, counter_set_id, attr->counter_set);
 	return mlxk_devx_create(dev, in, sizeof(in), &rq->object);
@@ -169,10 +169,18 @@ static int move_rq(const struct mlxk_devx_wq *rq, enum mlxk_queue_state from,
 	return mlxk_devx_modify(&rq->object, in, MLXK_SIZE(modify_rq_in));
 }
 
-int mlxk_devx_rq_start(const struct mlxk_devx_wq *rq)
+static void put_lwm(void *in, uint16_t lwm)
+{
+	MLXK_SET(modify_rq_in, in, modify_bitmask, MLXK_MODIFY_RQ_LWM);
+	MLXK_SET(wq, MLXK_ADDR(rqc, MLXK_ADDR(modify_rq_in, in, ctx), wq), lwm, lwm);
+}
+
+int mlxk_devx_rq_start(const struct mlxk_devx_wq *rq, int lwm)
 {
 	MLXK_COMMAND_IN(in, modify_rq, MODIFY_RQ);
 
+	if (lwm != MLXK_DEVX_UNCHANGED)
+		put_lwm(in, lwm);
 	return move_rq(rq, MLXK_QUEUE_RESET, MLXK_QUEUE_READY, in);
 }
 
@@ -215,6 +223,16 @@ int mlxk_devx_rq_strip_vlan(const struct mlxk_devx_wq *rq, bool strip)
 	return move_rq(rq, MLXK_QUEUE_READY, MLXK_QUEUE_READY, in);
 }
 
+int mlxk_devx_rq_set_lwm(const struct mlxk_devx_wq *rq, uint16_t lwm)
+{
+	MLXK_COMMAND_IN(in, modify_rq, MODIFY_RQ);
+	enum mlxk_queue_state state;
+	int err = query_state(rq, &state);
+
+	put_lwm(in, lwm);
+	return err || state != MLXK_QUEUE_READY ? err : move_rq(rq, state, state, in);
+}
+
 int mlxk_devx_counter_set_create(struct mlxk_device *dev, struct mlxk_devx_object *set)
 {
 	MLXK_COMMAND_IN(in, alloc_q_counter, ALLOC_Q_COUNTER);
@@ -254,7 +272,7 @@ int mlxk_devx_sq_create(struct mlxk_device *dev, const struct mlxk_devx_sq_attr 
 	MLXK_SET(sqc, context, allow_swp, attr->software_parser);
 	if (dev->caps.eth.inline_by_vport)
 		MLXK_SET(sqc, context, min_wqe_inline_mode, dev->caps.eth.min_inline);
-	MLXK_SET(sqc, context, ts_format, mlxk_ts_format(dev->caps.sq_timestamps));
+	MLXK_SET(sqc, context, ts_format, ts_format(dev, dev->caps.sq_timestamps));
 	MLXK_SET(sqc, context, cqn, attr->cqn);
 	MLXK_SET(sqc, context, tis_lst_sz, 1);
 	MLXK_SET(sqc, context, tis_num_0, attr->tisn);
@@ -262,39 +280,57 @@ int mlxk_devx_sq_create(struct mlxk_device *dev, const struct mlxk_devx_sq_attr 
 }
 
 static int move_sq(const struct mlxk_devx_wq *sq, enum mlxk_queue_state from,
-		   enum mlxk_queue_state to)
+		   enum mlxk_queue_state to, int rate_index)
 {
 	MLXK_COMMAND_IN(in, modify_sq, MODIFY_SQ);
+	void *context = MLXK_ADDR(modify_sq_in, in, ctx);
 
 	MLXK_SET(modify_sq_in, in, sqn, sq->object.id);
 	MLXK_SET(modify_sq_in, in, sq_state, from);
-	MLXK_SET(sqc, MLXK_ADDR(modify_sq_in, in, ctx), state, to);
+	MLXK_SET(sqc, context, state, to);
+	if (rate_index != MLXK_DEVX_UNCHANGED) {
+		MLXK_SET(modify_sq_in, in, modify_bitmask, MLXK_MODIFY_SQ_RATE_LIMIT);
+		MLXK_SET(sqc, context, packet_pacing_rate_limit_index, rate_index);
+	}
 	return mlxk_devx_modify(&sq->object, in, sizeof(in));
 }
 
-int mlxk_devx_sq_start(const struct mlxk_devx_wq *sq)
+int mlxk_devx_sq_start(const struct mlxk_devx_wq *sq, int rate_index)
 {
-	return move_sq(sq, MLXK_QUEUE_RESET, MLXK_QUEUE_READY);
+	return move_sq(sq, MLXK_QUEUE_RESET, MLXK_QUEUE_READY, rate_index);
+}
+
+/* MODIFY_SQ must name the present state (sq_state), which an error may have changed. */
+static int query_sq_state(const struct mlxk_devx_wq *sq, enum mlxk_queue_state *state)
+{
+	MLXK_COMMAND_IN(in, query_sq, QUERY_SQ);
+	uint8_t out[MLXK_SIZE(query_sq_out)];
+	int err;
+
+	MLXK_SET(query_sq_in, in, sqn, sq->object.id);
+	err = mlxk_devx_query(&sq->object, in, sizeof(in), out, sizeof(out));
+	*state = MLXK_GET(sqc, MLXK_ADDR(query_sq_out, out, sq_context), state);
+	return err;
 }
 
 int mlxk_devx_sq_reset(const struct mlxk_devx_wq *sq)
 {
-	MLXK_COMMAND_IN(in, query_sq, QUERY_SQ);
-	uint8_t out[MLXK_SIZE(query_sq_out)];
 	enum mlxk_queue_state state;
-	int err;
+	int err = query_sq_state(sq, &state);
 
-	/* MODIFY_SQ must name the present state (sq_state), which an error may have changed. */
-	MLXK_SET(query_sq_in, in, sqn, sq->object.id);
-	err = mlxk_devx_query(&sq->object, in, sizeof(in), out, sizeof(out));
-	if (err)
-		return err;
-	state = MLXK_GET(sqc, MLXK_ADDR(query_sq_out, out, sq_context), state);
-	if (state != MLXK_QUEUE_RESET)
-		err = move_sq(sq, state, MLXK_QUEUE_RESET);
+	if (!err && state != MLXK_QUEUE_RESET)
+		err = move_sq(sq, state, MLXK_QUEUE_RESET, MLXK_DEVX_UNCHANGED);
 	if (!err)
 		sq->record->tx_blocks = 0;
 	return err;
+}
+
+int mlxk_devx_sq_set_rate(const struct mlxk_devx_wq *sq, uint16_t rate_index)
+{
+	enum mlxk_queue_state state;
+	int err = query_sq_state(sq, &state);
+
+	return err || state != MLXK_QUEUE_READY ? err : move_sq(sq, state, state, rate_index);
 }
 
 int mlxk_devx_domain_create(struct mlxk_device *dev, struct mlxk_devx_object *domain)

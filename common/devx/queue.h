@@ -113,7 +113,11 @@ struct mlxk_devx_wq {
 	struct mlxk_devx_object object;
 	void *wqes;
 	volatile struct mlxk_wq_record *record;
+	uint8_t log_size;
 };
+
+/* For a setting that a start can change. */
+#define MLXK_DEVX_UNCHANGED (-1)
 
 struct mlxk_devx_rq_attr {
 	unsigned int log_wqes;
@@ -131,7 +135,10 @@ int mlxk_devx_rq_create(struct mlxk_device *dev, const struct mlxk_devx_rq_attr 
 			struct mlxk_devx_wq *rq);
 
 /* From reset. Post WQEs only afterwards. */
-int mlxk_devx_rq_start(const struct mlxk_devx_wq *rq);
+int mlxk_devx_rq_start(const struct mlxk_devx_wq *rq, int lwm);
+
+/* Asks for one event when fewer WQEs are left; 0 for none. Does nothing unless it is ready. */
+int mlxk_devx_rq_set_lwm(const struct mlxk_devx_wq *rq, uint16_t lwm);
 
 /* From any state. The adapter then fills no more buffers, and will start again at WQE 0. */
 int mlxk_devx_rq_reset(const struct mlxk_devx_wq *rq);
@@ -160,7 +167,10 @@ int mlxk_devx_sq_create(struct mlxk_device *dev, const struct mlxk_devx_sq_attr 
 			struct mlxk_devx_wq *sq);
 
 /* From reset. */
-int mlxk_devx_sq_start(const struct mlxk_devx_wq *sq);
+int mlxk_devx_sq_start(const struct mlxk_devx_wq *sq, int rate_index);
+
+/* An entry of the rate table, or 0 for no limit. Does nothing unless it is ready. */
+int mlxk_devx_sq_set_rate(const struct mlxk_devx_wq *sq, uint16_t rate_index);
 
 /* From any state. The adapter then reads no more WQEs, and will start again at block 0. */
 int mlxk_devx_sq_reset(const struct mlxk_devx_wq *sq);

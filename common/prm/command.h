@@ -50,6 +50,7 @@ enum mlxk_cap_page {
 	MLXK_CAP_GENERAL = 0x00,
 	MLXK_CAP_ETHERNET = 0x01,
 	MLXK_CAP_FLOW_TABLE = 0x07,
+	MLXK_CAP_QOS = 0x0c,
 };
 
 #define MLXK_PORT_TYPE_ETHERNET 1
@@ -94,9 +95,13 @@ enum mlxk_wq_type {
 };
 
 /* modify_rq_in.modify_bitmask */
+#define MLXK_MODIFY_RQ_LWM 0x1
 #define MLXK_MODIFY_RQ_VSD 0x2
 #define MLXK_MODIFY_RQ_SCATTER_FCS 0x4
 #define MLXK_MODIFY_RQ_COUNTER_SET 0x8
+
+/* modify_sq_in.modify_bitmask */
+#define MLXK_MODIFY_SQ_RATE_LIMIT 0x1
 
 enum mlxk_cqe_size {
 	MLXK_CQE_SIZE_64 = 0,
@@ -122,6 +127,13 @@ enum mlxk_tir_dispatch {
 	MLXK_TIR_DIRECT = 0,
 	MLXK_TIR_INDIRECT = 1,
 };
+
+/* tirc.packet_merge_mask, the unit of lro_max_ip_payload_size, and where that size starts. */
+#define MLXK_LRO_IPV4 0x1
+#define MLXK_LRO_IPV6 0x2
+#define MLXK_LRO_SIZE_UNIT 256
+#define MLXK_LRO_SIZE_FROM_L4 0
+#define MLXK_LRO_SIZE_FROM_L2 1
 
 enum mlxk_hash_function {
 	MLXK_HASH_NONE = 0,
@@ -192,12 +204,17 @@ enum mlxk_destination_type {
 #define MLXK_REGISTER_MTUTC 0x9055
 #define MLXK_MTUTC_REAL_TIME 1
 
+/* Where the two clocks lie in BAR 0. Real time is seconds << 32 | nanoseconds. */
+#define MLXK_BAR_TICKS 0x1000
+#define MLXK_BAR_REAL_TIME 0x1040
+
 #define MLXK_CQ_STATUS_OVERRUN 9
 
 enum mlxk_event_type {
 	MLXK_EVENT_COMPLETION = 0x00,
 	MLXK_EVENT_CQ_ERROR = 0x04,
 	MLXK_EVENT_WQ_ERROR = 0x05,
+	MLXK_EVENT_RQ_LIMIT = 0x14,
 };
 
 #endif

@@ -61,16 +61,23 @@ enum mlxk_cqe_opcode {
 #define MLXK_CQE_STRIDES_MASK 0x7fff
 #define MLXK_CQE_LENGTH_MASK 0xffff
 
+/* LRO: a bit of lro_flags, and the count of segments, in the top byte of user_index. */
+#define MLXK_CQE_LRO_PUSH 0x40
+#define MLXK_CQE_LRO_SEGMENTS_SHIFT 24
+
 /* A 128-byte entry holds this in its second half. */
 struct mlxk_cqe {
 	uint8_t pkt_info;
 	uint8_t reserved1;
 	uint16_t wqe_id; /* On an MPRQ, where wqe_counter names the stride. */
-	uint8_t lro[8];
+	uint8_t lro_flags; /* These four count only in a packet of several segments. */
+	uint8_t lro_min_ttl;
+	uint16_t lro_window;
+	uint32_t lro_ack;
 	uint32_t rss_hash;
 	uint8_t rss_hash_type;
 	uint8_t reserved17[3];
-	uint16_t checksum;
+	uint16_t checksum; /* Of several segments: their TCP payload's sum. */
 	uint8_t reserved22[6];
 	uint8_t checks;
 	uint8_t headers;

@@ -18,6 +18,7 @@ enum mlxk_wqe_opcode {
 	MLXK_OPCODE_NOP = 0x00,
 	MLXK_OPCODE_SEND = 0x0a,
 	MLXK_OPCODE_TSO = 0x0e,
+	MLXK_OPCODE_WAIT = 0x0f,
 	MLXK_OPCODE_EMPW = 0x29,
 };
 
@@ -75,6 +76,17 @@ struct mlxk_data_seg {
 	uint64_t addr;
 };
 
+/* A WAIT WQE with this opmod and operation holds its SQ until the clock has passed `value`. */
+#define MLXK_WAIT_ON_TIME 2
+#define MLXK_WAIT_CYCLIC_SMALLER 5
+
+struct mlxk_wait_seg {
+	uint32_t operation;
+	uint32_t reserved[3];
+	uint64_t value;
+	uint64_t mask; /* The bits that are compared. Half their range counts as the past. */
+};
+
 /* Both counts run freely, and the adapter reads their low 16 bits. */
 struct mlxk_wq_record {
 	uint32_t rx_wqes;
@@ -89,6 +101,7 @@ struct mlxk_wq_record {
 _Static_assert(sizeof(struct mlxk_ctrl_seg) == MLXK_SEG_BYTES, "control segment");
 _Static_assert(sizeof(struct mlxk_eth_seg) == MLXK_SEG_BYTES, "Ethernet segment");
 _Static_assert(sizeof(struct mlxk_data_seg) == MLXK_SEG_BYTES, "data segment");
+_Static_assert(sizeof(struct mlxk_wait_seg) == 32, "wait segment");
 _Static_assert(sizeof(struct mlxk_wq_record) == 8, "doorbell record");
 
 #endif

@@ -29,21 +29,6 @@ int mlxk_port_firmware(struct rte_eth_dev *eth, char *text, size_t size)
 	return (size_t)needed > size ? needed : 0;
 }
 
-int mlxk_port_read_clock(struct rte_eth_dev *eth, uint64_t *ticks)
-{
-	const struct mlxk_port *port = mlxk_port_of(eth);
-
-	/* Linux then puts a page of zeros in the clock's place. */
-	if (mlxk_port_was_removed(port))
-		return -ENODEV;
-	/* The kernel maps only the free-running clock, which these timestamps are not of. */
-	MLXK_FOREACH_QUEUE (const struct mlxk_queue, queue, port, MLXK_RX)
-		if (port->caps.rq_timestamps == MLXK_TS_CAP_REAL_TIME &&
-		    mlxk_queue_offloads(queue) & RTE_ETH_RX_OFFLOAD_TIMESTAMP)
-			return -ENOTSUP;
-	return port->dev->glue->read_clock(port->dev->context, ticks);
-}
-
 static int set_interface_mtu(const struct mlxk_port *port, uint16_t mtu)
 {
 	uint16_t present = 0;

@@ -8,7 +8,6 @@
 /* config.c */
 int mlxk_port_info(struct rte_eth_dev *eth, struct rte_eth_dev_info *info);
 int mlxk_port_firmware(struct rte_eth_dev *eth, char *text, size_t size);
-int mlxk_port_read_clock(struct rte_eth_dev *eth, uint64_t *ticks);
 int mlxk_port_configure(struct rte_eth_dev *eth);
 int mlxk_port_set_mtu(struct rte_eth_dev *eth, uint16_t mtu);
 int mlxk_port_add_tunnel(struct rte_eth_dev *eth, struct rte_eth_udp_tunnel *tunnel);

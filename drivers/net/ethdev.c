@@ -7,6 +7,7 @@
 #include "common/core/diagnosis.h"
 #include "common/devx/queue.h"
 #include "drivers/bus/mp.h"
+#include "drivers/net/clock.h"
 #include "drivers/net/control.h"
 #include "drivers/net/flow/steering.h"
 #include "drivers/net/kernel/link.h"
@@ -27,6 +28,7 @@ static void release_port(struct rte_eth_dev *eth)
 
 	rte_intr_instance_free(eth->intr_handle);
 	eth->intr_handle = NULL;
+	mlxk_clock_unmap(eth->data->port_id);
 	mlxk_steering_destroy(port);
 	mlxk_netdev_withdraw(&port->netdev);
 	mlxk_link_restore(port);
@@ -147,6 +149,9 @@ static const struct eth_dev_ops ops = {
 	.tx_queue_start = start_tx_queue,
 	.tx_queue_stop = stop_tx_queue,
 	.tx_done_cleanup = mlxk_txq_cleanup,
+	.set_queue_rate_limit = mlxk_rate_set,
+	.rx_queue_avail_thresh_set = mlxk_threshold_set,
+	.rx_queue_avail_thresh_query = mlxk_threshold_query,
 	MLXK_RX_QUERY_OPS,
 	MLXK_TX_QUERY_OPS,
 	MLXK_STEERING_OPS,
@@ -203,6 +208,8 @@ static int open_port(struct rte_eth_dev *eth)
 	struct mlxk_port *port = mlxk_port_of(eth);
 	int err = attach_netdev(port);
 
+	if (!err)
+		err = mlxk_clock_map(port, port->dev->command_fd);
 	if (!err)
 		err = create_objects(port);
 	if (!err)
@@ -286,6 +293,8 @@ static int probe(struct mlxk_adapter *adapter, const void *given)
 	err = mlxk_dev_check_ethernet(adapter->dev, &interface);
 	if (!err && args->vf_netlink)
 		err = mlxk_dev_check_hypervisor(adapter->dev);
+	if (!err)
+		err = mlxk_dev_query_clock_mode(adapter->dev);
 	if (!err)
 		err = mlxk_devx_uar_alloc(adapter->dev, &adapter->uar);
 	if (!err)

@@ -114,6 +114,7 @@ void mlxk_events_stop(struct rte_eth_dev *eth)
 	/* First, since the removal's listener may still raise a link event. */
 	mlxk_removal_ignore(port->adapter, eth);
 	mlxk_link_cancel_event(eth);
+	mlxk_thresholds_close(eth);
 	rte_eal_alarm_cancel(read_missed_in_time, eth);
 	port->events = NULL;
 	rte_intr_instance_free(events->watch);

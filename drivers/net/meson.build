@@ -2,12 +2,15 @@
 
 net_sources = files(
   'args.c',
+  'clock.c',
   'config.c',
   'ethdev.c',
   'events.c',
   'queue.c',
+  'rate.c',
   'start.c',
   'stats.c',
+  'threshold.c',
   'xstats.c',
   'kernel/ethtool.c',
   'kernel/link.c',

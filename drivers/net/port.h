@@ -122,6 +122,7 @@ struct mlxk_port {
 	struct mlxk_devx_object counter_set; /* Missing if the firmware would not give one. */
 	struct mlxk_steering *steering;
 	struct mlxk_events *events;
+	struct mlxk_thresholds *thresholds; /* NULL until a queue has had one. */
 };
 
 /* Each port's doorbell register, where this process has mapped it. */

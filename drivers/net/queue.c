@@ -95,6 +95,7 @@ void mlxk_queue_release(struct mlxk_queue *queue)
 		return;
 	set_entry(queue, NULL);
 	ops_of(queue)->destroy(queue);
+	mlxk_rate_release(queue);
 	rte_free(queue);
 }
 
@@ -149,6 +150,7 @@ int mlxk_queues_create(struct mlxk_port *port, enum mlxk_direction direction)
 			continue;
 		queues[i]->needs = needs;
 		queues[i]->recovery.needed = false;
+		queues[i]->threshold.subscribed = false;
 		err = ops->create(queues[i], &cqs, &wqs);
 		if (!err && !queues[i]->deferred_start)
 			err = mlxk_queue_start(queues[i]);
@@ -193,7 +195,7 @@ const struct mlxk_datapath *mlxk_queue_datapath(const struct mlxk_queue *queue)
 	return row;
 }
 
-int mlxk_queue_change(const struct mlxk_queue *queue, enum mlxk_wq_change change)
+int mlxk_queue_change(struct mlxk_queue *queue, enum mlxk_wq_change change)
 {
 	const struct mlxk_devx_wq *wq = &queue->wq;
 
@@ -206,8 +208,8 @@ int mlxk_queue_change(const struct mlxk_queue *queue, enum mlxk_wq_change change
 	if (!wq->object.handle || mlxk_dev_has_failed(wq->object.dev))
 		return -ENODEV;
 	if (change == MLXK_QUEUE_TO_READY)
-		return queue->direction == MLXK_RX ? mlxk_devx_rq_start(wq) :
-						     mlxk_devx_sq_start(wq);
+		return queue->direction == MLXK_RX ? mlxk_threshold_start_rq(queue) :
+						     mlxk_rate_start_sq(queue);
 	if (change == MLXK_QUEUE_TO_RESET)
 		return queue->direction == MLXK_RX ? mlxk_devx_rq_reset(wq) :
 						     mlxk_devx_sq_reset(wq);

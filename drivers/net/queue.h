@@ -20,6 +20,18 @@ struct mlxk_recovery {
 	bool needed;
 };
 
+/* What rate.c and threshold.c keep for a queue. Each start passes it to the adapter again. */
+struct mlxk_rate {
+	struct mlx5dv_pp *entry;
+	uint16_t index;
+	bool was_set;
+};
+
+struct mlxk_threshold {
+	uint8_t percent;
+	bool subscribed; /* The RQ that now exists reports to the port's channel. */
+};
+
 /* The first member of every queue. What bursts use comes last, beside the queue's own fields. */
 struct mlxk_queue {
 	struct mlxk_port *port;
@@ -33,6 +45,8 @@ struct mlxk_queue {
 	struct mlxk_devx_cq cq;
 	struct mlxk_devx_wq wq; /* The RQ or SQ. */
 	struct mlxk_counters at_reset;
+	struct mlxk_rate rate;
+	struct mlxk_threshold threshold;
 
 	struct mlxk_recovery recovery;
 	struct mlxk_mr_cache mr_cache;
@@ -117,12 +131,24 @@ int mlxk_queue_stop(struct mlxk_queue *queue);
 const struct mlxk_datapath *mlxk_queue_datapath(const struct mlxk_queue *queue);
 
 /* Changes the state of the RQ or SQ. A secondary asks the primary, which holds the handle. */
-int mlxk_queue_change(const struct mlxk_queue *queue, enum mlxk_wq_change change);
+int mlxk_queue_change(struct mlxk_queue *queue, enum mlxk_wq_change change);
 
 /* Notes an error completion, and logs at most one a second. */
 void mlxk_queue_fail(struct mlxk_queue *queue, const struct mlxk_cqe *cqe);
 
 /* Restarts it if a try is due. A dead adapter is asked once a second, not at every poll. */
 void mlxk_queue_recover(struct mlxk_queue *queue);
+
+/* rate.c. The second makes the SQ ready. */
+int mlxk_rate_set(struct rte_eth_dev *eth, uint16_t index, uint32_t mbps);
+int mlxk_rate_start_sq(const struct mlxk_queue *queue);
+void mlxk_rate_release(struct mlxk_queue *queue);
+
+/* threshold.c. The third makes the RQ ready. */
+int mlxk_threshold_set(struct rte_eth_dev *eth, uint16_t index, uint8_t percent);
+int mlxk_threshold_query(struct rte_eth_dev *eth, uint16_t *index, uint8_t *percent);
+int mlxk_threshold_start_rq(struct mlxk_queue *queue);
+/* No callback runs once it returns, other than one that called it. */
+void mlxk_thresholds_close(struct rte_eth_dev *eth);
 
 #endif

@@ -136,6 +136,13 @@ int sim_adapter_reg_icm_mr(struct sim_object *pd, struct sim_object *icm, uint64
 /* The address by which STEs lead to a TIR, table or sampler; 0 without software steering. */
 uint64_t sim_object_icm_address(const struct sim_object *object);
 
+/*
+ * Takes an entry of the rate table, for a set_pp_rate_limit_context. Equal ones share an index
+ * unless they are dedicated (Linux: core/rl.c). -ENOSPC if the table is full.
+ */
+int sim_adapter_add_rate(struct sim_adapter *adapter, uint16_t uid, const void *context,
+			 bool dedicated, struct sim_object **rate);
+
 #define SIM_EQE_BYTES 64
 
 /* Runs under the lock, in any thread, and must not block. */
@@ -153,7 +160,8 @@ int sim_adapter_subscribe(struct sim_adapter *adapter, struct sim_object *object
 void sim_adapter_unsubscribe(struct sim_subscription *subscription);
 
 /*
- * Keeps the free-running clock up to date in `words`: 8 aligned, big-endian bytes. NULL stops it.
+ * Keeps the clocks up to date in `words`, which stands for BAR 0 from MLXK_BAR_TICKS on: the ticks
+ * in 8 big-endian bytes, and in real-time mode also 8 at MLXK_BAR_REAL_TIME. NULL stops it.
  */
 void sim_adapter_publish_clock(struct sim_adapter *adapter, void *words);
 

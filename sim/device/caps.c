@@ -65,6 +65,8 @@ static void fill_queue_caps(const struct sim_model *model, uint8_t *page)
 	GENERAL(mini_cqe_resp_stride_index, model->mini_cqe_stride_index);
 	GENERAL(mini_cqe_resp_flow_tag, model->mini_cqe_tags);
 	GENERAL(mini_cqe_resp_l3_l4_tag, model->mini_cqe_tags);
+	GENERAL(wait_on_time, model->wait_on_time);
+	GENERAL(qos, model->packet_pacing);
 	GENERAL(sq_ts_format, model->timestamps);
 	GENERAL(rq_ts_format, model->timestamps);
 }
@@ -116,6 +118,28 @@ static enum mlxk_inline_cap inline_cap(const struct sim_model *model)
 	return model->min_inline ? MLXK_INLINE_CAP_L2 : MLXK_INLINE_CAP_NOT_REQUIRED;
 }
 
+static void fill_lro(const struct sim_model *model, uint8_t *page)
+{
+	const uint32_t periods_us[] = { htobe32(8), htobe32(16), htobe32(32), htobe32(1024) };
+
+	ETHERNET(lro_cap, 1);
+	ETHERNET(lro_psh_flag, 1);
+	ETHERNET(lro_max_msg_sz_mode, model->lro == SIM_MODEL_LRO_FROM_L2 ? MLXK_LRO_SIZE_FROM_L2 :
+									    MLXK_LRO_SIZE_FROM_L4);
+	ETHERNET(lro_min_mss_size, SIM_LRO_MIN_MSS);
+	memcpy(MLXK_ADDR(per_protocol_networking_offload_caps, page, lro_timer_supported_periods),
+	       periods_us, sizeof(periods_us));
+}
+
+static void fill_qos(const struct sim_model *model, uint8_t *page)
+{
+	MLXK_SET(qos_cap, page, packet_pacing, 1);
+	MLXK_SET(qos_cap, page, packet_pacing_uid, 1);
+	MLXK_SET(qos_cap, page, packet_pacing_min_rate, 1);
+	MLXK_SET(qos_cap, page, packet_pacing_max_rate, model->speed_mbps * 1000ull);
+	MLXK_SET(qos_cap, page, packet_pacing_rate_table_size, SIM_RATE_TABLE_SIZE);
+}
+
 static void fill_ethernet(const struct sim_model *model, uint8_t *page)
 {
 	ETHERNET(csum_cap, 1);
@@ -141,6 +165,8 @@ static void fill_ethernet(const struct sim_model *model, uint8_t *page)
 	ETHERNET(swp_csum, model->swp);
 	ETHERNET(swp_csum_l4_partial, model->swp && model->swp_l4_partial);
 	ETHERNET(swp_lso, model->swp && model->log_max_lso);
+	if (model->lro)
+		fill_lro(model, page);
 }
 
 static void fill_match_fields(const struct sim_model *model, uint8_t *fields)
@@ -250,6 +276,8 @@ static int query_hca_cap(struct sim_command *command)
 		fill_ethernet(&command->adapter->model, page);
 	else if (number == MLXK_CAP_FLOW_TABLE)
 		fill_flow_table(&command->adapter->model, page);
+	else if (number == MLXK_CAP_QOS && command->adapter->model.packet_pacing)
+		fill_qos(&command->adapter->model, page);
 	else if (number > LAST_CAP_PAGE)
 		return sim_bad_parameter(command, "there is no capability page %#x", number);
 	sim_rdma_fill_caps(&command->adapter->model, number, page);

@@ -18,6 +18,10 @@
 #define SIM_LOG_MAX_KLM_LIST 16
 #define SIM_LOG_MIN_STRIDE 6
 #define SIM_MAX_COMPRESSED_RUN 256
+#define SIM_LRO_MIN_MSS 64
+/* The largest size that a TIR can name, and the most that comes before a TCP header. */
+#define SIM_LONGEST_LRO (255 * 256 + 62)
+#define SIM_RATE_TABLE_SIZE 128
 #define SIM_MAX_TABLE_LEVEL 255
 #define SIM_LOG_MAX_DESTINATIONS 5
 #define SIM_LOG_MAX_ENTRY_COUNTERS 1

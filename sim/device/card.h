@@ -111,6 +111,10 @@ bool sim_eqn_exists(const struct sim_adapter *adapter, uint32_t eqn);
 /* clock.c. The model's time only moves in sim_clock_advance(). */
 void sim_clock_advance(void);
 uint64_t sim_clock_now_ns(void);
+/* From a jump to the release, only jumps move it. It never goes back. */
+void sim_clock_jump(uint64_t ns);
+void sim_clock_release(void);
+bool sim_clock_is_held(void);
 
 static inline uint64_t sim_clock_stamp(const struct sim_adapter *adapter, bool real_time)
 {
@@ -158,8 +162,11 @@ int sim_engine_attach(struct sim_adapter *adapter);
 void sim_engine_detach(struct sim_adapter *adapter);
 /* Processes the doorbells rung so far, as a card would have done by now. */
 void sim_engine_catch_up(struct sim_adapter *adapter);
+/* A queue has work at that time, so the idle thread must not sleep past it. Lasts for one pass. */
+void sim_engine_wake_at(uint64_t ns);
 int sim_engine_park(bool parked);
 int sim_engine_step(void);
+int sim_engine_advance(uint64_t ns);
 /* Whether mlxk_sim_step() is running. No driver is then in the middle of a burst. */
 bool sim_engine_is_stepping(void);
 void sim_engine_forget_after_fork(void);

@@ -8,6 +8,8 @@
 
 static uint64_t now_ns;
 static uint64_t real_time_offset_ns;
+static uint64_t lead_ns; /* How far sim_clock_jump() has put it ahead of the machine's. */
+static bool held;
 
 static uint64_t read_ns(clockid_t clock)
 {
@@ -24,26 +26,56 @@ static uint64_t ticks_at(const struct sim_adapter *adapter, uint64_t ns)
 	return ns / NS_PER_MS * khz + ns % NS_PER_MS * khz / NS_PER_MS;
 }
 
-/* The kernel's clock page shows the free-running clock, whatever the timestamp mode. */
-static void show_clock(struct sim_adapter *adapter)
+static void show(void *word, uint64_t value)
+{
+	__atomic_store_n((uint64_t *)word, htobe64(value), __ATOMIC_RELAXED);
+}
+
+static void show_clocks(struct sim_adapter *adapter)
 {
 	uint64_t real_ns = now_ns + real_time_offset_ns;
 
 	adapter->ticks = ticks_at(adapter, now_ns);
 	adapter->real_time = real_ns / SIM_NS_PER_S << 32 | real_ns % SIM_NS_PER_S;
-	if (adapter->clock_words)
-		__atomic_store_n((uint64_t *)adapter->clock_words, htobe64(adapter->ticks),
-				 __ATOMIC_RELAXED);
+	if (!adapter->clock_words)
+		return;
+	show(adapter->clock_words, adapter->ticks);
+	if (sim_model_keeps_real_time(&adapter->model))
+		show((uint8_t *)adapter->clock_words + MLXK_BAR_REAL_TIME - MLXK_BAR_TICKS,
+		     adapter->real_time);
 }
 
 void sim_clock_advance(void)
 {
-	now_ns = read_ns(CLOCK_MONOTONIC);
+	if (!held)
+		now_ns = read_ns(CLOCK_MONOTONIC) + lead_ns;
 	if (!real_time_offset_ns)
 		real_time_offset_ns = read_ns(CLOCK_REALTIME) - now_ns;
 	for (unsigned int port = 0; port < sim_adapter_count; port++)
 		if (sim_adapters[port])
-			show_clock(sim_adapters[port]);
+			show_clocks(sim_adapters[port]);
+}
+
+void sim_clock_jump(uint64_t ns)
+{
+	sim_clock_advance();
+	held = true;
+	now_ns += ns;
+	sim_clock_advance();
+}
+
+void sim_clock_release(void)
+{
+	uint64_t machine_ns = read_ns(CLOCK_MONOTONIC);
+
+	if (held && now_ns > machine_ns + lead_ns)
+		lead_ns = now_ns - machine_ns;
+	held = false;
+}
+
+bool sim_clock_is_held(void)
+{
+	return held;
 }
 
 uint64_t sim_clock_now_ns(void)

@@ -154,8 +154,8 @@ static void answer_refusal(struct sim_command *command)
 }
 
 /*
- * Linux does not report a failure to destroy a root rule or an mlx5 QP. No program could handle
- * that fault, so it is never injected.
+ * Linux does not report a failure to destroy a root rule, a rate limit or an mlx5 QP. No program
+ * could handle that fault, so it is never injected.
  */
 static bool can_be_failed(const struct sim_command *command)
 {
@@ -164,6 +164,9 @@ static bool can_be_failed(const struct sim_command *command)
 
 	if (opcode == MLXK_CMD_DELETE_FLOW_TABLE_ENTRY)
 		return !object || object->type != SIM_TYPE_root_rule;
+	if (opcode == MLXK_CMD_SET_PP_RATE_LIMIT)
+		return MLXK_GET(set_pp_rate_limit_context,
+				MLXK_ADDR(set_pp_rate_limit_in, command->in, ctx), rate_limit);
 	return opcode != MLXK_CMD_DESTROY_QP || !object || object->type != SIM_TYPE_qp;
 }
 

@@ -71,13 +71,23 @@ static uint64_t noise_at(const struct sim_cq *cq, uint32_t index)
 	return (index + 1ull + cq->object.id) * RANDOM_STEP;
 }
 
+static bool is_merged(const struct mlxk_cqe *cqe)
+{
+	return be32toh(cqe->user_index) >> MLXK_CQE_LRO_SEGMENTS_SHIFT > 1;
+}
+
 static void add_noise(struct mlxk_cqe *cqe, uint64_t noise)
 {
 	cqe->reserved1 = noise >> 56;
 	memcpy(cqe->reserved22, &noise, sizeof(cqe->reserved22));
 	/* libmlx5 reads the first of these as `app`, and takes 1 for tag matching. */
 	memcpy(cqe->reserved40 + 1, &noise, sizeof(cqe->reserved40) - 1);
-	memcpy(cqe->lro, &noise, sizeof(cqe->lro));
+	if (!is_merged(cqe)) {
+		cqe->lro_flags = noise;
+		cqe->lro_min_ttl = noise >> 8;
+		cqe->lro_window = noise >> 16;
+		cqe->lro_ack = noise >> 32;
+	}
 	cqe->signature = noise >> 48;
 }
 
@@ -277,6 +287,7 @@ void sim_cq_complete_rx(struct sim_cq *cq, const struct sim_object *rq, const st
 
 	/* In the flow tag format, the tag overwrites the mini-CQE's filler bit. */
 	if (!cq->compresses || cq->object.adapter->model.compression == SIM_MODEL_COMPRESS_NEVER ||
+	    is_merged(cqe) ||
 	    (cq->mini_cqe_format == MLXK_MINI_CQE_FLOW_TAG &&
 	     be32toh(cqe->byte_cnt) & MLXK_CQE_FILLER)) {
 		sim_cq_complete(cq, cqe);

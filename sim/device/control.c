@@ -35,6 +35,12 @@ static int step(void)
 	return sim_engine_step();
 }
 
+static int advance(uint64_t ns)
+{
+	LOCKED();
+	return sim_engine_advance(ns);
+}
+
 static int inject(unsigned int port, const void *frame, size_t length)
 {
 	struct sim_adapter *adapter;
@@ -260,4 +266,5 @@ __attribute__((visibility("default"))) const struct mlxk_sim_table mlxk_sim_tabl
 	.seed = seed,
 	.fault = fault,
 	.cause = cause,
+	.advance = advance,
 };

@@ -25,6 +25,7 @@ static struct {
 	atomic_bool stopping;
 	bool parked;
 	bool stepping;
+	uint64_t wake_ns;
 	cpu_set_t cpus;
 } engine;
 
@@ -63,6 +64,7 @@ static unsigned int pass(void)
 	unsigned int work = 0;
 
 	sim_clock_advance();
+	engine.wake_ns = UINT64_MAX;
 	for (unsigned int port = 0; port < sim_adapter_count; port++) {
 		if (is_run_here(sim_adapters[port])) {
 			sim_uars_poll(sim_adapters[port]);
@@ -89,7 +91,7 @@ static unsigned int parked_pass(void)
 
 static void *run(void *unused)
 {
-	uint64_t worked_ns = 0, idle_ns;
+	uint64_t worked_ns = 0, idle_ns, sleep_ns;
 
 	while (!engine.stopping) {
 		/* Never block on the lock: a thread that joins this one holds it. */
@@ -100,13 +102,11 @@ static void *run(void *unused)
 		if (engine.parked ? parked_pass() : pass())
 			worked_ns = sim_clock_now_ns();
 		idle_ns = sim_clock_now_ns() - worked_ns;
+		sleep_ns = MIN(SHORTEST_SLEEP_NS + idle_ns / 64, LONGEST_SLEEP_NS);
+		sleep_ns = MIN(sleep_ns, engine.wake_ns - sim_clock_now_ns());
 		sim_adapter_unlock();
 		if (idle_ns > POLL_AFTER_WORK_NS) {
-			struct timespec pause = { .tv_nsec = (long)MIN(SHORTEST_SLEEP_NS +
-									       idle_ns / 64,
-								       LONGEST_SLEEP_NS) };
-
-			nanosleep(&pause, NULL);
+			nanosleep(&(struct timespec){ .tv_nsec = (long)sleep_ns }, NULL);
 		} else if (idle_ns) {
 			sched_yield();
 		}
@@ -181,8 +181,15 @@ void sim_engine_catch_up(struct sim_adapter *adapter)
 		continue;
 }
 
+void sim_engine_wake_at(uint64_t ns)
+{
+	engine.wake_ns = MIN(engine.wake_ns, ns);
+}
+
 int sim_engine_park(bool parked)
 {
+	if (!parked)
+		sim_clock_release();
 	engine.parked = parked;
 	return start_or_stop_thread();
 }
@@ -200,6 +207,14 @@ int sim_engine_step(void)
 	} while (more && work < INT_MAX / 2);
 	engine.stepping = false;
 	return (int)work;
+}
+
+int sim_engine_advance(uint64_t ns)
+{
+	if (!engine.parked)
+		return -EBUSY;
+	sim_clock_jump(ns);
+	return 0;
 }
 
 bool sim_engine_is_stepping(void)

@@ -42,14 +42,14 @@ static const struct card {
 	    "mini_cqe_tags=0", "match_icmp=0", "flow_counter_bulk=0",
 	    "ip_in_ip=0", "timestamps=free", "frequency_khz=156250", "force_loopback=0", "xts=none",
 	    "crc32c=0", "flow_edits=0", "sw_steering=none", "flow_counter_dump=0", "match_esp=0",
-	    "match_tunnel_header=0", "vxlan_gpe=0", "gtp=0", "mpls=0" } },
+	    "match_tunnel_header=0", "vxlan_gpe=0", "gtp=0", "mpls=0", "packet_pacing=0" } },
 	{ "cx5", "ConnectX-5", 0x1017, 0x1018, { 16, 35, 2000 }, 100000,
 	  { "mini_cqe_tags=0", "timestamps=free", "frequency_khz=156250", "xts=none", "crc32c=0",
 	    "sw_steering=none", "match_tunnel_header=0" } },
 	{ "cx6dx", "ConnectX-6 Dx", 0x101d, 0x101e, { 22, 36, 1010 }, 100000, { NULL } },
-	{ "cx7", "ConnectX-7", 0x1021, 0x101e, { 28, 39, 1002 }, 200000, { "xts=be", "sw_steering=v2" } },
+	{ "cx7", "ConnectX-7", 0x1021, 0x101e, { 28, 39, 1002 }, 200000, { "xts=be", "wait_on_time=1", "sw_steering=v2" } },
 	{ "bf2", "BlueField-2", 0xa2d6, 0x101e, { 24, 36, 1010 }, 100000, { "xts=be", "dma=1", "deflate=1", "inflate=v1" } },
-	{ "bf3", "BlueField-3", 0xa2dc, 0x101e, { 32, 39, 1002 }, 200000, { "xts=be", "dma=1", "inflate=v2", "gcm=1", "sw_steering=v2" } },
+	{ "bf3", "BlueField-3", 0xa2dc, 0x101e, { 32, 39, 1002 }, 200000, { "xts=be", "dma=1", "inflate=v2", "gcm=1", "wait_on_time=1", "sw_steering=v2" } },
 };
 /* clang-format on */
 

@@ -20,6 +20,7 @@ static void emit(struct sim_send *send, uint8_t *frame, uint32_t length)
 	sim_port_send(send->sq->wq.object.adapter, frame, length, be32toh(send->eth.metadata),
 		      send->sq->wq.object.id);
 	send->frames++;
+	send->frame_bytes += length;
 }
 
 /*

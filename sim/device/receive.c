@@ -70,7 +70,7 @@ static void describe(const struct sim_rq *rq, const struct sim_arrival *arrival,
 static const uint8_t *shape(const struct sim_rq *rq, const struct sim_packet *packet,
 			    struct mlxk_cqe *cqe, uint32_t *length)
 {
-	static uint8_t frame[SIM_LONGEST_FRAME + SIM_FCS_BYTES];
+	static uint8_t frame[SIM_LONGEST_LRO + SIM_FCS_BYTES];
 	const uint8_t *type = packet->data + SIM_ETHERTYPE_AT;
 	uint32_t stripped = 0;
 
@@ -244,7 +244,17 @@ static int start_wqe(const struct sim_rq *rq)
 	return rq->strides ? check_stride_buffer(rq) : 0;
 }
 
-enum sim_delivery sim_rq_deliver(struct sim_rq *rq, const struct sim_arrival *arrival)
+/* The event comes once, and software sets the mark again (DPDK: net/mlx5/mlx5_testpmd.c). */
+static void check_lwm(struct sim_rq *rq)
+{
+	read_record(&rq->wq);
+	if ((uint16_t)(rq->wq.posted - rq->wq.done) >= rq->lwm)
+		return;
+	rq->lwm = 0;
+	sim_event_raise(&rq->wq.object, MLXK_EVENT_RQ_LIMIT, SIM_QUEUE_KIND_RQ);
+}
+
+enum sim_delivery sim_rq_write(struct sim_rq *rq, const struct sim_arrival *arrival)
 {
 	struct sim_wq *wq = &rq->wq;
 	uint32_t length, strides = 0;
@@ -252,13 +262,11 @@ enum sim_delivery sim_rq_deliver(struct sim_rq *rq, const struct sim_arrival *ar
 	struct mlxk_cqe cqe;
 	int syndrome;
 
-	if (wq->state != MLXK_QUEUE_READY || !sim_ring_is_mapped(&wq->ring))
-		return SIM_RQ_CLOSED;
-	if (!sim_queue_moves(&wq->object, false) || !has_wqe(wq))
-		return SIM_RQ_EMPTY;
 	describe(rq, arrival, &cqe);
 	frame = shape(rq, arrival->packet, &cqe, &length);
 	cqe.checksum = htobe16(sim_sum(frame + SIM_ETHERNET_BYTES, length - SIM_ETHERNET_BYTES));
+	if (arrival->segments)
+		sim_lro_describe(rq, arrival->segments, &cqe);
 	if (rq->strides) {
 		strides = howmany(rq->shift + length, 1u << rq->log_stride_bytes);
 		if (strides > rq->strides)
@@ -280,11 +288,11 @@ enum sim_delivery sim_rq_deliver(struct sim_rq *rq, const struct sim_arrival *ar
 			scatter(rq, ((uint64_t)rq->next_stride << rq->log_stride_bytes) + rq->shift,
 				frame, length);
 	if (syndrome) {
-		wq->object.adapter->counters.rx_failed++;
+		wq->object.adapter->counters.rx_failed += MAX(arrival->segments, 1);
 		fail(rq, syndrome, length);
 		return SIM_DELIVERED;
 	}
-	wq->object.adapter->counters.rx_frames++;
+	wq->object.adapter->counters.rx_frames += MAX(arrival->segments, 1);
 	if (rq->strides) {
 		complete_strides(rq, &cqe, strides, rq->shift + length);
 	} else {
@@ -292,14 +300,39 @@ enum sim_delivery sim_rq_deliver(struct sim_rq *rq, const struct sim_arrival *ar
 		cqe.byte_cnt = htobe32(length);
 		sim_cq_complete_rx(wq->cq, &wq->object, &cqe);
 	}
+	if (rq->lwm)
+		check_lwm(rq);
 	return SIM_DELIVERED;
 }
 
-unsigned int sim_rq_flush(struct sim_object *object)
+enum sim_delivery sim_rq_deliver(struct sim_rq *rq, const struct sim_arrival *arrival)
 {
-	struct sim_wq *wq = (struct sim_wq *)object;
+	struct sim_wq *wq = &rq->wq;
+	bool moves;
+
+	if (!sim_ring_is_mapped(&wq->ring))
+		return SIM_RQ_CLOSED;
+	moves = sim_queue_moves(&wq->object, false);
+	if (rq->merging && moves && sim_lro_join(rq, arrival))
+		return SIM_DELIVERED;
+	if (wq->state != MLXK_QUEUE_READY)
+		return SIM_RQ_CLOSED;
+	if (!moves || !has_wqe(wq))
+		return SIM_RQ_EMPTY;
+	if (arrival->lro && sim_lro_open(rq, arrival))
+		return SIM_DELIVERED;
+	return sim_rq_write(rq, arrival);
+}
+
+unsigned int sim_rq_serve(struct sim_object *object)
+{
+	struct sim_rq *rq = (struct sim_rq *)object;
+	struct sim_wq *wq = &rq->wq;
 	unsigned int flushed = 0;
 
+	if (rq->merging)
+		return sim_ring_is_mapped(&wq->ring) && sim_queue_moves(object, false) &&
+		       sim_lro_expire(rq);
 	if (wq->state != MLXK_QUEUE_ERROR || !wq->flushes || !sim_ring_is_mapped(&wq->ring) ||
 	    !has_wqe(wq))
 		return 0;

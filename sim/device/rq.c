@@ -2,6 +2,8 @@
 /* Creates and modifies RQs, and the queue counters that count their out_of_buffer drops. */
 #include "sim/device/rq.h"
 
+#include <stdlib.h>
+
 /*
  * log_wqe_num_of_strides counts from 2^9, in four bits of two's complement (Linux: hw/mlx5/qp.c,
  * create_rq).
@@ -10,7 +12,9 @@
 #define LOG_STRIDES_MIN 3
 #define LOG_STRIDES_SIGN 8
 #define END_PAD_ALIGN 1
-#define MODIFIABLE (MLXK_MODIFY_RQ_VSD | MLXK_MODIFY_RQ_SCATTER_FCS | MLXK_MODIFY_RQ_COUNTER_SET)
+#define MODIFIABLE                                                              \
+	(MLXK_MODIFY_RQ_LWM | MLXK_MODIFY_RQ_VSD | MLXK_MODIFY_RQ_SCATTER_FCS | \
+	 MLXK_MODIFY_RQ_COUNTER_SET)
 
 static int set_strides(struct sim_command *command, struct sim_rq *rq, const uint8_t *wq)
 {
@@ -57,8 +61,11 @@ static int apply(struct sim_command *command, struct sim_rq *rq, const uint8_t *
 {
 	struct sim_object *object = &rq->wq.object;
 	uint32_t counter_id = MLXK_GET(rqc, rqc, counter_set_id);
+	uint32_t lwm = MLXK_GET(wq, MLXK_ADDR(rqc, rqc, wq), lwm);
 	struct sim_q_counter *counter = NULL;
 
+	if (fields & MLXK_MODIFY_RQ_LWM && lwm >= rq->wq.size)
+		return sim_bad_parameter(command, "lwm %u is not below the queue's size", lwm);
 	if (fields & MLXK_MODIFY_RQ_SCATTER_FCS && MLXK_GET(rqc, rqc, scatter_fcs) &&
 	    !command->adapter->model.scatter_fcs)
 		return sim_bad_parameter(command, "keeping the FCS is not offered");
@@ -72,6 +79,8 @@ static int apply(struct sim_command *command, struct sim_rq *rq, const uint8_t *
 			sim_object_hold(object, &counter->object);
 		rq->counter = counter;
 	}
+	if (fields & MLXK_MODIFY_RQ_LWM)
+		rq->lwm = lwm;
 	if (fields & MLXK_MODIFY_RQ_VSD)
 		rq->strips_vlan = !MLXK_GET(rqc, rqc, vsd);
 	if (fields & MLXK_MODIFY_RQ_SCATTER_FCS)
@@ -123,8 +132,12 @@ static int modify_rq(struct sim_command *command)
 					    be32toh(sim_wq_record(&rq->wq)->rx_wqes));
 	if (apply(command, rq, rqc, fields))
 		return command->status;
-	if (to == MLXK_QUEUE_RESET)
+	if (to == MLXK_QUEUE_RESET) {
 		rq->next_stride = 0;
+		rq->lwm = 0;
+	}
+	if (to != MLXK_QUEUE_READY)
+		sim_lro_discard(rq);
 	rq->was_ready = true;
 	sim_wq_enter(&rq->wq, to);
 	return 0;
@@ -144,7 +157,16 @@ static void refresh_rq(struct sim_object *object)
 	MLXK_SET(rqc, rq->context, vsd, !rq->strips_vlan);
 	MLXK_SET(rqc, rq->context, scatter_fcs, rq->keeps_fcs);
 	MLXK_SET(rqc, rq->context, counter_set_id, rq->counter ? rq->counter->object.id : 0);
+	MLXK_SET(wq, MLXK_ADDR(rqc, rq->context, wq), lwm, rq->lwm);
 	sim_wq_refresh(&rq->wq, MLXK_ADDR(rqc, rq->context, wq));
+}
+
+static void destroy_rq(struct sim_object *object)
+{
+	struct sim_rq *rq = (struct sim_rq *)object;
+
+	sim_lro_discard(rq);
+	free(rq->session);
 }
 
 static const struct sim_handler rq_handlers[] = {
@@ -162,7 +184,8 @@ const struct sim_object_type sim_rq_class = {
 	.handlers = rq_handlers,
 	.destroy_opcode = MLXK_CMD_DESTROY_RQ,
 	.refresh = refresh_rq,
-	.serve = sim_rq_flush,
+	.destroy = destroy_rq,
+	.serve = sim_rq_serve,
 };
 
 static int alloc_q_counter(struct sim_command *command)

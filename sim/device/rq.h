@@ -11,6 +11,13 @@ struct sim_q_counter {
 	uint32_t out_of_buffer;
 };
 
+/* A TIR's settings for LRO. */
+struct sim_lro {
+	unsigned int versions; /* MLXK_LRO_IPV4 and MLXK_LRO_IPV6 */
+	uint32_t max_bytes;
+	uint32_t timeout_us;
+};
+
 struct sim_rq {
 	struct sim_wq wq;
 	uint8_t context[MLXK_SIZE(rqc)];
@@ -18,6 +25,9 @@ struct sim_rq {
 	bool strips_vlan;
 	bool keeps_fcs;
 	bool was_ready;
+	uint16_t lwm; /* An event is due once fewer WQEs than this are left. 0: none is. */
+	uint32_t merging; /* The segments in `session`. */
+	struct sim_lro_session *session; /* NULL until the first. */
 	/* For MPRQ; `strides` is 0 on any other RQ. */
 	uint32_t strides;
 	unsigned int log_stride_bytes;
@@ -32,6 +42,8 @@ struct sim_arrival {
 	uint32_t hash;
 	uint8_t hash_type;
 	bool sees_tunnels;
+	const struct sim_lro *lro; /* NULL if it is off. */
+	uint32_t segments; /* 0, but for a packet that comes out of an LRO session. */
 };
 
 enum sim_delivery {
@@ -42,7 +54,19 @@ enum sim_delivery {
 
 enum sim_delivery sim_rq_deliver(struct sim_rq *rq, const struct sim_arrival *arrival);
 
-/* Flushes the WQEs of a queue in error; returns how many. */
-unsigned int sim_rq_flush(struct sim_object *object);
+/* The same without LRO, for a queue that is ready and has a WQE. */
+enum sim_delivery sim_rq_write(struct sim_rq *rq, const struct sim_arrival *arrival);
+
+/* Ends an LRO session whose time is up, or flushes the WQEs of a queue in error. */
+unsigned int sim_rq_serve(struct sim_object *object);
+
+/* lro.c. A frame joins the open session or ends it; false leaves the frame to the caller. */
+bool sim_lro_join(struct sim_rq *rq, const struct sim_arrival *arrival);
+/* For a queue that has a WQE. False if the frame cannot be merged. */
+bool sim_lro_open(struct sim_rq *rq, const struct sim_arrival *arrival);
+/* Whether it has ended the session. */
+bool sim_lro_expire(struct sim_rq *rq);
+void sim_lro_describe(const struct sim_rq *rq, uint32_t segments, struct mlxk_cqe *cqe);
+void sim_lro_discard(struct sim_rq *rq);
 
 #endif

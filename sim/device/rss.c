@@ -98,6 +98,7 @@ struct sim_rq *sim_tir_choose(struct sim_tir *tir, struct sim_arrival *arrival)
 	const struct sim_object *table;
 
 	arrival->sees_tunnels = tir->sees_tunnels;
+	arrival->lro = tir->lro.versions ? &tir->lro : NULL;
 	arrival->hash = 0;
 	arrival->hash_type = 0;
 	if (tir->rq)

@@ -109,6 +109,7 @@ static int finish(struct sim_send *send, const struct gathering *gathered, uint3
 	sim_port_send(send->sq->wq.object.adapter, gathered->frame, gathered->length,
 		      be32toh(eth->metadata), send->sq->wq.object.id);
 	send->frames++;
+	send->frame_bytes += gathered->length;
 	return 0;
 }
 
@@ -206,6 +207,8 @@ int sim_send_execute(struct sim_send *send)
 	switch (send->opcode) {
 	case MLXK_OPCODE_NOP:
 		return 0;
+	case MLXK_OPCODE_WAIT:
+		return sim_send_wait(send);
 	case MLXK_OPCODE_SEND:
 	case MLXK_OPCODE_TSO:
 	case MLXK_OPCODE_EMPW:

@@ -84,6 +84,7 @@ unsigned int sim_sq_fetch(struct sim_sq *sq, struct sim_send *send)
 	memcpy(send->bytes, sim_wq_entry(wq, wq->done), MLXK_BLOCK_BYTES);
 	send->sq = sq;
 	send->frames = 0;
+	send->frame_bytes = 0;
 	send->opcode = be32toh(send->ctrl.opmod_idx_opcode) & UINT8_MAX;
 	send->size = (size_t)(be32toh(send->ctrl.qpn_ds) & SIZE_MASK) * MLXK_SEG_BYTES;
 	blocks = howmany(MIN(send->size, sizeof(send->bytes)), MLXK_BLOCK_BYTES);
@@ -152,7 +153,8 @@ static bool run(struct sim_sq *sq, struct sim_send *send)
 		sim_wq_complete_error(&sq->wq, MLXK_SYNDROME_FLUSHED, send->opcode);
 		return true;
 	}
-	syndrome = sim_sq_check_control(send, MLXK_ETH_WQE_MAX_SEGS, false);
+	syndrome =
+		sim_sq_check_control(send, MLXK_ETH_WQE_MAX_SEGS, send->opcode == MLXK_OPCODE_WAIT);
 	if (!syndrome && sim_fault_hits(SIM_FAULT_tx))
 		syndrome = MLXK_SYNDROME_LOCAL_PROTECTION;
 	if (!syndrome)
@@ -166,6 +168,13 @@ static bool run(struct sim_sq *sq, struct sim_send *send)
 	return syndrome || mode & MLXK_CTRL_CQE_ALWAYS;
 }
 
+/* A queue in error is flushed at once. */
+static bool is_held(struct sim_sq *sq)
+{
+	return (sq->wait_mask || sq->kbps) && sq->wq.state == MLXK_QUEUE_READY &&
+	       sim_sq_is_held(sq);
+}
+
 static unsigned int serve(struct sim_object *object)
 {
 	struct sim_sq *sq = (struct sim_sq *)object;
@@ -177,7 +186,7 @@ static unsigned int serve(struct sim_object *object)
 		return 0;
 	if (sim_engine_is_stepping())
 		sim_sq_check_rung(sq);
-	while (wq->done != wq->posted && frames < TURN_FRAMES &&
+	while (wq->done != wq->posted && frames < TURN_FRAMES && !is_held(sq) &&
 	       sim_queue_moves(object, wq->state == MLXK_QUEUE_ERROR) &&
 	       sim_port_can_send(object->adapter)) {
 		unsigned int blocks = sim_sq_fetch(sq, &send);
@@ -187,6 +196,8 @@ static unsigned int serve(struct sim_object *object)
 			sq->reported = wq->done + blocks;
 		wq->done += blocks;
 		frames += send.frames;
+		if (sq->kbps)
+			sim_sq_charge(sq, send.frame_bytes);
 		wqes++;
 		if (!flushed)
 			sim_inject_due_events(object->adapter, object, SIM_FAULT_tx);
@@ -226,7 +237,7 @@ static int create_sq(struct sim_command *command)
 	if (!sq)
 		return command->status;
 	sim_object_keep_context(&sq->wq.object, sq->context, sqc, sizeof(sq->context));
-	if (set_features(command, sq) ||
+	if (set_features(command, sq) || sim_sq_set_rate(command, sq, sqc) ||
 	    sim_wq_init(command, &sq->wq, SIM_WQ_SETTINGS(sqc, sqc, SIM_LOCAL_READ)) ||
 	    !sim_object_use(command, SIM_TYPE_tis, MLXK_GET(sqc, sqc, tis_num_0)) ||
 	    sim_doorbell_attach(command, MLXK_GET(wq, MLXK_ADDR(sqc, sqc, wq), uar_page),
@@ -240,13 +251,18 @@ static int modify_sq(struct sim_command *command)
 {
 	const uint8_t *in = command->in;
 	struct sim_sq *sq = sim_object_get(command, SIM_TYPE_sq, MLXK_GET(modify_sq_in, in, sqn));
-	unsigned int to = MLXK_GET(sqc, MLXK_ADDR(modify_sq_in, in, ctx), state);
+	const uint8_t *sqc = MLXK_ADDR(modify_sq_in, in, ctx);
+	uint64_t fields = MLXK_GET(modify_sq_in, in, modify_bitmask);
+	unsigned int to = MLXK_GET(sqc, sqc, state);
 
 	if (!sq || sim_wq_check_change(command, &sq->wq, MLXK_GET(modify_sq_in, in, sq_state), to))
 		return command->status;
-	if (MLXK_GET(modify_sq_in, in, modify_bitmask))
-		return sim_bad_parameter(command, "only an SQ's state can be changed");
+	if (fields & ~(uint64_t)MLXK_MODIFY_SQ_RATE_LIMIT || (fields && to != MLXK_QUEUE_READY))
+		return sim_bad_parameter(command, "modify_bitmask names what cannot be changed");
+	if (fields && sim_sq_set_rate(command, sq, sqc))
+		return command->status;
 	if (sq->wq.state == MLXK_QUEUE_RESET) {
+		sq->wait_mask = 0;
 		sq->reported = sq->unrung = 0;
 		/*
 		 * Drivers may leave a stale doorbell record, which a card reads only when this SQ

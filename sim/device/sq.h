@@ -16,6 +16,11 @@ struct sim_sq {
 	uint16_t unrung;
 	enum mlxk_inline_mode min_inline;
 	bool allows_swp;
+	uint64_t wait_value; /* Of the last WAIT WQE. The mask is 0 once it has ended. */
+	uint64_t wait_mask;
+	uint32_t kbps; /* 0: no rate limit. */
+	uint32_t remainder; /* Of the division that gave the next. */
+	uint64_t paid_until_ns; /* When what it has sent will have left, at that rate. */
 };
 
 /* A contiguous copy of one WQE. */
@@ -23,7 +28,8 @@ struct sim_send {
 	struct sim_sq *sq;
 	struct sim_trace_entry entry;
 	unsigned int opcode;
-	unsigned int frames; /* How many it has sent. */
+	unsigned int frames; /* How many it has sent, */
+	uint64_t frame_bytes; /* and their lengths. */
 	size_t size;
 	union {
 		struct {
@@ -49,6 +55,13 @@ int sim_send_execute(struct sim_send *send);
 #define sim_send_violation(send, rule, ...)                                                   \
 	(sim_violation(SIM_RULE_##rule, &(send)->sq->wq.object, &(send)->entry, __VA_ARGS__), \
 	 MLXK_SYNDROME_LOCAL_QP_OPERATION)
+
+/* pacing.c */
+int sim_sq_set_rate(struct sim_command *command, struct sim_sq *sq, const uint8_t *sqc);
+void sim_sq_charge(struct sim_sq *sq, uint64_t bytes);
+int sim_send_wait(struct sim_send *send);
+/* Whether a WAIT WQE or the rate limit keeps the next WQE back. */
+bool sim_sq_is_held(struct sim_sq *sq);
 
 /* offload.c: sends a frame with its checksums, VLAN tag or segmentation. It may change `frame`. */
 #define SIM_VLAN_HEADROOM 4

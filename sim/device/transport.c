@@ -205,6 +205,30 @@ static int set_hash(struct sim_command *command, struct sim_tir *tir, const uint
 	return 0;
 }
 
+/* An RQ that keeps the FCS cannot merge (DPDK: net/mlx5/mlx5_rxq.c, mlx5_rxq_new). */
+static int set_lro(struct sim_command *command, struct sim_tir *tir, const uint8_t *tirc)
+{
+	const struct sim_lro lro = {
+		.versions = MLXK_GET(tirc, tirc, packet_merge_mask),
+		.max_bytes = MLXK_GET(tirc, tirc, lro_max_ip_payload_size) * MLXK_LRO_SIZE_UNIT,
+		.timeout_us = MLXK_GET(tirc, tirc, lro_timeout_period_usecs),
+	};
+	bool keeps_fcs = tir->rq && tir->rq->keeps_fcs;
+
+	for (uint32_t i = 0; tir->rqt && i < tir->rqt->object.held_count; i++)
+		keeps_fcs |= ((const struct sim_rq *)tir->rqt->object.held[i])->keeps_fcs;
+	if (lro.versions & ~(command->adapter->model.lro ? MLXK_LRO_IPV4 | MLXK_LRO_IPV6 : 0))
+		return sim_bad_parameter(command, "packet_merge_mask %#x is not offered",
+					 lro.versions);
+	if (lro.versions && keeps_fcs)
+		return sim_bad_parameter(command, "LRO leads to an RQ that keeps the FCS");
+	tir->lro = lro;
+	MLXK_SET(tirc, tir->context, packet_merge_mask, lro.versions);
+	MLXK_SET(tirc, tir->context, lro_max_ip_payload_size, lro.max_bytes / MLXK_LRO_SIZE_UNIT);
+	MLXK_SET(tirc, tir->context, lro_timeout_period_usecs, lro.timeout_us);
+	return 0;
+}
+
 static int create_tir(struct sim_command *command)
 {
 	const struct sim_model *model = &command->adapter->model;
@@ -234,7 +258,7 @@ static int create_tir(struct sim_command *command)
 		 sim_object_icm_address(&tir->object) >> 32);
 	MLXK_SET(create_tir_out, command->out, icm_address_31_0,
 		 sim_object_icm_address(&tir->object));
-	return set_hash(command, tir, tirc);
+	return set_lro(command, tir, tirc) ?: set_hash(command, tir, tirc);
 }
 
 static int modify_tir(struct sim_command *command)
@@ -246,6 +270,8 @@ static int modify_tir(struct sim_command *command)
 		sim_object_get(command, SIM_TYPE_tir, MLXK_GET(modify_tir_in, in, tirn));
 
 	if (!tir || (MLXK_GET(modify_tir_bitmask, bitmask, hash) && set_hash(command, tir, tirc)))
+		return command->status;
+	if (MLXK_GET(modify_tir_bitmask, bitmask, packet_merge) && set_lro(command, tir, tirc))
 		return command->status;
 	if (MLXK_GET(modify_tir_bitmask, bitmask, self_lb_en))
 		MLXK_SET(tirc, tir->context, self_lb_block, MLXK_GET(tirc, tirc, self_lb_block));

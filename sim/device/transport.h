@@ -27,6 +27,7 @@ struct sim_tir {
 	struct sim_rqt *rqt;
 	bool sees_tunnels;
 	bool symmetric;
+	struct sim_lro lro;
 	struct sim_selector outer;
 	struct sim_selector inner;
 	/*

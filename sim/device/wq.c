@@ -2,10 +2,6 @@
 /* The part of creating and changing a work queue that is the same in both directions. */
 #include "sim/device/wq.h"
 
-/* In a WQ error event. */
-#define QUEUE_KIND_RQ 1
-#define QUEUE_KIND_SQ 2
-
 int sim_wq_set_timestamps(struct sim_command *command, struct sim_wq *wq, unsigned int format)
 {
 	uint32_t offered = command->adapter->model.timestamps;
@@ -118,5 +114,5 @@ void sim_wq_fail(struct sim_wq *wq)
 {
 	sim_wq_enter(wq, MLXK_QUEUE_ERROR);
 	sim_event_raise(&wq->object, MLXK_EVENT_WQ_ERROR,
-			wq->object.type == SIM_TYPE_sq ? QUEUE_KIND_SQ : QUEUE_KIND_RQ);
+			wq->object.type == SIM_TYPE_sq ? SIM_QUEUE_KIND_SQ : SIM_QUEUE_KIND_RQ);
 }

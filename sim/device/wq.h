@@ -6,6 +6,10 @@
 #include "common/prm/wqe.h"
 #include "sim/device/cq.h"
 
+/* In a queue's events. */
+#define SIM_QUEUE_KIND_RQ 1
+#define SIM_QUEUE_KIND_SQ 2
+
 struct sim_wq {
 	struct sim_object object;
 	struct sim_ring ring;

@@ -4,19 +4,24 @@
  * that holds the UAR pages, so a process that is handed the descriptor can map them.
  */
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "common/prm/command.h"
 #include "sim/kernel/kernel.h"
 #include "sim/kernel/sysfs.h"
 #include "sim/kernel/uverbs.h"
 #include "sim/kernel/verbs_device.h"
 
 /* The clock's offset in the clock page. */
-#define CLOCK_OFFSET 0
+#define CLOCK_OFFSET (MLXK_BAR_TICKS % getpagesize())
+#define BAR_BYTES MAX(0x4000, getpagesize())
+#define FILE_NAME "mlxk-sim uverbs "
 
 static LIST_HEAD(, sim_context) contexts;
 
@@ -67,6 +72,7 @@ int sim_uverbs_open(const char *path, int flags)
 	int port = sim_sysfs_uverbs_port(path);
 	struct sim_context *context;
 	uint32_t generation;
+	char name[32];
 	int fd, err;
 
 	if (port < 0)
@@ -78,7 +84,8 @@ int sim_uverbs_open(const char *path, int flags)
 	generation = sim_run()->ports[port].generation;
 	if (sim_run()->ports[port].removed)
 		return -ENXIO;
-	fd = memfd_create("mlxk-sim uverbs", flags & O_CLOEXEC ? MFD_CLOEXEC : 0);
+	snprintf(name, sizeof(name), FILE_NAME "%d", port);
+	fd = memfd_create(name, flags & O_CLOEXEC ? MFD_CLOEXEC : 0);
 	if (fd < 0)
 		return -errno;
 	context = calloc(1, sizeof(*context));
@@ -113,32 +120,48 @@ void sim_uverbs_disguise(struct stat *status)
 	status->st_size = 0;
 }
 
-/* All contexts of a port, in all processes, see one clock page. */
-int sim_uverbs_open_clock(int fd, off_t offset)
+/* The port of a context that another process opened and passed on, or -1. */
+static int port_of_file(int fd)
+{
+	char path[32], target[64] = "";
+	const char *name;
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	name = readlink(path, target, sizeof(target) - 1) > 0 ? strstr(target, ":" FILE_NAME) :
+								NULL;
+	return name ? (int)strtol(name + strlen(":" FILE_NAME), NULL, 10) : -1;
+}
+
+/* All contexts of a port, in all processes, see one clock page. It is part of sysfs's resource0. */
+int sim_uverbs_open_clock(int fd, off_t *offset)
 {
 	static void *pages[SIM_MAX_PORTS];
 	const struct sim_context *context;
 	char path[PATH_MAX];
-	int clock_fd;
+	int clock_fd, port;
 
-	context = offset == (off_t)SIM_CLOCK_PAGE * getpagesize() ? sim_context_of(fd) : NULL;
-	if (!context)
+	if (*offset != (off_t)SIM_CLOCK_PAGE * getpagesize())
 		return SIM_NOT_OURS;
-	sim_run_path(path, "clock.%u", context->port);
+	context = sim_context_of(fd);
+	port = context ? (int)context->port : port_of_file(fd);
+	if (port < 0)
+		return SIM_NOT_OURS;
+	*offset = MLXK_BAR_TICKS - CLOCK_OFFSET;
+	sim_run_path(path, "clock.%d", port);
 	clock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	if (clock_fd < 0)
 		return -errno;
-	if (ftruncate(clock_fd, getpagesize())) {
+	if (ftruncate(clock_fd, BAR_BYTES)) {
 		close(clock_fd);
 		return -EIO;
 	}
 	sim_adapter_lock();
-	if (!pages[context->port]) {
-		uint8_t *page =
-			mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, clock_fd, 0);
+	if (context && !pages[port]) {
+		uint8_t *page = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
+				     clock_fd, *offset);
 
 		if (page != MAP_FAILED) {
-			pages[context->port] = page;
+			pages[port] = page;
 			sim_adapter_publish_clock(context->adapter, page + CLOCK_OFFSET);
 		}
 	}

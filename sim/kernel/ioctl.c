@@ -28,6 +28,7 @@ static const struct sim_method *const method_tables[] = {
 	sim_cq_methods,
 	sim_devx_methods,
 	sim_dm_methods,
+	sim_pacing_methods,
 	sim_event_methods,
 	sim_flow_action_methods,
 	sim_flow_methods,

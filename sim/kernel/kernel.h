@@ -30,7 +30,7 @@ void sim_uverbs_disguise(struct stat *status);
 /*
  * If `offset` is a command file's clock page, returns a descriptor to map instead and then close.
  */
-int sim_uverbs_open_clock(int fd, off_t offset);
+int sim_uverbs_open_clock(int fd, off_t *offset);
 
 int sim_netdev_ioctl(unsigned long request, void *argument);
 /* An interface's number, or SIM_NOT_OURS. */

@@ -145,7 +145,7 @@ static void write_pci(struct writer *writer, unsigned int index)
 	const struct sim_model *model = sim_port_model(index);
 	unsigned int device_id = sim_model_device_id(model);
 	unsigned int subclass = sim_model_is_ethernet(model) ? 0 : PCI_SUBCLASS_INFINIBAND;
-	char driver[16] = "vfio-pci";
+	char driver[16] = "vfio-pci", bar[24];
 
 	if (model->driver == SIM_MODEL_DRIVER_KERNEL)
 		snprintf(driver, sizeof(driver), "%s_core", sim_model_family(model));
@@ -159,6 +159,8 @@ static void write_pci(struct writer *writer, unsigned int index)
 	put(writer, "numa_node", "0");
 	for (int i = 0; i < PCI_RESOURCES; i++)
 		put(writer, "resource", "0x%016x 0x%016x 0x%016x", 0, 0, 0);
+	snprintf(bar, sizeof(bar), "clock.%u", index);
+	put_link(writer, "resource0", "../../../../../../", bar);
 	if (model->driver != SIM_MODEL_DRIVER_NONE) {
 		put_link(writer, "driver", "../../drivers/", driver);
 		put(writer, "uevent", "DRIVER=%s", driver);

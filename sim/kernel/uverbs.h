@@ -124,6 +124,7 @@ extern const struct sim_method sim_context_methods[];
 extern const struct sim_method sim_cq_methods[];
 extern const struct sim_method sim_devx_methods[];
 extern const struct sim_method sim_dm_methods[];
+extern const struct sim_method sim_pacing_methods[];
 extern const struct sim_method sim_event_methods[];
 extern const struct sim_method sim_flow_action_methods[];
 extern const struct sim_method sim_flow_methods[];

@@ -21,7 +21,7 @@ static bool fakes_hugepages(void)
 
 SIM_HOOK(void *, mmap, void *start, size_t length, int protection, int flags, int fd, off_t offset)
 {
-	int clock_fd = offset ? sim_uverbs_open_clock(fd, offset) : SIM_NOT_OURS;
+	int clock_fd = offset ? sim_uverbs_open_clock(fd, &offset) : SIM_NOT_OURS;
 	void *mapped;
 
 	if (sim_libc_result(sim_hugepage_take(fd, length, offset)))
@@ -34,7 +34,7 @@ SIM_HOOK(void *, mmap, void *start, size_t length, int protection, int flags, in
 		return SIM_NEXT(mmap)(start, length, protection, flags, fd, offset);
 	if (sim_libc_result(clock_fd) < 0)
 		return MAP_FAILED;
-	mapped = SIM_NEXT(mmap)(start, length, protection, flags, clock_fd, 0);
+	mapped = SIM_NEXT(mmap)(start, length, protection, flags, clock_fd, offset);
 	close(clock_fd);
 	return mapped;
 }

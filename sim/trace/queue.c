@@ -64,6 +64,13 @@ struct trace_bytes sim_trace_data(struct trace_text *text, struct trace_bytes wq
 	return print_data_list(text, wqe, true);
 }
 
+static struct trace_bytes print_wait(struct trace_text *text, struct trace_bytes wqe)
+{
+	sim_trace_fields(text, "wait.", LAYOUT_NONE, LAYOUT_wait_seg,
+			 trace_first(wqe, sizeof(struct mlxk_wait_seg)));
+	return trace_skip(wqe, sizeof(struct mlxk_wait_seg));
+}
+
 static const struct wqe_format {
 	unsigned int opcode;
 	const char *name;
@@ -72,6 +79,7 @@ static const struct wqe_format {
 	{ MLXK_OPCODE_NOP, "NOP", { NULL } },
 	{ MLXK_OPCODE_SEND, "SEND", { print_eth, sim_trace_data } },
 	{ MLXK_OPCODE_TSO, "TSO", { print_eth, sim_trace_data } },
+	{ MLXK_OPCODE_WAIT, "WAIT", { print_wait } },
 	{ MLXK_OPCODE_EMPW, "EMPW", { print_eth, sim_trace_data } },
 };
 

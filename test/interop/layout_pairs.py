@@ -146,6 +146,9 @@ CONSTANTS = {
         "EVENT_COMPLETION": "MLX5_EVENT_TYPE_COMP",
         "EVENT_CQ_ERROR": "MLX5_EVENT_TYPE_CQ_ERROR",
         "EVENT_WQ_ERROR": "MLX5_EVENT_TYPE_WQ_CATAS_ERROR",
+        "EVENT_RQ_LIMIT": "MLX5_EVENT_TYPE_SRQ_RQ_LIMIT",
+        "LRO_IPV4": "MLX5_TIRC_PACKET_MERGE_MASK_IPV4_LRO",
+        "LRO_IPV6": "MLX5_TIRC_PACKET_MERGE_MASK_IPV6_LRO",
     },
     "dpdk": {
         "ETH_WQE_MAX_SEGS": "MLX5_WQE_SIZE_MAX / MLX5_WSEG_SIZE",
@@ -183,6 +186,17 @@ CONSTANTS = {
         "CQ_ARM_SEQUENCE_SHIFT": "MLX5_CQ_SQN_OFFSET",
         "REGISTER_MTUTC": "MLX5_REGISTER_ID_MTUTC",
         "MTUTC_REAL_TIME": "MLX5_MTUTC_TIMESTAMP_MODE_REAL_TIME",
+        "CAP_QOS": "MLX5_GET_HCA_CAP_OP_MOD_QOS_CAP >> 1",
+        "MODIFY_RQ_LWM": "MLX5_MODIFY_RQ_IN_MODIFY_BITMASK_WQ_LWM",
+        "LRO_SIZE_FROM_L4": "MLX5_LRO_MAX_MSG_SIZE_START_FROM_L4",
+        "LRO_SIZE_FROM_L2": "MLX5_LRO_MAX_MSG_SIZE_START_FROM_L2",
+        "CQE_LRO_PUSH": "MLX5_CQE_LRO_PUSH_MASK",
+        "CQE_LRO_SEGMENTS_SHIFT": "24 - offsetof(struct mlx5_cqe, lro_num_seg) % 4 * 8",
+        "OPCODE_WAIT": "MLX5_OPCODE_WAIT",
+        "WAIT_ON_TIME": "MLX5_OPC_MOD_WAIT_TIME",
+        "WAIT_CYCLIC_SMALLER": "MLX5_WAIT_COND_CYCLIC_SMALLER",
+        "BAR_TICKS": "offsetof(struct mlx5_ifc_initial_seg_bits, internal_timer_h) / 8",
+        "BAR_REAL_TIME": "offsetof(struct mlx5_ifc_initial_seg_bits, real_time) / 8",
     },
 }
 
@@ -192,6 +206,8 @@ UNJUDGED = {
     "MKEY_ANY_QP": "a bare number in the kernel's and DPDK's code; test_traces.py compares it",
     "FTE_CREATE": "a bare number in the kernel's mlx5_cmd_create_fte()",
     "FTE_MODIFY": "a bare number in the kernel's mlx5_cmd_update_fte()",
+    "LRO_SIZE_UNIT": "a bare shift in the kernel's mlx5e_tir_builder_build_packet_merge()",
+    "MODIFY_SQ_RATE_LIMIT": "a bare number in the kernel's mlx5e_modify_sq()",
     "CQE_STRIDES_MASK": "the kernel's mpwrq_get_cqe_consumed_strides(); DPDK reads a bit fewer",
 }
 
@@ -215,9 +231,13 @@ MEMBERS = {
         "wqe_id", "byte_cnt", "timestamp", "sop_drop_qpn", "wqe_counter", "signature", "op_own",
         {"checks": "hds_ip_ext", "headers": "l4_hdr_type_etc", "vlan_tci": "vlan_info",
          "user_index": "srqn_uidx", "metadata": "imm_inval_pkey"}],
-    ("mlxk_cqe", "linux", "mlx5_cqe64"): ["lro", "rss_hash_type", {
+    ("mlxk_cqe", "linux", "mlx5_cqe64"): ["rss_hash_type", {
         "pkt_info": "tls_outer_l3_tunneled", "rss_hash": "rss_hash_result",
         "checksum": "check_sum"}],
+    ("mlxk_cqe", "dpdk", "mlx5_cqe"): ["lro_min_ttl", {
+        "lro_flags": "lro_tcppsh_abort_dupack", "lro_window": "lro_tcp_win",
+        "lro_ack": "lro_ack_seq_num"}],
+    ("mlxk_wait_seg", "dpdk", "mlx5_wqe_wseg"): ["operation", "value", "mask"],
     ("mlxk_error_cqe", "rdma-core", "mlx5_err_cqe"): [
         "syndrome", "wqe_counter", "signature", "op_own",
         {"user_index": "srqn", "vendor_syndrome": "vendor_err_synd",

@@ -11,9 +11,8 @@ RULE = "SET_FLOW_TABLE_ENTRY"
 MATCH = r"flow_context\.match_value\.outer_headers\."
 
 DIFFERENCES = {
-    "The stock driver asks about the real-time clock and, through rdma-core's extended device "
-    "query, about atomics and device memory. This job needs none of them.": [
-        ("ACCESS_REGISTER_USER", *STOCK_ONLY),
+    "Through rdma-core's extended device query, the stock driver asks about atomics and device "
+    "memory. This job needs neither.": [
         ("QUERY_HCA_CAP page (0x3|0xf)", *STOCK_ONLY),
     ],
     "The stock driver, and rdma-core's steering for it, ask about RoCE, which we do not need.": [
@@ -42,7 +41,7 @@ DIFFERENCES = {
         ("CREATE_CQ Rx", r"cq_context\.dbr_addr", "0x2000", "0x10000"),
         ("CREATE_UMEM", r"umem\.num_of_mtt", r"0x2\|0x3\|0x9", r"0x1\|0x11\|0x3\|0x9"),
     ],
-    "As Linux does, we ask for free-running timestamps wherever they are offered.": [
+    "As Linux does, we name the timestamps' format, where the stock driver takes the default.": [
         ("CREATE_(RQ Rx|SQ)", r"ctx\.ts_format", "0x0", "0x1"),
     ],
     "We allow the software parser only on queues whose offloads need it.": [

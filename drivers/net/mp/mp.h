@@ -79,7 +79,7 @@ struct mlxk_mp_request {
 	struct mlxk_adapter_name adapter;
 	char name[RTE_ETH_NAME_MAX_LEN]; /* The port's, as the primary's user spelled it. */
 	enum mlxk_wq_change change;
-	const struct mlxk_queue *queue;
+	struct mlxk_queue *queue;
 	uint64_t ticks;
 };
 

@@ -13,7 +13,7 @@
 #include <rte_cycles.h>
 #include <rte_memzone.h>
 
-#include "drivers/net/control.h"
+#include "drivers/net/clock.h"
 #include "drivers/net/queue.h"
 #include "drivers/net/stats.h"
 

@@ -3,6 +3,7 @@
 #ifndef MLXK_NET_RX_CQE_H
 #define MLXK_NET_RX_CQE_H
 
+#include "drivers/net/clock.h"
 #include "drivers/net/rx/rxq.h"
 
 /* A vector kernel counts hashes in the place of `rearm` that is 1 in every mbuf anyway: refcnt. */
@@ -161,14 +162,11 @@ static __rte_always_inline enum mlxk_rx_outcome mlxk_rx_next(struct mlxk_rxq *rx
 	return MLXK_RX_PACKET;
 }
 
-/* Real time comes as seconds and nanoseconds, which could not be subtracted. */
 static inline uint64_t mlxk_rx_timestamp(const struct mlxk_rxq *rxq, const struct mlxk_cqe *cqe)
 {
 	uint64_t stamp = rte_be_to_cpu_64(cqe->timestamp);
 
-	if (rxq->base.port->caps.rq_timestamps != MLXK_TS_CAP_REAL_TIME)
-		return stamp;
-	return (stamp >> 32) * NS_PER_S + (uint32_t)stamp;
+	return rxq->base.port->caps.real_time ? mlxk_real_time_to_ns(stamp) : stamp;
 }
 
 /* Fills a packet's first mbuf as if it were the only one. */

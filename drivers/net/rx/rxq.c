@@ -299,6 +299,7 @@ void mlxk_rxq_info(struct rte_eth_dev *eth, uint16_t index, struct rte_eth_rxq_i
 	info->conf.rx_drop_en = 1;
 	info->scattered_rx = eth->data->scattered_rx;
 	info->nb_desc = rxq->base.descriptors;
+	info->avail_thresh = rxq->base.threshold.percent;
 	info->rx_buf_size = rxq->buffer_bytes - RTE_PKTMBUF_HEADROOM;
 }
 

@@ -60,6 +60,7 @@ struct mlxk_sim_table {
 	int (*seed)(uint64_t seed);
 	int (*fault)(const char *kind, uint64_t nth);
 	int (*cause)(unsigned int port, const char *event);
+	int (*advance)(uint64_t ns);
 };
 
 static inline const struct mlxk_sim_table *mlxk_sim_find_table(void)
@@ -125,6 +126,17 @@ static inline int mlxk_sim_step(void)
 }
 
 /**
+ * Moves the adapter's clock on, perhaps by 0, and holds it there. Until mlxk_sim_resume(), only
+ * this call moves it. Step afterwards, for the waits, rate limits and LRO timers that have ended.
+ *
+ * @return 0, or -EBUSY if the thread is not parked.
+ */
+static inline int mlxk_sim_advance(uint64_t ns)
+{
+	return MLXK_SIM_CALL(advance, (ns));
+}
+
+/**
  * Queues a copy of a frame, without its FCS, as arriving on a port.
  *
  * Frames queued before one step arrive together, so their completions can be compressed. As on a
@@ -159,7 +171,7 @@ static inline int mlxk_sim_collect(unsigned int port, void *frame, size_t size)
  * @param type "pd", "mkey" (memory regions too), "umem", "uar", "cq", "rq", "sq", "rqt",
  *             "tir", "tis", "td", "q_counter", "flow_counter", "flow_table", "flow_group",
  *             "flow_entry", "root_rule", "modify_header", "packet_reformat", "sw_icm", "sampler",
- *             "qp", "dek", "login" or "psv"; NULL for all.
+ *             "rate_limit", "qp", "dek", "login" or "psv"; NULL for all.
  * @param ids Receives the numbers of the first `max_ids` of them. It may be NULL.
  * @return How many there are, or -ENOENT for an unknown type.
  */

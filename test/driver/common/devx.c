@@ -55,7 +55,7 @@ static void open_rig(unsigned int entry_bytes)
 								 .uar_page = rig.uar.page.page_id },
 				    &rig.sq),
 		0);
-	assert_int_equal(mlxk_devx_sq_start(&rig.sq), 0);
+	assert_int_equal(mlxk_devx_sq_start(&rig.sq, MLXK_DEVX_UNCHANGED), 0);
 }
 
 static void close_rig(void)

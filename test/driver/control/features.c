@@ -85,6 +85,7 @@ static void note_calls(const struct rte_eth_dev *eth)
 	NOTE_CALL(eth_tx_done_cleanup, ops->tx_done_cleanup);
 	NOTE_CALL(eth_rx_hairpin_queue_setup, ops->rx_hairpin_queue_setup);
 	NOTE_CALL(eth_rx_avail_thresh_set, ops->rx_queue_avail_thresh_set);
+	NOTE_CALL(eth_set_queue_rate_limit, ops->set_queue_rate_limit);
 	NOTE_CALL(eth_representor_info_get, ops->representor_info_get);
 	NOTE_CALL(eth_dev_udp_tunnel_port_add, ops->udp_tunnel_port_add);
 	NOTE_CALL(mtr_create, ops->mtr_ops_get);

@@ -362,26 +362,46 @@ static uint64_t real_time_ns(void)
 	return now.tv_sec * (uint64_t)NS_PER_S + now.tv_nsec;
 }
 
-TEST(a_real_time_stamp_counts_nanoseconds)
+static void check_real_time(bool stock)
 {
 	static struct test_frame frame;
-	uint64_t before = real_time_ns() - NS_PER_S; /* The model reads its two clocks in turn. */
+	const uint64_t machine = real_time_ns();
 	struct rte_mbuf *packet;
 	struct test_port port;
+	uint64_t before;
 	int offset;
 
-	test_port_open(&port, &(struct test_setup){ .rx_offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP });
+	test_port_open(&port, &(struct test_setup){ .stock = stock,
+						    .rx_offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP });
 	assert_int_equal(rte_mbuf_dyn_rx_timestamp_register(&offset, NULL), 0);
 	test_frame_build(&(struct test_spec){ 0 }, &frame);
-	packet = test_receive_one(&port, 0, &frame);
-	assert_in_range(*RTE_MBUF_DYNFIELD(packet, offset, rte_mbuf_timestamp_t *), before,
-			real_time_ns() + NS_PER_S);
-	assert_int_equal(rte_eth_read_clock(port.id, &before), -ENOTSUP);
-	rte_pktmbuf_free(packet);
+	assert_int_equal(mlxk_sim_advance(0), 0);
+	before = clock_of(&port);
+	/* The model's time is ahead of the machine's by the steps below, of earlier tests too. */
+	assert_in_range(before, machine - NS_PER_S, real_time_ns() + UINT64_C(5) * NS_PER_S);
+	for (uint64_t step = 1; step <= 5; step++) {
+		assert_int_equal(mlxk_sim_advance(300000001), 0);
+		packet = test_receive_one(&port, 0, &frame);
+		assert_int_equal(*RTE_MBUF_DYNFIELD(packet, offset, rte_mbuf_timestamp_t *),
+				 before + step * 300000001);
+		assert_int_equal(clock_of(&port), before + step * 300000001);
+		rte_pktmbuf_free(packet);
+	}
 	test_port_close(&port);
 }
 
-MLXK_TEST_SUITE(real_time_autotest, cmocka_unit_test(a_real_time_stamp_counts_nanoseconds))
+TEST(stamps_and_the_clock_are_the_same_nanoseconds)
+{
+	check_real_time(false);
+}
+
+TEST(so_they_are_on_the_stock_driver)
+{
+	check_real_time(true);
+}
+
+MLXK_TEST_SUITE(real_time_autotest, cmocka_unit_test(stamps_and_the_clock_are_the_same_nanoseconds),
+		cmocka_unit_test(so_they_are_on_the_stock_driver))
 MLXK_TEST_SUITE(foreign_link_autotest,
 		cmocka_unit_test(a_link_that_is_not_ours_takes_only_the_speeds_that_it_has))
 MLXK_TEST_SUITE(fast_link_autotest, cmocka_unit_test(a_link_of_800g_can_be_slowed_and_comes_back))

@@ -32,6 +32,7 @@ unit_runs += [
    'sim': ['--strict', '--set', 'real_time_mode=1'], 'env': {'MLXK_TEST_FILTER': '*timestamp*'}},
   {'suite': 'probe_autotest'},
   {'suite': 'real_time_autotest', 'sim': ['--strict', '--set', 'timestamps=real']},
+  {'suite': 'real_time_autotest', 'variant': 'by-mode', 'sim': ['--strict', '--set', 'real_time_mode=1']},
   {'suite': 'removal_autotest', 'sim': ['--strict', loopback, loopback, loopback],
    'eal': unit_eal + unit_ports + ['-a', '0000:08:00.2'],
    'env': {'LSAN_OPTIONS': 'detect_leaks=0'}},

@@ -4,6 +4,7 @@ datapath_sources = files('equivalence.c', 'garbled.c', 'paths.c', 'queues.c', 'r
                          'send.c')
 unit_sources += datapath_sources + files('corners.c', 'edges.c', 'faults.c', 'lifecycle.c',
                                          'memory.c', 'stock_calls.c')
+unit_sources += files('lro.c', 'rate.c', 'schedule.c', 'split.c', 'threshold.c')
 
 # The driver as a machine with 128-byte cache lines builds it. Its name is the real one's, so
 # LD_LIBRARY_PATH puts it in that one's place.
@@ -36,6 +37,15 @@ unit_runs += [
   {'suite': 'send_autotest', 'variant': 'inline-to-l4', 'sim': ['--strict', '--set', 'min_inline=l4']},
   {'suite': 'partial_checksum_autotest', 'sim': ['--strict', '--set', 'swp_l4_partial=1']},
   {'suite': 'shortage_autotest'},
+  {'suite': 'lro_autotest'},
+  {'suite': 'lro_autotest', 'variant': 'size-from-l2', 'sim': ['--strict', '--set', 'lro=l2']},
+  {'suite': 'split_autotest'},
+  {'suite': 'schedule_autotest', 'sim': ['--strict', '--model', 'cx7']},
+  {'suite': 'schedule_autotest', 'variant': 'real-time',
+   'sim': ['--strict', '--model', 'cx7', '--set', 'real_time_mode=1']},
+  {'suite': 'threshold_autotest'},
+  {'suite': 'rate_autotest', 'sim': ['--strict', '--model', 'cx7']},
+  {'suite': 'no_rate_autotest', 'sim': ['--strict', '--model', 'cx4lx']},
   {'suite': 'missed_wrap_autotest', 'sim': ['--strict', '--set', 'speed_mbps=800000']},
   {'suite': 'decap_crc_autotest', 'sim': ['--set', 'vf=1', '--set', 'decap_loses_fcs=1']},
   {'suite': 'no_net_raw_autotest', 'sim': ['--strict', '--set', 'net_raw=0']},
