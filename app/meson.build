@@ -57,6 +57,8 @@ bench_sources = files(
   'bench/launch.c',
   'bench/main.c',
   'bench/measure.c',
+  'bench/offload/accel.c',
+  'bench/offload/isal.c',
   'bench/offload/ours.c',
   'bench/offload/verbs.c',
   'bench/offload/workload.c',
@@ -69,7 +71,7 @@ openssl_dep = dependency('libcrypto', required: get_option('tests').enabled())
 if (have_rdma_core and jansson_dep.found() and openssl_dep.found() and
     dependency('valgrind', required: get_option('tests').enabled()).found())
   bench_deps = [app_deps, jansson_dep, openssl_dep, dependency('zlib'), libmlxk_public_dep,
-                mlx5_dep.partial_dependency(compile_args: true, includes: true)]
+                dependency('libisal'), mlx5_dep.partial_dependency(compile_args: true, includes: true)]
   # callgrind finds the measured functions by name, also in a stripped program.
   mlxk_bench = executable('mlxk-bench', bench_sources, app_common, dependencies: bench_deps,
                           link_args: '-Wl,--export-dynamic-symbol=measured_*', kwargs: app_settings)

@@ -19,6 +19,9 @@
 #define RULES(...)                                                                              \
 	.workload = &flow_workload, .settings = (&(const struct flow_settings){ __VA_ARGS__ }), \
 	TARGETS(1.00, 0), .own_target = 0.50
+#define OFFLOAD(work, bytes) .settings = (&(const struct offload_settings){ OFFLOAD_##work, bytes })
+#define VERBS(work) .workload = &offload_workload, OFFLOAD(work, OFFLOAD_BYTES)
+#define ISAL(work, bytes) .workload = &offload_isal_workload, OFFLOAD(work, bytes)
 
 const struct scenario scenarios[] = {
 	{ "headline", "64 bytes, bursts of 32, fast free", FORWARD(.sizes = { 64 }),
@@ -59,10 +62,21 @@ const struct scenario scenarios[] = {
 	  TARGETS(0.30, 0.55) },
 	{ "threaded", "the adapter runs on another CPU", ETHERNET(threaded, .sizes = { 64 }),
 	  TARGETS(0, 0.85) },
-	{ "rdma-write", "4 KiB loopback writes, beside rdma-core", .workload = &offload_workload,
-	  .settings = &(const struct offload_settings){ false }, TARGETS(0.50, 0) },
-	{ "xts-write", "the same through AES-XTS mkeys", .workload = &offload_workload,
-	  .settings = &(const struct offload_settings){ true }, TARGETS(0.50, 0) },
+	{ "rdma-write", "4 KiB loopback writes, beside rdma-core", VERBS(WRITE), TARGETS(0.50, 0) },
+	{ "xts-write", "the same through AES-XTS mkeys", VERBS(XTS), TARGETS(0.50, 0) },
+	{ "copy-crc", "an accelerator copies 4 KiB with a CRC32C", VERBS(COPY_CRC),
+	  TARGETS(0.60, 0) },
+	{ "dif-insert", "it inserts T10 DIF in 8 blocks of 512 bytes", VERBS(DIF_INSERT),
+	  TARGETS(0.60, 0) },
+	{ "dif-strip", "it checks and strips them", VERBS(DIF_STRIP), TARGETS(0.60, 0) },
+	{ "isal-crc-512", "a copy with CRC32C of 512 bytes, beside ISA-L", ISAL(COPY_CRC, 512) },
+	{ "isal-crc-1k", "a copy with CRC32C of 1 KiB, beside ISA-L", ISAL(COPY_CRC, 1024) },
+	{ "isal-crc-4k", "a copy with CRC32C of 4 KiB, beside ISA-L", ISAL(COPY_CRC, 4096) },
+	{ "isal-crc-16k", "a copy with CRC32C of 16 KiB, beside ISA-L", ISAL(COPY_CRC, 16384) },
+	{ "isal-dif-512", "a DIF insert of 512 bytes, beside ISA-L", ISAL(DIF_INSERT, 512) },
+	{ "isal-dif-1k", "a DIF insert of 1 KiB, beside ISA-L", ISAL(DIF_INSERT, 1024) },
+	{ "isal-dif-4k", "a DIF insert of 4 KiB, beside ISA-L", ISAL(DIF_INSERT, 4096) },
+	{ "isal-dif-16k", "a DIF insert of 16 KiB, beside ISA-L", ISAL(DIF_INSERT, 16384) },
 	{ "xts", "cryptodev: AES-XTS of 4 KiB, in place, bursts of 32", CRYPTO(0),
 	  TARGETS(0.60, 0) },
 	{ "xts-apart", "the same out of place", CRYPTO(.out_of_place = true) },

@@ -192,6 +192,8 @@ static __rte_always_inline uint64_t bytes_of(struct mlxk_sgl list)
 {
 	uint64_t bytes = 0;
 
+	if (likely(list.count == 1))
+		return list.sges->length;
 	for (size_t i = 0; i < list.count; i++)
 		bytes += list.sges[i].length;
 	return bytes;

@@ -11,6 +11,7 @@ struct cut {
 	unsigned int from_count, to_count;
 	uint64_t offset; /* In the source, as is `bytes`. */
 	uint32_t bytes;
+	bool last; /* Of its pass. */
 };
 
 struct pieces {
@@ -94,6 +95,7 @@ static struct cut cut_step(const struct mlxk_ring *ring, const struct mlxk_task 
 		*progress = before;
 		try_cut(ring->qp, task, work, progress, bytes, &cut, pieces);
 	}
+	cut.last = cut.bytes == left;
 	return cut;
 }
 
@@ -130,16 +132,11 @@ static __rte_always_inline void set_xts(struct mlxk_crypto_bsf *bsf, const struc
 	mlxk_xts_bsf_set(bsf, &xts, cut->bytes);
 }
 
-static __rte_always_inline bool is_last(const struct mlxk_task *task, const struct cut *cut)
-{
-	return cut->offset + cut->bytes == task->bytes;
-}
-
 static __rte_always_inline void set_crc(struct mlxk_signature_bsf *bsf, struct mlxk_poster *poster,
-					const struct mlxk_task *task, const struct cut *cut)
+					const struct cut *cut)
 {
 	poster->checksums += !cut->offset;
-	mlxk_crc_bsf_set(bsf, MLXK_CRC_WIRE, MLXK_CRC_SEED_ONES, !cut->offset, is_last(task, cut),
+	mlxk_crc_bsf_set(bsf, MLXK_CRC_WIRE, MLXK_CRC_SEED_ONES, !cut->offset, cut->last,
 			 poster->steps[poster->checksums & poster->step_mask].crc_psv.id,
 			 cut->bytes);
 }
@@ -197,14 +194,14 @@ static __rte_always_inline uint32_t post_umr(struct mlxk_poster *poster,
 		struct mlxk_crypto_bsf *crypto = (struct mlxk_crypto_bsf *)(signature + 1);
 
 		mkey = step->both.value;
-		set_crc(signature, poster, task, cut);
+		set_crc(signature, poster, cut);
 		set_xts(crypto, task, cut);
 		mlxk_umr_set_parity(wqe, 0);
 		wqe->umr.bsf_octwords = RTE_BE16(2 * MLXK_BSF_OCTWORDS);
 		signature->size_type |= MLXK_BSF_SIZE_128 << MLXK_BSF_SIZE_SHIFT;
 		*(uint8_t *)crypto |= MLXK_BSF_SIZE_128 << MLXK_BSF_SIZE_SHIFT;
 	} else if (work & MLXK_WORK_CRC) {
-		set_crc(signature, poster, task, cut);
+		set_crc(signature, poster, cut);
 		mlxk_umr_set_parity(wqe, step->signature_errors);
 	} else {
 		mkey = step->crypto.value;
@@ -239,7 +236,7 @@ static __rte_always_inline unsigned int list_destination(const struct mlxk_poste
 		count = cut->to_count;
 		copy_pieces(segs, cut->to, count);
 	}
-	if (work & MLXK_WORK_CRC && is_last(task, cut))
+	if (work & MLXK_WORK_CRC && cut->last)
 		mlxk_data_seg_set(&segs[count++],
 				  (uintptr_t)mlxk_task_checksum(poster, poster->ring.posted),
 				  sizeof(rte_le32_t), poster->sink_lkey);
@@ -282,19 +279,45 @@ static __rte_noinline void post_next_step(struct mlxk_poster *poster, const stru
 	/* The ring clears `partial` when it recovers. */
 	poster->progress.bytes = ring->partial - (in_first ? 0 : first_pass);
 	cut = cut_step(ring, task, work, &poster->progress, &pieces);
-	ends_task = !in_first && is_last(task, &cut);
+	ends_task = !in_first && cut.last;
 	post_step(poster, task, work, &cut, ends_task);
 	ring->partial = ends_task ? 0 : ring->partial + cut.bytes;
 }
 
-/* Whether the task's own lists are a step, whose shape the compiler then knows. */
-static __rte_always_inline bool is_one_step(const struct mlxk_ring *ring,
-					    const struct mlxk_task *task)
+/* Where the task's own lists are a step, the compiler knows the whole shape of its WQEs. */
+static __rte_always_inline void post_task(struct mlxk_poster *poster, const struct mlxk_task *task,
+					  unsigned int work)
 {
-	return task->from.count == 1 && task->to.count <= 1 &&
-	       task->bytes <= most_bytes(ring, task, task->work) &&
-	       !(task->work & MLXK_WORK_CRC_FIRST) &&
-	       (!(task->work & MLXK_WORK_XTS) || mlxk_xts_length_is_valid(task->bytes, task->unit));
+	const struct cut whole = { task->from.sges, task->to.sges, 1, 1, 0, task->bytes, true };
+
+	if (likely(task->from.count == 1 && task->to.count <= 1 &&
+		   task->bytes <= most_bytes(&poster->ring, task, work) &&
+		   (!(work & MLXK_WORK_XTS) || mlxk_xts_length_is_valid(task->bytes, task->unit))))
+		post_step(poster, task, work, &whole, true);
+	else
+		post_next_step(poster, task);
+}
+
+#define CASE(work)                             \
+	case work:                             \
+		post_task(poster, task, work); \
+		break
+
+static __rte_always_inline void post_by_work(struct mlxk_poster *poster,
+					     const struct mlxk_task *task)
+{
+	switch (task->work) {
+		CASE(0);
+		CASE(MLXK_WORK_XTS);
+		CASE(MLXK_WORK_XTS | MLXK_WORK_CRC);
+		CASE(MLXK_WORK_CRC);
+		CASE(MLXK_WORK_CRC | MLXK_WORK_SINK);
+		CASE(MLXK_WORK_INSERT);
+		CASE(MLXK_WORK_STRIP);
+		CASE(MLXK_WORK_STRIP | MLXK_WORK_SINK);
+	default:
+		post_next_step(poster, task);
+	}
 }
 
 void mlxk_task_post_backlog(struct mlxk_poster *poster)
@@ -305,14 +328,10 @@ void mlxk_task_post_backlog(struct mlxk_poster *poster)
 		return;
 	while (mlxk_ring_has_backlog(ring)) {
 		const struct mlxk_task *task = &poster->tasks[ring->posted & ring->mask];
-		const struct cut whole = { task->from.sges, task->to.sges, 1, 1, 0, task->bytes };
 
 		if (mlxk_qp_free_slots(ring->qp) < (task->work & MLXK_WORK_DIF ? 3 : 2))
 			break;
-		if (likely(is_one_step(ring, task)))
-			post_step(poster, task, task->work, &whole, true);
-		else
-			post_next_step(poster, task);
+		post_by_work(poster, task);
 	}
 	mlxk_qp_ring(ring->qp);
 }

@@ -72,5 +72,5 @@ def test_the_headline_costs_no_more_than_in_a_shared_program(mlxk, installed):
         assert ours["ran"]["instructions"]["driver"] == "mlxk_pci"
         return ours["total"]["instructions"]
 
-    static = link(mlxk, installed, "mlxk-bench", "-ljansson", "-lcrypto")
+    static = link(mlxk, installed, "mlxk-bench", "-ljansson", "-lcrypto", "-lisal")
     assert instructions(static) <= instructions(installed.bin / "mlxk-bench")

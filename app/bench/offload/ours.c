@@ -53,7 +53,7 @@ static int open_library(const struct offload_settings *settings, struct offload_
 		return err;
 	lkey = mlxk_region_local_key(region);
 	rkey = mlxk_region_remote_key(region);
-	return settings->encrypt ? create_dek_and_mkeys() : 0;
+	return settings->work == OFFLOAD_XTS ? create_dek_and_mkeys() : 0;
 }
 
 static void close_library(void)

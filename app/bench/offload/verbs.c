@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The writes, through rdma-core's ibv_wr_* and mlx5dv_wr_* calls at their cheapest: with no locks,
- * and a CQ that reads no optional field. Those calls are inline. The ones for set-up are looked up,
- * so that mlxk-bench starts without rdma-core.
+ * The requests, through rdma-core's ibv_wr_* and mlx5dv_wr_* calls at their cheapest: with no
+ * locks, and a CQ that reads no optional field. Those calls are inline. The ones for set-up are
+ * looked up, so that mlxk-bench starts without rdma-core.
  */
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -14,12 +14,15 @@
 #define CALL(function) ((__typeof__(&function))dlsym(library, #function))
 #define DEVICE "mlx5_1"
 #define PORT 1
-#define ACCESS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE)
+#define ACCESS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ)
+#define READS 16
 /* rdma-core takes a UMR's list and BSF from the room for inline data. */
 #define UMR_BYTES 128
 
 static void *library;
+static const struct offload_settings *settings;
 static struct offload_buffers *buffers;
+static __typeof__(_mlx5dv_mkey_check) *check_mkey;
 static struct ibv_context *context;
 static struct ibv_pd *pd;
 static struct ibv_mr *mr;
@@ -49,6 +52,11 @@ static bool open_device(void)
 	       (mr = CALL(ibv_reg_mr)(pd, buffers, sizeof(*buffers), ACCESS));
 }
 
+static bool has_signatures(void)
+{
+	return settings->work >= OFFLOAD_COPY_CRC;
+}
+
 static bool create_queues(void)
 {
 	struct ibv_cq_init_attr_ex cq_attr = {
@@ -71,6 +79,11 @@ static bool create_queues(void)
 	};
 	struct ibv_qp *plain;
 
+	if (has_signatures()) { /* A SET_PSV follows each UMR. */
+		attr.cap.max_send_wr += OFFLOAD_BURST;
+		attr.cap.max_send_sge = 2;
+		attr.send_ops_flags |= IBV_QP_EX_WITH_RDMA_READ;
+	}
 	cq = CALL(mlx5dv_create_cq)(context, &cq_attr, NULL);
 	attr.send_cq = attr.recv_cq = ibv_cq_ex_to_cq(cq);
 	plain = cq ? CALL(mlx5dv_create_qp)(context, &attr, &direct_attr) : NULL;
@@ -97,6 +110,8 @@ static bool connect_to_itself(void)
 		.port_num = PORT,
 		.qp_access_flags = ACCESS,
 		.path_mtu = IBV_MTU_1024,
+		.max_rd_atomic = READS,
+		.max_dest_rd_atomic = READS,
 		.dest_qp_num = qp->qp_base.qp_num,
 		.ah_attr = { .is_global = 1, .port_num = PORT, .grh.hop_limit = 1 },
 	};
@@ -109,6 +124,20 @@ static bool connect_to_itself(void)
 	return !failed;
 }
 
+static bool create_mkeys(uint32_t flag)
+{
+	struct mlx5dv_mkey_init_attr attr = {
+		.pd = pd,
+		.create_flags = MLX5DV_MKEY_INIT_ATTR_FLAGS_INDIRECT | flag,
+		.max_entries = 1,
+	};
+
+	for (size_t i = 0; i < OFFLOAD_BURST; i++)
+		if (!(mkeys[i] = CALL(mlx5dv_create_mkey)(&attr)))
+			return false;
+	return true;
+}
+
 static bool create_dek_and_mkeys(void)
 {
 	struct mlx5dv_dek_init_attr dek = {
@@ -119,28 +148,23 @@ static bool create_dek_and_mkeys(void)
 			/* With no login, the DEK is plaintext. */
 		MLX5DV_DEK_INIT_ATTR_CRYPTO_LOGIN,
 	};
-	struct mlx5dv_mkey_init_attr attr = {
-		.pd = pd,
-		.create_flags =
-			MLX5DV_MKEY_INIT_ATTR_FLAGS_INDIRECT | MLX5DV_MKEY_INIT_ATTR_FLAGS_CRYPTO,
-		.max_entries = 1,
-	};
 
 	memcpy(dek.key, offload_xts_key, sizeof(offload_xts_key));
-	for (size_t i = 0; i < OFFLOAD_BURST; i++)
-		if (!(mkeys[i] = CALL(mlx5dv_create_mkey)(&attr)))
-			return false;
-	return (crypto.dek = CALL(mlx5dv_dek_create)(context, &dek));
+	return create_mkeys(MLX5DV_MKEY_INIT_ATTR_FLAGS_CRYPTO) &&
+	       (crypto.dek = CALL(mlx5dv_dek_create)(context, &dek));
 }
 
-static int open_library(const struct offload_settings *settings, struct offload_buffers *given)
+static int open_library(const struct offload_settings *chosen, struct offload_buffers *given)
 {
+	settings = chosen;
 	buffers = given;
 	library = dlopen("libmlx5.so.1", RTLD_NOW);
 	if (!library || !CALL(mlx5dv_dek_create))
 		return -ELIBACC;
+	check_mkey = CALL(_mlx5dv_mkey_check);
 	if (open_device() && create_queues() && connect_to_itself() &&
-	    (!settings->encrypt || create_dek_and_mkeys()))
+	    (settings->work != OFFLOAD_XTS || create_dek_and_mkeys()) &&
+	    (!has_signatures() || create_mkeys(MLX5DV_MKEY_INIT_ATTR_FLAGS_BLOCK_SIGNATURE)))
 		return 0;
 	return errno ? -errno : -EIO;
 }
@@ -195,14 +219,97 @@ static void post_encrypted(uint64_t first)
 	}
 }
 
+static __rte_always_inline void configure_signature(size_t i, uint32_t bytes,
+						    const struct mlx5dv_sig_block_attr *signature,
+						    bool allows_reads)
+{
+	const struct ibv_sge from = { (uintptr_t)buffers->from[i], bytes, mr->lkey };
+
+	qp->wr_flags = IBV_SEND_INLINE;
+	mlx5dv_wr_mkey_configure(direct, mkeys[i], 2 + allows_reads,
+				 &(struct mlx5dv_mkey_conf_attr){ 0 });
+	if (allows_reads)
+		mlx5dv_wr_set_mkey_access_flags(direct, IBV_ACCESS_REMOTE_READ);
+	mlx5dv_wr_set_mkey_layout_list(direct, 1, &from);
+	mlx5dv_wr_set_mkey_sig_block(direct, signature);
+	qp->wr_flags = IBV_SEND_SIGNALED;
+}
+
+/* rdma-core has a CRC32C only for each block. A read can put it apart from the data. */
+static void post_copies_with_crc(uint64_t first)
+{
+	static const struct mlx5dv_sig_crc crc = { MLX5DV_SIG_CRC_TYPE_CRC32C, UINT32_MAX };
+	static const struct mlx5dv_sig_block_domain domain = { .sig_type = MLX5DV_SIG_TYPE_CRC,
+							       .sig.crc = &crc,
+							       .block_size =
+								       MLX5DV_BLOCK_SIZE_4096 };
+	static const struct mlx5dv_sig_block_attr signature = { .wire = &domain };
+	static bool have_rights;
+
+	for (size_t i = 0; i < OFFLOAD_BURST; i++) {
+		const struct ibv_sge to[] = {
+			{ (uintptr_t)buffers->to[i], OFFLOAD_BYTES, mr->lkey },
+			{ (uintptr_t)&buffers->checksums[i], sizeof(uint32_t), mr->lkey }
+		};
+
+		qp->wr_id = first + i;
+		configure_signature(i, OFFLOAD_BYTES, &signature, !have_rights);
+		ibv_wr_rdma_read(qp, mkeys[i]->rkey, 0);
+		ibv_wr_set_sge_list(qp, RTE_DIM(to), to);
+	}
+	have_rights = true;
+}
+
+static void post_dif(uint64_t first)
+{
+	static const struct mlx5dv_sig_t10dif dif = {
+		.bg_type = MLX5DV_SIG_T10DIF_CRC,
+		.app_tag = OFFLOAD_APPLICATION_TAG,
+		.ref_tag = OFFLOAD_REFERENCE_TAG,
+		.flags = MLX5DV_SIG_T10DIF_FLAG_REF_REMAP,
+	};
+	static const struct mlx5dv_sig_block_domain domain = { .sig_type = MLX5DV_SIG_TYPE_T10DIF,
+							       .sig.dif = &dif,
+							       .block_size =
+								       MLX5DV_BLOCK_SIZE_512 };
+	const uint32_t from_bytes = offload_from_bytes(settings),
+		       to_bytes = offload_to_bytes(settings);
+	struct mlx5dv_sig_block_attr signature = { .check_mask = UINT8_MAX };
+
+	*(settings->work == OFFLOAD_DIF_INSERT ? &signature.wire : &signature.mem) = &domain;
+	for (size_t i = 0; i < OFFLOAD_BURST; i++) {
+		qp->wr_id = first + i;
+		configure_signature(i, from_bytes, &signature, false);
+		ibv_wr_rdma_write(qp, mr->rkey, (uintptr_t)buffers->to[i]);
+		ibv_wr_set_sge(qp, mkeys[i]->lkey, 0, to_bytes);
+	}
+}
+
 static int post(uint64_t first)
 {
 	ibv_wr_start(qp);
 	if (crypto.dek)
 		post_encrypted(first);
-	else
+	else if (settings->work == OFFLOAD_WRITE)
 		post_plain(first);
+	else if (settings->work == OFFLOAD_COPY_CRC)
+		post_copies_with_crc(first);
+	else
+		post_dif(first);
 	return ibv_wr_complete(qp);
+}
+
+/* A mismatch shows only in the mkey. Returns how many of the first `count` have none. */
+static unsigned int take_signatures(unsigned int count)
+{
+	struct mlx5dv_mkey_err error;
+
+	for (unsigned int i = 0; settings->work == OFFLOAD_COPY_CRC && i < count; i++)
+		buffers->checksums[i] = be32toh(buffers->checksums[i]);
+	for (unsigned int i = 0; settings->work == OFFLOAD_DIF_STRIP && i < count; i++)
+		if (check_mkey(mkeys[i], &error, sizeof(error)) || error.err_type)
+			return i;
+	return count;
 }
 
 static unsigned int poll_burst(uint64_t first)
@@ -215,7 +322,7 @@ static unsigned int poll_burst(uint64_t first)
 	       ++good < OFFLOAD_BURST && ibv_next_poll(cq) == 0)
 		;
 	ibv_end_poll(cq);
-	return good;
+	return take_signatures(good);
 }
 
 const struct offload_library offload_verbs = {

@@ -209,11 +209,23 @@ def test_the_example_explains_bad_input(mlxk, seal, words, options, message):
     assert not (mlxk.scratch / "new").exists()
 
 
-@pytest.mark.parametrize("name", ["rdma-write", "xts-write"])
-def test_at_most_half_of_rdma_cores_instructions(mlxk, name):
+def count_instructions(mlxk, name):
     report = json.loads(mlxk.run(mlxk.bench, "--json", "--only=instructions", name).stdout)
     (row,) = report["scenarios"]
-    ours, stock = row["ours"], row["stock"]
+    return row["ours"], row["stock"]
+
+
+def test_isal_costs_by_the_byte_and_the_accelerator_does_not(mlxk):
+    small, large = ([side["total"]["instructions"] for side in count_instructions(mlxk, name)]
+                    for name in ("isal-dif-512", "isal-dif-4k"))
+    assert large[0] == pytest.approx(small[0], rel=0.02) and large[1] > 4 * small[1]
+
+
+@pytest.mark.parametrize("name, target", [("rdma-write", 0.5), ("xts-write", 0.5),
+                                          ("copy-crc", 0.6), ("dif-insert", 0.6),
+                                          ("dif-strip", 0.6)])
+def test_a_share_of_rdma_cores_instructions(mlxk, name, target):
+    ours, stock = count_instructions(mlxk, name)
     assert [side["ran"]["instructions"]["library"] for side in (ours, stock)] == [
         "libmlxk", "rdma-core"]
     ratio = ours["total"]["instructions"] / stock["total"]["instructions"]
@@ -222,6 +234,6 @@ def test_at_most_half_of_rdma_cores_instructions(mlxk, name):
     if name in missed:
         assert ratio == pytest.approx(missed[name], abs=0.01)
     else:
-        assert ratio <= 0.5
+        assert ratio <= target
     # A count far above rdma-core's usual one would hold the model's work.
     assert stock["total"]["instructions"] < 1500

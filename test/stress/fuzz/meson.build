@@ -16,6 +16,7 @@ endforeach
 
 fuzz_library = static_library('fuzz', 'eal.c', 'recording.c', 'scene.c',
                               '../../driver/flow/reference.c', '../../driver/flow/rig.c',
+                              '../../driver/offload/reference.c', '../../driver/offload/rig.c',
                               '../../support/frame.c', '../../support/port.c',
                               dependencies: [cmocka_dep, libmlxk_dep, mlxk_sim_api_dep],
                               build_by_default: false)
@@ -29,6 +30,8 @@ on_drivers = {'objects': mlxk_sim_library.extract_objects('run/run.c'),
 
 fuzzers = []
 foreach name, target : {
+  'accel': on_drivers + {'deps': [on_drivers['deps'], dependency('libcrypto'),
+                                  dependency('libisal')]},
   'arguments': on_drivers,
   'commands': on_model,
   'completions': on_drivers,
