@@ -51,9 +51,20 @@ mlxk_sim_library = shared_library('mlxk_sim', sim_shared_sources, sim_library_so
                                   install: true,
                                   install_dir: private_libdir)
 
+# For programs that hold the model themselves.
+model_sources = sim_shared_sources
+foreach source : sim_library_sources
+  if fs.name(fs.parent(source)) != 'preload'
+    model_sources += source
+  endif
+endforeach
+subdir('guest')
+
 mlxk_sim = executable('mlxk-sim', sim_shared_sources,
                       'launcher/broken_install.c',
+                      'launcher/die.c',
                       'launcher/environment.c',
+                      'launcher/guest.c',
                       'launcher/main.c',
                       'launcher/options.c',
                       'launcher/supervise.c',

@@ -8,7 +8,7 @@
 
 /* In the model, bit 0 of a uid says whether its context has the RAW_TX right. */
 #define UID_RAW_TX 1
-#define UID_COUNT 0x7fff
+#define UID_COUNT 0x7ffe
 #define FIRST_EQN 7
 #define BRIEFLY_NS 1000000
 

@@ -74,6 +74,7 @@ int sim_adapter_alloc_uar(struct sim_adapter *adapter, uint16_t uid, void *page,
 
 /* The number of a completion vector's event queue, or -EINVAL. */
 int sim_adapter_eqn(struct sim_adapter *adapter, uint32_t vector, uint32_t *eqn);
+bool sim_eqn_exists(const struct sim_adapter *adapter, uint32_t eqn);
 
 /* Call before pages are unmapped or mapped over. It is cheap while nothing is registered. */
 void sim_adapter_pages_lost(const void *start, size_t length);

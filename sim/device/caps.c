@@ -150,6 +150,8 @@ static void fill_ethernet(const struct sim_model *model, uint8_t *page)
 	ETHERNET(wqe_inline_mode, inline_cap(model));
 	ETHERNET(rss_ind_tbl_cap, model->log_max_rqt_size);
 	ETHERNET(scatter_fcs, model->scatter_fcs);
+	/* DPDK takes the enhanced form only where this bit is set too (mlx5_os.c). */
+	ETHERNET(multi_pkt_send_wqe, model->empw);
 	ETHERNET(enhanced_multi_pkt_send_wqe, model->empw);
 	ETHERNET(tunnel_stateless_gre, model->tunnels);
 	ETHERNET(tunnel_stateless_vxlan, model->tunnels);

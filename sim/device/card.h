@@ -72,6 +72,8 @@ struct sim_adapter {
 	uint16_t uids_made;
 	uint64_t mkey_generation; /* Incremented whenever an mkey changes or is destroyed. */
 	LIST_HEAD(, sim_subscription) subscriptions;
+	/* NULL, or a front end that takes every event. */
+	void (*on_event)(struct sim_object *object, const uint8_t eqe[SIM_EQE_BYTES]);
 
 	struct sim_root *root[2]; /* By flow table type; NULL while there is no rule. */
 	uint64_t changed_ns; /* When firmware last made, changed or destroyed something. */
@@ -106,7 +108,6 @@ bool sim_lock_briefly(void);
 
 /* Whether a user context may send raw frames. */
 bool sim_uid_has_raw_tx(uint16_t uid);
-bool sim_eqn_exists(const struct sim_adapter *adapter, uint32_t eqn);
 
 /* clock.c. The model's time only moves in sim_clock_advance(). */
 void sim_clock_advance(void);

@@ -252,3 +252,23 @@ int sim_kernel_command(struct sim_adapter *adapter, uint16_t uid, uint16_t opcod
 		*created = command.created;
 	return sim_adapter_errno(command.status);
 }
+
+void sim_command_execute(struct sim_command *command, sim_handler_fn *run)
+{
+	execute(command, run);
+}
+
+int sim_command_dispatch(struct sim_command *command)
+{
+	return dispatch(command);
+}
+
+void sim_command_clear_unnamed(uint8_t *in, size_t size)
+{
+	enum sim_layout layout = layouts_of(MLXK_GET(cmd_in, in, opcode)).in;
+	long bit;
+
+	while (size >= sim_layout_size(layout) &&
+	       (bit = sim_layout_stray_bit(layout, in, size)) >= 0)
+		in[bit / 8] &= ~(0x80 >> bit % 8);
+}

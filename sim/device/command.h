@@ -66,4 +66,13 @@ int sim_check_list(struct sim_command *command, size_t size, size_t count, size_
 int sim_kernel_command(struct sim_adapter *adapter, uint16_t uid, uint16_t opcode, void *in,
 		       sim_handler_fn *run, void *argument, struct sim_object **created);
 
+/*
+ * For a front end with commands of its own. The first counts, traces and answers a command, which
+ * `run` carries out; `run` may hand it, or a changed copy, to the second.
+ */
+void sim_command_execute(struct sim_command *command, sim_handler_fn *run);
+int sim_command_dispatch(struct sim_command *command);
+/* Clears the bits for which sim_command_dispatch() would refuse the command. */
+void sim_command_clear_unnamed(uint8_t *in, size_t size);
+
 #endif

@@ -49,6 +49,8 @@ void sim_event_raise(struct sim_object *object, enum mlxk_event_type type, uint8
 
 	memcpy(eqe + (cq_error ? EQE_ERROR_CQN : EQE_QUEUE_NUMBER), &number, sizeof(number));
 	eqe[cq_error ? EQE_ERROR_SYNDROME : EQE_QUEUE_KIND] = detail;
+	if (object->adapter->on_event)
+		object->adapter->on_event(object, eqe);
 	LIST_FOREACH (listener, &object->adapter->subscriptions, link)
 		if (listener->object == object && listener->type == type && listener->fn)
 			listener->fn(listener->arg, eqe);

@@ -98,7 +98,7 @@ static int create_table(struct sim_command *command)
 	unsigned int miss = MLXK_GET(flow_table_context, context, table_miss_action);
 	struct sim_flow_table *table, *next;
 
-	if (!sim_has_flow_tables(&command->adapter->model)) {
+	if (command->uid && !sim_has_flow_tables(&command->adapter->model)) {
 		command->excused = true;
 		return sim_bad_parameter(command, "this function may use only the root table");
 	}
@@ -116,7 +116,7 @@ static int create_table(struct sim_command *command)
 	    command->adapter->model.log_max_ft_size)
 		return sim_bad_parameter(command, "log_size is above %u",
 					 command->adapter->model.log_max_ft_size);
-	if (!table->level)
+	if (!table->level && command->uid)
 		return sim_bad_parameter(command, "no root rule could lead to a table of level 0");
 	if (miss == MLXK_MISS_GO_TO_TABLE) {
 		next = get_next_table(command, table,

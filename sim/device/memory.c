@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <rdma/ib_user_ioctl_verbs.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static LIST_HEAD(, sim_pages) watched;
@@ -21,6 +22,9 @@ void sim_pages_unwatch(struct sim_pages *pages)
 {
 	if (!pages->owner)
 		return;
+	if (pages->mapped_here)
+		munmap(pages->start - (uintptr_t)pages->start % getpagesize(),
+		       pages->length + (uintptr_t)pages->start % getpagesize());
 	LIST_REMOVE(pages, link);
 	watched_count--;
 }
@@ -74,7 +78,7 @@ const struct sim_object_type sim_pd_class = {
 	.destroy_opcode = MLXK_CMD_DEALLOC_PD,
 };
 
-static int create_umem(struct sim_command *command)
+int sim_umem_create(struct sim_command *command)
 {
 	const struct sim_umem *wanted = command->argument;
 	struct sim_umem *umem = sim_object_new(command, SIM_TYPE_umem);
@@ -127,7 +131,7 @@ int sim_adapter_reg_umem(struct sim_adapter *adapter, uint16_t uid, void *start,
 		 __builtin_ctzll(wanted.page_size) - MLXK_LOG_ADAPTER_PAGE);
 	MLXK_SET(umem, context, page_offset, offset);
 	MLXK_SET(umem, context, num_of_mtt, howmany(offset + length, wanted.page_size));
-	return sim_kernel_command(adapter, uid, MLXK_CMD_CREATE_UMEM, in, create_umem, &wanted,
+	return sim_kernel_command(adapter, uid, MLXK_CMD_CREATE_UMEM, in, sim_umem_create, &wanted,
 				  umem);
 }
 

@@ -16,6 +16,7 @@ struct sim_pages {
 	uint64_t length;
 	uintptr_t lost_start; /* Bounds all that was unmapped; both are 0 while nothing was. */
 	uintptr_t lost_end;
+	bool mapped_here; /* A guest's pages, mapped side by side for this registration alone. */
 };
 
 void sim_pages_watch(struct sim_pages *pages, struct sim_object *owner, void *start,
@@ -36,6 +37,9 @@ struct sim_umem {
 	uint64_t page_size; /* What the kernel picks if the pages are contiguous. */
 	uint64_t largest_page; /* The largest size that it could pick for any start address. */
 };
+
+/* The handler of CREATE_UMEM. The command's argument is a umem to copy the range and sizes of. */
+int sim_umem_create(struct sim_command *command);
 
 /* A queue's entries and doorbell record. */
 struct sim_ring {

@@ -45,7 +45,7 @@ static struct sim_mkey *new_mkey(struct sim_command *command)
 	return mkey->pd ? mkey : NULL;
 }
 
-static int create_region(struct sim_command *command)
+int sim_mkey_create_region(struct sim_command *command)
 {
 	struct sim_mkey *mkey = new_mkey(command);
 
@@ -85,21 +85,16 @@ int sim_adapter_reg_mr(struct sim_object *pd, void *start, uint64_t length, uint
 
 	describe_region(mkc, pd, MLXK_MKEY_MTT, length, access);
 	MLXK_SET(mkc, mkc, start_addr, iova);
-	err = sim_kernel_command(pd->adapter, pd->uid, MLXK_CMD_CREATE_MKEY, in, create_region,
-				 start, mr);
+	err = sim_kernel_command(pd->adapter, pd->uid, MLXK_CMD_CREATE_MKEY, in,
+				 sim_mkey_create_region, start, mr);
 	if (!err)
 		*lkey = ((struct sim_mkey *)*mr)->value;
 	return err;
 }
 
-struct icm_range {
-	struct sim_object *icm;
-	uint8_t *bytes;
-};
-
-static int create_icm_region(struct sim_command *command)
+int sim_mkey_create_icm_region(struct sim_command *command)
 {
-	const struct icm_range *range = command->argument;
+	const struct sim_icm_range *range = command->argument;
 	struct sim_mkey *mkey = new_mkey(command);
 
 	if (!mkey)
@@ -114,7 +109,7 @@ static int create_icm_region(struct sim_command *command)
 int sim_adapter_reg_icm_mr(struct sim_object *pd, struct sim_object *icm, uint64_t offset,
 			   uint64_t length, uint32_t access, struct sim_object **mr, uint32_t *lkey)
 {
-	struct icm_range range = { icm, sim_icm_bytes(icm, offset, length) };
+	struct sim_icm_range range = { icm, sim_icm_bytes(icm, offset, length) };
 	uint8_t in[MLXK_SIZE(create_mkey_in)] = { 0 };
 	int err;
 
@@ -125,8 +120,8 @@ int sim_adapter_reg_icm_mr(struct sim_object *pd, struct sim_object *icm, uint64
 		access |= IB_UVERBS_ACCESS_RELAXED_ORDERING;
 	describe_region(MLXK_ADDR(create_mkey_in, in, memory_key_mkey_entry), pd,
 			SIM_MKC_ACCESS_MODE_SW_ICM, length, access);
-	err = sim_kernel_command(pd->adapter, pd->uid, MLXK_CMD_CREATE_MKEY, in, create_icm_region,
-				 &range, mr);
+	err = sim_kernel_command(pd->adapter, pd->uid, MLXK_CMD_CREATE_MKEY, in,
+				 sim_mkey_create_icm_region, &range, mr);
 	if (!err)
 		*lkey = ((struct sim_mkey *)*mr)->value;
 	return err;

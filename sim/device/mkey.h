@@ -36,4 +36,13 @@ struct sim_mkey {
 /* Reloads the mkey's value, range and rights from its context. */
 void sim_mkey_refresh(struct sim_mkey *mkey);
 
+struct sim_icm_range {
+	struct sim_object *icm;
+	uint8_t *bytes;
+};
+
+/* Handlers of the kernel's CREATE_MKEY. The argument is the first byte, or a sim_icm_range. */
+int sim_mkey_create_region(struct sim_command *command);
+int sim_mkey_create_icm_region(struct sim_command *command);
+
 #endif

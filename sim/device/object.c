@@ -103,11 +103,17 @@ void *sim_object_new(struct sim_command *command, enum sim_type type)
 		sim_object_next_id(command->adapter, type, sim_types[type]->id_bits, 0, 0));
 }
 
+/* The kernel's root rules and MRs name a user's objects (Linux: hw/mlx5/fs.c, mr.c). */
+static bool may_use(uint16_t uid, const struct sim_object *object)
+{
+	return !uid || !object->uid || object->uid == uid || object->uid == SIM_SHARED_UID;
+}
+
 void *sim_object_get(struct sim_command *command, enum sim_type type, uint32_t id)
 {
 	struct sim_object *object = sim_object_find(command->adapter, type, 0, id);
 
-	if (object && !object->abandoned && (!object->uid || object->uid == command->uid))
+	if (object && !object->abandoned && may_use(command->uid, object))
 		return object;
 	sim_decline(command, MLXK_STATUS_BAD_RESOURCE, "this context has no %s %#x",
 		    sim_types[type]->name, id);
@@ -214,7 +220,7 @@ bool sim_object_named_by(const struct sim_object *object, const void *in, size_t
 	return type->named_by ? type->named_by(object, start) : usual_name(start) == object->id;
 }
 
-static int destroy_unused(struct sim_command *command)
+int sim_object_destroy_unused(struct sim_command *command)
 {
 	struct sim_object *object = command->argument;
 
@@ -240,7 +246,7 @@ int sim_object_destroy(struct sim_object *object)
 	else
 		MLXK_SET(destroy_sq_in, in, sqn, object->id);
 	return sim_kernel_command(object->adapter, object->uid, type->destroy_opcode, in,
-				  destroy_unused, object, NULL);
+				  sim_object_destroy_unused, object, NULL);
 }
 
 void sim_object_abandon(struct sim_object *object)

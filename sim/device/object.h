@@ -11,6 +11,9 @@
 #include "sim/device/adapter.h"
 #include "sim/device/hash.h"
 
+/* The uid of objects that the kernel shares with all users. */
+#define SIM_SHARED_UID 0xffff
+
 struct sim_command;
 struct sim_handler;
 
@@ -94,6 +97,8 @@ void sim_object_keep_context(struct sim_object *object, void *store, const void 
 /* Answers a query: copies the context of the object that the command names to `to`. */
 int sim_object_query(struct sim_command *command, enum sim_type type, void *to);
 
+/* The handler of every destroy command. The command's argument is the object. */
+int sim_object_destroy_unused(struct sim_command *command);
 void sim_object_free(struct sim_object *object);
 
 #endif

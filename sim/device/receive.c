@@ -7,6 +7,8 @@
 #include "sim/device/rq.h"
 
 #define PREFETCH_WQES 16
+/* In a segment's count: the card may write before the frame (Linux: MLX5_HW_START_PADDING). */
+#define START_PADDING 0x80000000u
 
 static uint8_t l4_type(const uint8_t *frame, const struct sim_headers *headers)
 {
@@ -146,7 +148,7 @@ static int scatter(struct sim_rq *rq, uint64_t offset, const uint8_t *data, uint
 
 	/* An MPRQ WQE starts with a link segment, which a cyclic RQ does not use. */
 	for (unsigned int i = rq->strides ? 1 : 0; i < count && length; i++) {
-		uint32_t room = be32toh(segments[i].byte_count);
+		uint32_t room = be32toh(segments[i].byte_count) & ~START_PADDING;
 		uint32_t part = offset < room ? MIN(room - offset, length) : 0;
 
 		if (!room && be32toh(segments[i].lkey) == MLXK_LKEY_END_OF_LIST)

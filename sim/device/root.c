@@ -43,6 +43,14 @@ const struct sim_table *sim_root_table(const struct sim_adapter *adapter, unsign
 	return adapter->root[type] ? adapter->root[type]->first : NULL;
 }
 
+void sim_root_set(struct sim_adapter *adapter, unsigned int type, const struct sim_table *table)
+{
+	free(adapter->root[type]);
+	adapter->root[type] = table ? sim_zalloc(sizeof(struct sim_root)) : NULL;
+	if (table)
+		adapter->root[type]->first = table;
+}
+
 /* A miss goes straight to the next table that has rules. */
 static void chain_tables(struct sim_root *root)
 {

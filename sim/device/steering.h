@@ -137,6 +137,9 @@ void sim_sampler_forward(struct sim_verdict *verdict, struct sim_object *object,
 /* The first non-empty root table of that type, or NULL. */
 const struct sim_table *sim_root_table(const struct sim_adapter *adapter, unsigned int type);
 
+/* For a guest, whose kernel keeps the root tables itself. `table` may be NULL. */
+void sim_root_set(struct sim_adapter *adapter, unsigned int type, const struct sim_table *table);
+
 /* Finds a counter by its id, which may lie within a bulk. The second refuses if there is none. */
 struct sim_flow_count *sim_flow_count_find(struct sim_adapter *adapter, uint32_t id);
 struct sim_flow_count *sim_flow_count_get(struct sim_command *command, uint32_t id,

@@ -14,15 +14,21 @@ struct sim_uar {
 	LIST_HEAD(, sim_doorbell) doorbells[SIM_DOORBELL_TYPE_COUNT];
 };
 
-static int alloc_uar(struct sim_command *command)
+int sim_uar_init(struct sim_command *command, void *page)
 {
-	struct sim_uar *uar = sim_object_new(command, SIM_TYPE_uar);
+	struct sim_uar *uar = (struct sim_uar *)command->created;
 
 	if (!uar)
 		return command->status;
-	uar->page = command->argument;
+	uar->page = page;
 	MLXK_SET(alloc_uar_out, command->out, uar, uar->object.id);
 	return 0;
+}
+
+static int alloc_uar(struct sim_command *command)
+{
+	sim_object_new(command, SIM_TYPE_uar);
+	return sim_uar_init(command, command->argument);
 }
 
 int sim_adapter_alloc_uar(struct sim_adapter *adapter, uint16_t uid, void *page,

@@ -37,4 +37,7 @@ unsigned int sim_uars_poll(struct sim_adapter *adapter);
 /* The adapter's own mapping of the UAR. */
 void *sim_uar_page(const struct sim_object *uar);
 
+/* Finishes an ALLOC_UAR that has tried to create its object. */
+int sim_uar_init(struct sim_command *command, void *page);
+
 #endif

@@ -162,6 +162,12 @@ static int prepare(const struct sim_call *call, enum use use, uint16_t id,
 		return sim_refuse(call, EINVAL, "%s does not name its handle's object, %s %#x",
 				  sim_cmd_name(opcode), sim_object_type_name(handle->object),
 				  sim_object_id(handle->object));
+	/* Linux adds the CQ to its EQ's table first (core/cq.c, mlx5_create_cq). */
+	if (opcode == MLXK_CMD_CREATE_CQ && size >= MLXK_SIZE(create_cq_in) &&
+	    !sim_eqn_exists(call->context->adapter,
+			    MLXK_GET(cqc, MLXK_ADDR(create_cq_in, &command[0], cq_context),
+				     c_eqn_or_apu_element)))
+		return sim_refuse(call, ENOENT, "the CQ names no completion EQ");
 	MLXK_SET(cmd_in, command, uid, call->context->uid);
 	force_umems(opcode);
 	return 0;

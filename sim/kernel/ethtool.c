@@ -156,6 +156,14 @@ static const struct {
 	     .identity = { 0x11 },
 	     .vendor_and_rest = "mlxk-sim        " };
 
+bool sim_module_read(void *to, uint64_t offset, uint32_t size)
+{
+	if (!size || offset + size > sizeof(module))
+		return false;
+	memcpy(to, (const char *)&module + offset, size);
+	return true;
+}
+
 static int get_module_info(unsigned int interface, void *request)
 {
 	(void)interface;
@@ -172,10 +180,7 @@ static int get_module_eeprom(unsigned int interface, void *request)
 	struct ethtool_eeprom *eeprom = request;
 
 	(void)interface;
-	if (!eeprom->len || (uint64_t)eeprom->offset + eeprom->len > sizeof(module))
-		return -EINVAL;
-	memcpy(eeprom->data, (const char *)&module + eeprom->offset, eeprom->len);
-	return 0;
+	return sim_module_read(eeprom->data, eeprom->offset, eeprom->len) ? 0 : -EINVAL;
 }
 
 /* A virtual function cannot see the physical port's counters. */

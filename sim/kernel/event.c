@@ -13,6 +13,7 @@
 #include "sim/kernel/event_fifo.h"
 #include "sim/kernel/uverbs.h"
 
+#define EVENT_PORT_CHANGE 0x9
 #define MAX_EVENT_TYPES 16
 
 struct listener {
@@ -147,6 +148,17 @@ static int listen_to(const struct sim_call *call, struct channel *channel, uint1
 				     deliver, listener, &listener->subscription);
 }
 
+/* Without event_cap, Linux takes these (hw/mlx5/devx.c, is_valid_events_legacy). */
+static bool is_offered(uint16_t type, bool has_object)
+{
+	static const uint8_t of_objects[] = { 0x0,  0x1,  0x2,	0x3,  0x4,  0x5,  0x7, 0x10,
+					      0x11, 0x12, 0x13, 0x14, 0x18, 0x1c, 0x1d };
+
+	if (!has_object)
+		return type == EVENT_PORT_CHANGE;
+	return type <= UINT8_MAX && memchr(of_objects, type, sizeof(of_objects));
+}
+
 static int subscribe(struct sim_call *call)
 {
 	int fd = (int)sim_number(call, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_HANDLE);
@@ -164,6 +176,10 @@ static int subscribe(struct sim_call *call)
 	    (count > 1 || sim_has(call, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE)))
 		return sim_refuse(call, EINVAL, "an eventfd takes one event and no cookie");
 	sim_read(call, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_TYPE_NUM_LIST, types, sizeof(types));
+	for (size_t i = 0; i < count; i++)
+		if (!is_offered(types[i],
+				sim_has(call, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_OBJ_HANDLE)))
+			return sim_refuse(call, EINVAL, "event %#x is not offered there", types[i]);
 	newest_before = SLIST_FIRST(&channel->listeners);
 	for (size_t i = 0; i < count && !err; i++)
 		err = listen_to(call, channel, types[i]);

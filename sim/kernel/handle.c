@@ -55,6 +55,11 @@ struct sim_handle *sim_handle_find(const struct sim_context *context, uint64_t n
 	return handle && handle->type == type ? handle : NULL;
 }
 
+bool sim_handle_exists(const struct sim_context *context, uint64_t number)
+{
+	return number < context->handle_slots && context->handles[number];
+}
+
 void sim_handle_set_parent(struct sim_handle *handle, struct sim_handle *parent)
 {
 	handle->parent = parent;

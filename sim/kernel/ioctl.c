@@ -113,8 +113,9 @@ static int check_attr(const struct sim_call *call, const struct sim_attr *row,
 	if (is_buffer && by_pointer && !attr->data)
 		return sim_refuse(call, EFAULT, "attribute %#x points nowhere", row->id);
 	if (row->kind == SIM_ATTR_HANDLE && !sim_handle_find(call->context, attr->data, row->type))
-		return sim_refuse(call, ENOENT, "%llu is not the handle of a %s", attr->data,
-				  row->type->name);
+		return sim_refuse(call,
+				  sim_handle_exists(call->context, attr->data) ? EINVAL : ENOENT,
+				  "%llu is not the handle of a %s", attr->data, row->type->name);
 	return 0;
 }
 

@@ -191,6 +191,8 @@ static int reg_umem(struct sim_call *call)
 	int err = sim_need_devx(call);
 	uint32_t id;
 
+	if (!err && access & IB_UVERBS_ACCESS_ON_DEMAND)
+		err = sim_refuse(call, EINVAL, "a umem is always pinned");
 	if (!err)
 		err = sim_check_pages(call, start, length, access);
 	if (!err)

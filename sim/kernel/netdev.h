@@ -34,6 +34,9 @@ void sim_netdev_apply_event(unsigned int port, enum sim_injected_event event);
 
 int sim_ethtool(unsigned int interface, void *request);
 
+/* Copies bytes of the cable's EEPROM. False if it does not have them. */
+bool sim_module_read(void *to, uint64_t offset, uint32_t size);
+
 /* The ethtool statistics: their names, NULL past the last, and their values. */
 const char *sim_statistic_name(unsigned int interface, unsigned int index);
 uint64_t sim_statistic_value(unsigned int interface, unsigned int index);

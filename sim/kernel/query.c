@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "sim/device/caps.h"
 #include "sim/device/rdma/adapter.h"
 #include "sim/kernel/netdev.h"
 #include "sim/kernel/switchdev.h"
@@ -55,9 +56,9 @@ struct ib_uverbs_query_device_resp sim_describe_device(unsigned int port)
 			IB_UVERBS_DEVICE_PORT_ACTIVE_EVENT | IB_UVERBS_DEVICE_SYS_IMAGE_GUID,
 		.max_sge = 30,
 		.max_sge_rd = 30,
-		.max_cq = 1 << 24,
+		.max_cq = 1 << 23,
 		.max_cqe = (1U << model->log_max_cq_sz) - 1,
-		.max_mr = 1 << 24,
+		.max_mr = 1 << 23,
 		.max_pd = 1 << 23,
 		.max_qp_rd_atom = 16,
 		.max_res_rd_atom = 16 << 18,
@@ -94,12 +95,11 @@ static void describe_offloads(const struct sim_model *model, struct mlx5_ib_quer
 	caps->rss_caps.rx_hash_fields_mask = (MLX5_RX_HASH_DST_PORT_UDP << 1) - 1;
 	caps->mlx5_ib_support_multi_pkt_send_wqes =
 		model->empw ? MLX5_IB_ALLOW_MPW | MLX5_IB_SUPPORT_EMPW : 0;
-	caps->flags = MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_PAD;
 	if (model->log_max_lso)
 		caps->tso_caps =
 			(struct mlx5_ib_tso_caps){ 1U << model->log_max_lso, RAW_PACKET_QPS };
 	if (model->cqe_compression) {
-		caps->cqe_comp_caps.max_num = 64;
+		caps->cqe_comp_caps.max_num = SIM_MAX_COMPRESSED_RUN;
 		caps->cqe_comp_caps.supported_format =
 			MLX5_IB_CQE_RES_FORMAT_HASH | MLX5_IB_CQE_RES_FORMAT_CSUM |
 			(model->mini_cqe_stride_index ? MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX : 0);

@@ -169,6 +169,7 @@ struct sim_handle *sim_handle_add(struct sim_context *context, const struct sim_
 				  struct sim_object *object, size_t size);
 struct sim_handle *sim_handle_find(const struct sim_context *context, uint64_t number,
 				   const struct sim_handle_type *type);
+bool sim_handle_exists(const struct sim_context *context, uint64_t number);
 void sim_handle_set_parent(struct sim_handle *handle, struct sim_handle *parent);
 
 /* The method that destroys the handle in its first attribute. */

@@ -18,18 +18,19 @@
 #endif
 
 /* Beside the launcher in a build tree; in an installed tree, even one that was moved. */
-static bool find_library(char *found)
+bool sim_find_private(const char *name, char *found)
 {
 	static const char *const relative[] = { ".", "../" SIM_LIBDIR };
 	char program[PATH_MAX], path[2 * PATH_MAX];
 	const char *folder = realpath("/proc/self/exe", program) ? dirname(program) : NULL;
 
 	for (size_t i = 0; folder && i < sizeof(relative) / sizeof(relative[0]); i++) {
-		snprintf(path, sizeof(path), "%s/%s/" LIBRARY, folder, relative[i]);
+		snprintf(path, sizeof(path), "%s/%s/%s", folder, relative[i], name);
 		if (realpath(path, found) && !access(found, R_OK))
 			return true;
 	}
-	return realpath(SIM_INSTALLED_LIBDIR "/" LIBRARY, found) && !access(found, R_OK);
+	snprintf(path, sizeof(path), SIM_INSTALLED_LIBDIR "/%s", name);
+	return realpath(path, found) && !access(found, R_OK);
 }
 
 /* Adds to the end of a list that the user may have begun. */
@@ -53,7 +54,7 @@ int sim_environment_prepare(void)
 	char library[PATH_MAX], alias[PATH_MAX], pci[PATH_MAX];
 	bool needs_alias;
 
-	if (!find_library(library)) {
+	if (!sim_find_private(LIBRARY, library)) {
 		sim_say("cannot read " LIBRARY " beside this program or in " SIM_INSTALLED_LIBDIR
 			"; build or install mlxkit again");
 		return -ENOENT;

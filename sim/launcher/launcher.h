@@ -21,11 +21,22 @@ struct sim_options {
 	struct sim_run run;
 	struct sim_far_end ends[SIM_MAX_PORTS];
 	const char *trace;
-	char **command;
+	bool guest;
+	const char *kernel; /* NULL: the latest. */
+	unsigned int guest_timeout_s;
+	char **command; /* NULL for --setup-guest. */
 };
 
 /* Fills in zeroed options. Exits after --help, --version or a mistake. */
 void sim_options_parse(struct sim_options *options, int argc, char **argv);
+
+/* Finds a file of mlxkit's own library folder. `found` has PATH_MAX bytes. It prints nothing. */
+bool sim_find_private(const char *name, char *found);
+
+/* Makes the command one that runs COMMAND in a guest. */
+int sim_guest_prepare(struct sim_options *options);
+/* Becomes the script that fetches QEMU and the kernels. */
+_Noreturn void sim_guest_set_up(void);
 
 /* Sets the variables through which COMMAND gets the adapter. */
 int sim_environment_prepare(void);

@@ -79,9 +79,11 @@ static int prepare(struct sim_options *options)
 {
 	int err = fill_folder(&options->run);
 
+	if (!err && options->guest)
+		err = sim_guest_prepare(options);
 	for (unsigned int i = 0; !err && i < options->run.port_count; i++)
 		err = sim_far_end_open(&options->ends[i], i);
-	if (!err)
+	if (!err && !options->guest)
 		err = sim_environment_prepare();
 	return err || !options->trace ? err : start_trace(options->trace);
 }
@@ -93,6 +95,8 @@ int main(int argc, char **argv)
 	bool lost_frames = false;
 
 	sim_options_parse(&options, argc, argv);
+	if (!options.command)
+		sim_guest_set_up();
 	sim_signals_hold();
 	if (make_folder(options.run.folder))
 		return SIM_EXIT_FAILURE;

@@ -16,6 +16,8 @@
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define MAX_SETTINGS 128
 #define MAX_HUGEPAGE_MB (UINT64_C(1) << 20)
+#define GUEST_TIMEOUT_S 120
+#define MAX_GUEST_TIMEOUT_S 86400
 #define FIRST_IFINDEX 30001 /* Far from any that the host has. */
 
 #define REJECT(...)                   \
@@ -49,6 +51,9 @@ static const char usage[] =
 	"  --trace FILE      Writes every command, WQE and CQE, decoded\n"
 	"  --seed N          Varies what a card leaves open: ids, compression, ordering\n"
 	"  --strict          Counts any error answer that was not injected as a violation\n"
+	"  --guest[=KERNEL]  Runs COMMAND in QEMU, on Linux's own drivers: 6.1, 6.12 or the latest\n"
+	"  --guest-timeout S Ends a guest whose kernel is silent for so long (default: 120)\n"
+	"  --setup-guest     Installs QEMU, and unpacks Debian's kernels for --guest\n"
 	"  --help, --version\n"
 	"\n"
 	"The exit status is COMMAND's, or 70 if it or a child broke a hardware rule.\n"
@@ -336,7 +341,33 @@ struct deferred {
 	unsigned int setting_count;
 	struct function functions[SIM_MAX_PORTS];
 	unsigned int function_count;
+	bool sets_up;
 };
+
+/* These stand for a state of the kernel or the machine, and a guest has its own. */
+static void check_for_guest(const struct sim_run *run, const struct deferred *deferred)
+{
+	static const char *const refused[] = {
+		"eswitch",	   "lag",	 "dual_port_roce", "hypervisor", "late_reset",
+		"present",	   "driver",	 "ib_uverbs",	   "verbs_here", "interface_here",
+		"device_node",	   "link_layer", "rdma_core",	   "glue",	 "destroy_eio",
+		"missing_counter",
+	};
+
+	if (sim_model_is_mlx4(&run->model))
+		REJECT("--guest has no %s; choose a later model", run->model.product);
+	if (deferred->function_count)
+		REJECT("--guest has no SR-IOV and no subfunctions");
+	for (unsigned int i = 0; i < deferred->setting_count; i++)
+		for (size_t j = 0; j < COUNT(refused); j++)
+			if (after(deferred->settings[i], refused[j], '='))
+				REJECT("%s cannot be set with --guest, whose kernel is real",
+				       refused[j]);
+	for (unsigned int i = 0; i < run->fault_count; i++)
+		if (run->faults[i].name.kind == SIM_FAULT_call ||
+		    run->faults[i].name.kind == SIM_FAULT_mr)
+			REJECT("--guest has a real kernel, so no call or mr fault; use cmd");
+}
 
 static void take_option(struct sim_options *options, struct deferred *deferred, int option,
 			const char *word)
@@ -382,6 +413,17 @@ static void take_option(struct sim_options *options, struct deferred *deferred, 
 	case 's':
 		options->run.strict = true;
 		break;
+	case 'g':
+		options->guest = true;
+		options->kernel = optarg;
+		break;
+	case 'T':
+		options->guest_timeout_s =
+			parse_number("--guest-timeout", optarg, 1, MAX_GUEST_TIMEOUT_S);
+		break;
+	case 'G':
+		deferred->sets_up = true;
+		break;
 	case 'h':
 		print_help();
 		exit(0);
@@ -409,6 +451,9 @@ void sim_options_parse(struct sim_options *options, int argc, char **argv)
 		{ "trace", required_argument, NULL, 't' },
 		{ "seed", required_argument, NULL, 'n' },
 		{ "strict", no_argument, NULL, 's' },
+		{ "guest", optional_argument, NULL, 'g' },
+		{ "guest-timeout", required_argument, NULL, 'T' },
+		{ "setup-guest", no_argument, NULL, 'G' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
 		{ 0 },
@@ -417,6 +462,7 @@ void sim_options_parse(struct sim_options *options, int argc, char **argv)
 	struct sim_run *run = &options->run;
 	char error[256];
 
+	options->guest_timeout_s = GUEST_TIMEOUT_S;
 	for (int at = optind, option; (option = getopt_long(argc, argv, "+:h", known, NULL)) >= 0;
 	     at = optind)
 		take_option(options, &deferred, option, argv[at]);
@@ -440,6 +486,12 @@ void sim_options_parse(struct sim_options *options, int argc, char **argv)
 	name_functions(run);
 	if (sim_model_manages_switch(&run->model))
 		sim_switchdev_plan(run);
+	if (options->guest)
+		check_for_guest(run, &deferred);
+	if (deferred.sets_up && optind != argc)
+		REJECT("--setup-guest takes no command");
+	if (deferred.sets_up)
+		return;
 	if (optind == argc)
 		REJECT("no command; write mlxk-sim [OPTION]... -- COMMAND, or see --help");
 	options->command = argv + optind;

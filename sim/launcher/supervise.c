@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -118,18 +117,4 @@ int sim_supervise(struct sim_options *options)
 	if (signals >= 0)
 		close(signals);
 	return status;
-}
-
-void sim_die_of(int signal_number)
-{
-	struct rlimit no_core = { 0, 0 };
-	sigset_t only;
-
-	setrlimit(RLIMIT_CORE, &no_core); /* Our core file would overwrite COMMAND's. */
-	signal(signal_number, SIG_DFL);
-	sigemptyset(&only);
-	sigaddset(&only, signal_number);
-	sigprocmask(SIG_UNBLOCK, &only, NULL);
-	raise(signal_number);
-	exit(128 + signal_number);
 }

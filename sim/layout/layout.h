@@ -18,6 +18,7 @@ enum {
 #define MLXK_COMMAND(name, opcode, layout) MLXK_CMD_##name = (opcode),
 #include "sim/layout/caps.def"
 #include "sim/layout/commands.def"
+#include "sim/layout/function.def"
 #include "sim/layout/steering.def"
 #undef MLXK_STRUCT
 #undef MLXK_HEADER

@@ -105,6 +105,7 @@ struct sim_run_port {
 	struct sim_port_counters counters;
 	_Atomic pid_t owner; /* The process that serves the port's queues, or 0. */
 	_Atomic bool had_queue;
+	_Atomic bool capture_held; /* In a guest: no program is ready for the input yet. */
 	_Atomic bool removed; /* Taken off the bus, with its interface. */
 	/* Incremented by a fatal error or removal, which ends all contexts. */
 	_Atomic uint32_t generation;

@@ -89,7 +89,7 @@ bool sim_wire_send(struct sim_wire *wire, const uint8_t *data, uint32_t length)
 
 bool sim_wire_peek(struct sim_wire *wire, struct sim_frame *frame)
 {
-	return sim_ring_peek(wire->in, frame);
+	return !wire->config->capture_held && sim_ring_peek(wire->in, frame);
 }
 
 void sim_wire_consume(struct sim_wire *wire)

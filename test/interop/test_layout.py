@@ -34,10 +34,11 @@ def parse_rows(text):
 
 def table():
     files = [*sorted(set(PRM.glob("layout/*.def")) - {PRM / "layout/all.def"}),
-             PRM / "commands.def", MODEL / "commands.def", MODEL / "steering.def"]
+             PRM / "commands.def", MODEL / "commands.def", MODEL / "steering.def",
+             MODEL / "function.def"]
     rows = [row for path in files for row in parse_rows(without_comments(path))]
     # The model's capabilities add to structures of the drivers' table.
-    added = parse_rows(without_comments(MODEL / "caps.def"))
+    added = parse_rows(without_comments(MODEL / "caps.def") + without_comments(MODEL / "guest.def"))
     heads = {row.args[0]: row for row in rows + added if row.kind == "STRUCT"}
     return rows + [each for row in added for each in (heads[row.args[0]], row)]
 

@@ -39,3 +39,14 @@ foreach name : ['no_data_unit', 'short_queues']
                 gnu_symbol_visibility: 'default',
                 override_options: ['b_sanitize=none'])
 endforeach
+
+executable('sim-answers',
+           'cases/rig.c',
+           'cases/datapath.c',
+           'linux/devx.c',
+           'linux/interface.c',
+           'linux/main.c',
+           'linux/rules.c',
+           'linux/verbs.c',
+           dependencies: [ibverbs_dep, mlx5_dep, mlxk_sim_api_dep, dependency('libmnl')],
+           include_directories: root_inc)

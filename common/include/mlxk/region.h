@@ -17,6 +17,7 @@ struct mlxk_region;
 
 enum mlxk_access {
 	MLXK_ACCESS_READ_WRITE,
+	/** Linux 6.1 still refuses a file that is mapped read-only and shared; map it privately. */
 	MLXK_ACCESS_READ_ONLY,
 };
 

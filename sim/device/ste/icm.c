@@ -131,6 +131,23 @@ static int create_icm(struct sim_command *command)
 	return 0;
 }
 
+int sim_icm_create(struct sim_command *command, uint64_t address, uint64_t size)
+{
+	command->argument = &(struct icm){ .address = address, .size = size };
+	if (overlapping(command->adapter, address, size))
+		return sim_bad_parameter(command, "that ICM is taken");
+	return create_icm(command);
+}
+
+struct sim_object *sim_icm_block(const struct sim_adapter *adapter, uint64_t address,
+				 uint64_t *offset)
+{
+	const struct icm *icm = overlapping(adapter, address, 1);
+
+	*offset = icm ? address - icm->address : 0;
+	return (struct sim_object *)icm;
+}
+
 /* Linux chooses the place, and firmware only grants it (core/lib/dm.c, mlx5_dm_sw_icm_alloc). */
 int sim_adapter_alloc_icm(struct sim_adapter *adapter, uint16_t uid, enum sim_icm_area area,
 			  uint64_t length, struct sim_object **icm, uint64_t *address)

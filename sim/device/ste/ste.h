@@ -77,4 +77,9 @@ bool sim_ste_tag(struct sim_match_value *match, unsigned int lookup,
 /* Runs an STE's actions. Returns false if the frame is dropped. */
 bool sim_ste_act(struct sim_walk *walk, const uint8_t *actions, size_t size);
 
+/* For a guest, whose kernel names ICM by its address. */
+int sim_icm_create(struct sim_command *command, uint64_t address, uint64_t size);
+struct sim_object *sim_icm_block(const struct sim_adapter *adapter, uint64_t address,
+				 uint64_t *offset);
+
 #endif

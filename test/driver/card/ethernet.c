@@ -2,6 +2,7 @@
 /* The assumptions of doc/hardware.md, put to an adapter. That page names these cases. */
 
 #include <mlxk/device.h>
+#include <rte_epoll.h>
 #include <rte_flow.h>
 
 #include "common/core/sysfs.h"
@@ -11,6 +12,7 @@
 #define WINDOW 256
 #define SMALL_RING 64
 #define SMALL_WINDOW 16
+#define WAKE_MS 60000
 #define MPRQ "mprq_en=1,rxqs_min_mprq=1"
 
 static uint16_t receiver(void)
@@ -115,6 +117,28 @@ TEST(a_queue_restarts_under_load)
 		link_settle();
 		link_carry(WINDOW, WINDOW);
 	}
+}
+
+TEST(an_interrupt_wakes_the_receiver)
+{
+	struct rte_epoll_event event;
+
+	link_needs_return();
+	link_open((struct test_setup){ .descriptors = RING, .rx_interrupts = true });
+	assert_int_equal(rte_eth_dev_rx_intr_ctl_q(receiver(), 0, RTE_EPOLL_PER_THREAD,
+						   RTE_INTR_EVENT_ADD, NULL),
+			 0);
+	/* More than the four sequence numbers of an arming. */
+	for (int i = 0; i < 6; i++) {
+		assert_int_equal(rte_eth_dev_rx_intr_enable(receiver(), 0), 0);
+		link_send(1);
+		assert_int_equal(rte_epoll_wait(RTE_EPOLL_PER_THREAD, &event, 1, WAKE_MS), 1);
+		assert_int_equal(rte_eth_dev_rx_intr_disable(receiver(), 0), 0);
+		link_settle();
+	}
+	assert_int_equal(rte_eth_dev_rx_intr_ctl_q(receiver(), 0, RTE_EPOLL_PER_THREAD,
+						   RTE_INTR_EVENT_DEL, NULL),
+			 0);
 }
 
 static void flood(struct test_setup setup)
@@ -254,6 +278,7 @@ MLXK_TEST_SUITE(card_autotest, LINK_TEST(counters_start_at_zero), LINK_TEST(a_po
 		LINK_TEST(a_jump_to_a_table_is_accepted), LINK_TEST(bursts_of_one_arrive),
 		LINK_TEST(mixed_sizes_in_bursts_of_five), LINK_TEST(mixed_sizes_with_mprq),
 		LINK_TEST(checksums_are_made_and_checked), LINK_TEST(a_queue_restarts_under_load),
+		LINK_TEST(an_interrupt_wakes_the_receiver),
 		LINK_TEST(a_small_ring_survives_a_flood),
 		LINK_TEST(a_small_ring_survives_a_flood_with_crcs),
 		LINK_TEST(a_small_ring_survives_a_flood_with_mprq),

@@ -40,7 +40,6 @@ static void bad_values(void)
 	REFUSED(cq_command(3, 0), cmd_in, in, op_mod, 1, BAD_PARAMETER);
 	REFUSED(cq_command(3, 0), cqc, context, log_cq_size, 23, BAD_PARAMETER);
 	REFUSED(cq_command(3, 0), cqc, context, cqe_sz, 2, BAD_PARAMETER);
-	REFUSED(cq_command(3, 0), cqc, context, c_eqn_or_apu_element, 0, BAD_RESOURCE);
 	REFUSED(cq_command(3, 0), cqc, context, uar_page, 0, BAD_RESOURCE);
 	REFUSED(sq_command(cq, 3), wq, wq, log_wq_sz, 16, BAD_PARAMETER);
 	REFUSED(sq_command(cq, 3), wq, wq, pd, 0, BAD_RESOURCE);

@@ -22,11 +22,16 @@ void *map_pages(size_t size)
 
 void rig_open(void)
 {
+	CHECK(!mlxk_sim_park() && !mlxk_sim_route(0, MLXK_SIM_COLLECT));
+	rig_open_device();
+}
+
+void rig_open_device(void)
+{
 	struct mlx5dv_context_attr attr = { .flags = MLX5DV_CONTEXT_FLAGS_DEVX };
 	struct ibv_device **device;
 	struct mlx5dv_pd pd = { 0 };
 
-	CHECK(!mlxk_sim_park() && !mlxk_sim_route(0, MLXK_SIM_COLLECT));
 	device = ibv_get_device_list(NULL);
 	while (device && *device && strcmp(ibv_get_device_name(*device), "mlx5_0") != 0)
 		device++;

@@ -67,6 +67,8 @@ extern struct rig {
 } rig;
 
 void rig_open(void);
+/* The same without parking the adapter, so also for a guest. */
+void rig_open_device(void);
 void *map_pages(size_t size);
 
 /* These return firmware's status. */

@@ -1,12 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # libFuzzer targets. Only the build of buildtools/fuzz can link them; lint reads them in any.
 
-model_sources = sim_shared_sources
-foreach source : sim_library_sources
-  if fs.name(fs.parent(source)) != 'preload'
-    model_sources += source
-  endif
-endforeach
 prompt_sources = app_common
 foreach source : testpmd_sources
   if fs.name(source) != 'main.c'

@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The interface's ioctls, ethtool and netlink. Each subject leaves the interface as it found it. */
+#include <libmnl/libmnl.h>
+#include <linux/ethtool.h>
+#include <linux/rtnetlink.h>
+#include <linux/sockios.h>
+#include <net/if.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "test/model/linux/answers.h"
+
+#define MAX_STATISTICS 4096
+#define MASK_WORDS 16
+#define NO_INTERFACE 999999
+
+static int call(unsigned long request, struct ifreq *interface)
+{
+	static int fd;
+
+	if (!fd)
+		fd = socket(AF_INET, SOCK_DGRAM, 0);
+	strcpy(interface->ifr_name, INTERFACE);
+	return ioctl(fd, request, interface);
+}
+
+static void ask_mtu(int mtu)
+{
+	char question[32];
+
+	snprintf(question, sizeof(question), "MTU %d", mtu);
+	answer_status(question, call(SIOCSIFMTU, &(struct ifreq){ .ifr_mtu = mtu }));
+}
+
+static void ask_link_change(const char *question, short flags)
+{
+	struct ibv_async_event event;
+
+	answer_status(question, call(SIOCSIFFLAGS, &(struct ifreq){ .ifr_flags = flags }));
+	do {
+		CHECK(is_readable(rig.context->async_fd, PATIENCE_MS));
+		CHECK(!ibv_get_async_event(rig.context, &event));
+		ibv_ack_async_event(&event);
+	} while (event.event_type == IBV_EVENT_GID_CHANGE);
+	answer(flags & IFF_UP ? "event after up" : "event after down", "%s",
+	       ibv_event_type_str(event.event_type));
+}
+
+void ask_interface(void)
+{
+	struct ifreq interface = { 0 };
+	char name[IF_NAMESIZE] = "";
+
+	answer("name of its index", "%s", if_indextoname(if_nametoindex(INTERFACE), name));
+	answer_status("address", call(SIOCGIFHWADDR, &interface));
+	ANSWER_FIELD(interface, ifr_hwaddr.sa_family),
+		ANSWER_FIELD(interface, ifr_hwaddr.sa_data[4]);
+	answer_status("get the flags", call(SIOCGIFFLAGS, &interface));
+	ANSWER_FIELD(interface, ifr_flags);
+	ask_link_change("down", IFF_MULTICAST);
+	ask_link_change("up", IFF_MULTICAST | IFF_UP);
+	ask_mtu(67), ask_mtu(68), ask_mtu(9979), ask_mtu(9978);
+	answer_status("get the MTU", call(SIOCGIFMTU, &interface));
+	ANSWER_FIELD(interface, ifr_mtu);
+	ask_mtu(1500);
+}
+
+static bool ask_tool(const char *question, void *request)
+{
+	return answer_status(question, call(SIOCETHTOOL, &(struct ifreq){ .ifr_data = request }));
+}
+
+static void ask_statistics(uint32_t count)
+{
+	static const char *const wanted[] = {
+		"rx_vport_unicast_packets",
+		"tx_vport_multicast_bytes",
+		"rx_wqe_err",
+		"rx_crc_errors_phy",
+		"rx_discards_phy",
+		"tx_discards_phy",
+		"tx_errors_phy",
+		"rx_bytes_phy",
+		"tx_packets_phy",
+		"rx_oversize_pkts_phy",
+		"rx_symbol_err_phy",
+		"rx_out_of_buffer",
+		"rx_in_range_len_errors_phy",
+	};
+	struct ethtool_gstrings *names = calloc(MAX_STATISTICS, ETH_GSTRING_LEN);
+	struct ethtool_stats *values = calloc(MAX_STATISTICS, sizeof(uint64_t));
+
+	CHECK(names && values && count < MAX_STATISTICS);
+	names->cmd = ETHTOOL_GSTRINGS;
+	names->string_set = ETH_SS_STATS;
+	values->cmd = ETHTOOL_GSTATS;
+	ask_tool("names", names), ask_tool("statistics", values);
+	answer("counts agree", "%d", names->len == count && values->n_stats == count);
+	for (size_t i = 0; i < COUNT(wanted); i++)
+		answer(wanted[i], "%d",
+		       !!memmem(names->data, (size_t)count * ETH_GSTRING_LEN, wanted[i],
+				strlen(wanted[i]) + 1));
+	free(names);
+	free(values);
+}
+
+static void ask_speed(void)
+{
+	union {
+		struct ethtool_link_settings link;
+		uint32_t room[sizeof(struct ethtool_link_settings) + 3 * MASK_WORDS];
+	} got = { .link.cmd = ETHTOOL_GLINKSETTINGS }, set;
+
+	ask_tool("size of the masks", &got);
+	got.link.link_mode_masks_nwords = (int8_t)-got.link.link_mode_masks_nwords;
+	ask_tool("link", &got);
+	ANSWER_FIELD(got, link.speed), ANSWER_FIELD(got, link.duplex);
+	ANSWER_FIELD(got, link.autoneg), ANSWER_FIELD(got, link.port);
+	got.link.cmd = ETHTOOL_SLINKSETTINGS;
+	set = got;
+	set.link.autoneg = AUTONEG_DISABLE;
+	set.link.speed = 12345;
+	ask_tool("an unknown speed", &set);
+	set.link.speed = 400000;
+	ask_tool("too high a speed", &set);
+	set.link.speed = 25000;
+	ask_tool("a lower speed", &set);
+	ask_tool("negotiate again", &got);
+}
+
+void ask_ethtool(void)
+{
+	struct ethtool_pauseparam pause = { .cmd = ETHTOOL_GPAUSEPARAM };
+	struct ethtool_modinfo module = { .cmd = ETHTOOL_GMODULEINFO };
+	struct ethtool_drvinfo driver = { .cmd = ETHTOOL_GDRVINFO };
+	union {
+		struct ethtool_eeprom head;
+		char room[sizeof(struct ethtool_eeprom) + 16];
+	} eeprom = { .head = { .cmd = ETHTOOL_GMODULEEEPROM, .offset = 148, .len = 8 } };
+
+	ask_tool("driver", &driver);
+	answer("driver and bus", "%s %s", driver.driver, driver.bus_info);
+	ask_statistics(driver.n_stats);
+	ask_tool("pause", &pause);
+	ANSWER_FIELD(pause, rx_pause), ANSWER_FIELD(pause, tx_pause), ANSWER_FIELD(pause, autoneg);
+	pause.cmd = ETHTOOL_SPAUSEPARAM;
+	ask_tool("set pause", &pause);
+	pause.autoneg = 1;
+	ask_tool("negotiate pause", &pause);
+	ask_tool("module", &module);
+	ANSWER_FIELD(module, type), ANSWER_FIELD(module, eeprom_len);
+	ask_tool("EEPROM", &eeprom);
+	answer("vendor", "%.8s", eeprom.head.data);
+	eeprom.head.offset = module.eeprom_len;
+	ask_tool("past the EEPROM", &eeprom);
+	ask_tool("unknown command", &(uint32_t[16]){ 0x7777 });
+	ask_speed();
+}
+
+static int take_attribute(const struct nlattr *attribute, void *unused)
+{
+	static const char *const numbers[] = {
+		[IFLA_MTU] = "MTU", [IFLA_MIN_MTU] = "least MTU", [IFLA_MAX_MTU] = "largest MTU"
+	};
+	uint16_t type = mnl_attr_get_type(attribute);
+
+	(void)unused;
+	if (type < COUNT(numbers) && numbers[type])
+		answer(numbers[type], "%u", mnl_attr_get_u32(attribute));
+	if (type == IFLA_IFNAME)
+		answer("name", "%s", mnl_attr_get_str(attribute));
+	if (type == IFLA_PHYS_SWITCH_ID)
+		answer("has a switch id", "1");
+	return MNL_CB_OK;
+}
+
+static int take_link(const struct nlmsghdr *message, void *unused)
+{
+	return mnl_attr_parse(message, sizeof(struct ifinfomsg), take_attribute, unused);
+}
+
+static void ask_route(const char *question, struct nlmsghdr *request)
+{
+	struct mnl_socket *route = mnl_socket_open(NETLINK_ROUTE);
+	static uint8_t reply[32768] __attribute__((aligned));
+	int result;
+
+	request->nlmsg_flags |= NLM_F_REQUEST | NLM_F_ACK;
+	CHECK(route && !mnl_socket_bind(route, 0, MNL_SOCKET_AUTOPID));
+	CHECK(mnl_socket_sendto(route, request, request->nlmsg_len) > 0);
+	do {
+		ssize_t size = mnl_socket_recvfrom(route, reply, sizeof(reply));
+
+		CHECK(size > 0);
+		result = mnl_cb_run(reply, size, 0, 0, take_link, NULL);
+	} while (result > 0);
+	answer_status(question, result);
+	mnl_socket_close(route);
+}
+
+static void ask_link(const char *question, int ifindex)
+{
+	uint64_t room[16];
+	struct nlmsghdr *request = mnl_nlmsg_put_header(room);
+	struct ifinfomsg *link = mnl_nlmsg_put_extra_header(request, sizeof(*link));
+
+	request->nlmsg_type = RTM_GETLINK;
+	link->ifi_index = ifindex;
+	ask_route(question, request);
+}
+
+static void ask_address(const char *question, uint16_t type, uint16_t flags, uint8_t first)
+{
+	uint64_t room[16];
+	struct nlmsghdr *request = mnl_nlmsg_put_header(room);
+	struct ndmsg *neighbour = mnl_nlmsg_put_extra_header(request, sizeof(*neighbour));
+
+	request->nlmsg_type = type;
+	request->nlmsg_flags = flags;
+	*neighbour = (struct ndmsg){ .ndm_family = PF_BRIDGE,
+				     .ndm_ifindex = (int)if_nametoindex(INTERFACE),
+				     .ndm_state = NUD_NOARP | NUD_PERMANENT,
+				     .ndm_flags = NTF_SELF };
+	mnl_attr_put(request, NDA_LLADDR, 6, (uint8_t[]){ first, 0, 0, 0, 0, !!first });
+	ask_route(question, request);
+}
+
+void ask_netlink(void)
+{
+	ask_link("link", (int)if_nametoindex(INTERFACE));
+	ask_link("unknown link", NO_INTERFACE);
+	ask_address("add an address", RTM_NEWNEIGH, NLM_F_CREATE | NLM_F_EXCL, 2);
+	ask_address("add it again", RTM_NEWNEIGH, NLM_F_CREATE | NLM_F_EXCL, 2);
+	ask_address("add it again, not exclusively", RTM_NEWNEIGH, NLM_F_CREATE, 2);
+	ask_address("delete it", RTM_DELNEIGH, 0, 2);
+	ask_address("delete it again", RTM_DELNEIGH, 0, 2);
+	ask_address("add a group", RTM_NEWNEIGH, NLM_F_CREATE | NLM_F_EXCL, 3);
+	ask_address("delete the group", RTM_DELNEIGH, 0, 3);
+}

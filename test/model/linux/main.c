@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Usage: sim-answers [SUBJECT]... The last subject removes port 0. */
+#include <poll.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "test/model/linux/answers.h"
+
+static const struct test_case subjects[] = {
+	{ "device", ask_device },   { "ioctl", ask_ioctl },
+	{ "memory", ask_memory },   { "queues", ask_queues },
+	{ "devx", ask_devx },	    { "events", ask_events },
+	{ "rules", ask_rules },	    { "software steering", ask_software_steering },
+	{ "rights", ask_rights },   { "interface", ask_interface },
+	{ "ethtool", ask_ethtool }, { "netlink", ask_netlink },
+	{ "removal", ask_removal },
+};
+
+static const char *subject;
+
+void fail(const char *file, int line, const char *condition)
+{
+	fprintf(stderr, "%s:%d: failed: %s (%s)\n", file, line, condition, strerror(errno));
+	exit(EXIT_FAILURE);
+}
+
+void answer(const char *question, const char *format, ...)
+{
+	va_list values;
+
+	printf("%s: %s = ", subject, question);
+	va_start(values, format);
+	vprintf(format, values);
+	va_end(values);
+	putchar('\n');
+}
+
+bool answer_status(const char *question, int status)
+{
+	answer(question, "%s", status ? strerrorname_np(status < 0 ? errno : status) : "ok");
+	return !status;
+}
+
+void *answer_pointer(const char *question, void *pointer)
+{
+	answer_status(question, pointer ? 0 : -1);
+	return pointer;
+}
+
+bool is_readable(int fd, int timeout_ms)
+{
+	return poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, timeout_ms) > 0;
+}
+
+void remove_function(void)
+{
+	const char *in_guest = "echo 1 >/sys/bus/pci/devices/0000:08:00.0/remove";
+
+	/* NOLINTNEXTLINE(cert-env33-c): both commands are fixed. */
+	CHECK(!system(mlxk_sim_present() ? "ip link delete " INTERFACE : in_guest));
+}
+
+static bool is_chosen(const char *name, int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++)
+		if (!strcmp(argv[i], name))
+			return true;
+	return argc == 1;
+}
+
+int main(int argc, char **argv)
+{
+	int failures = 0, status;
+
+	setlinebuf(stdout);
+	for (size_t i = 0; i < COUNT(subjects); i++) {
+		subject = subjects[i].name;
+		if (!is_chosen(subject, argc, argv))
+			continue;
+		if (!fork()) {
+			rig_open_device();
+			subjects[i].run();
+			_exit(0);
+		}
+		CHECK(wait(&status) > 0);
+		failures += !!status;
+	}
+	return failures;
+}
