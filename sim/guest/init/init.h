@@ -5,8 +5,15 @@
 
 #include "sim/guest/channel.h"
 
-/* Ends init, and with it the kernel, if `failed`. The reason goes to the kernel's log. */
-void sim_init_check(bool failed, const char *what);
+/* Ends init, and with it the kernel. The reason goes to the kernel's log. */
+_Noreturn void sim_init_fail(const char *what);
+
+static inline void sim_init_check(bool failed, const char *what)
+{
+	if (failed)
+		sim_init_fail(what);
+}
+
 /* Returns whether all of the text was taken. */
 bool sim_init_write(const char *text, const char *path_format, ...)
 	__attribute__((format(printf, 2, 3)));

@@ -18,10 +18,8 @@
 #define SETTLE_POLLS 200
 #define SETTLE_POLL_US 10000
 
-void sim_init_check(bool failed, const char *what)
+void sim_init_fail(const char *what)
 {
-	if (!failed)
-		return;
 	dprintf(STDERR_FILENO, "init: %s: %s\n", what, strerror(errno));
 	exit(EXIT_FAILURE);
 }

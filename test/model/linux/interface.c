@@ -89,7 +89,8 @@ static void ask_statistics(uint32_t count)
 		"rx_in_range_len_errors_phy",
 	};
 	struct ethtool_gstrings *names = calloc(MAX_STATISTICS, ETH_GSTRING_LEN);
-	struct ethtool_stats *values = calloc(MAX_STATISTICS, sizeof(uint64_t));
+	struct ethtool_stats *values =
+		calloc(1, sizeof(*values) + MAX_STATISTICS * sizeof(uint64_t));
 
 	CHECK(names && values && count < MAX_STATISTICS);
 	names->cmd = ETHTOOL_GSTRINGS;
