@@ -20,9 +20,12 @@ executable('mlxk-sim-guest',
            install: true,
            install_dir: private_libdir / 'guest')
 
+# A sanitizer's runtime is a shared library, which init cannot load.
+unsanitized = ['-fno-sanitize=all',
+               cc.get_supported_arguments('-Wno-unused-command-line-argument')]
 executable('mlxk-sim-init', 'init/main.c', 'init/system.c',
-           c_args: '-fno-sanitize=all',
-           link_args: ['-fno-sanitize=all', '-static-pie'],
+           c_args: unsanitized,
+           link_args: [unsanitized, '-static-pie'],
            include_directories: root_inc,
            override_options: ['b_sanitize=none'],
            pie: true,
