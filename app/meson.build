@@ -59,6 +59,7 @@ bench_sources = files(
   'bench/measure.c',
   'bench/offload/accel.c',
   'bench/offload/isal.c',
+  'bench/mix.c',
   'bench/offload/ours.c',
   'bench/offload/verbs.c',
   'bench/offload/workload.c',

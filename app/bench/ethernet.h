@@ -5,7 +5,7 @@
 
 #include <stdalign.h>
 
-#include <rte_mbuf.h>
+#include <rte_ethdev.h>
 
 #include "app/bench/bench.h"
 
@@ -16,20 +16,30 @@
 #define MAX_REGIONS 1000
 #define FRAME_MARK 7
 
+#define TX_CHECKSUMS (RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM)
+
 /* Zeros give the headline. */
 struct ethernet_settings {
 	uint16_t sizes[MAX_FRAME_SIZES]; /* without the FCS, used in turn; none: 64 */
 	uint16_t burst; /* up to FULL_BURST, dividing LAP; 0: FULL_BURST */
 	uint16_t queues; /* a power of two; they take bursts in turn */
-	uint16_t pools; /* that many Rx queues, each on its own pool, feed one Tx queue, mixed */
+	uint16_t tx_queues; /* any number; 0: as `queues` */
+	uint16_t pools; /* Rx queues have them in turn, and each Tx burst mixes them at random */
 	uint16_t regions; /* registered with each port, the pool among them */
 	uint16_t backlog; /* frames that always wait in the Rx queue; a multiple of the burst */
 	uint16_t tso_size; /* the frames are TCP, and are sent in segments of this size */
+	uint16_t mtu;
+	uint64_t rx_offloads; /* with VLAN strip, the frames come tagged */
+	/* With VLAN insertion, every packet asks for it; with UDP checksums, three in four. */
+	uint64_t tx_offloads;
 	bool no_fast_free;
-	bool offloads; /* checksums, RSS hash and VLAN strip, on tagged frames */
 	bool mark;
 	const char *model; /* for mlxk_sim_set() */
 };
+
+#define MIX_PREFIX "mix-"
+/* The scenario of random settings that `mix-SEED` names, or null. Valid until the next call. */
+const struct scenario *mix_scenario(const char *name);
 
 /* The adapter is stepped between the bursts. */
 extern const struct workload forward_workload;
@@ -50,6 +60,7 @@ struct frame {
 extern struct ethernet {
 	struct ethernet_settings settings;
 	uint16_t port_ids[SIDES];
+	uint16_t round_queues; /* the Rx queues that give a burst each, before these are sent */
 	struct frame frames[LAP];
 } ethernet;
 
@@ -73,11 +84,14 @@ void frames_build(void);
 /* The bytes that a lap puts on the wire. */
 uint64_t frames_sent_bytes(void);
 
-/* Asks for TSO, if the settings have it. */
-void frame_prepare_to_send(struct rte_mbuf *mbuf);
+/*
+ * Asks for the settings' offloads, but for checksums only if `sums`. If `checked`, the packet's
+ * checksums are cleared, so that the wire shows whether the adapter was asked for them.
+ */
+void frame_prepare_to_send(struct rte_mbuf *mbuf, bool sums, bool checked);
 
 /* These report what is wrong. The second takes the frame, or its segments, from the adapter. */
 int frame_check_mbuf(enum side side, const struct frame *frame, const struct rte_mbuf *mbuf);
-int frame_check_sent(enum side side, const struct frame *frame);
+int frame_check_sent(enum side side, const struct frame *frame, bool sums);
 
 #endif

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The workloads on the stepped adapter. A round is one burst or, with several pools, one burst
- * from each pool's queue, shuffled together as the frames arrived.
+ * from each of several queues, shuffled together.
  */
+#include <stdlib.h>
+
 #include <mlxk/sim.h>
 
 #include "app/bench/ethernet.h"
@@ -18,33 +20,64 @@ static void inject(enum side side, unsigned int first, unsigned int count)
 	mlxk_sim_step();
 }
 
+/* Both sides make the same choices, which do not repeat: a CPU would learn a lap's branches. */
+static unsigned int choose(enum side side, unsigned int limit)
+{
+	static unsigned short states[SIDES][3];
+
+	return (unsigned int)(erand48(states[side]) * limit);
+}
+
+struct packet {
+	struct rte_mbuf *mbuf;
+	const struct frame *frame;
+	bool sums;
+};
+
+static int receive_round(enum side side, unsigned int first, struct packet *packets,
+			 struct stopwatch *watch, bool checked)
+{
+	unsigned int burst = settings->burst, group = ethernet.round_queues, count = 0;
+	struct rte_mbuf *mbufs[2 * FULL_BURST];
+	int err = 0;
+
+	for (unsigned int queue = 0; !err && queue < group; queue++) {
+		err = ports_receive(side, (first / burst + queue) % settings->queues, mbufs, watch);
+		for (unsigned int i = 0; !err && i < burst; i++, count++) {
+			const struct packet packet = { mbufs[i],
+						       &ethernet.frames[first + i * group + queue],
+						       choose(side, 4) != 0 };
+			unsigned int place = group > 1 ? choose(side, count + 1) : count;
+
+			if (checked)
+				err = frame_check_mbuf(side, packet.frame, packet.mbuf);
+			frame_prepare_to_send(packet.mbuf, packet.sums, checked);
+			packets[count] = packets[place];
+			packets[place] = packet;
+		}
+	}
+	return err;
+}
+
 static int run_round(enum side side, unsigned int first, struct stopwatch watches[PHASES],
 		     bool checked)
 {
-	unsigned int burst = settings->burst, pools = settings->pools, size = burst * pools;
-	struct rte_mbuf *mbufs[MAX_POOLS * FULL_BURST], *received[2 * FULL_BURST];
-	uint16_t queue = first / burst % settings->queues;
-	const struct frame *frames = &ethernet.frames[first];
-	int err = 0;
+	static unsigned int bursts[SIDES];
+	static struct packet packets[MAX_POOLS * FULL_BURST];
+	unsigned int burst = settings->burst, size = burst * ethernet.round_queues;
+	struct rte_mbuf *mbufs[FULL_BURST];
+	int err;
 
 	inject(side, first + settings->backlog, size);
-	for (unsigned int pool = 0; !err && pool < pools; pool++) {
-		err = ports_receive(side, queue + pool, received, &watches[0]);
-		for (unsigned int i = 0; !err && i < burst; i++) {
-			unsigned int at = i * pools + pool;
-
-			mbufs[at] = received[i];
-			if (checked)
-				err = frame_check_mbuf(side, &frames[at], mbufs[at]);
-			frame_prepare_to_send(mbufs[at]);
-		}
-	}
+	err = receive_round(side, first, packets, &watches[0], checked);
 	for (unsigned int at = 0; !err && at < size; at += burst) {
-		err = ports_send(side, queue, &mbufs[at], &watches[1]);
+		for (unsigned int i = 0; i < burst; i++)
+			mbufs[i] = packets[at + i].mbuf;
+		err = ports_send(side, bursts[side]++ % settings->tx_queues, mbufs, &watches[1]);
 		mlxk_sim_step();
 	}
 	for (unsigned int at = 0; !err && checked && at < size; at++)
-		err = frame_check_sent(side, &frames[at]);
+		err = frame_check_sent(side, packets[at].frame, packets[at].sums);
 	return err;
 }
 
@@ -54,7 +87,7 @@ static int run_rounds(enum side side, struct stopwatch watches[PHASES], bool che
 	int err = mlxk_sim_route(side, checked ? MLXK_SIM_COLLECT : MLXK_SIM_DISCARD);
 
 	for (unsigned int first = 0; !err && first < LAP;
-	     first += settings->burst * settings->pools)
+	     first += settings->burst * ethernet.round_queues)
 		err = run_round(side, first, watches, checked);
 	if (!err && ports_read_counter(side, "tx_bytes") != due)
 		return cli_fail(-EIO, "%s: a lap put too few or too many bytes on the wire",
@@ -81,7 +114,8 @@ static int open_stepped(const void *given)
 		for (unsigned int first = 0; first < settings->backlog; first += settings->burst)
 			inject(side, first, settings->burst);
 		/* With several queues, it takes several laps until every ring has wrapped. */
-		for (unsigned int lap = 1; !err && lap < settings->queues * settings->pools; lap++)
+		for (unsigned int lap = 1;
+		     !err && lap < RTE_MAX(settings->queues, settings->tx_queues); lap++)
 			err = run_lap(side, (struct stopwatch[PHASES]){ 0 });
 	}
 	return err;

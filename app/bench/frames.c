@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The frames of the Ethernet workloads, and what must become of each. */
 #include <mlxk/sim.h>
-#include <rte_ether.h>
+#include <rte_ethdev.h>
 #include <rte_ip.h>
+#include <rte_mbuf_dyn.h>
 #include <rte_tcp.h>
 #include <rte_thash.h>
 #include <rte_udp.h>
@@ -21,7 +22,25 @@ static const struct ethernet_settings *const settings = &ethernet.settings;
 
 static unsigned int tag_size(void)
 {
-	return settings->offloads ? sizeof(struct rte_vlan_hdr) : 0;
+	return settings->rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP ? RTE_VLAN_HLEN : 0;
+}
+
+static unsigned int sent_tag_size(void)
+{
+	return settings->tx_offloads & RTE_ETH_TX_OFFLOAD_VLAN_INSERT ? RTE_VLAN_HLEN : 0;
+}
+
+static bool offloads_sums(void)
+{
+	return settings->tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM;
+}
+
+static void clear_sums(void *ip_header)
+{
+	struct rte_ipv4_hdr *ip = ip_header;
+
+	ip->hdr_checksum = 0;
+	((struct rte_udp_hdr *)(ip + 1))->dgram_cksum = 0;
 }
 
 /* Without a tag. */
@@ -92,8 +111,9 @@ static unsigned int write_frame(const struct frame *frame, unsigned int tag, uns
 /* Both drivers fill their redirection tables with the queues in turn. */
 static void choose_source(struct frame *frame, uint32_t *next)
 {
-	unsigned int queues = RTE_MAX(settings->queues, settings->pools);
-	unsigned int queue = frame->index / (settings->pools > 1 ? 1 : settings->burst) % queues;
+	unsigned int queues = settings->queues, group = ethernet.round_queues;
+	unsigned int round = frame->index / (settings->burst * group);
+	unsigned int queue = (round * group + frame->index % group) % queues;
 
 	do {
 		uint32_t flow[RTE_THASH_V4_L3_LEN] = { frame->source = (*next)++, DESTINATION };
@@ -128,13 +148,26 @@ uint64_t frames_sent_bytes(void)
 	for (const struct frame *frame = ethernet.frames; frame < ethernet.frames + LAP; frame++) {
 		unsigned int payload = payload_size(frame), segment = segment_size(frame);
 
-		bytes += payload + (payload + segment - 1) / segment * headers_size();
+		bytes += payload +
+			 (payload + segment - 1) / segment * (sent_tag_size() + headers_size());
 	}
 	return bytes;
 }
 
-void frame_prepare_to_send(struct rte_mbuf *mbuf)
+void frame_prepare_to_send(struct rte_mbuf *mbuf, bool sums, bool checked)
 {
+	if (sent_tag_size()) {
+		mbuf->ol_flags |= RTE_MBUF_F_TX_VLAN;
+		mbuf->vlan_tci = VLAN_ID;
+	}
+	if (offloads_sums() && checked)
+		clear_sums(rte_pktmbuf_mtod_offset(mbuf, void *, RTE_ETHER_HDR_LEN));
+	if (offloads_sums() && sums) {
+		mbuf->ol_flags |=
+			RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_UDP_CKSUM;
+		mbuf->tx_offload = rte_mbuf_tx_offload(RTE_ETHER_HDR_LEN,
+						       sizeof(struct rte_ipv4_hdr), 0, 0, 0, 0, 0);
+	}
 	if (!settings->tso_size)
 		return;
 	mbuf->ol_flags |= RTE_MBUF_F_TX_TCP_SEG | RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM;
@@ -150,25 +183,36 @@ static int judge(enum side side, const struct frame *frame, const char *fault)
 	return cli_fail(-EIO, "%s: frame %u is wrong: %s", side_names[side], frame->index, fault);
 }
 
+static bool has_timestamp(const struct rte_mbuf *mbuf)
+{
+	uint64_t flag;
+	int offset;
+
+	return !rte_mbuf_dyn_rx_timestamp_register(&offset, &flag) && mbuf->ol_flags & flag &&
+	       *RTE_MBUF_DYNFIELD(mbuf, offset, const rte_mbuf_timestamp_t *);
+}
+
 static const char *fault_in_metadata(const struct frame *frame, const struct rte_mbuf *mbuf)
 {
 	const uint64_t good = RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD;
 	uint32_t l4 = settings->tso_size ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP;
-	uint64_t flags = mbuf->ol_flags;
+	uint64_t flags = mbuf->ol_flags, offloads = settings->rx_offloads;
 
 	if (!RTE_ETH_IS_IPV4_HDR(mbuf->packet_type) ||
 	    (mbuf->packet_type & RTE_PTYPE_L4_MASK) != l4)
 		return "its mbuf has the wrong packet type";
 	if (settings->mark && !(flags & RTE_MBUF_F_RX_FDIR_ID && mbuf->hash.fdir.hi == FRAME_MARK))
 		return "its mbuf lacks the mark";
-	if (!settings->offloads)
-		return NULL;
-	if ((flags & (RTE_MBUF_F_RX_IP_CKSUM_MASK | RTE_MBUF_F_RX_L4_CKSUM_MASK)) != good)
+	if (offloads & RTE_ETH_RX_OFFLOAD_CHECKSUM &&
+	    (flags & (RTE_MBUF_F_RX_IP_CKSUM_MASK | RTE_MBUF_F_RX_L4_CKSUM_MASK)) != good)
 		return "its checksums are not reported good";
-	if (!(flags & RTE_MBUF_F_RX_VLAN_STRIPPED) || mbuf->vlan_tci != VLAN_ID)
+	if (tag_size() && (!(flags & RTE_MBUF_F_RX_VLAN_STRIPPED) || mbuf->vlan_tci != VLAN_ID))
 		return "its mbuf lacks the VLAN tag";
-	if (!(flags & RTE_MBUF_F_RX_RSS_HASH) || mbuf->hash.rss != frame->rss_hash)
+	if (offloads & RTE_ETH_RX_OFFLOAD_RSS_HASH &&
+	    (!(flags & RTE_MBUF_F_RX_RSS_HASH) || mbuf->hash.rss != frame->rss_hash))
 		return "its mbuf has the wrong RSS hash";
+	if (offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP && !has_timestamp(mbuf))
+		return "its mbuf lacks a timestamp";
 	return NULL;
 }
 
@@ -183,15 +227,17 @@ int frame_check_mbuf(enum side side, const struct frame *frame, const struct rte
 	return judge(side, frame, fault_in_metadata(frame, mbuf));
 }
 
-int frame_check_sent(enum side side, const struct frame *frame)
+int frame_check_sent(enum side side, const struct frame *frame, bool sums)
 {
 	unsigned int payload = payload_size(frame), segment = segment_size(frame);
 	alignas(uint32_t) uint8_t due[MAX_FRAME], sent[MAX_FRAME];
 
 	for (unsigned int first = 0; first < payload; first += segment) {
-		unsigned int length =
-			write_frame(frame, 0, first, RTE_MIN(segment, payload - first), due);
+		unsigned int length = write_frame(frame, sent_tag_size(), first,
+						  RTE_MIN(segment, payload - first), due);
 
+		if (offloads_sums() && !sums)
+			clear_sums(due + RTE_ETHER_HDR_LEN + sent_tag_size());
 		if (mlxk_sim_collect(side, sent, sizeof(sent)) != (int)length)
 			return judge(side, frame, "it was not sent, or with another length");
 		if (memcmp(sent, due, length) != 0)

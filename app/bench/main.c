@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "app/bench/bench.h"
+#include "app/bench/ethernet.h"
 #include "app/common/cli.h"
 
 #define GO_ON (-1) /* instead of an exit status */
@@ -31,10 +31,11 @@ static void print_help(void)
 	     "  --ours=LIST, --stock=LIST     device arguments, in place of the scenario's\n"
 	     "  --json                        print the report as JSON\n"
 	     "  --help, --version\n\n"
-	     "All scenarios run by default. Each is described by how it differs from the first.\n\n"
+	     "All scenarios run by default. Each is described by how it differs from the first.\n"
+	     "Beside them, mix-1, mix-2 and so on are Ethernet settings chosen at random.\n\n"
 	     "Scenarios:");
 	for (const struct scenario *scenario = scenarios; scenario->name; scenario++)
-		printf("  %-14s  %s\n", scenario->name, scenario->description);
+		printf("  %-15s  %s\n", scenario->name, scenario->description);
 }
 
 static const struct scenario *find_scenario(const char *name)
@@ -42,7 +43,7 @@ static const struct scenario *find_scenario(const char *name)
 	for (const struct scenario *scenario = scenarios; scenario->name; scenario++)
 		if (strcmp(name, scenario->name) == 0)
 			return scenario;
-	return NULL;
+	return mix_scenario(name);
 }
 
 static int parse_measure(const char *name, enum measure *measure)

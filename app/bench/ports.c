@@ -96,48 +96,36 @@ static int add_mark_rule(uint16_t port)
 	return rte_flow_create(port, &attr, pattern, actions, &error) ? 0 : -rte_errno;
 }
 
-static uint16_t rx_queues(void)
-{
-	return RTE_MAX(settings->queues, settings->pools);
-}
-
 static struct rte_eth_conf port_conf(const struct rte_eth_dev_info *info)
 {
-	struct rte_eth_conf conf = { 0 };
+	struct rte_eth_conf conf = {
+		.rxmode = { .mtu = settings->mtu, .offloads = settings->rx_offloads },
+		.txmode.offloads = settings->tx_offloads,
+	};
 
-	if (settings->offloads || rx_queues() > 1) {
+	if (settings->rx_offloads & RTE_ETH_RX_OFFLOAD_RSS_HASH || settings->queues > 1) {
 		conf.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
 		conf.rx_adv_conf.rss_conf.rss_hf = RSS_TYPES;
 		conf.rx_adv_conf.rss_conf.rss_key = frames_rss_key;
 		conf.rx_adv_conf.rss_conf.rss_key_len = sizeof(frames_rss_key);
 	}
-	if (settings->offloads)
-		conf.rxmode.offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_RSS_HASH |
-				       RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
-	if (settings->sizes[0] > RTE_MBUF_DEFAULT_DATAROOM) {
-		conf.rxmode.mtu = settings->sizes[0];
-		conf.rxmode.offloads |= RTE_ETH_RX_OFFLOAD_SCATTER;
-		conf.txmode.offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
-	} else if (!settings->no_fast_free) {
-		/* The stock driver does not offer it with MPRQ. */
-		conf.txmode.offloads = info->tx_offload_capa & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
-	}
-	if (settings->tso_size)
-		conf.txmode.offloads |= RTE_ETH_TX_OFFLOAD_TCP_TSO | RTE_ETH_TX_OFFLOAD_IPV4_CKSUM;
+	/* The stock driver does not offer it with MPRQ. */
+	if (!settings->no_fast_free)
+		conf.txmode.offloads |= info->tx_offload_capa & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
 	return conf;
 }
 
 static int start_port(uint16_t port, const struct rte_eth_dev_info *info)
 {
 	struct rte_eth_conf conf = port_conf(info);
-	int err = rte_eth_dev_configure(port, rx_queues(), settings->queues, &conf);
+	int err = rte_eth_dev_configure(port, settings->queues, settings->tx_queues, &conf);
 
 	if (!err && conf.rxmode.mtu)
 		err = rte_eth_dev_set_mtu(port, conf.rxmode.mtu);
-	for (uint16_t queue = 0; !err && queue < rx_queues(); queue++)
+	for (uint16_t queue = 0; !err && queue < settings->queues; queue++)
 		err = rte_eth_rx_queue_setup(port, queue, LAP, SOCKET_ID_ANY, NULL,
 					     pools[queue % settings->pools]);
-	for (uint16_t queue = 0; !err && queue < settings->queues; queue++)
+	for (uint16_t queue = 0; !err && queue < settings->tx_queues; queue++)
 		err = rte_eth_tx_queue_setup(port, queue, LAP, SOCKET_ID_ANY, NULL);
 	if (!err)
 		err = rte_eth_promiscuous_enable(port);
@@ -184,6 +172,14 @@ static int open_side(enum side side)
 	return 0;
 }
 
+/* Enough to fill its share of the rings. */
+static unsigned int pool_size(void)
+{
+	unsigned int rings = settings->queues + settings->tx_queues;
+
+	return SIDES * (rings / settings->pools + (settings->pools > 1)) * LAP + 2 * POOL_CACHE;
+}
+
 int ports_open(const void *given)
 {
 	int err = 0;
@@ -191,11 +187,13 @@ int ports_open(const void *given)
 	*settings = *(const struct ethernet_settings *)given;
 	settings->burst = settings->burst ? settings->burst : FULL_BURST;
 	settings->queues = settings->queues ? settings->queues : 1;
+	settings->tx_queues = settings->tx_queues ? settings->tx_queues : settings->queues;
 	settings->pools = settings->pools ? settings->pools : 1;
+	ethernet.round_queues = rte_align32pow2(settings->pools);
+	settings->queues = RTE_MAX(settings->queues, ethernet.round_queues);
 	frames_build();
 	for (unsigned int i = 0; !err && i < settings->pools; i++)
-		err = pool_create(SIDES * settings->queues * 2 * LAP + 2 * POOL_CACHE, POOL_CACHE,
-				  RTE_MBUF_DEFAULT_BUF_SIZE, &pools[i]);
+		err = pool_create(pool_size(), POOL_CACHE, RTE_MBUF_DEFAULT_BUF_SIZE, &pools[i]);
 	if (!err && settings->model && mlxk_sim_set(settings->model) != 0)
 		err = cli_fail(-EINVAL, "the software adapter refuses %s", settings->model);
 	for (enum side side = 0; !err && side < SIDES; side++)

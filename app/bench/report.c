@@ -256,12 +256,12 @@ void report_print_summary(const json_t *report)
 	size_t i;
 
 	printf("\nOurs divided by the stock driver's, beside the targets\n"
-	       "%-14s%17s%17s%14s   bus\n",
+	       "%-16s%17s%17s%14s   bus\n",
 	       "", "instructions", "median time", "quartiles");
 	json_array_foreach (json_object_get(report, "scenarios"), i, entry) {
 		const json_t *q1 = figure(entry, "ratio", "total", "q1_ns");
 
-		printf("%-14s", text_of(entry, "name"));
+		printf("%-16s", text_of(entry, "name"));
 		print_against_target(entry, "instructions");
 		print_against_target(entry, "median_ns");
 		if (q1)

@@ -85,6 +85,7 @@ struct sim_adapter {
 	struct sim_damage damage; /* For the wire's next frame; kept while that frame waits. */
 	bool has_garbled; /* The `garble` fault has hit since the port was opened. */
 	bool evicts_completions;
+	bool completes_late;
 	enum mlxk_sim_route route;
 	struct sim_frame_queue injected;
 	struct sim_frame_queue collected;

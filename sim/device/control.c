@@ -199,7 +199,10 @@ static int set_probe(const char *assignment)
 	if (names(assignment, "count_doorbells"))
 		return sim_bus_count_doorbells(on);
 	for (unsigned int port = 0; !sim_adapter_open(port, &adapter); port++)
-		adapter->evicts_completions = on;
+		if (names(assignment, "late_completions"))
+			adapter->completes_late = on;
+		else
+			adapter->evicts_completions = on;
 	return 0;
 }
 
@@ -209,7 +212,8 @@ static int set(const char *assignment)
 	char error[1];
 	int err = 0;
 
-	if (names(assignment, "count_doorbells") || names(assignment, "cold_completions"))
+	if (names(assignment, "count_doorbells") || names(assignment, "cold_completions") ||
+	    names(assignment, "late_completions"))
 		return set_probe(assignment);
 	if (!names(assignment, "compression") && !names(assignment, "wrap_sessions"))
 		return -EINVAL;

@@ -130,7 +130,7 @@ int sim_sq_check_control(struct sim_send *send, size_t max_segments, bool has_op
 static void complete(struct sim_sq *sq, const struct sim_send *send)
 {
 	struct sim_wq *wq = &sq->wq;
-	const struct mlxk_cqe cqe = {
+	struct mlxk_cqe cqe = {
 		.user_index = wq->user_index,
 		.timestamp = htobe64(sim_clock_stamp(wq->object.adapter, wq->real_time)),
 		.sop_drop_qpn = htobe32(send->opcode << 24 | wq->object.id),
@@ -138,6 +138,16 @@ static void complete(struct sim_sq *sq, const struct sim_send *send)
 		.op_own = MLXK_CQE_TX << MLXK_CQE_OPCODE_SHIFT,
 	};
 
+	if (wq->object.adapter->completes_late) {
+		uint16_t *oldest = &sq->late[sq->late_count++ % SIM_LATE_COMPLETIONS];
+
+		cqe.wqe_counter = htobe16(*oldest);
+		*oldest = wq->done;
+		if (sq->late_count <= SIM_LATE_COMPLETIONS)
+			return;
+	} else {
+		sq->late_count = 0;
+	}
 	sim_cq_complete(wq->cq, &cqe);
 }
 
@@ -263,7 +273,7 @@ static int modify_sq(struct sim_command *command)
 		return command->status;
 	if (sq->wq.state == MLXK_QUEUE_RESET) {
 		sq->wait_mask = 0;
-		sq->reported = sq->unrung = 0;
+		sq->late_count = sq->reported = sq->unrung = 0;
 		/*
 		 * Drivers may leave a stale doorbell record, which a card reads only when this SQ
 		 * is rung. We also read it when another SQ of the UAR is rung, so clear it.

@@ -6,6 +6,7 @@
 #include "sim/device/wq.h"
 
 #define SIM_MAX_WQE_BLOCKS 16
+#define SIM_LATE_COMPLETIONS 8
 
 struct sim_sq {
 	struct sim_wq wq;
@@ -21,6 +22,8 @@ struct sim_sq {
 	uint32_t kbps; /* 0: no rate limit. */
 	uint32_t remainder; /* Of the division that gave the next. */
 	uint64_t paid_until_ns; /* When what it has sent will have left, at that rate. */
+	uint16_t late[SIM_LATE_COMPLETIONS]; /* The WQEs whose completions are held back. */
+	uint32_t late_count;
 };
 
 /* A contiguous copy of one WQE. */

@@ -227,9 +227,11 @@ static inline int mlxk_sim_counter(unsigned int port, const char *name, uint64_t
  * - `compression=never`, and `compression=full`: every compressed run is as long as it can be.
  * - `wrap_sessions=1`: a compressed run may wrap round the end of the ring.
  *
- * Two more serve benchmarks, and `--set` does not have them. Both are turned off by `=0`.
+ * Three more serve benchmarks, and `--set` does not have them. Each is turned off by `=0`.
  *
  * - `cold_completions=1`: each completion is flushed from the caches once it is written.
+ * - `late_completions=1`: each send queue reports eight completions late, like a card that has
+ *   fallen behind. Its frames leave at once.
  * - `count_doorbells=1`: every store to a doorbell page that is mapped now is trapped and counted.
  *   This is slow, takes SIGSEGV and SIGTRAP, and is for one sending thread. Turn it off before
  *   closing a device. It fails with -ENOENT if there is no such page, and with -ENOTSUP but on
