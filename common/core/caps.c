@@ -133,6 +133,7 @@ int mlxk_dev_query_caps(struct mlxk_device *dev, struct mlxk_dev_caps *caps)
 		.max_receive_wqe_bytes = GENERAL(max_wqe_sz_rq),
 		.compression = GENERAL(cqe_compression),
 		.compression_128 = GENERAL(cqe_compression_128),
+		.end_padding = GENERAL(end_pad),
 		.striding_rq = GENERAL(striding_rq),
 		.few_strides = GENERAL(ext_stride_num_range),
 		.rq_timestamps = GENERAL(rq_ts_format),

@@ -54,6 +54,7 @@ struct mlxk_dev_caps {
 	uint16_t max_receive_wqe_bytes;
 	bool compression;
 	bool compression_128;
+	bool end_padding;
 	bool striding_rq;
 	bool few_strides; /* From 2^3 in a WQE, not only from 2^9. */
 	enum mlxk_ts_cap rq_timestamps;

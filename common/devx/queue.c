@@ -151,6 +151,7 @@ int mlxk_devx_rq_create(struct mlxk_device *dev, const struct mlxk_devx_rq_attr 
 		MLXK_SET(wq, wq, log_wqe_stride_size,
 			 attr->log_stride_bytes - LOG_BASE_STRIDE_BYTES);
 	}
+	MLXK_SET(wq, wq, end_padding_mode, attr->pad_end);
 	MLXK_SET(rqc, context, flush_in_error_en, 1);
 	MLXK_SET(rqc, context, vsd, !attr->strip_vlan);
 	MLXK_SET(rqc, context, scatter_fcs, attr->keep_fcs);

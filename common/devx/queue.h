@@ -127,6 +127,7 @@ struct mlxk_devx_rq_attr {
 	uint32_t cqn;
 	uint32_t counter_set;
 	bool strip_vlan;
+	bool pad_end; /* Each packet's last write is rounded up to a cache line. */
 	bool keep_fcs;
 	struct mlxk_devx_ring_batch *batch; /* Or NULL. */
 };

@@ -25,6 +25,7 @@ net_sources = files(
 # What depends on the size of a completion; the tests build it for the other size too.
 net_queue_sources = files(
   'rx/cqe.c',
+  'rx/extras.c',
   'rx/mprq.c',
   'rx/rxq.c',
   'rx/scalar.c',

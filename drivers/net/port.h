@@ -42,6 +42,7 @@ enum mlxk_wq_change {
 struct mlxk_net_args {
 	uint64_t rx_compression;
 	uint64_t rx_vector;
+	uint64_t rx_padding;
 	uint64_t mprq;
 	uint64_t mprq_min_queues;
 	uint64_t mprq_log_strides;

@@ -14,6 +14,9 @@
 #include "drivers/net/mp/mp.h"
 
 const struct mlxk_queue_ops *mlxk_queue_ops[MLXK_DIRECTIONS];
+
+static const unsigned int no_lcore = LCORE_ID_ANY;
+__thread const unsigned int *mlxk_lcore_id = &no_lcore;
 void *mlxk_send_registers[RTE_MAX_ETHPORTS];
 
 /* Only the primary process takes it. */

@@ -78,7 +78,7 @@ static __rte_always_inline void rx_fill(const struct mlxk_rxq *rxq, const struct
 	/* clang-format off */
 	__m256i own = _mm256_shuffle_epi8(halves, _mm256_setr_epi8(
 		X, X, 8, 9,  X, X, X, X,  7, 6, 5, X,  0,  X,  X, X,
-		X, X, X, X,  3, 2, X, X,  3, 2, 7, 6,  11, 10, 9, 8));
+		X, X, X, X,  3, 2, 1, 0,  3, 2, 7, 6,  11, 10, 9, 8));
 	/* clang-format on */
 
 	own = cut_and_count(own, totals);
@@ -107,7 +107,7 @@ static __rte_always_inline void rx_fill_mini_cqe(const struct mlxk_rx_fields *sh
 	__m256i own = _mm256_shuffle_epi8(_mm256_broadcastq_epi64(_mm_loadl_epi64((const void *)mini_cqe)),
 					  _mm256_setr_epi8(
 		X, X, 0, 1,  X, X, X, X,  X, X, X, X,  X, X, X, X,
-		X, X, X, X,  7, 6, X, X,  7, 6, X, X,  3, 2, 1, 0));
+		X, X, X, X,  7, 6, 5, 4,  7, 6, X, X,  3, 2, 1, 0));
 	/* clang-format on */
 
 	own = cut_and_count(own, totals);
@@ -136,8 +136,14 @@ static __rte_always_inline void rx_post(const struct mlxk_rxq *rxq, struct rte_m
 }
 
 #include "drivers/net/rx/burst.h"
+#include "drivers/net/rx/mprq.h"
 
 uint16_t mlxk_rx_burst_avx2(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
 	return rx_burst(queue, packets, count, mlxk_rx_burst_avx2);
+}
+
+uint16_t mlxk_rx_burst_mprq_avx2(void *queue, struct rte_mbuf **packets, uint16_t count)
+{
+	return rx_burst_mprq(queue, packets, count);
 }

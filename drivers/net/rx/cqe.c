@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Works out, once for each queue, what every kind of completion means to an mbuf. */
+/* Works out, once for each queue, what every kind of completion means. */
 
 #include "drivers/net/rx/cqe.h"
 
@@ -40,20 +40,6 @@ static uint32_t packet_type(uint8_t headers)
 	}
 }
 
-uint32_t mlxk_rx_tunnel_type(uint8_t pkt_info, uint32_t inside)
-{
-	/* The adapter does not say which tunnel it is, which is what GRENAT stands for. */
-	uint32_t type = RTE_PTYPE_L2_ETHER | RTE_PTYPE_TUNNEL_GRENAT;
-
-	type |= pkt_info & MLXK_CQE_OUTER_IPV6 ? RTE_PTYPE_L3_IPV6_EXT_UNKNOWN :
-						 RTE_PTYPE_L3_IPV4_EXT_UNKNOWN;
-	if (RTE_ETH_IS_IPV4_HDR(inside))
-		type |= RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN;
-	else if (RTE_ETH_IS_IPV6_HDR(inside))
-		type |= RTE_PTYPE_INNER_L3_IPV6_EXT_UNKNOWN;
-	return type | (inside & RTE_PTYPE_L4_MASK) * (RTE_PTYPE_INNER_L4_TCP / RTE_PTYPE_L4_TCP);
-}
-
 /* A clear check bit also covers what the adapter did not check, so it means unknown, not bad. */
 static uint64_t flags(uint64_t offloads, uint8_t checks, uint8_t headers)
 {
@@ -70,7 +56,7 @@ static uint64_t flags(uint64_t offloads, uint8_t checks, uint8_t headers)
 	return set;
 }
 
-void mlxk_rx_fill_templates(struct mlxk_rxq *rxq)
+void mlxk_rx_fill_templates(struct mlxk_rxq *rxq, uint64_t timestamp_flag)
 {
 	const struct rte_eth_conf *conf = &rxq->base.port->data->dev_conf;
 	const struct rte_mbuf fresh = {
@@ -91,9 +77,46 @@ void mlxk_rx_fill_templates(struct mlxk_rxq *rxq)
 		rxq->templates[kind] = (struct mlxk_rx_fields){
 			.rearm = rearm,
 			.ol_flags = flags(offloads, kind >> 8, kind) |
-				    (pinned ? RTE_MBUF_F_EXTERNAL : 0),
+				    (pinned ? RTE_MBUF_F_EXTERNAL : 0) | timestamp_flag,
 			.packet_type = packet_type(kind),
 		};
+}
+
+bool mlxk_rx_unusual(struct mlxk_rxq *rxq)
+{
+	struct mlxk_cqe *cqe = mlxk_rx_slot(rxq, rxq->cq_index);
+
+	rte_io_rmb(); /* The owner, before the rest. */
+	/* The solicited bit means nothing on Ethernet, so the bursts do not mask it. */
+	if (cqe->op_own & MLXK_CQE_SOLICITED) {
+		cqe->op_own &= ~MLXK_CQE_SOLICITED;
+		return true;
+	}
+	/* The entry stays for the restart, so that no later one is paired with its buffer. */
+	mlxk_rx_fail(rxq, cqe);
+	return false;
+}
+
+void mlxk_rx_skip_completions(struct mlxk_rxq *rxq)
+{
+	for (uint32_t i = 0; i <= rxq->cq_mask; i++, rxq->cq_index++) {
+		struct mlxk_cqe *cqe = mlxk_rx_slot(rxq, rxq->cq_index);
+		const uint8_t op_own = mlxk_cqe_op_own(cqe);
+
+		if (!rxq->run.left) {
+			if (!mlxk_cqe_is_ours(op_own, mlxk_rx_lap(rxq, rxq->cq_index)))
+				break;
+			rte_io_rmb(); /* The owner, before a title CQE's count. */
+			if ((op_own & MLXK_CQE_FORMAT_MASK) == MLXK_CQE_COMPRESSED)
+				rxq->run.left = mlxk_rx_run_size(rxq, cqe);
+			if (!rxq->run.left)
+				continue;
+		}
+		rxq->run.left--;
+		cqe->op_own = MLXK_CQE_EMPTY;
+	}
+	rxq->run.left = 0;
+	mlxk_cq_release(rxq->cq_record, rxq->cq_index);
 }
 
 const uint32_t *mlxk_rx_packet_types(MLXK_PTYPES_PARAMETERS(eth __rte_unused, count))

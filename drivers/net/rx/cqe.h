@@ -29,7 +29,19 @@ static __rte_always_inline void mlxk_rx_decode_title_cqe(const struct mlxk_rxq *
 }
 
 /* The packet type of a tunnel's frame, from the type that the table gives for what is inside. */
-uint32_t mlxk_rx_tunnel_type(uint8_t pkt_info, uint32_t inside);
+static __rte_always_inline uint32_t mlxk_rx_tunnel_type(uint8_t pkt_info, uint32_t inside)
+{
+	/* The adapter does not say which tunnel it is, which is what GRENAT stands for. */
+	uint32_t type = RTE_PTYPE_L2_ETHER | RTE_PTYPE_TUNNEL_GRENAT;
+
+	type |= pkt_info & MLXK_CQE_OUTER_IPV6 ? RTE_PTYPE_L3_IPV6_EXT_UNKNOWN :
+						 RTE_PTYPE_L3_IPV4_EXT_UNKNOWN;
+	if (RTE_ETH_IS_IPV4_HDR(inside))
+		type |= RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN;
+	else if (RTE_ETH_IS_IPV6_HDR(inside))
+		type |= RTE_PTYPE_INNER_L3_IPV6_EXT_UNKNOWN;
+	return type | (inside & RTE_PTYPE_L4_MASK) * (RTE_PTYPE_INNER_L4_TCP / RTE_PTYPE_L4_TCP);
+}
 
 static __rte_always_inline uint32_t mlxk_rx_tag(const struct mlxk_cqe *cqe)
 {
@@ -42,42 +54,22 @@ static __rte_always_inline uint64_t mlxk_rx_tag_flags(uint32_t tag)
 				      RTE_MBUF_F_RX_FDIR | RTE_MBUF_F_RX_FDIR_ID;
 }
 
-/*
- * A frame that its TIR did not hash has the hash 0. That is all that a mini-CQE tells of it, so the
- * rare packet whose true hash is 0 loses its flag too.
- */
-static __rte_always_inline void mlxk_rx_check_hash(uint32_t hash, struct rte_mbuf *mbuf)
+static __rte_always_inline uint32_t mlxk_rx_metadata(const struct mlxk_rxq *rxq,
+						     const struct mlxk_cqe *cqe)
 {
-	if (!hash)
-		mbuf->ol_flags &= ~RTE_MBUF_F_RX_RSS_HASH;
+	return rxq->metadata_flag ? rte_be_to_cpu_32(cqe->metadata) : 0;
 }
 
-/* Adds what the table cannot tell: a tunnel, and a flow's mark. */
-static __rte_always_inline void mlxk_rx_add_extras(const struct mlxk_cqe *cqe,
-						   struct rte_mbuf *mbuf)
-{
-	if (cqe->pkt_info & MLXK_CQE_TUNNELLED)
-		mbuf->packet_type = mlxk_rx_tunnel_type(cqe->pkt_info, mbuf->packet_type);
-	if (cqe->sop_drop_qpn & RTE_BE32(MLXK_CQE_TAG_MASK)) {
-		uint32_t tag = mlxk_rx_tag(cqe);
-
-		mbuf->ol_flags |= mlxk_rx_tag_flags(tag);
-		mbuf->hash.fdir.hi = tag - 1;
-	}
-}
-
-enum mlxk_rx_outcome {
-	MLXK_RX_NOTHING,
-	MLXK_RX_PACKET,
-	MLXK_RX_TOO_LONG, /* It used up its WQE, and the queue runs on. */
-	MLXK_RX_FAILED,
+/* What the kernels have noticed in a span, and left undone. */
+enum mlxk_rx_pending {
+	MLXK_RX_FROM_RULES = RTE_BIT32(0), /* A tunnel or a mark. */
+	MLXK_RX_UNHASHED = RTE_BIT32(1),
+	MLXK_RX_UNUSUAL = RTE_BIT32(2), /* The next entry is ours, but neither plain nor a title. */
 };
 
-struct mlxk_rx_completion {
-	const struct mlxk_cqe *cqe; /* Its own entry, or its compressed run's title CQE. */
-	uint32_t byte_count;
-	uint32_t rss_hash;
-};
+/* extras.c, for the span at cq_index. */
+void mlxk_rx_add_extras(const struct mlxk_rxq *rxq, struct rte_mbuf **packets, size_t count,
+			unsigned int pending);
 
 static __rte_always_inline struct mlxk_cqe *mlxk_rx_slot(const struct mlxk_rxq *rxq, uint32_t index)
 {
@@ -89,107 +81,28 @@ static __rte_always_inline unsigned int mlxk_rx_lap(const struct mlxk_rxq *rxq, 
 	return index >> rxq->log_cq_size & 1;
 }
 
-static inline bool mlxk_rx_is_too_long(const struct mlxk_cqe *cqe)
+/* Begins a span at cq_index, and returns how many slots follow before the ring's end. */
+static __rte_always_inline uint32_t mlxk_rx_begin_span(struct mlxk_rxq *rxq)
 {
-	const struct mlxk_error_cqe *error = (const void *)cqe;
-
-	return cqe->op_own >> MLXK_CQE_OPCODE_SHIFT == MLXK_CQE_RX_ERROR &&
-	       error->syndrome == MLXK_SYNDROME_LOCAL_LENGTH;
+	rxq->next.cqe = mlxk_rx_slot(rxq, rxq->cq_index);
+	rxq->cqe_due = MLXK_CQE_RX << MLXK_CQE_OPCODE_SHIFT | mlxk_rx_lap(rxq, rxq->cq_index);
+	return rxq->cq_mask + 1 - (rxq->cq_index & rxq->cq_mask);
 }
 
-/* Starts on the compressed run of that title CQE. False if its size cannot be true. */
-static __rte_always_inline bool mlxk_rx_open_run(struct mlxk_rxq *rxq, struct mlxk_cqe *title_cqe)
+/* The packets of that title CQE's compressed run. 0 if that cannot be true. */
+static __rte_always_inline uint32_t mlxk_rx_run_size(const struct mlxk_rxq *rxq,
+						     const struct mlxk_cqe *title_cqe)
 {
 	uint32_t packets = rte_be_to_cpu_32(title_cqe->byte_cnt);
 
-	if (unlikely(packets - 1 > rxq->cq_mask))
-		return false;
-	/* The first array follows the title CQE; later ones lie in their first slot. */
-	mlxk_copy_wide(rxq->run.mini_cqes,
-		       likely(title_cqe != rxq->last_cqe) ? mlxk_cqe_after(title_cqe, 1) :
-							    rxq->cqes,
-		       sizeof(rxq->run.mini_cqes));
-	rxq->run.left = packets;
-	rxq->run.next = 0;
-	return true;
+	return likely(packets - 1 <= rxq->cq_mask) ? packets : 0;
 }
 
-static __rte_always_inline void mlxk_rx_next_mini_cqe(struct mlxk_rxq *rxq, struct mlxk_cqe *slot,
-						      struct mlxk_rx_completion *completion)
-{
-	struct mlxk_rx_run *run = &rxq->run;
-	const struct mlxk_mini_cqe *mini_cqe;
+/* Deals with an unusual completion. True: read on. */
+bool mlxk_rx_unusual(struct mlxk_rxq *rxq);
 
-	if (run->next == MLXK_MINI_CQES_PER_ARRAY) {
-		mlxk_copy_wide(run->mini_cqes, slot, sizeof(run->mini_cqes));
-		run->next = 0;
-	}
-	mini_cqe = &run->mini_cqes[run->next++];
-	run->left--;
-	/* The adapter left this slot's owner bit stale, and next lap it would look right. */
-	slot->op_own = MLXK_CQE_EMPTY;
-	*completion =
-		(struct mlxk_rx_completion){ &run->title_cqe, rte_be_to_cpu_32(mini_cqe->byte_cnt),
-					     rte_be_to_cpu_32(mini_cqe->rss_hash) };
-}
-
-static __rte_always_inline enum mlxk_rx_outcome mlxk_rx_next(struct mlxk_rxq *rxq,
-							     struct mlxk_rx_completion *completion)
-{
-	struct mlxk_cqe *cqe = mlxk_rx_slot(rxq, rxq->cq_index);
-
-	if (!rxq->run.left) {
-		uint8_t op_own = mlxk_cqe_op_own(cqe);
-		unsigned int opcode = op_own >> MLXK_CQE_OPCODE_SHIFT;
-
-		if (!mlxk_cqe_is_ours(op_own, mlxk_rx_lap(rxq, rxq->cq_index)))
-			return MLXK_RX_NOTHING;
-		rte_io_rmb(); /* The owner, before the rest. */
-		if ((op_own & MLXK_CQE_FORMAT_MASK) != MLXK_CQE_COMPRESSED ||
-		    !mlxk_rx_open_run(rxq, cqe)) {
-			*completion =
-				(struct mlxk_rx_completion){ cqe, rte_be_to_cpu_32(cqe->byte_cnt),
-							     rte_be_to_cpu_32(cqe->rss_hash) };
-			rxq->cq_index++;
-			if (likely(opcode == MLXK_CQE_RX && !(op_own & MLXK_CQE_FORMAT_MASK)))
-				return MLXK_RX_PACKET;
-			return mlxk_rx_is_too_long(cqe) ? MLXK_RX_TOO_LONG : MLXK_RX_FAILED;
-		}
-		rxq->run.title_cqe = *cqe;
-	}
-	mlxk_rx_next_mini_cqe(rxq, cqe, completion);
-	rxq->cq_index++;
-	return MLXK_RX_PACKET;
-}
-
-static inline uint64_t mlxk_rx_timestamp(const struct mlxk_rxq *rxq, const struct mlxk_cqe *cqe)
-{
-	uint64_t stamp = rte_be_to_cpu_64(cqe->timestamp);
-
-	return rxq->base.port->caps.real_time ? mlxk_real_time_to_ns(stamp) : stamp;
-}
-
-/* Fills a packet's first mbuf as if it were the only one. */
-static __rte_always_inline void mlxk_rx_describe_packet(const struct mlxk_rxq *rxq,
-							const struct mlxk_rx_completion *completion,
-							uint32_t length, struct rte_mbuf *mbuf)
-{
-	const struct mlxk_cqe *cqe = completion->cqe;
-
-	memcpy(RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data)), mlxk_rx_template(rxq, cqe),
-	       sizeof(struct mlxk_rx_fields));
-	mbuf->pkt_len = length;
-	mbuf->data_len = length;
-	mbuf->vlan_tci = rte_be_to_cpu_16(cqe->vlan_tci);
-	mbuf->hash.rss = completion->rss_hash;
-	mlxk_rx_check_hash(completion->rss_hash, mbuf);
-	mlxk_rx_add_extras(cqe, mbuf);
-	if (unlikely(rxq->timestamp_offset)) {
-		*RTE_MBUF_DYNFIELD(mbuf, rxq->timestamp_offset, rte_mbuf_timestamp_t *) =
-			mlxk_rx_timestamp(rxq, cqe);
-		mbuf->ol_flags |= rxq->timestamp_flag;
-	}
-}
+/* Passes over all completions, once the RQ is reset. */
+void mlxk_rx_skip_completions(struct mlxk_rxq *rxq);
 
 /* Counts a completion that failed the queue. The next poll restarts it. */
 static inline void mlxk_rx_fail(struct mlxk_rxq *rxq, const struct mlxk_cqe *cqe)

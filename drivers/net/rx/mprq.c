@@ -20,23 +20,12 @@
 #define LOG_MIN_STRIDES_OLD 9 /* Without caps.few_strides. */
 #define LOG_MAX_STRIDES 14
 #define MIN_WQES 2u
-#define COPY_BLOCK 64
 #define MAX_SHORT 256u
 
 /* A striding WQE's first segment is unused. */
 struct mprq_wqe {
 	struct mlxk_data_seg link;
 	struct mlxk_data_seg data;
-};
-
-struct mlxk_rx_strides {
-	uint8_t *next; /* The first stride that no packet has taken. */
-	uint32_t left; /* How many its WQE still has. */
-	uint32_t per_wqe;
-	uint32_t log_bytes;
-	uint32_t max_short;
-	rte_be32_t lkey;
-	uint8_t buffers[] __rte_cache_aligned; /* One for each WQE. */
 };
 
 static void destroy(struct mlxk_rxq *rxq)
@@ -83,6 +72,7 @@ static int allocate(struct mlxk_rxq *rxq, size_t bytes)
 			-ENOMEM, rxq->base.port,
 			"no memory for Rx queue %u's %zu bytes of strides; lower mprq_log_stride_num",
 			rxq->base.index, bytes);
+	strides->spares = 0;
 	rxq->strides = strides;
 	err = mlxk_mr_hold_heap(rxq->base.mr_cache.mr_table, strides->buffers, bytes, strides);
 	return err ? err :
@@ -106,7 +96,9 @@ static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 	rxq->strides->lkey = rxq->base.mr_cache.range.lkey;
 	rxq->strides->per_wqe = RTE_BIT32(attr->log_strides);
 	rxq->strides->log_bytes = attr->log_stride_bytes;
-	rxq->strides->max_short = RTE_MIN(MAX_SHORT, room - RTE_MIN(room, 2u * COPY_BLOCK));
+	rxq->strides->max_short =
+		RTE_MIN(RTE_MIN(MAX_SHORT, RTE_BIT32(attr->log_stride_bytes) - rxq->fcs_bytes),
+			room - RTE_MIN(room, 2u * MLXK_MPRQ_BLOCK));
 	return 0;
 }
 
@@ -122,6 +114,22 @@ static void begin_wqe(struct mlxk_rxq *rxq)
 {
 	rxq->strides->next = buffer_of(rxq, rxq->taken);
 	rxq->strides->left = rxq->strides->per_wqe;
+}
+
+bool mlxk_rx_mprq_get_spares(struct mlxk_rxq *rxq)
+{
+	struct mlxk_rx_strides *strides = rxq->strides;
+
+	if (!rxq->run.left &&
+	    !mlxk_cqe_is_ours(mlxk_cqe_op_own(rxq->next.cqe), rxq->cqe_due & MLXK_CQE_OWNER))
+		return false;
+	if (likely(mlxk_batch_take(rxq->pool, strides->spare, MLXK_RX_BATCH)))
+		strides->spares = MLXK_RX_BATCH;
+	else if (mlxk_batch_take(rxq->pool, &strides->spare[MLXK_RX_BATCH - 1], 1))
+		strides->spares = 1;
+	else
+		rxq->base.counters.no_mbuf++;
+	return strides->spares;
 }
 
 /* A WQE keeps its buffer, so a burst posts it again with the doorbell record alone. */
@@ -147,9 +155,13 @@ static void repost(struct mlxk_rxq *rxq)
 	post(rxq);
 }
 
-static void reclaim(struct mlxk_rxq *rxq __rte_unused)
+/* The buffers are the queue's own, and stay with it. */
+static void reclaim(struct mlxk_rxq *rxq)
 {
-	/* The buffers are the queue's own, and stay with it. */
+	struct mlxk_rx_strides *strides = rxq->strides;
+
+	for (; strides && strides->spares; strides->spares--)
+		rte_mempool_put(rxq->pool, strides->spare[MLXK_RX_BATCH - strides->spares]);
 }
 
 const struct mlxk_rx_layout mlxk_rx_mprq = {
@@ -181,97 +193,44 @@ static bool copy(struct mlxk_rxq *rxq, const uint8_t *data, struct rte_mbuf *hea
 	}
 }
 
-/* Whole blocks, with no look at the length: strides are made of them, and the mbuf has the room. */
-static __rte_always_inline void copy_short(const uint8_t *data, uint32_t bytes,
-					   struct rte_mbuf *mbuf)
+static bool take(struct mlxk_rxq *rxq, uint32_t byte_count, uint32_t used, struct rte_mbuf *mbuf)
 {
-	uint8_t *to = RTE_PTR_ADD(mbuf->buf_addr, RTE_PKTMBUF_HEADROOM);
-	size_t at = 0;
+	const uint32_t written = byte_count & MLXK_CQE_LENGTH_MASK;
 
-	do
-		memcpy(to + at, data + at, COPY_BLOCK);
-	while ((at += COPY_BLOCK) < bytes);
-}
-
-/* A packet that is not short. It frees the mbuf if it fails. */
-static __rte_noinline bool copy_long(struct mlxk_rxq *rxq, const uint8_t *data,
-				     uint32_t stride_bytes, struct rte_mbuf *mbuf)
-{
-	uint32_t length = mbuf->pkt_len, written = length + rxq->fcs_bytes;
-
-	if (unlikely(length > rxq->max_frame || written > stride_bytes))
+	mbuf->pkt_len = written - rxq->fcs_bytes;
+	if (unlikely(mbuf->pkt_len > rxq->max_frame || written > used << rxq->strides->log_bytes)) {
 		rxq->base.counters.errors++;
-	else if (likely(copy(rxq, data, mbuf)))
-		return true;
-	else
-		rxq->base.counters.no_mbuf++;
-	rte_pktmbuf_free(mbuf);
-	return false;
-}
-
-static __rte_always_inline struct rte_mbuf *
-take(struct mlxk_rxq *rxq, struct mlxk_rx_strides *strides, struct rte_mempool_cache *cache,
-     const struct mlxk_rx_completion *completion, uint32_t used)
-{
-	const uint8_t *data = strides->next;
-	uint32_t written = completion->byte_count & MLXK_CQE_LENGTH_MASK;
-	uint32_t length = written - rxq->fcs_bytes, stride_bytes = used << strides->log_bytes;
-	struct rte_mbuf *mbuf = mlxk_batch_take_one(rxq->pool, cache);
-
-	if (unlikely(!mbuf)) {
-		rxq->base.counters.no_mbuf++;
-		return NULL;
+		return false;
 	}
-	mlxk_rx_describe_packet(rxq, completion, length, mbuf);
-	if (likely(length <= strides->max_short && written <= stride_bytes))
-		copy_short(data, written, mbuf);
-	else if (!copy_long(rxq, data, stride_bytes, mbuf))
-		return NULL;
-	rxq->base.counters.bytes += length;
-	return mbuf;
+	if (unlikely(!copy(rxq, rxq->strides->next, mbuf))) {
+		rxq->base.counters.no_mbuf++;
+		return false;
+	}
+	rxq->base.counters.bytes += mbuf->pkt_len;
+	return true;
 }
 
-uint16_t mlxk_rx_burst_mprq(void *queue, struct rte_mbuf **packets, uint16_t count)
+bool mlxk_rx_mprq_take(struct mlxk_rxq *rxq, struct rte_mbuf *mbuf)
 {
-	struct mlxk_rxq *rxq = queue;
 	struct mlxk_rx_strides *strides = rxq->strides;
-	struct rte_mempool_cache *cache = mlxk_batch_cache(rxq->pool);
-	uint32_t posted = rxq->posted;
-	size_t got = 0;
+	const uint32_t byte_count = mbuf->pkt_len;
+	const uint32_t used = byte_count >> MLXK_CQE_STRIDES_SHIFT & MLXK_CQE_STRIDES_MASK;
+	bool taken = false;
 
-	if (unlikely(rxq->base.recovery.needed)) {
-		mlxk_queue_recover(&rxq->base);
-		return 0;
-	}
-	while (got < count && rxq->taken != posted) {
-		struct mlxk_rx_completion completion;
-		enum mlxk_rx_outcome outcome = mlxk_rx_next(rxq, &completion);
-		uint32_t used;
-
-		if (outcome == MLXK_RX_NOTHING)
-			break;
-		used = completion.byte_count >> MLXK_CQE_STRIDES_SHIFT & MLXK_CQE_STRIDES_MASK;
-		/* An error entry does not say how many strides went, so only a restart is safe. */
-		if (unlikely(outcome != MLXK_RX_PACKET || used - 1 >= strides->left)) {
-			mlxk_rx_fail(rxq, completion.cqe);
-			break;
-		}
-		if (likely(!(completion.byte_count & MLXK_CQE_FILLER))) {
-			struct rte_mbuf *mbuf = take(rxq, strides, cache, &completion, used);
-
-			if (likely(mbuf))
-				packets[got++] = mbuf;
-		}
+	/* From here on, nothing says where a packet lies, so only a restart is safe. */
+	if (unlikely(used - 1 >= strides->left || rxq->base.recovery.needed)) {
+		mlxk_rx_fail(rxq, mlxk_rx_slot(rxq, rxq->cq_index));
+	} else {
+		taken = !(byte_count & MLXK_CQE_FILLER) && take(rxq, byte_count, used, mbuf);
 		strides->next += used << strides->log_bytes;
 		strides->left -= used;
-		if (!strides->left) {
-			rxq->taken++;
-			rxq->posted++;
-			begin_wqe(rxq);
-		}
 	}
-	rxq->base.counters.packets += got;
-	if (rxq->posted != posted)
-		mlxk_rx_ring(rxq);
-	return got;
+	if (!strides->left) {
+		rxq->taken++;
+		rxq->posted++;
+		begin_wqe(rxq);
+	}
+	if (unlikely(!taken))
+		rte_pktmbuf_free(mbuf);
+	return taken;
 }

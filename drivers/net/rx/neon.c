@@ -62,7 +62,7 @@ static __rte_always_inline void store(struct rte_mbuf *mbuf, uint8x16_t first, u
 static __rte_always_inline void rx_fill(const struct mlxk_rxq *rxq, const struct mlxk_cqe *cqe,
 					struct rte_mbuf *mbuf, rx_totals *totals)
 {
-	const uint8x16_t own = { X, X, X, X, 47, 46, X, X, 47, 46, 31, 30, 15, 14, 13, 12 };
+	const uint8x16_t own = { X, X, X, X, 47, 46, 45, 44, 47, 46, 31, 30, 15, 14, 13, 12 };
 	const struct mlxk_rx_fields *kind = mlxk_rx_template(rxq, cqe);
 	uint8x16x3_t entry = vld1q_u8_x3((const uint8_t *)cqe);
 
@@ -77,7 +77,7 @@ static __rte_always_inline void rx_fill_mini_cqe(const struct mlxk_rx_fields *sh
 						 const struct mlxk_mini_cqe *mini_cqe,
 						 struct rte_mbuf *mbuf, rx_totals *totals)
 {
-	const uint8x16_t own = { X, X, X, X, 7, 6, X, X, 7, 6, X, X, 3, 2, 1, 0 };
+	const uint8x16_t own = { X, X, X, X, 7, 6, 5, 4, 7, 6, X, X, 3, 2, 1, 0 };
 	uint8x16_t bytes = vcombine_u8(vld1_u8((const uint8_t *)mini_cqe), vdup_n_u8(0));
 
 	store(mbuf, half(shared, 0), vqtbx1q_u8(half(shared, 1), bytes, own), totals);
@@ -105,8 +105,14 @@ static __rte_always_inline void rx_post(const struct mlxk_rxq *rxq, struct rte_m
 }
 
 #include "drivers/net/rx/burst.h"
+#include "drivers/net/rx/mprq.h"
 
 uint16_t mlxk_rx_burst_neon(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
 	return rx_burst(queue, packets, count, mlxk_rx_burst_neon);
+}
+
+uint16_t mlxk_rx_burst_mprq_neon(void *queue, struct rte_mbuf **packets, uint16_t count)
+{
+	return rx_burst_mprq(queue, packets, count);
 }

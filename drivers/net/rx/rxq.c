@@ -2,13 +2,13 @@
 /* Sets a receive queue up, creates it on the adapter, and starts and stops it. */
 
 #include <rte_errno.h>
+#include <rte_flow.h>
 #include <rte_mbuf_dyn.h>
 
 #include "drivers/net/rx/cqe.h"
 
 #define MIN_DESCRIPTORS (2 * MLXK_RX_BATCH) /* One batch stays posted while one is refilled. */
 #define MIN_BUFFER_BYTES 32 /* The stock PMD's. */
-#define BEYOND_ONE_BUFFER (MLXK_RX_SCATTER | MLXK_RX_TIMESTAMP | MLXK_RX_KEEP_CRC)
 
 static const struct mlxk_datapath datapaths[] = {
 #if defined(RTE_ARCH_X86_64)
@@ -17,16 +17,18 @@ static const struct mlxk_datapath datapaths[] = {
 	{ "Vector NEON", mlxk_rx_burst_neon, .vector = true },
 #endif
 	{ "Scalar", mlxk_rx_burst_scalar, .serves = MLXK_RX_SCALAR },
-	{ "Scalar Scattered", mlxk_rx_burst_scatter, .serves = MLXK_RX_SCALAR | BEYOND_ONE_BUFFER },
-	{ "Scalar MPRQ", mlxk_rx_burst_mprq, .serves = UINT32_MAX },
+#if defined(RTE_ARCH_X86_64)
+	{ "Vector AVX2 MPRQ", mlxk_rx_burst_mprq_avx2, .serves = MLXK_RX_MPRQ, .vector = true },
+#elif defined(RTE_ARCH_ARM64)
+	{ "Vector NEON MPRQ", mlxk_rx_burst_mprq_neon, .serves = MLXK_RX_MPRQ, .vector = true },
+#endif
+	{ "Scalar MPRQ", mlxk_rx_burst_mprq_scalar, .serves = UINT32_MAX },
 };
 
 /* The layout depends only on the needs, so each process may take a datapath for its own CPU. */
 static const struct mlxk_rx_layout *layout_of(const struct mlxk_rxq *rxq)
 {
-	if (rxq->base.needs & MLXK_RX_MPRQ)
-		return &mlxk_rx_mprq;
-	return rxq->base.needs & BEYOND_ONE_BUFFER ? &mlxk_rx_scatter : &mlxk_rx_single;
+	return rxq->base.needs & MLXK_RX_MPRQ ? &mlxk_rx_mprq : &mlxk_rx_single;
 }
 
 static uint32_t needs(struct mlxk_queue *queue)
@@ -34,15 +36,11 @@ static uint32_t needs(struct mlxk_queue *queue)
 	struct mlxk_rxq *rxq = (struct mlxk_rxq *)queue;
 	const struct mlxk_port *port = queue->port;
 	const uint32_t frame = RTE_MAX(port->data->mtu, rxq->setup_mtu) + MLXK_FRAME_OVERHEAD;
-	const uint64_t offloads = mlxk_queue_offloads(queue);
 	const bool mprq = port->args.mprq && port->caps.striding_rq &&
 			  port->data->nb_rx_queues >= port->args.mprq_min_queues;
 
 	rxq->frame_bytes = frame; /* The MTU may go back up to what it was at setup. */
-	return (port->args.rx_vector ? 0 : MLXK_RX_SCALAR) | (mprq ? MLXK_RX_MPRQ : 0) |
-	       (RTE_PKTMBUF_HEADROOM + frame > rxq->buffer_bytes ? MLXK_RX_SCATTER : 0) |
-	       (offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP ? MLXK_RX_TIMESTAMP : 0) |
-	       (offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC ? MLXK_RX_KEEP_CRC : 0);
+	return (port->args.rx_vector ? 0 : MLXK_RX_SCALAR) | (mprq ? MLXK_RX_MPRQ : 0);
 }
 
 static int create_cq(struct mlxk_rxq *rxq, unsigned int log_size,
@@ -73,6 +71,26 @@ static int create_cq(struct mlxk_rxq *rxq, unsigned int log_size,
 	return err;
 }
 
+/* Nothing says that padding stops at a buffer's end, so that must be the end of a cache line. */
+static bool pads(const struct mlxk_rxq *rxq)
+{
+	const struct mlxk_port *port = rxq->base.port;
+	const uint32_t layout = rxq->buffer_bytes | rte_pktmbuf_priv_size(rxq->pool);
+
+	if (!port->args.rx_padding)
+		return false;
+	if (port->caps.end_padding &&
+	    (rxq->base.needs & MLXK_RX_MPRQ ||
+	     (layout % RTE_CACHE_LINE_SIZE == 0 &&
+	      !(rxq->pool->flags & RTE_MEMPOOL_F_NO_CACHE_ALIGN) &&
+	      !(rte_pktmbuf_priv_flags(rxq->pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF))))
+		return true;
+	MLXK_PORT_LOG(NOTICE, port, "Rx queue %u is not padded: %s", rxq->base.index,
+		      port->caps.end_padding ? "its buffers may end inside a cache line" :
+					       "the adapter cannot");
+	return false;
+}
+
 static int create(struct mlxk_queue *queue, struct mlxk_devx_ring_batch *cqs,
 		  struct mlxk_devx_ring_batch *rqs)
 {
@@ -81,19 +99,25 @@ static int create(struct mlxk_queue *queue, struct mlxk_devx_ring_batch *cqs,
 	struct mlxk_devx_rq_attr attr = {
 		.counter_set = queue->port->counter_set.id,
 		.strip_vlan = rxq->wants_strip,
+		.pad_end = pads(rxq),
 		.keep_fcs = offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC,
 		.batch = rqs,
 	};
+	uint64_t timestamp_flag = 0;
 	int err;
 
 	rxq->strips = attr.strip_vlan;
 	rxq->fcs_bytes = attr.keep_fcs ? RTE_ETHER_CRC_LEN : 0;
 	rxq->timestamp_offset = 0;
 	if (offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP &&
-	    rte_mbuf_dyn_rx_timestamp_register(&rxq->timestamp_offset, &rxq->timestamp_flag))
+	    rte_mbuf_dyn_rx_timestamp_register(&rxq->timestamp_offset, &timestamp_flag))
 		return MLXK_PORT_FAIL(-rte_errno, rxq->base.port,
 				      "mbufs have no room for a timestamp");
-	mlxk_rx_fill_templates(rxq);
+	rxq->metadata_flag = rte_flow_dynf_metadata_mask;
+	rxq->metadata_offset = rte_flow_dynf_metadata_offs;
+	mlxk_rx_fill_templates(rxq, timestamp_flag);
+	memset(&rxq->ceiling, UINT8_MAX, sizeof(rxq->ceiling));
+	rxq->ceiling.rearm = MLXK_RX_ONE_HASH;
 	err = layout_of(rxq)->create(rxq, &attr);
 	/* A slot for each packet that the RQ can hold, so the CQ cannot overrun. */
 	if (!err)
@@ -111,6 +135,7 @@ static int create(struct mlxk_queue *queue, struct mlxk_devx_ring_batch *cqs,
 static void take_buffers_back(struct mlxk_rxq *rxq)
 {
 	layout_of(rxq)->reclaim(rxq);
+	rxq->span = 0;
 	rxq->taken = 0;
 	rxq->posted = 0;
 }
@@ -131,18 +156,14 @@ static int destroy(struct mlxk_queue *queue)
 
 static int reset(struct mlxk_rxq *rxq)
 {
-	struct mlxk_rx_completion completion;
 	int err = mlxk_queue_change(&rxq->base, MLXK_QUEUE_TO_RESET);
 
 	if (err)
 		return err;
 	rxq->refill_below = 0;
+	rxq->span = 0;
 	/* The CQ's index outlives the reset, so catch up with the adapter's. */
-	for (uint32_t i = 0; i <= rxq->cq_mask; i++)
-		if (mlxk_rx_next(rxq, &completion) == MLXK_RX_NOTHING)
-			break;
-	rxq->run.left = 0;
-	mlxk_cq_release(rxq->cq_record, rxq->cq_index);
+	mlxk_rx_skip_completions(rxq);
 	return 0;
 }
 

@@ -2,8 +2,8 @@
 /*
  * A receive queue: an RQ of posted buffers, and a CQ that completes them in order.
  *
- * rxq.c sets it up, and a layout (single.c, scatter.c, mprq.c) posts its buffers. cqe.h turns a
- * completion into an mbuf.
+ * rxq.c sets it up, and a layout (single.c, mprq.c) posts its buffers. span.h turns completions
+ * into mbufs.
  */
 #ifndef MLXK_NET_RX_RXQ_H
 #define MLXK_NET_RX_RXQ_H
@@ -35,13 +35,32 @@ struct mlxk_rx_fields {
 struct mlxk_rx_run {
 	/* A copy, so that each slot can go back to the adapter as soon as its packet is taken. */
 	struct mlxk_mini_cqe mini_cqes[MLXK_MINI_CQES_PER_ARRAY] __rte_aligned(32);
-	union {
-		struct mlxk_rx_fields shared; /* Single-buffer: the title CQE, decoded. */
-		struct mlxk_cqe title_cqe;
-	};
+	struct mlxk_rx_fields shared; /* The title CQE, decoded. */
 	uint32_t left;
 	uint32_t next; /* In `mini_cqes`. At its end, the slot at cq_index holds the next array. */
-	rte_be32_t tag;
+	uint32_t tag;
+	uint32_t metadata;
+};
+
+#define MLXK_MPRQ_BLOCK 64
+
+/* A multi-packet RQ's buffers. */
+struct mlxk_rx_strides {
+	const uint8_t *next; /* The first stride that no packet has taken. */
+	uint32_t left; /* How many its WQE still has. */
+	uint32_t per_wqe;
+	uint32_t log_bytes;
+	uint32_t max_short;
+	rte_be32_t lkey;
+	uint32_t spares; /* The last so many of `spare` are the queue's, to copy packets into. */
+	struct rte_mbuf *spare[MLXK_RX_BATCH];
+	uint8_t buffers[] __rte_cache_aligned; /* One for each WQE. */
+};
+
+/* A packet's slot, and its mbuf. */
+struct mlxk_rx_cursor {
+	struct mlxk_cqe *cqe;
+	struct rte_mbuf **mbuf;
 };
 
 struct mlxk_rxq;
@@ -59,20 +78,20 @@ struct mlxk_rx_layout {
 	void (*reclaim)(struct mlxk_rxq *rxq);
 };
 
-/* What a datapath may have to serve, beyond one buffer a packet. */
+/* What a datapath may have to serve, beyond a WQE for each packet. */
 enum mlxk_rx_need {
 	MLXK_RX_SCALAR = RTE_BIT32(0), /* rx_vec_en=0 */
-	MLXK_RX_SCATTER = RTE_BIT32(1),
-	MLXK_RX_TIMESTAMP = RTE_BIT32(2),
-	MLXK_RX_KEEP_CRC = RTE_BIT32(3),
-	MLXK_RX_MPRQ = RTE_BIT32(4),
+	MLXK_RX_MPRQ = RTE_BIT32(1),
 };
 
 struct mlxk_rxq {
 	struct mlxk_queue base;
+	struct mlxk_rx_cursor next;
+	uint32_t span; /* From `next` on, so many packets lie in a row. 0: they must be counted. */
+	uint8_t cqe_due; /* The op_own of their plain completions. */
 	struct mlxk_cqe *cqes;
 	const struct mlxk_cqe *last_cqe;
-	struct rte_mbuf **mbufs; /* In the order of the RQ's data segments. */
+	struct rte_mbuf **mbufs; /* The first of each WQE, and then the others. */
 	struct rte_mempool *pool;
 	uint32_t cq_index;
 	uint32_t cq_mask;
@@ -81,21 +100,24 @@ struct mlxk_rxq {
 	uint32_t wqe_mask;
 	uint32_t refill_below; /* Post more when fewer WQEs than this are out. 0 while stopped. */
 	uint32_t buffer_offset; /* From an mbuf to its data; 0 if that or the lkey can differ. */
+	uint32_t finish_from; /* A span of fewer bytes needs no pass for an offload. */
 	uint8_t log_cq_size;
 	uint8_t log_segments;
 	uint8_t fcs_bytes;
 	bool reports_hash;
+	bool posts_batches; /* With the kernel. */
 	struct mlxk_data_seg *wqes;
-	struct mlxk_data_seg segment; /* What all segments share while buffer_offset is set. */
+	struct mlxk_data_seg segment; /* What the segments of a batch share. */
 	volatile struct mlxk_cq_record *cq_record;
 	volatile struct mlxk_wq_record *rq_record;
-	struct mlxk_rx_fields ceiling; /* The most that a vector kernel takes of each field. */
+	struct mlxk_rx_fields ceiling; /* The most that a kernel takes of each 16 bits. */
 	struct mlxk_rx_run run;
 	struct mlxk_rx_strides *strides;
 	uint32_t buffer_bytes; /* With the headroom. */
 	uint32_t max_frame;
 	int timestamp_offset; /* In an mbuf; 0 for no timestamps. */
-	uint64_t timestamp_flag;
+	int metadata_offset;
+	uint64_t metadata_flag; /* 0 if the program has none. */
 
 	uint16_t setup_mtu;
 	uint32_t frame_bytes; /* What its buffers are laid out for. */
@@ -129,7 +151,7 @@ int mlxk_rx_update_vlan_strip(struct mlxk_port *port);
 int mlxk_rx_check_buffers(const struct mlxk_queue *queue, uint32_t buffer_bytes);
 
 /* cqe.c */
-void mlxk_rx_fill_templates(struct mlxk_rxq *rxq);
+void mlxk_rx_fill_templates(struct mlxk_rxq *rxq, uint64_t timestamp_flag);
 const uint32_t *mlxk_rx_packet_types(MLXK_PTYPES_PARAMETERS(eth, count));
 
 /* wait.c */
@@ -141,13 +163,19 @@ void mlxk_rx_interrupts_stop(struct rte_eth_dev *eth);
 int mlxk_rxq_interrupt_enable(struct rte_eth_dev *eth, uint16_t index);
 int mlxk_rxq_interrupt_disable(struct rte_eth_dev *eth, uint16_t index);
 
-/* The layouts, and their bursts. The first has one for each instruction set. */
-extern const struct mlxk_rx_layout mlxk_rx_single, mlxk_rx_scatter, mlxk_rx_mprq;
+/* mprq.c. False if no completion waits for them, or the pool is empty. */
+bool mlxk_rx_mprq_get_spares(struct mlxk_rxq *rxq);
+/* Finishes any packet that the kernels have begun, or frees its mbuf. */
+bool mlxk_rx_mprq_take(struct mlxk_rxq *rxq, struct rte_mbuf *mbuf);
+
+/* The layouts, and their bursts for each instruction set. */
+extern const struct mlxk_rx_layout mlxk_rx_single, mlxk_rx_mprq;
 uint16_t mlxk_rx_burst_avx2(void *queue, struct rte_mbuf **packets, uint16_t count);
 uint16_t mlxk_rx_burst_neon(void *queue, struct rte_mbuf **packets, uint16_t count);
 uint16_t mlxk_rx_burst_scalar(void *queue, struct rte_mbuf **packets, uint16_t count);
-uint16_t mlxk_rx_burst_scatter(void *queue, struct rte_mbuf **packets, uint16_t count);
-uint16_t mlxk_rx_burst_mprq(void *queue, struct rte_mbuf **packets, uint16_t count);
+uint16_t mlxk_rx_burst_mprq_avx2(void *queue, struct rte_mbuf **packets, uint16_t count);
+uint16_t mlxk_rx_burst_mprq_neon(void *queue, struct rte_mbuf **packets, uint16_t count);
+uint16_t mlxk_rx_burst_mprq_scalar(void *queue, struct rte_mbuf **packets, uint16_t count);
 
 /* A secondary process has these too. */
 #define MLXK_RX_QUERY_OPS                                                       \

@@ -6,13 +6,14 @@
 typedef struct {
 	uint32_t bytes;
 	uint32_t extras;
-	uint16_t longest;
+	uint32_t pkt_len; /* These two are the ceiling's. */
+	uint16_t data_len;
 	bool unhashed;
 } rx_totals;
 
 static __rte_always_inline rx_totals rx_totals_start(const struct mlxk_rxq *rxq)
 {
-	return (rx_totals){ .longest = rxq->ceiling.data_len };
+	return (rx_totals){ .pkt_len = rxq->ceiling.pkt_len, .data_len = rxq->ceiling.data_len };
 }
 
 static __rte_always_inline uint32_t rx_totals_bytes(rx_totals totals)
@@ -33,11 +34,12 @@ static __rte_always_inline bool rx_totals_all_hashed(rx_totals totals, size_t co
 static __rte_always_inline void fill(const struct mlxk_rx_fields *fields, rte_be32_t byte_count,
 				     rte_be32_t hash, struct rte_mbuf *mbuf, rx_totals *totals)
 {
-	uint16_t length = RTE_MIN((uint16_t)rte_be_to_cpu_32(byte_count), totals->longest);
+	uint32_t count = rte_be_to_cpu_32(byte_count);
+	uint16_t length = RTE_MIN((uint16_t)count, (uint16_t)totals->pkt_len);
 
 	memcpy(RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data)), fields, sizeof(*fields));
-	mbuf->pkt_len = length;
-	mbuf->data_len = length;
+	mbuf->pkt_len = length | (count & totals->pkt_len & ~MLXK_CQE_LENGTH_MASK);
+	mbuf->data_len = RTE_MIN(length, totals->data_len);
 	mbuf->hash.rss = rte_be_to_cpu_32(hash);
 	totals->bytes += length;
 	totals->unhashed |= !hash;
@@ -74,8 +76,14 @@ static __rte_always_inline void rx_post(const struct mlxk_rxq *rxq, struct rte_m
 }
 
 #include "drivers/net/rx/burst.h"
+#include "drivers/net/rx/mprq.h"
 
 uint16_t mlxk_rx_burst_scalar(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
 	return rx_burst(queue, packets, count, mlxk_rx_burst_scalar);
+}
+
+uint16_t mlxk_rx_burst_mprq_scalar(void *queue, struct rte_mbuf **packets, uint16_t count)
+{
+	return rx_burst_mprq(queue, packets, count);
 }

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/*
- * The layout for frames that need several mbufs, and for the rare offloads: timestamps and a kept
- * CRC. Each WQE holds a power of two of buffers. Those that a packet fills are replaced at once,
- * so the RQ is always full.
+/* Frames that need several mbufs, or end in a kept CRC. Each WQE holds a power of two of buffers.
  */
 
 #include "drivers/net/rx/single.h"
@@ -42,119 +39,110 @@ int mlxk_rx_check_buffers(const struct mlxk_queue *queue, uint32_t buffer_bytes)
 		frame, segments, queue->index, limit);
 }
 
-static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
+void mlxk_rx_scatter_shape(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 {
-	uint32_t wanted = segments_for(rxq->buffer_bytes, rxq->frame_bytes + rxq->fcs_bytes);
-	uint32_t segments = RTE_MIN(wanted, max_segments(&rxq->base));
+	const uint32_t wanted = segments_for(rxq->buffer_bytes, rxq->frame_bytes + rxq->fcs_bytes);
+	const uint32_t segments = RTE_MIN(wanted, max_segments(&rxq->base));
 
 	rxq->base.port->data->scattered_rx |= segments > 1;
 	attr->log_segments = rte_log2_u32(segments);
 	attr->log_wqes =
 		rte_log2_u32(RTE_MAX(rxq->base.descriptors >> attr->log_segments, MIN_WQES));
-	rxq->max_frame =
-		(rxq->buffer_bytes << attr->log_segments) - RTE_PKTMBUF_HEADROOM - rxq->fcs_bytes;
-	return mlxk_rx_buffers_create(rxq, attr);
+	rxq->max_frame = RTE_MIN((rxq->buffer_bytes << attr->log_segments) - RTE_PKTMBUF_HEADROOM,
+				 UINT16_MAX - 1u) -
+			 rxq->fcs_bytes;
+	rxq->ceiling.data_len = rxq->buffer_bytes - RTE_PKTMBUF_HEADROOM;
+	if (rxq->fcs_bytes || rxq->timestamp_offset || rxq->metadata_flag)
+		rxq->finish_from = 0;
+	else
+		rxq->finish_from = segments > 1 ? rxq->ceiling.data_len + 1u : UINT32_MAX;
+	/* Where a pass sees the long packets anyway, it can tell a length that is false. */
+	rxq->ceiling.pkt_len = rxq->max_frame + rxq->fcs_bytes + (rxq->finish_from != UINT32_MAX);
 }
 
-/* Every WQE still has its buffers. */
-static void repost(struct mlxk_rxq *rxq)
+static void take_fcs_off(struct mlxk_rxq *rxq, struct rte_mbuf **packets, size_t count)
 {
-	rxq->taken = 0;
-	rxq->posted = rxq->wqe_mask + 1;
-	mlxk_rx_ring(rxq);
+	const uint32_t room = rxq->ceiling.data_len;
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct rte_mbuf *mbuf = packets[i];
+		const uint32_t fcs = RTE_MIN(mbuf->pkt_len, (uint32_t)RTE_ETHER_CRC_LEN);
+
+		bytes += fcs;
+		mbuf->pkt_len -= fcs;
+		mbuf->data_len = RTE_MIN(mbuf->pkt_len, room);
+	}
+	rxq->base.counters.bytes -= bytes;
 }
 
-const struct mlxk_rx_layout mlxk_rx_scatter = {
-	.create = create,
-	.destroy = mlxk_rx_buffers_destroy,
-	.post = mlxk_rx_buffers_post,
-	.repost = repost,
-	.reclaim = mlxk_rx_buffers_reclaim,
-};
-
-/* Moves the rest of a long packet into a chain. False: there were not enough mbufs to post. */
-static __rte_always_inline bool take_rest(struct mlxk_rxq *rxq, struct rte_mempool_cache *cache,
-					  uint32_t position, struct rte_mbuf *head)
+/*
+ * Moves the rest of a long packet into a chain. `seg` and `tail` are its WQE's. False: there were
+ * not enough mbufs to post.
+ */
+static __rte_always_inline bool take_tails(struct mlxk_rxq *rxq, struct rte_mempool_cache *cache,
+					   struct mlxk_data_seg *seg, struct rte_mbuf **tail,
+					   struct rte_mbuf *head)
 {
 	const uint32_t room = rxq->buffer_bytes;
 	struct rte_mbuf *last = head;
 
-	head->data_len = room - RTE_PKTMBUF_HEADROOM;
-	for (uint32_t left = head->pkt_len - head->data_len; left; left -= last->data_len) {
+	for (uint32_t left = head->pkt_len - head->data_len;; left -= room) {
 		struct rte_mbuf *fresh = mlxk_batch_take_one(rxq->pool, cache);
 
 		if (unlikely(!fresh))
 			return false;
-		last->next = rxq->mbufs[++position];
-		last = last->next;
+		last = last->next = *tail;
+		*tail++ = fresh;
+		mlxk_rx_post_mbuf(rxq, ++seg, fresh, 0);
+		head->nb_segs++;
 		last->data_off = 0;
 		last->ol_flags = head->ol_flags & RTE_MBUF_F_EXTERNAL;
 		last->data_len = RTE_MIN(left, room);
-		head->nb_segs++;
-		mlxk_rx_post_mbuf(rxq, position, fresh, 0);
+		if (left <= room)
+			return true;
 	}
-	return true;
 }
 
-/* With no mbufs to replace its own, the packet is dropped, and the RQ stays full. */
-static __rte_always_inline struct rte_mbuf *take(struct mlxk_rxq *rxq,
-						 struct rte_mempool_cache *cache,
-						 const struct mlxk_rx_completion *completion)
+static __rte_noinline size_t chain(struct mlxk_rxq *restrict rxq, struct rte_mbuf **packets,
+				   size_t first, size_t count)
 {
-	uint32_t position = (rxq->taken & rxq->wqe_mask) << rxq->log_segments;
-	uint32_t length = completion->byte_count - rxq->fcs_bytes;
-	struct rte_mbuf *head = rxq->mbufs[position], *fresh;
+	const size_t position = (rxq->taken & rxq->wqe_mask) + first,
+		     segments = RTE_BIT64(rxq->log_segments);
+	struct rte_mempool_cache *cache = mlxk_batch_cache(rxq->pool);
+	struct mlxk_data_seg *wqe = mlxk_rx_wqe(rxq, position);
+	struct rte_mbuf **tails = mlxk_rx_tails(rxq, position), **to = packets + first;
 
-	if (unlikely(length > rxq->max_frame)) {
-		rxq->base.counters.errors++;
-		return NULL;
-	}
-	fresh = mlxk_batch_take_one(rxq->pool, cache);
-	if (likely(fresh)) {
-		mlxk_rx_describe_packet(rxq, completion, length, head);
-		mlxk_rx_post_mbuf(rxq, position, fresh, RTE_PKTMBUF_HEADROOM);
-		if (RTE_PKTMBUF_HEADROOM + length <= rxq->buffer_bytes ||
-		    likely(take_rest(rxq, cache, position, head))) {
-			rxq->base.counters.bytes += length;
-			return head;
+	mlxk_mr_cache_sync(&rxq->base.mr_cache);
+	for (struct rte_mbuf **from = to; from < packets + count;
+	     from++, wqe += segments, tails += segments - 1) {
+		struct rte_mbuf *head = *from;
+
+		if (likely(head->pkt_len <= rxq->max_frame) &&
+		    (head->pkt_len == head->data_len ||
+		     likely(take_tails(rxq, cache, wqe, tails, head)))) {
+			*to++ = head;
+			continue;
 		}
+		rxq->base.counters.bytes -= head->pkt_len;
+		if (head->pkt_len > rxq->max_frame)
+			rxq->base.counters.errors++;
+		else
+			rxq->base.counters.no_mbuf++;
 		rte_pktmbuf_free(head);
 	}
-	rxq->base.counters.no_mbuf++;
-	return NULL;
+	return to - packets;
 }
 
-uint16_t mlxk_rx_burst_scatter(void *queue, struct rte_mbuf **packets, uint16_t count)
+size_t mlxk_rx_scatter_finish(struct mlxk_rxq *rxq, struct rte_mbuf **packets, size_t count)
 {
-	struct mlxk_rxq *rxq = queue;
-	struct rte_mempool_cache *cache = mlxk_batch_cache(rxq->pool);
-	uint32_t before;
-	uint16_t got = 0;
+	const uint32_t room = RTE_MIN((uint32_t)rxq->ceiling.data_len, rxq->max_frame);
 
-	if (unlikely(rxq->base.recovery.needed)) {
-		mlxk_queue_recover(&rxq->base);
-		return 0;
-	}
-	mlxk_mr_cache_sync(&rxq->base.mr_cache);
-	for (before = rxq->taken; got < count && rxq->taken != rxq->posted; rxq->taken++) {
-		struct mlxk_rx_completion completion;
-		enum mlxk_rx_outcome outcome = mlxk_rx_next(rxq, &completion);
-
-		if (likely(outcome == MLXK_RX_PACKET)) {
-			packets[got] = take(rxq, cache, &completion);
-			got += !!packets[got];
-		} else if (outcome == MLXK_RX_TOO_LONG) {
-			rxq->base.counters.errors++;
-		} else {
-			if (outcome == MLXK_RX_FAILED)
-				mlxk_rx_fail(rxq, completion.cqe);
-			break;
-		}
-	}
-	if (rxq->taken != before) {
-		rxq->posted += rxq->taken - before;
-		rxq->base.counters.packets += got;
-		mlxk_rx_ring(rxq);
-	}
-	return got;
+	if (rxq->fcs_bytes)
+		take_fcs_off(rxq, packets, count);
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		if (packets[i]->pkt_len > room)
+			return chain(rxq, packets, i, count);
+	return count;
 }

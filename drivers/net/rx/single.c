@@ -1,62 +1,34 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The single-buffer layout, for the fast path: fills an RQ with mbufs, and takes them back. */
+/* The layout with a WQE for each packet: fills an RQ with mbufs, and takes them back. */
 
 #include <rte_malloc.h>
 
 #include "drivers/net/rx/single.h"
 
-int mlxk_rx_buffers_create(struct mlxk_rxq *rxq, const struct mlxk_devx_rq_attr *attr)
+static uint32_t all_segments(const struct mlxk_rxq *rxq)
 {
-	size_t segments = RTE_BIT64(attr->log_wqes + attr->log_segments);
+	return (rxq->wqe_mask + 1) << rxq->log_segments;
+}
+
+static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
+{
 	int err = mlxk_mr_add_pool(rxq->base.mr_cache.mr_table, rxq->pool);
 
 	if (err)
 		return err;
-	rxq->mbufs = rte_calloc_socket("mlxk", segments, sizeof(void *), 0, rxq->base.socket);
+	mlxk_rx_scatter_shape(rxq, attr);
+	rxq->mbufs = rte_calloc_socket("mlxk", RTE_BIT64(attr->log_wqes + attr->log_segments),
+				       sizeof(void *), 0, rxq->base.socket);
 	if (!rxq->mbufs)
 		return MLXK_PORT_FAIL(-ENOMEM, rxq->base.port, "no memory for Rx queue %u",
 				      rxq->base.index);
 	return 0;
 }
 
-void mlxk_rx_buffers_destroy(struct mlxk_rxq *rxq)
+static void destroy(struct mlxk_rxq *rxq)
 {
 	rte_free(rxq->mbufs);
 	rxq->mbufs = NULL;
-}
-
-int mlxk_rx_buffers_post(struct mlxk_rxq *rxq)
-{
-	uint32_t segments = (rxq->wqe_mask + 1) << rxq->log_segments;
-
-	if (rte_mempool_get_bulk(rxq->pool, (void **)rxq->mbufs, segments))
-		return -ENOBUFS;
-	mlxk_mr_cache_sync(&rxq->base.mr_cache);
-	for (uint32_t i = 0; i < segments; i++)
-		mlxk_rx_post_mbuf(rxq, i, rxq->mbufs[i],
-				  i % RTE_BIT32(rxq->log_segments) ? 0 : RTE_PKTMBUF_HEADROOM);
-	rxq->posted = rxq->wqe_mask + 1;
-	mlxk_rx_ring(rxq);
-	return 0;
-}
-
-void mlxk_rx_buffers_reclaim(struct mlxk_rxq *rxq)
-{
-	for (uint32_t wqe = rxq->taken; wqe != rxq->posted; wqe++)
-		rte_mempool_put_bulk(
-			rxq->pool, (void **)&rxq->mbufs[(wqe & rxq->wqe_mask) << rxq->log_segments],
-			RTE_BIT32(rxq->log_segments));
-}
-
-static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
-{
-	attr->log_wqes = rte_log2_u32(rxq->base.descriptors);
-	rxq->max_frame = rxq->buffer_bytes - RTE_PKTMBUF_HEADROOM;
-	memset(&rxq->ceiling, UINT8_MAX, sizeof(rxq->ceiling));
-	rxq->ceiling.rearm = MLXK_RX_ONE_HASH;
-	rxq->ceiling.pkt_len = rxq->max_frame;
-	rxq->ceiling.data_len = rxq->max_frame;
-	return mlxk_rx_buffers_create(rxq, attr);
 }
 
 /* Refill need not touch an mbuf if its data follows it, and the whole pool has one lkey. */
@@ -70,91 +42,150 @@ static void look_for_shortcut(struct mlxk_rxq *rxq)
 		start = RTE_MIN(start, (uintptr_t)chunk->addr);
 		end = RTE_MAX(end, (uintptr_t)chunk->addr + chunk->len);
 	}
-	rxq->buffer_offset = 0;
 	if (rxq->mbufs[0]->buf_addr != RTE_PTR_ADD(rxq->mbufs[0], offset) ||
 	    !mlxk_mr_cache_find(&rxq->base.mr_cache, start, end - start))
 		return;
 	rxq->buffer_offset = offset + RTE_PKTMBUF_HEADROOM;
-	rxq->segment = (struct mlxk_data_seg){
-		.byte_count = rte_cpu_to_be_32(rxq->max_frame),
-		.lkey = rxq->base.mr_cache.range.lkey,
-	};
+	rxq->posts_batches = !rxq->log_segments;
+	for (uint32_t i = 0; i < all_segments(rxq); i++)
+		rxq->wqes[i].lkey = rxq->base.mr_cache.range.lkey;
+	rxq->segment = rxq->wqes[0];
+}
+
+/* A ring of wide WQEs holds few packets, so it waits for no batch. */
+static void begin_refills(struct mlxk_rxq *rxq)
+{
+	rxq->refill_below = rxq->wqe_mask + 1 - (rxq->log_segments ? 0 : MLXK_RX_BATCH - 1);
 }
 
 static int post(struct mlxk_rxq *rxq)
 {
-	int err = mlxk_rx_buffers_post(rxq);
+	if (rte_mempool_get_bulk(rxq->pool, (void **)rxq->mbufs, all_segments(rxq)))
+		return -ENOBUFS;
+	rxq->buffer_offset = 0;
+	rxq->posts_batches = false;
+	mlxk_mr_cache_sync(&rxq->base.mr_cache);
+	for (; rxq->posted <= rxq->wqe_mask; rxq->posted++) {
+		struct mlxk_data_seg *wqe = mlxk_rx_wqe(rxq, rxq->posted);
 
-	if (err)
-		return err;
+		mlxk_rx_post_mbuf(rxq, wqe, rxq->mbufs[rxq->posted], RTE_PKTMBUF_HEADROOM);
+		for (uint32_t i = 1; i < RTE_BIT32(rxq->log_segments); i++)
+			mlxk_rx_post_mbuf(rxq, wqe + i, mlxk_rx_tails(rxq, rxq->posted)[i - 1], 0);
+	}
 	look_for_shortcut(rxq);
-	rxq->refill_below = rxq->base.descriptors - MLXK_RX_BATCH + 1;
+	begin_refills(rxq);
+	mlxk_rx_ring(rxq);
 	return 0;
+}
+
+static void reclaim_heads(struct mlxk_rxq *rxq)
+{
+	for (uint32_t wqe = rxq->taken; wqe != rxq->posted; wqe++)
+		rte_mempool_put(rxq->pool, rxq->mbufs[wqe & rxq->wqe_mask]);
+}
+
+static void reclaim(struct mlxk_rxq *rxq)
+{
+	reclaim_heads(rxq);
+	if (!rxq->mbufs || !rxq->log_segments || !*mlxk_rx_tails(rxq, 0))
+		return;
+	rte_mempool_put_bulk(rxq->pool, (void **)mlxk_rx_tails(rxq, 0),
+			     all_segments(rxq) - rxq->wqe_mask - 1);
+	*mlxk_rx_tails(rxq, 0) = NULL;
 }
 
 /* As many as the pool has. Bursts post the rest when it has more. */
 static void repost(struct mlxk_rxq *rxq)
 {
-	mlxk_rx_buffers_reclaim(rxq);
+	reclaim_heads(rxq);
 	rxq->taken = 0;
-	for (rxq->posted = 0; rxq->posted < rxq->base.descriptors; rxq->posted += MLXK_RX_BATCH) {
-		struct rte_mbuf **batch = rxq->mbufs + rxq->posted;
-
-		if (!mlxk_rx_single_allocate(rxq->pool, batch))
-			break;
-		mlxk_rx_single_post_each(rxq, rxq->posted, batch);
-	}
-	rxq->refill_below = rxq->base.descriptors - MLXK_RX_BATCH + 1;
-	mlxk_rx_ring(rxq);
+	rxq->posted = 0;
+	begin_refills(rxq);
+	mlxk_rx_single_refill(rxq, 0);
 }
 
 const struct mlxk_rx_layout mlxk_rx_single = {
 	.create = create,
-	.destroy = mlxk_rx_buffers_destroy,
+	.destroy = destroy,
 	.post = post,
 	.repost = repost,
-	.reclaim = mlxk_rx_buffers_reclaim,
+	.reclaim = reclaim,
 };
 
-struct rte_mbuf *const *mlxk_rx_single_allocate(struct rte_mempool *pool, struct rte_mbuf **room)
-{
-	return rte_mempool_get_bulk(pool, (void **)room, MLXK_RX_BATCH) ? NULL : room;
-}
-
-void mlxk_rx_single_post_each(struct mlxk_rxq *rxq, uint32_t position,
-			      struct rte_mbuf *const *fresh)
+uint16_t mlxk_rx_single_refill(struct mlxk_rxq *rxq, uint16_t got)
 {
 	mlxk_mr_cache_sync(&rxq->base.mr_cache);
-	for (uint32_t i = 0; i < MLXK_RX_BATCH; i++)
-		mlxk_rx_post_mbuf(rxq, position + i, fresh[i], RTE_PKTMBUF_HEADROOM);
+	while (rxq->posted - rxq->taken < rxq->refill_below) {
+		const uint32_t position = rxq->posted & rxq->wqe_mask;
+		const uint32_t used = RTE_MAX(position, rxq->posted - rxq->taken);
+		const size_t count = RTE_MIN(rxq->wqe_mask + 1 - used, (uint32_t)MLXK_RX_BATCH);
+		const size_t stride = RTE_BIT64(rxq->log_segments), offset = rxq->buffer_offset;
+		struct mlxk_data_seg *wqe = mlxk_rx_wqe(rxq, position);
+		struct rte_mbuf **mbufs = rxq->mbufs + position;
+
+		if (unlikely(!mlxk_batch_take(rxq->pool, mbufs, count))) {
+			rxq->base.counters.no_mbuf += count;
+			break;
+		}
+		if (likely(offset)) {
+#pragma GCC unroll 4
+			for (size_t i = 0; i < count; i++)
+				wqe[i * stride].addr =
+					rte_cpu_to_be_64((uintptr_t)mbufs[i] + offset);
+		} else {
+			for (size_t i = 0; i < count; i++)
+				mlxk_rx_post_mbuf(rxq, wqe + i * stride, mbufs[i],
+						  RTE_PKTMBUF_HEADROOM);
+		}
+		rxq->posted += count;
+		mlxk_rx_ring(rxq);
+	}
+	return got;
+}
+
+uint16_t mlxk_rx_single_spans(struct mlxk_rxq *rxq, struct rte_mbuf **packets, uint16_t wanted,
+			      eth_rx_burst_t burst)
+{
+	uint16_t got = 0, span, count;
+
+	if (unlikely(rxq->base.recovery.needed))
+		mlxk_queue_recover(&rxq->base);
+	do {
+		const uint32_t position = rxq->taken & rxq->wqe_mask;
+		/* Whatever the adapter says, only posted buffers are handed out. */
+		const uint32_t posted =
+			RTE_MIN(rxq->posted - rxq->taken, rxq->wqe_mask + 1 - position);
+
+		if (!posted || rxq->base.recovery.needed)
+			return mlxk_rx_single_refill(rxq, got);
+		rxq->next.mbuf = rxq->mbufs + position;
+		rxq->span = RTE_MIN(mlxk_rx_begin_span(rxq), posted);
+		span = RTE_MIN(rxq->span, (uint32_t)wanted - got);
+		count = burst(rxq, packets + got, span);
+		got += count;
+	} while (count == span && got < wanted);
+	return got;
 }
 
 static bool next_is_too_long(const struct mlxk_rxq *rxq)
 {
 	const struct mlxk_cqe *cqe = mlxk_rx_slot(rxq, rxq->cq_index);
+	const struct mlxk_error_cqe *error = (const void *)cqe;
 
 	if (!mlxk_cqe_is_ours(mlxk_cqe_op_own(cqe), mlxk_rx_lap(rxq, rxq->cq_index)))
 		return false;
 	rte_io_rmb(); /* The owner, before the rest. */
-	return mlxk_rx_is_too_long(cqe);
+	return cqe->op_own >> MLXK_CQE_OPCODE_SHIFT == MLXK_CQE_RX_ERROR &&
+	       error->syndrome == MLXK_SYNDROME_LOCAL_LENGTH;
 }
 
-bool mlxk_rx_single_unusual(struct mlxk_rxq *rxq)
+/* True: read on. */
+static bool take_unusual(struct mlxk_rxq *rxq)
 {
-	struct mlxk_cqe *cqe = mlxk_rx_slot(rxq, rxq->cq_index);
-
-	rte_io_rmb(); /* The owner, before the rest. */
-	/* The solicited bit means nothing on Ethernet, so the fast path does not mask it. */
-	if (cqe->op_own & MLXK_CQE_SOLICITED) {
-		cqe->op_own &= ~MLXK_CQE_SOLICITED;
-		return true;
-	}
-	/* The entry stays for the restart, so that no later one is paired with its buffer. */
-	if (!mlxk_rx_is_too_long(cqe)) {
-		mlxk_rx_fail(rxq, cqe);
-		return false;
-	}
-	/* All in a row, which bounds how deeply the burst calls itself. */
+	rxq->span = 0;
+	if (!next_is_too_long(rxq))
+		return mlxk_rx_unusual(rxq);
+	/* Each used up its WQE. All in a row, which bounds how deeply the burst calls itself. */
 	do {
 		rxq->cq_index++;
 		rte_mempool_put(rxq->pool, rxq->mbufs[rxq->taken++ & rxq->wqe_mask]);
@@ -163,27 +194,20 @@ bool mlxk_rx_single_unusual(struct mlxk_rxq *rxq)
 	return true;
 }
 
-void mlxk_rx_single_add_extras(struct mlxk_cqe *cqe, struct rte_mbuf **packets, size_t count)
+uint16_t mlxk_rx_single_finish(struct mlxk_rxq *rxq, struct rte_mbuf **packets, size_t count,
+			       size_t more, unsigned int pending, eth_rx_burst_t burst)
 {
-	/* Slots of compressed runs are empty by now; their packets have these already. */
-	for (size_t i = 0; i < count; i++, cqe = mlxk_cqe_after(cqe, 1))
-		if (cqe->op_own != MLXK_CQE_EMPTY)
-			mlxk_rx_add_extras(cqe, packets[i]);
-}
+	size_t got = count;
 
-void mlxk_rx_single_check_hashes(struct rte_mbuf **packets, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		mlxk_rx_check_hash(packets[i]->hash.rss, packets[i]);
-}
-
-void mlxk_rx_single_title_cqe_extras(struct mlxk_rxq *rxq, const struct mlxk_cqe *title_cqe)
-{
-	struct mlxk_rx_run *run = &rxq->run;
-
-	if (title_cqe->pkt_info & MLXK_CQE_TUNNELLED)
-		run->shared.packet_type =
-			mlxk_rx_tunnel_type(title_cqe->pkt_info, run->shared.packet_type);
-	if (run->tag)
-		run->shared.ol_flags |= mlxk_rx_tag_flags(rte_be_to_cpu_32(run->tag));
+	mlxk_rx_add_extras(rxq, packets, count, pending);
+	if (rxq->finish_from != UINT32_MAX)
+		got = mlxk_rx_scatter_finish(rxq, packets, count);
+	mlxk_rx_single_advance(rxq, count);
+	rxq->base.counters.packets -= count - got;
+	if (likely(!(pending & MLXK_RX_UNUSUAL))) {
+		/* A burst of none only refills. */
+		burst(rxq, NULL, 0);
+		return got;
+	}
+	return got + mlxk_rx_single_spans(rxq, packets + got, take_unusual(rxq) ? more : 0, burst);
 }

@@ -1,50 +1,72 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Posting mbufs, for the single-buffer and scatter layouts, and the rare cases of the fast path. */
+/* The layout that posts mbufs: the bursts' calls for all but its usual case. */
 #ifndef MLXK_NET_RX_SINGLE_H
 #define MLXK_NET_RX_SINGLE_H
 
 #include "drivers/bus/memory.h"
 #include "drivers/net/rx/cqe.h"
 
-/* Registers the pool, and allocates room for an mbuf for each data segment of the RQ. */
-int mlxk_rx_buffers_create(struct mlxk_rxq *rxq, const struct mlxk_devx_rq_attr *attr);
-void mlxk_rx_buffers_destroy(struct mlxk_rxq *rxq);
-void mlxk_rx_buffers_reclaim(struct mlxk_rxq *rxq);
+static __rte_always_inline struct mlxk_data_seg *mlxk_rx_wqe(const struct mlxk_rxq *rxq,
+							     size_t position)
+{
+	return rxq->wqes + (position << rxq->log_segments);
+}
 
-/* Puts `mbuf` into a segment of the RQ. Call mlxk_mr_cache_sync() once before. */
-static __rte_always_inline void mlxk_rx_post_mbuf(struct mlxk_rxq *rxq, uint32_t position,
+/* The mbufs of a WQE's second and later segments. They stay posted until a packet fills them. */
+static __rte_always_inline struct rte_mbuf **mlxk_rx_tails(const struct mlxk_rxq *rxq,
+							   size_t position)
+{
+	return rxq->mbufs + rxq->wqe_mask + 1 + (position << rxq->log_segments) - position;
+}
+
+/* Points a segment of the RQ at `mbuf`. Call mlxk_mr_cache_sync() once before. */
+static __rte_always_inline void mlxk_rx_post_mbuf(struct mlxk_rxq *rxq, struct mlxk_data_seg *seg,
 						  struct rte_mbuf *mbuf, uint32_t headroom)
 {
-	uintptr_t address = (uintptr_t)mbuf->buf_addr + headroom;
 	uint32_t bytes = rxq->buffer_bytes - headroom;
-	/* The pool is registered. If it has been unmapped since, a bad lkey fails the queue. */
-	int err = mlxk_mr_cache_get(&rxq->base.mr_cache, address, bytes, mbuf);
+	uintptr_t address;
+	int err;
 
-	rxq->mbufs[position] = mbuf;
-	rxq->wqes[position] = (struct mlxk_data_seg){
+	/* The segment keeps its count and its lkey. */
+	if (likely(rxq->buffer_offset)) {
+		seg->addr = rte_cpu_to_be_64((uintptr_t)mbuf + rxq->buffer_offset -
+					     RTE_PKTMBUF_HEADROOM + headroom);
+		return;
+	}
+	address = (uintptr_t)mbuf->buf_addr + headroom;
+	/* The pool is registered. If it has been unmapped since, a bad lkey fails the queue. */
+	err = mlxk_mr_cache_get(&rxq->base.mr_cache, address, bytes, mbuf);
+	*seg = (struct mlxk_data_seg){
 		.byte_count = rte_cpu_to_be_32(bytes),
 		.lkey = err ? UINT32_MAX : rxq->base.mr_cache.range.lkey,
 		.addr = rte_cpu_to_be_64(address),
 	};
 }
 
-/* Fills every segment of the RQ. Only a WQE's first has headroom. */
-int mlxk_rx_buffers_post(struct mlxk_rxq *rxq);
+static __rte_always_inline void mlxk_rx_single_advance(struct mlxk_rxq *rxq, size_t count)
+{
+	rxq->span -= count;
+	rxq->cq_index += count;
+	rxq->taken += count;
+	rxq->base.counters.packets += count;
+}
 
-/* Takes a batch of mbufs from the pool. Returns `room`, which holds them, or NULL. */
-struct rte_mbuf *const *mlxk_rx_single_allocate(struct rte_mempool *pool, struct rte_mbuf **room);
+/* These three end a burst, and return its count. The first cuts it into spans, for `burst`. */
+uint16_t mlxk_rx_single_spans(struct mlxk_rxq *rxq, struct rte_mbuf **packets, uint16_t wanted,
+			      eth_rx_burst_t burst);
+/* Does what the kernels left undone in a span of `count` packets, and may take `more`. */
+uint16_t mlxk_rx_single_finish(struct mlxk_rxq *rxq, struct rte_mbuf **packets, size_t count,
+			       size_t more, unsigned int pending, eth_rx_burst_t burst);
+/* Posts what is missing, as far as the pool has mbufs. */
+uint16_t mlxk_rx_single_refill(struct mlxk_rxq *rxq, uint16_t got);
 
-/* Posts a batch whose addresses and lkeys must be read one by one. */
-void mlxk_rx_single_post_each(struct mlxk_rxq *rxq, uint32_t position,
-			      struct rte_mbuf *const *fresh);
+/* scatter.c: sizes the WQEs for the port's frames. */
+void mlxk_rx_scatter_shape(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr);
 
-/* Deals with a completion that is ours, but neither plain nor a title CQE. True: read on. */
-bool mlxk_rx_single_unusual(struct mlxk_rxq *rxq);
-
-/* Adds tunnels and marks: to packets from consecutive slots, and to an open compressed run. */
-void mlxk_rx_single_add_extras(struct mlxk_cqe *cqe, struct rte_mbuf **packets, size_t count);
-void mlxk_rx_single_title_cqe_extras(struct mlxk_rxq *rxq, const struct mlxk_cqe *title_cqe);
-
-void mlxk_rx_single_check_hashes(struct rte_mbuf **packets, size_t count);
+/*
+ * Takes the CRC off the packets of the next WQEs, and chains their tails to the long ones. Returns
+ * how many are left: one is dropped if its length is false, or its tails cannot be replaced.
+ */
+size_t mlxk_rx_scatter_finish(struct mlxk_rxq *rxq, struct rte_mbuf **packets, size_t count);
 
 #endif

@@ -63,8 +63,9 @@ int mlxk_rxq_descriptor_status(void *queue, uint16_t offset)
 		return -EINVAL;
 	if (offset < mlxk_rxq_count(queue))
 		return RTE_ETH_RX_DESC_DONE;
-	/* Only the single-buffer layout refills in batches, and so is ever partly posted. */
-	if (rxq->posted == rxq->taken || (rxq->refill_below && offset >= rxq->posted - rxq->taken))
+	/* An MPRQ is never partly posted. */
+	if (rxq->posted == rxq->taken ||
+	    (rxq->refill_below && offset >= in_descriptors(rxq, rxq->posted - rxq->taken)))
 		return RTE_ETH_RX_DESC_UNAVAIL;
 	return RTE_ETH_RX_DESC_AVAIL;
 }

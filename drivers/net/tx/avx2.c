@@ -1,127 +1,59 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The Tx fast path's kernel for AVX2. Each half of a vector holds one packet (mlxk_tx_window). */
+/* The Tx bursts' kernels for AVX2. Each half of a vector holds one packet. */
 
 #include <immintrin.h>
 
 #include "drivers/net/tx/txq.h"
 
+#define TX_LANES 2
+#include "drivers/net/tx/vector.h"
+
 #define X (-1) /* In a shuffle: zero. */
-
-struct bounds {
-	__m256i pick; /* data_off, nb_segs and, if the queue heeds them, the flags. */
-	__m256i low;
-	__m256i span;
-	__m256i lkey;
-};
-
-struct sums {
-	__m256i outside;
-	__m256i lengths;
-};
-
 #define BOTH(...) _mm256_setr_epi8(__VA_ARGS__, __VA_ARGS__)
 
-static __rte_always_inline __m256i both(const void *half)
+static __rte_always_inline tx_vector tx_spread(const uint64_t lane[2])
 {
-	return _mm256_broadcastsi128_si256(_mm_load_si128(half));
+	return (tx_vector)_mm256_broadcastsi128_si256(_mm_load_si128((const void *)lane));
+}
+
+static __rte_always_inline bool tx_is_zero(tx_vector value)
+{
+	return _mm256_testz_si256((__m256i)value, (__m256i)value);
+}
+
+static __rte_always_inline tx_vector tx_previous(tx_vector before, tx_vector now)
+{
+	return (tx_vector)_mm256_permute2x128_si256((__m256i)before, (__m256i)now, 0x21);
 }
 
 /* buf_addr and data_len in the low half; data_off, nb_segs and ol_flags in the high one. */
-static __rte_always_inline __m256i gather(const struct rte_mbuf *mbuf)
+static __rte_always_inline __m256i load_mbuf(const struct rte_mbuf *mbuf)
 {
 	const __m256i *words = (const void *)mbuf;
 
 	return _mm256_blend_epi32(_mm256_loadu_si256(words), _mm256_loadu_si256(words + 1), 0x04);
 }
 
-static __rte_always_inline __m256i describe(const struct rte_mbuf *first,
-					    const struct rte_mbuf *second,
-					    const struct bounds *bounds)
+static __rte_always_inline struct tx_view tx_gather(const struct rte_mbuf *first,
+						    const struct rte_mbuf *last, tx_vector key)
 {
-	__m256i a = gather(first), b = gather(second);
-	__m256i buffer = _mm256_and_si256(_mm256_permute2x128_si256(a, b, 0x20),
-					  _mm256_setr_epi64x(-1, UINT16_MAX, -1, UINT16_MAX));
+	const __m256i pick = BOTH(0, 1, X, X, X, X, X, X, X, X, 4, 5, X, X, X, X);
+	__m256i a = load_mbuf(first), b = load_mbuf(last);
+	__m256i buffers = _mm256_permute2x128_si256(a, b, 0x20);
+	__m256i flags = _mm256_permute2x128_si256(a, b, 0x31);
 
-	return _mm256_add_epi64(
-		buffer, _mm256_shuffle_epi8(_mm256_permute2x128_si256(a, b, 0x31), bounds->pick));
-}
-
-static __rte_always_inline __m256i to_segments(__m256i pair, const struct bounds *bounds,
-					       struct sums *sums)
-{
-	const __m256i swap = BOTH(X, X, 9, 8, X, X, X, X, 7, 6, 5, 4, 3, 2, 1, 0);
-
-	sums->outside = _mm256_or_si256(
-		sums->outside,
-		_mm256_cmpgt_epi64(_mm256_sub_epi64(pair, bounds->low), bounds->span));
-	return _mm256_or_si256(_mm256_shuffle_epi8(pair, swap), bounds->lkey);
-}
-
-static __rte_always_inline void point_two(struct rte_mbuf *const *packets,
-					  struct mlxk_data_seg *segs, const struct bounds *bounds,
-					  struct sums *sums)
-{
-	__m256i pair = describe(packets[0], packets[1], bounds);
-
-	sums->lengths = _mm256_add_epi32(sums->lengths, pair);
-	_mm256_storeu_si256((void *)segs, to_segments(pair, bounds, sums));
-}
-
-static __rte_always_inline void point_one(const struct rte_mbuf *packet, struct mlxk_data_seg *seg,
-					  const struct bounds *bounds, struct sums *sums)
-{
-	__m256i pair = describe(packet, packet, bounds);
-
-	sums->lengths = _mm256_add_epi32(sums->lengths,
-					 _mm256_zextsi128_si256(_mm256_castsi256_si128(pair)));
-	_mm_storeu_si128((void *)seg, _mm256_castsi256_si128(to_segments(pair, bounds, sums)));
-}
-
-static __rte_always_inline struct bounds bounds_of(const struct mlxk_txq *txq,
-						   const struct rte_mbuf *first)
-{
-	struct bounds bounds = {
-		.pick = BOTH(0, 1, X, X, X, X, X, X, X, X, 4, 5, X, X, X, X),
-		.low = both(txq->window.low),
-		.span = both(txq->window.span),
-		.lkey = both(&txq->window.segment),
+	return (struct tx_view){
+		.buffers =
+			(tx_vector)_mm256_add_epi64(_mm256_blend_epi16(buffers, (__m256i)key, 0xe0),
+						    _mm256_shuffle_epi8(flags, pick)),
+		.flags = (tx_vector)flags,
 	};
-
-	if (txq->flags) {
-		int64_t flags = (int64_t)(first->ol_flags & MLXK_TX_FLAG_BYTES);
-
-		bounds.pick = BOTH(0, 1, X, X, X, X, X, X, X, X, 4, 5, X, 13, 14, 15);
-		bounds.low = _mm256_add_epi64(bounds.low, _mm256_setr_epi64x(0, flags, 0, flags));
-	}
-	return bounds;
 }
 
-static __rte_always_inline int32_t tx_point(const struct mlxk_txq *txq,
-					    struct rte_mbuf *const *packets, size_t count,
-					    struct rte_mbuf **kept, struct mlxk_data_seg *segs)
+static __rte_always_inline tx_vector tx_segments(tx_vector buffers)
 {
-	const struct bounds bounds = bounds_of(txq, packets[0]);
-	struct sums sums = { _mm256_setzero_si256(), _mm256_setzero_si256() };
-
-	if (likely(count == MLXK_TX_PACKETS_PER_WQE)) {
-#pragma GCC unroll 16
-		for (size_t i = 0; i < MLXK_TX_PACKETS_PER_WQE; i += 2)
-			point_two(packets + i, segs + i, &bounds, &sums);
-		mlxk_copy_wide(kept, packets, MLXK_TX_PACKETS_PER_WQE * sizeof(void *));
-	} else {
-		if (count % 2) {
-			point_one(packets[0], segs, &bounds, &sums);
-			kept[0] = packets[0];
-		}
-		for (size_t i = count % 2; i < count; i += 2) {
-			point_two(packets + i, segs + i, &bounds, &sums);
-			memcpy(kept + i, packets + i, 2 * sizeof(void *));
-		}
-	}
-	if (!_mm256_testz_si256(sums.outside, sums.outside))
-		return -1;
-	return (int32_t)(_mm256_extract_epi32(sums.lengths, 2) +
-			 _mm256_extract_epi32(sums.lengths, 6) - count * MLXK_TX_ONE_SEGMENT);
+	return (tx_vector)_mm256_shuffle_epi8(
+		(__m256i)buffers, BOTH(X, X, 9, 8, 12, 13, 14, 15, 7, 6, 5, 4, 3, 2, 1, 0));
 }
 
 #include "drivers/net/tx/burst.h"

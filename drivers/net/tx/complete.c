@@ -1,37 +1,54 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The rare cases of Tx completion, and the calls by which a program asks about it. */
+/* Tx completion in general, and the calls by which a program asks about it. */
 
 #include "drivers/net/tx/complete.h"
 
 #include "drivers/net/tx/wqe.h"
 
-/* Any mbufs, each by itself. Those of the first one's pool go back together. */
-static void free_each(struct rte_mbuf **mbufs, uint32_t count)
+/* Only a chain needs the mbuf's second cache line. */
+static __rte_always_inline void unchain(struct rte_mbuf *mbuf)
 {
-	struct rte_mempool *pool = mbufs[0]->pool;
-	uint32_t held = 0;
+	mbuf->next = NULL;
+	mbuf->nb_segs = 1;
+}
 
-	for (uint32_t i = 0; i < count; i++) {
-		struct rte_mbuf *mbuf = rte_pktmbuf_prefree_seg(mbufs[i]);
+static __rte_always_inline bool is_last_use(struct rte_mbuf *mbuf, bool chained)
+{
+	if (unlikely(rte_mbuf_refcnt_read(mbuf) != 1 || !RTE_MBUF_DIRECT(mbuf)))
+		return rte_pktmbuf_prefree_seg(mbuf);
+	if (chained)
+		unchain(mbuf);
+	return true;
+}
 
-		if (unlikely(!mbuf))
+/* Any mbufs, each to its own pool's cache. With none, those of the first pool go back together. */
+static __rte_always_inline void free_each(struct rte_mbuf **mbufs, size_t count, bool chained)
+{
+	struct rte_mempool *first_pool = mbufs[0]->pool;
+	const unsigned int lcore = *mlxk_lcore_id;
+	size_t held = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct rte_mbuf *mbuf = mbufs[i];
+		struct rte_mempool_cache *cache;
+
+		if (!is_last_use(mbuf, chained))
 			continue;
-		if (likely(mbuf->pool == pool))
+		cache = mlxk_batch_cache_of(mbuf->pool, lcore);
+		if (likely(mlxk_batch_fits(cache, 1)))
+			cache->objs[cache->len++] = mbuf;
+		else if (mbuf->pool == first_pool)
 			mbufs[held++] = mbuf;
 		else
 			rte_mempool_put(mbuf->pool, mbuf);
 	}
 	if (held)
-		rte_mempool_put_bulk(pool, (void **)mbufs, held);
-}
-
-void mlxk_tx_put_batch(struct rte_mempool *pool, struct rte_mbuf **batch)
-{
-	rte_mempool_put_bulk(pool, (void **)batch, MLXK_BATCH);
+		rte_mempool_put_bulk(first_pool, (void **)mbufs, held);
 }
 
 void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count)
 {
+	mlxk_batch_note_lcore();
 	while (count) {
 		uint32_t position = txq->tail & txq->mask, chained = txq->chains_end - txq->tail;
 		uint32_t run = RTE_MIN(count, txq->mask + 1 - position);
@@ -42,11 +59,18 @@ void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count)
 		if (chained < run)
 			txq->chains_end = txq->tail;
 		rte_compiler_barrier();
-		/* Inside a chain, an mbuf may look plain although another hangs on it. */
-		if (!chained && (txq->fast_free || mlxk_tx_are_plain(mbufs, run, mbufs[0]->pool)))
-			rte_mempool_put_bulk(mbufs[0]->pool, (void **)mbufs, run);
-		else
-			free_each(mbufs, run);
+		if ((txq->fast_free && !chained) || mlxk_tx_are_plain(mbufs, run, mbufs[0]->pool)) {
+			const size_t unchained = chained ? run : 0;
+
+#pragma GCC unroll 4
+			for (size_t i = 0; i < unchained; i++)
+				unchain(mbufs[i]);
+			mlxk_batch_give(mbufs[0]->pool, mbufs, run);
+		} else if (chained) {
+			free_each(mbufs, run, true);
+		} else {
+			free_each(mbufs, run, false);
+		}
 		count -= run;
 	}
 }
@@ -60,8 +84,10 @@ static uint32_t packets_in(const struct mlxk_txq *txq, uint16_t first, uint16_t 
 	return count;
 }
 
-void mlxk_tx_fail(struct mlxk_txq *txq, const struct mlxk_cqe *cqe)
+/* Stops the queue at an error completion, and counts what is lost. */
+static void fail(struct mlxk_txq *txq)
 {
+	const struct mlxk_cqe *cqe = txq->cqe;
 	uint16_t lost, pending = txq->head - txq->done;
 
 	if (!txq->capacity)
@@ -71,8 +97,57 @@ void mlxk_tx_fail(struct mlxk_txq *txq, const struct mlxk_cqe *cqe)
 	lost = txq->head - txq->notes[rte_be_to_cpu_16(cqe->wqe_counter) & txq->blocks_mask].first;
 	lost = RTE_MIN(lost, pending);
 	txq->base.counters.errors += packets_in(txq, txq->head - lost, lost);
-	txq->capacity = 0;
+	txq->capacity = txq->plain_room = 0;
 	mlxk_queue_fail(&txq->base, cqe);
+}
+
+void mlxk_tx_poll(struct mlxk_txq *txq)
+{
+	do {
+		uint8_t op_own = mlxk_cqe_op_own(txq->cqe);
+
+		if (op_own != txq->cqe_due && !mlxk_tx_cqe_is_ours(txq, op_own))
+			return;
+		if (unlikely(op_own != txq->cqe_due || !mlxk_tx_take_cqe(txq))) {
+			fail(txq);
+			return;
+		}
+	} while (txq->done != txq->signalled);
+}
+
+/*
+ * Inlining costs CPU time, and pays only while PCIe reads set the pace. Like Linux's XDP, the queue
+ * takes an adapter that has fallen behind for the sign of that. Unsignalled slots say nothing.
+ */
+static void follow_load(struct mlxk_txq *txq)
+{
+	const uint32_t behind = txq->signalled - txq->done;
+
+	if (behind >= txq->inline_from)
+		txq->inlines = txq->mixed = true;
+	else if (behind <= txq->inline_from / 4)
+		txq->inlines = false;
+	txq->all_alone = txq->inlines_headers || (txq->inlines && !txq->multi_packet);
+}
+
+bool mlxk_tx_begin(struct mlxk_txq *txq)
+{
+	txq->plain_room = 0;
+	if (likely(txq->capacity))
+		mlxk_tx_poll(txq);
+	if (unlikely(txq->base.recovery.needed))
+		mlxk_queue_recover(&txq->base);
+	if (unlikely(!txq->capacity))
+		return false;
+	if (txq->done != txq->tail)
+		mlxk_tx_free(txq, txq->done - txq->tail);
+	follow_load(txq);
+	if (likely(mlxk_mr_cache_is_current(&txq->base.mr_cache)))
+		return true;
+	mlxk_mr_cache_sync(&txq->base.mr_cache);
+	mlxk_tx_update_window(txq);
+	/* The usual burst comes here too once the adapter has gone, so it need not look. */
+	return !mlxk_mr_is_abandoned(txq->base.mr_cache.mr_table);
 }
 
 /* The last few packets have asked for no completion. An empty WQE asks for them. */
@@ -82,9 +157,8 @@ static void flush(struct mlxk_txq *txq)
 	if (!txq->capacity || txq->signalled == txq->head || txq->signalled != txq->done ||
 	    !mlxk_tx_free_blocks(txq))
 		return;
-	mlxk_tx_commit(txq, MLXK_OPCODE_NOP, 1, 0);
-	mlxk_tx_signal(txq);
-	mlxk_tx_ring(txq);
+	mlxk_tx_commit(txq, mlxk_tx_next_wqe(txq), MLXK_OPCODE_NOP, 1, 0);
+	mlxk_tx_ring(txq, true);
 }
 
 int mlxk_txq_cleanup(void *queue, uint32_t wanted)
@@ -97,6 +171,7 @@ int mlxk_txq_cleanup(void *queue, uint32_t wanted)
 		return -EINVAL;
 	if (!txq->packets)
 		return 0;
+	txq->plain_room = 0; /* The next burst frees what this leaves. */
 	mlxk_tx_poll(txq);
 	while (slots < txq->done - txq->tail && (!wanted || count < wanted))
 		count += packets_in(txq, txq->tail + slots++, 1);
@@ -116,6 +191,7 @@ int mlxk_txq_descriptor_status(void *queue, uint16_t offset)
 		return -EINVAL;
 	if (!txq->capacity)
 		return RTE_ETH_TX_DESC_UNAVAIL;
+	txq->plain_room = 0; /* The next burst frees what this completes. */
 	mlxk_tx_poll(txq);
 	/* The offset counts from where the next packet goes, so the last ones are the newest. */
 	return offset >= txq->base.descriptors - (txq->head - txq->done) ? RTE_ETH_TX_DESC_FULL :

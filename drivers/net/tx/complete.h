@@ -5,55 +5,41 @@
 
 #include "drivers/net/tx/txq.h"
 
-static __rte_always_inline struct mlxk_cqe *mlxk_tx_slot(const struct mlxk_txq *txq)
+static __rte_always_inline bool mlxk_tx_cqe_is_ours(const struct mlxk_txq *txq, uint8_t op_own)
 {
-	return mlxk_cqe_after(txq->cqes, txq->cq_index & txq->cq_mask);
+	return mlxk_cqe_is_ours(op_own, txq->cqe_due & MLXK_CQE_OWNER);
 }
 
-static __rte_always_inline unsigned int mlxk_tx_lap(const struct mlxk_txq *txq)
+static __rte_always_inline void mlxk_tx_release_cqe(struct mlxk_txq *txq)
 {
-	return txq->cq_index >> txq->log_cq_size & 1;
+	const uint32_t index = ++txq->cq_index;
+
+	txq->cqe = mlxk_cqe_after(txq->cqes, index & txq->cq_mask);
+	if (unlikely(!(index & txq->cq_mask)))
+		txq->cqe_due ^= MLXK_CQE_OWNER;
+	mlxk_cq_release(txq->cq_record, index);
 }
 
-/* Stops the queue at an error completion, and counts what is lost. */
-void mlxk_tx_fail(struct mlxk_txq *txq, const struct mlxk_cqe *cqe);
-
-/* Takes one completion, and moves `done` on. False if the adapter has said nothing new. */
-static __rte_always_inline bool mlxk_tx_poll_one(struct mlxk_txq *txq)
+/* Takes a good completion, and moves `done` on. False if it names no posted WQE. */
+static __rte_always_inline bool mlxk_tx_take_cqe(struct mlxk_txq *txq)
 {
-	const struct mlxk_cqe *cqe = mlxk_tx_slot(txq);
-	uint8_t op_own = mlxk_cqe_op_own(cqe);
 	uint16_t block, blocks, slots;
 
-	if (op_own != (MLXK_CQE_TX << MLXK_CQE_OPCODE_SHIFT | mlxk_tx_lap(txq))) {
-		if (unlikely(mlxk_cqe_is_ours(op_own, mlxk_tx_lap(txq))))
-			mlxk_tx_fail(txq, cqe);
-		return false;
-	}
 	rte_io_rmb(); /* The owner, before the rest. */
 	/* It covers all WQEs before its own. */
-	block = rte_be_to_cpu_16(cqe->wqe_counter);
+	block = rte_be_to_cpu_16(txq->cqe->wqe_counter);
 	slots = txq->notes[block & txq->blocks_mask].end - txq->done;
 	blocks = block - txq->blocks_tail;
 	if (unlikely(slots > txq->head - txq->done) ||
-	    unlikely(blocks >= txq->blocks_head - txq->blocks_tail)) {
-		mlxk_tx_fail(txq, cqe);
+	    unlikely(blocks >= txq->blocks_head - txq->blocks_tail))
 		return false;
-	}
 	txq->done += slots;
 	txq->blocks_tail += blocks;
-	mlxk_cq_release(txq->cq_record, ++txq->cq_index);
+	mlxk_tx_release_cqe(txq);
 	return true;
 }
 
-static __rte_always_inline void mlxk_tx_poll(struct mlxk_txq *txq)
-{
-	/* After the last signal, only an error could follow, and the next call will find that. */
-	while (mlxk_tx_poll_one(txq) && txq->done != txq->signalled)
-		;
-}
-
-/* Whether each mbuf is the only user of its own buffer, with nothing chained, in `pool`. */
+/* Whether each mbuf is the only user of its own buffer, and is of `pool`. */
 static __rte_always_inline bool mlxk_tx_are_plain(struct rte_mbuf *const *packets, size_t count,
 						  const struct rte_mempool *pool)
 {
@@ -73,36 +59,52 @@ static __rte_always_inline bool mlxk_tx_are_plain(struct rte_mbuf *const *packet
 		if (unlikely(packets[i]->pool != pool))
 			return false;
 	}
-	/* Neither count is ever 0, so their bits add up to 1 only if each is 1. */
-	return any.refcnt == 1 && any.nb_segs == 1 &&
-	       !(any.ol_flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL));
+	/* No count is ever 0, so their bits add up to 1 only if each is 1. */
+	return any.refcnt == 1 && !(any.ol_flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL));
 }
 
-void mlxk_tx_put_batch(struct rte_mempool *pool, struct rte_mbuf **batch);
+/* Frees the next batch into the mempool's cache. False if it is not that simple. */
+static __rte_always_inline bool mlxk_tx_free_batch(struct mlxk_txq *txq)
+{
+	const uint32_t tail = txq->tail, position = tail & txq->mask;
+	struct rte_mbuf **packets = txq->packets + position;
+	struct rte_mempool_cache *cache;
+
+	if (unlikely(position + MLXK_BATCH - 1 > txq->mask) || unlikely(txq->chains_end != tail))
+		return false;
+	cache = mlxk_batch_cache(packets[0]->pool);
+	if (unlikely(!mlxk_batch_fits(cache, MLXK_BATCH)) ||
+	    unlikely(!txq->fast_free && !mlxk_tx_are_plain(packets, MLXK_BATCH, packets[0]->pool)))
+		return false;
+	txq->tail = txq->chains_end = tail + MLXK_BATCH;
+	rte_compiler_barrier(); /* As in mlxk_tx_free(). */
+	mlxk_batch_put(cache, packets);
+	return true;
+}
+
+/* Takes the usual completions, of one batch each. False leaves the rest to mlxk_tx_begin(). */
+static __rte_always_inline bool mlxk_tx_complete_quickly(struct mlxk_txq *txq)
+{
+	/* After the last signal, only an error could follow, and the next call will find that. */
+	do {
+		uint8_t op_own = mlxk_cqe_op_own(txq->cqe);
+
+		if (op_own != txq->cqe_due)
+			return !mlxk_tx_cqe_is_ours(txq, op_own);
+		if (!mlxk_tx_take_cqe(txq) || txq->done - txq->tail != MLXK_BATCH ||
+		    !mlxk_tx_free_batch(txq))
+			return false;
+	} while (unlikely(txq->done != txq->signalled));
+	return true;
+}
+
+/* Takes all completions. An error stops the queue. */
+void mlxk_tx_poll(struct mlxk_txq *txq);
 
 /* Frees the mbufs in the next `count` slots. */
 void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count);
 
-static __rte_always_inline void mlxk_tx_free_done(struct mlxk_txq *txq)
-{
-	while (txq->done != txq->tail) {
-		uint32_t position = txq->tail & txq->mask;
-		struct rte_mbuf **packets = txq->packets + position;
-		struct rte_mempool *pool = packets[0]->pool;
-
-		if (unlikely(txq->done - txq->tail < MLXK_BATCH ||
-			     position + MLXK_BATCH - 1 > txq->mask) ||
-		    unlikely(txq->chains_end != txq->tail) ||
-		    unlikely(!txq->fast_free && !mlxk_tx_are_plain(packets, MLXK_BATCH, pool))) {
-			mlxk_tx_free(txq, txq->done - txq->tail);
-			return;
-		}
-		txq->tail += MLXK_BATCH;
-		txq->chains_end = txq->tail;
-		rte_compiler_barrier(); /* As in mlxk_tx_free(). */
-		if (unlikely(!mlxk_batch_put(pool, packets)))
-			mlxk_tx_put_batch(pool, packets);
-	}
-}
+/* Brings the queue up to date for a burst. False if it cannot send. */
+bool mlxk_tx_begin(struct mlxk_txq *txq);
 
 #endif

@@ -4,11 +4,11 @@
 #include "drivers/bus/memory.h"
 #include "drivers/net/tx/wqe.h"
 
-#define ADDRESSES_BYTES (2 * (size_t)RTE_ETHER_ADDR_LEN)
 /* The least that the adapter takes as an inline header: Ethernet and one tag. */
 #define MIN_INLINE (RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
 #define MAX_INLINE (MLXK_ETH_WQE_MAX_SEGS * MLXK_SEG_BYTES)
 #define MAX_TAGS 4
+#define CHECKSUM_FLAGS (RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK)
 
 /* The chain is sound, and holds these bytes. */
 static void copy_out(const struct rte_mbuf *packet, uint32_t offset, uint32_t bytes, void *to)
@@ -43,7 +43,8 @@ static uint32_t inline_bytes(const struct mlxk_txq *txq, const struct rte_mbuf *
 {
 	uint32_t bytes = txq->min_inline;
 
-	if (length <= txq->inline_single && length >= MIN_INLINE && mlxk_tx_may_copy(packet))
+	if (txq->inlines && length <= txq->inline_single && length >= MIN_INLINE &&
+	    mlxk_tx_may_copy(packet))
 		return length;
 	if (txq->inline_mode == MLXK_INLINE_L2)
 		bytes = RTE_MAX(bytes, l2_bytes(packet));
@@ -80,10 +81,10 @@ static __rte_noinline void fill_inline(struct mlxk_eth_seg *eth, const struct rt
 		return;
 	}
 	eth->inline_hdr_sz = rte_cpu_to_be_16(bytes + tag_bytes);
-	copy_out(packet, 0, ADDRESSES_BYTES, to);
-	memcpy(to + ADDRESSES_BYTES, tag, tag_bytes);
-	copy_out(packet, ADDRESSES_BYTES, bytes - ADDRESSES_BYTES,
-		 to + ADDRESSES_BYTES + tag_bytes);
+	copy_out(packet, 0, MLXK_TX_ADDRESSES_BYTES, to);
+	memcpy(to + MLXK_TX_ADDRESSES_BYTES, tag, tag_bytes);
+	copy_out(packet, MLXK_TX_ADDRESSES_BYTES, bytes - MLXK_TX_ADDRESSES_BYTES,
+		 to + MLXK_TX_ADDRESSES_BYTES + tag_bytes);
 }
 
 /*
@@ -92,14 +93,14 @@ static __rte_noinline void fill_inline(struct mlxk_eth_seg *eth, const struct rt
  */
 static __rte_always_inline struct mlxk_data_seg *fill_pointers(struct mlxk_txq *txq,
 							       struct mlxk_data_seg *seg,
-							       struct rte_mbuf *mbuf, uint32_t skip,
+							       struct rte_mbuf *mbuf, size_t skip,
 							       uint32_t length)
 {
-	uint32_t slot = txq->head, end = slot + mbuf->nb_segs;
+	uint32_t slot = txq->head;
 
-	do {
-		uintptr_t address = rte_pktmbuf_mtod(mbuf, uintptr_t) + skip;
-		uint32_t bytes = mbuf->data_len;
+	for (uint32_t left = mbuf->nb_segs;;) {
+		const uintptr_t address = rte_pktmbuf_mtod(mbuf, uintptr_t) + skip;
+		const size_t bytes = mbuf->data_len;
 
 		txq->packets[slot++ & txq->mask] = mbuf;
 		length -= bytes;
@@ -107,17 +108,20 @@ static __rte_always_inline struct mlxk_data_seg *fill_pointers(struct mlxk_txq *
 		if (unlikely(bytes <= skip)) {
 			skip -= bytes;
 		} else {
-			bytes -= skip;
-			skip = 0;
-			if (unlikely(mlxk_mr_cache_get(&txq->base.mr_cache, address, bytes, mbuf)))
+			if (unlikely(mlxk_mr_cache_get(&txq->base.mr_cache, address, bytes - skip,
+						       mbuf)))
 				return NULL;
-			*seg++ = (struct mlxk_data_seg){ rte_cpu_to_be_32(bytes),
+			*seg++ = (struct mlxk_data_seg){ rte_cpu_to_be_32(bytes - skip),
 							 txq->base.mr_cache.range.lkey,
 							 rte_cpu_to_be_64(address) };
+			skip = 0;
 		}
 		mbuf = mbuf->next;
-	} while (mbuf && slot != end);
-	return likely(!mbuf && slot == end && !length) ? seg : NULL;
+		if (!--left)
+			return likely(!mbuf) && likely(!length) ? seg : NULL;
+		if (unlikely(!mbuf))
+			return NULL;
+	}
 }
 
 static __rte_noinline bool drop(struct mlxk_txq *txq, struct rte_mbuf *packet)
@@ -127,77 +131,140 @@ static __rte_noinline bool drop(struct mlxk_txq *txq, struct rte_mbuf *packet)
 	return true;
 }
 
-/* The compiler makes one of these for TSO, one for plain chains, and one for all else. */
-static __rte_always_inline bool post(struct mlxk_txq *txq, struct rte_mbuf *packet, uint64_t flags,
-				     bool tso, bool plain)
+/* Adds the pointers after `copied` inline bytes and a tag, and counts the packet. */
+static __rte_always_inline bool finish(struct mlxk_txq *txq, struct mlxk_tx_wqe *wqe,
+				       struct rte_mbuf *packet, uint32_t length, uint32_t copied,
+				       uint32_t tag, bool tso)
 {
-	uint32_t length = mlxk_tx_length(packet), tag = mlxk_tx_added_tag(flags),
-		 slots = packet->nb_segs;
-	struct mlxk_tx_wqe *wqe = mlxk_tx_next_wqe(txq);
-	uint32_t copied, head_segs, most_segs, more_frames;
-	struct mlxk_data_seg *end;
+	const struct mlxk_data_seg *end = fill_pointers(
+		txq, wqe->data + (copied ? inline_segs(copied + tag) : 0), packet, copied, length);
+	uint32_t more_frames;
 
-	/* fill_pointers() checks a chain, but too late if the inline bytes come from it. */
-	if (!plain && slots > 1 &&
-	    unlikely(RTE_MIN((uint32_t)packet->data_len, length) <= MAX_INLINE) &&
-	    !mlxk_tx_chain_is_sound(packet, length))
-		return drop(txq, packet);
-	/* With TSO, the adapter takes all that is inline for the header to repeat. */
-	copied = tso   ? mlxk_tx_tso_header(packet) :
-		 plain ? 0 :
-			 inline_bytes(txq, packet, flags, length);
-	head_segs = copied ? inline_segs(copied + tag) : 0;
-	most_segs = MLXK_TX_HEAD_SEGS + head_segs + (copied < length ? slots : 0);
-	if (unlikely(most_segs > txq->max_segs))
-		return drop(txq, packet);
-	if (unlikely(most_segs > mlxk_tx_free_blocks(txq) * MLXK_SEGS_PER_BLOCK ||
-		     slots > mlxk_tx_free_slots(txq)))
-		return false;
-
-	mlxk_tx_fill_offloads(packet, flags, &wqe->eth);
-	if (unlikely(tag || copied > packet->data_len)) {
-		fill_inline(&wqe->eth, packet, copied, tag);
-	} else if (copied) {
-		wqe->eth.inline_hdr_sz = rte_cpu_to_be_16(copied);
-		memcpy(RTE_PTR_ADD(&wqe->eth, offsetof(struct mlxk_eth_seg, inline_hdr_start)),
-		       rte_pktmbuf_mtod(packet, void *), copied);
-	}
-	end = fill_pointers(txq, wqe->data + head_segs, packet, copied, length);
 	if (unlikely(!end))
 		return drop(txq, packet);
 	/* Statistics count what is on the wire: each of TSO's frames, with its own header. */
 	more_frames = tso ? (length - copied - 1) / packet->tso_segsz : 0;
 	txq->base.counters.packets += 1 + more_frames;
-	txq->base.counters.bytes += length + tag + (uint64_t)more_frames * (copied + tag);
-	mlxk_tx_commit(txq, tso ? MLXK_OPCODE_TSO : MLXK_OPCODE_SEND,
-		       MLXK_TX_HEAD_SEGS + (end - wqe->data), slots);
-	if (slots > 1)
+	txq->base.counters.bytes += length + tag + more_frames * (copied + tag);
+	mlxk_tx_commit(txq, wqe, tso ? MLXK_OPCODE_TSO : MLXK_OPCODE_SEND,
+		       RTE_PTR_DIFF(end, wqe) / MLXK_SEG_BYTES, packet->nb_segs);
+	if (packet->nb_segs > 1)
 		txq->chains_end = txq->head;
 	return true;
 }
 
-static __rte_noinline bool post_again(struct mlxk_txq *txq, struct rte_mbuf *packet, uint64_t flags)
+static __rte_always_inline void copy_head(struct mlxk_eth_seg *eth, const struct rte_mbuf *packet,
+					  uint32_t bytes)
 {
-	if (mlxk_tx_check_again(txq, packet, &flags))
-		return drop(txq, packet);
-	return post(txq, packet, flags, flags & RTE_MBUF_F_TX_TCP_SEG, false);
+	eth->inline_hdr_sz = rte_cpu_to_be_16(bytes);
+	mlxk_tx_copy(RTE_PTR_ADD(eth, offsetof(struct mlxk_eth_seg, inline_hdr_start)),
+		     rte_pktmbuf_mtod(packet, void *), bytes);
 }
 
-static __rte_always_inline bool check_and_post(struct mlxk_txq *txq, struct rte_mbuf *packet,
-					       uint64_t flags, bool tso, bool plain)
+static __rte_noinline bool post_any(struct mlxk_txq *txq, struct rte_mbuf *packet)
 {
-	if (unlikely(mlxk_tx_check(txq, packet, flags, mlxk_tx_length(packet))))
-		return post_again(txq, packet, flags);
-	return post(txq, packet, flags, tso, plain);
-}
-
-bool mlxk_tx_post_single(struct mlxk_txq *txq, struct rte_mbuf *packet)
-{
+	const uint32_t length = mlxk_tx_length(packet), slots = packet->nb_segs;
+	struct mlxk_tx_wqe *wqe = mlxk_tx_next_wqe(txq);
 	uint64_t flags = packet->ol_flags & txq->flags;
+	const uint32_t tag = mlxk_tx_added_tag(flags);
+	uint32_t copied, most_segs;
 
-	if (flags & RTE_MBUF_F_TX_TCP_SEG)
-		return check_and_post(txq, packet, flags, true, false);
-	if (!flags && !txq->inlines)
-		return check_and_post(txq, packet, 0, false, true);
-	return check_and_post(txq, packet, flags, false, false);
+	if (unlikely(mlxk_tx_check(txq, packet, flags, length)) &&
+	    mlxk_tx_check_again(txq, packet, &flags))
+		return drop(txq, packet);
+	/* fill_pointers() checks a chain, but too late if the inline bytes come from it. */
+	if (slots > 1 && RTE_MIN((uint32_t)packet->data_len, length) <= MAX_INLINE &&
+	    !mlxk_tx_chain_is_sound(packet, length))
+		return drop(txq, packet);
+	/* With TSO, the adapter takes all that is inline for the header to repeat. */
+	copied = flags & RTE_MBUF_F_TX_TCP_SEG ? mlxk_tx_tso_header(packet) :
+						 inline_bytes(txq, packet, flags, length);
+	most_segs = MLXK_TX_HEAD_SEGS + (copied ? inline_segs(copied + tag) : 0) +
+		    (copied < length ? slots : 0);
+	if (unlikely(most_segs > txq->max_segs))
+		return drop(txq, packet);
+	if (unlikely(most_segs > mlxk_tx_free_blocks(txq) * MLXK_SEGS_PER_BLOCK ||
+		     slots > mlxk_tx_free_slots(txq)))
+		return false;
+	mlxk_tx_fill_offloads(txq, packet, flags, &wqe->eth);
+	if (tag || copied > packet->data_len)
+		fill_inline(&wqe->eth, packet, copied, tag);
+	else if (copied)
+		copy_head(&wqe->eth, packet, copied);
+	return finish(txq, wqe, packet, length, copied, tag, flags & RTE_MBUF_F_TX_TCP_SEG);
+}
+
+/* Whether the queue has room for that many mbufs, in a WQE of any size. */
+static __rte_always_inline bool has_ample_room(const struct mlxk_txq *txq, uint32_t slots)
+{
+	return slots - 1 < txq->max_chain && txq->head + slots - txq->tail <= txq->capacity &&
+	       mlxk_tx_free_blocks(txq) >= MLXK_ETH_WQE_MAX_SEGS / MLXK_SEGS_PER_BLOCK;
+}
+
+/* These two take the usual packets, with no tunnel, tag or metadata, until one is not. */
+static __rte_noinline size_t post_chains(struct mlxk_txq *restrict txq, struct rte_mbuf **packets,
+					 size_t count)
+{
+	struct rte_mbuf **next = packets;
+
+	for (; next < packets + count; next++) {
+		struct rte_mbuf *packet = *next;
+		const uint64_t flags = packet->ol_flags & txq->flags;
+		struct mlxk_tx_wqe *wqe = mlxk_tx_next_wqe(txq);
+
+		if (packet->nb_segs == 1 || flags & ~CHECKSUM_FLAGS ||
+		    !has_ample_room(txq, packet->nb_segs) ||
+		    packet->pkt_len - RTE_ETHER_HDR_LEN > txq->max_frame - RTE_ETHER_HDR_LEN)
+			break;
+		mlxk_tx_fill_ethernet(wqe, mlxk_tx_checksums(flags & CHECKSUM_FLAGS), 0);
+		finish(txq, wqe, packet, packet->pkt_len, 0, 0, false);
+	}
+	return next - packets;
+}
+
+static __rte_noinline size_t post_tso(struct mlxk_txq *restrict txq, struct rte_mbuf **packets,
+				      size_t count)
+{
+	const uint64_t shape = (txq->flags & ~CHECKSUM_FLAGS) | RTE_MBUF_F_TX_TUNNEL_MASK;
+	struct rte_mbuf **next = packets;
+
+	for (; next < packets + count; next++) {
+		struct rte_mbuf *packet = *next;
+		const uint64_t flags = packet->ol_flags;
+		const uint32_t header = packet->l2_len + packet->l3_len + packet->l4_len;
+		struct mlxk_tx_wqe *wqe = mlxk_tx_next_wqe(txq);
+
+		if ((flags & shape) != RTE_MBUF_F_TX_TCP_SEG || header > packet->data_len ||
+		    !has_ample_room(txq, packet->nb_segs) ||
+		    !mlxk_tx_tso_is_sound(txq, packet, header, mlxk_tx_length(packet), 0))
+			break;
+		mlxk_tx_fill_ethernet(
+			wqe,
+			MLXK_CSUM_L4 | (flags & (RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM) ?
+						MLXK_CSUM_L3 :
+						0),
+			0);
+		wqe->eth.mss = rte_cpu_to_be_16(packet->tso_segsz);
+		copy_head(&wqe->eth, packet, header);
+		finish(txq, wqe, packet, mlxk_tx_length(packet), header, 0, true);
+	}
+	return next - packets;
+}
+
+size_t mlxk_tx_post_alone(struct mlxk_txq *txq, struct rte_mbuf **packets, size_t count)
+{
+	size_t taken = 0, posted;
+
+	do {
+		if (packets[taken]->ol_flags & txq->flags & RTE_MBUF_F_TX_TCP_SEG)
+			posted = post_tso(txq, packets + taken, count - taken);
+		else
+			posted = txq->inlines || txq->inlines_headers ?
+					 0 :
+					 post_chains(txq, packets + taken, count - taken);
+		if (!posted && !post_any(txq, packets[taken]))
+			break;
+		taken += posted ? posted : 1;
+	} while (taken < count && mlxk_tx_goes_alone(txq, packets[taken]));
+	return taken;
 }

@@ -2,6 +2,7 @@
 /* Sets a send queue up, creates it on the adapter, and starts and stops it. */
 
 #include <rte_cycles.h>
+#include <rte_flow.h>
 #include <rte_malloc.h>
 
 #include "common/mr/registry.h"
@@ -12,6 +13,10 @@
 #define DRAIN_PAUSE_US 50
 /* Room for the packets and blocks that wait for a signal, and for the longest WQE beside them. */
 #define MIN_DESCRIPTORS (4 * MLXK_TX_SIGNAL_EVERY)
+/* The stock PMD inlines from this many queues on: then PCIe reads, not the CPUs, may set the pace.
+ */
+#define INLINE_QUEUES 8
+#define INLINE_BEHIND 128u
 
 #define CHECKSUMS                                                       \
 	(RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM | \
@@ -28,7 +33,6 @@ static const struct mlxk_datapath datapaths[] = {
 	{ "Vector NEON eMPW", mlxk_tx_burst_neon, .vector = true },
 #endif
 	{ "Scalar eMPW", mlxk_tx_burst_scalar, .serves = 0 },
-	{ "Scalar eMPW Inline", mlxk_tx_burst_scalar, .serves = MLXK_TX_INLINE },
 	{ "Scalar", mlxk_tx_burst_scalar, .serves = UINT32_MAX },
 };
 
@@ -90,19 +94,36 @@ static void tune_inlining(struct mlxk_txq *txq)
 	const uint64_t beside_chain =
 		(MLXK_ETH_WQE_MAX_SEGS - MLXK_TX_HEAD_SEGS - MLXK_TX_MAX_CHAIN) * MLXK_SEG_BYTES -
 		RTE_VLAN_HLEN;
-	/* Copying costs the CPU more, but with many queues the PCIe reads set the pace. */
-	bool copies = port->data->nb_tx_queues >= args->tx_inline_min_queues;
+	const bool by_load = args->tx_inline_min_queues == MLXK_DEVARG_UNSET;
+	const bool copies =
+		args->tx_inline_max &&
+		port->data->nb_tx_queues >= (by_load ? INLINE_QUEUES : args->tx_inline_min_queues);
 
 	txq->inline_mode = port->caps.eth.min_inline;
 	txq->min_inline = RTE_MIN(args->tx_inline_min, beside_chain);
 	txq->inline_single = copies ? RTE_MIN(args->tx_inline_max, limit) : 0;
 	txq->inline_packed = copies ? RTE_MIN(args->tx_inline_multi_packet, limit) : 0;
-	txq->inlines =
-		txq->min_inline || txq->inline_single || txq->inline_mode != MLXK_INLINE_NONE;
+	txq->inline_from = !copies ? UINT32_MAX :
+			   by_load ? RTE_MIN(INLINE_BEHIND, txq->base.descriptors / 2u) :
+				     0;
+	txq->inlines_headers = txq->min_inline || txq->inline_mode != MLXK_INLINE_NONE;
 	/* A multi-packet WQE has no place for headers beside a pointer. */
-	txq->multi_packet = port->caps.eth.empw && args->tx_multi_packet && !txq->min_inline &&
-			    txq->inline_mode == MLXK_INLINE_NONE &&
+	txq->multi_packet = port->caps.eth.empw && args->tx_multi_packet && !txq->inlines_headers &&
 			    txq->max_segs >= MLXK_TX_HEAD_SEGS + MLXK_TX_PACKETS_PER_WQE;
+}
+
+static void choose_flags(struct mlxk_txq *txq, uint64_t offloads)
+{
+	txq->metadata_flag = rte_flow_dynf_metadata_mask;
+	txq->metadata_offset = rte_flow_dynf_metadata_offs;
+	txq->flags = txq->metadata_flag;
+	if (offloads & RTE_ETH_TX_OFFLOAD_VLAN_INSERT)
+		txq->flags |= RTE_MBUF_F_TX_VLAN;
+	if (offloads & (CHECKSUMS | RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM | ANY_TSO))
+		txq->flags |= MLXK_TX_FLAGS & ~RTE_MBUF_F_TX_VLAN;
+	txq->compared[1] = txq->flags & ~(RTE_MBUF_F_TX_UDP_CKSUM ^ RTE_MBUF_F_TX_TCP_CKSUM);
+	txq->alone_flags = txq->flags & ~(MLXK_TX_PLAIN_FLAGS | txq->metadata_flag |
+					  (txq->inserts_vlan ? RTE_MBUF_F_TX_VLAN : 0));
 }
 
 /* Works out the queue's settings from the port's. */
@@ -121,12 +142,9 @@ static uint32_t needs(struct mlxk_queue *queue)
 	txq->software_parser =
 		eth->software_parser &&
 		offloads & (GENERIC_TUNNEL_TSO | RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM);
-	txq->flags = offloads & RTE_ETH_TX_OFFLOAD_VLAN_INSERT ? RTE_MBUF_F_TX_VLAN : 0;
-	if (offloads & (CHECKSUMS | RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM | ANY_TSO))
-		txq->flags |= MLXK_TX_FLAGS & ~RTE_MBUF_F_TX_VLAN;
+	choose_flags(txq, offloads);
 	tune_inlining(txq);
-	return (txq->multi_packet ? 0 : MLXK_TX_NO_EMPW) |
-	       (txq->inline_packed ? MLXK_TX_INLINE : 0);
+	return txq->multi_packet ? 0 : MLXK_TX_NO_EMPW;
 }
 
 /* A plain packet takes at most one block. Others take more, and may fill the SQ first. */
@@ -155,7 +173,8 @@ static int create_cq(struct mlxk_txq *txq, uint32_t blocks, struct mlxk_devx_rin
 
 	txq->cqes = txq->base.cq.first;
 	txq->cq_record = txq->base.cq.record;
-	txq->log_cq_size = attr.log_size;
+	txq->cqe = txq->cqes;
+	txq->cqe_due = MLXK_CQE_TX << MLXK_CQE_OPCODE_SHIFT;
 	txq->cq_mask = RTE_BIT32(attr.log_size) - 1;
 	txq->cq_index = 0;
 	return err;
@@ -200,9 +219,10 @@ static int create(struct mlxk_queue *queue, struct mlxk_devx_ring_batch *cqs,
 /* Once the adapter has let go. It will start again at block 0. */
 static void free_all(struct mlxk_txq *txq)
 {
-	txq->capacity = 0;
+	txq->capacity = txq->plain_room = 0;
 	txq->done = txq->head;
-	mlxk_tx_free_done(txq);
+	mlxk_tx_free(txq, txq->done - txq->tail);
+	txq->mixed = true;
 	txq->signalled = txq->head;
 	txq->blocks_head = 0;
 	txq->blocks_tail = 0;
@@ -230,12 +250,9 @@ static int reset(struct mlxk_txq *txq)
 	if (err)
 		return err;
 	/* The CQ's index outlives the reset, so catch up with the adapter's. */
-	for (uint32_t i = 0; i <= txq->cq_mask; i++) {
-		if (!mlxk_cqe_is_ours(mlxk_cqe_op_own(mlxk_tx_slot(txq)), mlxk_tx_lap(txq)))
-			break;
-		txq->cq_index++;
-	}
-	mlxk_cq_release(txq->cq_record, txq->cq_index);
+	for (uint32_t i = 0;
+	     i <= txq->cq_mask && mlxk_tx_cqe_is_ours(txq, mlxk_cqe_op_own(txq->cqe)); i++)
+		mlxk_tx_release_cqe(txq);
 	free_all(txq);
 	return 0;
 }

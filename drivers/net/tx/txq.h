@@ -21,14 +21,21 @@
 /* What still fits a WQE beside the longest inline header. */
 #define MLXK_TX_MAX_CHAIN 40
 
-/* The flags that shape a packet's WQE, and the same rounded out to bytes. */
+#define MLXK_TX_ADDRESSES_BYTES (2 * (size_t)RTE_ETHER_ADDR_LEN)
+
+/* The flags that shape a packet's WQE. */
 #define MLXK_TX_FLAGS                                                                    \
 	(RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_OUTER_IP_CKSUM | \
 	 RTE_MBUF_F_TX_TUNNEL_MASK | RTE_MBUF_F_TX_TCP_SEG | RTE_MBUF_F_TX_VLAN)
-#define MLXK_TX_FLAG_BYTES UINT64_C(0xffffff0000000000)
+/* The one bit that the generic tunnels share. */
+#define MLXK_TX_GENERIC_TUNNEL \
+	(RTE_MBUF_F_TX_TUNNEL_IP & RTE_MBUF_F_TX_TUNNEL_UDP & ~RTE_MBUF_F_TX_TUNNEL_GTP)
+/* Those that need no more of a WQE than its checksum flags. */
+#define MLXK_TX_PLAIN_FLAGS \
+	(MLXK_TX_FLAGS & ~(RTE_MBUF_F_TX_TCP_SEG | RTE_MBUF_F_TX_VLAN | MLXK_TX_GENERIC_TUNNEL))
 #define MLXK_TX_ONE_SEGMENT (UINT64_C(1) << 16)
 
-_Static_assert(!(MLXK_TX_FLAGS & ~MLXK_TX_FLAG_BYTES), "the flags lie in three bytes");
+_Static_assert(MLXK_TX_GENERIC_TUNNEL, "one bit finds both");
 _Static_assert(offsetof(struct rte_mbuf, buf_addr) == 0 &&
 		       offsetof(struct rte_mbuf, data_off) == 16 &&
 		       offsetof(struct rte_mbuf, nb_segs) == 20 &&
@@ -36,25 +43,27 @@ _Static_assert(offsetof(struct rte_mbuf, buf_addr) == 0 &&
 		       offsetof(struct rte_mbuf, data_len) == 40,
 	       "the kernels' shuffles know the mbuf");
 
+/* What a kernel gathers from an mbuf. */
+struct mlxk_tx_buffer {
+	uint64_t address;
+	uint32_t shape; /* data_len + nb_segs * MLXK_TX_ONE_SEGMENT */
+	rte_be32_t lkey;
+};
+
 /*
- * Which packets a vector kernel may take. It gathers two numbers from an mbuf:
- *
- *   its address;  its length + (nb_segs << 16) + the bytes of ol_flags that ask for offloads
- *
- * and holds each to `value - low <= span`, where `low` has the first packet's flags added. So one
- * comparison checks the lkey, the length, the chain and the flags.
+ * Each of a buffer's two words is held to `word - low <= span`. So one comparison checks the lkey,
+ * the length and the chain.
  */
 struct mlxk_tx_window {
 	/* The top bits of these are flipped, so that a signed comparison serves. */
 	uint64_t low[2];
 	uint64_t span[2];
-	struct mlxk_data_seg segment; /* Only its lkey is set. */
+	uint64_t key[2]; /* A buffer with only the lkey. */
 } __rte_aligned(16);
 
-/* What a datapath may have to serve, beyond multi-packet WQEs of pointers. */
+/* What a datapath may have to serve, beyond multi-packet WQEs. */
 enum mlxk_tx_need {
-	MLXK_TX_INLINE = RTE_BIT32(0),
-	MLXK_TX_NO_EMPW = RTE_BIT32(1),
+	MLXK_TX_NO_EMPW = RTE_BIT32(0),
 };
 
 /* The slots of the WQE that starts at a block. */
@@ -68,7 +77,7 @@ struct mlxk_txq {
 	uint8_t *blocks;
 	struct rte_mbuf **packets;
 	struct mlxk_tx_note *notes;
-	struct mlxk_ctrl_seg *last; /* The newest WQE, until its doorbell is rung. */
+	struct mlxk_ctrl_seg *last; /* The newest WQE. */
 	uint32_t head; /* Slots posted, */
 	uint32_t done; /* completed, */
 	uint32_t tail; /* and freed. */
@@ -78,29 +87,40 @@ struct mlxk_txq {
 	uint32_t blocks_tail;
 	uint32_t blocks_mask;
 	uint32_t capacity; /* In slots. 0 while stopped. */
+	uint32_t plain_room; /* So many plain packets can be posted with no look at the rest. */
 	uint32_t signalled; /* `head` and `blocks_head`, when a completion was last asked for. */
 	uint32_t blocks_signalled;
 	uint16_t port_id;
 	bool fast_free;
-	uint8_t log_cq_size;
+	uint8_t cqe_due; /* The op_own that `cqe` will have. */
+	const struct mlxk_cqe *cqe; /* The next. */
 	uint32_t cq_index;
 	uint32_t cq_mask;
 	uint32_t sqn_shifted;
 	struct mlxk_cqe *cqes;
 	volatile struct mlxk_cq_record *cq_record;
 	volatile struct mlxk_wq_record *sq_record;
-	uint64_t flags; /* Those of MLXK_TX_FLAGS that the queue heeds: none without offloads. */
 	struct mlxk_tx_window window;
+	/* As a kernel's lane: `flags`, but for the bit that tells TCP from UDP, as no WQE does. */
+	uint64_t compared[2];
+	uint64_t flags; /* Those that the queue heeds: none without offloads. */
+	uint64_t alone_flags; /* Those of them that only single.c serves. */
+	uint64_t metadata_flag; /* 0 if the program has none. */
+	int metadata_offset;
+	uint32_t inline_from; /* It inlines once the adapter is so many slots behind. */
+	bool inlines;
+	bool all_alone; /* Inline bytes need a WQE for each packet. */
+	bool mixed; /* The last batch was not plain. */
 
 	uint32_t max_frame; /* The queue's own thread works it out from the next. */
 	uint16_t interface_mtu;
 	uint32_t max_tso_payload; /* 0: TSO is off. */
 	uint16_t min_inline; /* Bytes of every packet, beside what the adapter's mode asks for. */
-	uint16_t inline_single; /* Packets up to these lengths are copied into their WQE. */
+	uint16_t inline_single; /* While it inlines, it copies packets up to these lengths. */
 	uint16_t inline_packed;
 	uint8_t max_segs;
 	uint8_t max_chain;
-	bool inlines; /* A packet's own WQE may have bytes inline, whatever its flags. */
+	bool inlines_headers; /* Of every packet. */
 	enum mlxk_inline_mode inline_mode;
 	bool multi_packet;
 	bool inserts_vlan;

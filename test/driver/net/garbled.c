@@ -76,8 +76,8 @@ static void receive_lies(const struct path *path, struct test_setup setup, uint3
 
 TEST(received_packets_stay_within_their_buffers)
 {
-	static const struct path scatter = { "Scalar Scattered", "", 0, false };
-	static const struct path mprq = { "Scalar MPRQ", MPRQ, 0, false };
+	static const struct path scatter = { VECTOR, "", 0, false };
+	static const struct path mprq = { VECTOR " MPRQ", MPRQ, 0, false };
 	const struct test_setup jumbo = { .mtu = 9000, .rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER };
 
 	FOREACH_RX_PATH (path)

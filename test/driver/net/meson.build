@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-datapath_sources = files('equivalence.c', 'garbled.c', 'paths.c', 'queues.c', 'receive.c',
+datapath_sources = files('equivalence.c', 'garbled.c', 'mixes.c', 'paths.c', 'queues.c', 'receive.c',
                          'send.c')
 unit_sources += datapath_sources + files('corners.c', 'edges.c', 'faults.c', 'lifecycle.c',
                                          'memory.c', 'stock_calls.c')
@@ -23,6 +23,8 @@ cqe128_run = {'variant': 'cqe128', 'depends': [cqe128],
 unit_runs += [
   {'suite': 'equivalence_autotest'},
   {'suite': 'equivalence_autotest'} + cqe128_run,
+  {'suite': 'mixes_autotest'},
+  {'suite': 'mixes_autotest'} + cqe128_run,
   {'suite': 'lifecycle_autotest'},
   {'suite': 'lifecycle_autotest', 'variant': 'lean',
    'sim': ['--strict', '--set', 'blueflame=0', '--set', 'q_counters=0', '--set', 'timestamps=real',

@@ -7,19 +7,13 @@
 
 #include "common/core/device.h"
 
-#ifdef RTE_ARCH_ARM64
-#define VECTOR "Vector NEON"
-#else
-#define VECTOR "Vector AVX2"
-#endif
-
 const struct path rx_paths[] = {
 	{ VECTOR, "", 0, false },
 	{ "Scalar", "rx_vec_en=0", 0, false },
-	{ "Scalar Scattered", "", RTE_ETH_RX_OFFLOAD_TIMESTAMP, false },
-	{ "Scalar Scattered", "", RTE_ETH_RX_OFFLOAD_KEEP_CRC, false },
-	{ "Scalar MPRQ", MPRQ, 0, false },
-	{ "Scalar MPRQ", MPRQ ",mprq_log_stride_size=8,mprq_log_stride_num=9", 0, false },
+	{ VECTOR, "", RTE_ETH_RX_OFFLOAD_TIMESTAMP, false },
+	{ VECTOR, "rxq_pkt_pad_en=1", RTE_ETH_RX_OFFLOAD_KEEP_CRC, false },
+	{ VECTOR " MPRQ", MPRQ, 0, false },
+	{ "Scalar MPRQ", MPRQ ",mprq_log_stride_size=8,mprq_log_stride_num=9", 0, true },
 	{ 0 },
 };
 
@@ -27,7 +21,8 @@ const struct path tx_paths[] = {
 	{ VECTOR " eMPW", "", 0, false },
 	{ VECTOR " eMPW", "", RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE, false },
 	{ "Scalar eMPW", "", 0, true },
-	{ "Scalar eMPW Inline", "txqs_min_inline=0,txq_inline_max=290", 0, false },
+	{ VECTOR " eMPW", "txqs_min_inline=0", 0, false },
+	{ "Scalar eMPW", "txqs_min_inline=0,txq_inline_mpw=700", 0, true },
 	{ "Scalar", "txq_mpw_en=0", 0, false },
 	{ "Scalar", "txqs_min_inline=0,txq_inline_min=1,txq_inline_max=700", 0, false },
 	{ 0 },

@@ -6,6 +6,11 @@
 #include "common/core/caps.h"
 #include "test/support/port.h"
 
+#ifdef RTE_ARCH_ARM64
+#define VECTOR "Vector NEON"
+#else
+#define VECTOR "Vector AVX2"
+#endif
 #define MPRQ "mprq_en=1,rxqs_min_mprq=1"
 
 struct path {
