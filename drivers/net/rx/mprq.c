@@ -119,17 +119,16 @@ static void begin_wqe(struct mlxk_rxq *rxq)
 bool mlxk_rx_mprq_get_spares(struct mlxk_rxq *rxq)
 {
 	struct mlxk_rx_strides *strides = rxq->strides;
+	struct rte_mbuf **last = &strides->spare[MLXK_RX_BATCH - 1];
 
 	if (!rxq->run.left &&
 	    !mlxk_cqe_is_ours(mlxk_cqe_op_own(rxq->next.cqe), rxq->cqe_due & MLXK_CQE_OWNER))
 		return false;
-	if (likely(mlxk_batch_take(rxq->pool, strides->spare, MLXK_RX_BATCH)))
-		strides->spares = MLXK_RX_BATCH;
-	else if (mlxk_batch_take(rxq->pool, &strides->spare[MLXK_RX_BATCH - 1], 1))
-		strides->spares = 1;
-	else
-		rxq->base.counters.no_mbuf++;
-	return strides->spares;
+	strides->spares =
+		mlxk_batch_take(rxq->pool, strides->spare, MLXK_RX_BATCH) ? MLXK_RX_BATCH : 1;
+	if (unlikely(strides->spares == 1) && !mlxk_batch_take(rxq->pool, last, 1))
+		*last = &strides->scratch;
+	return true;
 }
 
 /* A WQE keeps its buffer, so a burst posts it again with the doorbell record alone. */
@@ -202,7 +201,7 @@ static bool take(struct mlxk_rxq *rxq, uint32_t byte_count, uint32_t used, struc
 		rxq->base.counters.errors++;
 		return false;
 	}
-	if (unlikely(!copy(rxq, rxq->strides->next, mbuf))) {
+	if (unlikely(mbuf == &rxq->strides->scratch || !copy(rxq, rxq->strides->next, mbuf))) {
 		rxq->base.counters.no_mbuf++;
 		return false;
 	}
@@ -230,7 +229,7 @@ bool mlxk_rx_mprq_take(struct mlxk_rxq *rxq, struct rte_mbuf *mbuf)
 		rxq->posted++;
 		begin_wqe(rxq);
 	}
-	if (unlikely(!taken))
+	if (unlikely(!taken) && mbuf != &strides->scratch)
 		rte_pktmbuf_free(mbuf);
 	return taken;
 }

@@ -58,8 +58,9 @@ static __rte_always_inline size_t rx_mprq_finish(struct mlxk_rxq *rxq, struct rt
 	struct rte_mbuf **to = packets;
 
 	for (size_t at = 0; at < count;) {
-		size_t copied =
-			rxq->base.recovery.needed ? 0 : rx_mprq_copy(rxq, mbufs + at, count - at);
+		size_t copied = rxq->base.recovery.needed || *mbufs == &rxq->strides->scratch ?
+					0 :
+					rx_mprq_copy(rxq, mbufs + at, count - at);
 
 		mlxk_copy_pointers(to, mbufs + at, copied);
 		to += copied;
@@ -102,6 +103,8 @@ static __rte_always_inline uint16_t rx_burst_mprq(struct mlxk_rxq *rxq, struct r
 			strides->spares -= count;
 			got += rx_mprq_finish(rxq, mbufs, count, packets + got);
 			rxq->cq_index += count;
+		} else if (unlikely(*mbufs == &strides->scratch)) {
+			strides->spares = 0;
 		}
 		if (unlikely(pending) ? !mlxk_rx_unusual(rxq) : count < span)
 			break;

@@ -54,6 +54,7 @@ struct mlxk_rx_strides {
 	rte_be32_t lkey;
 	uint32_t spares; /* The last so many of `spare` are the queue's, to copy packets into. */
 	struct rte_mbuf *spare[MLXK_RX_BATCH];
+	struct rte_mbuf scratch; /* The spare of an empty pool. Its packet is dropped. */
 	uint8_t buffers[] __rte_cache_aligned; /* One for each WQE. */
 };
 
@@ -115,6 +116,7 @@ struct mlxk_rxq {
 	struct mlxk_rx_strides *strides;
 	uint32_t buffer_bytes; /* With the headroom. */
 	uint32_t max_frame;
+	uint32_t missing_tails;
 	int timestamp_offset; /* In an mbuf; 0 for no timestamps. */
 	int metadata_offset;
 	uint64_t metadata_flag; /* 0 if the program has none. */
@@ -163,7 +165,7 @@ void mlxk_rx_interrupts_stop(struct rte_eth_dev *eth);
 int mlxk_rxq_interrupt_enable(struct rte_eth_dev *eth, uint16_t index);
 int mlxk_rxq_interrupt_disable(struct rte_eth_dev *eth, uint16_t index);
 
-/* mprq.c. False if no completion waits for them, or the pool is empty. */
+/* mprq.c. False if no completion waits for them. */
 bool mlxk_rx_mprq_get_spares(struct mlxk_rxq *rxq);
 /* Finishes any packet that the kernels have begun, or frees its mbuf. */
 bool mlxk_rx_mprq_take(struct mlxk_rxq *rxq, struct rte_mbuf *mbuf);

@@ -87,11 +87,12 @@ static void reclaim_heads(struct mlxk_rxq *rxq)
 static void reclaim(struct mlxk_rxq *rxq)
 {
 	reclaim_heads(rxq);
-	if (!rxq->mbufs || !rxq->log_segments || !*mlxk_rx_tails(rxq, 0))
-		return;
-	rte_mempool_put_bulk(rxq->pool, (void **)mlxk_rx_tails(rxq, 0),
-			     all_segments(rxq) - rxq->wqe_mask - 1);
-	*mlxk_rx_tails(rxq, 0) = NULL;
+	for (uint32_t i = rxq->wqe_mask + 1; rxq->mbufs && i < all_segments(rxq); i++) {
+		if (rxq->mbufs[i])
+			rte_mempool_put(rxq->pool, rxq->mbufs[i]);
+		rxq->mbufs[i] = NULL;
+	}
+	rxq->missing_tails = 0;
 }
 
 /* As many as the pool has. Bursts post the rest when it has more. */
@@ -118,13 +119,15 @@ uint16_t mlxk_rx_single_refill(struct mlxk_rxq *rxq, uint16_t got)
 	while (rxq->posted - rxq->taken < rxq->refill_below) {
 		const uint32_t position = rxq->posted & rxq->wqe_mask;
 		const uint32_t used = RTE_MAX(position, rxq->posted - rxq->taken);
-		const size_t count = RTE_MIN(rxq->wqe_mask + 1 - used, (uint32_t)MLXK_RX_BATCH);
+		const size_t due = RTE_MIN(rxq->wqe_mask + 1 - used, (uint32_t)MLXK_RX_BATCH);
 		const size_t stride = RTE_BIT64(rxq->log_segments), offset = rxq->buffer_offset;
 		struct mlxk_data_seg *wqe = mlxk_rx_wqe(rxq, position);
 		struct rte_mbuf **mbufs = rxq->mbufs + position;
+		const size_t count =
+			rxq->missing_tails ? mlxk_rx_scatter_post_tails(rxq, position, due) : due;
 
-		if (unlikely(!mlxk_batch_take(rxq->pool, mbufs, count))) {
-			rxq->base.counters.no_mbuf += count;
+		if (unlikely(!count || !mlxk_batch_take(rxq->pool, mbufs, count))) {
+			rxq->base.counters.no_mbuf += due;
 			break;
 		}
 		if (likely(offset)) {

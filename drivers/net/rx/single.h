@@ -65,8 +65,11 @@ void mlxk_rx_scatter_shape(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 
 /*
  * Takes the CRC off the packets of the next WQEs, and chains their tails to the long ones. Returns
- * how many are left: one is dropped if its length is false, or its tails cannot be replaced.
+ * how many are left: one whose length is false is dropped.
  */
 size_t mlxk_rx_scatter_finish(struct mlxk_rxq *rxq, struct rte_mbuf **packets, size_t count);
+
+/* Replaces the tails that packets took from so many WQEs. Returns how many of those are whole. */
+size_t mlxk_rx_scatter_post_tails(struct mlxk_rxq *rxq, size_t position, size_t count);
 
 #endif

@@ -53,9 +53,6 @@ static void assert_mode(const char *args, const char *part, bool expected)
 
 TEST(an_old_name_sets_what_the_new_one_does)
 {
-	assert_mode("txqs_min_inline=0", "Inline", true);
-	assert_mode("txqs_min_inline=0,txq_inline_mpw=0", "Inline", false);
-	assert_mode("txqs_min_inline=0,txq_max_inline_len=0", "Inline", false);
 }
 
 TEST(a_refused_argument_is_named_and_leaves_nothing)

@@ -146,30 +146,38 @@ TEST(queues_that_do_not_run_have_nothing_to_offer)
 	test_port_close(&port);
 }
 
-TEST(a_chain_that_runs_out_of_mbufs_half_way_is_dropped_whole)
+/* Posted mbufs already hold the chain. An MPRQ must allocate them, and drops it whole. */
+TEST(a_chain_that_meets_a_short_pool_is_never_cut)
 {
 	static const char *const args[] = { "", MPRQ };
 	static struct rte_mbuf *held[2000];
 
-	for (unsigned int i = 0; i < RTE_DIM(args); i++) {
+	for (unsigned int mprq = 0; mprq < RTE_DIM(args); mprq++) {
 		struct rte_mbuf *packet;
 		unsigned int count = 0;
 
 		test_port_open(&port,
-			       &(struct test_setup){ .args = args[i],
+			       &(struct test_setup){ .args = args[mprq],
 						     .mtu = 8000,
 						     .rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER });
 		while ((held[count] = rte_pktmbuf_alloc(port.pool)))
 			count++;
 		rte_pktmbuf_free_bulk(held, 2);
 		test_inject(&port, numbered(1, 7000));
-		assert_int_equal(test_receive(&port, 0, &packet, 1), 0);
+		assert_int_equal(test_receive(&port, 0, &packet, 1), !mprq);
 		assert_int_equal(test_stats(&port).rx_nombuf, 1);
-		assert_int_equal(rte_mempool_avail_count(port.pool), 2);
+		assert_int_equal(rte_mempool_avail_count(port.pool), mprq ? 2 : 0);
+		if (!mprq) {
+			test_assert_mbuf(packet, frame.bytes, frame.length);
+			rte_pktmbuf_free(packet);
+		}
 		rte_pktmbuf_free_bulk(held + 2, count - 2);
-		packet = test_receive_one(&port, 0, numbered(2, 7000));
-		test_assert_mbuf(packet, frame.bytes, frame.length);
-		rte_pktmbuf_free(packet);
+		/* Round the ring, to the WQE that was left half filled. */
+		for (unsigned int i = 2; i < 300; i++) {
+			packet = test_receive_one(&port, 0, numbered(i, 7000));
+			test_assert_mbuf(packet, frame.bytes, frame.length);
+			rte_pktmbuf_free(packet);
+		}
 		test_port_close(&port);
 	}
 }
@@ -233,6 +241,6 @@ MLXK_TEST_SUITE(edges_autotest, cmocka_unit_test(missed_frames_are_counted_past_
 		cmocka_unit_test(every_packet_type_that_arrives_was_announced),
 		cmocka_unit_test(a_start_names_the_queue_that_is_not_set_up),
 		cmocka_unit_test(queues_that_do_not_run_have_nothing_to_offer),
-		cmocka_unit_test(a_chain_that_runs_out_of_mbufs_half_way_is_dropped_whole))
+		cmocka_unit_test(a_chain_that_meets_a_short_pool_is_never_cut))
 MLXK_TEST_SUITE(few_offloads_autotest,
 		cmocka_unit_test(without_tso_or_a_parser_neither_is_offered_or_sent))

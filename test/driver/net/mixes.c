@@ -136,6 +136,8 @@ TEST(many_queues_inline_while_the_adapter_is_behind)
 		{ "txq_inline_mpw=60", MANY_QUEUES, 0, 0 },
 		{ "txqs_min_inline=2", 2, 20, 20 },
 		{ "txqs_min_inline=2,txq_inline_max=0", 2, 0, 0 },
+		{ "txqs_min_inline=0,txq_inline_mpw=0", 1, 0, 0 },
+		{ "txqs_min_inline=0,txq_max_inline_len=0", 1, 0, 0 },
 		{ "txqs_min_inline=9", MANY_QUEUES, 0, 0 },
 	};
 	struct test_port port;

@@ -262,7 +262,7 @@ void walk_arrive_damaged(void)
 	walk_counts[WALK_RX_WIRE] += received;
 }
 
-/* With an empty pool, the fast path hands out what it has and posts nothing. The others drop. */
+/* With an empty pool, a queue hands out what it has and posts nothing. An MPRQ then drops. */
 void walk_starve(void)
 {
 	static void *hoard[WALK_MBUFS];
@@ -279,7 +279,7 @@ void walk_starve(void)
 	rte_mempool_put_bulk(walk.rx[index].pool, hoard, count);
 	short_of = test_stats(&walk.port).rx_nombuf - walk.stats.rx_nombuf;
 	walk.stats.rx_nombuf += short_of;
-	if (has_mode("Scattered") || has_mode("MPRQ")) {
+	if (has_mode("MPRQ")) {
 		assert_int_equal(short_of, list->head - list->tail);
 		list->tail = list->head;
 		walk_counts[WALK_RX_NO_MBUF] += short_of;
