@@ -16,6 +16,7 @@ sim_library_sources = files(
         'kernel/flow.c',
         'kernel/flow_action.c',
         'kernel/flow_spec.c',
+        'kernel/flow_vport.c',
         'kernel/handle.c',
         'kernel/hugepage.c',
         'kernel/ioctl.c',

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "sim/device/card.h"
+#include "sim/device/eswitch.h"
 
 /* In the model, bit 0 of a uid says whether its context has the RAW_TX right. */
 #define UID_RAW_TX 1
@@ -115,8 +115,11 @@ int sim_adapter_open(unsigned int port, struct sim_adapter **adapter)
 		return -EINVAL;
 	pthread_once(&once, start_process);
 	sim_adapter_lock();
-	if (!sim_adapters[port])
+	if (!sim_adapters[port]) {
 		sim_adapters[port] = new_adapter(run, port);
+		if (sim_port_is_switched(port) && sim_port_manager(port) == port)
+			sim_eswitch_create(sim_adapters[port]);
+	}
 	sim_adapter_count = MAX(sim_adapter_count, port + 1);
 	*adapter = sim_adapters[port];
 	sim_adapter_unlock();

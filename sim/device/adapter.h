@@ -100,9 +100,10 @@ struct sim_root_rule {
 	uint8_t value[SIM_MATCH_BYTES];
 	uint8_t criteria; /* match_criteria_enable */
 	uint16_t priority; /* the matcher's */
-	bool egress;
+	unsigned int table_type; /* Firmware's: NIC Rx, NIC Tx or FDB. */
 	enum sim_root_fate fate;
-	struct sim_object *destination; /* a TIR or a flow table */
+	struct sim_object
+		*destination; /* a TIR, a flow table or, in the kernel's own rules, a vport */
 	uint32_t tag; /* 0: none */
 	struct sim_object *counter; /* NULL: none */
 	uint32_t counter_offset;
@@ -143,6 +144,12 @@ uint64_t sim_object_icm_address(const struct sim_object *object);
  */
 int sim_adapter_add_rate(struct sim_adapter *adapter, uint16_t uid, const void *context,
 			 bool dedicated, struct sim_object **rate);
+
+/* A vport of the e-switch that this adapter manages, or NULL. `owner` is its PF's vhca_id. */
+struct sim_object *sim_adapter_vport(struct sim_adapter *manager, unsigned int owner,
+				     unsigned int number);
+/* Its ICM address, for the FDB's Rx side, which has the wire's frames, or for its Tx side. */
+uint64_t sim_vport_icm_address(const struct sim_object *object, bool receives);
 
 #define SIM_EQE_BYTES 64
 

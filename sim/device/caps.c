@@ -3,6 +3,7 @@
 #include "sim/device/caps.h"
 
 #include "sim/device/command.h"
+#include "sim/device/eswitch.h"
 #include "sim/device/rdma/caps.h"
 #include "sim/device/ste/ste.h"
 
@@ -182,6 +183,7 @@ static void fill_match_fields(const struct sim_model *model, uint8_t *fields)
 	MATCHES_BOTH(tcp_sport, 1), MATCHES_BOTH(tcp_dport, 1), MATCHES_BOTH(tcp_flags, 1);
 	MATCHES_BOTH(ip_version, model->match_ip_version);
 	MATCHES(outer_ipv4_ttl, 1);
+	MATCHES(source_eswitch_port, sim_model_manages_switch(model));
 	MATCHES(outer_gre_protocol, model->tunnels);
 	MATCHES(outer_gre_key, model->tunnels);
 	MATCHES(outer_vxlan_vni, model->tunnels);
@@ -212,7 +214,7 @@ static void fill_table_caps(const struct sim_model *model, uint8_t *table)
 	fill_match_fields(model, MLXK_ADDR(flow_table_prop_layout, table, ft_field_support));
 }
 
-static void fill_edit_caps(uint8_t *table, bool receives)
+static void fill_edit_caps(uint8_t *table, bool removes, bool adds)
 {
 	TABLE(log_max_modify_header_context, sim_modify_header_class.log_max);
 	TABLE(max_modify_header_actions, SIM_MAX_REWRITES);
@@ -220,13 +222,13 @@ static void fill_edit_caps(uint8_t *table, bool receives)
 	TABLE(reformat_and_vlan_action, 1);
 	TABLE(reformat_and_modify_action, 1);
 	TABLE(reformat_and_fwd_to_table, 1);
-	TABLE(decap, receives);
-	TABLE(reformat_l3_tunnel_to_l2, receives);
-	TABLE(pop_vlan, receives);
-	TABLE(pop_vlan_2, receives);
-	TABLE(reformat_l2_to_l3_tunnel, !receives);
-	TABLE(push_vlan, !receives);
-	TABLE(push_vlan_2, !receives);
+	TABLE(decap, removes);
+	TABLE(reformat_l3_tunnel_to_l2, removes);
+	TABLE(pop_vlan, removes);
+	TABLE(pop_vlan_2, removes);
+	TABLE(reformat_l2_to_l3_tunnel, adds);
+	TABLE(push_vlan, adds);
+	TABLE(push_vlan_2, adds);
 }
 
 /*
@@ -257,8 +259,20 @@ static void fill_flow_table(const struct sim_model *model, uint8_t *page)
 	MLXK_SET(flow_table_nic_cap, page, log_max_packet_reformat_context,
 		 sim_packet_reformat_class.log_max);
 	MLXK_SET(flow_table_nic_cap, page, max_encap_header_size, SIM_MAX_ENCAP_BYTES);
-	fill_edit_caps(rx, true);
-	fill_edit_caps(tx, false);
+	fill_edit_caps(rx, true, false);
+	fill_edit_caps(tx, false, true);
+}
+
+static void fill_fdb(const struct sim_model *model, uint8_t *page)
+{
+	uint8_t *fdb = MLXK_ADDR(flow_table_eswitch_cap, page, flow_table_properties_nic_esw_fdb);
+
+	if (!sim_model_manages_switch(model))
+		return;
+	MLXK_SET(flow_table_eswitch_cap, page, fdb_multi_path_to_table, 1);
+	fill_table_caps(model, fdb);
+	if (model->flow_edits)
+		fill_edit_caps(fdb, true, true);
 }
 
 static int query_hca_cap(struct sim_command *command)
@@ -266,25 +280,31 @@ static int query_hca_cap(struct sim_command *command)
 	uint8_t page[MLXK_LENGTH(query_hca_cap_out, capability)] = { 0 };
 	size_t room = command->out_size -
 		      MIN(command->out_size, MLXK_SIZE(query_hca_cap_out) - sizeof(page));
+	const struct sim_adapter *function = sim_function_get(command);
 	unsigned int number = command->op_mod >> 1;
 
+	if (!function)
+		return command->status;
 	/* rdma-core's tests, which run on cards, leave room for only half the page. */
 	if (room < sizeof(page) / 2)
 		return sim_decline(command, MLXK_STATUS_BAD_OUTPUT_LENGTH,
 				   "its reply has no room for the page");
 	if (number == MLXK_CAP_GENERAL)
-		fill_general(command->adapter, page);
+		fill_general(function, page);
 	else if (number == MLXK_CAP_ETHERNET)
-		fill_ethernet(&command->adapter->model, page);
+		fill_ethernet(&function->model, page);
 	else if (number == MLXK_CAP_FLOW_TABLE)
-		fill_flow_table(&command->adapter->model, page);
-	else if (number == MLXK_CAP_QOS && command->adapter->model.packet_pacing)
-		fill_qos(&command->adapter->model, page);
+		fill_flow_table(&function->model, page);
+	else if (number == MLXK_CAP_QOS && function->model.packet_pacing)
+		fill_qos(&function->model, page);
+	else if (number == SIM_CAP_ESWITCH_FLOW_TABLE)
+		fill_fdb(&function->model, page);
 	else if (number > LAST_CAP_PAGE)
 		return sim_bad_parameter(command, "there is no capability page %#x", number);
-	sim_rdma_fill_caps(&command->adapter->model, number, page);
-	if (sim_has_sw_steering(&command->adapter->model))
-		sim_icm_fill_caps(&command->adapter->model, number, page);
+	sim_eswitch_fill_caps(function, number, page);
+	sim_rdma_fill_caps(&function->model, number, page);
+	if (sim_has_sw_steering(&function->model))
+		sim_icm_fill_caps(&function->model, number, page);
 	memcpy(MLXK_ADDR(query_hca_cap_out, command->out, capability), page,
 	       MIN(room, sizeof(page)));
 	return 0;
@@ -292,10 +312,14 @@ static int query_hca_cap(struct sim_command *command)
 
 static int query_nic_vport_context(struct sim_command *command)
 {
-	const struct sim_netdev *netdev = &command->adapter->shared->netdev;
+	const struct sim_adapter *function = sim_function_get(command);
 	uint8_t *context = MLXK_ADDR(query_nic_vport_context_out, command->out, nic_vport_context);
 	uint8_t *address = MLXK_ADDR(nic_vport_context, context, permanent_address);
+	const struct sim_netdev *netdev;
 
+	if (!function)
+		return command->status;
+	netdev = &function->shared->netdev;
 	MLXK_SET(nic_vport_context, context, min_wqe_inline_mode,
 		 command->adapter->model.min_inline);
 	MLXK_SET(nic_vport_context, context, roce_en, command->adapter->model.roce);
@@ -306,9 +330,12 @@ static int query_nic_vport_context(struct sim_command *command)
 
 static int query_vport_state(struct sim_command *command)
 {
+	const struct sim_adapter *function = sim_function_get(command);
+
+	if (!function)
+		return command->status;
 	MLXK_SET(query_vport_state_out, command->out, admin_state, 1);
-	MLXK_SET(query_vport_state_out, command->out, state,
-		 sim_port_link_is_up(command->adapter->index));
+	MLXK_SET(query_vport_state_out, command->out, state, sim_port_link_is_up(function->index));
 	return 0;
 }
 
@@ -320,10 +347,15 @@ static void show_traffic(uint8_t *counter, const struct sim_traffic *traffic)
 
 static int query_vport_counter(struct sim_command *command)
 {
-	const struct sim_port_counters *counters = &command->adapter->shared->counters;
+	const struct sim_adapter *function = sim_function_get(command);
+	const struct sim_traffic *rx, *tx;
 
+	if (!function)
+		return command->status;
+	rx = sim_port_vport_traffic(function->index, true);
+	tx = sim_port_vport_traffic(function->index, false);
 #define SHOW(field, traffic) \
-	show_traffic(MLXK_ADDR(query_vport_counter_out, command->out, field), &counters->traffic)
+	show_traffic(MLXK_ADDR(query_vport_counter_out, command->out, field), &(traffic))
 	SHOW(received_eth_unicast, rx[SIM_UNICAST]);
 	SHOW(received_eth_multicast, rx[SIM_MULTICAST]);
 	SHOW(received_eth_broadcast, rx[SIM_BROADCAST]);

@@ -4,6 +4,7 @@
 #define SIM_DEVICE_CAPS_H
 
 #include "sim/device/model.h"
+#include "sim/layout/layout.h"
 
 /*
  * A frame may be this much longer than the MTU: an Ethernet header with one VLAN tag (Linux:
@@ -32,6 +33,12 @@
 static inline int sim_has_flow_tables(const struct sim_model *model)
 {
 	return model->flow_tables && (!model->vf || model->trusted);
+}
+
+static inline bool sim_has_table_type(const struct sim_model *model, unsigned int type)
+{
+	return type <= MLXK_FLOW_TABLE_NIC_TX ||
+	       (type == SIM_FLOW_TABLE_TYPE_FDB && sim_model_manages_switch(model));
 }
 
 static inline bool sim_has_sw_steering(const struct sim_model *model)

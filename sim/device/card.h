@@ -40,6 +40,7 @@ struct sim_adapter_counters {
 	uint64_t rx_bad_fcs;
 	uint64_t rx_damaged;
 	uint64_t tx_discarded;
+	uint64_t fdb_dropped;
 	uint64_t commands;
 	uint64_t doorbells;
 	uint64_t bus_reads;
@@ -75,7 +76,9 @@ struct sim_adapter {
 	/* NULL, or a front end that takes every event. */
 	void (*on_event)(struct sim_object *object, const uint8_t eqe[SIM_EQE_BYTES]);
 
-	struct sim_root *root[2]; /* By flow table type; NULL while there is no rule. */
+	/* By flow table type; NULL while there is no rule. */
+	struct sim_root *root[SIM_FLOW_TABLE_TYPE_FDB + 1];
+	struct sim_eswitch *eswitch; /* Only for an uplink in switchdev mode, or in a bond. */
 	uint64_t changed_ns; /* When firmware last made, changed or destroyed something. */
 	uint64_t random; /* PRNG state, for the lengths of compressed runs. */
 

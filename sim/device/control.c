@@ -43,7 +43,7 @@ static int advance(uint64_t ns)
 
 static int inject(unsigned int port, const void *frame, size_t length)
 {
-	struct sim_adapter *adapter;
+	struct sim_adapter *adapter, *manager;
 	int err = sim_adapter_open(port, &adapter);
 
 	if (err)
@@ -51,9 +51,12 @@ static int inject(unsigned int port, const void *frame, size_t length)
 	if (length < SIM_ETHERNET_BYTES || length > SIM_LONGEST_FRAME)
 		return -EMSGSIZE;
 	LOCKED();
-	/* The port has no queue yet, so the frame is dropped. */
-	adapter->counters.rx_discarded += !adapter->wire;
-	return adapter->wire ? sim_frames_push(&adapter->injected, frame, length) : 0;
+	manager = sim_adapters[sim_port_manager(port)];
+	if (adapter->wire || (manager && manager->wire))
+		return sim_frames_push(&adapter->injected, frame, length);
+	/* Neither the port nor its e-switch has a queue yet, so the frame is dropped. */
+	adapter->counters.rx_discarded++;
+	return 0;
 }
 
 static int route(unsigned int port, enum mlxk_sim_route to)
@@ -159,7 +162,8 @@ static int counter(unsigned int port, const char *name, uint64_t *value)
 			 COUNTER(commands),	  COUNTER(doorbells),	 COUNTER(bus_reads),
 			 COUNTER(bus_read_bytes), COUNTER(bus_writes),	 COUNTER(bus_write_bytes),
 			 COUNTER(rx_failed),	  COUNTER(rx_discarded), COUNTER(rx_lost),
-			 COUNTER(rx_bad_fcs),	  COUNTER(rx_damaged),	 COUNTER(tx_discarded) };
+			 COUNTER(rx_bad_fcs),	  COUNTER(rx_damaged),	 COUNTER(tx_discarded),
+			 COUNTER(fdb_dropped) };
 #undef COUNTER
 	struct sim_adapter *adapter;
 	int err = sim_adapter_open(port, &adapter);

@@ -11,7 +11,7 @@
 /* RFC 7348 asks for a source port from the dynamic range. */
 #define DYNAMIC_PORTS 0xc000
 
-static uint16_t entropy_of(const struct sim_packet *packet)
+uint16_t sim_packet_entropy(const struct sim_packet *packet)
 {
 	const struct sim_headers *headers = &packet->outer;
 	uint64_t sum;
@@ -28,7 +28,7 @@ struct sim_copy *sim_copy_new(const struct sim_packet *packet, const struct sim_
 
 	*copy = (struct sim_copy){ .packet = *packet,
 				   .model = model,
-				   .entropy = entropy_of(packet) };
+				   .entropy = sim_packet_entropy(packet) };
 	copy->data = memcpy(copy->room + HEADROOM, packet->data, packet->length);
 	copy->packet.data = copy->data;
 	return copy;

@@ -17,6 +17,9 @@ struct sim_copy {
 	uint8_t room[];
 };
 
+/* A hash of the flow that a frame belongs to. */
+uint16_t sim_packet_entropy(const struct sim_packet *packet);
+
 /* The caller frees it. */
 struct sim_copy *sim_copy_new(const struct sim_packet *packet, const struct sim_model *model);
 

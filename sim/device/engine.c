@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <time.h>
 
+#include "sim/device/eswitch.h"
 #include "sim/device/port.h"
 #include "sim/device/ste/ste.h"
 #include "sim/device/uar.h"
@@ -150,9 +151,29 @@ static int start_or_stop_thread(void)
 	return 0;
 }
 
+static void close_wires(struct sim_adapter *adapter)
+{
+	if (adapter->eswitch)
+		sim_eswitch_detach(adapter->eswitch);
+	sim_wire_close(adapter->wire);
+	adapter->wire = NULL;
+}
+
+static int open_wires(struct sim_adapter *adapter)
+{
+	int err = sim_wire_open(adapter->index, &adapter->wire);
+
+	if (err || !adapter->eswitch)
+		return err;
+	err = sim_eswitch_attach(adapter->eswitch);
+	if (err)
+		close_wires(adapter);
+	return err;
+}
+
 int sim_engine_attach(struct sim_adapter *adapter)
 {
-	int err = adapter->wire ? 0 : sim_wire_open(adapter->index, &adapter->wire);
+	int err = adapter->wire ? 0 : open_wires(adapter);
 
 	return err ? err : start_or_stop_thread();
 }
@@ -161,8 +182,7 @@ void sim_engine_detach(struct sim_adapter *adapter)
 {
 	if (!adapter->wire)
 		return;
-	sim_wire_close(adapter->wire);
-	adapter->wire = NULL;
+	close_wires(adapter);
 	adapter->has_garbled = false;
 	start_or_stop_thread();
 }

@@ -51,7 +51,7 @@ static int alloc_modify_header(struct sim_command *command)
 		return command->status;
 	list->table_type = MLXK_GET(alloc_modify_header_context_in, command->in, table_type);
 	list->count = MLXK_GET(alloc_modify_header_context_in, command->in, num_of_actions);
-	if (list->table_type > MLXK_FLOW_TABLE_NIC_TX || !list->count ||
+	if (!sim_has_table_type(&command->adapter->model, list->table_type) || !list->count ||
 	    list->count > SIM_MAX_REWRITES)
 		return sim_bad_parameter(command, "a table of type %u takes no list of %u actions",
 					 list->table_type, list->count);
@@ -161,7 +161,8 @@ int sim_edits_check(struct sim_command *command, const struct sim_edits *edits,
 
 	if (!edits->actions || need_flow_edits(command))
 		return command->status;
-	if (table_type == MLXK_FLOW_TABLE_NIC_RX ? adds : removes)
+	if ((table_type == MLXK_FLOW_TABLE_NIC_RX && adds) ||
+	    (table_type == MLXK_FLOW_TABLE_NIC_TX && removes))
 		return sim_bad_parameter(command,
 					 "NIC Rx only removes headers, and NIC Tx only adds them");
 	if (list && list->table_type != table_type)

@@ -4,6 +4,7 @@
 
 #include <search.h>
 
+#include "sim/device/eswitch.h"
 #include "sim/device/ste/ste.h"
 
 #define FATES (MLXK_FLOW_ALLOW | MLXK_FLOW_DROP | MLXK_FLOW_FORWARD)
@@ -65,10 +66,22 @@ static struct sim_flow_table *get_next_table(struct sim_command *command,
 	return NULL;
 }
 
-/* sw_owner_icm_root_0. Before it lies the root of an FDB's other side. */
+/* sw_owner_icm_root_1, for the FDB's Tx side. */
+static uint8_t *icm_tx_root(uint8_t *context)
+{
+	return MLXK_ADDR(flow_table_context, context, sws);
+}
+
+/* sw_owner_icm_root_0 */
 static uint8_t *icm_root(uint8_t *context)
 {
-	return (uint8_t *)MLXK_ADDR(flow_table_context, context, sws) + sizeof(uint64_t);
+	return icm_tx_root(context) + sizeof(uint64_t);
+}
+
+static bool is_ste(const struct sim_adapter *adapter, uint64_t address)
+{
+	return !(address % SIM_STE_BYTES) &&
+	       sim_icm_find(adapter, SIM_ICM_STEERING, address, SIM_STE_BYTES);
 }
 
 static int set_owner(struct sim_command *command, struct sim_flow_table *table)
@@ -84,8 +97,10 @@ static int set_owner(struct sim_command *command, struct sim_flow_table *table)
 		return address ? sim_bad_parameter(command,
 						   "only a table with sw_owner has an ICM root") :
 				 0;
-	if (address % SIM_STE_BYTES ||
-	    !sim_icm_find(command->adapter, SIM_ICM_STEERING, address, SIM_STE_BYTES))
+	table->table.first_tx_ste = mlxk_bits_get(icm_tx_root(table->context), 0, 64);
+	if (!is_ste(command->adapter, address) ||
+	    (table->type == SIM_FLOW_TABLE_TYPE_FDB &&
+	     !is_ste(command->adapter, table->table.first_tx_ste)))
 		return sim_bad_parameter(command, "there is no STE at its ICM root");
 	table->table.first_ste = address;
 	table->table.object = &table->object;
@@ -109,7 +124,8 @@ static int create_table(struct sim_command *command)
 	TAILQ_INIT(&table->table.groups);
 	table->type = MLXK_GET(create_flow_table_in, command->in, table_type);
 	table->level = MLXK_GET(flow_table_context, context, level);
-	if (table->type > MLXK_FLOW_TABLE_NIC_TX || miss > MLXK_MISS_GO_TO_TABLE)
+	if (!sim_has_table_type(&command->adapter->model, table->type) ||
+	    miss > MLXK_MISS_GO_TO_TABLE)
 		return sim_bad_parameter(command, "type %u or miss action %u is not offered",
 					 table->type, miss);
 	if (MLXK_GET(flow_table_context, context, log_size) >
@@ -140,8 +156,11 @@ static int query_table(struct sim_command *command)
 	if (!table)
 		return command->status;
 	memcpy(context, table->context, sizeof(table->context));
-	if (!table->table.first_ste)
-		mlxk_bits_set(icm_root(context), 0, 64, sim_object_icm_address(&table->object));
+	if (table->table.first_ste)
+		return 0;
+	mlxk_bits_set(icm_root(context), 0, 64, sim_object_icm_address(&table->object));
+	if (table->type == SIM_FLOW_TABLE_TYPE_FDB)
+		memcpy(icm_tx_root(context), icm_root(context), sizeof(uint64_t));
 	return 0;
 }
 
@@ -280,6 +299,10 @@ static struct sim_object *get_destination(struct sim_command *command,
 		return (struct sim_object *)get_next_table(command, table, id);
 	if (type == MLXK_DESTINATION_TIR && table->type == MLXK_FLOW_TABLE_NIC_RX)
 		return sim_object_get(command, SIM_TYPE_tir, id);
+	if ((type == SIM_IFC_FLOW_DESTINATION_TYPE_VPORT ||
+	     type == SIM_IFC_FLOW_DESTINATION_TYPE_UPLINK) &&
+	    table->type == SIM_FLOW_TABLE_TYPE_FDB)
+		return sim_vport_get_destination(command, element);
 	sim_bad_parameter(command, "this table has no destinations of type %u", type);
 	return NULL;
 }

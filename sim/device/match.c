@@ -139,6 +139,8 @@ static void fill_misc(uint8_t *block, const struct sim_packet *packet)
 	FILL_MISC_LEVEL(outer);
 	FILL_MISC_LEVEL(inner);
 	MISC(source_sqn, packet->source_sqn);
+	if (packet->source)
+		MISC(source_port, packet->source->vport);
 	if (packet->tunnel)
 		fill_tunnel(block, packet);
 }
@@ -259,6 +261,8 @@ static const char *missing_capability(const struct sim_model *model, const uint8
 		return "ip_version";
 	if (!model->flow_edits && blocks & MLXK_MATCH_MISC2)
 		return "metadata";
+	if (USES(source_port) && !sim_model_manages_switch(model))
+		return "a vport";
 	if (!model->match_icmp &&
 	    (USES3(icmp_type) || USES3(icmp_code) || USES3(icmp_header_data) ||
 	     USES3(icmpv6_type) || USES3(icmpv6_code) || USES3(icmpv6_header_data)))

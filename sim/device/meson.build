@@ -2,6 +2,7 @@
 sim_shared_sources += files('model.c')
 sim_library_sources += files(
         'adapter.c',
+        'bond.c',
         'bus.c',
         'caps.c',
         'clock.c',
@@ -12,6 +13,8 @@ sim_library_sources += files(
         'damage.c',
         'edit.c',
         'engine.c',
+        'eswitch.c',
+        'eswitch_query.c',
         'event.c',
         'flow_action.c',
         'flow_counter.c',
@@ -42,6 +45,7 @@ sim_library_sources += files(
         'steering.c',
         'transport.c',
         'uar.c',
+        'vport.c',
         'wq.c',
 )
 sim_library_deps += [dependency('zlib'), mlxk_sim_api_dep]

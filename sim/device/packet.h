@@ -79,6 +79,12 @@ enum {
 	SIM_REGISTERS = SIM_REG_C + 8,
 };
 
+/* The vport by which a frame came to an e-switch. STEs know it by its function's vhca_id. */
+struct sim_source {
+	uint16_t vport;
+	uint16_t vhca_id;
+};
+
 struct sim_packet {
 	const uint8_t *data;
 	uint32_t length;
@@ -86,6 +92,7 @@ struct sim_packet {
 	uint32_t tunnel_at;
 	uint32_t mpls_at; /* The first label over UDP or GRE, or 0. */
 	uint32_t source_sqn; /* The SQ that sent it, or 0. */
+	const struct sim_source *source; /* NULL unless it has come through an e-switch. */
 	struct sim_headers outer;
 	struct sim_headers inner; /* All zero outside a tunnel. */
 	uint32_t registers[SIM_REGISTERS];

@@ -5,8 +5,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "sim/device/steering.h"
+#include "sim/device/eswitch.h"
 #include "sim/device/transport.h"
+#include "sim/kernel/switchdev.h"
 #include "sim/wire/wire.h"
 
 #define TURN_FRAMES 1024
@@ -78,15 +79,22 @@ static void count(struct sim_traffic *by_cast, const uint8_t *frame, uint32_t le
 	add(&by_cast[SIM_UNICAST].bytes, length);
 }
 
-static bool is_oversize(const struct sim_adapter *adapter, uint32_t length)
+/* Whose queues get the frames of this port's wire. */
+static struct sim_adapter *receiver_of(struct sim_adapter *adapter)
 {
-	return length > MIN(adapter->shared->netdev.mtu + SIM_MTU_OVERHEAD, SIM_LONGEST_FRAME);
+	return adapter->eswitch ? adapter->eswitch->manager : adapter;
+}
+
+bool sim_port_has_room(struct sim_adapter *adapter)
+{
+	return adapter->route != MLXK_SIM_WIRE || !adapter->link_up ||
+	       sim_wire_can_send(adapter->wire);
 }
 
 bool sim_port_can_send(struct sim_adapter *adapter)
 {
-	return adapter->route != MLXK_SIM_WIRE || !adapter->link_up ||
-	       sim_wire_can_send(adapter->wire);
+	return adapter->eswitch ? sim_eswitch_can_send(adapter->eswitch) :
+				  sim_port_has_room(adapter);
 }
 
 static void discard_outgoing(struct sim_adapter *adapter)
@@ -112,6 +120,23 @@ static void transmit(struct sim_adapter *adapter, const uint8_t *frame, uint32_t
 		add(&counters->tx_discards, 1);
 }
 
+void sim_port_transmit(struct sim_adapter *adapter, const struct sim_packet *packet)
+{
+	if (!adapter->link_up || sim_port_is_oversize(adapter, packet->length))
+		discard_outgoing(adapter);
+	else
+		transmit(adapter, packet->data, packet->length);
+}
+
+static void send_to_switch(struct sim_adapter *adapter, struct sim_packet packet)
+{
+	count(adapter->shared->counters.vport_tx, packet.data, MAX(packet.length, SIM_FRAME_MIN));
+	sim_eswitch_forward(adapter->eswitch, &adapter->eswitch->own, adapter->index, &packet,
+			    false);
+	/* It may have come back, and no turn of receiving need follow. */
+	sim_port_end_turn(adapter);
+}
+
 static void steer_outgoing(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length,
 			   uint32_t metadata, uint32_t sqn)
 {
@@ -123,8 +148,10 @@ static void steer_outgoing(struct sim_adapter *adapter, const uint8_t *frame, ui
 	sim_parse(&packet, &adapter->model, 0);
 	sim_steer(adapter, MLXK_FLOW_TABLE_NIC_TX, &packet, &verdict);
 	sim_verdict_count(&verdict, SIM_FRAME_MIN);
-	if (verdict.dropped || is_oversize(adapter, verdict.unclaimed->length))
+	if (verdict.dropped || sim_port_is_oversize(adapter, verdict.unclaimed->length))
 		discard_outgoing(adapter);
+	else if (adapter->eswitch)
+		send_to_switch(adapter, *verdict.unclaimed);
 	else
 		transmit(adapter, verdict.unclaimed->data, verdict.unclaimed->length);
 	sim_verdict_release(&verdict);
@@ -133,9 +160,10 @@ static void steer_outgoing(struct sim_adapter *adapter, const uint8_t *frame, ui
 void sim_port_send(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length,
 		   uint32_t metadata, uint32_t sqn)
 {
-	if (!adapter->link_up || is_oversize(adapter, length))
+	/* An e-switch needs no link to reach its other vports. */
+	if ((!adapter->link_up && !adapter->eswitch) || sim_port_is_oversize(adapter, length))
 		discard_outgoing(adapter);
-	else if (adapter->root[MLXK_FLOW_TABLE_NIC_TX])
+	else if (adapter->root[MLXK_FLOW_TABLE_NIC_TX] || adapter->eswitch)
 		steer_outgoing(adapter, frame, length, metadata, sqn);
 	else
 		transmit(adapter, frame, length);
@@ -145,14 +173,15 @@ void sim_port_send(struct sim_adapter *adapter, const uint8_t *frame, uint32_t l
  * Whether the driver has finished setting up its rules. Until then, a pcap frame that matches no
  * queue waits: drivers add rules one by one, and rebuild them all for promiscuous mode.
  */
-static bool is_settled(const struct sim_adapter *adapter)
+bool sim_port_is_settled(const struct sim_adapter *adapter)
 {
-	return adapter->root[MLXK_FLOW_TABLE_NIC_RX] &&
+	return (adapter->root[MLXK_FLOW_TABLE_NIC_RX] || adapter->root[SIM_FLOW_TABLE_TYPE_FDB]) &&
 	       (sim_engine_is_stepping() || sim_clock_now_ns() - adapter->changed_ns > SETTLE_NS);
 }
 
 /* Returns false if the frame must be retried. That is only possible before its first delivery. */
-static bool deliver(struct sim_adapter *adapter, const struct sim_verdict *verdict, bool may_wait)
+static inline bool deliver(struct sim_adapter *adapter, const struct sim_verdict *verdict,
+			   bool may_wait)
 {
 	for (unsigned int i = 0; i < verdict->tir_count; i++, may_wait = false) {
 		struct sim_arrival arrival = { .packet = verdict->tirs[i].packet,
@@ -166,7 +195,7 @@ static bool deliver(struct sim_adapter *adapter, const struct sim_verdict *verdi
 				sim_inject_due_events(adapter, &rq->wq.object, SIM_FAULT_rx);
 			continue;
 		}
-		if (may_wait && (delivery == SIM_RQ_EMPTY || !is_settled(adapter)))
+		if (may_wait && (delivery == SIM_RQ_EMPTY || !sim_port_is_settled(adapter)))
 			return false;
 		if (delivery == SIM_RQ_CLOSED) {
 			add(&adapter->shared->counters.rx_discards, 1);
@@ -192,6 +221,8 @@ static bool passes_switch(const struct sim_adapter *adapter, const uint8_t *fram
 	if (!model->vf)
 		return !(frame[0] & 1 ? model->vf_multicast : model->multi_pf) ||
 		       sim_netdev_wants(&adapter->shared->netdev, frame, true);
+	if (adapter->shared->function != SIM_PHYSICAL)
+		return true; /* In switchdev mode, the FDB alone decides. */
 	/*
 	 * ESXi passes a VLAN only if the guest has a VLAN interface for it, which is not modelled
 	 * (DPDK: net/mlx5/linux/mlx5_vlan_os.c).
@@ -201,19 +232,61 @@ static bool passes_switch(const struct sim_adapter *adapter, const uint8_t *fram
 	return sim_netdev_wants(&adapter->shared->netdev, frame, model->trusted);
 }
 
+bool sim_port_take_switched(struct sim_adapter *adapter, const struct sim_packet *packet,
+			    unsigned int port, bool may_wait)
+{
+	struct sim_verdict verdict;
+	bool taken;
+
+	if (sim_port_is_oversize(adapter, packet->length)) {
+		adapter->counters.rx_discarded++;
+		return true;
+	}
+	sim_steer(adapter, MLXK_FLOW_TABLE_NIC_RX, packet, &verdict);
+	taken = deliver(adapter, &verdict, may_wait);
+	if (taken && !verdict.tir_count && verdict.dropped) {
+		adapter->counters.rx_discarded++;
+	} else if (taken && !verdict.tir_count) {
+		adapter->counters.rx_unclaimed++;
+		sim_switchdev_receive(port, packet->source->vport,
+				      verdict.unclaimed->registers[SIM_REG_C], packet->length);
+	}
+	if (taken) {
+		sim_traffic_count(adapter->shared->counters.vport_rx, packet->data, packet->length);
+		sim_verdict_count(&verdict, 0);
+	}
+	sim_verdict_release(&verdict);
+	return taken;
+}
+
+/* Returns false if the frame must be retried. */
+static bool take_to_switch(struct sim_adapter *adapter, struct sim_packet *packet, bool may_wait)
+{
+	struct sim_eswitch *eswitch = adapter->eswitch;
+
+	if (may_wait && !sim_eswitch_takes_captures(eswitch))
+		return false;
+	if (!sim_adapter_is_alive(eswitch->manager))
+		adapter->counters.rx_lost++;
+	else if (!sim_eswitch_forward(eswitch, &eswitch->uplink, adapter->index, packet, may_wait))
+		return false;
+	count(adapter->shared->counters.rx, packet->data, packet->length);
+	return true;
+}
+
 /* Returns false if the frame must be retried. */
 static bool take_in(struct sim_adapter *adapter, const uint8_t *frame, uint32_t length,
 		    bool may_wait)
 {
 	struct sim_port_counters *counters = &adapter->shared->counters;
 	const struct sim_model *model = &adapter->model;
-	bool oversize = is_oversize(adapter, length);
+	bool oversize = sim_port_is_oversize(adapter, length);
 	struct sim_verdict verdict;
 	struct sim_packet packet;
 	bool taken;
 
 	if (oversize || !passes_switch(adapter, frame)) {
-		if (may_wait && !is_settled(adapter))
+		if (may_wait && !sim_port_is_settled(receiver_of(adapter)))
 			return false;
 		add(&counters->rx_oversize, oversize);
 		adapter->counters.rx_discarded++;
@@ -221,10 +294,13 @@ static bool take_in(struct sim_adapter *adapter, const uint8_t *frame, uint32_t 
 	}
 	packet.data = frame;
 	packet.length = length;
+	packet.source = NULL;
 	memset(packet.registers, 0, sizeof(packet.registers));
 	sim_parse(&packet, model, 0);
+	if (adapter->eswitch)
+		return take_to_switch(adapter, &packet, may_wait);
 	sim_steer(adapter, MLXK_FLOW_TABLE_NIC_RX, &packet, &verdict);
-	taken = (verdict.tir_count || !may_wait || is_settled(adapter)) &&
+	taken = (verdict.tir_count || !may_wait || sim_port_is_settled(adapter)) &&
 		deliver(adapter, &verdict, may_wait);
 	if (verdict.copies)
 		sim_verdict_release(&verdict);
@@ -233,6 +309,7 @@ static bool take_in(struct sim_adapter *adapter, const uint8_t *frame, uint32_t 
 	if (!verdict.tir_count && !verdict.dropped) {
 		adapter->counters.rx_unclaimed++;
 		add(&counters->rx_unsteered, 1);
+		sim_wire_pass_on(adapter->wire, frame, length);
 	}
 	adapter->counters.rx_discarded += !verdict.tir_count && verdict.dropped;
 	count(counters->rx, frame, length);
@@ -264,7 +341,7 @@ static bool arrive(struct sim_adapter *adapter, struct sim_frame *frame, struct 
  * engine thread can be descheduled. A program that forwarded a whole ring of frames meanwhile would
  * find its SQ full.
  */
-static uint32_t capture_allowance(struct sim_adapter *adapter)
+uint32_t sim_port_capture_allowance(struct sim_adapter *adapter)
 {
 	const struct sim_object *rq;
 	uint32_t backlog = 0;
@@ -281,11 +358,17 @@ static uint32_t capture_allowance(struct sim_adapter *adapter)
 	return backlog < CAPTURE_LEAD ? CAPTURE_LEAD - backlog : CAPTURE_LEAD;
 }
 
+void sim_port_end_turn(struct sim_adapter *adapter)
+{
+	sim_cqs_close_compressed_runs(adapter);
+}
+
 unsigned int sim_port_receive(struct sim_adapter *adapter)
 {
 	bool may_wait = sim_wire_waits(adapter->wire);
-	uint32_t turn =
-		may_wait && !sim_engine_is_stepping() ? capture_allowance(adapter) : TURN_FRAMES;
+	uint32_t turn = may_wait && !sim_engine_is_stepping() ?
+				sim_port_capture_allowance(receiver_of(adapter)) :
+				TURN_FRAMES;
 	struct sim_frame frame;
 	unsigned int taken = 0;
 
@@ -299,6 +382,8 @@ unsigned int sim_port_receive(struct sim_adapter *adapter)
 			break;
 		sim_wire_consume(adapter->wire);
 	}
-	sim_cqs_close_compressed_runs(adapter);
+	if (adapter->eswitch)
+		taken += sim_eswitch_poll(adapter);
+	sim_port_end_turn(receiver_of(adapter));
 	return taken;
 }

@@ -3,7 +3,13 @@
 #ifndef SIM_DEVICE_PORT_H
 #define SIM_DEVICE_PORT_H
 
+#include "sim/device/caps.h"
 #include "sim/device/card.h"
+
+static inline bool sim_port_is_oversize(const struct sim_adapter *adapter, uint32_t length)
+{
+	return length > MIN(adapter->shared->netdev.mtu + SIM_MTU_OVERHEAD, SIM_LONGEST_FRAME);
+}
 
 /* Whether there is room for all that one WQE can send. */
 bool sim_port_can_send(struct sim_adapter *adapter);
@@ -13,6 +19,18 @@ void sim_port_send(struct sim_adapter *adapter, const uint8_t *frame, uint32_t l
 
 /* Takes in the injected frames, and a bounded number from the wire; returns how many. */
 unsigned int sim_port_receive(struct sim_adapter *adapter);
+
+/* The steps of those that an e-switch takes too. The first two concern only the port's own wire. */
+struct sim_packet;
+bool sim_port_has_room(struct sim_adapter *adapter);
+void sim_port_transmit(struct sim_adapter *adapter, const struct sim_packet *packet);
+/* Steers a frame that came by `port`. Returns false if it must be retried. */
+bool sim_port_take_switched(struct sim_adapter *adapter, const struct sim_packet *packet,
+			    unsigned int port, bool may_wait);
+/* Completes what the frames since the last call have left open. */
+void sim_port_end_turn(struct sim_adapter *adapter);
+bool sim_port_is_settled(const struct sim_adapter *adapter);
+uint32_t sim_port_capture_allowance(struct sim_adapter *adapter);
 
 /* damage.c. The first counts the frame for --fault. A damaged copy is valid until the next call. */
 struct sim_frame;

@@ -102,8 +102,8 @@ static const char *bits_refusal(const struct sim_bits *bits, unsigned int table_
 	if (bits->offset + bits->length > field->width)
 		return "its bits end past their field";
 	/* rdma-core: providers/mlx5/dr_action.c, dr_action_modify_check_field_limitation_set */
-	if (bits->field == (table_type == MLXK_FLOW_TABLE_NIC_RX ? REGISTER_METADATA_REG_A :
-								   REGISTER_METADATA_REG_B))
+	if ((bits->field == REGISTER_METADATA_REG_A && table_type != MLXK_FLOW_TABLE_NIC_TX) ||
+	    (bits->field == REGISTER_METADATA_REG_B && table_type != MLXK_FLOW_TABLE_NIC_RX))
 		return "reg_a exists only in NIC Tx, and reg_b in NIC Rx";
 	return NULL;
 }

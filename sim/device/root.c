@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The root flow tables, as Linux manages them (hw/mlx5/fs.c, _get_flow_table): one for each
- * priority, then one for all multicast rules.
+ * priority, then one for all multicast rules. In the FDB, the last is the kernel's slow path.
  */
 #include <errno.h>
 #include <stdlib.h>
 
 #include "common/prm/cqe.h"
-#include "sim/device/steering.h"
+#include "sim/device/eswitch.h"
 
 #define PRIORITIES 16
 #define MULTICAST_LEVEL PRIORITIES
+#define SLOW_PATH_LEVEL PRIORITIES
 #define LEVELS (PRIORITIES + 1)
 #define TABLE_ENTRIES 65536
 #define IPV4_IN_ADDRESS 12
@@ -19,6 +20,7 @@ struct sim_root {
 	struct sim_table tables[LEVELS];
 	uint32_t entries[LEVELS];
 	const struct sim_table *first;
+	const struct sim_table *miss; /* What follows them all, or NULL. */
 };
 
 struct root_rule {
@@ -54,7 +56,7 @@ void sim_root_set(struct sim_adapter *adapter, unsigned int type, const struct s
 /* A miss goes straight to the next table that has rules. */
 static void chain_tables(struct sim_root *root)
 {
-	root->first = NULL;
+	root->first = root->miss;
 	for (int level = LEVELS - 1; level >= 0; level--) {
 		root->tables[level].on_miss = root->first;
 		if (!TAILQ_EMPTY(&root->tables[level].groups))
@@ -73,6 +75,10 @@ static bool is_multicast(const uint8_t *match, bool by_ip)
 /* A rule is multicast if both its mask and its value are (Linux: raw_fs_is_multicast). */
 static unsigned int level_of(const struct sim_root_rule *rule)
 {
+	if (rule->table_type == SIM_FLOW_TABLE_TYPE_FDB)
+		return rule->destination && rule->destination->type == SIM_TYPE_vport ?
+			       SLOW_PATH_LEVEL :
+			       rule->priority;
 	if ((is_multicast(rule->mask, false) && is_multicast(rule->value, false)) ||
 	    (is_multicast(rule->mask, true) && is_multicast(rule->value, true)))
 		return MULTICAST_LEVEL;
@@ -92,6 +98,8 @@ static bool has_valid_objects(const struct sim_adapter *adapter, const struct pl
 		return false;
 	if (to->type == SIM_TYPE_flow_table)
 		return ((const struct sim_flow_table *)to)->type == placing->type;
+	if (to->type == SIM_TYPE_vport)
+		return placing->type == SIM_FLOW_TABLE_TYPE_FDB;
 	return to->type == SIM_TYPE_tir && placing->type == MLXK_FLOW_TABLE_NIC_RX;
 }
 
@@ -144,6 +152,8 @@ static void insert(struct sim_adapter *adapter, struct root_rule *rule, struct p
 		root = adapter->root[rule->type] = sim_zalloc(sizeof(*root));
 		for (int level = 0; level < LEVELS; level++)
 			TAILQ_INIT(&root->tables[level].groups);
+		if (rule->type == SIM_FLOW_TABLE_TYPE_FDB)
+			root->miss = &adapter->eswitch->miss.table;
 	}
 	if (!group) {
 		group = sim_zalloc(sizeof(*group));
@@ -166,8 +176,9 @@ static int set_entry(struct sim_command *command)
 	if (sim_mask_check(command, wanted->mask, wanted->criteria) ||
 	    sim_edits_check(command, &wanted->edits, placing->type, placing->fate))
 		return command->status;
-	/* Linux then makes its root tables without reformat_en and decap_en. */
+	/* Linux then makes the NIC's root tables without reformat_en and decap_en. */
 	if (wanted->edits.actions & ~SIM_FLOW_CONTEXT_ACTION_MOD_HDR &&
+	    placing->type != SIM_FLOW_TABLE_TYPE_FDB &&
 	    sim_model_manages_switch(&command->adapter->model))
 		return sim_bad_parameter(command, "the e-switch has taken encap and decap");
 	rule = sim_object_new(command, SIM_TYPE_root_rule);
@@ -226,7 +237,7 @@ int sim_adapter_add_root_rule(struct sim_adapter *adapter, const struct sim_root
 	};
 	struct placing placing = {
 		.rule = rule,
-		.type = rule->egress ? MLXK_FLOW_TABLE_NIC_TX : MLXK_FLOW_TABLE_NIC_RX,
+		.type = rule->table_type,
 		.level = level_of(rule),
 		.fate = fates[rule->fate],
 	};
@@ -269,7 +280,7 @@ static void destroy_rule(struct sim_object *object)
 	TAILQ_REMOVE(&root->tables[rule->level].groups, group, link);
 	free(group);
 	chain_tables(root);
-	if (!root->first) {
+	if (root->first == root->miss) {
 		free(root);
 		object->adapter->root[rule->type] = NULL;
 	}

@@ -33,7 +33,7 @@ static int use_table(struct sim_command *command, const uint8_t *given, uint32_t
 
 	if (!table)
 		return command->status;
-	if (table->type != MLXK_FLOW_TABLE_NIC_RX ||
+	if (table->type != MLXK_GET(sampler_obj, given, table_type) ||
 	    (table->level <= MLXK_GET(sampler_obj, given, level) &&
 	     !MLXK_GET(sampler_obj, given, ignore_flow_level)))
 		return sim_bad_parameter(command,
@@ -50,8 +50,9 @@ static int create_sampler(struct sim_command *command)
 	    sim_check_list(command, MLXK_SIZE(general_obj_in), 1, MLXK_SIZE(sampler_obj)))
 		return command->status;
 	if (!sim_has_sw_steering(&command->adapter->model) ||
-	    MLXK_GET(sampler_obj, given, table_type) != MLXK_FLOW_TABLE_NIC_RX)
-		return sim_bad_parameter(command, "only STEs of NIC Rx can lead to a sampler");
+	    MLXK_GET(sampler_obj, given, table_type) == MLXK_FLOW_TABLE_NIC_TX)
+		return sim_bad_parameter(command,
+					 "only STEs of NIC Rx or the FDB can lead to a sampler");
 	if (!MLXK_GET(sampler_obj, given, sample_ratio) ||
 	    sim_layout_stray_bit(SIM_LAYOUT_sampler_obj, given, MLXK_SIZE(sampler_obj)) >= 0)
 		return sim_bad_parameter(command, "its ratio is 0, or a reserved bit is set");
@@ -62,6 +63,9 @@ static int create_sampler(struct sim_command *command)
 				sizeof(sampler->context));
 	MLXK_SET(sampler_obj, sampler->context, sw_steering_icm_address_rx,
 		 sim_object_icm_address(&sampler->object));
+	if (MLXK_GET(sampler_obj, given, table_type) == SIM_FLOW_TABLE_TYPE_FDB)
+		MLXK_SET(sampler_obj, sampler->context, sw_steering_icm_address_tx,
+			 sim_object_icm_address(&sampler->object));
 	MLXK_SET(general_obj_out, command->out, obj_id, sampler->object.id);
 	return 0;
 }

@@ -235,7 +235,8 @@ static void follow(const struct sim_table *table, struct sim_match_value *match,
 void sim_verdict_forward(struct sim_verdict *verdict, struct sim_object *to,
 			 struct sim_match_value *match, uint32_t tag)
 {
-	if (to->type == SIM_TYPE_tir && verdict->tir_count < SIM_MAX_VERDICT) {
+	if ((to->type == SIM_TYPE_tir || to->type == SIM_TYPE_vport) &&
+	    verdict->tir_count < SIM_MAX_VERDICT) {
 		verdict->tirs[verdict->tir_count].tir = to;
 		verdict->tirs[verdict->tir_count].packet = match->packet;
 		verdict->tirs[verdict->tir_count++].tag = tag;

@@ -45,6 +45,7 @@ struct sim_table {
 	const struct sim_table *on_miss;
 	/* Only for a table with sw_owner: the ICM address at which it starts, and its object. */
 	uint64_t first_ste;
+	uint64_t first_tx_ste; /* In the FDB, for frames that are not the wire's. */
 	const struct sim_object *object;
 };
 
@@ -104,7 +105,7 @@ struct sim_verdict {
 	const struct sim_packet *unclaimed; /* The frame as it left the tables for no TIR. */
 	struct sim_copy *copies;
 	struct {
-		struct sim_object *tir;
+		struct sim_object *tir; /* In the FDB, a vport. */
 		const struct sim_packet *packet;
 		uint32_t tag;
 	} tirs[SIM_MAX_VERDICT];
@@ -121,7 +122,7 @@ void sim_steer(struct sim_adapter *adapter, unsigned int table_type,
 void sim_verdict_count(const struct sim_verdict *verdict, uint32_t least);
 void sim_verdict_release(struct sim_verdict *verdict);
 
-/* The steps of sim_steer() that STEs take too. `to` is a TIR, a table or a sampler. */
+/* The steps of sim_steer() that STEs take too. `to` is a TIR, vport, table or sampler. */
 void sim_verdict_forward(struct sim_verdict *verdict, struct sim_object *to,
 			 struct sim_match_value *match, uint32_t tag);
 void sim_verdict_add_count(struct sim_verdict *verdict, struct sim_flow_count *count,

@@ -5,6 +5,8 @@
 #include <netinet/in.h>
 #include <stdlib.h>
 
+#include "sim/device/eswitch.h"
+
 #define HASH_PORTS (MLXK_HASH_SRC_PORT | MLXK_HASH_DST_PORT)
 #define HASH_FIELDS (MLXK_HASH_SRC_IP | MLXK_HASH_DST_IP | HASH_PORTS | MLXK_HASH_SPI)
 
@@ -42,7 +44,8 @@ static int create_tis(struct sim_command *command)
 	const uint8_t *tisc = MLXK_ADDR(create_tis_in, command->in, ctx);
 	struct sim_tis *tis = sim_object_new(command, SIM_TYPE_tis);
 
-	if (!tis || !sim_object_use(command, SIM_TYPE_td, MLXK_GET(tisc, tisc, transport_domain)))
+	if (!tis || sim_bond_check_tis(command, tisc) ||
+	    !sim_object_use(command, SIM_TYPE_td, MLXK_GET(tisc, tisc, transport_domain)))
 		return command->status;
 	sim_object_keep_context(&tis->object, tis->context, tisc, sizeof(tis->context));
 	MLXK_SET(create_tis_out, command->out, tisn, tis->object.id);

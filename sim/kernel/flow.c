@@ -15,18 +15,33 @@
 static const struct sim_handle_type matcher_type = { .name = "matcher" };
 static const struct sim_handle_type flow_type = { .name = "flow" };
 
+int sim_flow_table_type(const struct sim_call *call, uint64_t table)
+{
+	if (table == MLX5_IB_UAPI_FLOW_TABLE_TYPE_NIC_RX)
+		return MLXK_FLOW_TABLE_NIC_RX;
+	if (table == MLX5_IB_UAPI_FLOW_TABLE_TYPE_NIC_TX)
+		return MLXK_FLOW_TABLE_NIC_TX;
+	if (table != MLX5_IB_UAPI_FLOW_TABLE_TYPE_FDB)
+		return sim_refuse(call, EINVAL, "table type %lu is not modelled", table);
+	if (!sim_manages_switch(call))
+		return sim_refuse(call, EINVAL, "only a manager in switchdev mode has an FDB");
+	return SIM_FLOW_TABLE_TYPE_FDB;
+}
+
 static int create_matcher(struct sim_call *call)
 {
 	uint64_t table = sim_number(call, MLX5_IB_ATTR_FLOW_MATCHER_FT_TYPE);
 	uint64_t flags = sim_number(call, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_FLAGS);
+	int table_type =
+		sim_flow_table_type(call, flags ? MLX5_IB_UAPI_FLOW_TABLE_TYPE_NIC_TX : table);
 	struct sim_root_rule *shared;
 	struct sim_handle *handle;
 
 	if (sim_has(call, MLX5_IB_ATTR_FLOW_MATCHER_FT_TYPE) &&
 	    sim_has(call, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_FLAGS))
 		return sim_refuse(call, EINVAL, "it has both a table type and flags");
-	if (table > MLX5_IB_UAPI_FLOW_TABLE_TYPE_NIC_TX)
-		return sim_refuse(call, EINVAL, "table type %lu is not modelled", table);
+	if (table_type < 0)
+		return table_type;
 	handle = sim_handle_add(call->context, &matcher_type, NULL, sizeof(*shared));
 	if (!handle)
 		return -ENOMEM;
@@ -34,7 +49,7 @@ static int create_matcher(struct sim_call *call)
 	sim_read(call, MLX5_IB_ATTR_FLOW_MATCHER_MATCH_MASK, shared->mask, sizeof(shared->mask));
 	shared->criteria = sim_number(call, MLX5_IB_ATTR_FLOW_MATCHER_MATCH_CRITERIA);
 	shared->priority = sim_number(call, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_TYPE);
-	shared->egress = table == MLX5_IB_UAPI_FLOW_TABLE_TYPE_NIC_TX || flags;
+	shared->table_type = table_type;
 	sim_give(call, MLX5_IB_ATTR_FLOW_MATCHER_CREATE_HANDLE, handle->number);
 	return 0;
 }
@@ -58,9 +73,11 @@ static int choose_fate(const struct sim_call *call, struct sim_root_rule *rule)
 
 	if (flags & ~(uint64_t)(FLAG_DROP | FLAG_DEFAULT_MISS))
 		return sim_refuse(call, EINVAL, "flags %#lx are unknown", flags);
-	if (fates > 1 || (!fates && !rule->egress))
+	if (fates > 1 || (!fates && rule->table_type != MLXK_FLOW_TABLE_NIC_TX))
 		return sim_refuse(call, EINVAL,
 				  "it needs exactly one of a destination, drop and default miss");
+	if (rule->table_type == SIM_FLOW_TABLE_TYPE_FDB && !to && !(flags & FLAG_DROP))
+		return sim_refuse(call, EINVAL, "the FDB's root can only drop, or lead to a table");
 	if (qp)
 		return sim_flow_lead_to_qp(call, qp, rule);
 	if (to) {

@@ -18,4 +18,24 @@ int sim_flow_lead_to_qp(const struct sim_call *call, const struct sim_handle *qp
 /* flow_action.c: collects the actions that CREATE_FLOW names. */
 int sim_flow_read_edits(const struct sim_call *call, struct sim_edits *edits);
 
+/* Firmware's number for a mlx5_ib_uapi_flow_table_type, or -errno. */
+int sim_flow_table_type(const struct sim_call *call, uint64_t table);
+
+/* flow_vport.c. `number` is a verbs port of an e-switch's manager. */
+struct sim_vport_info {
+	uint16_t number;
+	uint16_t vhca_id;
+	uint16_t owner_vhca_id;
+	uint32_t metadata;
+	struct sim_object *object;
+};
+
+/* Returns -EOPNOTSUPP for a port that is not in use; the other two refuse the call then. */
+int sim_vport_of(const struct sim_context *context, unsigned int number,
+		 struct sim_vport_info *info);
+int sim_flow_match_vport(const struct sim_call *call, unsigned int number,
+			 struct sim_root_rule *rule);
+int sim_flow_send_to_vport(const struct sim_call *call, unsigned int number,
+			   const struct sim_object *sq, struct sim_object **handle);
+
 #endif

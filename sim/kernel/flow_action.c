@@ -25,16 +25,18 @@ static int create_modify_header(struct sim_call *call)
 {
 	uint8_t in[MLXK_SIZE(alloc_modify_header_context_in) + MAX_DATA_BYTES] = { 0 };
 	uint8_t out[MLXK_SIZE(alloc_modify_header_context_out)];
-	uint64_t table = sim_number(call, MLX5_IB_ATTR_CREATE_MODIFY_HEADER_FT_TYPE);
+	int table = sim_flow_table_type(
+		call, sim_number(call, MLX5_IB_ATTR_CREATE_MODIFY_HEADER_FT_TYPE));
 	size_t size = sim_size(call, MLX5_IB_ATTR_CREATE_MODIFY_HEADER_ACTIONS_PRM);
 	struct sim_object *object;
 	int err;
 
 	if (!sim_run()->model.flow_edits)
 		return -EOPNOTSUPP;
-	if (table > MLX5_IB_UAPI_FLOW_TABLE_TYPE_NIC_TX || size % MLXK_SIZE(set_action_in))
-		return sim_refuse(call, EINVAL,
-				  "its table type is not modelled, or an action is cut");
+	if (table < 0)
+		return table;
+	if (size % MLXK_SIZE(set_action_in))
+		return sim_refuse(call, EINVAL, "an action is cut");
 	MLXK_SET(alloc_modify_header_context_in, in, table_type, table);
 	MLXK_SET(alloc_modify_header_context_in, in, num_of_actions,
 		 size / MLXK_SIZE(set_action_in));

@@ -121,7 +121,8 @@ static int create_flow(struct sim_call *call)
 		return -EPERM;
 	sim_read(call, UVERBS_ATTR_CORE_IN, &request, sizeof(request));
 	qp = sim_handle_find(call->context, request.qp_handle, &sim_qp_type);
-	if (!qp || request.flow_attr.port != 1 || request.flow_attr.priority > LAST_PRIORITY)
+	if (!qp || (request.flow_attr.port != 1 && !sim_manages_switch(call)) ||
+	    request.flow_attr.priority > LAST_PRIORITY)
 		return sim_refuse(call, EINVAL, "its queue pair, port or priority is not valid");
 	if (request.flow_attr.type || request.flow_attr.flags)
 		return sim_refuse(call, EOPNOTSUPP, "only normal rules with no flags are modelled");
@@ -129,6 +130,8 @@ static int create_flow(struct sim_call *call)
 	err = sim_flow_lead_to_qp(call, qp, &rule);
 	if (!err)
 		err = read_specs(call, request.flow_attr.num_of_specs, &rule);
+	if (!err && sim_manages_switch(call))
+		err = sim_flow_match_vport(call, request.flow_attr.port, &rule);
 	if (!err)
 		err = sim_flow_add(call, &rule, qp, &response.flow_handle);
 	if (!err)

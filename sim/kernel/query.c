@@ -6,6 +6,7 @@
 
 #include "sim/device/caps.h"
 #include "sim/device/rdma/adapter.h"
+#include "sim/kernel/flow.h"
 #include "sim/kernel/netdev.h"
 #include "sim/kernel/switchdev.h"
 #include "sim/kernel/sysfs.h"
@@ -252,26 +253,27 @@ static int query_gid_table(struct sim_call *call)
 static int describe_vport(const struct sim_context *context, unsigned int number,
 			  struct mlx5_ib_uapi_query_port *info)
 {
-	int interface = sim_verbs_port_interface(context->port, number);
-	const struct sim_run_port *port;
+	struct sim_vport_info vport;
+	int err = sim_vport_of(context, number, &vport);
 
-	if (interface < 0)
-		return -EOPNOTSUPP;
-	port = &sim_run()->ports[sim_interface_port(interface)];
-	info->flags = MLX5_IB_UAPI_QUERY_PORT_VPORT | MLX5_IB_UAPI_QUERY_PORT_ESW_OWNER_VHCA_ID;
-	info->vport = SIM_VPORT_UPLINK;
-	info->esw_owner_vhca_id = port->parent;
-	info->reg_c0.value = sim_switchdev_uplink_metadata();
-	if (sim_is_representor(interface)) {
+	if (err)
+		return err;
+	*info = (struct mlx5_ib_uapi_query_port){
+		.flags = MLX5_IB_UAPI_QUERY_PORT_VPORT | MLX5_IB_UAPI_QUERY_PORT_ESW_OWNER_VHCA_ID,
+		.vport = vport.number,
+		.vport_vhca_id = vport.vhca_id,
+		.esw_owner_vhca_id = vport.owner_vhca_id,
+		.vport_steering_icm_rx = sim_vport_icm_address(vport.object, true),
+		.vport_steering_icm_tx = sim_vport_icm_address(vport.object, false),
+		.reg_c0 = { vport.metadata, vport.metadata ? SIM_METADATA_MASK : 0 },
+	};
+	if (vport.number != SIM_VPORT_UPLINK)
 		info->flags |= MLX5_IB_UAPI_QUERY_PORT_VPORT_VHCA_ID;
-		info->vport = port->vport;
-		info->vport_vhca_id = sim_interface_port(interface);
-		info->reg_c0.value = port->metadata;
-	}
-	if (info->reg_c0.value) {
+	if (info->vport_steering_icm_rx)
+		info->flags |= MLX5_IB_UAPI_QUERY_PORT_VPORT_STEERING_ICM_RX |
+			       MLX5_IB_UAPI_QUERY_PORT_VPORT_STEERING_ICM_TX;
+	if (vport.metadata)
 		info->flags |= MLX5_IB_UAPI_QUERY_PORT_VPORT_REG_C0;
-		info->reg_c0.mask = SIM_METADATA_MASK;
-	}
 	return 0;
 }
 
@@ -280,7 +282,7 @@ static int query_vport(struct sim_call *call)
 	struct mlx5_ib_uapi_query_port info = { 0 };
 	int err = check_port(call, MLX5_IB_ATTR_QUERY_PORT_PORT_NUM);
 
-	if (!err && sim_model_manages_switch(sim_port_model(call->context->port)))
+	if (!err && sim_manages_switch(call))
 		err = describe_vport(call->context,
 				     sim_number(call, MLX5_IB_ATTR_QUERY_PORT_PORT_NUM), &info);
 	if (!err)

@@ -101,7 +101,11 @@ void sim_switchdev_plan(struct sim_run *run)
 
 uint32_t sim_switchdev_uplink_metadata(void)
 {
-	return sim_run()->model.port_metadata ? UPLINK_ID << METADATA_SHIFT : 0;
+	const struct sim_model *model = &sim_run()->model;
+
+	return sim_model_manages_switch(model) && model->port_metadata ?
+		       UPLINK_ID << METADATA_SHIFT :
+		       0;
 }
 
 /* Linux: net/devlink/port.c, __devlink_port_phys_port_name_get */
@@ -127,7 +131,7 @@ void sim_switchdev_port_name(unsigned int port, char name[IF_NAMESIZE])
 void sim_switchdev_receive(unsigned int from, uint16_t vport, uint32_t reg_c_0, uint32_t length)
 {
 	const struct sim_run *run = sim_run();
-	const bool by_metadata = run->model.port_metadata;
+	const bool by_metadata = sim_switchdev_uplink_metadata();
 	const bool from_function = run->ports[from].function != SIM_PHYSICAL;
 
 	reg_c_0 &= SIM_METADATA_MASK;

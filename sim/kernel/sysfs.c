@@ -93,18 +93,17 @@ static const char *function_path(unsigned int index, char path[FUNCTION_PATH_SIZ
 	return path;
 }
 
-/* Makes the folder of a device of a class, links it with its function's, and goes there. */
+/* Makes a device's folder within its function's, lists it in its class, and goes there. */
 static void enter_class(struct writer *writer, unsigned int port, const char *class,
 			const char *name)
 {
-	char path[FUNCTION_PATH_SIZE], to_class[FUNCTION_PATH_SIZE];
+	char path[FUNCTION_PATH_SIZE], from_class[2 * FUNCTION_PATH_SIZE];
 
-	snprintf(to_class, sizeof(to_class), "%s../../../../../class/%s/",
-		 sim_run()->ports[port].function == SIM_SF ? "../" : "", class);
-	enter(writer, "/sys/%s/%s", function_path(port, path), class);
-	put_link(writer, name, to_class, name);
-	enter(writer, "/sys/class/%s/%s", class, name);
-	put_link(writer, "device", "../../../", path);
+	snprintf(from_class, sizeof(from_class), "../../%s/%s/", function_path(port, path), class);
+	enter(writer, "/sys/class/%s", class);
+	put_link(writer, name, from_class, name);
+	enter(writer, "/sys/%s/%s/%s", path, class, name);
+	put_link(writer, "device", "../../../", sim_run()->ports[port].pci_address);
 }
 
 void sim_sysfs_guid(unsigned int port, uint8_t *guid)
@@ -248,7 +247,8 @@ static void write_netdev(struct writer *writer, unsigned int interface)
 	if (sim_interface_is_switch_port(interface))
 		write_switch_port(writer, port);
 	if (sim_is_bond_member(interface)) {
-		put_link(writer, "master", "../", sim_netdev(SIM_BOND)->name);
+		put_link(writer, "master", "../../../../../../class/net/",
+			 sim_netdev(SIM_BOND)->name);
 		enter(writer, "/sys/class/net/%s/bonding_slave", netdev->name);
 	} else if (interface == SIM_BOND) {
 		enter(writer, "/sys/class/net/%s/bonding", netdev->name);

@@ -200,6 +200,11 @@ static inline bool sim_is_mlx4(void)
 	return sim_model_is_mlx4(&sim_run()->model);
 }
 
+static inline bool sim_manages_switch(const struct sim_call *call)
+{
+	return sim_model_manages_switch(sim_port_model(call->context->port));
+}
+
 /* Refuses the call unless its context has DevX. */
 int sim_need_devx(const struct sim_call *call);
 

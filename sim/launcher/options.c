@@ -181,6 +181,7 @@ static void add_function(struct sim_options *options, const struct function *fun
 		REJECT("only a BlueField has a host function, one for each port; see --model");
 	port->function = function->kind;
 	port->parent = function->parent;
+	port->peer = sim_model_is_bonded(&run->model, port->parent) ? 0 : port->parent;
 	add_port(options, function->wire);
 	if (port->wire == SIM_WIRE_LOOPBACK || port->wire == SIM_WIRE_CABLE)
 		REJECT("a function's interface takes a pcap, tap or socket wire, or none; not %s",

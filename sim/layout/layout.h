@@ -18,6 +18,7 @@ enum {
 #define MLXK_COMMAND(name, opcode, layout) MLXK_CMD_##name = (opcode),
 #include "sim/layout/caps.def"
 #include "sim/layout/commands.def"
+#include "sim/layout/eswitch.def"
 #include "sim/layout/function.def"
 #include "sim/layout/steering.def"
 #undef MLXK_STRUCT
@@ -42,6 +43,8 @@ static inline const char *sim_cmd_name(unsigned int opcode)
 }
 
 enum {
+	SIM_CAP_ESWITCH_FLOW_TABLE = 0x8,
+	SIM_CAP_ESWITCH = 0x9,
 	SIM_CAP_DEV_MEM = 0xf,
 	SIM_OBJ_TYPE_SW_ICM = 0x8,
 	SIM_GENERAL_OBJECT_TYPES_SAMPLER = 0x20,
@@ -53,6 +56,11 @@ enum {
 	SIM_VPORT_FIRST_VF = 0x1,
 	SIM_VPORT_ECPF = 0xfffe,
 	SIM_VPORT_UPLINK = 0xffff,
+	SIM_FLOW_TABLE_TYPE_FDB = 0x4,
+	SIM_IFC_FLOW_DESTINATION_TYPE_VPORT = 0x0,
+	SIM_IFC_FLOW_DESTINATION_TYPE_UPLINK = 0x8,
+	SIM_LAG_PORT_SELECT_MODE_QUEUE_AFFINITY = 0x0,
+	SIM_LAG_PORT_SELECT_MODE_PORT_SELECT_FT = 0x1,
 };
 
 enum {

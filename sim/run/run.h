@@ -92,7 +92,8 @@ enum sim_function {
 struct sim_run_port {
 	char pci_address[16]; /* For a subfunction, its name on the auxiliary bus. */
 	enum sim_wire_kind wire; /* Behind an e-switch, it stands for the kernel's interface. */
-	unsigned int peer; /* The port at the other end of a cable. */
+	unsigned int
+		peer; /* The port at the other end of a cable, or that of a function's manager. */
 	enum sim_function function;
 	unsigned int parent; /* The physical port whose e-switch it is on; perhaps itself. */
 	unsigned int number; /* Among the parent's functions of its kind. */

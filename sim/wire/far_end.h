@@ -17,6 +17,7 @@ struct sim_far_end {
 	struct sim_run_port *port;
 	struct sim_ring *to_port;
 	struct sim_ring *from_port;
+	struct sim_ring *unclaimed; /* Only for a function behind an e-switch. */
 	int wake_fd; /* Readable when frames have come, or -1. */
 	bool failed; /* Frames were lost to an error, which has been reported. */
 	void *state;

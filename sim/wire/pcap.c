@@ -300,7 +300,7 @@ static void capture_close(struct sim_far_end *end, bool ran)
 		return;
 	/* A port that ran and sent nothing has an empty capture, not that of an earlier run. */
 	if (ran && capture->out_path && !capture->out && !end->failed &&
-	    (end->port->had_queue || access(capture->out_path, F_OK)))
+	    (sim_run()->ports[end->port->parent].had_queue || access(capture->out_path, F_OK)))
 		create_output(end);
 	capture_flush(end);
 	if (capture->out)

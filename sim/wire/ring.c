@@ -14,7 +14,6 @@
 
 #include "sim/run/run.h"
 
-#define RING_BYTES (UINT64_C(1) << 21)
 #define RECORD_ALIGN 8
 
 struct record {
@@ -27,7 +26,7 @@ struct sim_ring {
 	uint64_t origin; /* The position of bytes[0]. The producer moves it while the ring is empty.
 			  */
 	alignas(64) _Atomic uint64_t consumed;
-	alignas(64) uint8_t bytes[RING_BYTES + sizeof(struct record) + SIM_FRAME_MAX];
+	alignas(64) uint8_t bytes[SIM_RING_BYTES + sizeof(struct record) + SIM_FRAME_MAX];
 };
 
 static size_t record_size(size_t length)
@@ -37,7 +36,7 @@ static size_t record_size(size_t length)
 
 static struct record *record_at(struct sim_ring *ring, uint64_t position)
 {
-	return (struct record *)&ring->bytes[(position - ring->origin) % RING_BYTES];
+	return (struct record *)&ring->bytes[(position - ring->origin) % SIM_RING_BYTES];
 }
 
 int sim_ring_map(unsigned int port, enum sim_ring_side side, struct sim_ring **ring)
@@ -45,7 +44,7 @@ int sim_ring_map(unsigned int port, enum sim_ring_side side, struct sim_ring **r
 	char path[PATH_MAX];
 	int fd, error;
 
-	sim_run_path(path, "ring.%u.%s", port, side == SIM_RING_TO_PORT ? "in" : "out");
+	sim_run_path(path, "ring.%u.%d", port, side);
 	fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return -errno;
@@ -72,7 +71,7 @@ void sim_ring_unmap(struct sim_ring *ring)
 
 bool sim_ring_has_room(const struct sim_ring *ring, size_t bytes)
 {
-	return ring->produced - ring->consumed + record_size(bytes) <= RING_BYTES;
+	return ring->produced - ring->consumed + record_size(bytes) <= SIM_RING_BYTES;
 }
 
 bool sim_ring_put(struct sim_ring *ring, const uint8_t *data, uint32_t length)

@@ -7,9 +7,17 @@
 
 #include "sim/wire/wire.h"
 
+#define SIM_RING_BYTES (UINT64_C(1) << 21)
+
 enum sim_ring_side {
 	SIM_RING_TO_PORT,
-	SIM_RING_FROM_PORT
+	SIM_RING_FROM_PORT,
+	/* Behind an e-switch, those two end in the switch's process. These end in the function's.
+	 */
+	SIM_RING_TO_SWITCH,
+	SIM_RING_FROM_SWITCH,
+	SIM_RING_UNCLAIMED, /* To the launcher, as SIM_RING_FROM_PORT is. */
+	SIM_RING_SIDES
 };
 
 struct sim_ring;

@@ -8,15 +8,36 @@
 #include "sim/run/run.h"
 #include "sim/wire/ring.h"
 
-#define WQE_OUTPUT_MAX ((size_t)512 * 1024)
-
 struct sim_wire {
 	unsigned int port;
 	const struct sim_run_port *config;
-	struct sim_run_port *peer; /* Only on a cable. */
+	struct sim_run_port *peer; /* Only on a cable, or behind an e-switch. */
+	bool waits;
+	struct sim_ring *unclaimed;
 	struct sim_ring *in;
 	struct sim_ring *out;
 };
+
+static int join_switch(struct sim_wire *wire)
+{
+	struct sim_run *run = sim_run();
+	int err = sim_ring_map(wire->port, SIM_RING_FROM_SWITCH, &wire->in);
+
+	wire->peer = &run->ports[wire->config->peer];
+	for (unsigned int i = 0; i < run->port_count; i++)
+		wire->waits |= sim_port_manager(i) == wire->config->peer &&
+			       run->ports[i].wire == SIM_WIRE_PCAP;
+	if (!err && wire->config->wire != SIM_WIRE_NONE)
+		err = sim_ring_map(wire->port, SIM_RING_UNCLAIMED, &wire->unclaimed);
+	return err ? err : sim_ring_map(wire->port, SIM_RING_TO_SWITCH, &wire->out);
+}
+
+static void unmap_rings(struct sim_wire *wire)
+{
+	sim_ring_unmap(wire->in);
+	sim_ring_unmap(wire->out);
+	sim_ring_unmap(wire->unclaimed);
+}
 
 static int map_rings(struct sim_wire *wire)
 {
@@ -44,12 +65,12 @@ int sim_wire_open(unsigned int port, struct sim_wire **wire)
 	made->config = &ports[port];
 	if (ports[port].wire == SIM_WIRE_CABLE)
 		made->peer = &ports[ports[port].peer];
-	err = map_rings(made);
+	made->waits = ports[port].wire == SIM_WIRE_PCAP;
+	err = ports[port].function == SIM_PHYSICAL ? map_rings(made) : join_switch(made);
 	if (!err)
 		err = sim_port_claim(port);
 	if (err) {
-		sim_ring_unmap(made->in);
-		sim_ring_unmap(made->out);
+		unmap_rings(made);
 		free(made);
 		return err;
 	}
@@ -62,8 +83,7 @@ int sim_wire_open(unsigned int port, struct sim_wire **wire)
 void sim_wire_close(struct sim_wire *wire)
 {
 	sim_port_release(wire->port);
-	sim_ring_unmap(wire->in);
-	sim_ring_unmap(wire->out);
+	unmap_rings(wire);
 	free(wire);
 }
 
@@ -71,7 +91,7 @@ bool sim_wire_can_send(struct sim_wire *wire)
 {
 	pid_t owner = wire->peer ? wire->peer->owner : -1;
 
-	if (!owner || sim_ring_has_room(wire->out, WQE_OUTPUT_MAX))
+	if (!owner || sim_ring_has_room(wire->out, SIM_WQE_OUTPUT_MAX))
 		return true;
 	/*
 	 * A peer that died without closing its port will never drain the ring, so clear its claim.
@@ -82,9 +102,19 @@ bool sim_wire_can_send(struct sim_wire *wire)
 
 bool sim_wire_send(struct sim_wire *wire, const uint8_t *data, uint32_t length)
 {
-	if (wire->peer && !wire->peer->owner)
-		return true; /* No process serves the peer, so the frame is sent and lost. */
-	return sim_ring_put(wire->out, data, length);
+	if (!wire->peer || wire->peer->owner)
+		return sim_ring_put(wire->out, data, length);
+	/* No process serves the peer, so the frame is sent and lost. */
+	sim_port_count_unserved(wire->config->function == SIM_PHYSICAL ? wire->config->peer :
+									 wire->port,
+				data, length < SIM_FRAME_MIN ? SIM_FRAME_MIN : length);
+	return true;
+}
+
+void sim_wire_pass_on(struct sim_wire *wire, const uint8_t *data, uint32_t length)
+{
+	if (wire->unclaimed && !sim_ring_put(wire->unclaimed, data, length))
+		sim_run()->ports[wire->port].counters.rx_discards++;
 }
 
 bool sim_wire_peek(struct sim_wire *wire, struct sim_frame *frame)
@@ -99,5 +129,5 @@ void sim_wire_consume(struct sim_wire *wire)
 
 bool sim_wire_waits(const struct sim_wire *wire)
 {
-	return wire->config->wire == SIM_WIRE_PCAP;
+	return wire->waits;
 }

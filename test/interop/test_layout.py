@@ -35,7 +35,7 @@ def parse_rows(text):
 def table():
     files = [*sorted(set(PRM.glob("layout/*.def")) - {PRM / "layout/all.def"}),
              PRM / "commands.def", MODEL / "commands.def", MODEL / "steering.def",
-             MODEL / "function.def"]
+             MODEL / "eswitch.def", MODEL / "function.def"]
     rows = [row for path in files for row in parse_rows(without_comments(path))]
     # The model's capabilities add to structures of the drivers' table.
     added = parse_rows(without_comments(MODEL / "caps.def") + without_comments(MODEL / "guest.def"))

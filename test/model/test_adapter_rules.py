@@ -21,6 +21,8 @@ OPTIONS = {
     "good/qp/fault": ["--fault", "qp=2"],
     "good/ste/no-rights": ["--set", "sys_rawio=0"],
     "good/ste/not-offered": ["--set", "sw_steering=none"],
+    "good/eswitch/firmware-fdb": ["--set", "sw_steering=none"],
+    "good/eswitch/scoped-verbs-without-metadata": ["--set", "port_metadata=0"],
     "good/xts/be": ["--set", "xts=be"],
     "good/xts/both": ["--set", "xts=both"],
     "answer/qp/dma-fatal": ["--model", "bf2"],
@@ -36,6 +38,7 @@ def named(kind):
 
 def run(mlxk, case, *options, strict=True, status=0):
     options += ("--model", "cx3") if case.endswith("/cx3") else ()
+    options += ("--set=eswitch=switchdev", "--vf=none", "--vf=none") if "/eswitch/" in case else ()
     process = mlxk.sim(mlxk.build / "test/model/sim-cases", case, strict=strict, status=status,
                        options=["--wire", "loopback", *OPTIONS.get(case, []), *options])
     assert process.stdout.endswith("done\n"), process
@@ -86,6 +89,13 @@ def test_an_injected_fault_hits_one_command_and_is_no_violation(mlxk):
     second = int(re.search(r"after (\d+)", output)[1]) + 2
     output = run(mlxk, "fault", "--fault", f"cmd={second}").stdout
     assert re.findall(r"refused (\d)", output) == ["2"]
+
+
+def test_the_seed_varies_the_uplinks_port_and_the_vports_metadata(mlxk):
+    words = [run(mlxk, "good/eswitch/ports", f"--seed={seed}").stdout.split() for seed in range(4)]
+    uplink_ports, _, _, first_vf_metadata, *_ = zip(*words)
+    assert len(set(uplink_ports)) > 1 and len(set(first_vf_metadata)) == 4
+    assert int(run(mlxk, "good/eswitch/ports", "--set=spare_vfs=300").stdout.split()[0]) > 300
 
 
 def test_the_default_mix_of_compressed_runs(mlxk):

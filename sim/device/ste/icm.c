@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "sim/device/eswitch.h"
 #include "sim/device/ste/ste.h"
 
 #define LOG_GRANULARITY 12
@@ -115,6 +116,26 @@ struct sim_object *sim_icm_object(struct sim_adapter *adapter, uint64_t address)
 	if (i >= SIM_COUNT(target_types))
 		return NULL;
 	return sim_object_find(adapter, target_types[i], 0, (uint32_t)address / SIM_STE_BYTES);
+}
+
+/* A vport's id is its owner, above its 16 bits of number. */
+uint64_t sim_vport_icm_address(const struct sim_object *object, bool receives)
+{
+	const struct sim_vport *vport = (const struct sim_vport *)object;
+
+	if (!sim_has_sw_steering(&object->adapter->model))
+		return 0;
+	return sim_icm_start(receives ? SIM_ICM_RX_VPORT : SIM_ICM_TX_VPORT) +
+	       (uint64_t)(vport->owner << 16 | vport->source.vport) * SIM_STE_BYTES;
+}
+
+struct sim_object *sim_icm_vport(struct sim_adapter *adapter, uint64_t address, bool receives)
+{
+	uint32_t id = (uint32_t)address / SIM_STE_BYTES;
+
+	if (address >> 32 != (receives ? SIM_ICM_RX_VPORT : SIM_ICM_TX_VPORT))
+		return NULL;
+	return sim_adapter_vport(adapter, id >> 16, (uint16_t)id);
 }
 
 static int create_icm(struct sim_command *command)

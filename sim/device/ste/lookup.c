@@ -20,6 +20,7 @@ enum lookup {
 	IPV4_MISC = 0x00d,
 	FLEX_TUNNEL_HEADER = 0x00e,
 	INNER_IPV4_MISC = 0x00f,
+	SOURCE = 0x104,
 	IPV6_DESTINATION = 0x107,
 	IPV6_SOURCE = 0x109,
 	MPLS = 0x10b,
@@ -157,6 +158,16 @@ static void put_l4_misc(const struct source *from, struct sim_match_value *match
 #undef ICMP
 }
 
+/* The wire's vhca_id is 0, which a function can have too; one more bit tells them apart. */
+static void put_source(const struct source *from, const struct sim_packet *packet)
+{
+	PUT(0x28, 24, packet->source_sqn);
+	if (!packet->source)
+		return;
+	PUT(0xf, 1, packet->source->vport != SIM_VPORT_UPLINK);
+	PUT(0x10, 16, packet->source->vhca_id);
+}
+
 static void put_registers(const struct source *from, const uint32_t *registers, unsigned int count)
 {
 	for (unsigned int i = 0; i < count; i++)
@@ -277,6 +288,9 @@ bool sim_ste_tag(struct sim_match_value *match, unsigned int lookup, uint8_t tag
 	case FLEX_PARSERS_1:
 		sim_match_value_build(match, MLXK_MATCH_MISC2);
 		put_labels(&from, lookup);
+		return true;
+	case SOURCE:
+		put_source(&from, packet);
 		return true;
 	case GENERAL_PURPOSE:
 		put_registers(&from, &packet->registers[SIM_REG_A], 1);

@@ -24,6 +24,10 @@ enum sim_icm_target {
 	SIM_ICM_RX_DROP = SIM_ICM_PATTERN + 1,
 	SIM_ICM_TX_DROP,
 	SIM_ICM_TX_ALLOW,
+	SIM_ICM_FDB_RX_DROP,
+	SIM_ICM_FDB_TX_DROP,
+	SIM_ICM_RX_VPORT,
+	SIM_ICM_TX_VPORT,
 	SIM_ICM_TIR,
 	SIM_ICM_FLOW_TABLE,
 	SIM_ICM_SAMPLER,
@@ -42,6 +46,7 @@ const uint8_t *sim_icm_find(const struct sim_adapter *adapter, enum sim_icm_area
 			    uint64_t address, uint64_t length);
 uint8_t *sim_icm_bytes(const struct sim_object *object, uint64_t offset, uint64_t length);
 struct sim_object *sim_icm_object(struct sim_adapter *adapter, uint64_t address);
+struct sim_object *sim_icm_vport(struct sim_adapter *adapter, uint64_t address, bool receives);
 
 /* A queue pair counts as a writer of STEs if an MR over ICM was made in its PD. */
 void sim_icm_note_mr(struct sim_object *icm, const struct sim_object *pd);

@@ -118,18 +118,39 @@ static bool is_of_table_type(const struct sim_object *object, unsigned int type)
 {
 	if (object->type == SIM_TYPE_flow_table)
 		return ((const struct sim_flow_table *)object)->type == type;
-	return type == MLXK_FLOW_TABLE_NIC_RX;
+	if (object->type == SIM_TYPE_sampler)
+		return MLXK_GET(sampler_obj, object->context, table_type) == type;
+	return type ==
+	       (object->type == SIM_TYPE_vport ? SIM_FLOW_TABLE_TYPE_FDB : MLXK_FLOW_TABLE_NIC_RX);
+}
+
+/* The FDB has each table twice: for the wire's frames, and for all others. */
+static bool is_on_rx_side(const struct sim_verdict *verdict, const struct sim_packet *packet)
+{
+	if (verdict->table_type == SIM_FLOW_TABLE_TYPE_FDB)
+		return packet->source->vport == SIM_VPORT_UPLINK;
+	return verdict->table_type == MLXK_FLOW_TABLE_NIC_RX;
+}
+
+static uint64_t drop_address(unsigned int table_type, bool receives)
+{
+	if (table_type == SIM_FLOW_TABLE_TYPE_FDB)
+		return sim_icm_start(receives ? SIM_ICM_FDB_RX_DROP : SIM_ICM_FDB_TX_DROP);
+	return sim_icm_start(receives ? SIM_ICM_RX_DROP : SIM_ICM_TX_DROP);
 }
 
 static void leave(struct sim_walk *walk, uint64_t address)
 {
 	struct sim_verdict *verdict = walk->verdict;
-	bool receives = verdict->table_type == MLXK_FLOW_TABLE_NIC_RX;
+	bool receives = is_on_rx_side(verdict, walk->match.packet);
 	struct sim_object *to = sim_icm_object(verdict->adapter, address);
 
-	if (address == sim_icm_start(receives ? SIM_ICM_RX_DROP : SIM_ICM_TX_DROP)) {
+	if (!to)
+		to = sim_icm_vport(verdict->adapter, address, receives);
+	if (address == drop_address(verdict->table_type, receives)) {
 		verdict->dropped = true;
-	} else if (address == sim_icm_start(SIM_ICM_TX_ALLOW) && !receives) {
+	} else if (address == sim_icm_start(SIM_ICM_TX_ALLOW) &&
+		   verdict->table_type == MLXK_FLOW_TABLE_NIC_TX) {
 		verdict->unclaimed = walk->match.packet;
 	} else if (!to || !is_of_table_type(to, verdict->table_type)) {
 		sim_walk_violation(walk, SIM_RULE_STE_TARGET, "leads to nothing of its domain, at",
@@ -146,7 +167,10 @@ static void leave(struct sim_walk *walk, uint64_t address)
 void sim_ste_walk(struct sim_verdict *verdict, const struct sim_table *table,
 		  const struct sim_packet *packet, uint32_t tag)
 {
-	uint64_t address = table->first_ste;
+	uint64_t address =
+		verdict->table_type == SIM_FLOW_TABLE_TYPE_FDB && !is_on_rx_side(verdict, packet) ?
+			table->first_tx_ste :
+			table->first_ste;
 	struct sim_walk walk = { .table = table->object,
 				 .verdict = verdict,
 				 .match.packet = packet,

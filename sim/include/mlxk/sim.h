@@ -22,7 +22,9 @@
  *
  * - -ENODEV: the program does not run under mlxk-sim.
  * - -ENOTSUP: that mlxk-sim is older than the function.
- * - -EINVAL: no such port. Ports count from 0, in the order of the --wire options.
+ * - -EINVAL: no such port. Ports count from 0, in the order of the --wire options. Those of --vf,
+ *   --sf and --host-pf follow. Unless this process has queues on such a function, the frames that
+ *   it injects and collects there are those of the function's kernel interface.
  */
 #ifndef MLXK_SIM_H
 #define MLXK_SIM_H
@@ -202,6 +204,7 @@ static inline int mlxk_sim_context(unsigned int port, const char *type, uint32_t
  * - "rx_no_buffer": its queue was empty or stalled.
  * - "rx_unclaimed": no rule took it.
  * - "rx_discarded": too long, dropped by a rule or a filter, or its queue was not ready.
+ * - "fdb_dropped", on an e-switch's manager: the FDB led it to no vport.
  * - "rx_bad_fcs": the `corrupt` fault chose it.
  * - "rx_lost": the `drop` fault chose it, the link was down, or the adapter had failed.
  *

@@ -57,11 +57,13 @@ static bool takes_mask(const struct step *step, const struct sim_verbs_qp *qp, u
 	return !(required & ~mask) && !(mask & ~(required | optional | IB_QP_STATE));
 }
 
-static int check_values(const struct sim_call *call, const struct ib_uverbs_modify_qp *request)
+static int check_values(const struct sim_call *call, const struct ib_uverbs_modify_qp *request,
+			bool is_raw)
 {
 	uint32_t mask = request->attr_mask;
 
-	if ((mask & IB_QP_PORT && request->port_num != 1) ||
+	if ((mask & IB_QP_PORT && request->port_num != 1 &&
+	     !(is_raw && sim_manages_switch(call))) ||
 	    (mask & IB_QP_PKEY_INDEX && request->pkey_index))
 		return sim_refuse(call, EINVAL, "the only port is 1, and its only partition key 0");
 	if (mask & IB_QP_AV &&
@@ -155,7 +157,11 @@ static int modify_qp(struct sim_call *call)
 		qp.access = request.qp_access_flags;
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
 		qp.max_dest_rd_atomic = request.max_dest_rd_atomic;
-	err = check_values(call, &request);
+	err = check_values(call, &request, qp.raw.td);
+	if (!err && qp.raw.td && mask & IB_QP_PORT) {
+		err = sim_raw_qp_set_port(call, &qp.raw, request.port_num);
+		((struct sim_verbs_qp *)handle->data)->raw = qp.raw;
+	}
 	if (!err && qp.raw.td)
 		err = sim_raw_qp_change(call, &qp.raw, qp.state);
 	else if (!err)

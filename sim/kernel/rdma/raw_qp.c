@@ -3,6 +3,7 @@
  * A raw-packet queue pair is no QP to firmware, but an SQ with its TIS and an RQ with its TIR
  * (Linux: hw/mlx5/qp.c, create_raw_packet_qp).
  */
+#include "sim/kernel/flow.h"
 #include "sim/kernel/rdma/qp_attr.h"
 #include "sim/kernel/rdma/verbs.h"
 
@@ -126,12 +127,23 @@ int sim_raw_qp_make(const struct sim_call *call, const struct mlx5_ib_create_qp 
 
 void sim_raw_qp_release(struct sim_raw_qp *raw)
 {
-	struct sim_object *objects[] = { raw->tir, raw->rq, raw->sq, raw->tis, raw->td };
+	struct sim_object *objects[] = { raw->to_vport, raw->tir, raw->rq,
+					 raw->sq,	raw->tis, raw->td };
 
 	for (size_t i = 0; i < sizeof(objects) / sizeof(struct sim_object *); i++)
 		if (objects[i])
 			sim_object_abandon(objects[i]);
 	*raw = (struct sim_raw_qp){ 0 };
+}
+
+int sim_raw_qp_set_port(const struct sim_call *call, struct sim_raw_qp *raw, unsigned int number)
+{
+	if (!raw->sq || !sim_manages_switch(call))
+		return 0;
+	if (raw->to_vport)
+		sim_object_abandon(raw->to_vport);
+	raw->to_vport = NULL;
+	return sim_flow_send_to_vport(call, number, raw->sq, &raw->to_vport);
 }
 
 /* The RQ is ready from INIT on, and the SQ from RTS (modify_raw_packet_qp). */

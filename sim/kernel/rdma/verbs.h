@@ -64,12 +64,14 @@ struct sim_raw_qp {
 	struct sim_object *sq;
 	struct sim_object *rq;
 	struct sim_object *tir;
+	struct sim_object *to_vport; /* In switchdev mode, the FDB rule for its SQ. */
 };
 
 /* raw_qp.c. Its states are those of verbs. */
 int sim_raw_qp_make(const struct sim_call *call, const struct mlx5_ib_create_qp *request,
 		    struct sim_raw_qp *raw, struct mlx5_ib_create_qp_resp *response);
 void sim_raw_qp_release(struct sim_raw_qp *raw);
+int sim_raw_qp_set_port(const struct sim_call *call, struct sim_raw_qp *raw, unsigned int number);
 int sim_raw_qp_change(const struct sim_call *call, const struct sim_raw_qp *raw, uint8_t to);
 /* Makes `state` the error state if a queue has failed. */
 int sim_raw_qp_query(const struct sim_call *call, const struct sim_raw_qp *raw, uint8_t *state);

@@ -12,19 +12,13 @@ void fail(const char *file, int line, const char *condition)
 
 int main(int argc, char **argv)
 {
-	static const struct test_case *const lists[] = { rule_cases,
-							 answer_cases,
-							 queue_cases,
-							 raw_qp_cases,
-							 steering_cases,
-							 ste_cases,
-							 qp_rule_cases,
-							 qp_transfer_cases,
-							 qp_offload_cases,
-							 cx3_rule_cases,
-							 cx3_verbs_cases,
-							 fault_cases,
-							 NULL };
+	static const struct test_case *const lists[] = { rule_cases,	    answer_cases,
+							 queue_cases,	    raw_qp_cases,
+							 steering_cases,    ste_cases,
+							 eswitch_cases,	    qp_rule_cases,
+							 qp_transfer_cases, qp_offload_cases,
+							 cx3_rule_cases,    cx3_verbs_cases,
+							 fault_cases,	    NULL };
 
 	for (const struct test_case *const *list = lists; *list; list++) {
 		for (const struct test_case *one = *list; one->name; one++) {

@@ -32,7 +32,7 @@ struct test_case {
 /* Each ends with an empty row. */
 extern const struct test_case rule_cases[], answer_cases[], queue_cases[], steering_cases[];
 extern const struct test_case qp_rule_cases[], qp_transfer_cases[], qp_offload_cases[],
-	fault_cases[], raw_qp_cases[], ste_cases[];
+	fault_cases[], raw_qp_cases[], ste_cases[], eswitch_cases[];
 /* Their names end in /cx3, and they open that model by themselves. */
 extern const struct test_case cx3_rule_cases[], cx3_verbs_cases[];
 
