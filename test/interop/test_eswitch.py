@@ -281,3 +281,16 @@ def test_captures_lose_no_frame_in_the_switch(mlxk, driver):
         pmd.wait_for(f"show port stats {port}", "TX-packets", len(frames))
     pmd.quit()
     assert frames_in(mlxk.scratch / "uplink.pcap") == frames_in(mlxk.scratch / "vf.pcap") == frames
+
+
+@each_driver
+def test_thirty_representors_each_have_their_own_function(mlxk, driver):
+    bench = Bench(mlxk, "wire:uplink " + " ".join(f"vf:vf{n}" for n in range(30)), *SWITCHDEV)
+    pmd = bench.testpmd(driver, with_representors("vf[0-29]"), CHAINED, "--rxd=64", "--txd=64")
+    pmd.ask("start")
+    for number, source in enumerate(bench.wires):
+        source.send([udp(1, number)])
+    for number, to in enumerate(bench.wires[1:] + bench.wires[:1]):
+        to.expect([udp(1, number)])
+    pmd.quit()
+    bench.finish()

@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Debian's Open vSwitch, unmodified, on two of our ports."""
+"""Debian's Open vSwitch, unmodified, on two of our ports and on an e-switch."""
 
 import os
 import re
 import shlex
+import sys
 
 import pytest
 from app_support import read_capture, write_capture
+from control_support import OURS
+from eswitch_support import DRIVERS, SWITCHDEV
 from harness import PORTS, SOURCE
 from scapy.layers.inet import IP, UDP
 from scapy.layers.l2 import Ether
@@ -75,10 +78,78 @@ TUNNEL_ENDPOINT = """
     ovs-vsctl del-br inner -- del-br outer"""
 ENDPOINT_MAC = "02:00:00:00:01:01"
 
+# Hosts a and b are behind two VFs. Port 1 goes straight, port 2 is translated, and port 3 goes out
+# in a VLAN and returns by the uplink's loopback. Neither host sends anything but TCP.
+VIRTUAL_FUNCTIONS = """
+    ovs-vsctl add-br br0 -- set bridge br0 datapath_type=netdev fail_mode=secure
+    add() {{ ovs-vsctl add-port br0 $1 -- set Interface $1 type=dpdk options:dpdk-devargs=$2; }}
+    add up {ports[0]}
+    add ra {ports[0]},representor=vf0
+    add rb {ports[0]},representor=vf1
+    ovs-vsctl get Interface ra status:driver_name >drivers
+    ovs-ofctl add-flows br0 - <<END
+        in_port=ra,tcp,tp_dst=1,actions=rb
+        in_port=rb,tcp,tp_src=1,actions=ra
+        in_port=ra,tcp,tp_dst=2,actions=mod_nw_dst:192.0.2.2,rb
+        in_port=rb,tcp,tp_src=2,actions=mod_nw_src:192.0.2.9,ra
+        in_port=ra,tcp,tp_dst=3,actions=mod_vlan_vid:5,up
+        in_port=rb,tcp,tp_src=3,actions=mod_vlan_vid:6,up
+        in_port=up,dl_vlan=5,actions=strip_vlan,rb
+        in_port=up,dl_vlan=6,actions=strip_vlan,ra
+END
+    unshare -n sleep 600 & a=$!
+    unshare -n sleep 600 & b=$!
+    host() {{
+        while [ /proc/$1/ns/net -ef /proc/$$/ns/net ]; do sleep .05; done
+        ip link set $2 netns $1
+        {{
+            echo link set $2 address 02:00:00:00:01:0$3 addrgenmode none
+            echo address add 192.0.2.$3/24 dev $2
+            echo link set $2 up
+            for other in $4 9; do
+                echo neighbour add 192.0.2.$other lladdr 02:00:00:00:01:0$4 dev $2
+            done
+        }} | nsenter -t $1 -n ip -batch -
+    }}
+    host $a left 1 2
+    host $b right 2 1
+    nsenter -t $b -n "$PYTHON" tcp.py serve &
+    until [ -e listening ]; do sleep .05; done
 
-def run_switch(mlxk, script, wires, ours=True):
+    talk() {{ nsenter -t $a -n "$PYTHON" tcp.py; }}
+    offloaded() {{ ovs-appctl dpctl/dump-flows -m | tee flows | grep -c offloaded:yes; }}
+    until talk && [ $(offloaded) -ge 8 ]; do kill -0 $switch; done
+    ovs-appctl dpif-netdev/pmd-stats-clear
+    talk
+    ovs-appctl dpif-netdev/pmd-stats-show >statistics
+
+    sent() {{ nsenter -t $a -n awk '$1 == "left:" {{ print $11 }}' /proc/net/dev; }}
+    counted() {{
+        ovs-ofctl dump-flows br0 in_port=ra | grep -o 'n_packets=[0-9]*' |
+            awk -F = '{{ sum += $2 }} END {{ print sum }}'
+    }}
+    until [ $(counted) = $(sent) ]; do kill -0 $switch; sleep .2; done
+    ovs-vsctl del-br br0"""
+TCP = """
+import select, socket, sys
+if sys.argv[1:]:
+    listeners = [socket.create_server(("", port)) for port in (1, 2, 3)]
+    open("listening", "w").close()
+    while True:
+        with select.select(listeners, [], [])[0][0].accept()[0] as peer:
+            peer.sendall(peer.makefile("rb").read())
+for port, host in (1, 2), (2, 9), (3, 2):
+    with socket.create_connection((f"192.0.2.{host}", port)) as peer:
+        peer.sendall(data := bytes(range(256)) * 100)
+        peer.shutdown(socket.SHUT_WR)
+        assert peer.makefile("rb").read() == data
+"""
+
+
+def run_switch(mlxk, script, wires, ours=True, options=(), devices=()):
     assert PROGRAMS.is_dir(), "Open vSwitch is missing: run buildtools/setup"
-    eal = " ".join(map(str, [*(mlxk.load_drivers() if ours else []), "--no-telemetry"]))
+    eal = " ".join(map(str, [*(mlxk.load_drivers() if ours else []), "--no-telemetry",
+                             *(word for device in devices for word in ("-a", device))]))
     script = (START + script + STOP).format(
         programs=shlex.quote(str(PROGRAMS)), eal=shlex.quote(f'"{eal}"'), ports=PORTS, pings=PINGS,
         cpu_mask=1 << max(os.sched_getaffinity(0)), mac=ENDPOINT_MAC)
@@ -86,8 +157,10 @@ def run_switch(mlxk, script, wires, ours=True):
     env = {f"OVS_{name}DIR": str(mlxk.scratch) for name in ("RUN", "LOG", "DB", "SYSCONF")}
     env["PATH"] = ":".join([*(str(PROGRAMS / folder) for folder in folders), mlxk.env["PATH"]])
     env["RUNTIME_DIRECTORY"] = str(mlxk.scratch)
+    env["PYTHON"] = sys.executable
     mlxk.run("unshare", "-Urn", mlxk.launcher, *(["--strict"] if ours else []), "--hugepages",
-             "512", "--wire", wires[0], "--wire", wires[1], "--", "bash", "-ec", script, env=env)
+             "512", *(word for wire in wires for word in ("--wire", wire)), *options, "--",
+             "bash", "-ec", script, env=env)
 
 
 def test_namespaces_ping_through_offloaded_flows(mlxk, tap_devices):
@@ -120,3 +193,16 @@ def test_a_tunnel_endpoint_drops_frames_with_a_wrong_outer_checksum(mlxk, tap_de
                ours=driver == "mlxk_pci")
     assert (mlxk.scratch / "drivers").read_text().split() == [driver]
     assert read_capture(mlxk.scratch / "out.pcap") == [inner(text) for text in sound]
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_tcp_between_two_virtual_functions_is_fully_offloaded(mlxk, tap_devices, driver):
+    (mlxk.scratch / "tcp.py").write_text(TCP)
+    run_switch(mlxk, VIRTUAL_FUNCTIONS, ["loopback"], ours=driver == OURS, devices=PORTS[:1],
+               options=[*SWITCHDEV, "--vf", "tap:left", "--vf", "tap:right"])
+    assert (mlxk.scratch / "drivers").read_text().split() == [driver]
+    flows = (mlxk.scratch / "flows").read_text()
+    assert set(re.findall(r"offloaded:(\w+)", flows)) == {"yes"}
+    assert all(action in flows for action in ("push_vlan", "pop_vlan", "set(ipv4("))
+    seen = re.findall(r"packets received: +(\d+)", (mlxk.scratch / "statistics").read_text())
+    assert set(seen) == {"0"}
