@@ -68,7 +68,8 @@ static __rte_always_inline struct rte_mempool_cache *mlxk_batch_cache(struct rte
 	return mlxk_batch_cache_of(pool, *mlxk_lcore_id);
 }
 
-static __rte_noinline __rte_unused struct rte_mbuf *mlxk_batch_take_slowly(struct rte_mempool *pool)
+static __rte_noinline __rte_cold __rte_unused struct rte_mbuf *
+mlxk_batch_take_slowly(struct rte_mempool *pool)
 {
 	return rte_mbuf_raw_alloc(pool);
 }

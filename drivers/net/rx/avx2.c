@@ -125,11 +125,12 @@ static __rte_always_inline void rx_post(const struct mlxk_rxq *rxq, struct rte_m
 
 #pragma GCC unroll 8
 	for (size_t i = 0; i < MLXK_RX_BATCH; i += 4) {
-		__m256i four = load(fresh + i);
-		__m256i addresses = _mm256_shuffle_epi8(_mm256_add_epi64(four, offset), swap);
+		__m256i addresses;
 
 		/* The unpacks give the order 0, 2, 1, 3, so the mbufs follow it. */
-		store(mbufs + i, _mm256_permute4x64_epi64(four, _MM_SHUFFLE(3, 1, 2, 0)));
+		store(mbufs + i,
+		      _mm256_permute4x64_epi64(load(fresh + i), _MM_SHUFFLE(3, 1, 2, 0)));
+		addresses = _mm256_shuffle_epi8(_mm256_add_epi64(load(fresh + i), offset), swap);
 		store(wqes + i, _mm256_unpacklo_epi64(count_and_lkey, addresses));
 		store(wqes + i + 2, _mm256_unpackhi_epi64(count_and_lkey, addresses));
 	}

@@ -76,68 +76,74 @@ static void take_fcs_off(struct mlxk_rxq *rxq, struct rte_mbuf **packets, size_t
 	rxq->base.counters.bytes -= bytes;
 }
 
-/* Moves the rest of a long packet into a chain, and returns how many of its WQE's tails that took.
- */
-static __rte_always_inline uint32_t take_tails(struct rte_mbuf **tail, struct rte_mbuf *head,
-					       uint32_t room)
+/* Moves the rest of a long packet into a chain. `seg` and `tail` are its WQE's. */
+static __rte_always_inline void take_tails(struct mlxk_rxq *rxq, struct rte_mempool_cache *cache,
+					   struct mlxk_data_seg *seg, struct rte_mbuf **tail,
+					   struct rte_mbuf *head)
 {
-	const uint64_t flags = head->ol_flags & RTE_MBUF_F_EXTERNAL;
-	uint32_t left = head->pkt_len - head->data_len, count = 0;
+	const uint32_t room = rxq->buffer_bytes;
+	struct rte_mbuf *last = head;
 
-	for (struct rte_mbuf *last = head; left; left -= last->data_len) {
-		last = last->next = tail[count];
-		tail[count++] = NULL;
+	for (uint32_t left = head->pkt_len - head->data_len;; left -= room) {
+		struct rte_mbuf *fresh = mlxk_batch_take_one(rxq->pool, cache);
+
+		last = last->next = *tail;
+		*tail++ = fresh;
+		seg++;
+		if (likely(fresh))
+			mlxk_rx_post_mbuf(rxq, seg, fresh, 0);
+		else
+			rxq->missing_tails++;
+		head->nb_segs++;
 		last->data_off = 0;
-		last->ol_flags = flags;
+		last->ol_flags = head->ol_flags & RTE_MBUF_F_EXTERNAL;
 		last->data_len = RTE_MIN(left, room);
+		if (left <= room)
+			return;
 	}
-	head->nb_segs = 1 + count;
-	return count;
 }
 
 static __rte_noinline size_t chain(struct mlxk_rxq *restrict rxq, struct rte_mbuf **packets,
 				   size_t first, size_t count)
 {
-	const size_t per_wqe = RTE_BIT64(rxq->log_segments) - 1;
-	struct rte_mbuf **tails = mlxk_rx_tails(rxq, (rxq->taken & rxq->wqe_mask) + first);
-	struct rte_mbuf **to = packets + first;
+	const size_t position = (rxq->taken & rxq->wqe_mask) + first;
+	const size_t segments = RTE_BIT64(rxq->log_segments);
+	struct rte_mempool_cache *cache = mlxk_batch_cache(rxq->pool);
+	struct mlxk_data_seg *wqe = mlxk_rx_wqe(rxq, position);
+	struct rte_mbuf **tails = mlxk_rx_tails(rxq, position), **to = packets + first;
 
-	for (struct rte_mbuf **from = to; from < packets + count; from++, tails += per_wqe) {
+	mlxk_mr_cache_sync(&rxq->base.mr_cache);
+	for (struct rte_mbuf **from = to; from < packets + count;
+	     from++, wqe += segments, tails += segments - 1) {
 		struct rte_mbuf *head = *from;
 
-		if (likely(head->pkt_len <= rxq->max_frame)) {
-			rxq->missing_tails += take_tails(tails, head, rxq->buffer_bytes);
-			*to++ = head;
+		if (unlikely(head->pkt_len > rxq->max_frame)) {
+			rxq->base.counters.bytes -= head->pkt_len;
+			rxq->base.counters.errors++;
+			rte_pktmbuf_free(head);
 			continue;
 		}
-		rxq->base.counters.bytes -= head->pkt_len;
-		rxq->base.counters.errors++;
-		rte_pktmbuf_free(head);
+		if (head->pkt_len != head->data_len)
+			take_tails(rxq, cache, wqe, tails, head);
+		*to++ = head;
 	}
 	return to - packets;
 }
 
-size_t mlxk_rx_scatter_post_tails(struct mlxk_rxq *restrict rxq, size_t position, size_t count)
+size_t mlxk_rx_scatter_post_tails(struct mlxk_rxq *rxq, size_t position, size_t count)
 {
-	const size_t per_wqe = RTE_BIT64(rxq->log_segments) - 1;
-	struct rte_mempool_cache *cache = mlxk_batch_cache(rxq->pool);
-	struct rte_mbuf **tails = mlxk_rx_tails(rxq, position);
-	struct mlxk_data_seg *segs = mlxk_rx_wqe(rxq, position) + 1;
+	for (size_t wqe = 0; wqe < count; wqe++) {
+		struct rte_mbuf **tails = mlxk_rx_tails(rxq, position + wqe);
 
-	for (size_t wqe = 0; wqe < count; wqe++, tails += per_wqe, segs += per_wqe + 1) {
-		size_t missing = 0;
-
-		while (missing < per_wqe && !tails[missing])
-			missing++;
-		/* From the last, so that those still missing are always the first. */
-		while (missing--) {
-			struct rte_mbuf *fresh = mlxk_batch_take_one(rxq->pool, cache);
-
-			if (unlikely(!fresh))
+		for (size_t i = 0; i + 1 < RTE_BIT64(rxq->log_segments); i++) {
+			if (tails[i])
+				continue;
+			tails[i] = mlxk_batch_take_slowly(rxq->pool);
+			if (!tails[i])
 				return wqe;
-			tails[missing] = fresh;
 			rxq->missing_tails--;
-			mlxk_rx_post_mbuf(rxq, segs + missing, fresh, 0);
+			mlxk_rx_post_mbuf(rxq, mlxk_rx_wqe(rxq, position + wqe) + i + 1, tails[i],
+					  0);
 		}
 	}
 	return count;

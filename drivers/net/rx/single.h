@@ -69,7 +69,7 @@ void mlxk_rx_scatter_shape(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
  */
 size_t mlxk_rx_scatter_finish(struct mlxk_rxq *rxq, struct rte_mbuf **packets, size_t count);
 
-/* Replaces the tails that packets took from so many WQEs. Returns how many of those are whole. */
+/* Gives so many WQEs the tails that the pool lacked. Returns how many of those are whole. */
 size_t mlxk_rx_scatter_post_tails(struct mlxk_rxq *rxq, size_t position, size_t count);
 
 #endif

@@ -239,6 +239,9 @@ static __rte_noinline uint32_t tx_post_mixed(struct mlxk_txq *txq, struct rte_mb
 	struct tx_survey survey;
 	size_t at = 0, in_runs = 0;
 
+	/* The doorbell's fence will wait for these lines, which can arrive during the survey. */
+	for (size_t block = 0; block <= count / 2; block++)
+		rte_prefetch0_write(RTE_PTR_ADD(mlxk_tx_next_wqe(txq), block * MLXK_BLOCK_BYTES));
 	tx_survey(txq, packets, count, &survey);
 	txq->mixed = survey.starts > 1 || survey.alone || survey.unkeyed || txq->inlines ||
 		     !txq->multi_packet ||
