@@ -40,21 +40,6 @@ TEST(published_tuning_lines)
 MLXK_TEST_SUITE(forward_autotest, cmocka_unit_test(no_arguments),
 		cmocka_unit_test(published_tuning_lines))
 
-static void assert_mode(const char *args, const char *part, bool expected)
-{
-	struct rte_eth_burst_mode mode;
-	struct test_port port;
-
-	test_port_open(&port, &(struct test_setup){ .args = args });
-	assert_int_equal(rte_eth_tx_burst_mode_get(port.id, 0, &mode), 0);
-	assert_int_equal(!!strstr(mode.info, part), expected);
-	test_port_close(&port);
-}
-
-TEST(an_old_name_sets_what_the_new_one_does)
-{
-}
-
 TEST(a_refused_argument_is_named_and_leaves_nothing)
 {
 	static const struct {
@@ -242,7 +227,6 @@ TEST(the_destroy_callback_reaches_nothing_that_was_freed)
 
 MLXK_TEST_SUITE(probe_autotest,
 		cmocka_unit_test(the_destroy_callback_reaches_nothing_that_was_freed),
-		cmocka_unit_test(an_old_name_sets_what_the_new_one_does),
 		cmocka_unit_test(a_refused_argument_is_named_and_leaves_nothing),
 		cmocka_unit_test(only_a_first_probe_is_left_to_the_stock_driver),
 		cmocka_unit_test(a_probe_that_is_short_of_descriptors_says_so_or_is_whole),
