@@ -103,6 +103,7 @@ struct scenario {
 	/* The most that the ratios of the totals should be; 0 for no target. */
 	double instruction_target;
 	double time_target;
+	unsigned int bus_laps; /* where the usual few would miss accesses that are rare */
 	double own_target; /* for the instructions outside rdma-core, in each phase */
 };
 

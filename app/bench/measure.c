@@ -25,6 +25,7 @@ const struct bus_counter bus_counters[BUS_COUNTERS] = {
 };
 
 static const struct workload *workload;
+static unsigned int bus_laps;
 
 static const char *part_name(unsigned int part)
 {
@@ -151,12 +152,12 @@ static int count_bus(enum side side, json_t *figures)
 	for (unsigned int i = 0; i < BUS_COUNTERS; i++)
 		mlxk_sim_counter(side, bus_counters[i].name, &before[i]);
 	mlxk_sim_seed(0);
-	err = run_laps(side, COUNTED_LAPS);
+	err = run_laps(side, bus_laps);
 	for (unsigned int i = 0; i < BUS_COUNTERS; i++) {
 		mlxk_sim_counter(side, bus_counters[i].name, &after);
 		json_object_set_new(
 			bus, bus_counters[i].field,
-			json_real((double)(after - before[i]) / (COUNTED_LAPS * lap_length())));
+			json_real((double)(after - before[i]) / (bus_laps * lap_length())));
 	}
 	json_object_set_new(figures, "bus", bus);
 	return err;
@@ -308,6 +309,7 @@ int measure_run(const struct scenario *scenario, enum measure measure)
 	if (err)
 		return err;
 	workload = scenario->workload;
+	bus_laps = scenario->bus_laps ? scenario->bus_laps : COUNTED_LAPS;
 	err = workload->open(scenario->settings);
 	if (!err)
 		err = measure_and_write(measure);

@@ -120,6 +120,7 @@ static __rte_always_inline void mlxk_batch_give(struct rte_mempool *pool, struct
 	struct rte_mempool_cache *cache = mlxk_batch_cache(pool);
 
 	if (unlikely(!mlxk_batch_fits(cache, count))) {
+		mlxk_batch_note_lcore();
 		rte_mempool_put_bulk(pool, (void **)mbufs, count);
 		return;
 	}

@@ -127,28 +127,34 @@ int sim_sq_check_control(struct sim_send *send, size_t max_segments, bool has_op
 	return 0;
 }
 
-static void complete(struct sim_sq *sq, const struct sim_send *send)
+static void complete(struct sim_sq *sq, unsigned int opcode, uint16_t index)
 {
 	struct sim_wq *wq = &sq->wq;
-	struct mlxk_cqe cqe = {
+	const struct mlxk_cqe cqe = {
 		.user_index = wq->user_index,
 		.timestamp = htobe64(sim_clock_stamp(wq->object.adapter, wq->real_time)),
-		.sop_drop_qpn = htobe32(send->opcode << 24 | wq->object.id),
-		.wqe_counter = htobe16(wq->done),
+		.sop_drop_qpn = htobe32(opcode << 24 | wq->object.id),
+		.wqe_counter = htobe16(index),
 		.op_own = MLXK_CQE_TX << MLXK_CQE_OPCODE_SHIFT,
 	};
 
-	if (wq->object.adapter->completes_late) {
-		uint16_t *oldest = &sq->late[sq->late_count++ % SIM_LATE_COMPLETIONS];
-
-		cqe.wqe_counter = htobe16(*oldest);
-		*oldest = wq->done;
-		if (sq->late_count <= SIM_LATE_COMPLETIONS)
-			return;
-	} else {
-		sq->late_count = 0;
-	}
 	sim_cq_complete(wq->cq, &cqe);
+}
+
+/* For late_completions: each waits until the queue has sent SIM_LATE_FRAMES more. */
+static void complete_late(struct sim_sq *sq, const struct sim_send *send, bool signalled)
+{
+	const bool waits = sq->wq.object.adapter->completes_late;
+
+	sq->late_frames += send->frames;
+	if (signalled)
+		sq->late[sq->late_count++] =
+			(struct sim_late){ sq->late_frames, sq->wq.done, send->opcode };
+	while (sq->late_count && (!waits || sq->late_count == SIM_COUNT(sq->late) ||
+				  sq->late_frames - sq->late->frames >= SIM_LATE_FRAMES)) {
+		complete(sq, sq->late->opcode, sq->late->index);
+		memmove(sq->late, sq->late + 1, --sq->late_count * sizeof(*sq->late));
+	}
 }
 
 /* Returns whether the WQE got a completion. */
@@ -172,8 +178,10 @@ static bool run(struct sim_sq *sq, struct sim_send *send)
 	if (syndrome) {
 		sim_wq_fail(&sq->wq);
 		sim_wq_complete_error(&sq->wq, syndrome, send->opcode);
+	} else if (sq->wq.object.adapter->completes_late || sq->late_count) {
+		complete_late(sq, send, mode & MLXK_CTRL_CQE_ALWAYS);
 	} else if (mode & MLXK_CTRL_CQE_ALWAYS) {
-		complete(sq, send);
+		complete(sq, send->opcode, sq->wq.done);
 	}
 	return syndrome || mode & MLXK_CTRL_CQE_ALWAYS;
 }

@@ -6,7 +6,14 @@
 #include "sim/device/wq.h"
 
 #define SIM_MAX_WQE_BLOCKS 16
-#define SIM_LATE_COMPLETIONS 8
+#define SIM_LATE_FRAMES 256
+
+/* A completion that is held back. */
+struct sim_late {
+	uint32_t frames;
+	uint16_t index;
+	uint8_t opcode;
+};
 
 struct sim_sq {
 	struct sim_wq wq;
@@ -22,7 +29,8 @@ struct sim_sq {
 	uint32_t kbps; /* 0: no rate limit. */
 	uint32_t remainder; /* Of the division that gave the next. */
 	uint64_t paid_until_ns; /* When what it has sent will have left, at that rate. */
-	uint16_t late[SIM_LATE_COMPLETIONS]; /* The WQEs whose completions are held back. */
+	struct sim_late late[16];
+	uint32_t late_frames;
 	uint32_t late_count;
 };
 

@@ -120,7 +120,7 @@ static __rte_noinline uint16_t tx_burst_any(struct mlxk_txq *txq, struct rte_mbu
 			break;
 	}
 	if (txq->last)
-		mlxk_tx_ring(txq, txq->blocks_head - txq->blocks_signalled >= MLXK_TX_SIGNAL_EVERY);
+		mlxk_tx_ring_any(txq);
 	txq->plain_room = txq->mixed ? 0 : RTE_MIN(mlxk_tx_room(txq), txq->inline_from);
 	return taken;
 }

@@ -25,7 +25,7 @@ static __rte_always_inline bool is_last_use(struct rte_mbuf *mbuf, bool chained)
 static __rte_always_inline void free_each(struct rte_mbuf **mbufs, size_t count, bool chained)
 {
 	struct rte_mempool *first_pool = mbufs[0]->pool;
-	const unsigned int lcore = *mlxk_lcore_id;
+	const unsigned int lcore = mlxk_batch_note_lcore();
 	size_t held = 0;
 
 	for (size_t i = 0; i < count; i++) {
@@ -46,9 +46,30 @@ static __rte_always_inline void free_each(struct rte_mbuf **mbufs, size_t count,
 		rte_mempool_put_bulk(first_pool, (void **)mbufs, held);
 }
 
+static __rte_always_inline void free_mbufs(const struct mlxk_txq *txq, struct rte_mbuf **mbufs,
+					   size_t count, bool chained)
+{
+	if ((txq->fast_free && !chained) || mlxk_tx_are_plain(mbufs, count, mbufs[0]->pool)) {
+		const size_t unchained = chained ? count : 0;
+
+#pragma GCC unroll 4
+		for (size_t i = 0; i < unchained; i++)
+			unchain(mbufs[i]);
+		mlxk_batch_give(mbufs[0]->pool, mbufs, count);
+	} else if (chained) {
+		free_each(mbufs, count, true);
+	} else {
+		free_each(mbufs, count, false);
+	}
+}
+
+void mlxk_tx_free_copied(const struct mlxk_txq *txq, struct rte_mbuf **mbufs, size_t count)
+{
+	free_mbufs(txq, mbufs, count, false);
+}
+
 void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count)
 {
-	mlxk_batch_note_lcore();
 	while (count) {
 		uint32_t position = txq->tail & txq->mask, chained = txq->chains_end - txq->tail;
 		uint32_t run = RTE_MIN(count, txq->mask + 1 - position);
@@ -59,18 +80,7 @@ void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count)
 		if (chained < run)
 			txq->chains_end = txq->tail;
 		rte_compiler_barrier();
-		if ((txq->fast_free && !chained) || mlxk_tx_are_plain(mbufs, run, mbufs[0]->pool)) {
-			const size_t unchained = chained ? run : 0;
-
-#pragma GCC unroll 4
-			for (size_t i = 0; i < unchained; i++)
-				unchain(mbufs[i]);
-			mlxk_batch_give(mbufs[0]->pool, mbufs, run);
-		} else if (chained) {
-			free_each(mbufs, run, true);
-		} else {
-			free_each(mbufs, run, false);
-		}
+		free_mbufs(txq, mbufs, run, chained);
 		count -= run;
 	}
 }
@@ -84,19 +94,48 @@ static uint32_t packets_in(const struct mlxk_txq *txq, uint16_t first, uint16_t 
 	return count;
 }
 
+/* The packets that were copied into the multi-packet WQEs from that block on. */
+static uint32_t copied_from(const struct mlxk_txq *txq, uint16_t first)
+{
+	const uint32_t seg_mask = (txq->blocks_mask + 1) * MLXK_SEGS_PER_BLOCK - 1;
+	const struct mlxk_data_seg *ring = (const void *)txq->blocks;
+	uint32_t left = (uint16_t)(txq->blocks_head - first), count = 0;
+
+	for (left = RTE_MIN(left, txq->blocks_head - txq->blocks_tail); left;) {
+		const uint32_t start = (txq->blocks_head - left) * MLXK_SEGS_PER_BLOCK & seg_mask;
+		const struct mlxk_ctrl_seg *ctrl = (const void *)&ring[start];
+		const uint8_t segs = rte_be_to_cpu_32(ctrl->qpn_ds);
+		const uint8_t opcode = rte_be_to_cpu_32(ctrl->opmod_idx_opcode);
+
+		for (uint32_t i = MLXK_TX_HEAD_SEGS; opcode == MLXK_OPCODE_EMPW && i < segs; i++) {
+			const uint32_t word =
+				rte_be_to_cpu_32(ring[(start + i) & seg_mask].byte_count);
+
+			if (word & MLXK_DATA_INLINE) {
+				i += ((uint16_t)word + sizeof(word) - 1) / MLXK_SEG_BYTES;
+				count++;
+			}
+		}
+		left -= RTE_MIN(left, (uint8_t)(segs - 1u) / MLXK_SEGS_PER_BLOCK + 1u);
+	}
+	return count;
+}
+
 /* Stops the queue at an error completion, and counts what is lost. */
 static void fail(struct mlxk_txq *txq)
 {
 	const struct mlxk_cqe *cqe = txq->cqe;
-	uint16_t lost, pending = txq->head - txq->done;
+	uint16_t block, lost, pending = txq->head - txq->done;
 
 	if (!txq->capacity)
 		return;
 	rte_io_rmb(); /* The owner, before the rest. */
 	/* The failed WQE, and all after it, which the adapter flushes. */
-	lost = txq->head - txq->notes[rte_be_to_cpu_16(cqe->wqe_counter) & txq->blocks_mask].first;
+	block = rte_be_to_cpu_16(cqe->wqe_counter);
+	lost = txq->head - txq->notes[block & txq->blocks_mask].first;
 	lost = RTE_MIN(lost, pending);
-	txq->base.counters.errors += packets_in(txq, txq->head - lost, lost);
+	txq->base.counters.errors +=
+		packets_in(txq, txq->head - lost, lost) + copied_from(txq, block);
 	txq->capacity = txq->plain_room = 0;
 	mlxk_queue_fail(&txq->base, cqe);
 }
@@ -112,20 +151,21 @@ void mlxk_tx_poll(struct mlxk_txq *txq)
 			fail(txq);
 			return;
 		}
-	} while (txq->done != txq->signalled);
+	} while (txq->cq_index != txq->signals);
 }
 
 /*
  * Inlining costs CPU time, and pays only while PCIe reads set the pace. Like Linux's XDP, the queue
  * takes an adapter that has fallen behind for the sign of that. Unsignalled slots say nothing.
+ * It has caught up once a completion comes before many more packets have gone.
  */
 static void follow_load(struct mlxk_txq *txq)
 {
-	const uint32_t behind = txq->signalled - txq->done;
+	const uint32_t since_signal = txq->base.counters.packets - txq->packets_signalled;
 
-	if (behind >= txq->inline_from)
+	if (txq->signalled - txq->done >= txq->inline_from)
 		txq->inlines = txq->mixed = true;
-	else if (behind <= txq->inline_from / 4)
+	else if (txq->cq_index == txq->signals && since_signal <= txq->inline_from / 4)
 		txq->inlines = false;
 	txq->all_alone = txq->inlines_headers || (txq->inlines && !txq->multi_packet);
 }
@@ -154,8 +194,8 @@ bool mlxk_tx_begin(struct mlxk_txq *txq)
 static void flush(struct mlxk_txq *txq)
 {
 	/* With no other signal under way, the CQ has room for this one. */
-	if (!txq->capacity || txq->signalled == txq->head || txq->signalled != txq->done ||
-	    !mlxk_tx_free_blocks(txq))
+	if (!txq->capacity || txq->blocks_signalled == txq->blocks_head ||
+	    txq->cq_index != txq->signals || !mlxk_tx_free_blocks(txq))
 		return;
 	mlxk_tx_commit(txq, mlxk_tx_next_wqe(txq), MLXK_OPCODE_NOP, 1, 0);
 	mlxk_tx_ring(txq, true);
@@ -186,6 +226,7 @@ int mlxk_txq_cleanup(void *queue, uint32_t wanted)
 int mlxk_txq_descriptor_status(void *queue, uint16_t offset)
 {
 	struct mlxk_txq *txq = queue;
+	uint32_t busy;
 
 	if (offset >= txq->base.descriptors)
 		return -EINVAL;
@@ -193,7 +234,11 @@ int mlxk_txq_descriptor_status(void *queue, uint16_t offset)
 		return RTE_ETH_TX_DESC_UNAVAIL;
 	txq->plain_room = 0; /* The next burst frees what this completes. */
 	mlxk_tx_poll(txq);
+	busy = txq->head - txq->done;
+	/* Inlined packets take no slot, so they count by their share of the SQ. */
+	if (txq->inlines && txq->cq_index != txq->signals)
+		busy = RTE_MAX(busy, (txq->blocks_signalled - txq->blocks_tail) *
+					     txq->base.descriptors / (txq->blocks_mask + 1));
 	/* The offset counts from where the next packet goes, so the last ones are the newest. */
-	return offset >= txq->base.descriptors - (txq->head - txq->done) ? RTE_ETH_TX_DESC_FULL :
-									   RTE_ETH_TX_DESC_DONE;
+	return offset >= txq->base.descriptors - busy ? RTE_ETH_TX_DESC_FULL : RTE_ETH_TX_DESC_DONE;
 }

@@ -94,7 +94,7 @@ static __rte_always_inline bool mlxk_tx_complete_quickly(struct mlxk_txq *txq)
 		if (!mlxk_tx_take_cqe(txq) || txq->done - txq->tail != MLXK_BATCH ||
 		    !mlxk_tx_free_batch(txq))
 			return false;
-	} while (unlikely(txq->done != txq->signalled));
+	} while (unlikely(txq->cq_index != txq->signals));
 	return true;
 }
 
@@ -103,6 +103,15 @@ void mlxk_tx_poll(struct mlxk_txq *txq);
 
 /* Frees the mbufs in the next `count` slots. */
 void mlxk_tx_free(struct mlxk_txq *txq, uint32_t count);
+
+/* Frees mbufs that are part of no chain. It overwrites the list. */
+void mlxk_tx_free_copied(const struct mlxk_txq *txq, struct rte_mbuf **mbufs, size_t count);
+
+/* Whether the adapter has reported all that was posted. */
+static inline bool mlxk_tx_is_idle(const struct mlxk_txq *txq)
+{
+	return txq->cq_index == txq->signals && txq->blocks_signalled == txq->blocks_head;
+}
 
 /* Brings the queue up to date for a burst. False if it cannot send. */
 bool mlxk_tx_begin(struct mlxk_txq *txq);

@@ -3,6 +3,7 @@
 #ifndef MLXK_NET_TX_INLINE_H
 #define MLXK_NET_TX_INLINE_H
 
+#include "drivers/net/tx/complete.h"
 #include "drivers/net/tx/wqe.h"
 
 static __rte_always_inline void mlxk_tx_copy_tagged(uint8_t *to, const uint8_t *from, size_t bytes,
@@ -25,7 +26,8 @@ static __rte_always_inline size_t mlxk_tx_inline_run(struct mlxk_txq *restrict t
 	const struct mlxk_data_seg *limit =
 		seg - MLXK_TX_HEAD_SEGS +
 		RTE_MIN((uint32_t)txq->max_segs, mlxk_tx_free_blocks(txq) * MLXK_SEGS_PER_BLOCK);
-	size_t i;
+	struct rte_mbuf *copied[MLXK_TX_PACKETS_PER_WQE];
+	size_t i, slots = 0;
 
 	for (i = 0; i < run->count; i++, seg = next) {
 		const uint8_t *from = (const void *)run->buffers[i].address;
@@ -36,6 +38,7 @@ static __rte_always_inline size_t mlxk_tx_inline_run(struct mlxk_txq *restrict t
 		if (length + tag > longest || RTE_MBUF_HAS_EXTBUF(run->packets[i])) {
 			if (tag || seg == limit)
 				break;
+			txq->packets[(txq->head + slots++) & txq->mask] = run->packets[i];
 			*seg = run->segs[i];
 			next = seg + 1;
 			continue;
@@ -43,6 +46,7 @@ static __rte_always_inline size_t mlxk_tx_inline_run(struct mlxk_txq *restrict t
 		next = (void *)RTE_PTR_ALIGN_CEIL(to + length + tag, MLXK_SEG_BYTES);
 		if (next > limit)
 			break;
+		copied[i - slots] = run->packets[i];
 		seg->byte_count = rte_cpu_to_be_32(MLXK_DATA_INLINE | (length + tag));
 		if (tag)
 			mlxk_tx_copy_tagged(to, from, length, run->packets[i]->vlan_tci);
@@ -52,8 +56,10 @@ static __rte_always_inline size_t mlxk_tx_inline_run(struct mlxk_txq *restrict t
 	if (i) {
 		mlxk_tx_fill_ethernet(wqe, run->checksums, run->metadata);
 		mlxk_tx_commit(txq, wqe, MLXK_OPCODE_EMPW, MLXK_TX_HEAD_SEGS + (seg - wqe->data),
-			       i);
+			       slots);
 	}
+	if (i > slots)
+		mlxk_tx_free_copied(txq, copied, i - slots);
 	return i;
 }
 

@@ -196,6 +196,8 @@ static __rte_noinline size_t tx_post_other(struct mlxk_txq *txq, struct rte_mbuf
 	if (txq->inlines) {
 		taken = mlxk_tx_post_inline(txq, &run);
 		run.count = 1;
+		if (!taken)
+			txq->packets[txq->head & txq->mask] = packets[at];
 	}
 	if (!taken && (run.tag || !txq->multi_packet))
 		taken = tx_post_each(txq, &run);
@@ -217,7 +219,9 @@ static __rte_always_inline size_t tx_post_runs(struct mlxk_txq *restrict txq,
 
 	limit = at + RTE_MIN(limit - at, (size_t)mlxk_tx_room(txq));
 	starts = (survey->starts | RTE_BIT64(limit)) >> 1;
-	mlxk_copy_pointers(txq->packets + (txq->head & txq->mask), packets + at, limit - at);
+	if (!txq->inlines)
+		mlxk_copy_pointers(txq->packets + (txq->head & txq->mask), packets + at,
+				   limit - at);
 	while (at < limit) {
 		const uint64_t flags = packets[at]->ol_flags;
 		size_t count = rte_bsf64(starts >> at) + 1;

@@ -176,7 +176,7 @@ static int create_cq(struct mlxk_txq *txq, uint32_t blocks, struct mlxk_devx_rin
 	txq->cqe = txq->cqes;
 	txq->cqe_due = MLXK_CQE_TX << MLXK_CQE_OPCODE_SHIFT;
 	txq->cq_mask = RTE_BIT32(attr.log_size) - 1;
-	txq->cq_index = 0;
+	txq->cq_index = txq->signals = 0;
 	return err;
 }
 
@@ -224,6 +224,8 @@ static void free_all(struct mlxk_txq *txq)
 	mlxk_tx_free(txq, txq->done - txq->tail);
 	txq->mixed = true;
 	txq->signalled = txq->head;
+	txq->signals = txq->cq_index;
+	txq->inlines = false;
 	txq->blocks_head = 0;
 	txq->blocks_tail = 0;
 	txq->blocks_signalled = 0;
@@ -284,9 +286,11 @@ static void drain(struct mlxk_txq *txq, uint64_t deadline)
 {
 	bool late = false;
 
-	while (txq->capacity && txq->tail != txq->head &&
+	while (txq->capacity && (txq->tail != txq->head || !mlxk_tx_is_idle(txq)) &&
 	       !mlxk_mr_is_abandoned(txq->base.mr_cache.mr_table)) {
-		if (mlxk_txq_cleanup(txq, 0))
+		const uint32_t completions = txq->cq_index;
+
+		if (mlxk_txq_cleanup(txq, 0) || txq->cq_index != completions)
 			continue;
 		if (late)
 			return;

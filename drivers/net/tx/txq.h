@@ -4,7 +4,8 @@
  * says how far the adapter has come.
  *
  * A packet takes a slot of the ring for each of its mbufs, since programs size their pools by the
- * number of descriptors. Slots and SQ blocks are counted freely; the adapter sees 16 bits.
+ * number of descriptors. One that is copied into a multi-packet WQE takes none, and is freed at
+ * once. Slots and SQ blocks are counted freely; the adapter sees 16 bits.
  */
 #ifndef MLXK_NET_TX_TXQ_H
 #define MLXK_NET_TX_TXQ_H
@@ -90,6 +91,7 @@ struct mlxk_txq {
 	uint32_t plain_room; /* So many plain packets can be posted with no look at the rest. */
 	uint32_t signalled; /* `head` and `blocks_head`, when a completion was last asked for. */
 	uint32_t blocks_signalled;
+	uint32_t signals; /* `cq_index`, once all that were asked for have come. */
 	uint16_t port_id;
 	bool fast_free;
 	uint8_t cqe_due; /* The op_own that `cqe` will have. */
@@ -108,6 +110,7 @@ struct mlxk_txq {
 	uint64_t metadata_flag; /* 0 if the program has none. */
 	int metadata_offset;
 	uint32_t inline_from; /* It inlines once the adapter is so many slots behind. */
+	uint32_t packets_signalled; /* While it inlines: the count of packets at the last signal. */
 	bool inlines;
 	bool all_alone; /* Inline bytes need a WQE for each packet. */
 	bool mixed; /* The last batch was not plain. */

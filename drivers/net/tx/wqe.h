@@ -154,11 +154,23 @@ static __rte_always_inline void mlxk_tx_ring(struct mlxk_txq *txq, bool now)
 	const uint32_t head = txq->head, blocks_head = txq->blocks_head;
 
 	if (now || head - txq->signalled >= MLXK_TX_SIGNAL_EVERY) {
+		txq->signals++;
 		txq->signalled = head;
 		txq->blocks_signalled = blocks_head;
 		last->flags = MLXK_CTRL_CQE_ALWAYS;
 	}
 	mlxk_doorbell_send(mlxk_send_registers[txq->port_id], txq->sq_record, blocks_head, last);
+}
+
+/* Blocks need a signal too. Inline packets fill many and hold no mbuf, so theirs is rare. */
+static __rte_always_inline void mlxk_tx_ring_any(struct mlxk_txq *txq)
+{
+	const uint32_t most = txq->inlines ? (txq->blocks_mask + 1) / 2 : MLXK_TX_SIGNAL_EVERY;
+	const uint32_t signals = txq->signals;
+
+	mlxk_tx_ring(txq, txq->blocks_head - txq->blocks_signalled >= most);
+	if (txq->signals != signals)
+		txq->packets_signalled = txq->base.counters.packets;
 }
 
 /* It reads no byte beyond the packet, whose buffer may end with a page. */

@@ -233,7 +233,7 @@ static inline int mlxk_sim_counter(unsigned int port, const char *name, uint64_t
  * Three more serve benchmarks, and `--set` does not have them. Each is turned off by `=0`.
  *
  * - `cold_completions=1`: each completion is flushed from the caches once it is written.
- * - `late_completions=1`: each send queue reports eight completions late, like a card that has
+ * - `late_completions=1`: a send queue completes a WQE only 256 frames later, like a card that has
  *   fallen behind. Its frames leave at once.
  * - `count_doorbells=1`: every store to a doorbell page that is mapped now is trapped and counted.
  *   This is slow, takes SIGSEGV and SIGTRAP, and is for one sending thread. Turn it off before

@@ -112,14 +112,14 @@ static bool inlines(const struct test_port *port)
 	return test_adapter_counter(port, "bus_reads") - before < BURST;
 }
 
-/* How many of 20 bursts it inlines, after 10 in which the queue may notice the load. */
+/* How many of 20 bursts it inlines, after 100 in which the queue may notice the load. */
 static unsigned int inlined_bursts(const struct test_port *port, const char *load)
 {
 	unsigned int count = 0;
 
 	assert_int_equal(mlxk_sim_set(load), 0);
-	for (unsigned int i = 0; i < 30; i++)
-		count += inlines(port) && i >= 10;
+	for (unsigned int i = 0; i < 120; i++)
+		count += inlines(port) && i >= 100;
 	return count;
 }
 

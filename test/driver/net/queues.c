@@ -109,7 +109,8 @@ TEST(a_full_send_queue_holds_no_more_mbufs_than_descriptors)
 			unsigned int idle = rte_mempool_avail_count(port.pool);
 			uint16_t sent = try_send(&port, round, 200, round % 2 * 70);
 
-			assert_in_range(sent, 20, 128);
+			/* An inlined packet takes no descriptor, but the SQ still fills. */
+			assert_in_range(sent, 20, strstr(path->args, "min_inline") ? 199 : 128);
 			assert_true(idle <= rte_mempool_avail_count(port.pool) + 128);
 			assert_int_equal(try_send(&port, 0, 1, round % 2 * 70), 0);
 			assert_int_equal(rte_eth_tx_descriptor_status(port.id, 0, 127),
