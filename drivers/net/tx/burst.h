@@ -22,7 +22,7 @@ static __rte_always_inline tx_vector tx_point(struct tx_pass *pass, struct rte_m
 {
 	struct tx_view view = tx_gather(packets[0], packets[lanes - 1], pass->key);
 
-	pass->outside |= tx_outside(view.buffers, pass->low, pass->span);
+	pass->outside = tx_now(pass->outside | tx_outside(view.buffers, pass->low, pass->span));
 	pass->other_flags |= view.flags ^ pass->first_flags;
 	/* A spare lane's segment is padding: an odd number of them never fills a block. */
 	*(tx_vector *)segs = tx_segments(view.buffers);
@@ -46,7 +46,8 @@ static __rte_always_inline int32_t tx_point_all(const struct mlxk_txq *txq,
 	if (likely(count == MLXK_TX_PACKETS_PER_WQE)) {
 #pragma GCC unroll 16
 		for (size_t i = 0; i < MLXK_TX_PACKETS_PER_WQE; i += TX_LANES)
-			pass.sums += tx_point(&pass, packets + i, TX_LANES, segs + i);
+			pass.sums = tx_now(pass.sums +
+					   tx_point(&pass, packets + i, TX_LANES, segs + i));
 		mlxk_copy_wide(kept, packets, MLXK_TX_PACKETS_PER_WQE * sizeof(void *));
 		sum = tx_fold(pass.sums, 1);
 	} else {

@@ -28,6 +28,15 @@ static __rte_always_inline tx_vector tx_outside(tx_vector buffers, tx_vector low
 	return (tx_vector)((tx_signed)(buffers - low) > (tx_signed)span);
 }
 
+/* gcc would add up an unrolled loop's vectors only at its end, and spill them meanwhile. */
+static __rte_always_inline tx_vector tx_now(tx_vector value)
+{
+#ifdef RTE_ARCH_X86
+	__asm__("" : "+x"(value));
+#endif
+	return value;
+}
+
 /* The sum of one word over all lanes. */
 static __rte_always_inline uint64_t tx_fold(tx_vector value, unsigned int word)
 {
