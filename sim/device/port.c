@@ -180,8 +180,8 @@ bool sim_port_is_settled(const struct sim_adapter *adapter)
 }
 
 /* Returns false if the frame must be retried. That is only possible before its first delivery. */
-static inline bool deliver(struct sim_adapter *adapter, const struct sim_verdict *verdict,
-			   bool may_wait)
+static inline __attribute__((always_inline)) bool
+deliver(struct sim_adapter *adapter, const struct sim_verdict *verdict, bool may_wait)
 {
 	for (unsigned int i = 0; i < verdict->tir_count; i++, may_wait = false) {
 		struct sim_arrival arrival = { .packet = verdict->tirs[i].packet,
@@ -259,8 +259,9 @@ bool sim_port_take_switched(struct sim_adapter *adapter, const struct sim_packet
 	return taken;
 }
 
-/* Returns false if the frame must be retried. */
-static bool take_to_switch(struct sim_adapter *adapter, struct sim_packet *packet, bool may_wait)
+/* Returns false if the frame must be retried. It stays out of a plain port's way. */
+static __attribute__((noinline)) bool take_to_switch(struct sim_adapter *adapter,
+						     struct sim_packet *packet, bool may_wait)
 {
 	struct sim_eswitch *eswitch = adapter->eswitch;
 
