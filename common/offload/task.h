@@ -94,7 +94,7 @@ bool mlxk_task_can_split(const struct mlxk_poster *poster, const struct mlxk_tas
 /* Posts as much of the backlog as fits, and rings. */
 void mlxk_task_post_backlog(struct mlxk_poster *poster);
 
-/* For mlxk_cq.on_signature_error. */
-void mlxk_task_note_mismatch(void *poster, const struct mlxk_sigerr_cqe *cqe);
+/* For mlxk_cq.on_signature_error, with the poster as the context. */
+void mlxk_task_note_mismatch(void *context, const struct mlxk_sigerr_cqe *cqe);
 
 #endif
