@@ -146,6 +146,7 @@ static int examine_offload(struct mlxk_device *dev, json_t *features)
 	add(features, true, "copy");
 	add(features, mlxk_offload_has_mkeys(dev, MLXK_KIND_SIGNATURE), "crc32c");
 	add(features, mlxk_offload_takes_plain_deks(dev), "aes-xts");
+	add(features, dev->offload.caps.t10dif, "t10dif");
 	return 0;
 }
 

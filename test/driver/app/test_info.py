@@ -47,7 +47,8 @@ def test_the_fields_are_those_of_the_manual(mlxk):
         "classes": {name: {"usable": True, "features": words.split(), "reason": None}
                     for name, words in {"eth": "checksum tso vlan-strip keep-crc mprq",
                                         "crypto": "aes-xts", "compress": "copy deflate inflate",
-                                        "dma": "copy", "offload": "copy crc32c aes-xts"}.items()}}]}
+                                        "dma": "copy",
+                                        "offload": "copy crc32c aes-xts t10dif"}.items()}}]}
     adapter, = found["adapters"]
     assert [key for key in (*found, *adapter, *adapter["classes"]["eth"])
             if f"`{key}`" not in MANUAL] == []
