@@ -29,7 +29,9 @@ struct ethernet_settings {
 	uint16_t backlog; /* frames that always wait in the Rx queue; a multiple of the burst */
 	uint16_t tso_size; /* the frames are TCP, and are sent in segments of this size */
 	uint16_t mtu;
-	uint64_t rx_offloads; /* with VLAN strip, the frames come tagged */
+	uint16_t split; /* so many bytes go to the first pool, and the rest to a second */
+	/* With VLAN strip, the frames come tagged; with LRO, in the segments of `tso_size`. */
+	uint64_t rx_offloads;
 	/* With VLAN insertion, every packet asks for it; with UDP checksums, three in four. */
 	uint64_t tx_offloads;
 	bool no_fast_free;
@@ -80,6 +82,11 @@ extern uint8_t frames_rss_key[40];
 
 /* Fills ethernet.frames with a lap of different frames. */
 void frames_build(void);
+
+void frame_inject(enum side side, const struct frame *frame);
+
+/* Gives each packet its own time, if the settings ask for that. Returns the last one's delay. */
+uint64_t frames_stamp(enum side side, struct rte_mbuf **mbufs, unsigned int count);
 
 /* The bytes that a lap puts on the wire. */
 uint64_t frames_sent_bytes(void);

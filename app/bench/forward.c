@@ -15,8 +15,7 @@ static const struct ethernet_settings *const settings = &ethernet.settings;
 static void inject(enum side side, unsigned int first, unsigned int count)
 {
 	for (unsigned int i = first; i < first + count; i++)
-		mlxk_sim_inject(side, ethernet.frames[i % LAP].bytes,
-				ethernet.frames[i % LAP].length);
+		frame_inject(side, &ethernet.frames[i % LAP]);
 	mlxk_sim_step();
 }
 
@@ -66,6 +65,7 @@ static int run_round(enum side side, unsigned int first, struct stopwatch watche
 	static struct packet packets[MAX_POOLS * FULL_BURST];
 	unsigned int burst = settings->burst, size = burst * ethernet.round_queues;
 	struct rte_mbuf *mbufs[FULL_BURST];
+	uint64_t delay_ns;
 	int err;
 
 	inject(side, first + settings->backlog, size);
@@ -73,7 +73,10 @@ static int run_round(enum side side, unsigned int first, struct stopwatch watche
 	for (unsigned int at = 0; !err && at < size; at += burst) {
 		for (unsigned int i = 0; i < burst; i++)
 			mbufs[i] = packets[at + i].mbuf;
+		delay_ns = frames_stamp(side, mbufs, burst);
 		err = ports_send(side, bursts[side]++ % settings->tx_queues, mbufs, &watches[1]);
+		if (delay_ns)
+			mlxk_sim_advance(delay_ns);
 		mlxk_sim_step();
 	}
 	for (unsigned int at = 0; !err && checked && at < size; at++)

@@ -12,6 +12,7 @@
 #include "app/common/cli.h"
 
 #define VLAN_ID 5
+#define GAP_NS UINT64_C(1000)
 #define ADDRESSES_SIZE offsetof(struct rte_ether_hdr, ether_type)
 #define DESTINATION RTE_IPV4(198U, 19, 0, 1)
 #define DISCARD_PORT RTE_BE16(9)
@@ -141,6 +142,39 @@ void frames_build(void)
 	}
 }
 
+void frame_inject(enum side side, const struct frame *frame)
+{
+	unsigned int payload = payload_size(frame), segment = segment_size(frame);
+	alignas(uint32_t) uint8_t bytes[MAX_FRAME];
+
+	if (!(settings->rx_offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO)) {
+		mlxk_sim_inject(side, frame->bytes, frame->length);
+		return;
+	}
+	for (unsigned int first = 0; first < payload; first += segment)
+		mlxk_sim_inject(side, bytes,
+				write_frame(frame, tag_size(), first,
+					    RTE_MIN(segment, payload - first), bytes));
+}
+
+uint64_t frames_stamp(enum side side, struct rte_mbuf **mbufs, unsigned int count)
+{
+	uint64_t flag, now = 0;
+	int offset;
+
+	if (!(settings->tx_offloads & RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP) ||
+	    rte_mbuf_dyn_tx_timestamp_register(&offset, &flag))
+		return 0;
+	mlxk_sim_advance(0);
+	rte_eth_read_clock(ethernet.port_ids[side], &now);
+	for (unsigned int i = 0; i < count; i++) {
+		mbufs[i]->ol_flags |= flag;
+		*RTE_MBUF_DYNFIELD(mbufs[i], offset, rte_mbuf_timestamp_t *) =
+			now + (i + 1) * GAP_NS;
+	}
+	return count * GAP_NS;
+}
+
 uint64_t frames_sent_bytes(void)
 {
 	uint64_t bytes = 0;
@@ -220,8 +254,14 @@ int frame_check_mbuf(enum side side, const struct frame *frame, const struct rte
 {
 	alignas(uint32_t) uint8_t due[MAX_FRAME], copy[MAX_FRAME];
 	unsigned int length = write_frame(frame, 0, 0, payload_size(frame), due);
-	const void *data = rte_pktmbuf_read(mbuf, 0, length, copy);
+	const uint8_t *data = rte_pktmbuf_read(mbuf, 0, length, copy);
+	const size_t sum =
+		headers_size() - sizeof(struct rte_tcp_hdr) + offsetof(struct rte_tcp_hdr, cksum);
 
+	/* The stock driver's LRO writes a checksum of 0 as all ones, which is the same number. */
+	if (data && mbuf->ol_flags & RTE_MBUF_F_RX_LRO && !(due[sum] | due[sum + 1]) &&
+	    (data[sum] & data[sum + 1]) == UINT8_MAX)
+		due[sum] = due[sum + 1] = UINT8_MAX;
 	if (mbuf->pkt_len != length || !data || memcmp(data, due, length) != 0)
 		return judge(side, frame, "its mbuf holds other bytes");
 	return judge(side, frame, fault_in_metadata(frame, mbuf));

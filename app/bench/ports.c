@@ -4,6 +4,7 @@
 #include <rte_errno.h>
 #include <rte_ethdev.h>
 #include <rte_flow.h>
+#include <rte_mbuf_dyn.h>
 
 #include "app/bench/ethernet.h"
 #include "app/common/cli.h"
@@ -103,6 +104,8 @@ static struct rte_eth_conf port_conf(const struct rte_eth_dev_info *info)
 		.txmode.offloads = settings->tx_offloads,
 	};
 
+	if (settings->rx_offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO)
+		conf.rxmode.max_lro_pkt_size = MAX_FRAME;
 	if (settings->rx_offloads & RTE_ETH_RX_OFFLOAD_RSS_HASH || settings->queues > 1) {
 		conf.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
 		conf.rx_adv_conf.rss_conf.rss_hf = RSS_TYPES;
@@ -115,6 +118,19 @@ static struct rte_eth_conf port_conf(const struct rte_eth_dev_info *info)
 	return conf;
 }
 
+static int set_up_rx_queue(uint16_t port, uint16_t queue)
+{
+	union rte_eth_rxseg segments[] = {
+		{ .split = { .mp = pools[0], .length = settings->split } }, { .split.mp = pools[1] }
+	};
+	const struct rte_eth_rxconf split = { .rx_seg = segments, .rx_nseg = RTE_DIM(segments) };
+
+	if (settings->split)
+		return rte_eth_rx_queue_setup(port, queue, LAP, SOCKET_ID_ANY, &split, NULL);
+	return rte_eth_rx_queue_setup(port, queue, LAP, SOCKET_ID_ANY, NULL,
+				      pools[queue % settings->pools]);
+}
+
 static int start_port(uint16_t port, const struct rte_eth_dev_info *info)
 {
 	struct rte_eth_conf conf = port_conf(info);
@@ -123,10 +139,12 @@ static int start_port(uint16_t port, const struct rte_eth_dev_info *info)
 	if (!err && conf.rxmode.mtu)
 		err = rte_eth_dev_set_mtu(port, conf.rxmode.mtu);
 	for (uint16_t queue = 0; !err && queue < settings->queues; queue++)
-		err = rte_eth_rx_queue_setup(port, queue, LAP, SOCKET_ID_ANY, NULL,
-					     pools[queue % settings->pools]);
+		err = set_up_rx_queue(port, queue);
 	for (uint16_t queue = 0; !err && queue < settings->tx_queues; queue++)
 		err = rte_eth_tx_queue_setup(port, queue, LAP, SOCKET_ID_ANY, NULL);
+	/* The stock driver looks for the stamp's field when it starts. */
+	if (!err && settings->tx_offloads & RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP)
+		err = rte_mbuf_dyn_tx_timestamp_register(NULL, NULL) ? -rte_errno : 0;
 	if (!err)
 		err = rte_eth_promiscuous_enable(port);
 	if (!err)
@@ -192,7 +210,7 @@ int ports_open(const void *given)
 	ethernet.round_queues = rte_align32pow2(settings->pools);
 	settings->queues = RTE_MAX(settings->queues, ethernet.round_queues);
 	frames_build();
-	for (unsigned int i = 0; !err && i < settings->pools; i++)
+	for (unsigned int i = 0; !err && i < (settings->split ? 2u : settings->pools); i++)
 		err = pool_create(pool_size(), POOL_CACHE, RTE_MBUF_DEFAULT_BUF_SIZE, &pools[i]);
 	if (!err && settings->model && mlxk_sim_set(settings->model) != 0)
 		err = cli_fail(-EINVAL, "the software adapter refuses %s", settings->model);

@@ -87,6 +87,11 @@ static int query_ethernet(struct mlxk_device *dev, const void *general,
 		.ip_in_ip = ETHERNET(tunnel_stateless_ip_over_ip) ||
 			    ETHERNET(tunnel_stateless_ip_over_ip_rx),
 		.inline_by_vport = ETHERNET(wqe_inline_mode) == MLXK_INLINE_CAP_ASK_VPORT,
+		.lro = ETHERNET(lro_cap),
+		.lro_counts_from_l4 = ETHERNET(lro_max_msg_sz_mode) == MLXK_LRO_SIZE_FROM_L4,
+		.lro_timeout_us = mlxk_bits_get(MLXK_ADDR(per_protocol_networking_offload_caps,
+							  page, lro_timer_supported_periods),
+						0, 32),
 		.log_max_tso = ETHERNET(max_lso_cap),
 		.log_max_rqt_size = RTE_MIN(ETHERNET(rss_ind_tbl_cap), GENERAL(log_max_rqt_size)),
 	};

@@ -28,6 +28,9 @@ struct mlxk_dev_eth_caps {
 	bool ip_in_ip; /* On Rx. */
 	uint8_t log_max_tso; /* 0: no TSO. */
 	uint8_t log_max_rqt_size;
+	bool lro;
+	bool lro_counts_from_l4;
+	uint16_t lro_timeout_us; /* The shortest. */
 	uint32_t min_rate_kbps;
 	uint32_t max_rate_kbps; /* 0: an SQ cannot have a rate limit. */
 	enum mlxk_inline_mode min_inline;

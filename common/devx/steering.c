@@ -85,6 +85,12 @@ int mlxk_devx_tir_create(const struct mlxk_devx_object *domain, const struct mlx
 	MLXK_SET(tirc, context, disp_type, MLXK_TIR_INDIRECT);
 	MLXK_SET(tirc, context, indirect_table, rqt->id);
 	MLXK_SET(tirc, context, transport_domain, domain->id);
+	if (hash->lro.max_bytes >= MLXK_LRO_SIZE_UNIT) {
+		MLXK_SET(tirc, context, packet_merge_mask, MLXK_LRO_IPV4 | MLXK_LRO_IPV6);
+		MLXK_SET(tirc, context, lro_max_ip_payload_size,
+			 hash->lro.max_bytes / MLXK_LRO_SIZE_UNIT);
+		MLXK_SET(tirc, context, lro_timeout_period_usecs, hash->lro.timeout_us);
+	}
 	fill_hash(context, hash);
 	return mlxk_devx_create(domain->dev, in, sizeof(in), tir);
 }

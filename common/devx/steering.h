@@ -15,6 +15,11 @@ int mlxk_devx_rqt_modify(const struct mlxk_devx_object *rqt, const uint32_t *rqn
 
 #define MLXK_RSS_KEY_BYTES MLXK_LENGTH(tirc, rx_hash_toeplitz_key)
 
+struct mlxk_devx_lro {
+	uint16_t max_bytes; /* Under MLXK_LRO_SIZE_UNIT, nothing is merged. */
+	uint16_t timeout_us;
+};
+
 /* One TIR hashes one kind of packet. With no fields, every frame goes to the first queue. */
 struct mlxk_devx_hash {
 	uint8_t rss_key[MLXK_RSS_KEY_BYTES];
@@ -24,6 +29,7 @@ struct mlxk_devx_hash {
 	bool tunnels; /* Completions describe the packet inside a tunnel. Fixed at creation. */
 	bool inner; /* Hash that packet. It needs `tunnels`. */
 	bool symmetric;
+	struct mlxk_devx_lro lro; /* Fixed at creation. */
 };
 
 int mlxk_devx_tir_create(const struct mlxk_devx_object *domain, const struct mlxk_devx_object *rqt,

@@ -48,6 +48,14 @@ static int read_one(const char *subject, const struct mlxk_devarg *row, const ch
 					 row->key, text, row->min, row->max);
 		*(uint64_t *)RTE_PTR_ADD(values, row->offset) = number;
 		return 0;
+	case MLXK_DEVARG_SIGNED:
+		if (!parse_number(text + (*text == '-'), &number) || number > row->max)
+			return MLXK_FAIL(-EINVAL, subject,
+					 "bad device argument %s=%s; give a number from -%" PRIu64
+					 " to %" PRIu64,
+					 row->key, text, row->max, row->max);
+		*(uint64_t *)RTE_PTR_ADD(values, row->offset) = *text == '-' ? -number : number;
+		return 0;
 	case MLXK_DEVARG_TEXT:
 		*(const char **)RTE_PTR_ADD(values, row->offset) = text;
 		return 0;
@@ -77,7 +85,7 @@ int mlxk_devargs_read(const char *subject, const struct rte_kvargs *given,
 		      const struct mlxk_devarg *table, void *values)
 {
 	for (const struct mlxk_devarg *row = table; row->key; row++) {
-		if (row->kind == MLXK_DEVARG_NUMBER)
+		if (row->kind == MLXK_DEVARG_NUMBER || row->kind == MLXK_DEVARG_SIGNED)
 			*(uint64_t *)RTE_PTR_ADD(values, row->offset) = row->initial;
 		else if (row->kind == MLXK_DEVARG_TEXT)
 			*(const char **)RTE_PTR_ADD(values, row->offset) = NULL;

@@ -10,6 +10,7 @@
 
 enum mlxk_devarg_kind {
 	MLXK_DEVARG_NUMBER, /* Stored as a uint64_t. */
+	MLXK_DEVARG_SIGNED, /* Stored as an int64_t, within `max` of 0. */
 	MLXK_DEVARG_TEXT, /* Stored as a const char *, which lasts until the probe returns. */
 	MLXK_DEVARG_IGNORED, /* Tunes something that we lack, so it is only logged. */
 	MLXK_DEVARG_REFUSED, /* Would change behaviour, so the device is declined. */
@@ -38,6 +39,8 @@ struct mlxk_devarg {
 /* clang-format off */
 #define NUMBER(key, field, low, high, preset) \
 	{ key, MLXK_DEVARG_NUMBER, offsetof(MLXK_DEVARGS_STRUCT, field), low, high, preset, NULL }
+#define SIGNED(key, field, bound) \
+	{ key, MLXK_DEVARG_SIGNED, offsetof(MLXK_DEVARGS_STRUCT, field), .max = (bound) }
 #define TEXT(key, field) { key, MLXK_DEVARG_TEXT, .offset = offsetof(MLXK_DEVARGS_STRUCT, field) }
 #define IGNORED(key, reason) { key, MLXK_DEVARG_IGNORED, .why = (reason) }
 #define LIMITED(key, low, high, reason) \

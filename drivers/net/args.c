@@ -5,7 +5,7 @@
 #include "drivers/net/port.h"
 
 #define NO_SWITCH "it applies only in switchdev mode"
-#define NO_PACING "sending cannot be scheduled"
+#define NO_PACING "a rate limit has the adapter's own bursts"
 #define NO_SERVICE "counters are read when they are queried"
 #define OBSOLETE "the stock PMD ignores it too"
 
@@ -25,6 +25,9 @@ const struct mlxk_devarg mlxk_net_devargs[] = {
 	NUMBER("txq_inline_mpw", tx_inline_multi_packet, 0, UINT16_MAX, 268),
 	NUMBER("txq_max_inline_len", tx_inline_multi_packet, 0, UINT16_MAX, 268),
 	NUMBER("txqs_min_inline", tx_inline_min_queues, 0, UINT16_MAX, MLXK_DEVARG_UNSET),
+	NUMBER("lro_timeout_usec", lro_timeout_us, 0, UINT16_MAX, 0),
+	SIGNED("tx_pp", tx_pacing, 1000000),
+	SIGNED("tx_skew", tx_skew_ns, 1000000000),
 	NUMBER("decap_en", decap, 0, UINT16_MAX, 1),
 	NUMBER("vf_nl_en", vf_netlink, 0, UINT16_MAX, 1),
 	IGNORED("mprq_max_memcpy_len", "every packet is copied out of its strides"),
@@ -37,16 +40,13 @@ const struct mlxk_devarg mlxk_net_devargs[] = {
 	IGNORED("lacp_by_user", "it applies only in a hardware bond"),
 	IGNORED("service_core", NO_SERVICE),
 	IGNORED("svc_cycle_time", NO_SERVICE),
-	IGNORED("lro_timeout_usec", "there is no LRO"),
 	IGNORED("hp_buf_log_sz", "there are no hairpin queues"),
-	IGNORED("tx_skew", NO_PACING),
 	IGNORED("tx_burst_bound", NO_PACING),
 	IGNORED("tx_typical_pkt_sz", NO_PACING),
 	IGNORED("tx_vec_en", OBSOLETE),
 	IGNORED("txqs_max_vec", OBSOLETE),
 	IGNORED("txq_mpw_hdr_dseg_en", OBSOLETE),
 	{ "representor", MLXK_DEVARG_REFUSED, .why = "there are no representor ports" },
-	LIMITED("tx_pp", 0, 0, NO_PACING),
 	LIMITED("delay_drop", 0, 0, "a frame that finds no buffer is dropped at once"),
 	LIMITED("dv_flow_en", 0, 1, "there is no template API"),
 	LIMITED("dv_xmeta_en", 0, 0, "rules carry a mark, and no metadata"),

@@ -6,6 +6,7 @@
 
 #include "drivers/net/clock.h"
 
+#include <inttypes.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,6 +15,24 @@
 #define CLOCK_OFFSET ((off_t)(5 << 8) * PAGE_BYTES)
 
 const volatile void *mlxk_clock_pages[RTE_MAX_ETHPORTS];
+
+int mlxk_clock_check(struct mlxk_device *dev, const struct mlxk_net_args *args)
+{
+	struct mlxk_dev_caps *caps = &dev->caps;
+
+	if (sysconf(_SC_PAGESIZE) != PAGE_BYTES || !caps->clock_khz ||
+	    caps->sq_timestamps != caps->rq_timestamps)
+		caps->wait_on_time = false;
+	if (args->tx_pacing < 0 || (args->tx_pacing && !caps->wait_on_time))
+		return MLXK_DECLINE(
+			NULL, -ENOTSUP, dev->name,
+			"the device argument tx_pp=%" PRId64
+			" is not supported: %s, and there is no clock queue; remove it, or use DPDK's mlx5 driver",
+			args->tx_pacing,
+			args->tx_pacing < 0 ? "it asks for test frames" :
+					      "the port cannot wait on time");
+	return mlxk_dev_query_clock_mode(dev);
+}
 
 int mlxk_clock_map(const struct mlxk_port *port, int fd)
 {

@@ -294,7 +294,7 @@ static int probe(struct mlxk_adapter *adapter, const void *given)
 	if (!err && args->vf_netlink)
 		err = mlxk_dev_check_hypervisor(adapter->dev);
 	if (!err)
-		err = mlxk_dev_query_clock_mode(adapter->dev);
+		err = mlxk_clock_check(adapter->dev, args);
 	if (!err)
 		err = mlxk_devx_uar_alloc(adapter->dev, &adapter->uar);
 	if (!err)

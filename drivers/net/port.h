@@ -52,6 +52,9 @@ struct mlxk_net_args {
 	uint64_t tx_inline_max;
 	uint64_t tx_inline_multi_packet;
 	uint64_t tx_inline_min_queues;
+	uint64_t lro_timeout_us;
+	int64_t tx_pacing;
+	int64_t tx_skew_ns;
 	uint64_t decap;
 	uint64_t vf_netlink;
 };
@@ -87,6 +90,8 @@ struct mlxk_port_stats {
 	/* Since the probe. Its low half is the adapter's own count, which wraps. */
 	uint64_t missed;
 	uint64_t missed_at_reset;
+	uint64_t past_stamps; /* Any Tx queue adds to these two. */
+	uint64_t distant_stamps;
 	uint64_t xstats_shown; /* A bit for each row of their table. */
 	uint64_t xstats_at_reset[MLXK_MAX_XSTATS];
 };

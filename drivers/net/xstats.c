@@ -44,7 +44,12 @@ static const struct row {
 	{ "rx_vport_bytes", "vport_rx_bytes", false },
 	{ "tx_vport_packets", "vport_tx_packets", false },
 	{ "tx_vport_bytes", "vport_tx_bytes", false },
+	{ "tx_pp_timestamp_past_errors", NULL, false },
+	{ "tx_pp_timestamp_future_errors", NULL, false },
 };
+
+#define PAST_STAMPS (RTE_DIM(rows) - 2)
+#define DISTANT_STAMPS (RTE_DIM(rows) - 1)
 
 _Static_assert(RTE_DIM(rows) <= MLXK_MAX_XSTATS, "each row has a bit and a baseline");
 
@@ -70,6 +75,11 @@ static int read_all(struct mlxk_port *port, struct reading *reading)
 	int err;
 
 	*reading = (struct reading){ 0 };
+	if (port->caps.wait_on_time)
+		reading->found = RTE_BIT64(PAST_STAMPS) | RTE_BIT64(DISTANT_STAMPS);
+	reading->values[PAST_STAMPS] = __atomic_load_n(&port->stats.past_stamps, __ATOMIC_RELAXED);
+	reading->values[DISTANT_STAMPS] =
+		__atomic_load_n(&port->stats.distant_stamps, __ATOMIC_RELAXED);
 	err = mlxk_ethtool_read_counters(&port->netdev, take_counter, reading);
 	return err == -EOPNOTSUPP ? 0 : err;
 }
@@ -91,6 +101,11 @@ void mlxk_xstats_choose(struct mlxk_port *port)
 static bool is_shown(const struct mlxk_port *port, unsigned int row)
 {
 	return port->stats.xstats_shown & RTE_BIT64(row);
+}
+
+static bool is_missed(unsigned int row)
+{
+	return !rows[row].kernel_name && row < PAST_STAMPS;
 }
 
 static unsigned int count_shown(const struct mlxk_port *port)
@@ -124,8 +139,7 @@ int mlxk_xstats_get(struct rte_eth_dev *eth, struct rte_eth_xstat *xstats, unsig
 	if (err)
 		return err;
 	for (unsigned int i = 0; i < RTE_DIM(rows); i++) {
-		uint64_t value =
-			rows[i].kernel_name ? reading.values[i] : mlxk_stats_read_missed(port);
+		uint64_t value = is_missed(i) ? mlxk_stats_read_missed(port) : reading.values[i];
 
 		if (!is_shown(port, i))
 			continue;
@@ -148,6 +162,6 @@ int mlxk_xstats_reset(struct rte_eth_dev *eth)
 		err = mlxk_stats_reset(eth);
 	for (unsigned int i = 0; !err && i < RTE_DIM(rows); i++)
 		port->stats.xstats_at_reset[i] =
-			rows[i].kernel_name ? reading.values[i] : port->stats.missed_at_reset;
+			is_missed(i) ? port->stats.missed_at_reset : reading.values[i];
 	return err;
 }

@@ -141,6 +141,10 @@ bool sim_lro_open(struct sim_rq *rq, const struct sim_arrival *arrival)
 	session->max_length = max_length(rq, arrival);
 	session->max_segments = limits[noise % SIM_COUNT(limits)];
 	session->ends_at_push = noise >> 32 & 1;
+	if (rq->wq.object.adapter->model.compression == SIM_MODEL_COMPRESS_FULL) {
+		session->max_segments = UINT8_MAX;
+		session->ends_at_push = false;
+	}
 	session->pushes = false;
 	session->min_ttl = UINT8_MAX;
 	add_segment(rq, arrival->packet, 0);

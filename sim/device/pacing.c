@@ -130,7 +130,7 @@ int sim_sq_set_rate(struct sim_command *command, struct sim_sq *sq, const uint8_
 				   "this context has no rate limit %#x", index);
 	MLXK_SET(sqc, sq->context, packet_pacing_rate_limit_index, index);
 	sq->kbps = index ? kbps_of(rate->context) : 0;
-	sq->paid_until_ns = sim_clock_now_ns();
+	sq->paid_until_ns = 0;
 	sq->remainder = 0;
 	return 0;
 }

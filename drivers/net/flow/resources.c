@@ -205,6 +205,11 @@ int mlxk_rss_context_open(const struct mlxk_port *port, struct mlxk_rss_context 
 	if (err || context->tirs[kind].handle)
 		return err;
 	hash = hash_of(&context->rss, kind);
+	/* The port's context may get any queue later. A tunnel's headers are not mended. */
+	if (!hash.tunnels)
+		hash.lro = context->all_kinds ?
+				   mlxk_rx_lro_of(port, NULL, port->data->nb_rx_queues) :
+				   mlxk_rx_lro_of(port, context->rss.queues, context->rss.count);
 	return mlxk_devx_tir_create(&port->domain, &context->rqt, &hash, &context->tirs[kind]);
 }
 

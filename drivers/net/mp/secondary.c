@@ -13,6 +13,7 @@
 #include "drivers/bus/memory.h"
 #include "drivers/bus/mp.h"
 #include "drivers/bus/removal.h"
+#include "drivers/net/clock.h"
 #include "drivers/net/mp/mp.h"
 
 #define NOT_OURS 1
@@ -66,6 +67,7 @@ static void release(struct attachment *attachment)
 	if (attachment->doorbell_page)
 		munmap(attachment->doorbell_page, page_bytes());
 	mlxk_send_registers[attachment - attachments] = NULL;
+	mlxk_clock_unmap(attachment - attachments);
 	close(attachment->closing);
 	if (attachment->file >= 0)
 		close(attachment->file);
@@ -174,6 +176,8 @@ static int attach(struct mlxk_adapter *adapter, const struct eth_dev_ops *ops, u
 	if (!err)
 		err = eth ? map_doorbell(mlxk_port_of(eth), fds[MLXK_MP_FD_VERBS], attachment) :
 			    -ENODEV;
+	if (!err)
+		err = mlxk_clock_map(mlxk_port_of(eth), fds[MLXK_MP_FD_VERBS]);
 	close(fds[MLXK_MP_FD_VERBS]);
 	if (!err)
 		err = mlxk_watch_fd(&attachment->watch, attachment->closing, on_closing,

@@ -60,7 +60,7 @@ void mlxk_rx_fill_templates(struct mlxk_rxq *rxq, uint64_t timestamp_flag)
 {
 	const struct rte_eth_conf *conf = &rxq->base.port->data->dev_conf;
 	const struct rte_mbuf fresh = {
-		.data_off = RTE_PKTMBUF_HEADROOM,
+		.data_off = rxq->headroom,
 		.refcnt = 1,
 		.nb_segs = 1,
 		.port = rxq->base.port->data->port_id,

@@ -63,6 +63,8 @@ void mlxk_rx_add_extras(const struct mlxk_rxq *rxq, struct rte_mbuf **packets, s
 		add_from_rules(rxq, cqe, packets, count);
 	if (pending & MLXK_RX_UNHASHED)
 		check_hashes(packets, count);
+	if (unlikely(rxq->lro))
+		mlxk_rx_lro_mend(cqe, packets, count);
 	if (rxq->timestamp_offset && rxq->base.port->caps.real_time)
 		add_timestamps(cqe, packets, count, rxq->timestamp_offset, true);
 	else if (rxq->timestamp_offset)

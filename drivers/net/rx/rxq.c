@@ -3,9 +3,11 @@
 
 #include <rte_errno.h>
 #include <rte_flow.h>
+#include <rte_malloc.h>
 #include <rte_mbuf_dyn.h>
 
 #include "drivers/net/rx/cqe.h"
+#include "drivers/net/rx/split.h"
 
 #define MIN_DESCRIPTORS (2 * MLXK_RX_BATCH) /* One batch stays posted while one is refilled. */
 #define MIN_BUFFER_BYTES 32 /* The stock PMD's. */
@@ -31,15 +33,28 @@ static const struct mlxk_rx_layout *layout_of(const struct mlxk_rxq *rxq)
 	return rxq->base.needs & MLXK_RX_MPRQ ? &mlxk_rx_mprq : &mlxk_rx_single;
 }
 
+/* LRO and buffer split need a WQE for each packet, and a port's queues share one layout. */
+static bool takes_mprq(const struct mlxk_rxq *rxq)
+{
+	const struct mlxk_port *port = rxq->base.port;
+
+	if (!port->args.mprq || !port->caps.striding_rq ||
+	    port->data->nb_rx_queues < port->args.mprq_min_queues)
+		return false;
+	MLXK_FOREACH_RXQ (other, port)
+		if (other->split || mlxk_rx_has_lro(&other->base))
+			return false;
+	return !rxq->split && !mlxk_rx_has_lro(&rxq->base);
+}
+
 static uint32_t needs(struct mlxk_queue *queue)
 {
 	struct mlxk_rxq *rxq = (struct mlxk_rxq *)queue;
 	const struct mlxk_port *port = queue->port;
-	const uint32_t frame = RTE_MAX(port->data->mtu, rxq->setup_mtu) + MLXK_FRAME_OVERHEAD;
-	const bool mprq = port->args.mprq && port->caps.striding_rq &&
-			  port->data->nb_rx_queues >= port->args.mprq_min_queues;
+	const bool mprq = takes_mprq(rxq);
 
-	rxq->frame_bytes = frame; /* The MTU may go back up to what it was at setup. */
+	/* The MTU may go back up to what it was at setup. */
+	rxq->frame_bytes = mlxk_rx_longest(queue, RTE_MAX(port->data->mtu, rxq->setup_mtu));
 	return (port->args.rx_vector ? 0 : MLXK_RX_SCALAR) | (mprq ? MLXK_RX_MPRQ : 0);
 }
 
@@ -51,8 +66,8 @@ static int create_cq(struct mlxk_rxq *rxq, unsigned int log_size,
 		.log_size = log_size,
 		.entry_bytes = MLXK_CQE_BYTES,
 		.uar_page = port->uar.page_id,
-		/* The packets of a compressed run would share one timestamp. */
-		.compress = port->args.rx_compression && !rxq->timestamp_offset &&
+		/* The packets of a compressed run would share one timestamp, and LRO's fields. */
+		.compress = port->args.rx_compression && !rxq->timestamp_offset && !rxq->lro &&
 			    (MLXK_CQE_BYTES == 128 ? port->caps.compression_128 :
 						     port->caps.compression),
 		.mini_format = MLXK_MINI_CQE_HASH,
@@ -81,7 +96,7 @@ static bool pads(const struct mlxk_rxq *rxq)
 		return false;
 	if (port->caps.end_padding &&
 	    (rxq->base.needs & MLXK_RX_MPRQ ||
-	     (layout % RTE_CACHE_LINE_SIZE == 0 &&
+	     (!rxq->split && layout % RTE_CACHE_LINE_SIZE == 0 &&
 	      !(rxq->pool->flags & RTE_MEMPOOL_F_NO_CACHE_ALIGN) &&
 	      !(rte_pktmbuf_priv_flags(rxq->pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF))))
 		return true;
@@ -106,6 +121,11 @@ static int create(struct mlxk_queue *queue, struct mlxk_devx_ring_batch *cqs,
 	uint64_t timestamp_flag = 0;
 	int err;
 
+	/* The port's offloads may have changed since the queue was set up. */
+	rxq->lro = mlxk_rx_has_lro(queue);
+	err = rxq->lro ? mlxk_rx_lro_check(rxq) ?: mlxk_rx_check_buffers(rxq) : 0;
+	if (err)
+		return err;
 	rxq->strips = attr.strip_vlan;
 	rxq->fcs_bytes = attr.keep_fcs ? RTE_ETHER_CRC_LEN : 0;
 	rxq->timestamp_offset = 0;
@@ -204,8 +224,9 @@ static int start(struct mlxk_queue *queue)
 	if (err) {
 		mlxk_queue_change(&rxq->base, MLXK_QUEUE_TO_RESET);
 		return MLXK_PORT_FAIL(
-			err, rxq->base.port, "cannot fill Rx queue %u from pool %s (%s)%s",
-			rxq->base.index, rxq->pool->name, strerror(-err),
+			err, rxq->base.port, "cannot fill Rx queue %u from pool %s%s (%s)%s",
+			rxq->base.index, rxq->pool->name, rxq->split ? " and the others" : "",
+			strerror(-err),
 			err == -ENOBUFS ? "; give it more mbufs, or the queue fewer descriptors" :
 					  "");
 	}
@@ -246,7 +267,7 @@ void mlxk_rx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *inf
 {
 	const struct mlxk_dev_caps *caps = &port->caps;
 	uint64_t offloads = RTE_ETH_RX_OFFLOAD_SCATTER | RTE_ETH_RX_OFFLOAD_TIMESTAMP |
-			    RTE_ETH_RX_OFFLOAD_RSS_HASH;
+			    RTE_ETH_RX_OFFLOAD_RSS_HASH | RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT;
 
 	if (caps->eth.checksum)
 		offloads |= RTE_ETH_RX_OFFLOAD_CHECKSUM;
@@ -254,6 +275,12 @@ void mlxk_rx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *inf
 		offloads |= RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
 	if (caps->eth.keep_fcs)
 		offloads |= RTE_ETH_RX_OFFLOAD_KEEP_CRC;
+	if (caps->eth.lro)
+		offloads |= RTE_ETH_RX_OFFLOAD_TCP_LRO;
+	info->max_lro_pkt_size = MLXK_RX_MAX_LRO;
+	info->rx_seg_capa = (struct rte_eth_rxseg_capa){ .multi_pools = 1,
+							 .offset_allowed = 1,
+							 .max_nseg = mlxk_rx_max_segments(port) };
 	info->rx_queue_offload_capa |= offloads;
 	info->rx_offload_capa |= offloads;
 	info->max_rx_queues =
@@ -290,19 +317,26 @@ int mlxk_rxq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors
 	struct mlxk_rxq *rxq;
 	int err;
 
-	if (!pool || conf->rx_nmempool)
-		return MLXK_PORT_FAIL(-ENOTSUP, head.port, "Rx queue %u takes exactly one mempool",
-				      index);
-	err = mlxk_rx_check_buffers(&head, rte_pktmbuf_data_room_size(pool));
-	if (err)
-		return err;
-	rxq = mlxk_queue_alloc(&head, sizeof(*rxq));
+	if (conf->rx_nmempool)
+		return MLXK_PORT_FAIL(-ENOTSUP, head.port,
+				      "Rx queue %u cannot choose among mempools by length", index);
+	rxq = mlxk_queue_alloc(&head, sizeof(*rxq) + (pool ? 0 : sizeof(*rxq->split)));
 	if (!rxq)
 		return -ENOMEM;
 	rxq->conf = *conf;
-	rxq->pool = pool;
 	rxq->setup_mtu = eth->data->mtu;
-	rxq->buffer_bytes = rte_pktmbuf_data_room_size(pool);
+	if (pool) {
+		rxq->pool = pool;
+		rxq->headroom = RTE_PKTMBUF_HEADROOM;
+		rxq->buffer_bytes = rte_pktmbuf_data_room_size(pool);
+	}
+	err = pool ? 0 : mlxk_rx_split_setup(rxq, (struct mlxk_rx_split *)(rxq + 1));
+	if (!err)
+		err = mlxk_rx_lro_check(rxq) ?: mlxk_rx_check_buffers(rxq);
+	if (err) {
+		rte_free(rxq);
+		return err;
+	}
 	reset_strip(rxq);
 	mlxk_queue_add(&rxq->base);
 	return 0;
@@ -321,7 +355,7 @@ void mlxk_rxq_info(struct rte_eth_dev *eth, uint16_t index, struct rte_eth_rxq_i
 	info->scattered_rx = eth->data->scattered_rx;
 	info->nb_desc = rxq->base.descriptors;
 	info->avail_thresh = rxq->base.threshold.percent;
-	info->rx_buf_size = rxq->buffer_bytes - RTE_PKTMBUF_HEADROOM;
+	info->rx_buf_size = rxq->buffer_bytes - rxq->headroom;
 }
 
 int mlxk_rx_burst_mode(struct rte_eth_dev *eth, uint16_t index, struct rte_eth_burst_mode *mode)

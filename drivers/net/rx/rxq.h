@@ -8,10 +8,14 @@
 #ifndef MLXK_NET_RX_RXQ_H
 #define MLXK_NET_RX_RXQ_H
 
+#include "common/devx/steering.h"
 #include "drivers/net/queue.h"
 
 /* Buffers are posted this many at a time. */
 #define MLXK_RX_BATCH MLXK_BATCH
+
+#define MLXK_RX_MAX_SEGMENTS 32u
+#define MLXK_RX_MAX_LRO (UINT8_MAX * MLXK_LRO_SIZE_UNIT)
 
 /* A flow's tag is its mark plus one, since 0 means none. The last value flags without a mark. */
 #define MLXK_TAG_FLAG MLXK_CQE_TAG_MASK
@@ -106,6 +110,7 @@ struct mlxk_rxq {
 	uint8_t log_segments;
 	uint8_t fcs_bytes;
 	bool reports_hash;
+	bool lro;
 	bool posts_batches; /* With the kernel. */
 	struct mlxk_data_seg *wqes;
 	struct mlxk_data_seg segment; /* What the segments of a batch share. */
@@ -114,7 +119,9 @@ struct mlxk_rxq {
 	struct mlxk_rx_fields ceiling; /* The most that a kernel takes of each 16 bits. */
 	struct mlxk_rx_run run;
 	struct mlxk_rx_strides *strides;
-	uint32_t buffer_bytes; /* With the headroom. */
+	struct mlxk_rx_split *split; /* NULL without buffer split. */
+	uint32_t buffer_bytes; /* With the headroom. With split, up to the first segment's end. */
+	uint32_t headroom; /* With that segment's offset. */
 	uint32_t max_frame;
 	uint32_t missing_tails;
 	int timestamp_offset; /* In an mbuf; 0 for no timestamps. */
@@ -134,6 +141,19 @@ struct mlxk_rxq {
 
 #define MLXK_FOREACH_RXQ(rxq, port) MLXK_FOREACH_QUEUE (struct mlxk_rxq, rxq, port, MLXK_RX)
 
+static inline bool mlxk_rx_has_lro(const struct mlxk_queue *queue)
+{
+	return mlxk_queue_offloads(queue) & RTE_ETH_RX_OFFLOAD_TCP_LRO;
+}
+
+/* The longest packet that the queue must hold at that MTU. */
+static inline uint32_t mlxk_rx_longest(const struct mlxk_queue *queue, uint32_t mtu)
+{
+	const uint32_t merged = queue->port->data->dev_conf.rxmode.max_lro_pkt_size;
+
+	return RTE_MAX(mtu + MLXK_FRAME_OVERHEAD, mlxk_rx_has_lro(queue) ? merged : 0);
+}
+
 /* rxq.c */
 void mlxk_rx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *info);
 int mlxk_rxq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors,
@@ -149,8 +169,15 @@ void mlxk_rxq_strip_vlan(struct rte_eth_dev *eth, uint16_t index, int on);
 /* Makes every queue follow the port's RTE_ETH_RX_OFFLOAD_VLAN_STRIP. */
 int mlxk_rx_update_vlan_strip(struct mlxk_port *port);
 
-/* scatter.c: whether such mbufs hold a frame of the port's MTU, in chains if the queue may. */
-int mlxk_rx_check_buffers(const struct mlxk_queue *queue, uint32_t buffer_bytes);
+/* scatter.c: whether its mbufs hold its longest packet, in chains if the queue may. */
+int mlxk_rx_check_buffers(const struct mlxk_rxq *rxq);
+uint32_t mlxk_rx_max_segments(const struct mlxk_port *port);
+
+/* lro.c. The second is for a TIR that leads to those queues, or with NULL to the first `count`. */
+int mlxk_rx_lro_check(const struct mlxk_rxq *rxq);
+struct mlxk_devx_lro mlxk_rx_lro_of(const struct mlxk_port *port, const uint16_t *queues,
+				    uint16_t count);
+void mlxk_rx_lro_mend(struct mlxk_cqe *cqe, struct rte_mbuf **packets, size_t count);
 
 /* cqe.c */
 void mlxk_rx_fill_templates(struct mlxk_rxq *rxq, uint64_t timestamp_flag);

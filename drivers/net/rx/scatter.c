@@ -3,56 +3,76 @@
  */
 
 #include "drivers/net/rx/single.h"
+#include "drivers/net/rx/split.h"
 
-#define LOG_MAX_SEGMENTS 5
 #define MIN_WQES 16
 
 /* How many buffers a frame takes. Only the first has headroom. */
-static uint32_t segments_for(uint32_t buffer_bytes, uint32_t bytes)
+static uint32_t segments_for(const struct mlxk_rxq *rxq, uint32_t bytes)
 {
-	return (RTE_PKTMBUF_HEADROOM + bytes - 1) / buffer_bytes + 1;
+	if (rxq->split)
+		return mlxk_rx_split_segments_for(rxq->split, bytes);
+	return (RTE_PKTMBUF_HEADROOM + bytes - 1) / rxq->buffer_bytes + 1;
 }
 
-static uint32_t max_segments(const struct mlxk_queue *queue)
+uint32_t mlxk_rx_max_segments(const struct mlxk_port *port)
 {
-	const bool scatter = mlxk_queue_offloads(queue) & RTE_ETH_RX_OFFLOAD_SCATTER;
-	const uint32_t per_wqe = queue->port->caps.max_receive_wqe_bytes / MLXK_SEG_BYTES;
-
-	return scatter ? RTE_MIN(RTE_BIT32(LOG_MAX_SEGMENTS), rte_align32prevpow2(per_wqe)) : 1;
+	return RTE_MIN(MLXK_RX_MAX_SEGMENTS,
+		       rte_align32prevpow2(port->caps.max_receive_wqe_bytes / MLXK_SEG_BYTES));
 }
 
-int mlxk_rx_check_buffers(const struct mlxk_queue *queue, uint32_t buffer_bytes)
+static bool scatters(const struct mlxk_rxq *rxq)
 {
-	const uint32_t frame = queue->port->data->mtu + MLXK_FRAME_OVERHEAD;
-	const uint32_t segments = segments_for(buffer_bytes, frame), limit = max_segments(queue);
+	return mlxk_queue_offloads(&rxq->base) & RTE_ETH_RX_OFFLOAD_SCATTER;
+}
+
+static uint32_t max_segments(const struct mlxk_rxq *rxq)
+{
+	if (scatters(rxq))
+		return mlxk_rx_max_segments(rxq->base.port);
+	return rxq->split ? rxq->split->described : 1;
+}
+
+int mlxk_rx_check_buffers(const struct mlxk_rxq *rxq)
+{
+	const struct mlxk_queue *queue = &rxq->base;
+	const uint32_t frame = mlxk_rx_longest(queue, queue->port->data->mtu);
+	const uint32_t segments = segments_for(rxq, frame), limit = max_segments(rxq);
+	const char *cause = frame > mlxk_rx_longest(queue, 0) ? "the MTU" : "max_lro_pkt_size";
 
 	if (segments <= limit)
 		return 0;
-	if (limit == 1)
+	if (!scatters(rxq))
 		return MLXK_PORT_FAIL(
 			-ENOSPC, queue->port,
-			"frames of %u bytes do not fit the %u of Rx queue %u's mbufs; turn on RTE_ETH_RX_OFFLOAD_SCATTER, or lower the MTU",
-			frame, buffer_bytes - RTE_PKTMBUF_HEADROOM, queue->index);
+			"frames of %u bytes do not fit the %u of Rx queue %u's mbufs; turn on RTE_ETH_RX_OFFLOAD_SCATTER, or lower %s",
+			frame,
+			rxq->split ? mlxk_rx_split_bytes(rxq->split, limit) :
+				     rxq->buffer_bytes - rxq->headroom,
+			queue->index, cause);
 	return MLXK_PORT_FAIL(
 		-ENOTSUP, queue->port,
-		"frames of %u bytes take %u of Rx queue %u's mbufs, and the limit is %u; use larger mbufs",
-		frame, segments, queue->index, limit);
+		"frames of %u bytes take %u of Rx queue %u's mbufs, and the limit is %u; use larger mbufs, or lower %s",
+		frame, segments, queue->index, limit, cause);
 }
 
 void mlxk_rx_scatter_shape(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 {
-	const uint32_t wanted = segments_for(rxq->buffer_bytes, rxq->frame_bytes + rxq->fcs_bytes);
-	const uint32_t segments = RTE_MIN(wanted, max_segments(&rxq->base));
+	const uint32_t wanted = segments_for(rxq, rxq->frame_bytes + rxq->fcs_bytes);
+	const uint32_t segments = RTE_MIN(wanted, max_segments(rxq));
+	uint32_t bytes = rxq->buffer_bytes * rte_align32pow2(segments) - rxq->headroom;
 
+	if (rxq->split) {
+		rxq->split->count = segments;
+		bytes = mlxk_rx_split_bytes(rxq->split, segments);
+	}
 	rxq->base.port->data->scattered_rx |= segments > 1;
 	attr->log_segments = rte_log2_u32(segments);
 	attr->log_wqes =
 		rte_log2_u32(RTE_MAX(rxq->base.descriptors >> attr->log_segments, MIN_WQES));
-	rxq->max_frame = RTE_MIN((rxq->buffer_bytes << attr->log_segments) - RTE_PKTMBUF_HEADROOM,
-				 UINT16_MAX - 1u) -
-			 rxq->fcs_bytes;
-	rxq->ceiling.data_len = rxq->buffer_bytes - RTE_PKTMBUF_HEADROOM;
-	if (rxq->fcs_bytes || rxq->timestamp_offset || rxq->metadata_flag)
+	rxq->max_frame = RTE_MIN(bytes, UINT16_MAX - 1u) - rxq->fcs_bytes;
+	rxq->ceiling.data_len = rxq->buffer_bytes - rxq->headroom;
+	if (rxq->fcs_bytes || rxq->lro || rxq->timestamp_offset || rxq->metadata_flag)
 		rxq->finish_from = 0;
 	else
 		rxq->finish_from = segments > 1 ? rxq->ceiling.data_len + 1u : UINT32_MAX;
@@ -103,8 +123,9 @@ static __rte_always_inline void take_tails(struct mlxk_rxq *rxq, struct rte_memp
 	}
 }
 
-static __rte_noinline size_t chain(struct mlxk_rxq *restrict rxq, struct rte_mbuf **packets,
-				   size_t first, size_t count)
+static __rte_always_inline size_t chain_from(struct mlxk_rxq *restrict rxq,
+					     struct rte_mbuf **packets, size_t first, size_t count,
+					     bool split)
 {
 	const size_t position = (rxq->taken & rxq->wqe_mask) + first;
 	const size_t segments = RTE_BIT64(rxq->log_segments);
@@ -123,15 +144,28 @@ static __rte_noinline size_t chain(struct mlxk_rxq *restrict rxq, struct rte_mbu
 			rte_pktmbuf_free(head);
 			continue;
 		}
-		if (head->pkt_len != head->data_len)
+		if (head->pkt_len != head->data_len && split)
+			mlxk_rx_split_take_tails(rxq, wqe, tails, head);
+		else if (head->pkt_len != head->data_len)
 			take_tails(rxq, cache, wqe, tails, head);
 		*to++ = head;
 	}
 	return to - packets;
 }
 
+static __rte_noinline size_t chain(struct mlxk_rxq *rxq, struct rte_mbuf **packets, size_t first,
+				   size_t count)
+{
+	if (likely(!rxq->split))
+		return chain_from(rxq, packets, first, count, false);
+	mlxk_rx_split_begin(rxq->split);
+	return chain_from(rxq, packets, first, count, true);
+}
+
 size_t mlxk_rx_scatter_post_tails(struct mlxk_rxq *rxq, size_t position, size_t count)
 {
+	if (rxq->split)
+		return mlxk_rx_split_post_tails(rxq, position, count);
 	for (size_t wqe = 0; wqe < count; wqe++) {
 		struct rte_mbuf **tails = mlxk_rx_tails(rxq, position + wqe);
 

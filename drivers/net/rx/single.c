@@ -4,6 +4,7 @@
 #include <rte_malloc.h>
 
 #include "drivers/net/rx/single.h"
+#include "drivers/net/rx/split.h"
 
 static uint32_t all_segments(const struct mlxk_rxq *rxq)
 {
@@ -14,6 +15,8 @@ static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 {
 	int err = mlxk_mr_add_pool(rxq->base.mr_cache.mr_table, rxq->pool);
 
+	if (!err && rxq->split)
+		err = mlxk_rx_split_register(rxq);
 	if (err)
 		return err;
 	mlxk_rx_scatter_shape(rxq, attr);
@@ -45,7 +48,7 @@ static void look_for_shortcut(struct mlxk_rxq *rxq)
 	if (rxq->mbufs[0]->buf_addr != RTE_PTR_ADD(rxq->mbufs[0], offset) ||
 	    !mlxk_mr_cache_find(&rxq->base.mr_cache, start, end - start))
 		return;
-	rxq->buffer_offset = offset + RTE_PKTMBUF_HEADROOM;
+	rxq->buffer_offset = offset + rxq->headroom;
 	rxq->posts_batches = !rxq->log_segments;
 	for (uint32_t i = 0; i < all_segments(rxq); i++)
 		rxq->wqes[i].lkey = rxq->base.mr_cache.range.lkey;
@@ -56,26 +59,6 @@ static void look_for_shortcut(struct mlxk_rxq *rxq)
 static void begin_refills(struct mlxk_rxq *rxq)
 {
 	rxq->refill_below = rxq->wqe_mask + 1 - (rxq->log_segments ? 0 : MLXK_RX_BATCH - 1);
-}
-
-static int post(struct mlxk_rxq *rxq)
-{
-	if (rte_mempool_get_bulk(rxq->pool, (void **)rxq->mbufs, all_segments(rxq)))
-		return -ENOBUFS;
-	rxq->buffer_offset = 0;
-	rxq->posts_batches = false;
-	mlxk_mr_cache_sync(&rxq->base.mr_cache);
-	for (; rxq->posted <= rxq->wqe_mask; rxq->posted++) {
-		struct mlxk_data_seg *wqe = mlxk_rx_wqe(rxq, rxq->posted);
-
-		mlxk_rx_post_mbuf(rxq, wqe, rxq->mbufs[rxq->posted], RTE_PKTMBUF_HEADROOM);
-		for (uint32_t i = 1; i < RTE_BIT32(rxq->log_segments); i++)
-			mlxk_rx_post_mbuf(rxq, wqe + i, mlxk_rx_tails(rxq, rxq->posted)[i - 1], 0);
-	}
-	look_for_shortcut(rxq);
-	begin_refills(rxq);
-	mlxk_rx_ring(rxq);
-	return 0;
 }
 
 static void reclaim_heads(struct mlxk_rxq *rxq)
@@ -89,10 +72,40 @@ static void reclaim(struct mlxk_rxq *rxq)
 	reclaim_heads(rxq);
 	for (uint32_t i = rxq->wqe_mask + 1; rxq->mbufs && i < all_segments(rxq); i++) {
 		if (rxq->mbufs[i])
-			rte_mempool_put(rxq->pool, rxq->mbufs[i]);
+			rte_mempool_put(rxq->mbufs[i]->pool, rxq->mbufs[i]);
 		rxq->mbufs[i] = NULL;
 	}
 	rxq->missing_tails = 0;
+}
+
+static int post(struct mlxk_rxq *rxq)
+{
+	const uint32_t wqes = rxq->wqe_mask + 1;
+	const uint32_t from_pool = rxq->split ? 1 : RTE_BIT32(rxq->log_segments);
+
+	if (rte_mempool_get_bulk(rxq->pool, (void **)rxq->mbufs, wqes * from_pool))
+		return -ENOBUFS;
+	rxq->buffer_offset = 0;
+	rxq->posts_batches = false;
+	mlxk_mr_cache_sync(&rxq->base.mr_cache);
+	for (; rxq->posted <= rxq->wqe_mask; rxq->posted++) {
+		struct mlxk_data_seg *wqe = mlxk_rx_wqe(rxq, rxq->posted);
+
+		mlxk_rx_post_mbuf(rxq, wqe, rxq->mbufs[rxq->posted], rxq->headroom);
+		for (uint32_t i = 1; i < from_pool; i++)
+			mlxk_rx_post_mbuf(rxq, wqe + i, mlxk_rx_tails(rxq, rxq->posted)[i - 1], 0);
+	}
+	look_for_shortcut(rxq);
+	if (rxq->split)
+		mlxk_rx_split_lay_out(rxq);
+	if (rxq->split && mlxk_rx_scatter_post_tails(rxq, 0, wqes) < wqes) {
+		reclaim(rxq);
+		rxq->posted = 0;
+		return -ENOBUFS;
+	}
+	begin_refills(rxq);
+	mlxk_rx_ring(rxq);
+	return 0;
 }
 
 /* As many as the pool has. Bursts post the rest when it has more. */
@@ -137,8 +150,7 @@ uint16_t mlxk_rx_single_refill(struct mlxk_rxq *rxq, uint16_t got)
 					rte_cpu_to_be_64((uintptr_t)mbufs[i] + offset);
 		} else {
 			for (size_t i = 0; i < count; i++)
-				mlxk_rx_post_mbuf(rxq, wqe + i * stride, mbufs[i],
-						  RTE_PKTMBUF_HEADROOM);
+				mlxk_rx_post_mbuf(rxq, wqe + i * stride, mbufs[i], rxq->headroom);
 		}
 		rxq->posted += count;
 		mlxk_rx_ring(rxq);

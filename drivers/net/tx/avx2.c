@@ -56,9 +56,14 @@ static __rte_always_inline tx_vector tx_segments(tx_vector buffers)
 		(__m256i)buffers, BOTH(X, X, 9, 8, 12, 13, 14, 15, 7, 6, 5, 4, 3, 2, 1, 0));
 }
 
-#include "drivers/net/tx/burst.h"
+#include "drivers/net/tx/schedule.h"
 
 uint16_t mlxk_tx_burst_avx2(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
 	return tx_burst(queue, packets, count);
+}
+
+uint16_t mlxk_tx_burst_scheduled_avx2(void *queue, struct rte_mbuf **packets, uint16_t count)
+{
+	return tx_burst_scheduled(queue, packets, count, mlxk_tx_burst_avx2);
 }

@@ -94,17 +94,22 @@ static __rte_always_inline bool tx_post_plain(struct mlxk_txq *txq, struct rte_m
 	return true;
 }
 
-/* Any burst, on a queue in any state. */
-static __rte_noinline uint16_t tx_burst_any(struct mlxk_txq *txq, struct rte_mbuf **packets,
-					    uint16_t count)
+/* These three make any burst, on a queue in any state. False if it cannot send. */
+static __rte_always_inline bool tx_begin(struct mlxk_txq *txq)
 {
-	uint32_t taken = 0, posted;
-
 	if (txq->capacity)
 		mlxk_tx_complete_quickly(txq);
 	if (unlikely(!mlxk_tx_begin(txq)))
-		return 0;
+		return false;
 	txq->last = NULL;
+	return true;
+}
+
+static __rte_always_inline uint32_t tx_post_any(struct mlxk_txq *txq, struct rte_mbuf **packets,
+						uint32_t count)
+{
+	uint32_t taken = 0, posted;
+
 	for (; taken < count; taken += posted) {
 		uint32_t batch = RTE_MIN(count - taken, (uint32_t)MLXK_TX_PACKETS_PER_WQE);
 
@@ -120,10 +125,24 @@ static __rte_noinline uint16_t tx_burst_any(struct mlxk_txq *txq, struct rte_mbu
 		if (!posted)
 			break;
 	}
+	return taken;
+}
+
+static __rte_always_inline void tx_end(struct mlxk_txq *txq)
+{
 	if (txq->last)
 		mlxk_tx_ring_any(txq);
 	txq->plain_room = txq->mixed ? 0 : RTE_MIN(mlxk_tx_room(txq), txq->inline_from);
-	return taken;
+}
+
+static __rte_noinline uint16_t tx_burst_any(struct mlxk_txq *txq, struct rte_mbuf **packets,
+					    uint16_t count)
+{
+	if (unlikely(!tx_begin(txq)))
+		return 0;
+	count = tx_post_any(txq, packets, count);
+	tx_end(txq);
+	return count;
 }
 
 /* The usual burst calls nothing, so it need save no register. */

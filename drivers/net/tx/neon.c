@@ -31,9 +31,14 @@ static __rte_always_inline tx_vector tx_segments(tx_vector buffers)
 	return (tx_vector)vqtbl1q_u8((uint8x16_t)buffers, swap);
 }
 
-#include "drivers/net/tx/burst.h"
+#include "drivers/net/tx/schedule.h"
 
 uint16_t mlxk_tx_burst_neon(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
 	return tx_burst(queue, packets, count);
+}
+
+uint16_t mlxk_tx_burst_scheduled_neon(void *queue, struct rte_mbuf **packets, uint16_t count)
+{
+	return tx_burst_scheduled(queue, packets, count, mlxk_tx_burst_neon);
 }

@@ -24,9 +24,14 @@ static __rte_always_inline tx_vector tx_segments(tx_vector buffers)
 			    rte_cpu_to_be_64(buffers[0]) };
 }
 
-#include "drivers/net/tx/burst.h"
+#include "drivers/net/tx/schedule.h"
 
 uint16_t mlxk_tx_burst_scalar(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
 	return tx_burst(queue, packets, count);
+}
+
+uint16_t mlxk_tx_burst_scheduled_scalar(void *queue, struct rte_mbuf **packets, uint16_t count)
+{
+	return tx_burst_scheduled(queue, packets, count, mlxk_tx_burst_scalar);
 }

@@ -8,7 +8,6 @@
 #define MIN_INLINE (RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
 #define MAX_INLINE (MLXK_ETH_WQE_MAX_SEGS * MLXK_SEG_BYTES)
 #define MAX_TAGS 4
-#define CHECKSUM_FLAGS (RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK)
 
 /* The chain is sound, and holds these bytes. */
 static void copy_out(const struct rte_mbuf *packet, uint32_t offset, uint32_t bytes, void *to)
@@ -91,14 +90,14 @@ static __rte_noinline void fill_inline(struct mlxk_eth_seg *eth, const struct rt
  * Gives each mbuf a slot, and points to its bytes beyond the first `skip` of the packet. Returns
  * the segment after the last, or NULL: the chain is not sound, or cannot be registered.
  */
-static __rte_always_inline struct mlxk_data_seg *fill_pointers(struct mlxk_txq *txq,
-							       struct mlxk_data_seg *seg,
-							       struct rte_mbuf *mbuf, size_t skip,
-							       uint32_t length)
+static __rte_always_inline struct mlxk_data_seg *
+fill_pointers(struct mlxk_txq *txq, struct mlxk_data_seg *seg, struct rte_mbuf *mbuf, size_t skip,
+	      uint32_t length, struct mlxk_mr_cache *for_tails)
 {
+	struct mlxk_mr_cache *cache = &txq->base.mr_cache;
 	uint32_t slot = txq->head;
 
-	for (uint32_t left = mbuf->nb_segs;;) {
+	for (uint32_t left = mbuf->nb_segs;; cache = for_tails) {
 		const uintptr_t address = rte_pktmbuf_mtod(mbuf, uintptr_t) + skip;
 		const size_t bytes = mbuf->data_len;
 
@@ -108,11 +107,10 @@ static __rte_always_inline struct mlxk_data_seg *fill_pointers(struct mlxk_txq *
 		if (unlikely(bytes <= skip)) {
 			skip -= bytes;
 		} else {
-			if (unlikely(mlxk_mr_cache_get(&txq->base.mr_cache, address, bytes - skip,
-						       mbuf)))
+			if (unlikely(mlxk_mr_cache_get(cache, address, bytes - skip, mbuf)))
 				return NULL;
 			*seg++ = (struct mlxk_data_seg){ rte_cpu_to_be_32(bytes - skip),
-							 txq->base.mr_cache.range.lkey,
+							 cache->range.lkey,
 							 rte_cpu_to_be_64(address) };
 			skip = 0;
 		}
@@ -134,10 +132,11 @@ static __rte_noinline bool drop(struct mlxk_txq *txq, struct rte_mbuf *packet)
 /* Adds the pointers after `copied` inline bytes and a tag, and counts the packet. */
 static __rte_always_inline bool finish(struct mlxk_txq *txq, struct mlxk_tx_wqe *wqe,
 				       struct rte_mbuf *packet, uint32_t length, uint32_t copied,
-				       uint32_t tag, bool tso)
+				       uint32_t tag, bool tso, struct mlxk_mr_cache *for_tails)
 {
-	const struct mlxk_data_seg *end = fill_pointers(
-		txq, wqe->data + (copied ? inline_segs(copied + tag) : 0), packet, copied, length);
+	const struct mlxk_data_seg *end =
+		fill_pointers(txq, wqe->data + (copied ? inline_segs(copied + tag) : 0), packet,
+			      copied, length, for_tails);
 	uint32_t more_frames;
 
 	if (unlikely(!end))
@@ -191,7 +190,8 @@ static __rte_noinline bool post_any(struct mlxk_txq *txq, struct rte_mbuf *packe
 		fill_inline(&wqe->eth, packet, copied, tag);
 	else if (copied)
 		copy_head(&wqe->eth, packet, copied);
-	return finish(txq, wqe, packet, length, copied, tag, flags & RTE_MBUF_F_TX_TCP_SEG);
+	return finish(txq, wqe, packet, length, copied, tag, flags & RTE_MBUF_F_TX_TCP_SEG,
+		      &txq->base.mr_cache);
 }
 
 /* Whether the queue has room for that many mbufs, in a WQE of any size. */
@@ -207,17 +207,18 @@ static __rte_noinline size_t post_chains(struct mlxk_txq *restrict txq, struct r
 {
 	struct rte_mbuf **next = packets;
 
+	mlxk_mr_cache_sync(&txq->tails_mr_cache);
 	for (; next < packets + count; next++) {
 		struct rte_mbuf *packet = *next;
 		const uint64_t flags = packet->ol_flags & txq->flags;
 		struct mlxk_tx_wqe *wqe = mlxk_tx_next_wqe(txq);
 
-		if (packet->nb_segs == 1 || flags & ~CHECKSUM_FLAGS ||
+		if (packet->nb_segs == 1 || flags & ~MLXK_TX_CHECKSUM_FLAGS ||
 		    !has_ample_room(txq, packet->nb_segs) ||
 		    packet->pkt_len - RTE_ETHER_HDR_LEN > txq->max_frame - RTE_ETHER_HDR_LEN)
 			break;
-		mlxk_tx_fill_ethernet(wqe, mlxk_tx_checksums(flags & CHECKSUM_FLAGS), 0);
-		finish(txq, wqe, packet, packet->pkt_len, 0, 0, false);
+		mlxk_tx_fill_ethernet(wqe, mlxk_tx_checksums(flags & MLXK_TX_CHECKSUM_FLAGS), 0);
+		finish(txq, wqe, packet, packet->pkt_len, 0, 0, false, &txq->tails_mr_cache);
 	}
 	return next - packets;
 }
@@ -225,7 +226,7 @@ static __rte_noinline size_t post_chains(struct mlxk_txq *restrict txq, struct r
 static __rte_noinline size_t post_tso(struct mlxk_txq *restrict txq, struct rte_mbuf **packets,
 				      size_t count)
 {
-	const uint64_t shape = (txq->flags & ~CHECKSUM_FLAGS) | RTE_MBUF_F_TX_TUNNEL_MASK;
+	const uint64_t shape = (txq->flags & ~MLXK_TX_CHECKSUM_FLAGS) | RTE_MBUF_F_TX_TUNNEL_MASK;
 	struct rte_mbuf **next = packets;
 
 	for (; next < packets + count; next++) {
@@ -246,7 +247,8 @@ static __rte_noinline size_t post_tso(struct mlxk_txq *restrict txq, struct rte_
 			0);
 		wqe->eth.mss = rte_cpu_to_be_16(packet->tso_segsz);
 		copy_head(&wqe->eth, packet, header);
-		finish(txq, wqe, packet, mlxk_tx_length(packet), header, 0, true);
+		finish(txq, wqe, packet, mlxk_tx_length(packet), header, 0, true,
+		       &txq->base.mr_cache);
 	}
 	return next - packets;
 }

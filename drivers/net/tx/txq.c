@@ -29,11 +29,14 @@
 static const struct mlxk_datapath datapaths[] = {
 #if defined(RTE_ARCH_X86_64)
 	{ "Vector AVX2 eMPW", mlxk_tx_burst_avx2, .vector = true },
+	{ "Vector AVX2 eMPW Scheduled", mlxk_tx_burst_scheduled_avx2, MLXK_TX_SCHEDULE, true },
 #elif defined(RTE_ARCH_ARM64)
 	{ "Vector NEON eMPW", mlxk_tx_burst_neon, .vector = true },
+	{ "Vector NEON eMPW Scheduled", mlxk_tx_burst_scheduled_neon, MLXK_TX_SCHEDULE, true },
 #endif
 	{ "Scalar eMPW", mlxk_tx_burst_scalar, .serves = 0 },
-	{ "Scalar", mlxk_tx_burst_scalar, .serves = UINT32_MAX },
+	{ "Scalar", mlxk_tx_burst_scalar, .serves = MLXK_TX_NO_EMPW },
+	{ "Scalar Scheduled", mlxk_tx_burst_scheduled_scalar, .serves = UINT32_MAX },
 };
 
 static uint64_t offered(const struct mlxk_port *port)
@@ -42,6 +45,8 @@ static uint64_t offered(const struct mlxk_port *port)
 	uint64_t offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS | RTE_ETH_TX_OFFLOAD_VLAN_INSERT |
 			    RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
 
+	if (port->caps.wait_on_time)
+		offloads |= RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP;
 	if (!eth->checksum)
 		return offloads;
 	offloads |= CHECKSUMS;
@@ -144,7 +149,8 @@ static uint32_t needs(struct mlxk_queue *queue)
 		offloads & (GENERIC_TUNNEL_TSO | RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM);
 	choose_flags(txq, offloads);
 	tune_inlining(txq);
-	return txq->multi_packet ? 0 : MLXK_TX_NO_EMPW;
+	return (txq->multi_packet ? 0 : MLXK_TX_NO_EMPW) |
+	       (mlxk_tx_schedules(queue) ? MLXK_TX_SCHEDULE : 0);
 }
 
 /* A plain packet takes at most one block. Others take more, and may fill the SQ first. */
@@ -154,7 +160,8 @@ static unsigned int log_blocks_for(const struct mlxk_txq *txq)
 
 	if (txq->inline_single || txq->inline_packed || txq->min_inline)
 		log_blocks += 2;
-	else if (mlxk_queue_offloads(&txq->base) & (ANY_TSO | RTE_ETH_TX_OFFLOAD_MULTI_SEGS))
+	else if (mlxk_queue_offloads(&txq->base) & (ANY_TSO | RTE_ETH_TX_OFFLOAD_MULTI_SEGS) ||
+		 mlxk_tx_schedules(&txq->base))
 		log_blocks += 1;
 	return RTE_MIN(log_blocks, log_max_ring(txq->base.port));
 }
@@ -194,8 +201,11 @@ static int create(struct mlxk_queue *queue, struct mlxk_devx_ring_batch *cqs,
 		.batch = sqs,
 	};
 	const size_t blocks = RTE_BIT64(attr.log_blocks);
-	int err;
+	int err = mlxk_tx_schedule_setup(txq);
 
+	if (err)
+		return err;
+	txq->tails_mr_cache = (struct mlxk_mr_cache){ .mr_table = queue->mr_cache.mr_table };
 	txq->packets = rte_zmalloc_socket(
 		"mlxk", txq->base.descriptors * sizeof(void *) + blocks * sizeof(*txq->notes),
 		RTE_CACHE_LINE_SIZE, txq->base.socket);

@@ -65,12 +65,23 @@ struct mlxk_tx_window {
 /* What a datapath may have to serve, beyond multi-packet WQEs. */
 enum mlxk_tx_need {
 	MLXK_TX_NO_EMPW = RTE_BIT32(0),
+	MLXK_TX_SCHEDULE = RTE_BIT32(1),
 };
 
 /* The slots of the WQE that starts at a block. */
 struct mlxk_tx_note {
 	uint16_t first;
 	uint16_t end;
+};
+
+/* Sending on time. Times are in the clock's own unit. */
+struct mlxk_tx_schedule {
+	uint64_t flag; /* Of a stamped mbuf. 0 if the queue takes no notice of stamps. */
+	int offset;
+	bool real_time;
+	int64_t skew;
+	uint64_t horizon;
+	rte_be64_t mask;
 };
 
 struct mlxk_txq {
@@ -128,6 +139,8 @@ struct mlxk_txq {
 	bool multi_packet;
 	bool inserts_vlan;
 	bool software_parser;
+	struct mlxk_mr_cache tails_mr_cache; /* A chain's head often has a pool of its own. */
+	struct mlxk_tx_schedule schedule;
 	struct rte_eth_txconf conf;
 };
 
@@ -144,6 +157,10 @@ void mlxk_tx_follow_mtu(const struct mlxk_port *port);
 /* Before a stop: gives the adapter a moment to send what was posted. */
 void mlxk_tx_drain(const struct mlxk_port *port);
 
+/* schedule.c */
+bool mlxk_tx_schedules(const struct mlxk_queue *queue);
+int mlxk_tx_schedule_setup(struct mlxk_txq *txq);
+
 /* complete.c */
 int mlxk_txq_cleanup(void *queue, uint32_t wanted);
 int mlxk_txq_descriptor_status(void *queue, uint16_t offset);
@@ -153,6 +170,9 @@ uint16_t mlxk_tx_prepare(void *queue, struct rte_mbuf **packets, uint16_t count)
 uint16_t mlxk_tx_burst_avx2(void *queue, struct rte_mbuf **packets, uint16_t count);
 uint16_t mlxk_tx_burst_neon(void *queue, struct rte_mbuf **packets, uint16_t count);
 uint16_t mlxk_tx_burst_scalar(void *queue, struct rte_mbuf **packets, uint16_t count);
+uint16_t mlxk_tx_burst_scheduled_avx2(void *queue, struct rte_mbuf **packets, uint16_t count);
+uint16_t mlxk_tx_burst_scheduled_neon(void *queue, struct rte_mbuf **packets, uint16_t count);
+uint16_t mlxk_tx_burst_scheduled_scalar(void *queue, struct rte_mbuf **packets, uint16_t count);
 
 /* A secondary process has these too. */
 #define MLXK_TX_QUERY_OPS .txq_info_get = mlxk_txq_info, .tx_burst_mode_get = mlxk_tx_burst_mode

@@ -9,6 +9,7 @@
 #include "drivers/net/tx/txq.h"
 
 #define MLXK_TX_TOP_BIT RTE_BIT64(63)
+#define MLXK_TX_CHECKSUM_FLAGS (RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK)
 
 struct mlxk_tx_wqe {
 	struct mlxk_ctrl_seg ctrl;
@@ -32,6 +33,15 @@ struct mlxk_tx_run {
  * and counts a bad one. Returns how many it took: 0 only if the queue has no room yet.
  */
 size_t mlxk_tx_post_alone(struct mlxk_txq *txq, struct rte_mbuf **packets, size_t count);
+
+/*
+ * schedule.c. `earliest` is the stamp of a packet that is due now. The first takes the usual
+ * stamped packets, until one is not. The second is false if the packet might not fit after its
+ * WAIT.
+ */
+size_t mlxk_tx_post_stamped(struct mlxk_txq *txq, struct rte_mbuf **packets, size_t count,
+			    uint64_t earliest);
+bool mlxk_tx_post_wait(struct mlxk_txq *txq, const struct rte_mbuf *packet, uint64_t earliest);
 
 static __rte_always_inline bool mlxk_tx_goes_alone(const struct mlxk_txq *txq,
 						   const struct rte_mbuf *packet)

@@ -1,9 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The assumptions of doc/hardware.md, put to an adapter. That page names these cases. */
 
+#include <stdalign.h>
+
 #include <mlxk/device.h>
+#include <rte_cycles.h>
 #include <rte_epoll.h>
 #include <rte_flow.h>
+#include <rte_ip.h>
+#include <rte_mbuf_dyn.h>
+#include <rte_tcp.h>
 
 #include "common/core/sysfs.h"
 #include "test/driver/card/link.h"
@@ -273,6 +279,185 @@ TEST(broadcasts_do_not_come_back)
 	assert_int_equal(returned, 0);
 }
 
+static void restart_receiver(const struct rte_eth_conf *conf, const struct rte_eth_rxconf *rx)
+{
+	assert_int_equal(rte_eth_dev_stop(receiver()), 0);
+	assert_int_equal(rte_eth_dev_configure(receiver(), 1, 1, conf), 0);
+	assert_int_equal(rte_eth_rx_queue_setup(receiver(), 0, RING, SOCKET_ID_ANY, rx,
+						rx ? NULL : the_link.receiver.pool),
+			 0);
+	test_port_start(&the_link.receiver);
+}
+
+TEST(three_segments_end_their_list)
+{
+	union rte_eth_rxseg parts[3] = { { .split.length = 64 }, { .split.length = 100 } };
+
+	link_needs_return();
+	link_open((struct test_setup){ .descriptors = RING });
+	for (size_t i = 0; i < RTE_DIM(parts); i++)
+		parts[i].split.mp = the_link.receiver.pool;
+	restart_receiver(
+		&(struct rte_eth_conf){ .rxmode.offloads = RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT },
+		&(struct rte_eth_rxconf){ .rx_seg = parts, .rx_nseg = RTE_DIM(parts) });
+	link_carry(WINDOW, SMALL_RING);
+}
+
+/* Returns the bytes of its payload, or 0 for somebody else's packet. */
+static uint32_t check_merged(const struct rte_mbuf *packet, uint32_t sequence)
+{
+	static alignas(uint32_t) uint8_t copy[TEST_FRAME_MAX_BYTES];
+	const uint32_t length = packet->pkt_len - RTE_ETHER_HDR_LEN;
+	const struct rte_ipv4_hdr *ip = rte_pktmbuf_read(packet, RTE_ETHER_HDR_LEN, length, copy);
+	const struct rte_tcp_hdr *tcp = (const void *)(ip + 1);
+
+	if (ip->next_proto_id != IPPROTO_TCP || tcp->dst_port != RTE_BE16(LINK_UDP_PORT))
+		return 0;
+	assert_int_equal(rte_be_to_cpu_16(ip->total_length), length);
+	assert_int_equal(rte_raw_cksum(ip, sizeof(*ip)), UINT16_MAX);
+	assert_int_equal(rte_ipv4_udptcp_cksum_verify(ip, tcp), 0);
+	assert_int_equal(rte_be_to_cpu_32(tcp->sent_seq), sequence);
+	return length - sizeof(*ip) - sizeof(*tcp);
+}
+
+TEST(merged_packets_have_right_sums)
+{
+	const struct rte_eth_conf conf = { .rxmode = { .offloads = RTE_ETH_RX_OFFLOAD_TCP_LRO |
+								   RTE_ETH_RX_OFFLOAD_SCATTER,
+						       .max_lro_pkt_size = 8000 } };
+	struct test_spec spec = { .l4 = TEST_TCP,
+				  .destination_port = LINK_UDP_PORT,
+				  .tcp_flags = RTE_TCP_ACK_FLAG,
+				  .length = 1054 };
+	struct rte_mbuf *packets[SMALL_WINDOW];
+	unsigned int merged = 0;
+
+	link_needs_return();
+	link_open((struct test_setup){ .descriptors = RING,
+				       .rx_offloads = RTE_ETH_RX_OFFLOAD_TCP_LRO });
+	restart_receiver(&conf, NULL);
+	link_settle();
+	for (size_t i = 0; i < RTE_DIM(packets); i++, spec.sequence += 1000, spec.payload_seed++)
+		packets[i] = link_packet(spec);
+	assert_int_equal(rte_eth_tx_burst(the_link.sender->id, 0, packets, SMALL_WINDOW),
+			 SMALL_WINDOW);
+	for (time_t start = time(NULL), bytes = 0; bytes < spec.sequence; link_pause(start)) {
+		if (!rte_eth_rx_burst(receiver(), 0, packets, 1))
+			continue;
+		bytes += check_merged(packets[0], bytes);
+		merged += !!(packets[0]->ol_flags & RTE_MBUF_F_RX_LRO);
+		rte_pktmbuf_free(packets[0]);
+	}
+	assert_true(merged > 0);
+}
+
+static uint64_t clock_of(uint16_t port_id)
+{
+	uint64_t now = 0;
+	int err = rte_eth_read_clock(port_id, &now);
+
+	if (err == -ENOTSUP)
+		skip();
+	assert_int_equal(err, 0);
+	return now;
+}
+
+static uint64_t newest_stamp;
+
+static void note_stamp(const struct rte_mbuf *packet, uint16_t number __rte_unused)
+{
+	int offset;
+
+	assert_int_equal(rte_mbuf_dyn_rx_timestamp_register(&offset, NULL), 0);
+	newest_stamp = *RTE_MBUF_DYNFIELD(packet, offset, const uint64_t *);
+}
+
+TEST(timestamps_are_of_the_clock)
+{
+	uint64_t before;
+
+	link_needs_return();
+	link_open((struct test_setup){ .rx_offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP });
+	the_link.check = note_stamp;
+	before = clock_of(receiver());
+	link_carry(1, 1);
+	assert_in_range(newest_stamp, before, clock_of(receiver()));
+}
+
+static void send_at(uint64_t stamp)
+{
+	struct rte_mbuf *packet =
+		link_packet((struct test_spec){ .destination_port = LINK_UDP_PORT });
+	uint64_t flag;
+	int offset;
+
+	assert_int_equal(rte_mbuf_dyn_tx_timestamp_register(&offset, &flag), 0);
+	packet->ol_flags |= flag;
+	*RTE_MBUF_DYNFIELD(packet, offset, uint64_t *) = stamp;
+	assert_int_equal(rte_eth_tx_burst(receiver(), 0, &packet, 1), 1);
+}
+
+/* The first wait is cut short by a reset. */
+TEST(a_stamped_packet_waits)
+{
+	uint64_t due;
+
+	link_open((struct test_setup){ 0 });
+	if (!(the_link.receiver.info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP))
+		skip();
+	restart_receiver(
+		&(struct rte_eth_conf){ .txmode.offloads = RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP },
+		NULL);
+	send_at(clock_of(receiver()) + 600000000);
+	assert_int_equal(rte_eth_dev_tx_queue_stop(receiver(), 0), 0);
+	assert_int_equal(rte_eth_dev_tx_queue_start(receiver(), 0), 0);
+	due = clock_of(receiver()) + 50000000;
+	send_at(due);
+	for (time_t start = time(NULL); !rte_eth_tx_done_cleanup(receiver(), 0, 0);)
+		link_pause(start);
+	assert_true(clock_of(receiver()) >= due);
+	assert_int_equal(test_stats(&the_link.receiver).oerrors, 0);
+}
+
+/* At 1 Mbit/s these take over 0.4 s. A busy machine can only make that longer. */
+TEST(a_rate_limit_outlasts_a_restart)
+{
+	uint64_t start;
+	int err;
+
+	link_needs_return(); /* ethdev holds the rate to the link's speed. */
+	link_open((struct test_setup){ 0 });
+	the_link.tx_burst = 1;
+	err = rte_eth_set_queue_rate_limit(the_link.sender->id, 0, 1);
+	if (err == -ENOTSUP)
+		skip();
+	assert_int_equal(err, 0);
+	assert_int_equal(rte_eth_dev_tx_queue_stop(the_link.sender->id, 0), 0);
+	assert_int_equal(rte_eth_dev_tx_queue_start(the_link.sender->id, 0), 0);
+	start = rte_get_timer_cycles();
+	link_send(WINDOW);
+	for (time_t begun = time(NULL);
+	     rte_eth_tx_descriptor_status(the_link.sender->id, 0, WINDOW - 1) !=
+	     RTE_ETH_TX_DESC_DONE;
+	     link_pause(begun))
+		rte_eth_tx_done_cleanup(the_link.sender->id, 0, 0);
+	assert_true(rte_get_timer_cycles() - start > rte_get_timer_hz() / 5);
+}
+
+TEST(a_threshold_fires_after_a_restart)
+{
+	uint16_t queue = 0;
+
+	link_needs_return();
+	link_open((struct test_setup){ .descriptors = RING });
+	assert_int_equal(rte_eth_rx_avail_thresh_set(receiver(), 0, 75), 0);
+	restart_queue();
+	assert_int_equal(rte_eth_rx_avail_thresh_query(receiver(), &queue, NULL), 0);
+	link_send(WINDOW);
+	for (time_t start = time(NULL); !rte_eth_rx_avail_thresh_query(receiver(), &queue, NULL);)
+		link_pause(start);
+}
+
 MLXK_TEST_SUITE(card_autotest, LINK_TEST(counters_start_at_zero), LINK_TEST(a_port_restarts),
 		LINK_TEST(bursts_of_one_complete), LINK_TEST(a_port_starts_with_a_deferred_queue),
 		LINK_TEST(a_jump_to_a_table_is_accepted), LINK_TEST(bursts_of_one_arrive),
@@ -283,4 +468,8 @@ MLXK_TEST_SUITE(card_autotest, LINK_TEST(counters_start_at_zero), LINK_TEST(a_po
 		LINK_TEST(a_small_ring_survives_a_flood_with_crcs),
 		LINK_TEST(a_small_ring_survives_a_flood_with_mprq),
 		LINK_TEST(two_tags_stay_apart_and_stripped), LINK_TEST(two_marks_stay_apart),
-		LINK_TEST(a_jump_to_a_table_is_followed), LINK_TEST(broadcasts_do_not_come_back))
+		LINK_TEST(a_jump_to_a_table_is_followed), LINK_TEST(broadcasts_do_not_come_back),
+		LINK_TEST(three_segments_end_their_list), LINK_TEST(merged_packets_have_right_sums),
+		LINK_TEST(timestamps_are_of_the_clock), LINK_TEST(a_stamped_packet_waits),
+		LINK_TEST(a_rate_limit_outlasts_a_restart),
+		LINK_TEST(a_threshold_fires_after_a_restart))

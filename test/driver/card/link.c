@@ -126,6 +126,23 @@ static struct rte_mbuf *next_packet(void)
 	return packet;
 }
 
+struct rte_mbuf *link_packet(struct test_spec spec)
+{
+	static struct test_frame frame;
+
+	spec.destination = to;
+	spec.ip = our_ip;
+	test_frame_build(&spec, &frame);
+	memcpy(frame.bytes + RTE_ETHER_ADDR_LEN, &from, sizeof(from));
+	return test_mbuf_of(tx_pool, frame.bytes, frame.length, 0);
+}
+
+void link_pause(time_t start)
+{
+	usleep(PAUSE_US);
+	assert_in_range(time(NULL), start, start + PATIENCE_S);
+}
+
 static time_t now(void)
 {
 	struct timespec time;
@@ -173,8 +190,7 @@ static bool take(const struct rte_mbuf *packet)
 	if (memcmp(&ip->src_addr, our_ip.source, sizeof(ip->src_addr)) != 0)
 		return false;
 	build(number, tagged, &frame);
-	assert_int_equal(packet->pkt_len, frame.length);
-	assert_memory_equal(rte_pktmbuf_mtod(packet, const void *), frame.bytes, frame.length);
+	test_assert_mbuf(packet, frame.bytes, frame.length);
 	/* One from an earlier test may have been on its way. */
 	if (number >= next_number)
 		return false;

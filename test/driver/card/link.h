@@ -37,6 +37,12 @@ int link_close(void **state);
 void link_needs_return(void);
 bool link_has_peer(void);
 
+/* A packet between our two addresses, from the sender's pool. Any `spec.ip` is replaced. */
+struct rte_mbuf *link_packet(struct test_spec spec);
+
+/* Fails the test once it has been called for too long since `start`, a time(). */
+void link_pause(time_t start);
+
 /* Sends that many frames of mixed sizes, and does not look for them. */
 void link_send(unsigned int count);
 

@@ -45,8 +45,8 @@ def test_a_card_with_a_plug_passes_and_is_left_as_it_was(mlxk):
         *(f"offload_{suite}_autotest"
           for suite in ("queue", "crc", "xts", "accel", "dif", "sleep"))}
     skipped = report.named("skipped")
-    assert [name for name in skipped if "card_" in name] == [
-        "card_autotest: broadcasts_do_not_come_back"]
+    assert {name for name in skipped if "card_" in name} == {
+        "card_autotest: broadcasts_do_not_come_back", "card_autotest: a_stamped_packet_waits"}
     assert any(name.startswith("compress: this class is not available") for name in skipped)
     # That case needs the model, so the suites did not find it.
     assert "offload_accel_autotest: submit_starts_the_work_without_a_poll" in skipped
@@ -61,10 +61,16 @@ def test_a_card_with_a_plug_passes_and_is_left_as_it_was(mlxk):
 
 def test_two_cabled_ports_are_tested_both_ways(mlxk):
     _, report = check(mlxk, "--model cx4lx", PORTS[1], "--only", "card_")
-    assert report.named("skipped") == []
+    assert {name.split(": ")[1] for name in report.named("skipped")} == {
+        "a_stamped_packet_waits", "a_rate_limit_outlasts_a_restart"}
     for sender, receiver in PORTS, PORTS[::-1]:
         assert (f"card_autotest, {sender} to {receiver}: broadcasts_do_not_come_back"
                 in report.named("passed"))
+
+
+def test_a_connectx_7_with_a_plug_passes_every_case_of_its_own(mlxk):
+    _, report = check(mlxk, "--model cx7 --wire loopback --set real_time_mode=1", "--only", "card_")
+    assert report.named("skipped") == ["card_autotest: broadcasts_do_not_come_back"]
 
 
 def test_with_no_cable_it_says_what_is_untested(mlxk):

@@ -49,6 +49,11 @@ unit_runs += [
    'eal': ['--no-telemetry', '--log-level=lib.eal:warning', '--base-virtaddr=0x300000000000'] +
           unit_ports,
    'env': {'-SRUNTIME_DIRECTORY': '${MLXK_SIM_RUN}'}},
+  {'suite': 'secondary_schedule_autotest', 'sim': ['--strict', '--hugepages', '128',
+   '--model', 'cx7'],
+   'eal': ['--no-telemetry', '--log-level=lib.eal:warning', '--base-virtaddr=0x300000000000'] +
+          unit_ports,
+   'env': {'-SRUNTIME_DIRECTORY': '${MLXK_SIM_RUN}'}},
   {'suite': 'stats_autotest', 'sim': ['--strict', '--set', 'missing_counter=tx_packets_phy']},
   {'suite': 'stats_autotest', 'variant': 'vf', 'sim': ['--strict', '--set', 'vf=1'],
    'env': {'MLXK_TEST_FILTER': '*trex*'}},

@@ -10,6 +10,7 @@
 #include <rte_cycles.h>
 #include <rte_dev.h>
 #include <rte_flow.h>
+#include <rte_mbuf_dyn.h>
 #include <rte_memzone.h>
 
 #include "drivers/bus/mp.h"
@@ -673,6 +674,36 @@ TEST(the_primary_goes_on_when_it_is_killed)
 	test_port_close(&port);
 }
 
+static void peer_forward_in_a_second(void)
+{
+	struct rte_mbuf *packet;
+	uint64_t flag, now;
+	int offset;
+
+	assert_int_equal(rte_mbuf_dyn_tx_timestamp_register(&offset, &flag), 0);
+	assert_int_equal(rte_eth_read_clock(port.id, &now), 0);
+	assert_int_equal(rte_eth_rx_burst(port.id, 0, &packet, 1), 1);
+	packet->ol_flags |= flag;
+	*RTE_MBUF_DYNFIELD(packet, offset, uint64_t *) = now + NS_PER_S;
+	assert_int_equal(rte_eth_tx_burst(port.id, 0, &packet, 1), 1);
+}
+
+TEST(it_sends_on_time)
+{
+	test_port_open(&port,
+		       &(struct test_setup){ .tx_offloads = RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP });
+	start_peer();
+	assert_int_equal(mlxk_sim_advance(0), 0);
+	inject_frames(1);
+	test_peer_run(peer_forward_in_a_second);
+	assert_frames_sent(0);
+	assert_int_equal(mlxk_sim_advance(NS_PER_S), 0);
+	assert_frames_sent(1);
+	test_peer_finish();
+	test_port_close(&port);
+}
+
+MLXK_TEST_SUITE(secondary_schedule_autotest, cmocka_unit_test(it_sends_on_time))
 MLXK_TEST_SUITE(secondary_autotest,
 		cmocka_unit_test(it_shares_the_statistics_and_outlives_the_port),
 		cmocka_unit_test(its_bursts_follow_start_and_stop),

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* LRO, on both drivers. Each packet is compared with a merge made here, and summed byte by byte. */
 
+#include <rte_flow.h>
 #include <rte_tcp.h>
 
 #include "test/support/port.h"
@@ -255,7 +256,86 @@ static const struct lro_case cases[] = {
 TEST(a_stream_comes_through_in_fewer_packets)
 {
 	for (size_t i = 0; i < RTE_DIM(cases); i++)
-		receive_stream(true, &cases[i]);
+		assert_int_equal(receive_stream(false, &cases[i]), receive_stream(true, &cases[i]));
+}
+
+TEST(a_port_with_lro_takes_no_mprq)
+{
+	receive_stream(false,
+		       &(struct lro_case){ 9000, LRO | SCATTER, 0, "mprq_en=1,rxqs_min_mprq=1" });
+}
+
+static void assert_refused(const struct lro_case *given, int err, const char *text)
+{
+	struct test_port port;
+
+	test_port_probe(&port, &(struct test_setup){ 0 });
+	test_log_begin();
+	assert_int_equal(configure(&port, given, 1), err);
+	test_assert_logged(text);
+	test_port_close(&port);
+}
+
+TEST(what_cannot_be_merged_into_is_refused)
+{
+	assert_refused(&(struct lro_case){ 2000, LRO | RTE_ETH_RX_OFFLOAD_KEEP_CRC, 0, NULL },
+		       -ENOTSUP, "RTE_ETH_RX_OFFLOAD_TCP_LRO and RTE_ETH_RX_OFFLOAD_KEEP_CRC");
+	assert_refused(&(struct lro_case){ 9000, LRO, 0, NULL }, -ENOSPC,
+		       "SCATTER, or lower max_lro_pkt_size");
+	assert_refused(&(struct lro_case){ LARGEST, LRO | SCATTER, 1024, NULL }, -ENOTSUP,
+		       "the limit is 32");
+	assert_refused(&(struct lro_case){ 2000, LRO | SCATTER, 240, NULL }, -ENOTSUP,
+		       "must hold 122 bytes");
+}
+
+TEST(a_queue_that_was_set_up_before_is_checked_at_the_start)
+{
+	const struct rte_eth_conf conf = { .rxmode = { .offloads = LRO,
+						       .max_lro_pkt_size = 9000 } };
+	struct test_port port;
+
+	test_port_probe(&port, &(struct test_setup){ 0 });
+	assert_int_equal(configure(&port, &(struct lro_case){ 0 }, 1), 0);
+	assert_int_equal(rte_eth_dev_configure(port.id, 1, 1, &conf), 0);
+	assert_int_equal(rte_eth_dev_start(port.id), -ENOSPC);
+	test_port_close(&port);
+}
+
+/* How many packets come of a row of segments. */
+static unsigned int packets_of_a_row(const struct test_port *port, uint16_t queue)
+{
+	struct test_spec spec = { .l4 = TEST_TCP, .tcp_flags = RTE_TCP_ACK_FLAG, .length = 254 };
+	struct rte_mbuf *packets[BATCH];
+	unsigned int count;
+
+	for (int i = 0; i < BATCH; i++, spec.sequence += 200) {
+		test_frame_build(&spec, frames);
+		test_inject(port, frames);
+	}
+	count = test_receive(port, queue, packets, BATCH);
+	rte_pktmbuf_free_bulk(packets, count);
+	return count;
+}
+
+TEST(a_queue_without_lro_gets_no_merged_packet)
+{
+	const struct rte_eth_rxconf merging = { .offloads = RTE_ETH_RX_OFFLOAD_TCP_LRO };
+	const struct rte_flow_item pattern[] = { { .type = RTE_FLOW_ITEM_TYPE_ETH }, { 0 } };
+	const struct rte_flow_action actions[] = {
+		{ RTE_FLOW_ACTION_TYPE_QUEUE, &(struct rte_flow_action_queue){ 1 } }, { 0 }
+	};
+	struct test_port port;
+
+	test_port_probe(&port, &(struct test_setup){ 0 });
+	assert_int_equal(configure(&port, &(struct lro_case){ 0 }, 2), 0);
+	assert_int_equal(
+		rte_eth_rx_queue_setup(port.id, 1, 256, SOCKET_ID_ANY, &merging, port.pool), 0);
+	test_port_start(&port);
+	assert_int_equal(packets_of_a_row(&port, 0), BATCH);
+	assert_non_null(rte_flow_create(port.id, &(struct rte_flow_attr){ .ingress = 1 }, pattern,
+					actions, &(struct rte_flow_error){ 0 }));
+	assert_in_range(packets_of_a_row(&port, 1), 1, BATCH / 2);
+	test_port_close(&port);
 }
 
 static void check_timeout(bool stock)
@@ -284,7 +364,12 @@ static void check_timeout(bool stock)
 TEST(a_lone_segment_waits_for_the_timeout)
 {
 	check_timeout(true);
+	check_timeout(false);
 }
 
 MLXK_TEST_SUITE(lro_autotest, cmocka_unit_test(a_stream_comes_through_in_fewer_packets),
+		cmocka_unit_test(a_port_with_lro_takes_no_mprq),
+		cmocka_unit_test(what_cannot_be_merged_into_is_refused),
+		cmocka_unit_test(a_queue_that_was_set_up_before_is_checked_at_the_start),
+		cmocka_unit_test(a_queue_without_lro_gets_no_merged_packet),
 		cmocka_unit_test(a_lone_segment_waits_for_the_timeout))

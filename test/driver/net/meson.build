@@ -45,6 +45,7 @@ unit_runs += [
   {'suite': 'schedule_autotest', 'sim': ['--strict', '--model', 'cx7']},
   {'suite': 'schedule_autotest', 'variant': 'real-time',
    'sim': ['--strict', '--model', 'cx7', '--set', 'real_time_mode=1']},
+  {'suite': 'no_schedule_autotest'},
   {'suite': 'threshold_autotest'},
   {'suite': 'rate_autotest', 'sim': ['--strict', '--model', 'cx7']},
   {'suite': 'no_rate_autotest', 'sim': ['--strict', '--model', 'cx4lx']},

@@ -116,6 +116,123 @@ static void check_driver(bool stock)
 TEST(packets_leave_in_order_and_on_time)
 {
 	check_driver(true);
+	check_driver(false);
 }
 
-MLXK_TEST_SUITE(schedule_autotest, cmocka_unit_test(packets_leave_in_order_and_on_time))
+/* DPDK 22.11's stock driver heeds tx_skew only with its clock queue. */
+TEST(tx_pp_stands_for_the_offload_and_tx_skew_shifts_the_times)
+{
+	struct test_setup setup = { .tx_offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS };
+
+	setup.args = "tx_pp=500,tx_skew=300000";
+	check_times(&setup, 300000);
+	setup.args = "tx_pp=500,tx_skew=-300000,txqs_min_inline=1";
+	check_times(&setup, -300000);
+}
+
+static uint64_t xstat(const struct test_port *port, const char *name)
+{
+	uint64_t id, value;
+
+	assert_int_equal(rte_eth_xstats_get_id_by_name(port->id, name, &id), 0);
+	assert_int_equal(rte_eth_xstats_get_by_id(port->id, &id, &value, 1), 1);
+	return value;
+}
+
+static void send_one(const struct test_port *port, uint64_t stamp)
+{
+	struct rte_mbuf *packet = stamped(port, 1, stamp, 0);
+
+	test_send(port, 0, &packet, 1);
+}
+
+static void assert_it_has_left(const struct test_port *port)
+{
+	test_step();
+	test_assert_sent(port, numbered(1)->bytes, numbered(1)->length);
+}
+
+TEST(old_and_distant_stamps_are_counted_and_sent_at_once)
+{
+	const uint64_t horizon = UINT64_C(4) * NS_PER_S;
+	struct test_port port;
+	uint64_t now, count = 0;
+
+	open_port(&port, &(struct test_setup){ .tx_offloads = ON_TIME });
+	assert_int_equal(mlxk_sim_advance(10 * horizon), 0);
+	now = clock_of(&port);
+	for (uint64_t by = 1; by < 5 * horizon; by += NS_PER_S / 2, count++) {
+		send_one(&port, now - by);
+		assert_it_has_left(&port);
+		send_one(&port, now + horizon - 1 + by);
+		assert_it_has_left(&port);
+	}
+	send_one(&port, 0);
+	assert_it_has_left(&port);
+	send_one(&port, UINT64_MAX);
+	assert_it_has_left(&port);
+	send_one(&port, now + horizon - 1);
+	assert_int_equal(mlxk_sim_advance(horizon - 2), 0);
+	test_assert_nothing_sent(&port);
+	assert_int_equal(mlxk_sim_advance(1), 0);
+	assert_it_has_left(&port);
+	assert_int_equal(xstat(&port, "tx_pp_timestamp_past_errors"), count + 1);
+	assert_int_equal(xstat(&port, "tx_pp_timestamp_future_errors"), count + 1);
+	assert_int_equal(rte_eth_xstats_reset(port.id), 0);
+	assert_int_equal(xstat(&port, "tx_pp_timestamp_past_errors"), 0);
+	test_port_close(&port);
+}
+
+/* The clock is held, so a stop that waited for the packet's time would never return. */
+TEST(a_waiting_queue_stops_and_forgets_its_time)
+{
+	struct test_port port;
+
+	open_port(&port, &(struct test_setup){ .tx_offloads = ON_TIME });
+	send_one(&port, clock_of(&port) + NS_PER_S);
+	assert_int_equal(rte_eth_dev_tx_queue_stop(port.id, 0), 0);
+	assert_int_equal(rte_eth_dev_tx_queue_start(port.id, 0), 0);
+	send_one(&port, NO_STAMP);
+	assert_it_has_left(&port);
+	send_one(&port, clock_of(&port) + NS_PER_S);
+	assert_int_equal(rte_eth_dev_stop(port.id), 0);
+	assert_true(rte_mempool_full(port.pool));
+	test_assert_nothing_sent(&port);
+	test_port_close(&port);
+}
+
+TEST(a_queue_without_the_offload_takes_no_notice_of_stamps)
+{
+	const struct rte_eth_txconf conf = { .offloads = ON_TIME };
+	struct test_port port;
+
+	open_port(&port, &(struct test_setup){ .tx_queues = 2 });
+	assert_int_equal(rte_eth_dev_stop(port.id), 0);
+	assert_int_equal(rte_eth_tx_queue_setup(port.id, 1, 256, SOCKET_ID_ANY, &conf), 0);
+	test_port_start(&port);
+	send_one(&port, clock_of(&port) + NS_PER_S);
+	assert_it_has_left(&port);
+	test_port_close(&port);
+}
+
+/* The stock driver then refuses it too, since the model has no clock queue. */
+TEST(tx_pp_is_declined_where_the_adapter_cannot_wait)
+{
+	struct test_port port;
+
+	test_port_probe(&port, &(struct test_setup){ 0 });
+	assert_false(port.info.tx_offload_capa & ON_TIME);
+	test_port_close(&port);
+	test_log_begin();
+	assert_int_not_equal(test_device_probe(0, "tx_pp=500"), 0);
+	assert_non_null(strstr(test_log_end(), "cannot wait on time, and there is no clock queue"));
+	test_assert_logged("Packet pacing is not supported");
+}
+
+MLXK_TEST_SUITE(schedule_autotest, cmocka_unit_test(packets_leave_in_order_and_on_time),
+		cmocka_unit_test(tx_pp_stands_for_the_offload_and_tx_skew_shifts_the_times),
+		cmocka_unit_test(old_and_distant_stamps_are_counted_and_sent_at_once),
+		cmocka_unit_test(a_waiting_queue_stops_and_forgets_its_time),
+		cmocka_unit_test(a_queue_without_the_offload_takes_no_notice_of_stamps))
+MLXK_TEST_SUITE(no_schedule_autotest,
+		cmocka_unit_test(tx_pp_is_declined_where_the_adapter_cannot_wait))

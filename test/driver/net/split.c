@@ -143,6 +143,8 @@ static void check_random_splits(bool stock, const char *args)
 TEST(random_lengths_and_pools_give_the_same_segments)
 {
 	check_random_splits(true, NULL);
+	check_random_splits(false, NULL);
+	check_random_splits(false, "rx_vec_en=0,mprq_en=1,rxqs_min_mprq=1");
 }
 
 static void check_untouched_payload(bool stock)
@@ -177,7 +179,92 @@ static void check_untouched_payload(bool stock)
 TEST(the_cpu_does_not_touch_a_pinned_payload)
 {
 	check_untouched_payload(true);
+	check_untouched_payload(false);
+}
+
+static struct split two_pools(struct test_port *port, uint64_t offloads)
+{
+	test_port_probe(port, &(struct test_setup){ 0 });
+	port->pool = test_pool_create(400, 256);
+	return (struct split){ RTE_ETHER_MTU,
+			       offloads,
+			       2,
+			       { { .split = { .mp = port->pool, .length = 42 } },
+				 { .split.mp = test_pool_create(400, 2048) } } };
+}
+
+TEST(two_segments_need_no_scatter_and_keep_the_usual_burst)
+{
+	struct rte_eth_burst_mode usual, mode;
+	struct test_port port;
+	struct split split;
+
+	test_port_open(&port, &(struct test_setup){ 0 });
+	assert_int_equal(rte_eth_rx_burst_mode_get(port.id, 0, &usual), 0);
+	test_port_close(&port);
+	split = two_pools(&port, RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT | RTE_ETH_RX_OFFLOAD_KEEP_CRC);
+	assert_int_equal(configure(&port, &split), 0);
+	test_port_start(&port);
+	assert_int_equal(rte_eth_rx_burst_mode_get(port.id, 0, &mode), 0);
+	assert_string_equal(mode.info, usual.info);
+	receive_frames(&port, &split, 1, NULL);
+	test_port_close(&port);
+	test_pool_free(split.parts[1].split.mp);
+}
+
+TEST(segments_that_cannot_serve_are_refused)
+{
+	struct test_port port;
+	struct split split = two_pools(&port, RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT);
+
+	split.parts[1].split.length = 1000;
+	test_log_begin();
+	assert_int_equal(configure(&port, &split), -ENOSPC);
+	test_assert_logged("do not fit the 1042");
+	split.offloads |= RTE_ETH_RX_OFFLOAD_SCATTER | RTE_ETH_RX_OFFLOAD_TCP_LRO;
+	test_log_begin();
+	assert_int_equal(configure(&port, &split), -ENOTSUP);
+	test_assert_logged("TCP_LRO, the first segment of RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT");
+	test_port_close(&port);
+	test_pool_free(split.parts[1].split.mp);
+}
+
+TEST(an_empty_payload_pool_or_an_error_loses_no_mbuf)
+{
+	static struct test_frame frame;
+	struct rte_mbuf *hoard[400], *packets[4];
+	struct test_port port;
+	struct split split = two_pools(&port, SPLIT);
+	struct rte_mempool *payload = split.parts[1].split.mp;
+	unsigned int held = 0;
+
+	assert_int_equal(configure(&port, &split), 0);
+	assert_int_equal(rte_pktmbuf_alloc_bulk(payload, hoard, 300), 0);
+	assert_int_equal(rte_eth_dev_start(port.id), -ENOBUFS);
+	rte_pktmbuf_free_bulk(hoard, 300);
+	assert_true(rte_mempool_full(payload) && rte_mempool_full(port.pool));
+	test_port_start(&port);
+	while ((hoard[held] = rte_pktmbuf_alloc(payload)))
+		held++;
+	test_frame_build(&(struct test_spec){ .length = 500 }, &frame);
+	test_inject(&port, &frame);
+	assert_int_equal(test_receive(&port, 0, packets, RTE_DIM(packets)), 1);
+	test_assert_mbuf(packets[0], frame.bytes, frame.length);
+	assert_int_not_equal(test_stats(&port).rx_nombuf, 0);
+	rte_pktmbuf_free(packets[0]);
+	rte_pktmbuf_free_bulk(hoard, held);
+	receive_frames(&port, &split, 1, NULL);
+	assert_int_equal(mlxk_sim_fault("rx", 1), 0);
+	test_inject(&port, &frame);
+	assert_int_equal(test_receive(&port, 0, packets, RTE_DIM(packets)), 0);
+	assert_int_equal(test_stats(&port).ierrors, 1);
+	receive_frames(&port, &split, 2, NULL);
+	test_port_close(&port);
+	test_pool_free(payload);
 }
 
 MLXK_TEST_SUITE(split_autotest, cmocka_unit_test(random_lengths_and_pools_give_the_same_segments),
+		cmocka_unit_test(two_segments_need_no_scatter_and_keep_the_usual_burst),
+		cmocka_unit_test(segments_that_cannot_serve_are_refused),
+		cmocka_unit_test(an_empty_payload_pool_or_an_error_loses_no_mbuf),
 		cmocka_unit_test(the_cpu_does_not_touch_a_pinned_payload))

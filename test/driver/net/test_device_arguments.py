@@ -34,6 +34,8 @@ def test_the_manual_lists_the_tables():
     tables |= {key: ("Ignored",) for key in re.findall(r'IGNORED\("(\w+)"', source)}
     for key, *values in re.findall(r'NUMBER\("(\w+)",\s+\w+,\s+(\w+),\s+(\w+),\s+(\w+)\)', source):
         tables[key] = ("Honoured", *(CONSTANTS.get(value, value) for value in values))
+    for key, bound in re.findall(r'SIGNED\("(\w+)",\s+\w+,\s+(\d+)\)', source):
+        tables[key] = ("Honoured", f"-{bound}", bound, "0")
     for key, low, high in re.findall(r'LIMITED\("(\w+)",\s+(\d+),\s+(\d+)', source):
         tables[key] = ("Declined", *map(str, range(int(low), int(high) + 1)))
     assert documented() == tables and len(tables) > 40
@@ -41,7 +43,7 @@ def test_the_manual_lists_the_tables():
 
 def test_the_probe_does_what_the_manual_says(mlxk):
     mlxk.env["MLXK_DRIVER_NAME"] = OURS  # With no stock driver, a declined probe fails.
-    testpmd = DpdkTestpmd(mlxk)
+    testpmd = DpdkTestpmd(mlxk, options=["--model", "cx7"])
 
     def attach(argument):
         """Whether the probe succeeds, and what our driver logs."""

@@ -44,8 +44,7 @@ void step_info(void)
 	/* With MPRQ, only we offer fast free. */
 	SAME(info[side].tx_offload_capa |
 	     (strstr(both.args, "mprq") ? RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE : 0));
-	SAME(info[side].rx_offload_capa &
-	     ~(RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT | RTE_ETH_RX_OFFLOAD_TCP_LRO));
+	SAME(info[side].rx_offload_capa);
 	SAME(info[side].default_rxportconf.ring_size);
 	SAME(info[side].default_txportconf.ring_size);
 	AGREE(rte_eth_dev_fw_version_get(id, firmware[side], sizeof(firmware[side])));

@@ -12,6 +12,7 @@ static struct test_port port;
 static const char *args;
 static uint64_t rx_offloads;
 static bool steers;
+static bool paces;
 
 static int configure(void)
 {
@@ -76,6 +77,17 @@ static void steer(void)
 	assert_queue(&port, TO_KERNEL, .destination = MAC(2, 1, 2, 3, 4, 5));
 }
 
+static int set_up_rx(uint16_t queue)
+{
+	union rte_eth_rxseg segments[] = { { .split = { .mp = port.pool, .length = 128 } },
+					   { .split.mp = port.pool } };
+	const struct rte_eth_rxconf split = { .rx_seg = segments, .rx_nseg = RTE_DIM(segments) };
+	const bool splits = rx_offloads & RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT;
+
+	return rte_eth_rx_queue_setup(port.id, queue, DESCRIPTORS, SOCKET_ID_ANY,
+				      splits ? &split : NULL, splits ? NULL : port.pool);
+}
+
 static void life_cycle(void)
 {
 	struct rte_eth_stats stats;
@@ -84,11 +96,16 @@ static void life_cycle(void)
 	assert_int_equal(rte_eth_dev_get_port_by_name(test_device_address(0), &port.id), 0);
 	TWICE(configure());
 	for (uint16_t queue = 0; queue < QUEUES; queue++) {
-		TWICE(rte_eth_rx_queue_setup(port.id, queue, DESCRIPTORS, SOCKET_ID_ANY, NULL,
-					     port.pool));
+		TWICE(set_up_rx(queue));
 		TWICE(rte_eth_tx_queue_setup(port.id, queue, DESCRIPTORS, SOCKET_ID_ANY, NULL));
 	}
+	if (paces)
+		TWICE(rte_eth_rx_avail_thresh_set(port.id, 0, 10));
 	TWICE(rte_eth_dev_start(port.id));
+	if (paces) {
+		TWICE(rte_eth_rx_avail_thresh_set(port.id, 1, 10));
+		TWICE(rte_eth_set_queue_rate_limit(port.id, 0, 10000));
+	}
 	forward(0);
 	if (steers)
 		steer();
@@ -108,6 +125,7 @@ static void life_cycle(void)
 static void sweep_port(const char *with_args, uint64_t with_offloads)
 {
 	steers = !*with_args && !with_offloads; /* It is alike for all layouts. */
+	paces = strstr(with_args, "tx_pp");
 	args = with_args;
 	rx_offloads = with_offloads;
 	port.pool = test_pool_create(1024, RTE_MBUF_DEFAULT_BUF_SIZE);
@@ -130,6 +148,13 @@ TEST(a_port_with_mprq_outlives_any_one_fault)
 	sweep_port("mprq_en=1,rxqs_min_mprq=1", 0);
 }
 
+TEST(a_port_that_merges_splits_and_paces_outlives_any_one_fault)
+{
+	sweep_port("tx_pp=500", RTE_ETH_RX_OFFLOAD_TCP_LRO | RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT);
+}
+
+MLXK_TEST_SUITE(pacing_sweep,
+		cmocka_unit_test(a_port_that_merges_splits_and_paces_outlives_any_one_fault))
 MLXK_TEST_SUITE(ethernet_sweep, cmocka_unit_test(a_port_outlives_any_one_fault),
 		cmocka_unit_test(a_port_with_timestamps_outlives_any_one_fault),
 		cmocka_unit_test(a_port_with_mprq_outlives_any_one_fault))

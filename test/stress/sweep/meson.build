@@ -9,6 +9,7 @@ sweep_program = executable('mlxk-sweep', frame_sources, sweep_tools, 'classes.c'
 foreach run : [['ethernet_sweep', 'cx6dx', []], ['xts_sweep', 'cx6dx', []],
                ['xts_sweep', 'cx7', ['--set', 'wrapped_keys=1']], ['gcm_sweep', 'bf3', []],
                ['compress_sweep', 'bf2', []], ['dma_sweep', 'bf2', []],
+               ['pacing_sweep', 'cx7', []],
                ['library_sweep', 'cx6dx', ['--wire', 'loopback']]]
   unit_runs += {'suite': run[0], 'variant': run[1], 'sim': ['--model', run[1]] + run[2],
                 'program': sweep_program, 'eal': unit_eal + ['-a', '0000:08:00.0'],

@@ -44,8 +44,9 @@ void walk_memory_note(void)
 	struct rte_malloc_socket_stats heap;
 
 	mallopt(M_MMAP_THRESHOLD, 64 * KIB);
-	/* DPDK keeps this for good. */
+	/* DPDK keeps these for good. */
 	assert_int_equal(rte_mbuf_dyn_rx_timestamp_register(NULL, NULL), 0);
+	assert_int_equal(rte_mbuf_dyn_tx_timestamp_register(NULL, NULL), 0);
 	/* Freeing clears it, so DPDK's whole heap is resident from now on. */
 	assert_int_equal(rte_malloc_get_socket_stats((int)rte_socket_id(), &heap), 0);
 	rte_free(rte_malloc(NULL, heap.greatest_free_size - RTE_PGSIZE_4K, 0));

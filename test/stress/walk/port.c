@@ -11,7 +11,7 @@
 	(RTE_ETH_TX_OFFLOAD_VLAN_INSERT | RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | \
 	 RTE_ETH_TX_OFFLOAD_UDP_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_CKSUM |    \
 	 RTE_ETH_TX_OFFLOAD_TCP_TSO | RTE_ETH_TX_OFFLOAD_MULTI_SEGS |     \
-	 RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE)
+	 RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE | RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP)
 
 static uint16_t any_mtu(void)
 {
@@ -30,6 +30,11 @@ static struct rte_eth_conf any_conf(void)
 
 	conf.rxmode.offloads = some_of(ONE_IN(4) ? RX_OFFLOADS | RARE_RX_OFFLOADS : RX_OFFLOADS) &
 			       walk.port.info.rx_offload_capa;
+	if (conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_SCATTER &&
+	    !(conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) && ONE_IN(4)) {
+		conf.rxmode.offloads |= RTE_ETH_RX_OFFLOAD_TCP_LRO;
+		conf.rxmode.max_lro_pkt_size = PICK(RTE_ETHER_MIN_LEN, 9000);
+	}
 	conf.txmode.offloads =
 		some_of(ONE_IN(4) ? 0 : TX_OFFLOADS) & walk.port.info.tx_offload_capa;
 	conf.intr_conf.rxq = ONE_IN(4);
@@ -113,15 +118,24 @@ static void set_up_rx(uint16_t index)
 	struct walk_rx_queue queue = {
 		.pool = walk_pools[ONE_IN(8) ? WALK_POOL_RX_SMALL : WALK_POOL_RX]
 	};
+	union rte_eth_rxseg segments[] = { { .split.mp = queue.pool }, { .split.mp = queue.pool } };
 	struct rte_eth_rxconf conf = { .offloads = ONE_IN(4) ? RTE_ETH_RX_OFFLOAD_VLAN_STRIP : 0 };
 
 	conf.rx_deferred_start = queue.state.deferred = ONE_IN(12);
 	queue.own_strip = conf.offloads & ~walk.conf.rxmode.offloads;
 	reset_strip(&queue);
+	if (scatters() && queue.pool == walk_pools[WALK_POOL_RX] && ONE_IN(6)) {
+		segments[0].split.length = PICK(122, 300);
+		segments[0].split.offset = PICK(0, 64);
+		conf.offloads |= RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT;
+		conf.rx_seg = segments;
+		conf.rx_nseg = RTE_DIM(segments);
+	}
 	NOTE("  Rx queue %u: %u descriptors from %s", index, descriptors, queue.pool->name);
-	queue.state.set_up = ATTEMPT(right && (scatters() || holds(queue.pool, walk.mtu)),
-				     rte_eth_rx_queue_setup(walk.port.id, index, descriptors,
-							    SOCKET_ID_ANY, &conf, queue.pool));
+	queue.state.set_up =
+		ATTEMPT(right && (scatters() || holds(queue.pool, walk.mtu)),
+			rte_eth_rx_queue_setup(walk.port.id, index, descriptors, SOCKET_ID_ANY,
+					       &conf, conf.rx_nseg ? NULL : queue.pool));
 	if (right)
 		walk.rx[index] = queue;
 }
@@ -297,6 +311,29 @@ void walk_set_mtu(void)
 	NOTE("  %u", mtu);
 	if (ATTEMPT(right, rte_eth_dev_set_mtu(walk.port.id, mtu)))
 		walk.mtu = mtu;
+}
+
+/* Rates so high that the adapter's credit covers all that a queue can hold. */
+void walk_set_rate(void)
+{
+	const uint16_t index = PICK(0, WALK_QUEUES - 1);
+	struct rte_eth_link link;
+
+	assert_int_equal(rte_eth_link_get_nowait(walk.port.id, &link), 0);
+	if (!link.link_status || link.link_speed < RTE_ETH_SPEED_NUM_100G)
+		return;
+	walk.has_rates = true;
+	ATTEMPT(index < walk.tx_count && walk.tx[index].set_up,
+		rte_eth_set_queue_rate_limit(walk.port.id, index, ONE_OF(0, PICK(90000, 100000))));
+}
+
+void walk_set_threshold(void)
+{
+	const uint16_t index = PICK(0, WALK_QUEUES - 1);
+	const uint8_t percent = ONE_OF(0, PICK(1, 99), PICK(1, 99), 100);
+
+	ATTEMPT(index < walk.rx_count && walk.rx[index].state.set_up && percent < 100,
+		rte_eth_rx_avail_thresh_set(walk.port.id, index, percent));
 }
 
 void walk_set_link(void)

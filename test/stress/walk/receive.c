@@ -262,25 +262,47 @@ void walk_arrive_damaged(void)
 	walk_counts[WALK_RX_WIRE] += received;
 }
 
+/* The head of a dropped chain goes back to the pool, and may let a later frame through. */
+static uint32_t burst_with_gaps(uint16_t index)
+{
+	struct rte_mbuf *packets[1 << LOG_MAX_BURST];
+	struct waiting *list = &waiting[index];
+	const uint16_t count = rte_eth_rx_burst(walk.port.id, index, packets, RTE_DIM(packets));
+	uint32_t skipped = 0;
+
+	NOTE("  Rx queue %u gives %u", index, count);
+	for (uint16_t i = 0; i < count; i++) {
+		for (; list->tail != list->head &&
+		       list->frames[list->tail % MAX_WAITING].sum != walk_sum_mbuf(packets[i]);
+		     list->tail++)
+			skipped++;
+		check_packet(index, packets[i]);
+	}
+	return skipped;
+}
+
 /* With an empty pool, a queue hands out what it has and posts nothing. An MPRQ then drops. */
 void walk_starve(void)
 {
 	static void *hoard[WALK_MBUFS];
 	const uint16_t index = PICK(0, WALK_QUEUES - 1);
 	struct waiting *list = &waiting[index];
-	unsigned int count = 0;
+	unsigned int count = 0, skipped = 0;
 	uint64_t short_of;
 
 	if (!walk.rx[index].state.started || walk.rx[index].state.failed)
 		return;
 	while (rte_mempool_get(walk.rx[index].pool, &hoard[count]) == 0)
 		count++;
-	burst(index, 1 << LOG_MAX_BURST);
+	if (has_mode("MPRQ"))
+		skipped = burst_with_gaps(index);
+	else
+		burst(index, 1 << LOG_MAX_BURST);
 	rte_mempool_put_bulk(walk.rx[index].pool, hoard, count);
 	short_of = test_stats(&walk.port).rx_nombuf - walk.stats.rx_nombuf;
 	walk.stats.rx_nombuf += short_of;
 	if (has_mode("MPRQ")) {
-		assert_int_equal(short_of, list->head - list->tail);
+		assert_int_equal(short_of, skipped + list->head - list->tail);
 		list->tail = list->head;
 		walk_counts[WALK_RX_NO_MBUF] += short_of;
 	}

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The steps that send. Each queue has a list of the frames that must appear on the wire. */
 
+#include <rte_mbuf_dyn.h>
+
 #include "test/stress/walk/walk.h"
 
 #define LOG_MAX_BURST 7
@@ -166,6 +168,21 @@ static void post(struct posted *list, const struct packet *packet)
 	}
 }
 
+/* Only a stamp of this moment gets a WAIT WQE, and no stamp holds the queue. */
+static void stamp_some(struct rte_mbuf **mbufs, uint16_t count)
+{
+	const uint32_t one_in = ONE_OF(1, 3, 40);
+	uint64_t flag, now = 0;
+	int offset;
+
+	assert_int_equal(rte_mbuf_dyn_tx_timestamp_register(&offset, &flag), 0);
+	assert_int_equal(rte_eth_read_clock(walk.port.id, &now), 0);
+	for (uint16_t i = 0; i < count; i++) {
+		mbufs[i]->ol_flags |= ONE_IN(one_in) ? flag : 0;
+		*RTE_MBUF_DYNFIELD(mbufs[i], offset, uint64_t *) = ONE_OF(now, now, 0, UINT64_MAX);
+	}
+}
+
 static void send_burst(uint16_t queue, uint16_t count)
 {
 	static struct packet packets[1 << LOG_MAX_BURST];
@@ -180,6 +197,8 @@ static void send_burst(uint16_t queue, uint16_t count)
 		if (!mbufs[i])
 			mbufs[i] = make_packet(queue, plain, &packets[i]);
 	}
+	if (offers(RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP))
+		stamp_some(mbufs, count);
 	sent = rte_eth_tx_burst(walk.port.id, queue, mbufs, count);
 	NOTE("  Tx queue %u takes %u of %u", queue, sent, count);
 	rte_pktmbuf_free_bulk(mbufs + sent, count - sent);

@@ -44,6 +44,7 @@ static const struct step {
 	STEP(destroy_flow, 80, NOTHING), STEP(query_flow, 40, ADAPTER),
 	STEP(use_class, 100, ADAPTER),	 STEP(stall, 20, ADAPTER),
 	STEP(pull_cable, 20, ADAPTER),	 STEP(kill_adapter, 1, ADAPTER),
+	STEP(set_rate, 10, ADAPTER),	 STEP(set_threshold, 20, NOTHING),
 };
 
 struct walk walk;
@@ -82,6 +83,7 @@ static void take(const struct step *step)
 	walk_counts[WALK_STEPS]++;
 	NOTE("step %u: %s", cycle_step, step->name);
 	step->take();
+	walk.hides_objects |= walk.has_rates && walk.struck;
 	walk_collect();
 	assert_int_equal(test_adapter_counter(&walk.port, "violations"), 0);
 }

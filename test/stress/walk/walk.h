@@ -54,6 +54,7 @@ struct walk {
 	bool struck; /* The last call met its fault. */
 	bool hides_objects; /* A destroy may have failed for good, and lost a handle. */
 	bool counts_missed;
+	bool has_rates; /* rdma-core does not tell when it fails to free one. */
 	struct rte_eth_stats stats;
 };
 
@@ -115,6 +116,8 @@ void walk_toggle_rx(void);
 void walk_toggle_tx(void);
 void walk_set_mtu(void);
 void walk_set_link(void);
+void walk_set_rate(void);
+void walk_set_threshold(void);
 void walk_reset_stats(void);
 void walk_check_stats(void);
 
