@@ -7,7 +7,7 @@
 #include <rte_ip.h>
 #include <rte_tcp.h>
 
-#include "drivers/net/rx/rxq.h"
+#include "drivers/net/rx/lro.h"
 
 /* The adapter merges nothing with more tags, IPv4 options or IPv6 extensions. */
 #define MAX_TAGS 2

@@ -7,6 +7,7 @@
 #include <rte_mbuf_dyn.h>
 
 #include "drivers/net/rx/cqe.h"
+#include "drivers/net/rx/lro.h"
 #include "drivers/net/rx/split.h"
 
 #define MIN_DESCRIPTORS (2 * MLXK_RX_BATCH) /* One batch stays posted while one is refilled. */

@@ -141,19 +141,6 @@ struct mlxk_rxq {
 
 #define MLXK_FOREACH_RXQ(rxq, port) MLXK_FOREACH_QUEUE (struct mlxk_rxq, rxq, port, MLXK_RX)
 
-static inline bool mlxk_rx_has_lro(const struct mlxk_queue *queue)
-{
-	return mlxk_queue_offloads(queue) & RTE_ETH_RX_OFFLOAD_TCP_LRO;
-}
-
-/* The longest packet that the queue must hold at that MTU. */
-static inline uint32_t mlxk_rx_longest(const struct mlxk_queue *queue, uint32_t mtu)
-{
-	const uint32_t merged = queue->port->data->dev_conf.rxmode.max_lro_pkt_size;
-
-	return RTE_MAX(mtu + MLXK_FRAME_OVERHEAD, mlxk_rx_has_lro(queue) ? merged : 0);
-}
-
 /* rxq.c */
 void mlxk_rx_describe(const struct mlxk_port *port, struct rte_eth_dev_info *info);
 int mlxk_rxq_setup(struct rte_eth_dev *eth, uint16_t index, uint16_t descriptors,

@@ -2,6 +2,7 @@
 /* Frames that need several mbufs, or end in a kept CRC. Each WQE holds a power of two of buffers.
  */
 
+#include "drivers/net/rx/lro.h"
 #include "drivers/net/rx/single.h"
 #include "drivers/net/rx/split.h"
 

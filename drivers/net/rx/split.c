@@ -3,7 +3,7 @@
 
 #include "drivers/net/rx/split.h"
 
-#include "drivers/net/rx/single.h"
+#include "drivers/net/rx/segments.h"
 
 /* ethdev has checked the count and the pools. Only later releases check for an empty rest. */
 int mlxk_rx_split_setup(struct mlxk_rxq *rxq, struct mlxk_rx_split *split)
