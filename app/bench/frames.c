@@ -99,7 +99,8 @@ static unsigned int write_frame(const struct frame *frame, unsigned int tag, uns
 	*ip = (struct rte_ipv4_hdr){
 		.version_ihl = RTE_IPV4_VHL_DEF,
 		.total_length = rte_cpu_to_be_16(headers_size() - RTE_ETHER_HDR_LEN + size),
-		.packet_id = rte_cpu_to_be_16(frame->index + first / segment_size(frame)),
+		.packet_id =
+			rte_cpu_to_be_16(frame->index + (first ? first / segment_size(frame) : 0)),
 		.time_to_live = 64,
 		.next_proto_id = settings->tso_size ? IPPROTO_TCP : IPPROTO_UDP,
 		.src_addr = rte_cpu_to_be_32(frame->source),

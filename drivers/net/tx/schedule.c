@@ -66,7 +66,8 @@ bool mlxk_tx_post_wait(struct mlxk_txq *txq, const struct rte_mbuf *packet, uint
 
 	/* A WAIT that went without its packet would hold back another. */
 	if (mlxk_tx_free_blocks(txq) <= MLXK_ETH_WQE_MAX_SEGS / MLXK_SEGS_PER_BLOCK ||
-	    mlxk_tx_free_slots(txq) < RTE_MIN(packet->nb_segs, (uint16_t)MLXK_TX_MAX_CHAIN))
+	    mlxk_tx_free_slots(txq) <
+		    RTE_MIN((uint32_t)packet->nb_segs, (uint32_t)MLXK_TX_MAX_CHAIN))
 		return false;
 	if (stamp - earliest >= txq->schedule.horizon) {
 		__atomic_fetch_add(stamp < earliest ? &stats->past_stamps : &stats->distant_stamps,
