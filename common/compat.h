@@ -29,6 +29,13 @@ static inline bool mlxk_dpdk_is_as_built(void)
 #define MLXK_PTYPES_RESULT(ended_list, count) (ended_list)
 #endif
 
+/* modify_field has a member for a tag's index, but still takes the level for it. */
+#if MLXK_DPDK_SINCE(23, 7)
+#define MLXK_FIELD_TAG_INDEX(data) ((data)->tag_index ? (data)->tag_index : (data)->level)
+#else
+#define MLXK_FIELD_TAG_INDEX(data) ((data)->level)
+#endif
+
 /* ICMP's types have new names. */
 #if !MLXK_DPDK_SINCE(24, 11)
 #define RTE_ICMP_TYPE_ECHO_REPLY RTE_IP_ICMP_ECHO_REPLY

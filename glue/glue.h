@@ -30,6 +30,11 @@ struct mlx5dv_devx_event_channel;
 struct mlx5dv_devx_obj;
 struct mlx5dv_devx_uar;
 struct mlx5dv_devx_umem;
+struct mlx5dv_dr_action;
+struct mlx5dv_dr_domain;
+struct mlx5dv_dr_matcher;
+struct mlx5dv_dr_rule;
+struct mlx5dv_dr_table;
 struct mlx5dv_flow_matcher;
 struct mlx5dv_pp;
 
@@ -92,6 +97,37 @@ struct mlxk_glue_actions {
 	uint32_t tag; /* 0: none. */
 	struct mlx5dv_devx_obj *destination; /* A TIR or a flow table, when forwarding. */
 	struct mlx5dv_devx_obj *counter; /* Optional. */
+};
+
+/* With rdma-core's values. */
+enum mlxk_glue_domain_type {
+	MLXK_GLUE_NIC_RX,
+	MLXK_GLUE_NIC_TX,
+	MLXK_GLUE_FDB,
+};
+
+enum mlxk_glue_dr_action_type {
+	MLXK_GLUE_DR_DROP,
+	MLXK_GLUE_DR_TIR,
+	MLXK_GLUE_DR_TABLE,
+	MLXK_GLUE_DR_TAG,
+	MLXK_GLUE_DR_COUNTER,
+	MLXK_GLUE_DR_MODIFY_HEADER,
+	MLXK_GLUE_DR_POP_VLAN,
+	MLXK_GLUE_DR_PUSH_VLAN,
+	MLXK_GLUE_DR_L2_DECAP,
+	MLXK_GLUE_DR_L2_ENCAP,
+	MLXK_GLUE_DR_L3_DECAP,
+	MLXK_GLUE_DR_L3_ENCAP,
+};
+
+/* Those that change a frame are for tables above level 0. */
+struct mlxk_glue_dr_action {
+	enum mlxk_glue_dr_action_type type;
+	uint32_t value; /* The tag, or the counter's offset in its bulk. */
+	void *object; /* The TIR, table or counter; for one that changes a frame, the domain. */
+	void *data; /* The list of rewrites, or the header to add. */
+	size_t bytes;
 };
 
 struct mlxk_glue_cq_attr {
@@ -222,6 +258,31 @@ struct mlxk_glue_mlx5 {
 	int (*rate_alloc)(struct ibv_context *context, const void *rate_context, size_t bytes,
 			  struct mlx5dv_pp **rate, uint16_t *index);
 	void (*rate_free)(struct mlx5dv_pp *rate);
+
+	/* Software steering. A table of level 0 is the kernel's root table. */
+	int (*dr_domain_create)(struct ibv_context *context, enum mlxk_glue_domain_type type,
+				struct mlx5dv_dr_domain **domain);
+	int (*dr_domain_destroy)(struct mlx5dv_dr_domain *domain);
+	/* Waits until the adapter has every change. */
+	int (*dr_domain_sync)(struct mlx5dv_dr_domain *domain);
+	int (*dr_table_create)(struct mlx5dv_dr_domain *domain, uint32_t level,
+			       struct mlx5dv_dr_table **table);
+	int (*dr_table_destroy)(struct mlx5dv_dr_table *table);
+	int (*dr_matcher_create)(struct mlx5dv_dr_table *table, uint16_t priority, uint8_t criteria,
+				 const void *mask, size_t bytes,
+				 struct mlx5dv_dr_matcher **matcher);
+	int (*dr_matcher_destroy)(struct mlx5dv_dr_matcher *matcher);
+	int (*dr_action_create)(const struct mlxk_glue_dr_action *attr,
+				struct mlx5dv_dr_action **action);
+	int (*dr_action_destroy)(struct mlx5dv_dr_action *action);
+	int (*dr_rule_create)(struct mlx5dv_dr_matcher *matcher, const void *value, size_t bytes,
+			      struct mlx5dv_dr_action **actions, size_t count,
+			      struct mlx5dv_dr_rule **rule);
+	int (*dr_rule_destroy)(struct mlx5dv_dr_rule *rule);
+	/* As matcher_create, for the root table of any domain. */
+	int (*matcher_create_in)(struct ibv_context *context, enum mlxk_glue_domain_type type,
+				 uint16_t priority, uint8_t criteria, const void *mask,
+				 size_t bytes, struct mlx5dv_flow_matcher **matcher);
 };
 
 #endif

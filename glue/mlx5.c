@@ -56,8 +56,9 @@ static int match_fill(union match *match, const void *bits, size_t bytes)
 	return 0;
 }
 
-static int matcher_create(struct ibv_context *context, uint16_t priority, uint8_t criteria,
-			  const void *mask, size_t bytes, struct mlx5dv_flow_matcher **matcher)
+static int matcher_create_in(struct ibv_context *context, enum mlxk_glue_domain_type type,
+			     uint16_t priority, uint8_t criteria, const void *mask, size_t bytes,
+			     struct mlx5dv_flow_matcher **matcher)
 {
 	union match match;
 	struct mlx5dv_flow_matcher_attr attr = {
@@ -66,7 +67,7 @@ static int matcher_create(struct ibv_context *context, uint16_t priority, uint8_
 		.match_criteria_enable = criteria,
 		.match_mask = &match.parameters,
 		.comp_mask = MLX5DV_FLOW_MATCHER_MASK_FT_TYPE,
-		.ft_type = MLX5DV_FLOW_TABLE_TYPE_NIC_RX,
+		.ft_type = (enum mlx5dv_flow_table_type)type,
 	};
 	int err = match_fill(&match, mask, bytes);
 
@@ -74,6 +75,13 @@ static int matcher_create(struct ibv_context *context, uint16_t priority, uint8_
 		return err;
 	*matcher = mlx5dv_create_flow_matcher(context, &attr);
 	return glue_pointer(*matcher);
+}
+
+static int matcher_create(struct ibv_context *context, uint16_t priority, uint8_t criteria,
+			  const void *mask, size_t bytes, struct mlx5dv_flow_matcher **matcher)
+{
+	return matcher_create_in(context, MLXK_GLUE_NIC_RX, priority, criteria, mask, bytes,
+				 matcher);
 }
 
 static int flow_create(struct mlx5dv_flow_matcher *matcher, const void *value, size_t bytes,
@@ -291,6 +299,101 @@ static int rate_alloc(struct ibv_context *context, const void *rate_context, siz
 	return 0;
 }
 
+static int dr_domain_create(struct ibv_context *context, enum mlxk_glue_domain_type type,
+			    struct mlx5dv_dr_domain **domain)
+{
+	*domain = mlx5dv_dr_domain_create(context, (enum mlx5dv_dr_domain_type)type);
+	return glue_pointer(*domain);
+}
+
+static int dr_domain_sync(struct mlx5dv_dr_domain *domain)
+{
+	return glue_status(mlx5dv_dr_domain_sync(domain, MLX5DV_DR_DOMAIN_SYNC_FLAGS_SW |
+								 MLX5DV_DR_DOMAIN_SYNC_FLAGS_HW));
+}
+
+static int dr_table_create(struct mlx5dv_dr_domain *domain, uint32_t level,
+			   struct mlx5dv_dr_table **table)
+{
+	*table = mlx5dv_dr_table_create(domain, level);
+	return glue_pointer(*table);
+}
+
+static int dr_matcher_create(struct mlx5dv_dr_table *table, uint16_t priority, uint8_t criteria,
+			     const void *mask, size_t bytes, struct mlx5dv_dr_matcher **matcher)
+{
+	union match match;
+	int err = match_fill(&match, mask, bytes);
+
+	if (err)
+		return err;
+	*matcher = mlx5dv_dr_matcher_create(table, priority, criteria, &match.parameters);
+	return glue_pointer(*matcher);
+}
+
+#define REFORMAT(type)                                                                          \
+	mlx5dv_dr_action_create_packet_reformat(attr->object, 0,                                \
+						MLX5DV_FLOW_ACTION_PACKET_REFORMAT_TYPE_##type, \
+						attr->bytes, attr->bytes ? attr->data : NULL)
+
+static struct mlx5dv_dr_action *new_dr_action(const struct mlxk_glue_dr_action *attr)
+{
+	switch (attr->type) {
+	case MLXK_GLUE_DR_DROP:
+		return mlx5dv_dr_action_create_drop();
+	case MLXK_GLUE_DR_TIR:
+		return mlx5dv_dr_action_create_dest_devx_tir(attr->object);
+	case MLXK_GLUE_DR_TABLE:
+		return mlx5dv_dr_action_create_dest_table(attr->object);
+	case MLXK_GLUE_DR_TAG:
+		return mlx5dv_dr_action_create_tag(attr->value);
+	case MLXK_GLUE_DR_COUNTER:
+		return mlx5dv_dr_action_create_flow_counter(attr->object, attr->value);
+	case MLXK_GLUE_DR_MODIFY_HEADER:
+		return mlx5dv_dr_action_create_modify_header(attr->object, 0, attr->bytes,
+							     attr->data);
+	case MLXK_GLUE_DR_POP_VLAN:
+		return mlx5dv_dr_action_create_pop_vlan();
+	case MLXK_GLUE_DR_PUSH_VLAN:
+		return mlx5dv_dr_action_create_push_vlan(attr->object, *(const __be32 *)attr->data);
+	case MLXK_GLUE_DR_L2_DECAP:
+		return REFORMAT(L2_TUNNEL_TO_L2);
+	case MLXK_GLUE_DR_L2_ENCAP:
+		return REFORMAT(L2_TO_L2_TUNNEL);
+	case MLXK_GLUE_DR_L3_DECAP:
+		return REFORMAT(L3_TUNNEL_TO_L2);
+	case MLXK_GLUE_DR_L3_ENCAP:
+		return REFORMAT(L2_TO_L3_TUNNEL);
+	}
+	errno = ENOTSUP;
+	return NULL;
+}
+
+static int dr_action_create(const struct mlxk_glue_dr_action *attr,
+			    struct mlx5dv_dr_action **action)
+{
+	*action = new_dr_action(attr);
+	return glue_pointer(*action);
+}
+
+static int dr_rule_create(struct mlx5dv_dr_matcher *matcher, const void *value, size_t bytes,
+			  struct mlx5dv_dr_action **actions, size_t count,
+			  struct mlx5dv_dr_rule **rule)
+{
+	union match match;
+	int err = match_fill(&match, value, bytes);
+
+	if (err)
+		return err;
+	*rule = mlx5dv_dr_rule_create(matcher, &match.parameters, count, actions);
+	return glue_pointer(*rule);
+}
+
+GLUE_DESTROY(dr_domain_destroy, mlx5dv_dr_domain, mlx5dv_dr_domain_destroy)
+GLUE_DESTROY(dr_table_destroy, mlx5dv_dr_table, mlx5dv_dr_table_destroy)
+GLUE_DESTROY(dr_matcher_destroy, mlx5dv_dr_matcher, mlx5dv_dr_matcher_destroy)
+GLUE_DESTROY(dr_action_destroy, mlx5dv_dr_action, mlx5dv_dr_action_destroy)
+GLUE_DESTROY(dr_rule_destroy, mlx5dv_dr_rule, mlx5dv_dr_rule_destroy)
 GLUE_DESTROY(matcher_destroy, mlx5dv_flow_matcher, mlx5dv_destroy_flow_matcher)
 GLUE_DESTROY(umem_deregister, mlx5dv_devx_umem, mlx5dv_devx_umem_dereg)
 GLUE_DESTROY(devx_destroy, mlx5dv_devx_obj, mlx5dv_devx_obj_destroy)
@@ -324,4 +427,16 @@ const struct mlxk_glue_mlx5 glue_mlx5 = {
 	.query_vport = query_vport,
 	.rate_alloc = rate_alloc,
 	.rate_free = mlx5dv_pp_free,
+	.dr_domain_create = dr_domain_create,
+	.dr_domain_destroy = dr_domain_destroy,
+	.dr_domain_sync = dr_domain_sync,
+	.dr_table_create = dr_table_create,
+	.dr_table_destroy = dr_table_destroy,
+	.dr_matcher_create = dr_matcher_create,
+	.dr_matcher_destroy = dr_matcher_destroy,
+	.dr_action_create = dr_action_create,
+	.dr_action_destroy = dr_action_destroy,
+	.dr_rule_create = dr_rule_create,
+	.dr_rule_destroy = dr_rule_destroy,
+	.matcher_create_in = matcher_create_in,
 };

@@ -12,8 +12,9 @@
 #define GENERAL(field) MLXK_GET(cmd_hca_cap, general, field)
 #define ETHERNET(field) MLXK_GET(per_protocol_networking_offload_caps, page, field)
 
-/* steering_format_version: from ConnectX-6 Dx on, ICMP needs no flex parser. */
-#define FORMAT_WITH_ICMP 1
+/* steering_format_version: from ConnectX-6 Dx on, ICMP and VXLAN-GPE need no flex parser. */
+#define FORMAT_CONNECTX_6DX 1
+#define BULK_OF_512 4
 
 int mlxk_dev_query_cap_page(struct mlxk_device *dev, enum mlxk_cap_page which, void *page)
 {
@@ -104,17 +105,34 @@ static int query_flow(struct mlxk_device *dev, const void *general, struct mlxk_
 	uint8_t page[MLXK_CAP_PAGE_BYTES];
 	const void *rx = MLXK_ADDR(flow_table_nic_cap, page, flow_table_properties_nic_receive);
 	const void *fields = MLXK_ADDR(flow_table_prop_layout, rx, ft_field_support);
-	bool native_icmp = GENERAL(steering_format_version) >= FORMAT_WITH_ICMP;
+	const void *tx = MLXK_ADDR(flow_table_nic_cap, page, flow_table_properties_nic_transmit);
+	const void *fields2 = MLXK_ADDR(flow_table_nic_cap, page, ft_field_support_2_nic_receive);
+	const bool native = GENERAL(steering_format_version) >= FORMAT_CONNECTX_6DX;
+	const uint32_t flex = GENERAL(flex_parser_protocols);
 	int err = mlxk_dev_query_cap_page(dev, MLXK_CAP_FLOW_TABLE, page);
 
 	if (err || !MLXK_GET(flow_table_prop_layout, rx, ft_support))
 		return err;
 	*flow = (struct mlxk_dev_flow_caps){
 		.counters = MLXK_GET(flow_table_prop_layout, rx, flow_counter),
+		.counter_bulks = GENERAL(flow_counter_bulk_alloc) & BULK_OF_512,
+		.egress = MLXK_GET(flow_table_prop_layout, tx, ft_support),
+		.software_steering = MLXK_GET(flow_table_prop_layout, rx, sw_owner) ||
+				     MLXK_GET(flow_table_prop_layout, rx, sw_owner_v2),
+		.vlan_both_ways = native,
 		.outer_ip_version = MLXK_GET(flow_table_fields_supported, fields, outer_ip_version),
 		.inner_ip_version = MLXK_GET(flow_table_fields_supported, fields, inner_ip_version),
-		.parses_icmp = native_icmp || GENERAL(flex_parser_protocols) & MLXK_PARSES_ICMP,
-		.parses_icmp6 = native_icmp || GENERAL(flex_parser_protocols) & MLXK_PARSES_ICMPV6,
+		.parses_icmp = native || flex & MLXK_PARSES_ICMP,
+		.parses_icmp6 = native || flex & MLXK_PARSES_ICMPV6,
+		.parses_gtp = flex & MLXK_PARSES_GTPU,
+		.parses_vxlan_gpe = native || flex & MLXK_PARSES_VXLAN_GPE,
+		.parses_mpls_over_gre = flex & MLXK_PARSES_MPLS_OVER_GRE,
+		.parses_mpls_over_udp = flex & MLXK_PARSES_MPLS_OVER_UDP,
+		.parses_esp = MLXK_GET(flow_table_fields_supported, fields, outer_esp_spi),
+		.tunnel_header = native &&
+				 MLXK_GET(ft_fields_support_2, fields2, tunnel_header_0_1) &&
+				 MLXK_GET(ft_fields_support_2, fields2, tunnel_header_2_3),
+		.max_encap_bytes = MLXK_GET(flow_table_nic_cap, page, max_encap_header_size),
 		.max_level = MLXK_GET(flow_table_prop_layout, rx, max_ft_level),
 		.log_max_table_size = MLXK_GET(flow_table_prop_layout, rx, log_max_ft_size),
 	};

@@ -39,10 +39,21 @@ struct mlxk_dev_eth_caps {
 
 struct mlxk_dev_flow_caps {
 	bool counters;
+	bool counter_bulks; /* Of MLXK_FLOW_COUNTER_BULK. */
+	bool egress;
+	bool software_steering; /* rdma-core and the program's rights may still forbid it. */
+	bool vlan_both_ways; /* It can also push a tag on Rx, and pop one on Tx. */
 	bool outer_ip_version;
 	bool inner_ip_version;
 	bool parses_icmp;
 	bool parses_icmp6;
+	bool parses_gtp;
+	bool parses_vxlan_gpe;
+	bool parses_mpls_over_gre;
+	bool parses_mpls_over_udp;
+	bool parses_esp;
+	bool tunnel_header; /* All four words of it can be matched. */
+	uint16_t max_encap_bytes;
 	uint8_t max_level; /* 0: only the kernel's root table. */
 	uint8_t log_max_table_size;
 };

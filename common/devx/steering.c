@@ -105,8 +105,6 @@ int mlxk_devx_tir_modify(const struct mlxk_devx_object *tir, const struct mlxk_d
 	return mlxk_devx_modify(tir, in, sizeof(in));
 }
 
-#define BLOCK_BYTES MLXK_SIZE(fte_match_set_lyr_2_4)
-
 int mlxk_devx_flow_table_create(struct mlxk_device *dev, uint8_t type, unsigned int level,
 				unsigned int log_size, struct mlxk_devx_object *table)
 {
@@ -123,11 +121,12 @@ int mlxk_devx_flow_table_create(struct mlxk_device *dev, uint8_t type, unsigned 
 
 uint8_t mlxk_devx_flow_criteria(const uint8_t *mask)
 {
-	static const uint8_t unused[BLOCK_BYTES];
+	static const uint8_t unused[MLXK_MATCH_BLOCK_BYTES];
 	uint8_t criteria = 0;
 
-	for (size_t block = 0; block < MLXK_MATCH_BYTES / BLOCK_BYTES; block++)
-		if (memcmp(mask + block * BLOCK_BYTES, unused, BLOCK_BYTES) != 0)
+	for (size_t block = 0; block < MLXK_MATCH_BYTES / MLXK_MATCH_BLOCK_BYTES; block++)
+		if (memcmp(mask + block * MLXK_MATCH_BLOCK_BYTES, unused, MLXK_MATCH_BLOCK_BYTES) !=
+		    0)
 			criteria |= 1u << block;
 	return criteria;
 }
@@ -148,27 +147,32 @@ int mlxk_devx_flow_group_create(const struct mlxk_devx_object *table, uint8_t ty
 	return mlxk_devx_create(table->dev, in, sizeof(in), group);
 }
 
-int mlxk_devx_flow_counter_create(struct mlxk_device *dev, struct mlxk_devx_object *counter)
+int mlxk_devx_flow_counter_create(struct mlxk_device *dev, uint32_t size,
+				  struct mlxk_devx_object *bulk)
 {
 	MLXK_COMMAND_IN(in, alloc_flow_counter, ALLOC_FLOW_COUNTER);
 
-	*counter = (struct mlxk_devx_object){ 0 };
-	return mlxk_devx_create(dev, in, sizeof(in), counter);
+	*bulk = (struct mlxk_devx_object){ 0 };
+	MLXK_SET(alloc_flow_counter_in, in, flow_counter_bulk, size / MLXK_FLOW_COUNTER_BULK_UNIT);
+	return mlxk_devx_create(dev, in, sizeof(in), bulk);
 }
 
-int mlxk_devx_flow_counter_query(const struct mlxk_devx_object *counter,
-				 struct mlxk_devx_flow_count *count)
+#define COUNTS_BYTES(size) (MLXK_SIZE(query_flow_counter_out) + (size)*MLXK_SIZE(traffic_counter))
+
+/* From the bulk's first counter on: older kernels let a query name no other (mlx5_ib's devx.c). */
+int mlxk_devx_flow_counter_query(const struct mlxk_devx_object *bulk, uint32_t size,
+				 struct mlxk_devx_flow_count *counts)
 {
 	MLXK_COMMAND_IN(in, query_flow_counter, QUERY_FLOW_COUNTER);
-	uint8_t out[MLXK_SIZE(query_flow_counter_out) + MLXK_SIZE(traffic_counter)];
-	const void *traffic = MLXK_ADDR(query_flow_counter_out, out, flow_statistics);
+	uint8_t out[COUNTS_BYTES(MLXK_FLOW_COUNTER_BULK)];
 	int err;
 
-	MLXK_SET(query_flow_counter_in, in, flow_counter_id, counter->id);
-	err = mlxk_devx_query(counter, in, sizeof(in), out, sizeof(out));
-	if (err)
-		return err;
-	count->packets = MLXK_GET(traffic_counter, traffic, packets);
-	count->bytes = MLXK_GET(traffic_counter, traffic, octets);
-	return 0;
+	MLXK_SET(query_flow_counter_in, in, flow_counter_id, bulk->id);
+	MLXK_SET(query_flow_counter_in, in, num_of_counters, size > 1 ? size : 0);
+	err = mlxk_devx_query(bulk, in, sizeof(in), out, COUNTS_BYTES(size));
+	for (uint32_t i = 0; !err && i < size; i++) {
+		counts[i].packets = MLXK_GET(traffic_counter, out + COUNTS_BYTES(i), packets);
+		counts[i].bytes = MLXK_GET(traffic_counter, out + COUNTS_BYTES(i), octets);
+	}
+	return err;
 }

@@ -36,9 +36,10 @@ int mlxk_devx_tir_create(const struct mlxk_devx_object *domain, const struct mlx
 			 const struct mlxk_devx_hash *hash, struct mlxk_devx_object *tir);
 int mlxk_devx_tir_modify(const struct mlxk_devx_object *tir, const struct mlxk_devx_hash *hash);
 
-/* The start of fte_match_param, up to the end of misc3. Older kernels take no more. */
+/* fte_match_param up to the end of misc5. Older kernels take less, so send only what is used. */
+#define MLXK_MATCH_BLOCK_BYTES MLXK_SIZE(fte_match_set_lyr_2_4)
 #define MLXK_MATCH_BYTES \
-	(MLXK_OFFSET_fte_match_param_misc_parameters_3 / 8 + MLXK_SIZE(fte_match_set_misc3))
+	(MLXK_OFFSET_fte_match_param_misc_parameters_5 / 8 + MLXK_MATCH_BLOCK_BYTES)
 
 struct mlxk_devx_flow_count {
 	uint64_t packets;
@@ -56,8 +57,12 @@ int mlxk_devx_flow_group_create(const struct mlxk_devx_object *table, uint8_t ty
 				const uint8_t *mask, uint32_t first, uint32_t size,
 				struct mlxk_devx_object *group);
 
-int mlxk_devx_flow_counter_create(struct mlxk_device *dev, struct mlxk_devx_object *counter);
-int mlxk_devx_flow_counter_query(const struct mlxk_devx_object *counter,
-				 struct mlxk_devx_flow_count *count);
+#define MLXK_FLOW_COUNTER_BULK 512
+
+/* `size` is 1 or MLXK_FLOW_COUNTER_BULK. A query reads them all. */
+int mlxk_devx_flow_counter_create(struct mlxk_device *dev, uint32_t size,
+				  struct mlxk_devx_object *bulk);
+int mlxk_devx_flow_counter_query(const struct mlxk_devx_object *bulk, uint32_t size,
+				 struct mlxk_devx_flow_count *counts);
 
 #endif

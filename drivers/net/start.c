@@ -56,6 +56,7 @@ static int destroy_queues(struct rte_eth_dev *eth)
 	mlxk_rx_interrupts_stop(eth);
 	rx = mlxk_queues_destroy(port, MLXK_RX);
 	mlxk_tx_drain(port);
+	mlxk_steering_stop_egress(port);
 	tx = mlxk_queues_destroy(port, MLXK_TX);
 	return steering ? steering : rx ? rx : tx;
 }

@@ -50,7 +50,7 @@ struct sim_bits {
 };
 
 struct sim_rewrite {
-	unsigned int type; /* SIM_ACTION_TYPE_* */
+	unsigned int type; /* MLXK_ACTION_TYPE_* */
 	struct sim_bits to;
 	struct sim_bits from; /* For a copy. */
 	uint32_t data;

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <time.h>
 
 #include "sim/device/eswitch.h"
@@ -19,6 +20,7 @@
 #define POLL_AFTER_WORK_NS 1000000
 #define SHORTEST_SLEEP_NS 50000
 #define LONGEST_SLEEP_NS 1000000
+#define STE_SLEEP_NS 10000
 
 static struct {
 	pthread_t thread;
@@ -95,12 +97,15 @@ static void *run(void *unused)
 	uint64_t worked_ns = 0, idle_ns, sleep_ns;
 
 	while (!engine.stopping) {
+		bool parked;
+
 		/* Never block on the lock: a thread that joins this one holds it. */
 		if (sim_lock_is_wanted() || !sim_lock_briefly()) {
 			sched_yield();
 			continue;
 		}
-		if (engine.parked ? parked_pass() : pass())
+		parked = engine.parked;
+		if (parked ? parked_pass() : pass())
 			worked_ns = sim_clock_now_ns();
 		idle_ns = sim_clock_now_ns() - worked_ns;
 		sleep_ns = MIN(SHORTEST_SLEEP_NS + idle_ns / 64, LONGEST_SLEEP_NS);
@@ -108,6 +113,10 @@ static void *run(void *unused)
 		sim_adapter_unlock();
 		if (idle_ns > POLL_AFTER_WORK_NS) {
 			nanosleep(&(struct timespec){ .tv_nsec = (long)sleep_ns }, NULL);
+		} else if (idle_ns && parked) {
+			/* rdma-core spins meanwhile, and on a busy machine a yield lasts for ms. */
+			prctl(PR_SET_TIMERSLACK, 1);
+			nanosleep(&(struct timespec){ .tv_nsec = STE_SLEEP_NS }, NULL);
 		} else if (idle_ns) {
 			sched_yield();
 		}

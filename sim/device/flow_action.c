@@ -30,11 +30,11 @@ static struct sim_rewrite read_rewrite(const uint8_t *action)
 	};
 
 	/* A length of 0 means 32. An addition takes the whole field, whatever these two say. */
-	if (rewrite.type == SIM_ACTION_TYPE_ADD)
+	if (rewrite.type == MLXK_ACTION_TYPE_ADD)
 		rewrite.to = (struct sim_bits){ rewrite.to.field, 0, 1 };
 	else if (!rewrite.to.length)
 		rewrite.to.length = 32;
-	if (rewrite.type == SIM_ACTION_TYPE_COPY) {
+	if (rewrite.type == MLXK_ACTION_TYPE_COPY) {
 		rewrite.from = rewrite.to;
 		rewrite.to.field = MLXK_GET(copy_action_in, action, dst_field);
 		rewrite.to.offset = MLXK_GET(copy_action_in, action, dst_offset);
@@ -63,7 +63,7 @@ static int alloc_modify_header(struct sim_command *command)
 
 		list->rewrites[i] = read_rewrite(action);
 		refusal = sim_rewrite_refusal(&list->rewrites[i], list->table_type);
-		if (list->rewrites[i].type == SIM_ACTION_TYPE_COPY &&
+		if (list->rewrites[i].type == MLXK_ACTION_TYPE_COPY &&
 		    sim_layout_stray_bit(SIM_LAYOUT_copy_action_in, action,
 					 MLXK_SIZE(copy_action_in)) >= 0)
 			refusal = "it has a reserved bit set";

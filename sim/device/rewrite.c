@@ -113,11 +113,11 @@ const char *sim_rewrite_refusal(const struct sim_rewrite *rewrite, unsigned int 
 	uint16_t field = rewrite->to.field;
 	const char *refusal = bits_refusal(&rewrite->to, table_type);
 
-	if (refusal || rewrite->type == SIM_ACTION_TYPE_SET)
+	if (refusal || rewrite->type == MLXK_ACTION_TYPE_SET)
 		return refusal;
-	if (rewrite->type == SIM_ACTION_TYPE_COPY)
+	if (rewrite->type == MLXK_ACTION_TYPE_COPY)
 		return bits_refusal(&rewrite->from, table_type);
-	if (rewrite->type != SIM_ACTION_TYPE_ADD)
+	if (rewrite->type != MLXK_ACTION_TYPE_ADD)
 		return "its type is reserved";
 	if (field != IPV4_OUT_IP_TTL && field != IPV6_OUT_IPV6_HOPLIMIT &&
 	    field != TCP_OUT_TCP_SEQ_NUM && field != TCP_OUT_TCP_ACK_NUM)
@@ -188,11 +188,11 @@ void sim_edit_rewrite(struct sim_copy *copy, const struct sim_rewrite *rewrite)
 	word = read_word(packet, to);
 	shift = to->shift + rewrite->to.offset;
 	mask = mlxk_bits_mask(rewrite->to.length) << shift;
-	if (rewrite->type == SIM_ACTION_TYPE_ADD) {
+	if (rewrite->type == MLXK_ACTION_TYPE_ADD) {
 		shift = to->shift;
 		mask = mlxk_bits_mask(to->width) << shift;
 		value += word >> shift;
-	} else if (rewrite->type == SIM_ACTION_TYPE_COPY) {
+	} else if (rewrite->type == MLXK_ACTION_TYPE_COPY) {
 		from = find_field(packet, rewrite->from.field);
 		if (!from)
 			return;

@@ -79,10 +79,4 @@ enum {
 	SIM_REFORMAT_TYPE_L2_TO_L3_TUNNEL = 0x4,
 };
 
-enum {
-	SIM_ACTION_TYPE_SET = 0x1,
-	SIM_ACTION_TYPE_ADD = 0x2,
-	SIM_ACTION_TYPE_COPY = 0x3,
-};
-
 #endif

@@ -112,7 +112,7 @@ def statistics_in_a_secondary(mlxk, primary, device, status):
 
 
 @pytest.mark.parametrize("settings, arguments", [
-    ("eswitch=switchdev", ""), ("", ",l3_vxlan_en=1"),
+    ("eswitch=switchdev", ""), ("", ",dv_xmeta_en=1"),
 ])
 def test_a_secondary_follows_a_primary_that_declined(mlxk, settings, arguments):
     device = PORTS[0] + arguments

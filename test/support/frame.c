@@ -15,13 +15,33 @@
 #include "test/support/suite.h"
 
 #define MIN_LENGTH (RTE_ETHER_MIN_LEN - RTE_ETHER_CRC_LEN)
-#define TUNNEL_HEADER_BYTES 8 /* VXLAN, Geneve without options, and GRE with a key. */
 #define FRAGMENT_HEADER_BYTES 8
 #define EXPERIMENTAL_PROTOCOL 253
 #define EXPERIMENTAL_ETHERTYPE 0x88b5
 #define UNKNOWN_TUNNEL_PORT 7777
-#define GRE_HAS_KEY 0x2000
-#define VXLAN_HAS_VNI 0x0800
+#define MPLS_BOTTOM_TTL_9 0x109
+
+/* The first word, unless 0; then the id, shifted, with `id_bits` set. */
+static const struct tunnel {
+	uint16_t port;
+	uint8_t bytes, id_shift;
+	uint32_t first_word, id_bits;
+} tunnels[] = {
+	[TEST_VXLAN] = { RTE_VXLAN_DEFAULT_PORT, 8, 8, 0x08000000, 0 },
+	[TEST_GRE] = { 0, 8, 0, 0x20000000 | RTE_ETHER_TYPE_TEB, 0 },
+	[TEST_GENEVE] = { RTE_GENEVE_DEFAULT_PORT, 8, 8, RTE_ETHER_TYPE_TEB, 0 },
+	[TEST_UDP_TUNNEL] = { UNKNOWN_TUNNEL_PORT, 8, 8, 0x08000000, 0 },
+	[TEST_VXLAN_GPE] = { RTE_VXLAN_GPE_DEFAULT_PORT, 8, 8, 0x0c000003, 0 },
+	[TEST_GRE_OPTIONS] = { 0, 16, 0, 0xb0000000 | RTE_ETHER_TYPE_TEB, 0 },
+	[TEST_GTP] = { 2152, 8, 0, 0x30ff0000, 0 },
+	[TEST_MPLS_OVER_UDP] = { 6635, 4, 12, 0, MPLS_BOTTOM_TTL_9 },
+	[TEST_MPLS_OVER_GRE] = { 0, 8, 12, RTE_ETHER_TYPE_MPLS, MPLS_BOTTOM_TTL_9 },
+};
+
+uint16_t test_tunnel_port(enum test_tunnel tunnel)
+{
+	return tunnels[tunnel].port;
+}
 
 static uint8_t *put16(uint8_t *at, uint16_t value)
 {
@@ -72,7 +92,7 @@ static void put_ip(uint8_t *at, const struct test_ip *ip, uint8_t protocol, bool
 			.total_length = rte_cpu_to_be_16(length),
 			.packet_id = rte_cpu_to_be_16(ip->id),
 			.fragment_offset = fragment ? RTE_BE16(RTE_IPV4_HDR_MF_FLAG) : 0,
-			.time_to_live = 64,
+			.time_to_live = 64 - ip->hops,
 			.next_proto_id = protocol,
 		};
 
@@ -84,7 +104,8 @@ static void put_ip(uint8_t *at, const struct test_ip *ip, uint8_t protocol, bool
 	} else {
 		at = put32(at, 6u << 28 | (uint32_t)ip->tos << 20);
 		at = put16(at, length - sizeof(struct rte_ipv6_hdr));
-		at = put16(at, (fragment ? IPPROTO_FRAGMENT : protocol) << 8 | 64);
+		at = put16(at, (fragment ? IPPROTO_FRAGMENT : protocol) << 8 |
+				       (uint8_t)(64 - ip->hops));
 		at = mempcpy(mempcpy(at, ip->source, sizeof(ip->source)), ip->destination,
 			     sizeof(ip->destination));
 		if (fragment)
@@ -99,6 +120,8 @@ static void put_l4(const struct test_spec *spec, uint8_t *ip, uint8_t *at, uint3
 
 	if (spec->l4 == TEST_ICMP)
 		put32(put32(at, (uint32_t)RTE_ICMP_TYPE_ECHO_REQUEST << 24), spec->sequence);
+	if (spec->l4 == TEST_ESP)
+		put32(put32(at, spec->sequence), 1);
 	if (spec->l4 != TEST_UDP && spec->l4 != TEST_TCP)
 		return;
 	put16(put16(at, spec->source_port), spec->destination_port);
@@ -124,30 +147,28 @@ static void put_l4(const struct test_spec *spec, uint8_t *ip, uint8_t *at, uint3
 /* The outer UDP checksum stays 0, as tunnels leave it. */
 static void put_tunnel(const struct test_spec *spec, struct test_frame *frame)
 {
-	static const uint16_t ports[] = { [TEST_VXLAN] = RTE_VXLAN_DEFAULT_PORT,
-					  [TEST_GENEVE] = RTE_GENEVE_DEFAULT_PORT,
-					  [TEST_UDP_TUNNEL] = UNKNOWN_TUNNEL_PORT };
+	const struct tunnel *tunnel = &tunnels[spec->tunnel];
 	uint8_t *ip = frame->bytes + frame->outer_l2_len, *at = ip + frame->outer_l3_len;
 	uint32_t length = frame->length - frame->outer_l2_len;
 
-	put_ip(ip, &spec->outer, spec->tunnel == TEST_GRE ? IPPROTO_GRE : IPPROTO_UDP, false,
-	       length);
-	if (spec->tunnel == TEST_GRE) {
-		at = put32(put16(put16(at, GRE_HAS_KEY), RTE_ETHER_TYPE_TEB), spec->tunnel_id);
-	} else {
-		at = put32(put16(put16(at, 50000), ports[spec->tunnel]),
+	put_ip(ip, &spec->outer, tunnel->port ? IPPROTO_UDP : IPPROTO_GRE, false, length);
+	if (tunnel->port)
+		at = put32(put16(put16(at, spec->tunnel_source_port ?: 50000), tunnel->port),
 			   (length - frame->outer_l3_len) << 16);
-		at = put32(at, spec->tunnel == TEST_GENEVE ? RTE_ETHER_TYPE_TEB :
-							     (uint32_t)VXLAN_HAS_VNI << 16);
-		at = put32(at, spec->tunnel_id << 8);
-	}
-	put_ethernet(at, spec, false, spec->ip.l3);
+	if (tunnel->first_word)
+		at = put32(at, tunnel->first_word);
+	if (spec->tunnel == TEST_GRE_OPTIONS)
+		at = put32(put32(put32(at, 7 << 16), spec->tunnel_id), 2 * spec->tunnel_id);
+	else
+		at = put32(at, spec->tunnel_id << tunnel->id_shift | tunnel->id_bits);
+	if (spec->tunnel < TEST_GTP)
+		put_ethernet(at, spec, false, spec->ip.l3);
 }
 
 static void measure(const struct test_spec *spec, struct test_frame *frame)
 {
 	static const uint16_t l4_bytes[] = { sizeof(struct rte_udp_hdr), sizeof(struct rte_tcp_hdr),
-					     sizeof(struct rte_icmp_hdr), 0 };
+					     sizeof(struct rte_icmp_hdr), 0, 8 };
 	uint16_t first =
 		RTE_ETHER_HDR_LEN + (!!spec->vlan_tci + !!spec->outer_vlan_tci) * RTE_VLAN_HLEN;
 
@@ -155,8 +176,9 @@ static void measure(const struct test_spec *spec, struct test_frame *frame)
 	frame->outer_l3_len = spec->tunnel ? ip_bytes(&spec->outer, false) : 0;
 	frame->l2_len = first;
 	if (spec->tunnel)
-		frame->l2_len = (spec->tunnel == TEST_GRE ? 0 : sizeof(struct rte_udp_hdr)) +
-				TUNNEL_HEADER_BYTES + RTE_ETHER_HDR_LEN;
+		frame->l2_len = (tunnels[spec->tunnel].port ? sizeof(struct rte_udp_hdr) : 0) +
+				tunnels[spec->tunnel].bytes +
+				(spec->tunnel < TEST_GTP ? RTE_ETHER_HDR_LEN : 0);
 	frame->l3_len = ip_bytes(&spec->ip, spec->fragment);
 	frame->l4_len = spec->ip.l3 == TEST_NOT_IP ? 0 : l4_bytes[spec->l4];
 	frame->length =
@@ -168,7 +190,7 @@ void test_frame_build(const struct test_spec *spec, struct test_frame *frame)
 {
 	const uint8_t protocols[] = { IPPROTO_UDP, IPPROTO_TCP,
 				      spec->ip.l3 == TEST_IPV6 ? IPPROTO_ICMPV6 : IPPROTO_ICMP,
-				      EXPERIMENTAL_PROTOCOL };
+				      EXPERIMENTAL_PROTOCOL, IPPROTO_ESP };
 	uint64_t seed = spec->payload_seed;
 	uint32_t headers, at;
 

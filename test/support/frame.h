@@ -20,7 +20,8 @@ enum test_l4 {
 	TEST_UDP,
 	TEST_TCP,
 	TEST_ICMP,
-	TEST_OTHER_L4
+	TEST_OTHER_L4,
+	TEST_ESP, /* Its SPI is `sequence`. */
 };
 /* TEST_UDP_TUNNEL looks like VXLAN, on a port that no adapter knows. */
 enum test_tunnel {
@@ -28,7 +29,13 @@ enum test_tunnel {
 	TEST_VXLAN,
 	TEST_GRE,
 	TEST_GENEVE,
-	TEST_UDP_TUNNEL
+	TEST_UDP_TUNNEL,
+	TEST_VXLAN_GPE,
+	TEST_GRE_OPTIONS, /* A checksum of 7, the key, and a sequence number of twice the key. */
+	/* These carry IP with no Ethernet header. */
+	TEST_GTP,
+	TEST_MPLS_OVER_UDP,
+	TEST_MPLS_OVER_GRE,
 };
 
 struct test_ip {
@@ -36,6 +43,7 @@ struct test_ip {
 	uint8_t source[16]; /* IPv4 takes the first four bytes. */
 	uint8_t destination[16];
 	uint8_t tos;
+	uint8_t hops; /* Taken off a TTL of 64. */
 	uint8_t option_words; /* IPv4 only. */
 	uint16_t id;
 };
@@ -47,6 +55,7 @@ struct test_spec {
 	uint16_t outer_vlan_tci; /* A service tag before that one. */
 	enum test_tunnel tunnel;
 	uint32_t tunnel_id; /* The VNI, or GRE's key. */
+	uint16_t tunnel_source_port; /* 0: 50000. */
 	struct test_ip outer; /* Only with a tunnel. */
 	struct test_ip ip;
 	enum test_l4 l4;
@@ -62,6 +71,9 @@ struct test_spec {
 };
 
 /* The header lengths mean what an mbuf's do. */
+/* 0 for a tunnel in GRE. */
+uint16_t test_tunnel_port(enum test_tunnel tunnel);
+
 struct test_frame {
 	uint32_t length;
 	uint16_t outer_l2_len, outer_l3_len, l2_len, l3_len, l4_len;

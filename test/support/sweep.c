@@ -3,6 +3,8 @@
 
 #include "test/support/sweep.h"
 
+#include <malloc.h>
+
 #include <rte_dev.h>
 #include <rte_malloc.h>
 
@@ -74,6 +76,8 @@ static void sweep_kind(void (*life_cycle)(void), const char *kind)
 void sweep(void (*life_cycle)(void))
 {
 	test_needs_model();
+	/* Or libc would keep rdma-core's large blocks, and clear them for each life cycle. */
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
 	assert_int_equal(mlxk_sim_park(), 0);
 	assert_int_equal(mlxk_sim_route(0, MLXK_SIM_COLLECT), 0);
 	test_device_remove(0);

@@ -1,37 +1,40 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Turns rte_flow's actions into a rule's. To add one, give it a row in `rows` below, and a case in
- * translate_actions() of each file in backend/.
+ * each file of backend/. Those that change the frame are left to edits.c.
  */
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "drivers/net/flow/flow.h"
 #include "drivers/net/rx/rxq.h"
 
-/* A rule has at most one action for each role. The dump prints them in this order. */
+/* A rule has at most one action for each role. They follow its edits, in this order. */
 enum role {
 	COUNT,
+	AGE,
 	MARK,
 	FATE,
 	ROLES,
 };
-_Static_assert(ROLES < MLXK_MAX_ACTIONS, "a request has room for each role, and the END");
+_Static_assert(MLXK_STAGES + ROLES < MLXK_MAX_ACTIONS,
+	       "a request has room for each role, and the END");
 
 /* Any function may be missing. */
 struct row {
 	const char *name; /* For the dump. */
 	enum role role;
 	bool needs_conf;
+	bool rx_only;
+	bool may_be_indirect;
 	uint32_t value; /* The initial action->value. */
 	unsigned int needs; /* An MLXK_CAP(). */
 	const char *unsupported; /* The error, if the adapter lacks it. */
 	/* Checks the application's action->conf, and sets action->value. It creates nothing. */
 	int (*parse)(struct mlxk_request *request, struct mlxk_action *action);
 	/* These take and release action->rss or action->resource. */
-	int (*get)(struct mlxk_domain *domain, struct mlxk_action *action);
-	void (*put)(struct mlxk_domain *domain, const struct mlxk_action *action);
+	int (*get)(const struct mlxk_owner *owner, struct mlxk_action *action);
+	void (*put)(struct mlxk_steering *steering, const struct mlxk_action *action);
 	void (*print)(const struct mlxk_action *action, FILE *file); /* What follows the name. */
 };
 
@@ -60,7 +63,8 @@ static int parse_queues(struct mlxk_request *request, struct mlxk_action *action
 			return refuse(request, action->conf, EINVAL,
 				      "the port has no such Rx queue");
 	/* Checksum flags describe the outer headers, unless the rule looks inside the tunnel. */
-	request->rss.hash.tunnels = request->tunnel;
+	request->rss.hash.tunnels = request->tunnel && mlxk_request_side(request) == MLXK_OUTER;
+	action->value = request->rss.hash.inner ? MLXK_INNER : mlxk_request_side(request);
 	request->rss.count = count;
 	memcpy(request->rss.queues, queues, count * sizeof(*queues));
 	action->conf = &request->rss;
@@ -71,13 +75,23 @@ static int parse_queue(struct mlxk_request *request, struct mlxk_action *action)
 {
 	const struct rte_flow_action_queue *conf = action->conf;
 
-	request->rss = (struct mlxk_rss){ 0 };
+	memset(&request->rss, 0, offsetof(struct mlxk_rss, queues));
 	return parse_queues(request, action, &conf->index, 1);
+}
+
+static int check_level_2(const struct mlxk_request *request, const void *conf)
+{
+	if (!request->tunnel)
+		return refuse(request, conf, EINVAL, "RSS level 2 needs a tunnel in the pattern");
+	if (mlxk_request_side(request) == MLXK_INNER)
+		return refuse(request, conf, ENOTSUP, "after a decap, RSS has only level 1");
+	return 0;
 }
 
 static int parse_rss(struct mlxk_request *request, struct mlxk_action *action)
 {
 	const struct rte_flow_action_rss *conf = action->conf;
+	const bool decapped = mlxk_request_side(request) == MLXK_INNER;
 	const bool has_rss_key = conf->key && conf->key_len;
 	const bool symmetric = conf->func == RTE_ETH_HASH_FUNCTION_SYMMETRIC_TOEPLITZ;
 
@@ -86,32 +100,32 @@ static int parse_rss(struct mlxk_request *request, struct mlxk_action *action)
 		return refuse(request, conf, ENOTSUP, "the hash is Toeplitz, plain or symmetric");
 	if (conf->level > 2)
 		return refuse(request, conf, ENOTSUP, "the RSS level is at most 2");
-	if (conf->level == 2 && !request->tunnel)
-		return refuse(request, conf, EINVAL, "RSS level 2 needs a tunnel in the pattern");
+	if (conf->level == 2 && check_level_2(request, conf))
+		return -rte_errno;
 	if (conf->types & ~MLXK_RSS_TYPES)
 		return refuse(request, conf, ENOTSUP,
 			      "the RSS types are those of IP, TCP, UDP and ESP");
 	if (has_rss_key && conf->key_len != MLXK_RSS_KEY_BYTES)
 		return refuse(request, conf, EINVAL, "an RSS key has 40 bytes");
-	request->rss = (struct mlxk_rss){
-		.types = conf->types ? rte_eth_rss_hf_refine(conf->types) : RTE_ETH_RSS_IP,
-		.hash = { .inner = conf->level == 2, .symmetric = symmetric },
-	};
-	request->rss.types |=
-		mlxk_rss_implied_types(request->rss.types, request->ip_items[conf->level == 2]);
+	request->rss.types = conf->types ? rte_eth_rss_hf_refine(conf->types) : RTE_ETH_RSS_IP;
+	request->rss.hash =
+		(struct mlxk_devx_hash){ .inner = conf->level == 2, .symmetric = symmetric };
+	request->rss.types |= mlxk_rss_implied_types(
+		request->rss.types, request->ip_items[conf->level == 2 || decapped]);
 	memcpy(request->rss.hash.rss_key, has_rss_key ? conf->key : mlxk_default_rss_key,
 	       MLXK_RSS_KEY_BYTES);
 	return parse_queues(request, action, conf->queue, conf->queue_num);
 }
 
-static int get_rss(struct mlxk_domain *domain, struct mlxk_action *action)
+static int get_rss(const struct mlxk_owner *owner, struct mlxk_action *action)
 {
-	return mlxk_rss_context_get(domain->resources, action->conf, &action->rss);
+	return mlxk_rss_context_get(owner->domain->resources, action->conf, !owner->indirect,
+				    &action->rss);
 }
 
-static void put_rss(struct mlxk_domain *domain, const struct mlxk_action *action)
+static void put_rss(struct mlxk_steering *steering, const struct mlxk_action *action)
 {
-	mlxk_rss_context_put(domain->resources, action->rss);
+	mlxk_rss_context_put(&steering->resources, action->rss);
 }
 
 static void print_queues(const struct mlxk_action *action, FILE *file)
@@ -140,12 +154,12 @@ static int parse_jump(struct mlxk_request *request, struct mlxk_action *action)
 	return 0;
 }
 
-static int get_jump(struct mlxk_domain *domain, struct mlxk_action *action)
+static int get_jump(const struct mlxk_owner *owner, struct mlxk_action *action)
 {
-	return mlxk_table_get(domain, domain->backend, action->value, &action->table);
+	return mlxk_table_get(owner->domain, owner->domain->backend, action->value, &action->table);
 }
 
-static void put_jump(struct mlxk_domain *domain __rte_unused, const struct mlxk_action *action)
+static void put_jump(struct mlxk_steering *steering __rte_unused, const struct mlxk_action *action)
 {
 	mlxk_table_put(action->table);
 }
@@ -172,121 +186,282 @@ static void print_mark(const struct mlxk_action *action, FILE *file)
 	fprintf(file, " %u", action->value - 1);
 }
 
-static int get_count(struct mlxk_domain *domain, struct mlxk_action *action)
+static int get_count(const struct mlxk_owner *owner, struct mlxk_action *action)
 {
-	action->counter = calloc(1, sizeof(*action->counter));
-	if (!action->counter)
-		return -ENOMEM;
-	return mlxk_devx_flow_counter_create(domain->port->dev, &action->counter->object);
+	return mlxk_counter_get(owner->domain->counters, owner->has_bulks, &action->counter);
 }
 
-static void put_count(struct mlxk_domain *domain, const struct mlxk_action *action)
+static void put_count(struct mlxk_steering *steering, const struct mlxk_action *action)
 {
-	mlxk_destroy_or_defer(domain->resources, &action->counter->object);
-	free(action->counter);
+	mlxk_counter_put(&steering->counters, action->counter);
 }
+
+static int parse_age(struct mlxk_request *request, struct mlxk_action *action)
+{
+	const struct rte_flow_action_age *conf = action->conf;
+
+	return conf->timeout ? 0 : refuse(request, conf, EINVAL, "an age's timeout cannot be 0");
+}
+
+static int get_age(const struct mlxk_owner *owner, struct mlxk_action *action)
+{
+	const struct rte_flow_action_age *conf = action->conf;
+
+	return mlxk_age_get(owner->domain->port->steering, conf->timeout,
+			    conf->context ?: owner->handle, &action->age);
+}
+
+static void put_age(struct mlxk_steering *steering, const struct mlxk_action *action)
+{
+	mlxk_age_put(steering, action->age);
+}
+
+static void print_age(const struct mlxk_action *action, FILE *file)
+{
+	fprintf(file, " %u", action->age->timeout_s);
+}
+
+static int get_edit(const struct mlxk_owner *owner, struct mlxk_action *action)
+{
+	return mlxk_edit_get(owner->domain->resources, action->conf, &action->edit);
+}
+
+static void put_edit(struct mlxk_steering *steering, const struct mlxk_action *action)
+{
+	mlxk_edit_put(&steering->resources, action->edit);
+}
+
+/* The value is the stage. */
+static void print_edit(const struct mlxk_action *action, FILE *file)
+{
+	static const char *const names[MLXK_STAGES] = { "decap",   "pop_vlan",	"pop_vlan",
+							"rewrite", "push_vlan", "push_vlan",
+							"encap" };
+
+	fprintf(file, " %s", names[action->value]);
+}
+
+#define COUNTS .needs = MLXK_CAP(flow.counters), .unsupported = "this adapter has no flow counters"
 
 /* clang-format off */
 static const struct row rows[] = {
-	[RTE_FLOW_ACTION_TYPE_QUEUE] = { "queue", FATE, .needs_conf = true, .parse = parse_queue,
+	[RTE_FLOW_ACTION_TYPE_QUEUE] = { "queue", FATE, .needs_conf = true, .rx_only = true,
+					 .parse = parse_queue,
 					 .get = get_rss, .put = put_rss, .print = print_queues },
-	[RTE_FLOW_ACTION_TYPE_RSS] = { "rss", FATE, .needs_conf = true, .parse = parse_rss,
+	[RTE_FLOW_ACTION_TYPE_RSS] = { "rss", FATE, .needs_conf = true, .rx_only = true,
+				       .may_be_indirect = true, .parse = parse_rss,
 				       .get = get_rss, .put = put_rss, .print = print_rss },
 	[RTE_FLOW_ACTION_TYPE_DROP] = { "drop", .role = FATE },
 	[RTE_FLOW_ACTION_TYPE_JUMP] = { "jump", FATE, .needs_conf = true, .parse = parse_jump,
 					.get = get_jump, .put = put_jump, .print = print_jump },
-	[RTE_FLOW_ACTION_TYPE_MARK] = { "mark", MARK, .needs_conf = true, .parse = parse_mark,
-					.print = print_mark },
-	[RTE_FLOW_ACTION_TYPE_FLAG] = { "flag", MARK, .value = MLXK_TAG_FLAG },
-	[RTE_FLOW_ACTION_TYPE_COUNT] = { "count", COUNT, .get = get_count, .put = put_count,
-					 .needs = MLXK_CAP(flow.counters),
-					 .unsupported = "this adapter has no flow counters" },
+	[RTE_FLOW_ACTION_TYPE_MARK] = { "mark", MARK, .needs_conf = true, .rx_only = true,
+					.parse = parse_mark, .print = print_mark },
+	[RTE_FLOW_ACTION_TYPE_FLAG] = { "flag", MARK, .rx_only = true, .value = MLXK_TAG_FLAG },
+	[RTE_FLOW_ACTION_TYPE_COUNT] = { "count", COUNT, .may_be_indirect = true, COUNTS,
+					 .get = get_count, .put = put_count },
+	[RTE_FLOW_ACTION_TYPE_AGE] = { "age", AGE, .needs_conf = true, .may_be_indirect = true, COUNTS,
+				       .parse = parse_age,
+				       .get = get_age, .put = put_age, .print = print_age },
+	[MLXK_ACTION_SEND] = { "send", .role = FATE },
+	[MLXK_ACTION_EDIT] = { .get = get_edit, .put = put_edit, .print = print_edit },
 };
 /* clang-format on */
 
-static int refuse_action(const struct mlxk_request *request, const struct rte_flow_action *given,
-			 int code, const char *message)
+static const struct row *row_of(enum rte_flow_action_type type)
 {
-	return rte_flow_error_set(request->error, code, RTE_FLOW_ERROR_TYPE_ACTION, given, message);
+	return (unsigned int)type < RTE_DIM(rows) && rows[type].name ? &rows[type] : NULL;
 }
 
-static int parse_action(struct mlxk_request *request, const struct rte_flow_action *given,
-			unsigned int *roles)
+/* What an indirect action stands for, and NULL for any other. */
+static const struct mlxk_action *behind(const struct rte_flow_action *given)
 {
-	const struct row *row =
-		(unsigned int)given->type < RTE_DIM(rows) ? &rows[given->type] : NULL;
-	struct mlxk_action *action = &request->actions[request->action_count];
+	const struct rte_flow_action_handle *handle = given->conf;
 
-	if (!row || !row->name)
-		return refuse_action(request, given, ENOTSUP, "this action is not supported");
-	if (*roles & RTE_BIT32(row->role))
-		return refuse_action(
-			request, given, ENOTSUP,
-			"a rule takes one of queue, rss, drop and jump, one of mark and flag, and one count");
-	if (row->needs_conf && !given->conf)
-		return refuse_action(request, given, EINVAL, "this action needs a configuration");
-	if (!mlxk_has_cap(&request->port->caps, row->needs))
-		return refuse_action(request, given, ENOTSUP, row->unsupported);
-	/* rte_flow lets actions follow the fate. They keep their order, and the fate stays last. */
-	if (*roles & RTE_BIT32(FATE)) {
-		action[0] = action[-1];
-		action--;
+	return given->type == RTE_FLOW_ACTION_TYPE_INDIRECT ? handle->actions : NULL;
+}
+
+static int append(struct mlxk_request *request, const struct rte_flow_action *given)
+{
+	struct mlxk_action *action = &request->actions[request->action_count++];
+	const struct mlxk_action *indirect = behind(given);
+	const struct row *row = &rows[indirect ? indirect->type : given->type];
+
+	if (row->rx_only && request->domain->type != MLXK_GLUE_NIC_RX)
+		return mlxk_refuse_action(request, given, ENOTSUP,
+					  "this action is for ingress only");
+	if (indirect) {
+		*action = *indirect;
+		if (action->rss && action->rss->rss.hash.inner)
+			return check_level_2(request, given->conf);
+		action->value = action->rss ? mlxk_request_side(request) : 0;
+		return 0;
 	}
-	request->action_count++;
-	*roles |= RTE_BIT32(row->role);
+	if (row->needs_conf && !given->conf)
+		return mlxk_refuse_action(request, given, EINVAL,
+					  "this action needs a configuration");
+	if (!mlxk_has_cap(&request->port->caps, row->needs))
+		return mlxk_refuse_action(request, given, ENOTSUP, row->unsupported);
 	*action = (struct mlxk_action){ given->type, row->value, .conf = given->conf };
 	return row->parse ? row->parse(request, action) : 0;
 }
 
+/* Parses the edits, and sorts the other actions by role. rte_flow lets actions follow the fate. */
+static int sort(struct mlxk_request *request, const struct rte_flow_action **at,
+		const struct rte_flow_action **by_role)
+{
+	const struct rte_flow_action *given = *at;
+	const struct row *row;
+
+	if (given->type == RTE_FLOW_ACTION_TYPE_INDIRECT &&
+	    !mlxk_handles_has(&request->port->steering->indirect, given->conf))
+		return mlxk_refuse_action(request, given, EINVAL,
+					  "this port has no such indirect action");
+	row = row_of(behind(given) ? behind(given)->type : given->type);
+	if (!row)
+		return mlxk_edit_parse(request, at);
+	if (by_role[row->role])
+		return mlxk_refuse_action(
+			request, given, ENOTSUP,
+			"a rule takes one of queue, rss, drop and jump, one of mark "
+			"and flag, one count and one age");
+	by_role[row->role] = given;
+	return 0;
+}
+
+/* Nobody sees the edits or the mark of a dropped frame, and software steering refuses them. */
+static int list_actions(struct mlxk_request *request, const struct rte_flow_action **by_role)
+{
+	const bool drops = by_role[FATE] && by_role[FATE]->type == RTE_FLOW_ACTION_TYPE_DROP;
+	int err = 0;
+
+	for (unsigned int left = drops ? 0 : request->stages; left; left &= left - 1) {
+		const enum mlxk_stage stage = rte_bsf32(left);
+
+		request->actions[request->action_count++] =
+			(struct mlxk_action){ MLXK_ACTION_EDIT, stage,
+					      .conf = &request->edits[stage] };
+	}
+	for (enum role role = 0; !err && role < ROLES; role++) {
+		if (!by_role[role])
+			continue;
+		err = append(request, by_role[role]);
+		request->action_count -= drops && role == MARK;
+	}
+	request->actions[request->action_count++] = (struct mlxk_action){ 0 };
+	return err;
+}
+
+static void begin(struct mlxk_request *request)
+{
+	request->action_count = 0;
+	request->stages = 0;
+	request->rewritten = 0;
+	request->dr_action = NULL;
+}
+
 int mlxk_actions_parse(struct mlxk_request *request, const struct rte_flow_action *list)
 {
-	unsigned int roles = 0;
+	static const struct rte_flow_action count = { RTE_FLOW_ACTION_TYPE_COUNT, NULL };
+	static const struct rte_flow_action send = { MLXK_ACTION_SEND, NULL };
+	const struct rte_flow_action *by_role[ROLES] = { NULL };
 	int err = 0;
 
 	if (!list)
 		return rte_flow_error_set(request->error, EINVAL, RTE_FLOW_ERROR_TYPE_ACTION_NUM,
 					  NULL, "the actions are missing");
-	request->action_count = 0;
+	begin(request);
 	for (; !err && list->type != RTE_FLOW_ACTION_TYPE_END; list++)
 		if (list->type != RTE_FLOW_ACTION_TYPE_VOID)
-			err = parse_action(request, list, &roles);
-	request->actions[request->action_count++] = (struct mlxk_action){ 0 };
-	if (err || roles & RTE_BIT32(FATE))
+			err = sort(request, &list, by_role);
+	if (err)
 		return err;
-	return refuse_action(request, list, EINVAL,
-			     "a rule needs one of queue, rss, drop and jump");
+	/* An entry has one counter, and an age must watch the rule's own. */
+	if (by_role[AGE] && by_role[COUNT] && behind(by_role[COUNT]))
+		return mlxk_refuse_action(request, by_role[AGE], ENOTSUP,
+					  "a rule with an indirect count cannot age");
+	if (by_role[AGE] && !by_role[COUNT] && request->port->caps.flow.counters)
+		by_role[COUNT] = &count;
+	if (!by_role[FATE] && request->domain->type == MLXK_GLUE_NIC_TX)
+		by_role[FATE] = &send;
+	err = list_actions(request, by_role);
+	if (err || by_role[FATE])
+		return err;
+	return mlxk_refuse_action(request, list, EINVAL,
+				  "a rule needs one of queue, rss, drop and jump");
 }
 
-int mlxk_actions_get(struct mlxk_domain *domain, struct mlxk_action *actions)
+int mlxk_actions_parse_one(struct mlxk_request *request, const struct rte_flow_action *given)
+{
+	const struct row *row = row_of(given->type);
+
+	if (!row || !row->may_be_indirect)
+		return mlxk_refuse_action(request, given, ENOTSUP,
+					  "only count, age and rss can be indirect");
+	begin(request);
+	return append(request, given);
+}
+
+uint32_t *mlxk_action_users(const struct mlxk_action *action)
+{
+	if (action->rss)
+		return &action->rss->users;
+	return action->type == RTE_FLOW_ACTION_TYPE_AGE ? &action->age->users :
+							  &action->counter->users;
+}
+
+/* An indirect action's resource is there already, and is held even after a failure. */
+int mlxk_actions_get(const struct mlxk_owner *owner, struct mlxk_action *actions)
 {
 	int err = 0;
 
-	for (; !err && actions->type != RTE_FLOW_ACTION_TYPE_END; actions++)
-		if (rows[actions->type].get)
-			err = rows[actions->type].get(domain, actions);
+	for (; actions->type != RTE_FLOW_ACTION_TYPE_END; actions++) {
+		if (actions->rss || actions->resource)
+			++*mlxk_action_users(actions);
+		else if (!err && rows[actions->type].get)
+			err = rows[actions->type].get(owner, actions);
+		if (!err && actions->type == RTE_FLOW_ACTION_TYPE_AGE && !owner->indirect)
+			mlxk_counter_watch(actions[-1].counter, actions->age);
+	}
 	return err;
 }
 
-void mlxk_actions_put(struct mlxk_domain *domain, const struct mlxk_action *actions)
+void mlxk_actions_put(struct mlxk_steering *steering, const struct mlxk_action *actions)
 {
 	for (; actions->type != RTE_FLOW_ACTION_TYPE_END; actions++)
 		if (actions->rss || actions->resource)
-			rows[actions->type].put(domain, actions);
+			rows[actions->type].put(steering, actions);
+}
+
+int mlxk_actions_query(struct mlxk_steering *steering, const struct mlxk_action *actions,
+		       enum rte_flow_action_type type, void *result, const void *cause,
+		       struct rte_flow_error *error)
+{
+	while (actions->type != type && actions->type != RTE_FLOW_ACTION_TYPE_END)
+		actions++;
+	if (actions->type != RTE_FLOW_ACTION_TYPE_COUNT &&
+	    actions->type != RTE_FLOW_ACTION_TYPE_AGE)
+		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ACTION, cause,
+					  "only a count or an age that is there can be queried");
+	if (!result)
+		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL,
+					  "the query has nowhere to put its result");
+	if (type == RTE_FLOW_ACTION_TYPE_COUNT)
+		return mlxk_flow_report(
+			error, mlxk_counter_query(&steering->counters, actions->counter, result));
+	mlxk_age_query(actions->age, result);
+	return 0;
 }
 
 void mlxk_actions_print(const struct mlxk_action *actions, FILE *file)
 {
 	fputs("  ->", file);
-	for (enum role role = 0; role < ROLES; role++) {
-		for (size_t i = 0; actions[i].type != RTE_FLOW_ACTION_TYPE_END; i++) {
-			const struct row *row = &rows[actions[i].type];
+	for (; actions->type != RTE_FLOW_ACTION_TYPE_END; actions++) {
+		const struct row *row = &rows[actions->type];
 
-			if (row->role != role)
-				continue;
+		if (row->name)
 			fprintf(file, " %s", row->name);
-			if (row->print)
-				row->print(&actions[i], file);
-		}
+		if (row->print)
+			row->print(actions, file);
 	}
 	fputc('\n', file);
 }

@@ -6,6 +6,9 @@
 #include "drivers/net/flow/backend/backend.h"
 #include "drivers/net/queue.h"
 
+/* Up to so many, counters are not worth a domain of software steering. */
+#define FEW_COUNTERS 64
+
 const struct mlxk_action *mlxk_rule_fate(const struct mlxk_rule *rule)
 {
 	const struct mlxk_action *action = rule->actions;
@@ -26,35 +29,40 @@ static bool is_filter(const struct mlxk_rule *rule)
 }
 
 /* Where the adapter has ip_version, Linux (fs_ttc.c) and the stock driver match on that. */
-static void use_ip_version(const struct mlxk_domain *domain, struct mlxk_match *match)
+static void use_ip_version(const struct mlxk_table *table, struct mlxk_match *match)
 {
-	if (domain->port->caps.flow.outer_ip_version)
-		mlxk_match_use_ip_version(match, MLXK_OUTER);
-	if (domain->port->caps.flow.inner_ip_version)
-		mlxk_match_use_ip_version(match, MLXK_INNER);
+	const struct mlxk_dev_flow_caps *caps = &table->domain->port->caps.flow;
+	const bool dr = table->backend == &mlxk_dr_backend;
+
+	if (dr || caps->outer_ip_version)
+		mlxk_match_use_ip_version(match, MLXK_OUTER, dr);
+	if (dr || caps->inner_ip_version)
+		mlxk_match_use_ip_version(match, MLXK_INNER, dr);
 }
 
 /* Narrow before wide: in the kernel's multicast table, only the order of creation counts. */
 static int add_entries(struct mlxk_table *table, const struct mlxk_rule *rule,
 		       struct mlxk_entry **list)
 {
-	struct mlxk_rss_context *rss = mlxk_rule_rss(rule);
-	const uint32_t side = rss && rss->rss.hash.inner ? MLXK_INNER : MLXK_OUTER;
+	const struct mlxk_action *fate = mlxk_rule_fate(rule);
+	struct mlxk_rss_context *rss = fate->rss;
 	struct mlxk_match match;
 	struct mlxk_entry entry = { rule->priority, .match = &match, .actions = rule->actions };
 	bool covered = false;
 	int err = 0;
 
-	for (entry.kind = rss ? 0 : MLXK_PACKET_ANY; !err && !covered; entry.kind++) {
+	entry.kind = rss && (rss->all_kinds || rss->rss.types) ? 0 : MLXK_PACKET_ANY;
+	for (; !err && !covered; entry.kind++) {
 		if (rss && !mlxk_rss_context_tells_apart(rss, entry.kind))
 			continue;
 		mlxk_match_copy(&match, rule->match);
-		if (!mlxk_packet_kind_narrow(entry.kind, side, &match))
+		if (!mlxk_packet_kind_narrow(entry.kind, fate->value, &match))
 			continue;
-		covered = mlxk_match_compare(&match, rule->match) == 0;
+		covered = entry.kind == MLXK_PACKET_ANY ||
+			  mlxk_match_compare(&match, rule->match) == 0;
 		entry.any_rank = covered && !*list;
 		entry.rank = entry.any_rank ? rule->rank : mlxk_packet_kind_rank(entry.kind);
-		use_ip_version(table->domain, &match);
+		use_ip_version(table, &match);
 		err = rss ? mlxk_rss_context_open(table->domain->port, rss, entry.kind) : 0;
 		if (!err)
 			err = mlxk_table_add(table, &entry, list);
@@ -85,16 +93,40 @@ static int add_root_jumps(const struct mlxk_table *table, const struct mlxk_rule
 		mlxk_match_copy(&match, rule->match);
 		if (split)
 			mlxk_match_put(&match, MLXK_HEADERS(smac_15_0), bit, 1);
-		use_ip_version(table->domain, &match);
+		use_ip_version(table->domain->root, &match);
 		err = mlxk_table_add(table->domain->root, &entry, list);
 	}
+	return err;
+}
+
+static int add_queue_jumps(struct mlxk_domain *domain)
+{
+	struct mlxk_match match;
+	const struct mlxk_entry entry = { .any_rank = true,
+					  .match = &match,
+					  .actions = domain->group0->jump };
+	int err;
+
+	if (!domain->by_queue || !domain->started || domain->queue_jumps ||
+	    domain->group0 == domain->root)
+		return 0;
+	err = mlxk_resources_sync(domain->resources);
+	MLXK_FOREACH_QUEUE (const struct mlxk_queue, queue, domain->port, MLXK_TX) {
+		match.count = 0;
+		mlxk_match_demand(&match, MLXK_MISC(source_sqn), queue->wq.object.id);
+		err = err ?: mlxk_table_add(domain->root, &entry, &domain->queue_jumps);
+	}
+	if (err)
+		mlxk_table_remove(&domain->queue_jumps);
 	return err;
 }
 
 /* Makes a rule's entries, or moves them to where group 0 now is. A failure changes nothing. */
 static int install(struct mlxk_domain *domain, struct mlxk_rule *rule)
 {
-	struct mlxk_table *table = rule->group ? rule->table : domain->group0;
+	struct mlxk_table *table = rule->group	? rule->table :
+				   rule->pinned ? domain->root :
+						  domain->group0;
 	struct mlxk_entry *entries = NULL;
 	int err;
 
@@ -105,8 +137,11 @@ static int install(struct mlxk_domain *domain, struct mlxk_rule *rule)
 		return 0;
 	table->users++;
 	err = rule->copies ? 0 : add_entries(table, rule, &entries);
-	if (!err && !rule->group && table != domain->root)
-		err = add_root_jumps(table, rule, &entries);
+	if (!err && !rule->group && table != domain->root && !domain->by_queue) {
+		/* A rule that moves must be in its new table before its frames go there. */
+		err = rule->entries ? mlxk_resources_sync(domain->resources) : 0;
+		err = err ?: add_root_jumps(table, rule, &entries);
+	}
 	if (!err) {
 		RTE_SWAP(rule->entries, entries);
 		RTE_SWAP(rule->table, table);
@@ -132,7 +167,7 @@ static int install_all(struct mlxk_domain *domain, const struct mlxk_rules *rule
 	int err = 0;
 
 	TAILQ_FOREACH (rule, rules, link)
-		err = err ? err : install(domain, rule);
+		err = err ?: install(domain, rule);
 	return err;
 }
 
@@ -144,7 +179,7 @@ static int create_group0_table(struct mlxk_domain *domain)
 	int err = mlxk_table_get(domain, domain->backend, 0, &table);
 
 	TAILQ_FOREACH (rule, &domain->flows, link)
-		if (!err && domain->started && !rule->group)
+		if (!err && domain->started && !rule->group && !rule->pinned)
 			err = add_entries(table, rule, &rule->copies);
 	if (!err) {
 		domain->group0 = table;
@@ -178,6 +213,7 @@ static void return_group0_if_empty(struct mlxk_domain *domain)
 {
 	if (domain->group0 == domain->root || !TAILQ_EMPTY(&domain->flows))
 		return;
+	mlxk_table_remove(&domain->queue_jumps);
 	mlxk_table_put(domain->group0);
 	domain->group0 = domain->root;
 	domain->group0_moved = false;
@@ -188,6 +224,17 @@ static bool root_would_misplace(const struct mlxk_rule *rule)
 {
 	return !rule->group && !is_filter(rule) &&
 	       (rule->priority >= MLXK_ROOT_PRIORITIES || mlxk_match_is_multicast(rule->match));
+}
+
+static bool moves_group0(const struct mlxk_domain *domain, const struct mlxk_rule *rule)
+{
+	return !rule->group && (domain->by_queue || rule->needs_dr || root_would_misplace(rule));
+}
+
+static bool stays_in_root(const struct mlxk_domain *domain, const struct mlxk_rule *rule)
+{
+	return !domain->max_groups ||
+	       (rule->matches_spi && !rule->group && !moves_group0(domain, rule));
 }
 
 /* Whether the root table would let `b` take frames that belong to `a`, or the other way round. */
@@ -205,51 +252,84 @@ bool mlxk_domain_would_reorder(const struct mlxk_domain *domain, const struct ml
 	const struct mlxk_rule *other;
 	bool swaps = false;
 
-	LIST_FOREACH (other, &domain->misplaced, misplaced_link)
-		if (!may_wait || mlxk_match_compare(rule->match, other->match))
-			swaps = swaps || would_swap(rule, other);
-	if (!root_would_misplace(rule))
+	if (stays_in_root(domain, rule))
+		LIST_FOREACH (other, &domain->misplaced, misplaced_link)
+			if (!may_wait || mlxk_match_compare(rule->match, other->match))
+				swaps = swaps || would_swap(rule, other);
+	if ((domain->max_groups && !domain->pinned_rules) || !root_would_misplace(rule))
 		return swaps;
 	TAILQ_FOREACH (other, &domain->filters, link)
-		swaps = swaps || would_swap(rule, other);
+		swaps = swaps || (stays_in_root(domain, other) && would_swap(rule, other));
 	TAILQ_FOREACH (other, &domain->flows, link)
-		swaps = swaps || would_swap(rule, other);
+		swaps = swaps || (stays_in_root(domain, other) && would_swap(rule, other));
 	return swaps;
 }
 
-int mlxk_domain_probe(struct mlxk_domain *domain, const struct mlxk_rule *rule)
+bool mlxk_domain_needs_tables(const struct mlxk_domain *domain, const struct mlxk_rule *rule)
 {
-	int err;
+	return rule->group || moves_group0(domain, rule) ||
+	       mlxk_rule_fate(rule)->type == RTE_FLOW_ACTION_TYPE_JUMP;
+}
 
-	if (domain->probed || !domain->max_groups ||
-	    !(rule->group || root_would_misplace(rule) ||
-	      mlxk_rule_fate(rule)->type == RTE_FLOW_ACTION_TYPE_JUMP))
-		return 0;
-	err = domain->backend->domain_probe(domain);
-	domain->probed = !err;
+bool mlxk_domain_cannot_match(const struct mlxk_domain *domain, const struct mlxk_rule *rule)
+{
+	return rule->matches_spi && domain->probed && !domain->no_dr &&
+	       !stays_in_root(domain, rule);
+}
+
+bool mlxk_domain_has_bulks(const struct mlxk_domain *domain)
+{
+	return domain->by_queue || domain->dr->domain;
+}
+
+bool mlxk_domain_wants_bulks(const struct mlxk_domain *domain)
+{
+	return !domain->no_dr && domain->counters->used >= FEW_COUNTERS;
+}
+
+static void choose_backend(struct mlxk_domain *domain)
+{
+	domain->backend = domain->no_dr ? &mlxk_firmware_backend : &mlxk_dr_backend;
+	domain->max_groups = domain->backend->domain_max_groups(domain);
+}
+
+int mlxk_domain_probe(struct mlxk_domain *domain)
+{
+	int err = domain->probed || !domain->max_groups ? 0 : domain->backend->domain_probe(domain);
+
+	if (err == -ENOTSUP && domain->backend == &mlxk_dr_backend) {
+		choose_backend(domain);
+		err = domain->max_groups ? domain->backend->domain_probe(domain) : 0;
+	}
 	if (err == -ENOTSUP)
 		domain->max_groups = 0;
-	return err;
+	else if (err)
+		return err;
+	domain->probed = true;
+	return 0;
 }
 
 int mlxk_domain_insert(struct mlxk_domain *domain, struct mlxk_rule *rule)
 {
-	const bool misfit = root_would_misplace(rule);
+	const bool moves = moves_group0(domain, rule);
 	int err = 0;
 
+	rule->pinned = domain->max_groups && stays_in_root(domain, rule);
 	if (rule->group)
 		err = mlxk_table_get(domain, domain->backend, rule->group, &rule->table);
-	else if (misfit && domain->max_groups && !domain->group0_moved)
+	else if (moves && domain->max_groups && !domain->group0_moved)
 		err = move_group0_from_root(domain);
-	if (!err)
-		err = install(domain, rule);
+	err = err ?: install(domain, rule);
+	err = err ?: add_queue_jumps(domain);
 	if (err) {
+		uninstall(rule);
 		mlxk_table_put(rule->table);
 		return_group0_if_empty(domain);
 		return err;
 	}
 	TAILQ_INSERT_TAIL(is_filter(rule) ? &domain->filters : &domain->flows, rule, link);
-	rule->misplaced = misfit && !domain->max_groups;
+	domain->pinned_rules += rule->pinned;
+	rule->misplaced = moves && !is_filter(rule) && mlxk_match_is_multicast(rule->match);
 	if (rule->misplaced)
 		LIST_INSERT_HEAD(&domain->misplaced, rule, misplaced_link);
 	return 0;
@@ -259,6 +339,7 @@ void mlxk_domain_remove(struct mlxk_domain *domain, struct mlxk_rule *rule)
 {
 	if (rule->misplaced)
 		LIST_REMOVE(rule, misplaced_link);
+	domain->pinned_rules -= rule->pinned;
 	TAILQ_REMOVE(is_filter(rule) ? &domain->filters : &domain->flows, rule, link);
 	uninstall(rule);
 	mlxk_table_put(rule->table);
@@ -268,8 +349,13 @@ void mlxk_domain_remove(struct mlxk_domain *domain, struct mlxk_rule *rule)
 /* The filters come last, so that they take no frame that is a flow rule's. */
 int mlxk_domain_start(struct mlxk_domain *domain)
 {
+	int err;
+
 	domain->started = true;
-	return install_all(domain, &domain->flows) ?: install_all(domain, &domain->filters);
+	err = install_all(domain, &domain->flows);
+	err = err ?: mlxk_resources_sync(domain->resources);
+	err = err ?: install_all(domain, &domain->filters);
+	return err ?: add_queue_jumps(domain);
 }
 
 /* In reverse order, so that no duplicate is installed only to be destroyed. */
@@ -278,6 +364,7 @@ void mlxk_domain_stop(struct mlxk_domain *domain)
 	struct mlxk_rule *rule;
 
 	domain->started = false;
+	mlxk_table_remove(&domain->queue_jumps);
 	TAILQ_FOREACH (rule, &domain->filters, link)
 		uninstall(rule);
 	for (rule = TAILQ_LAST(&domain->flows, mlxk_rules); rule;
@@ -299,13 +386,25 @@ void mlxk_domain_print(const struct mlxk_domain *domain, const struct mlxk_rule 
 	mlxk_match_print(rule->match, file);
 }
 
-int mlxk_domain_init(struct mlxk_domain *domain, struct mlxk_resources *resources)
+int mlxk_domain_init(struct mlxk_domain *domain, enum mlxk_glue_domain_type type,
+		     struct mlxk_counter_pool *counters)
 {
-	*domain = (struct mlxk_domain){ resources->port, resources, MLXK_FLOW_TABLE_NIC_RX,
-					.backend = &mlxk_firmware_backend };
+	static const uint8_t table_types[] = { [MLXK_GLUE_NIC_RX] = MLXK_FLOW_TABLE_NIC_RX,
+					       [MLXK_GLUE_NIC_TX] = MLXK_FLOW_TABLE_NIC_TX };
+	struct mlxk_resources *resources = counters->resources;
+
+	*domain = (struct mlxk_domain){ resources->port,
+					resources,
+					counters,
+					type,
+					table_types[type],
+					.by_queue = type == MLXK_GLUE_NIC_TX,
+					.dr = &resources->dr[type] };
 	TAILQ_INIT(&domain->flows);
 	TAILQ_INIT(&domain->filters);
-	domain->max_groups = domain->backend->domain_max_groups(domain);
+	if (!domain->port->caps.flow.software_steering)
+		domain->no_dr = MLXK_NEEDS_DR "this adapter has none; use a ConnectX-5 to 8";
+	choose_backend(domain);
 	if (mlxk_table_get(domain, &mlxk_root_backend, 0, &domain->root))
 		return MLXK_PORT_FAIL(-ENOMEM, domain->port, "out of memory");
 	domain->group0 = domain->root;
@@ -315,4 +414,6 @@ int mlxk_domain_init(struct mlxk_domain *domain, struct mlxk_resources *resource
 void mlxk_domain_fini(struct mlxk_domain *domain)
 {
 	mlxk_table_put(domain->root);
+	if (domain->backend->domain_fini)
+		domain->backend->domain_fini(domain);
 }

@@ -7,37 +7,52 @@
  * matches nothing there stays the kernel's. It needs only CAP_NET_RAW, but keeps little order
  * (backend/root.c). So for a rule that it would misplace, all of group 0 moves to a table of its
  * own, like the other groups'. Each rule then leaves a root jump rule behind: its own match,
- * leading to that table. Which of them a frame takes does not matter.
+ * leading to that table. Which of them a frame takes does not matter. A rule that changes frames
+ * moves group 0 likewise.
+ *
+ * NIC Tx sees the frames of every SQ of the function, the kernel's too. So there group 0 always has
+ * its own table, and the only root jump rules are one for each of the port's SQs.
  */
 #ifndef MLXK_NET_FLOW_DOMAIN_H
 #define MLXK_NET_FLOW_DOMAIN_H
 
 #include <rte_flow.h>
 
-#include "drivers/net/flow/resources.h"
+#include "drivers/net/flow/counters.h"
 
 /* The root table keeps the order of flow rules with a priority below this. */
 #define MLXK_ROOT_PRIORITIES 4
 /* After any flow rule. */
 #define MLXK_FILTER_PRIORITY (UINT32_MAX + UINT64_C(1))
 
+#define MLXK_NEEDS_DR "this needs software steering, but "
+
+/* Two types of our own: any change to the frame, and the fate of an egress rule that names none. */
+#define MLXK_ACTION_EDIT RTE_FLOW_ACTION_TYPE_MODIFY_FIELD
+#define MLXK_ACTION_SEND RTE_FLOW_ACTION_TYPE_VOID
+#define MLXK_MAX_ACTIONS 12 /* With the END. */
+
 /* In an array, the fate (such as queue or drop) comes last, and then an action of type END. */
 struct mlxk_action {
 	enum rte_flow_action_type type;
-	uint32_t value; /* A jump's group, or the flow_tag of a mark or flag. */
+	uint32_t value; /* A jump's group, a mark's flow_tag, or whose headers RSS will hash. */
 	const void *conf; /* From the parser: valid only until the rule has been created. */
 	/* What it holds, from mlxk_actions_get() on. */
 	struct mlxk_rss_context *rss; /* If it leads to Rx queues. */
 	union {
 		void *resource;
 		struct mlxk_counter *counter;
+		struct mlxk_age *age;
+		struct mlxk_edit *edit;
 		struct mlxk_table *table;
 	};
 };
 
 struct mlxk_rule {
 	uint32_t group;
-	enum mlxk_rank rank;
+	enum mlxk_rank rank : 8;
+	bool needs_dr; /* It changes frames, or matches a register. */
+	bool matches_spi; /* Which software steering would ignore (rdma-core's dr_ste.c). */
 	uint64_t priority;
 	const struct mlxk_match *match;
 	const struct mlxk_action *actions;
@@ -45,7 +60,8 @@ struct mlxk_rule {
 	/* The rest is the domain's, and starts as zeros. */
 	TAILQ_ENTRY(mlxk_rule) link;
 	LIST_ENTRY(mlxk_rule) misplaced_link;
-	bool misplaced; /* A multicast flow rule that had to stay in the root table. */
+	bool misplaced; /* A multicast flow rule of group 0. */
+	bool pinned; /* It matches an SPI, so it stays in the root table when group 0 moves. */
 	struct mlxk_table *table; /* Held. In group 0, only while the rule has entries. */
 	struct mlxk_entry *entries;
 	struct mlxk_entry *copies; /* In group 0's own table, if made ahead of the move. */
@@ -54,16 +70,24 @@ struct mlxk_rule {
 struct mlxk_domain {
 	struct mlxk_port *port;
 	struct mlxk_resources *resources;
+	struct mlxk_counter_pool *counters;
+	enum mlxk_glue_domain_type type;
 	uint8_t table_type; /* The PRM's, such as MLXK_FLOW_TABLE_NIC_RX. */
+	bool by_queue; /* The root table only picks out the port's SQs, by `queue_jumps`. */
 	bool started;
 	TAILQ_HEAD(mlxk_rules, mlxk_rule) flows, filters; /* Oldest first. */
 	LIST_HEAD(, mlxk_rule) misplaced;
+	uint32_t pinned_rules;
+	struct mlxk_entry *queue_jumps;
+	LIST_HEAD(, mlxk_entry) waiting; /* Duplicates that could not take over. */
 
 	LIST_HEAD(, mlxk_table) tables;
 	struct mlxk_table *root; /* Held until fini. */
 	const struct mlxk_backend *backend; /* It serves every table but the root. */
 	uint32_t max_groups; /* 0: there is only the root table. */
-	bool probed; /* The adapter has shown that `max_groups` holds. */
+	bool probed; /* The adapter has shown that `backend` and `max_groups` hold. */
+	struct mlxk_dr *dr;
+	const char *no_dr; /* Why there is no software steering, and the cure. */
 	struct mlxk_table *group0; /* The root, or group 0's own table, which is then held. */
 	bool group0_moved; /* No rule is still waiting for the move to its own table. */
 };
@@ -72,22 +96,30 @@ const struct mlxk_action *mlxk_rule_fate(const struct mlxk_rule *rule);
 /* NULL unless the rule leads to queues. */
 struct mlxk_rss_context *mlxk_rule_rss(const struct mlxk_rule *rule);
 
-/* A port's NIC Rx domain. Fini also follows a failed init, and needs the rules removed. */
-int mlxk_domain_init(struct mlxk_domain *domain, struct mlxk_resources *resources);
+/* Fini also follows a failed init, and needs the rules removed. */
+int mlxk_domain_init(struct mlxk_domain *domain, enum mlxk_glue_domain_type type,
+		     struct mlxk_counter_pool *counters);
 void mlxk_domain_fini(struct mlxk_domain *domain);
 
 /* Stop also undoes a failed start. */
 int mlxk_domain_start(struct mlxk_domain *domain);
 void mlxk_domain_stop(struct mlxk_domain *domain);
 
-/* Whether a domain with only the root table would give one rule the frames of an earlier one. */
+/* Whether the rules that must stay in the root table would take the frames of earlier ones. */
 bool mlxk_domain_would_reorder(const struct mlxk_domain *domain, const struct mlxk_rule *rule);
 
+/* Whether the rule needs more than the root table, and more than its backend can match. */
+bool mlxk_domain_needs_tables(const struct mlxk_domain *domain, const struct mlxk_rule *rule);
+bool mlxk_domain_cannot_match(const struct mlxk_domain *domain, const struct mlxk_rule *rule);
+/* Whether a counter that group 0 may use can be part of a bulk, or should be from now on. */
+bool mlxk_domain_has_bulks(const struct mlxk_domain *domain);
+bool mlxk_domain_wants_bulks(const struct mlxk_domain *domain);
+
 /*
- * For the first rule that needs a table besides the root, asks whether the adapter allows one, and
- * leaves nothing behind. If it does not, clears `max_groups` and returns -ENOTSUP.
+ * Settles the backend, at first need: software steering, which then lasts until fini; or else
+ * firmware tables; or else none, and `max_groups` becomes 0.
  */
-int mlxk_domain_probe(struct mlxk_domain *domain, const struct mlxk_rule *rule);
+int mlxk_domain_probe(struct mlxk_domain *domain);
 /* Links the rule into the domain. A failure leaves it out. */
 int mlxk_domain_insert(struct mlxk_domain *domain, struct mlxk_rule *rule);
 void mlxk_domain_remove(struct mlxk_domain *domain, struct mlxk_rule *rule);

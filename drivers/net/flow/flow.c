@@ -3,7 +3,6 @@
 
 #include "drivers/net/flow/flow.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 #include <rte_flow_driver.h>
@@ -12,6 +11,8 @@
 
 /* The rule's match follows the actions. */
 struct rte_flow {
+	struct mlxk_hash_node node;
+	struct mlxk_domain *domain;
 	struct mlxk_rule rule;
 	struct mlxk_action actions[];
 };
@@ -24,13 +25,15 @@ struct mlxk_steering *mlxk_flow_lock(const struct mlxk_port *port)
 
 void mlxk_flow_unlock(struct mlxk_steering *steering)
 {
-	if (!mlxk_destroy_deferred(&steering->resources))
+	if (TAILQ_EMPTY(&steering->resources.deferred) ||
+	    !mlxk_destroy_deferred(&steering->resources)) {
 		mlxk_tables_retry(&steering->rx);
+		mlxk_tables_retry(&steering->tx);
+	}
 	pthread_mutex_unlock(&steering->lock);
 }
 
-/* Reports a failure, if any, that the rule itself is not at fault for. The log has the details. */
-static int report(struct rte_flow_error *error, int err)
+int mlxk_flow_report(struct rte_flow_error *error, int err)
 {
 	const char *message = "the adapter or the kernel refused; see the log";
 
@@ -43,7 +46,8 @@ static int report(struct rte_flow_error *error, int err)
 	return rte_flow_error_set(error, -err, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL, message);
 }
 
-static int check_attr(const struct rte_flow_attr *attr, struct rte_flow_error *error)
+static int check_attr(const struct mlxk_port *port, const struct rte_flow_attr *attr,
+		      struct rte_flow_error *error)
 {
 	if (!attr)
 		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_ATTR, NULL,
@@ -51,19 +55,21 @@ static int check_attr(const struct rte_flow_attr *attr, struct rte_flow_error *e
 	if (attr->transfer)
 		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_TRANSFER, attr,
 					  "transfer rules are not supported");
-	if (attr->egress)
+	if (attr->egress && (attr->ingress || !port->caps.flow.egress))
 		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_EGRESS, attr,
-					  "egress rules are not supported");
-	if (!attr->ingress)
+					  attr->ingress ?
+						  "a rule is for ingress or egress, not both" :
+						  "this adapter has no egress tables");
+	if (!attr->ingress && !attr->egress)
 		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_ATTR_INGRESS, attr,
-					  "a rule must be an ingress rule");
+					  "a rule must be for ingress or egress");
 	return 0;
 }
 
 static int check_group(const struct mlxk_request *request, uint32_t group,
 		       enum rte_flow_error_type type, const void *cause)
 {
-	const uint32_t limit = request->port->steering->rx.max_groups;
+	const uint32_t limit = request->domain->max_groups;
 
 	if (!group || group < limit)
 		return 0;
@@ -75,64 +81,113 @@ static int check_group(const struct mlxk_request *request, uint32_t group,
 				  "the group is too high; the log has the limit");
 }
 
+static int check_backend(const struct mlxk_request *request, const struct mlxk_rule *rule)
+{
+	const struct mlxk_domain *domain = request->domain;
+
+	if (domain->no_dr && request->dr_item)
+		return rte_flow_error_set(request->error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
+					  request->dr_item, domain->no_dr);
+	if (domain->no_dr && request->dr_action)
+		return mlxk_refuse_action(request, request->dr_action, ENOTSUP, domain->no_dr);
+	if (rule->matches_spi && mlxk_domain_cannot_match(domain, rule)) {
+		const struct rte_flow_item *item = request->items;
+
+		while (item->type != RTE_FLOW_ITEM_TYPE_ESP)
+			item++;
+		return rte_flow_error_set(
+			request->error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_MASK, item,
+			"software steering cannot match an SPI; do that on ingress, in group 0 with "
+			"priority 0 to 3 and no multicast address, and jump to change the frame");
+	}
+	return 0;
+}
+
 /* That the domain has tables for the rule, or else that the root table keeps its order. */
 static int check_tables(const struct mlxk_request *request, const struct mlxk_rule *rule)
 {
-	const struct mlxk_domain *domain = &request->port->steering->rx;
-	const struct mlxk_action *fate = mlxk_rule_fate(rule);
+	const struct mlxk_domain *domain = request->domain;
+	const struct mlxk_action *fate = &request->actions[request->action_count - 2];
 	int err = check_group(request, rule->group, RTE_FLOW_ERROR_TYPE_ATTR_GROUP, request->attr);
 
 	if (!err && fate->type == RTE_FLOW_ACTION_TYPE_JUMP)
 		err = check_group(request, fate->value, RTE_FLOW_ERROR_TYPE_ACTION_CONF,
 				  fate->conf);
-	if (err || domain->max_groups)
+	err = err ?: check_backend(request, rule);
+	if (err)
 		return err;
-	if (rule->priority >= MLXK_ROOT_PRIORITIES)
+	if (!domain->max_groups && domain->by_queue)
+		return rte_flow_error_set(request->error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_EGRESS,
+					  request->attr, ROOT_ONLY "and egress rules need another");
+	if (!domain->max_groups && rule->priority >= MLXK_ROOT_PRIORITIES)
 		return rte_flow_error_set(request->error, ENOTSUP,
 					  RTE_FLOW_ERROR_TYPE_ATTR_PRIORITY, request->attr,
 					  ROOT_ONLY "whose priorities are 0 to 3");
-	if (!mlxk_domain_would_reorder(domain, rule))
+	if (rule->group || !mlxk_domain_would_reorder(domain, rule))
 		return 0;
 	return rte_flow_error_set(
 		request->error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM, request->items,
-		ROOT_ONLY
-		"where a rule on a multicast address loses to any rule or filter that it overlaps");
+		domain->max_groups ?
+			"a rule on a multicast address would lose to one on an SPI that it overlaps" :
+			ROOT_ONLY
+			"where a rule on a multicast address loses to any rule or filter that it overlaps");
 }
 
-static int compare_handles(const void *a, const void *b)
+static struct rte_flow *flow_of(struct mlxk_rule *rule)
 {
-	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+	return container_of(rule, struct rte_flow, rule);
 }
 
-static void free_flow(struct mlxk_steering *steering, struct rte_flow *flow)
+static int add_flow(const struct mlxk_request *request, const struct mlxk_rule *rule,
+		    struct rte_flow **result)
 {
-	tdelete(flow, &steering->flows, compare_handles);
-	mlxk_actions_put(&steering->rx, flow->actions);
-	free(flow);
-}
-
-static int add_flow(struct mlxk_steering *steering, const struct mlxk_rule *rule,
-		    unsigned int action_count, struct rte_flow **result)
-{
-	const size_t action_bytes = action_count * sizeof(*rule->actions);
+	const size_t action_bytes = request->action_count * sizeof(*rule->actions);
+	struct mlxk_steering *steering = request->port->steering;
+	struct mlxk_domain *domain = request->domain;
 	struct rte_flow *flow =
 		malloc(sizeof(*flow) + action_bytes + mlxk_match_bytes(rule->match));
-	int err = -ENOMEM;
+	const struct mlxk_owner owner = { domain, flow,
+					  .has_bulks =
+						  rule->group || mlxk_domain_has_bulks(domain) };
+	int err;
 
 	if (!flow)
-		return err;
+		return -ENOMEM;
+	flow->domain = domain;
 	flow->rule = *rule;
 	flow->rule.actions = memcpy(flow->actions, rule->actions, action_bytes);
-	flow->rule.match = mlxk_match_copy(flow->actions + action_count, rule->match);
-	if (tsearch(flow, &steering->flows, compare_handles))
-		err = mlxk_actions_get(&steering->rx, flow->actions);
-	if (!err)
-		err = mlxk_domain_insert(&steering->rx, &flow->rule);
-	if (err)
-		free_flow(steering, flow);
-	else
-		*result = flow;
-	return err;
+	flow->rule.match = mlxk_match_copy(flow->actions + request->action_count, rule->match);
+	err = mlxk_actions_get(&owner, flow->actions) ?: mlxk_domain_insert(domain, &flow->rule);
+	if (err) {
+		mlxk_actions_put(steering, flow->actions);
+		free(flow);
+		return err;
+	}
+	mlxk_handles_add(&steering->flows, flow);
+	*result = flow;
+	return 0;
+}
+
+static int check_and_add(const struct mlxk_request *request, struct rte_flow **result)
+{
+	struct mlxk_domain *domain = request->domain;
+	const struct mlxk_rule rule = { .group = request->attr->group,
+					.rank = request->rank,
+					.needs_dr = request->dr_item || request->dr_action,
+					.matches_spi = request->matches_spi,
+					.priority = request->attr->priority,
+					.match = &request->match,
+					.actions = request->actions };
+	int err = check_tables(request, &rule);
+
+	/* The probe may find less than the capabilities promised. */
+	if (!err && !domain->probed &&
+	    (mlxk_domain_wants_bulks(domain) || mlxk_domain_needs_tables(domain, &rule)))
+		err = mlxk_flow_report(request->error, mlxk_domain_probe(domain)) ?:
+			      check_tables(request, &rule);
+	if (err || !result)
+		return err;
+	return mlxk_flow_report(request->error, add_flow(request, &rule, result));
 }
 
 /* Parses and checks a rule. With a `result`, it also creates the rule. */
@@ -141,32 +196,22 @@ static int submit(const struct rte_eth_dev *eth, const struct rte_flow_attr *att
 		  struct rte_flow_error *error, struct rte_flow **result)
 {
 	struct mlxk_request request; /* Too large to clear for each rule. */
-	struct mlxk_rule rule = { .match = &request.match, .actions = request.actions };
-	struct mlxk_steering *steering;
-	int err = check_attr(attr, error);
+	const struct mlxk_port *port = mlxk_port_of(eth);
+	struct mlxk_steering *steering = port->steering;
+	int err = check_attr(port, attr, error);
 
-	request.port = mlxk_port_of(eth);
+	if (err)
+		return err;
+	request.port = port;
+	request.domain = attr->egress ? &steering->tx : &steering->rx;
 	request.attr = attr;
 	request.items = items;
 	request.error = error;
-	if (!err)
-		err = mlxk_items_parse(&request);
-	if (!err)
-		err = mlxk_actions_parse(&request, actions);
+	err = mlxk_items_parse(&request);
 	if (err)
 		return err;
-	rule.group = attr->group;
-	rule.rank = request.rank;
-	rule.priority = attr->priority;
-	steering = mlxk_flow_lock(request.port);
-	err = check_tables(&request, &rule);
-	if (!err) {
-		err = mlxk_domain_probe(&steering->rx, &rule);
-		/* If the adapter allows no tables, the rule may still fit the root table. */
-		err = err == -ENOTSUP ? check_tables(&request, &rule) : report(error, err);
-	}
-	if (!err && result)
-		err = report(error, add_flow(steering, &rule, request.action_count, result));
+	mlxk_flow_lock(port);
+	err = mlxk_actions_parse(&request, actions) ?: check_and_add(&request, result);
 	mlxk_flow_unlock(steering);
 	return err;
 }
@@ -188,23 +233,31 @@ static struct rte_flow *create(struct rte_eth_dev *eth, const struct rte_flow_at
 	return flow;
 }
 
-static void remove_flow(struct mlxk_steering *steering, struct mlxk_rule *rule)
+static void remove_flow(struct mlxk_steering *steering, struct rte_flow *flow)
 {
-	mlxk_domain_remove(&steering->rx, rule);
-	free_flow(steering, container_of(rule, struct rte_flow, rule));
+	mlxk_domain_remove(flow->domain, &flow->rule);
+	mlxk_hash_remove(&steering->flows, &flow->node);
+	mlxk_actions_put(steering, flow->actions);
+	free(flow);
 }
 
 /* Destroy in reverse order, so that no duplicate rule is installed only to be destroyed. */
-void mlxk_flow_destroy_all(struct mlxk_steering *steering)
+static void remove_flows(struct mlxk_steering *steering, struct mlxk_domain *domain)
 {
-	while (!TAILQ_EMPTY(&steering->rx.flows))
-		remove_flow(steering, TAILQ_LAST(&steering->rx.flows, mlxk_rules));
+	while (!TAILQ_EMPTY(&domain->flows))
+		remove_flow(steering, flow_of(TAILQ_LAST(&domain->flows, mlxk_rules)));
 }
 
-static int check_handle(const struct mlxk_steering *steering, const struct rte_flow *flow,
+void mlxk_flow_destroy_all(struct mlxk_steering *steering)
+{
+	remove_flows(steering, &steering->rx);
+	remove_flows(steering, &steering->tx);
+}
+
+static int check_handle(struct mlxk_steering *steering, const struct rte_flow *flow,
 			struct rte_flow_error *error)
 {
-	if (tfind(flow, &steering->flows, compare_handles))
+	if (mlxk_handles_has(&steering->flows, flow))
 		return 0;
 	return rte_flow_error_set(error, ENOENT, RTE_FLOW_ERROR_TYPE_HANDLE, flow,
 				  "this port has no such rule");
@@ -216,7 +269,7 @@ static int destroy(struct rte_eth_dev *eth, struct rte_flow *flow, struct rte_fl
 	int err = check_handle(steering, flow, error);
 
 	if (!err)
-		remove_flow(steering, &flow->rule);
+		remove_flow(steering, flow);
 	mlxk_flow_unlock(steering);
 	return err;
 }
@@ -230,44 +283,18 @@ static int flush(struct rte_eth_dev *eth, struct rte_flow_error *error __rte_unu
 	return 0;
 }
 
-/* A reset only moves the base, so no frame is lost between reading and clearing. */
-static int query_count(struct rte_flow *flow, const struct rte_flow_action *action,
-		       struct rte_flow_query_count *result, struct rte_flow_error *error)
-{
-	const struct mlxk_action *count = flow->actions;
-	struct mlxk_devx_flow_count now;
-	int err;
-
-	while (count->type != RTE_FLOW_ACTION_TYPE_COUNT && count->type != RTE_FLOW_ACTION_TYPE_END)
-		count++;
-	while (action && action->type == RTE_FLOW_ACTION_TYPE_VOID)
-		action++;
-	if (!action || action->type != RTE_FLOW_ACTION_TYPE_COUNT || count->type != action->type)
-		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ACTION, action,
-					  "only a count action that the rule has can be queried");
-	if (!result)
-		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL,
-					  "the query has nowhere to put its result");
-	err = mlxk_devx_flow_counter_query(&count->counter->object, &now);
-	if (err)
-		return report(error, err);
-	result->hits_set = 1;
-	result->bytes_set = 1;
-	result->hits = now.packets - count->counter->at_reset.packets;
-	result->bytes = now.bytes - count->counter->at_reset.bytes;
-	if (result->reset)
-		count->counter->at_reset = now;
-	return 0;
-}
-
 static int query(struct rte_eth_dev *eth, struct rte_flow *flow,
 		 const struct rte_flow_action *action, void *result, struct rte_flow_error *error)
 {
 	struct mlxk_steering *steering = mlxk_flow_lock(mlxk_port_of(eth));
 	int err = check_handle(steering, flow, error);
 
+	while (action && action->type == RTE_FLOW_ACTION_TYPE_VOID)
+		action++;
 	if (!err)
-		err = query_count(flow, action, result, error);
+		err = mlxk_actions_query(steering, flow->actions,
+					 action ? action->type : RTE_FLOW_ACTION_TYPE_END, result,
+					 action, error);
 	mlxk_flow_unlock(steering);
 	return err;
 }
@@ -281,7 +308,14 @@ static int isolate(struct rte_eth_dev *eth, int on, struct rte_flow_error *error
 	settings.modes[MLXK_ISOLATED] = on;
 	err = mlxk_filters_apply(steering, &settings);
 	mlxk_flow_unlock(steering);
-	return report(error, err);
+	return mlxk_flow_report(error, err);
+}
+
+static void print_flow(const struct rte_flow *flow, FILE *file)
+{
+	fprintf(file, "rule %p: %s", (const void *)flow, flow->domain->by_queue ? "egress, " : "");
+	mlxk_domain_print(flow->domain, &flow->rule, file);
+	mlxk_actions_print(flow->actions, file);
 }
 
 static int dump(struct rte_eth_dev *eth, struct rte_flow *flow, FILE *file,
@@ -297,11 +331,13 @@ static int dump(struct rte_eth_dev *eth, struct rte_flow *flow, FILE *file,
 	steering = mlxk_flow_lock(mlxk_port_of(eth));
 	if (flow)
 		err = check_handle(steering, flow, error);
-	rule = flow ? &flow->rule : TAILQ_FIRST(&steering->rx.flows);
-	for (; !err && rule; rule = flow ? NULL : TAILQ_NEXT(rule, link)) {
-		fprintf(file, "rule %p: ", (void *)container_of(rule, struct rte_flow, rule));
-		mlxk_domain_print(&steering->rx, rule, file);
-		mlxk_actions_print(rule->actions, file);
+	if (flow && !err)
+		print_flow(flow, file);
+	if (!flow) {
+		TAILQ_FOREACH (rule, &steering->rx.flows, link)
+			print_flow(flow_of(rule), file);
+		TAILQ_FOREACH (rule, &steering->tx.flows, link)
+			print_flow(flow_of(rule), file);
 	}
 	mlxk_flow_unlock(steering);
 	if (!err && fflush(file))
@@ -318,4 +354,9 @@ const struct rte_flow_ops mlxk_flow_ops = {
 	.query = query,
 	.isolate = isolate,
 	.dev_dump = dump,
+	.get_aged_flows = mlxk_ages_list,
+	.action_handle_create = mlxk_indirect_create,
+	.action_handle_destroy = mlxk_indirect_destroy,
+	.action_handle_update = mlxk_indirect_update,
+	.action_handle_query = mlxk_indirect_query,
 };

@@ -14,7 +14,6 @@
 
 #define MLXK_MAX_MULTICAST 512
 #define MLXK_MAX_ADDRESSES (MLXK_MAX_MAC_ADDRS + MLXK_MAX_MULTICAST)
-#define MLXK_MAX_ACTIONS 8 /* With the END. */
 
 enum mlxk_filter_mode {
 	MLXK_PROMISCUOUS,
@@ -32,12 +31,21 @@ struct mlxk_filter_settings {
 	bool modes[MLXK_FILTER_MODES];
 };
 
+struct mlxk_ages {
+	TAILQ_HEAD(mlxk_age_list, mlxk_age) running, ended;
+	bool polling; /* The alarm is set, or running. */
+	bool told; /* The program has had an event, and has not asked for the list since. */
+};
+
 struct mlxk_steering {
 	struct mlxk_port *port;
 	pthread_mutex_t lock;
 	struct mlxk_resources resources;
-	struct mlxk_domain rx;
-	void *flows; /* The application's handles, for tsearch(). */
+	struct mlxk_counter_pool counters;
+	struct mlxk_ages ages;
+	struct mlxk_domain rx, tx;
+	struct mlxk_hash flows, indirect; /* The application's handles. */
+	LIST_HEAD(, rte_flow_action_handle) indirect_list;
 
 	struct mlxk_filter_settings settings;
 	bool filters_applied; /* Until then no filter exists, whatever the settings. */
@@ -46,20 +54,62 @@ struct mlxk_steering {
 	struct mlxk_action filter_actions[2]; /* They lead to `port_rss`. */
 };
 
+struct rte_flow_action_handle {
+	struct mlxk_hash_node node;
+	LIST_ENTRY(rte_flow_action_handle) link;
+	struct mlxk_action actions[2]; /* One, and the END. */
+};
+
+/* The order in which the adapter changes a frame. */
+enum mlxk_stage {
+	MLXK_DECAP,
+	MLXK_POP,
+	MLXK_SECOND_POP,
+	MLXK_REWRITE,
+	MLXK_PUSH,
+	MLXK_SECOND_PUSH,
+	MLXK_ENCAP,
+	MLXK_STAGES,
+};
+
 /* An rte_flow rule while it is parsed. The parser touches neither the adapter nor any state. */
 struct mlxk_request {
 	const struct mlxk_port *port;
+	struct mlxk_domain *domain;
 	const struct rte_flow_attr *attr;
 	const struct rte_flow_item *items;
 	struct rte_flow_error *error; /* Its cause is the attribute, item or action at fault. */
 	struct mlxk_match match;
 	bool tunnel; /* The pattern has one. */
+	bool vxlan;
+	bool matches_spi;
 	uint16_t ip_items[2]; /* The EtherType of its outer and inner IP item, or 0. */
 	enum mlxk_rank rank;
+	/* The first of each that needs software steering. */
+	const struct rte_flow_item *dr_item;
+	const struct rte_flow_action *dr_action;
+
+	unsigned int stages; /* A bit for each of `edits` that is in use. */
+	unsigned int rewritten; /* rewrite.c's: a bit for each kind of header. */
+	struct mlxk_edit_spec edits[MLXK_STAGES];
 	struct mlxk_rss rss; /* If the fate leads to Rx queues. */
 	struct mlxk_action actions[MLXK_MAX_ACTIONS];
 	unsigned int action_count; /* With the END. */
 };
+
+/* The headers of the pattern that a rewrite or RSS meets. */
+static inline uint32_t mlxk_request_side(const struct mlxk_request *request)
+{
+	return request->stages & RTE_BIT32(MLXK_DECAP) ? MLXK_INNER : MLXK_OUTER;
+}
+
+static inline int mlxk_refuse_action(const struct mlxk_request *request,
+				     const struct rte_flow_action *action, int code,
+				     const char *message)
+{
+	return rte_flow_error_set(request->error, code, RTE_FLOW_ERROR_TYPE_ACTION, action,
+				  message);
+}
 
 /* flow.c */
 extern const struct rte_flow_ops mlxk_flow_ops;
@@ -67,15 +117,70 @@ struct mlxk_steering *mlxk_flow_lock(const struct mlxk_port *port);
 /* First tries again what the adapter has refused to do while something was being removed. */
 void mlxk_flow_unlock(struct mlxk_steering *steering);
 void mlxk_flow_destroy_all(struct mlxk_steering *steering);
+/* Reports a failure, if any, that the rule itself is not at fault for. The log has the details. */
+int mlxk_flow_report(struct rte_flow_error *error, int err);
 
 /* items.c */
 int mlxk_items_parse(struct mlxk_request *request);
 
-/* actions.c. Get takes the shared resources that actions need. Call put even after a failed get. */
+/* actions.c. Parsing needs the lock, since it reads indirect actions. */
 int mlxk_actions_parse(struct mlxk_request *request, const struct rte_flow_action *list);
-int mlxk_actions_get(struct mlxk_domain *domain, struct mlxk_action *actions);
-void mlxk_actions_put(struct mlxk_domain *domain, const struct mlxk_action *actions);
+/* Parses what an indirect action stands for. */
+int mlxk_actions_parse_one(struct mlxk_request *request, const struct rte_flow_action *given);
+
+/* Whom actions take their resources for. */
+struct mlxk_owner {
+	struct mlxk_domain *domain;
+	void *handle;
+	bool indirect;
+	bool has_bulks;
+};
+
+/* Get takes the shared resources that actions need. Call put even after a failed get. */
+int mlxk_actions_get(const struct mlxk_owner *owner, struct mlxk_action *actions);
+void mlxk_actions_put(struct mlxk_steering *steering, const struct mlxk_action *actions);
+uint32_t *mlxk_action_users(const struct mlxk_action *action); /* Of count, age or RSS. */
+/* `type` is count or age. */
+int mlxk_actions_query(struct mlxk_steering *steering, const struct mlxk_action *actions,
+		       enum rte_flow_action_type type, void *result, const void *cause,
+		       struct rte_flow_error *error);
 void mlxk_actions_print(const struct mlxk_action *actions, FILE *file);
+
+/* edits.c: parses any other action, and moves `*at` on if it takes two. */
+int mlxk_edit_parse(struct mlxk_request *request, const struct rte_flow_action **at);
+/* How many VLAN tags the frame is known to have, after the decap and the pops so far. */
+unsigned int mlxk_edit_tags(const struct mlxk_request *request);
+/* rewrite.c */
+int mlxk_rewrite_parse(struct mlxk_request *request, const struct rte_flow_action *given);
+bool mlxk_rewrites_vlan(const struct mlxk_request *request);
+
+/* A tag's index is its reg_c less 2. The adapter cannot match reg_b, so reg_c_1 has a copy. */
+#define MLXK_TAGS 4
+
+/* age.c. Stop and list are called without the lock. */
+void mlxk_ages_init(struct mlxk_steering *steering);
+void mlxk_ages_stop(struct mlxk_steering *steering);
+int mlxk_ages_list(struct rte_eth_dev *eth, void **contexts, uint32_t room,
+		   struct rte_flow_error *error);
+int mlxk_age_get(struct mlxk_steering *steering, uint32_t timeout_s, void *context,
+		 struct mlxk_age **result);
+void mlxk_age_put(struct mlxk_steering *steering, struct mlxk_age *age);
+int mlxk_age_update(struct mlxk_steering *steering, struct mlxk_age *age,
+		    const struct rte_flow_update_age *update);
+void mlxk_age_query(const struct mlxk_age *age, struct rte_flow_query_age *result);
+
+/* indirect.c */
+struct rte_flow_action_handle *mlxk_indirect_create(struct rte_eth_dev *eth,
+						    const struct rte_flow_indir_action_conf *conf,
+						    const struct rte_flow_action *action,
+						    struct rte_flow_error *error);
+int mlxk_indirect_destroy(struct rte_eth_dev *eth, struct rte_flow_action_handle *handle,
+			  struct rte_flow_error *error);
+int mlxk_indirect_update(struct rte_eth_dev *eth, struct rte_flow_action_handle *handle,
+			 const void *update, struct rte_flow_error *error);
+int mlxk_indirect_query(struct rte_eth_dev *eth, const struct rte_flow_action_handle *handle,
+			void *result, struct rte_flow_error *error);
+void mlxk_indirect_destroy_all(struct mlxk_steering *steering);
 
 /*
  * filters.c: makes the filters follow new settings. The new ones come before the old go. A failure

@@ -4,12 +4,16 @@
 #include <netinet/in.h>
 
 #include <rte_geneve.h>
+#include <rte_gtp.h>
 
 #include "drivers/net/flow/flow.h"
 
 #define FRAGMENT_BITS (RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK)
 #define MAX_HEADER_BYTES sizeof(struct rte_ipv6_hdr)
 #define MAX_FIELDS 8
+#define ESP_UDP_PORT 4500 /* RFC 3948 */
+#define MPLS_UDP_PORT 6635 /* RFC 7510 */
+#define VXLAN_GPE_FLAGS 0x0c /* It has a VNI and a next protocol. */
 
 /* What an item may follow. */
 enum layer {
@@ -25,19 +29,22 @@ enum layer {
 	GRE_KEY = 0x200,
 	GENEVE = 0x400,
 	LAST = 0x800,
+	NVGRE = 0x1000,
+	VXLAN_GPE = 0x2000,
+	GTP = 0x4000,
+	MPLS = 0x8000,
 };
 #define IP (IPV4 | IPV6)
-#define TUNNEL (VXLAN | GRE | GRE_KEY | GENEVE)
+#define TUNNEL (VXLAN | GRE | GRE_KEY | GENEVE | VXLAN_GPE | MPLS)
 
 struct parser {
+	struct mlxk_request *request;
 	struct mlxk_match *match;
 	const struct mlxk_port *port;
-	struct rte_flow_error *error;
 	const struct rte_flow_item *item;
 	enum layer before;
 	uint32_t side;
 	unsigned int vlans; /* How many tags this side has had. */
-	uint16_t ip_items[2];
 	bool contradicts;
 	/* The item's header. What has been dealt with is cleared from the mask. */
 	uint8_t value[MAX_HEADER_BYTES], last[MAX_HEADER_BYTES], mask[MAX_HEADER_BYTES];
@@ -70,7 +77,7 @@ struct row {
 static int refuse(const struct parser *parser, int code, enum rte_flow_error_type type,
 		  const char *message)
 {
-	return rte_flow_error_set(parser->error, code, type, parser->item, message);
+	return rte_flow_error_set(parser->request->error, code, type, parser->item, message);
 }
 
 static int refuse_mask(const struct parser *parser)
@@ -124,11 +131,16 @@ static bool is_tag(struct bits type)
 	       (type.value == RTE_ETHER_TYPE_VLAN || type.value == RTE_ETHER_TYPE_QINQ);
 }
 
+static bool is_register(const struct rte_flow_item *item)
+{
+	return item->type == RTE_FLOW_ITEM_TYPE_TAG || item->type == RTE_FLOW_ITEM_TYPE_META;
+}
+
 static const struct rte_flow_item *next_item(const struct rte_flow_item *item)
 {
 	do
 		item++;
-	while (item->type == RTE_FLOW_ITEM_TYPE_VOID);
+	while (item->type == RTE_FLOW_ITEM_TYPE_VOID || is_register(item));
 	return item;
 }
 
@@ -250,6 +262,81 @@ static int parse_ipv6(struct parser *parser)
 	return 0;
 }
 
+static int parse_esp(struct parser *parser)
+{
+	parser->request->matches_spi = mlxk_bits_get(parser->mask, 0, 32);
+	return 0;
+}
+
+/* RFC 7637 */
+static int parse_nvgre(struct parser *parser)
+{
+	demand(parser, MLXK_MISC(gre_c_present), 0);
+	demand(parser, MLXK_MISC(gre_k_present), 1);
+	demand(parser, MLXK_MISC(gre_s_present), 0);
+	demand(parser, MLXK_MISC(gre_protocol), RTE_ETHER_TYPE_TEB);
+	return 0;
+}
+
+static int parse_vxlan_gpe(struct parser *parser)
+{
+	if (!parser->mask[0])
+		demand(parser, MLXK_MISC3(outer_vxlan_gpe_flags), VXLAN_GPE_FLAGS);
+	return 0;
+}
+
+/* Each option has a word of its own, whether the earlier ones are there or not. */
+static int parse_gre_option(struct parser *parser)
+{
+	static const uint32_t present[] = { MLXK_MISC(gre_c_present), MLXK_MISC(gre_k_present),
+					    MLXK_MISC(gre_s_present) };
+
+	if (!parser->item->mask)
+		return refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_MASK,
+			      "gre_option needs a spec and a mask");
+	for (unsigned int i = 0; i < RTE_DIM(present); i++) {
+		if (!mlxk_bits_get(parser->mask, 32 * i, 32))
+			continue;
+		if (present[i] != MLXK_MISC(gre_k_present) &&
+		    !parser->port->caps.flow.tunnel_header)
+			return refuse_mask(parser);
+		demand(parser, present[i], 1);
+	}
+	return 0;
+}
+
+static int enter_tunnel(struct parser *parser, unsigned int needs)
+{
+	if (parser->side == MLXK_INNER)
+		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
+			      "the adapter does not look into a second tunnel");
+	if (!mlxk_has_cap(&parser->port->caps, needs))
+		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
+			      "this adapter does not parse that tunnel");
+	mlxk_match_demand(parser->match, MLXK_HEADERS(frag) + parser->side, 0);
+	parser->side = MLXK_INNER;
+	parser->vlans = 0;
+	return 0;
+}
+
+/* The first label. Over GRE, it is a part of that tunnel. */
+static int parse_mpls(struct parser *parser)
+{
+	const bool over_udp = parser->before == UDP;
+	const struct bits label = take(parser, 0, 32);
+
+	if (is_range(label))
+		return refuse_range(parser);
+	put(parser,
+	    over_udp ? MLXK_MISC2(outer_first_mpls_over_udp) :
+		       MLXK_MISC2(outer_first_mpls_over_gre),
+	    label.value, label.mask);
+	if (!over_udp)
+		parser->side = MLXK_OUTER;
+	return enter_tunnel(parser, over_udp ? MLXK_CAP(flow.parses_mpls_over_udp) :
+					       MLXK_CAP(flow.parses_mpls_over_gre));
+}
+
 /* clang-format off */
 #define AT(type, member) (8 * offsetof(struct type, member))
 #define SIDED(at, field) { at, field, (field) + MLXK_INNER }
@@ -264,7 +351,7 @@ static const struct rte_flow_item_ipv6_frag_ext no_fragment_fields;
 
 static const struct row rows[] = {
 	[RTE_FLOW_ITEM_TYPE_ETH] = {
-		ETH, START | TUNNEL, .ethertype = RTE_ETHER_TYPE_TEB, .special = parse_eth,
+		ETH, START | TUNNEL | NVGRE, .ethertype = RTE_ETHER_TYPE_TEB, .special = parse_eth,
 		.bytes = sizeof(struct rte_ether_hdr), .default_mask = &rte_flow_item_eth_mask,
 		.fields = { ADDRESS(AT(rte_ether_hdr, dst_addr), dmac_47_16, 0, 48),
 			    ADDRESS(AT(rte_ether_hdr, src_addr), smac_47_16, 0, 48) } },
@@ -272,7 +359,7 @@ static const struct row rows[] = {
 		VLAN, START | ETH | VLAN, .special = parse_vlan,
 		.bytes = sizeof(struct rte_vlan_hdr), .default_mask = &rte_flow_item_vlan_mask },
 	[RTE_FLOW_ITEM_TYPE_IPV4] = {
-		IPV4, START | ETH | VLAN | IP | TUNNEL, .special = parse_ipv4,
+		IPV4, START | ETH | VLAN | IP | TUNNEL | GTP, .special = parse_ipv4,
 		.ethertype = RTE_ETHER_TYPE_IPV4, .protocol = IPPROTO_IPIP,
 		.bytes = sizeof(struct rte_ipv4_hdr), .default_mask = &rte_flow_item_ipv4_mask,
 		.fields = { HEADER(AT(rte_ipv4_hdr, type_of_service), ip_dscp),
@@ -282,7 +369,7 @@ static const struct row rows[] = {
 			    ADDRESS(AT(rte_ipv4_hdr, src_addr), src_ipv4_src_ipv6, 96, 32),
 			    ADDRESS(AT(rte_ipv4_hdr, dst_addr), dst_ipv4_dst_ipv6, 96, 32) } },
 	[RTE_FLOW_ITEM_TYPE_IPV6] = {
-		IPV6, START | ETH | VLAN | IP | TUNNEL, .special = parse_ipv6,
+		IPV6, START | ETH | VLAN | IP | TUNNEL | GTP, .special = parse_ipv6,
 		.ethertype = RTE_ETHER_TYPE_IPV6, .protocol = IPPROTO_IPV6,
 		.bytes = sizeof(struct rte_ipv6_hdr), .default_mask = &rte_flow_item_ipv6_mask,
 		.fields = { HEADER(4, ip_dscp), HEADER(10, ip_ecn),
@@ -342,6 +429,37 @@ static const struct row rows[] = {
 		.fields = { SHARED(2, MLXK_MISC(geneve_opt_len)), SHARED(8, MLXK_MISC(geneve_oam)),
 			    SHARED(AT(rte_flow_item_geneve, protocol), MLXK_MISC(geneve_protocol_type)),
 			    SHARED(AT(rte_flow_item_geneve, vni), MLXK_MISC(geneve_vni)) } },
+	[RTE_FLOW_ITEM_TYPE_GRE_OPTION] = {
+		GRE_KEY, GRE, .special = parse_gre_option, .bytes = sizeof(struct rte_flow_item_gre_opt),
+		.fields = { SHARED(0, MLXK_FIELD_AT(MLXK_FIELD_OFFSET(MLXK_MISC5(tunnel_header_1)), 16)),
+			    SHARED(32, MLXK_MISC(gre_key)), SHARED(64, MLXK_MISC5(tunnel_header_3)) } },
+	[RTE_FLOW_ITEM_TYPE_NVGRE] = {
+		NVGRE, IP, .protocol = IPPROTO_GRE, .needs = MLXK_CAP(eth.gre), .special = parse_nvgre,
+		.bytes = sizeof(struct rte_flow_item_nvgre), .default_mask = &rte_flow_item_nvgre_mask,
+		.fields = { SHARED(0, MLXK_MISC(gre_c_present)), SHARED(2, MLXK_MISC(gre_k_present)),
+			    SHARED(3, MLXK_MISC(gre_s_present)), SHARED(16, MLXK_MISC(gre_protocol)),
+			    SHARED(AT(rte_flow_item_nvgre, tni), MLXK_MISC(gre_key)) } },
+	[RTE_FLOW_ITEM_TYPE_VXLAN_GPE] = {
+		VXLAN_GPE, UDP, .udp_port = RTE_VXLAN_GPE_DEFAULT_PORT, .special = parse_vxlan_gpe,
+		.needs = MLXK_CAP(flow.parses_vxlan_gpe),
+		.bytes = sizeof(struct rte_vxlan_gpe_hdr), .default_mask = &rte_flow_item_vxlan_gpe_mask,
+		.fields = { SHARED(0, MLXK_MISC3(outer_vxlan_gpe_flags)),
+			    SHARED(24, MLXK_MISC3(outer_vxlan_gpe_next_protocol)),
+			    SHARED(32, MLXK_MISC3(outer_vxlan_gpe_vni)) } },
+	[RTE_FLOW_ITEM_TYPE_GTP] = {
+		GTP, UDP, .udp_port = RTE_GTPU_UDP_PORT, .needs = MLXK_CAP(flow.parses_gtp),
+		.bytes = sizeof(struct rte_gtp_hdr), .default_mask = &rte_flow_item_gtp_mask,
+		.fields = { SHARED(0, MLXK_MISC3(gtpu_msg_flags)), SHARED(8, MLXK_MISC3(gtpu_msg_type)),
+			    SHARED(AT(rte_gtp_hdr, teid), MLXK_MISC3(gtpu_teid)) } },
+	[RTE_FLOW_ITEM_TYPE_MPLS] = {
+		MPLS, UDP | GRE | GRE_KEY, .ethertype = RTE_ETHER_TYPE_MPLS, .udp_port = MPLS_UDP_PORT,
+		.special = parse_mpls,
+		.bytes = sizeof(struct rte_flow_item_mpls), .default_mask = &rte_flow_item_mpls_mask },
+	[RTE_FLOW_ITEM_TYPE_ESP] = {
+		LAST, IP | FRAGMENT | UDP, .protocol = IPPROTO_ESP, .udp_port = ESP_UDP_PORT,
+		.whole_packet = true, .fields_need = MLXK_CAP(flow.parses_esp), .special = parse_esp,
+		.bytes = sizeof(struct rte_esp_hdr), .default_mask = &rte_flow_item_esp_mask,
+		.fields = { { 0, MLXK_MISC(outer_esp_spi), MLXK_MISC(inner_esp_spi) } } },
 };
 /* clang-format on */
 
@@ -350,12 +468,17 @@ static bool copy_field(struct parser *parser, const struct field *field)
 {
 	const uint32_t to = parser->side == MLXK_INNER ? field->inner : field->outer;
 	/* An address is copied in pieces, none of which crosses a word. */
-	const unsigned int width = MLXK_FIELD_WIDTH(to), step = width > 32 ? 16 : width;
+	const unsigned int width = MLXK_FIELD_WIDTH(to), step = width <= 32 ? width :
+								width % 32  ?:
+									      32;
 	bool has_last = false, differs = false;
 
 	for (unsigned int at = 0; at < width; at += step) {
-		struct bits bits = take(parser, field->at + at, step);
+		struct bits bits;
 
+		if (!mlxk_bits_get(parser->mask, field->at + at, step))
+			continue;
+		bits = take(parser, field->at + at, step);
 		put(parser, MLXK_FIELD_AT(MLXK_FIELD_OFFSET(to) + at, step), bits.value, bits.mask);
 		has_last |= bits.last != 0;
 		differs |= bits.last != bits.value;
@@ -391,20 +514,6 @@ static int parse_fields(struct parser *parser, const struct row *row)
 	return memcmp(parser->mask, zeros, row->bytes) == 0 ? 0 : refuse_mask(parser);
 }
 
-static int enter_tunnel(struct parser *parser, unsigned int needs)
-{
-	if (parser->side == MLXK_INNER)
-		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
-			      "the adapter does not look into a second tunnel");
-	if (!mlxk_has_cap(&parser->port->caps, needs))
-		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
-			      "this adapter does not parse that tunnel");
-	mlxk_match_demand(parser->match, MLXK_HEADERS(frag) + parser->side, 0);
-	parser->side = MLXK_INNER;
-	parser->vlans = 0;
-	return 0;
-}
-
 /* Matches the EtherType, protocol or port by which the header before announces this one. */
 static int announce(struct parser *parser, const struct row *row)
 {
@@ -418,6 +527,11 @@ static int announce(struct parser *parser, const struct row *row)
 		demand(parser, MLXK_MISC(gre_protocol), row->ethertype);
 	else if (parser->before == GENEVE)
 		demand(parser, MLXK_MISC(geneve_protocol_type), row->ethertype);
+	else if (parser->before == VXLAN_GPE)
+		demand(parser, MLXK_MISC3(outer_vxlan_gpe_next_protocol),
+		       row->layer == IPV4 ? RTE_VXLAN_GPE_TYPE_IPV4 :
+		       row->layer == IPV6 ? RTE_VXLAN_GPE_TYPE_IPV6 :
+					    RTE_VXLAN_GPE_TYPE_ETH);
 	/* The kernel can set up more UDP ports for VXLAN, so a port in the pattern is kept. */
 	else if (row->udp_port &&
 		 (row->layer != VXLAN || mlxk_match_mask(parser->match, port) != UINT16_MAX))
@@ -426,12 +540,40 @@ static int announce(struct parser *parser, const struct row *row)
 		err = enter_tunnel(parser, ip_in_ip ? MLXK_CAP(eth.ip_in_ip) : row->needs);
 	if (row->layer & IP) {
 		demand_header(parser, MLXK_HEADERS(ethertype), row->ethertype);
-		parser->ip_items[parser->side == MLXK_INNER] = row->ethertype;
+		parser->request->ip_items[parser->side == MLXK_INNER] = row->ethertype;
 	}
 	return err;
 }
 
-static int parse_item(struct parser *parser)
+static int parse_register(struct parser *parser)
+{
+	const struct rte_flow_item *item = parser->item;
+	const bool is_tag = item->type == RTE_FLOW_ITEM_TYPE_TAG;
+	const struct rte_flow_item_tag *tag = item->spec, *tag_mask = item->mask;
+	/* Both items start with their data. */
+	const uint32_t *data = item->spec, *last = item->last;
+	const uint32_t mask = item->mask ? *(const uint32_t *)item->mask : UINT32_MAX;
+	uint32_t field = parser->request->domain->type == MLXK_GLUE_NIC_TX ?
+				 MLXK_MISC2(metadata_reg_a) :
+				 MLXK_MISC2(metadata_reg_c_1);
+
+	if (!data || !mask)
+		return refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_SPEC,
+			      "this item needs a spec, and a mask that is not empty");
+	if (is_tag && (tag->index >= MLXK_TAGS || (tag_mask && tag_mask->index != UINT8_MAX)))
+		return refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_SPEC,
+			      "a tag's index is 0 to 3, under a whole mask");
+	if (last && is_range((struct bits){ *data & mask, *last & mask, mask }))
+		return refuse_range(parser);
+	/* The higher registers come first. */
+	if (is_tag)
+		field = MLXK_MISC2(metadata_reg_c_2) - MLXK_FIELD_AT(32 * tag->index, 0);
+	put(parser, field, *data, mask);
+	parser->request->dr_item = parser->request->dr_item ?: item;
+	return 0;
+}
+
+static int parse_header(struct parser *parser)
 {
 	unsigned int type = parser->item->type;
 	const struct row *row = type < RTE_DIM(rows) ? &rows[type] : NULL;
@@ -443,19 +585,25 @@ static int parse_item(struct parser *parser)
 	if (!(row->follows & parser->before))
 		return refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM,
 			      "this item cannot come here: a header before it is missing or wrong");
-	err = announce(parser, row);
-	if (!err)
-		err = parse_fields(parser, row);
+	err = announce(parser, row) ?: parse_fields(parser, row);
+	parser->before = row->layer;
+	parser->request->vxlan |= row->layer == VXLAN;
+	return err;
+}
+
+static int parse_item(struct parser *parser)
+{
+	int err = is_register(parser->item) ? parse_register(parser) : parse_header(parser);
+
 	if (!err && parser->contradicts)
 		err = refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM,
 			     "this item contradicts the pattern so far: no frame could match");
-	parser->before = row->layer;
 	return err;
 }
 
 int mlxk_items_parse(struct mlxk_request *request)
 {
-	struct parser parser = { &request->match, request->port, request->error, request->items,
+	struct parser parser = { request, &request->match, request->port, request->items,
 				 .before = START };
 	int err = 0;
 
@@ -463,6 +611,10 @@ int mlxk_items_parse(struct mlxk_request *request)
 		return rte_flow_error_set(request->error, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_NUM,
 					  NULL, "the pattern is missing");
 	request->match.count = 0;
+	request->vxlan = false;
+	request->matches_spi = false;
+	request->dr_item = NULL;
+	memset(request->ip_items, 0, sizeof(request->ip_items));
 	for (; !err && parser.item->type != RTE_FLOW_ITEM_TYPE_END; parser.item++)
 		if (parser.item->type != RTE_FLOW_ITEM_TYPE_VOID)
 			err = parse_item(&parser);
@@ -470,7 +622,6 @@ int mlxk_items_parse(struct mlxk_request *request)
 	request->rank = parser.before & (START | ETH | VLAN) ? MLXK_RANK_L2 :
 			parser.before & (IP | FRAGMENT)	     ? MLXK_RANK_L3 :
 							       MLXK_RANK_L4;
-	memcpy(request->ip_items, parser.ip_items, sizeof(parser.ip_items));
 	request->tunnel = parser.side == MLXK_INNER;
 	return err;
 }

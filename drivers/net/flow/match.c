@@ -71,10 +71,11 @@ uint32_t mlxk_match_value(const struct mlxk_match *match, uint32_t field)
 	return word_at(match, place_of(field)).value >> shift_of(field) & all_ones(field);
 }
 
-void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side)
+void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side, bool as_mask)
 {
 	const uint32_t field = MLXK_HEADERS(ethertype) + side, i = seek(match, place_of(field));
 	const uint32_t type = mlxk_match_value(match, field);
+	const uint32_t version = type == RTE_ETHER_TYPE_IPV4 ? 4 : 6;
 	struct mlxk_match_word *word = &match->words[i];
 
 	if ((type != RTE_ETHER_TYPE_IPV4 && type != RTE_ETHER_TYPE_IPV6) ||
@@ -84,8 +85,8 @@ void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side)
 	word->value &= word->mask;
 	if (!word->mask)
 		memmove(word, word + 1, (--match->count - i) * sizeof(*word));
-	mlxk_match_demand(match, MLXK_HEADERS(ip_version) + side,
-			  type == RTE_ETHER_TYPE_IPV4 ? 4 : 6);
+	mlxk_match_put(match, MLXK_HEADERS(ip_version) + side, version,
+		       as_mask ? version : UINT32_MAX);
 }
 
 bool mlxk_match_overlaps(const struct mlxk_match *a, const struct mlxk_match *b)
@@ -135,11 +136,18 @@ struct mlxk_match *mlxk_match_copy(void *to, const struct mlxk_match *from)
 	return memcpy(to, from, mlxk_match_bytes(from));
 }
 
+static size_t bytes_in_use(const struct mlxk_match *match)
+{
+	const size_t last = match->count ? match->words[match->count - 1].place : 0;
+
+	return RTE_ALIGN_CEIL((last + 1) * sizeof(uint32_t), MLXK_MATCH_BLOCK_BYTES);
+}
+
 /*
  * The adapter has one field for a tag's kind. To match "no tag", Linux and DPDK mask only the
  * C-VLAN bit, so the S-VLAN bit is left out of the mask unless it is set.
  */
-void mlxk_match_write_mask(const struct mlxk_match *match, uint8_t *bytes)
+size_t mlxk_match_write_mask(const struct mlxk_match *match, uint8_t *bytes)
 {
 	static const uint32_t svlan_bits[] = {
 		MLXK_HEADERS(svlan_tag),
@@ -154,13 +162,15 @@ void mlxk_match_write_mask(const struct mlxk_match *match, uint8_t *bytes)
 	for (size_t i = 0; i < RTE_DIM(svlan_bits); i++)
 		if (!mlxk_match_value(match, svlan_bits[i]))
 			mlxk_bits_set(bytes, MLXK_FIELD_OFFSET(svlan_bits[i]), 1, 0);
+	return bytes_in_use(match);
 }
 
-void mlxk_match_write_value(const struct mlxk_match *match, uint8_t *bytes)
+size_t mlxk_match_write_value(const struct mlxk_match *match, uint8_t *bytes)
 {
 	memset(bytes, 0, MLXK_MATCH_BYTES);
 	for (uint32_t i = 0; i < match->count; i++)
 		mlxk_bits_set(bytes, match->words[i].place * 32, 32, match->words[i].value);
+	return bytes_in_use(match);
 }
 
 static const struct name {
@@ -184,7 +194,9 @@ static const struct block {
 	{ "", "fte_match_set_lyr_2_4", MLXK_OFFSET_fte_match_param_outer_headers },
 	{ "", "fte_match_set_misc", MLXK_OFFSET_fte_match_param_misc_parameters },
 	{ "inner_", "fte_match_set_lyr_2_4", MLXK_OFFSET_fte_match_param_inner_headers },
+	{ "", "fte_match_set_misc2", MLXK_OFFSET_fte_match_param_misc_parameters_2 },
 	{ "", "fte_match_set_misc3", MLXK_OFFSET_fte_match_param_misc_parameters_3 },
+	{ "", "fte_match_set_misc5", MLXK_OFFSET_fte_match_param_misc_parameters_5 },
 };
 
 /* A field wider than a word takes a line for each word in use. */

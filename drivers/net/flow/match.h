@@ -20,6 +20,8 @@
 		      MLXK_WIDTH_##type##_##name)
 #define MLXK_HEADERS(name) MLXK_FIELD_IN(outer_headers, fte_match_set_lyr_2_4, name)
 #define MLXK_MISC(name) MLXK_FIELD_IN(misc_parameters, fte_match_set_misc, name)
+#define MLXK_MISC2(name) MLXK_FIELD_IN(misc_parameters_2, fte_match_set_misc2, name)
+#define MLXK_MISC5(name) MLXK_FIELD_IN(misc_parameters_5, fte_match_set_misc5, name)
 #define MLXK_MISC3(name) MLXK_FIELD_IN(misc_parameters_3, fte_match_set_misc3, name)
 
 /* Added to a field of MLXK_HEADERS, these choose the frame's own headers or those in its tunnel. */
@@ -58,8 +60,11 @@ static inline bool mlxk_match_demand(struct mlxk_match *match, uint32_t field, u
 uint32_t mlxk_match_mask(const struct mlxk_match *match, uint32_t field);
 uint32_t mlxk_match_value(const struct mlxk_match *match, uint32_t field);
 
-/* Says IPv4 and IPv6 by ip_version in place of the EtherType. */
-void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side);
+/*
+ * Says IPv4 and IPv6 by ip_version in place of the EtherType. Software steering wants the version
+ * `as_mask` too (rdma-core's dr_ste.c), so there each version has matchers of its own.
+ */
+void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side, bool as_mask);
 
 /* Whether one frame could satisfy both. */
 bool mlxk_match_overlaps(const struct mlxk_match *a, const struct mlxk_match *b);
@@ -74,9 +79,9 @@ int mlxk_match_compare_masks(const struct mlxk_match *a, const struct mlxk_match
 size_t mlxk_match_bytes(const struct mlxk_match *match);
 struct mlxk_match *mlxk_match_copy(void *to, const struct mlxk_match *from);
 
-/* Each fills MLXK_MATCH_BYTES. */
-void mlxk_match_write_mask(const struct mlxk_match *match, uint8_t *bytes);
-void mlxk_match_write_value(const struct mlxk_match *match, uint8_t *bytes);
+/* Each fills MLXK_MATCH_BYTES, and returns how many of them are in use. */
+size_t mlxk_match_write_mask(const struct mlxk_match *match, uint8_t *bytes);
+size_t mlxk_match_write_value(const struct mlxk_match *match, uint8_t *bytes);
 
 /* Prints a line for each field, under its name in the layout table. */
 void mlxk_match_print(const struct mlxk_match *match, FILE *file);

@@ -2,14 +2,22 @@
 
 net_sources += files(
   'actions.c',
+  'age.c',
+  'backend/dr.c',
   'backend/firmware.c',
   'backend/root.c',
+  'backend/watchdog.c',
+  'counters.c',
   'domain.c',
+  'edits.c',
   'filters.c',
   'flow.c',
+  'hash.c',
+  'indirect.c',
   'items.c',
   'match.c',
   'resources.c',
+  'rewrite.c',
   'steering.c',
   'table.c',
 )

@@ -4,7 +4,6 @@
 #include "drivers/net/flow/resources.h"
 
 #include <netinet/in.h>
-#include <search.h>
 #include <stdlib.h>
 
 #include "drivers/net/rx/rxq.h"
@@ -16,36 +15,86 @@
 #define TCP6_TYPES (RTE_ETH_RSS_NONFRAG_IPV6_TCP | RTE_ETH_RSS_IPV6_TCP_EX)
 #define UDP6_TYPES (RTE_ETH_RSS_NONFRAG_IPV6_UDP | RTE_ETH_RSS_IPV6_UDP_EX)
 
-static int destroy_now(const struct mlxk_device *dev, struct mlxk_deferred *item)
-{
-	int err;
+struct mlxk_deferred {
+	TAILQ_ENTRY(mlxk_deferred) link;
+	enum mlxk_handle_type type;
+	void *handle;
+	struct mlxk_devx_object object; /* If that is what the handle points to. */
+};
 
-	if (item->object.handle)
-		return mlxk_devx_destroy(&item->object);
-	err = item->flow ? dev->glue->flow_destroy(item->flow) :
-			   dev->glue->mlx5->matcher_destroy(item->matcher);
+int mlxk_resources_sync(struct mlxk_resources *resources)
+{
+	struct mlxk_device *dev = resources->port->dev;
+
+	for (struct mlxk_dr *dr = resources->dr; dr < resources->dr + RTE_DIM(resources->dr);
+	     dr++) {
+		int err = dr->unsynced ? dev->glue->mlx5->dr_domain_sync(dr->domain) : 0;
+
+		if (err && !mlxk_dev_has_gone(dev))
+			return MLXK_PORT_FAIL(err, resources->port,
+					      "cannot wait for software steering (%s)",
+					      strerror(-err));
+		dr->unsynced = false;
+	}
+	return 0;
+}
+
+/* The firmware does not know which of its objects an STE names, so those wait for a sync. */
+static int destroy_now(struct mlxk_resources *resources, enum mlxk_handle_type type, void *handle)
+{
+	struct mlxk_device *dev = resources->port->dev;
+	const struct mlxk_glue_mlx5 *glue = dev->glue->mlx5;
+	int err = 0;
+
+	switch (type) {
+	case MLXK_DEVX_OBJECT:
+		return mlxk_resources_sync(resources) ?: mlxk_devx_destroy(handle);
+	case MLXK_ROOT_FLOW:
+		err = dev->glue->flow_destroy(handle);
+		break;
+	case MLXK_ROOT_MATCHER:
+		err = glue->matcher_destroy(handle);
+		break;
+	case MLXK_DR_RULE:
+		err = glue->dr_rule_destroy(handle);
+		break;
+	case MLXK_DR_MATCHER:
+		err = glue->dr_matcher_destroy(handle);
+		break;
+	case MLXK_DR_ACTION:
+		err = glue->dr_action_destroy(handle);
+		break;
+	case MLXK_DR_ENCAP:
+		err = mlxk_resources_sync(resources) ?: glue->dr_action_destroy(handle);
+		break;
+	case MLXK_DR_TABLE:
+		err = glue->dr_table_destroy(handle);
+		break;
+	}
 	if (!err || mlxk_dev_is_removed(dev))
 		return 0;
 	return MLXK_FAIL(err, dev->name, "cannot remove a steering rule (%s)", strerror(-err));
 }
 
-void mlxk_destroy_or_defer_any(struct mlxk_resources *resources, struct mlxk_deferred item)
+void mlxk_destroy_handle(struct mlxk_resources *resources, enum mlxk_handle_type type, void *handle)
 {
 	struct mlxk_deferred *kept;
 
-	if (TAILQ_EMPTY(&resources->deferred) && !destroy_now(resources->port->dev, &item))
+	if (!handle || (TAILQ_EMPTY(&resources->deferred) && !destroy_now(resources, type, handle)))
 		return;
 	kept = malloc(sizeof(*kept));
 	if (!kept)
 		return;
-	*kept = item;
+	*kept = (struct mlxk_deferred){ .type = type, .handle = handle };
+	if (type == MLXK_DEVX_OBJECT)
+		kept->handle = memcpy(&kept->object, handle, sizeof(kept->object));
 	TAILQ_INSERT_TAIL(&resources->deferred, kept, link);
 }
 
 void mlxk_destroy_or_defer(struct mlxk_resources *resources, struct mlxk_devx_object *object)
 {
 	if (object->handle)
-		mlxk_destroy_or_defer_any(resources, (struct mlxk_deferred){ .object = *object });
+		mlxk_destroy_handle(resources, MLXK_DEVX_OBJECT, object);
 	*object = (struct mlxk_devx_object){ 0 };
 }
 
@@ -54,10 +103,13 @@ int mlxk_destroy_deferred(struct mlxk_resources *resources)
 	struct mlxk_deferred *item, *next;
 
 	RTE_TAILQ_FOREACH_SAFE (item, &resources->deferred, link, next) {
-		int err = destroy_now(resources->port->dev, item);
+		int err = destroy_now(resources, item->type, item->handle);
 
 		if (err)
 			return err;
+		/* It may have been one of software steering's, deferred past the last sync. */
+		for (size_t i = 0; item->type == MLXK_DR_RULE && i < RTE_DIM(resources->dr); i++)
+			resources->dr[i].unsynced = resources->dr[i].domain;
 		TAILQ_REMOVE(&resources->deferred, item, link);
 		free(item);
 	}
@@ -77,6 +129,64 @@ void mlxk_resources_fini(struct mlxk_resources *resources)
 	mlxk_destroy_deferred(resources);
 	RTE_TAILQ_FOREACH_SAFE (item, &resources->deferred, link, next)
 		free(item);
+}
+
+int mlxk_dr_action_open(const struct mlxk_resources *resources, struct mlxk_glue_dr_action attr,
+			struct mlx5dv_dr_action **action)
+{
+	int err = *action ? 0 : resources->port->dev->glue->mlx5->dr_action_create(&attr, action);
+
+	return err ? MLXK_PORT_FAIL(err, resources->port, "cannot create a flow action (%s)",
+				    strerror(-err)) :
+		     0;
+}
+
+int mlxk_edit_get(struct mlxk_resources *resources, const struct mlxk_edit_spec *spec,
+		  struct mlxk_edit **result)
+{
+	const size_t head = offsetof(struct mlxk_edit_spec, data), bytes = head + spec->bytes;
+	const uint32_t hash = mlxk_hash_bytes(spec, bytes);
+	struct mlxk_edit *edit;
+	int err;
+
+	MLXK_HASH_FOREACH(node, &resources->edits, hash)
+	{
+		edit = container_of(node, struct mlxk_edit, node);
+		if (!memcmp(edit->spec, spec, head) && !memcmp(edit->spec, spec, bytes)) {
+			edit->users++;
+			*result = edit;
+			return 0;
+		}
+	}
+	edit = malloc(sizeof(*edit) + bytes);
+	if (!edit)
+		return -ENOMEM;
+	*edit = (struct mlxk_edit){ .users = 1 };
+	memcpy(edit->spec, spec, bytes);
+	err = mlxk_dr_action_open(resources,
+				  (struct mlxk_glue_dr_action){
+					  spec->type, 0, resources->dr[spec->domain_type].domain,
+					  edit->spec + head, spec->bytes },
+				  &edit->dr_action);
+	if (err) {
+		free(edit);
+		return err;
+	}
+	mlxk_hash_add(&resources->edits, &edit->node, hash);
+	*result = edit;
+	return 0;
+}
+
+void mlxk_edit_put(struct mlxk_resources *resources, struct mlxk_edit *edit)
+{
+	const uint8_t type = edit->spec[offsetof(struct mlxk_edit_spec, type)];
+	const bool encap = type == MLXK_GLUE_DR_L2_ENCAP || type == MLXK_GLUE_DR_L3_ENCAP;
+
+	if (--edit->users)
+		return;
+	mlxk_destroy_handle(resources, encap ? MLXK_DR_ENCAP : MLXK_DR_ACTION, edit->dr_action);
+	mlxk_hash_remove(&resources->edits, &edit->node);
+	free(edit);
 }
 
 /* The stock driver's, so that a program that changes drivers keeps its flows on their queues. */
@@ -215,8 +325,11 @@ int mlxk_rss_context_open(const struct mlxk_port *port, struct mlxk_rss_context 
 
 void mlxk_rss_context_close(struct mlxk_resources *resources, struct mlxk_rss_context *context)
 {
-	for (int kind = 0; kind < MLXK_PACKET_KINDS; kind++)
+	for (int kind = 0; kind < MLXK_PACKET_KINDS; kind++) {
+		mlxk_destroy_handle(resources, MLXK_DR_ACTION, context->dr_actions[kind]);
+		context->dr_actions[kind] = NULL;
 		mlxk_destroy_or_defer(resources, &context->tirs[kind]);
+	}
 	mlxk_destroy_or_defer(resources, &context->rqt);
 }
 
@@ -253,33 +366,31 @@ int mlxk_rss_context_set_queues(const struct mlxk_port *port, struct mlxk_rss_co
 	return err;
 }
 
-/* The tree holds the settings, with which each context starts. */
-static int compare(const void *left, const void *right)
-{
-	const struct mlxk_rss *rss = left;
-
-	return memcmp(rss, right, RTE_PTR_DIFF(rss->queues + rss->count, rss));
-}
-
-int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss *rss,
+int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss *rss, bool shared,
 			 struct mlxk_rss_context **result)
 {
-	struct mlxk_rss_context **found = tfind(rss, &resources->rss_contexts, compare);
+	const size_t bytes = RTE_PTR_DIFF(rss->queues + rss->count, rss);
+	const uint32_t hash = mlxk_hash_bytes(rss, bytes);
+	struct mlxk_rss_context *context;
 
-	if (!found) {
-		struct mlxk_rss_context *context = malloc(sizeof(*context));
-
-		if (!context)
-			return -ENOMEM;
-		*context = (struct mlxk_rss_context){ .rss = *rss };
-		found = tsearch(context, &resources->rss_contexts, compare);
-		if (!found) {
-			free(context);
-			return -ENOMEM;
+	MLXK_HASH_FOREACH(node, &resources->shared_rss_contexts, hash)
+	{
+		context = container_of(node, struct mlxk_rss_context, node);
+		if (shared && !memcmp(&context->rss, rss, bytes)) {
+			context->users++;
+			*result = context;
+			return 0;
 		}
 	}
-	*result = *found;
-	(*found)->users++;
+	context = malloc(sizeof(*context));
+	if (!context)
+		return -ENOMEM;
+	*context = (struct mlxk_rss_context){ .shared = shared, .users = 1 };
+	memcpy(&context->rss, rss, bytes);
+	if (shared)
+		mlxk_hash_add(&resources->shared_rss_contexts, &context->node, hash);
+	LIST_INSERT_HEAD(&resources->rss_contexts, context, link);
+	*result = context;
 	return 0;
 }
 
@@ -288,6 +399,8 @@ void mlxk_rss_context_put(struct mlxk_resources *resources, struct mlxk_rss_cont
 	if (--context->users)
 		return;
 	mlxk_rss_context_close(resources, context);
-	tdelete(context, &resources->rss_contexts, compare);
+	if (context->shared)
+		mlxk_hash_remove(&resources->shared_rss_contexts, &context->node);
+	LIST_REMOVE(context, link);
 	free(context);
 }

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What a port's rules and backends share: RSS contexts, counters and deferred destroy. */
+/* What a port's rules and backends share: RSS contexts, edits and deferred destroy. */
 #ifndef MLXK_NET_FLOW_RESOURCES_H
 #define MLXK_NET_FLOW_RESOURCES_H
 
 #include <rte_tailq.h>
 
+#include "drivers/net/flow/hash.h"
 #include "drivers/net/flow/match.h"
 #include "drivers/net/port.h"
 
@@ -40,29 +41,60 @@ struct mlxk_rss {
  * protocol, so there is a TIR for each kind of packet, and a rule takes an entry for each.
  */
 struct mlxk_rss_context {
+	struct mlxk_hash_node node;
+	LIST_ENTRY(mlxk_rss_context) link;
 	struct mlxk_rss rss;
 	bool all_kinds; /* Even those that are hashed alike, so that the types can change. */
+	bool shared;
 	uint32_t users;
 	struct mlxk_devx_object rqt;
 	struct mlxk_devx_object tirs[MLXK_PACKET_KINDS];
+	struct mlx5dv_dr_action *dr_actions[MLXK_PACKET_KINDS]; /* Each is made at first need. */
 };
 
-struct mlxk_counter {
-	struct mlxk_devx_object object;
-	struct mlxk_devx_flow_count at_reset;
+/* One change to a frame. A tunnel's header is a firmware object, so equal ones are shared. */
+#define MLXK_MAX_EDIT_BYTES 256
+
+struct mlxk_edit_spec {
+	uint8_t type; /* An mlxk_glue_dr_action_type. */
+	uint8_t domain_type;
+	uint16_t bytes;
+	uint32_t zero;
+	uint8_t data[MLXK_MAX_EDIT_BYTES]; /* A copy on the heap has only `bytes`. */
 };
 
-/* Something to destroy: one of the three. */
-struct mlxk_deferred {
-	struct mlxk_devx_object object;
-	struct ibv_flow *flow;
-	struct mlx5dv_flow_matcher *matcher;
-	TAILQ_ENTRY(mlxk_deferred) link;
+struct mlxk_edit {
+	struct mlxk_hash_node node;
+	struct mlx5dv_dr_action *dr_action;
+	uint64_t users;
+	uint8_t spec[];
+};
+
+/* A domain of rdma-core's software steering, whose changes reach the adapter some time later. */
+struct mlxk_dr {
+	struct mlx5dv_dr_domain *domain;
+	struct mlx5dv_dr_table *root;
+	struct mlx5dv_dr_action *drop;
+	struct mlxk_watchdog *watchdog;
+	bool unsynced;
+};
+
+enum mlxk_handle_type {
+	MLXK_DEVX_OBJECT,
+	MLXK_ROOT_FLOW,
+	MLXK_ROOT_MATCHER,
+	MLXK_DR_RULE,
+	MLXK_DR_MATCHER,
+	MLXK_DR_ACTION,
+	MLXK_DR_ENCAP, /* An action with a firmware object of its own. */
+	MLXK_DR_TABLE,
 };
 
 struct mlxk_resources {
 	struct mlxk_port *port;
-	void *rss_contexts; /* Those of the flow rules, for tsearch(). */
+	struct mlxk_dr dr[MLXK_GLUE_FDB + 1]; /* By the domain's type. */
+	LIST_HEAD(, mlxk_rss_context) rss_contexts; /* All but the port's own. */
+	struct mlxk_hash shared_rss_contexts, edits;
 	TAILQ_HEAD(, mlxk_deferred) deferred;
 };
 
@@ -87,13 +119,25 @@ void mlxk_resources_fini(struct mlxk_resources *resources);
 
 /*
  * If the adapter refuses to destroy an object, its destroy is deferred. So is each later one, which
- * may be of an object that the first uses. Undoing therefore never fails. A DevX object is left
- * zeroed, and passed over if it does not exist.
+ * may be of an object that the first uses. Undoing therefore never fails. What does not exist is
+ * passed over, and a DevX object is left zeroed.
  */
 void mlxk_destroy_or_defer(struct mlxk_resources *resources, struct mlxk_devx_object *object);
-void mlxk_destroy_or_defer_any(struct mlxk_resources *resources, struct mlxk_deferred item);
+void mlxk_destroy_handle(struct mlxk_resources *resources, enum mlxk_handle_type type,
+			 void *handle);
 /* Tries them again. It fails if any is left. */
 int mlxk_destroy_deferred(struct mlxk_resources *resources);
+
+/* Waits until the adapter has all that software steering has written. */
+int mlxk_resources_sync(struct mlxk_resources *resources);
+
+/* Creates the action unless `*action` is set already. */
+int mlxk_dr_action_open(const struct mlxk_resources *resources, struct mlxk_glue_dr_action attr,
+			struct mlx5dv_dr_action **action);
+
+int mlxk_edit_get(struct mlxk_resources *resources, const struct mlxk_edit_spec *spec,
+		  struct mlxk_edit **result);
+void mlxk_edit_put(struct mlxk_resources *resources, struct mlxk_edit *edit);
 
 /* Narrows a match to a kind of packet. False if no such packet could match. */
 bool mlxk_packet_kind_narrow(enum mlxk_packet_kind kind, uint32_t side, struct mlxk_match *match);
@@ -106,8 +150,8 @@ uint64_t mlxk_rss_implied_types(uint64_t types, uint16_t ethertype);
 bool mlxk_rss_context_tells_apart(const struct mlxk_rss_context *context,
 				  enum mlxk_packet_kind kind);
 
-/* Flow rules with equal settings share one context. */
-int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss *rss,
+/* Flow rules with equal settings share one context. One that may change later is not `shared`. */
+int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss *rss, bool shared,
 			 struct mlxk_rss_context **result);
 void mlxk_rss_context_put(struct mlxk_resources *resources, struct mlxk_rss_context *context);
 
@@ -116,7 +160,7 @@ int mlxk_rss_context_open(const struct mlxk_port *port, struct mlxk_rss_context 
 			  enum mlxk_packet_kind kind);
 void mlxk_rss_context_close(struct mlxk_resources *resources, struct mlxk_rss_context *context);
 
-/* Change a context with `all_kinds` in place, and lose no frame. A failure changes nothing. */
+/* These lose no frame, and a failure changes nothing. A new hash needs `all_kinds`. */
 int mlxk_rss_context_set_hash(struct mlxk_rss_context *context, const struct mlxk_rss *rss);
 int mlxk_rss_context_set_queues(const struct mlxk_port *port, struct mlxk_rss_context *context,
 				const struct mlxk_rss *rss);

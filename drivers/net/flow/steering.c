@@ -51,6 +51,7 @@ static void reset_rss(struct mlxk_steering *steering)
 int mlxk_steering_create(struct mlxk_port *port)
 {
 	struct mlxk_steering *steering = rte_zmalloc("mlxk", sizeof(*steering), 0);
+	int err;
 
 	if (!steering)
 		return MLXK_PORT_FAIL(-ENOMEM, port, "out of memory");
@@ -58,12 +59,15 @@ int mlxk_steering_create(struct mlxk_port *port)
 	steering->port = port;
 	pthread_mutex_init(&steering->lock, NULL);
 	mlxk_resources_init(&steering->resources, port);
+	mlxk_counters_init(&steering->counters, &steering->resources);
+	mlxk_ages_init(steering);
 	steering->settings.addresses[0] = port->data->mac_addrs[0];
 	steering->settings.address_count = MLXK_MAX_MAC_ADDRS;
 	steering->filter_actions[0] =
 		(struct mlxk_action){ RTE_FLOW_ACTION_TYPE_RSS, .rss = &steering->port_rss };
 	reset_rss(steering);
-	return mlxk_domain_init(&steering->rx, &steering->resources);
+	err = mlxk_domain_init(&steering->rx, MLXK_GLUE_NIC_RX, &steering->counters);
+	return mlxk_domain_init(&steering->tx, MLXK_GLUE_NIC_TX, &steering->counters) ?: err;
 }
 
 void mlxk_steering_destroy(struct mlxk_port *port)
@@ -72,9 +76,12 @@ void mlxk_steering_destroy(struct mlxk_port *port)
 
 	if (!steering)
 		return;
+	mlxk_ages_stop(steering);
 	mlxk_flow_destroy_all(steering);
+	mlxk_indirect_destroy_all(steering);
 	mlxk_filters_apply(steering, &(struct mlxk_filter_settings){ .modes[MLXK_ISOLATED] = 1 });
 	mlxk_domain_fini(&steering->rx);
+	mlxk_domain_fini(&steering->tx);
 	mlxk_resources_fini(&steering->resources);
 	pthread_mutex_destroy(&steering->lock);
 	rte_free(steering);
@@ -88,7 +95,8 @@ void mlxk_steering_describe(const struct mlxk_port *port, struct rte_eth_dev_inf
 	info->hash_key_size = MLXK_RSS_KEY_BYTES;
 	info->reta_size = mlxk_reta_size(port);
 	info->flow_type_rss_offloads = MLXK_RSS_TYPES;
-	info->dev_capa |= RTE_ETH_DEV_CAPA_FLOW_RULE_KEEP;
+	info->dev_capa |=
+		RTE_ETH_DEV_CAPA_FLOW_RULE_KEEP | RTE_ETH_DEV_CAPA_FLOW_SHARED_OBJECT_KEEP;
 }
 
 int mlxk_steering_configure(struct mlxk_port *port)
@@ -117,7 +125,7 @@ int mlxk_steering_start(struct mlxk_port *port)
 
 	if (!steering->reta_updated)
 		spread_reta(steering, !mlxk_queue_first(port, MLXK_RX));
-	err = mlxk_domain_start(&steering->rx);
+	err = mlxk_domain_start(&steering->tx) ?: mlxk_domain_start(&steering->rx);
 	mlxk_flow_unlock(steering);
 	return err;
 }
@@ -125,17 +133,24 @@ int mlxk_steering_start(struct mlxk_port *port)
 int mlxk_steering_stop(struct mlxk_port *port)
 {
 	struct mlxk_steering *steering = mlxk_flow_lock(port);
-	const struct mlxk_rule *rule;
+	struct mlxk_rss_context *context;
 	int err;
 
 	mlxk_domain_stop(&steering->rx);
-	TAILQ_FOREACH (rule, &steering->rx.flows, link)
-		if (mlxk_rule_rss(rule))
-			mlxk_rss_context_close(&steering->resources, mlxk_rule_rss(rule));
+	LIST_FOREACH (context, &steering->resources.rss_contexts, link)
+		mlxk_rss_context_close(&steering->resources, context);
 	mlxk_rss_context_close(&steering->resources, &steering->port_rss);
 	err = mlxk_destroy_deferred(&steering->resources);
 	pthread_mutex_unlock(&steering->lock);
 	return err;
+}
+
+void mlxk_steering_stop_egress(struct mlxk_port *port)
+{
+	struct mlxk_steering *steering = mlxk_flow_lock(port);
+
+	mlxk_domain_stop(&steering->tx);
+	mlxk_flow_unlock(steering);
 }
 
 /* The adapter's switch filters first, and only the kernel can tell it what to let through. */

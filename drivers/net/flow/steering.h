@@ -7,10 +7,12 @@
  *
  *   steering.c           ethdev's calls
  *   flow.c, filters.c    rte_flow's calls and the filters, which both make rules
- *   items.c, actions.c   the parser
+ *   indirect.c, age.c    indirect actions, and the alarm that ages rules
+ *   items.c, actions.c   the parser, with edits.c and rewrite.c for what changes a frame
  *   domain.c, table.c    rules become entries in tables
  *   backend/             entries go onto the adapter
- *   resources.c, match.c RSS contexts, counters and deferred destroy; matches
+ *   counters.c           counters and their bulks
+ *   resources.c, match.c RSS contexts, edits and deferred destroy; matches
  *
  * Settings and flow rules outlive a stop. Only their entries, TIRs and RQTs go.
  */
@@ -33,6 +35,8 @@ int mlxk_steering_configure(struct mlxk_port *port);
  */
 int mlxk_steering_start(struct mlxk_port *port);
 int mlxk_steering_stop(struct mlxk_port *port);
+/* After the Tx queues have drained, so that no frame leaves past its egress rules. */
+void mlxk_steering_stop_egress(struct mlxk_port *port);
 
 int mlxk_promiscuous_enable(struct rte_eth_dev *eth);
 int mlxk_promiscuous_disable(struct rte_eth_dev *eth);

@@ -49,88 +49,119 @@ static int compare_matchers(const void *left, const void *right)
 	int order = (a->level > b->level) - (a->level < b->level);
 
 	order = order ? order : mlxk_match_compare_masks(a->mask, b->mask);
-	if (order > 0 && a->before)
-		*a->before = (struct mlxk_matcher *)b;
+	order = order ? order : a->by_dr - b->by_dr;
+	if (order && a->neighbours)
+		a->neighbours[order < 0] = (struct mlxk_matcher *)b;
 	return order;
 }
 
-static int get_matcher(struct mlxk_entry *entry)
+static void free_matcher(struct mlxk_matcher *matcher)
 {
-	struct mlxk_table *table = entry->table;
-	struct mlxk_matcher *matcher, *before = NULL;
-	const struct mlxk_matcher wanted = { table, entry->level, entry->match, .before = &before };
-	struct mlxk_matcher **found = tfind(&wanted, &table->matchers, compare_matchers);
-	int err = -ENOMEM;
-
-	if (found) {
-		entry->matcher = *found;
-		entry->matcher->users++;
-		return 0;
-	}
-	matcher = malloc(sizeof(*matcher) + mlxk_match_bytes(entry->match));
-	if (!matcher)
-		return err;
-	*matcher = (struct mlxk_matcher){ table, entry->level,
-					  mlxk_match_copy(matcher + 1, entry->match), .users = 1 };
-	if (tsearch(matcher, &table->matchers, compare_matchers))
-		err = table->backend->matcher_create(matcher, before);
-	if (err) {
-		tdelete(matcher, &table->matchers, compare_matchers);
-		free(matcher);
-		return err;
-	}
-	entry->matcher = matcher;
-	return 0;
-}
-
-static void put_matcher(struct mlxk_matcher *matcher)
-{
-	if (--matcher->users)
-		return;
-	matcher->table->backend->matcher_destroy(matcher);
+	if (matcher->previous)
+		matcher->previous->next = matcher->next;
+	if (matcher->next)
+		matcher->next->previous = matcher->previous;
+	matcher->table->last_matcher = NULL;
 	tdelete(matcher, &matcher->table->matchers, compare_matchers);
 	free(matcher);
 }
 
-static int install(struct mlxk_entry *entry)
+static int find_matcher(struct mlxk_matcher *wanted, struct mlxk_matcher **result)
 {
-	int err = get_matcher(entry);
+	struct mlxk_table *table = wanted->table;
+	struct mlxk_matcher *matcher, **found, *neighbours[2] = { NULL, NULL };
+	int err = -ENOMEM;
 
-	if (err)
+	wanted->neighbours = neighbours;
+	found = tfind(wanted, &table->matchers, compare_matchers);
+	wanted->neighbours = NULL;
+	if (found) {
+		*result = *found;
+		return 0;
+	}
+	matcher = malloc(sizeof(*matcher) + mlxk_match_bytes(wanted->mask));
+	if (!matcher)
 		return err;
-	err = entry->table->backend->entry_create(entry);
+	*matcher = *wanted;
+	matcher->mask = mlxk_match_copy(matcher + 1, wanted->mask);
+	matcher->previous = neighbours[0];
+	matcher->next = neighbours[1];
+	if (matcher->previous)
+		matcher->previous->next = matcher;
+	if (matcher->next)
+		matcher->next->previous = matcher;
+	if (tsearch(matcher, &table->matchers, compare_matchers))
+		err = table->backend->matcher_create(matcher);
 	if (err)
-		put_matcher(entry->matcher);
+		free_matcher(matcher);
+	else
+		*result = matcher;
 	return err;
 }
 
-static int compare_entries(const void *left, const void *right)
+static void put_matcher(struct mlxk_matcher *matcher)
 {
-	const struct mlxk_entry *a = left, *b = right;
+	if (!LIST_EMPTY(&matcher->entries))
+		return;
+	matcher->table->backend->matcher_destroy(matcher);
+	free_matcher(matcher);
+}
 
-	if (a->level != b->level)
-		return a->level < b->level ? -1 : 1;
-	return mlxk_match_compare(a->match, b->match);
+static int install(struct mlxk_entry *entry)
+{
+	struct mlxk_table *table = entry->table;
+	struct mlxk_matcher wanted = { table, entry->level, entry->match,
+				       .by_dr = table == table->domain->root &&
+						mlxk_dr_is_needed(entry) };
+	int err = 0;
+
+	if (!table->last_matcher || compare_matchers(&wanted, table->last_matcher))
+		err = find_matcher(&wanted, &table->last_matcher);
+	if (err)
+		return err;
+	entry->matcher = table->last_matcher;
+	err = table->backend->entry_create(entry);
+	if (err)
+		put_matcher(entry->matcher);
+	else
+		LIST_INSERT_HEAD(&entry->matcher->entries, entry, link);
+	return err;
+}
+
+/* Finds the active entry that this one would duplicate. Leaves the hash in its node. */
+static struct mlxk_entry *find_active(struct mlxk_entry *entry, uint64_t level)
+{
+	uint64_t state = level;
+
+	for (uint32_t i = 0; i < entry->match->count; i++)
+		state = mlxk_hash_mix(state, (uint64_t)entry->match->words[i].mask << 32 ^
+						     entry->match->words[i].value);
+	entry->node.hash = mlxk_hash_mix(state, 0);
+	MLXK_HASH_FOREACH(node, &entry->table->index, entry->node.hash)
+	{
+		struct mlxk_entry *other = container_of(node, struct mlxk_entry, node);
+
+		if (other->level == level && !mlxk_match_compare(other->match, entry->match))
+			return other;
+	}
+	return NULL;
 }
 
 static void activate(struct mlxk_entry *entry)
 {
 	entry->active = true;
-	LIST_INSERT_HEAD(&entry->table->active, entry, link);
+	mlxk_hash_add(&entry->table->index, &entry->node, entry->node.hash);
 }
 
 static int add_at(struct mlxk_entry *entry, uint64_t level)
 {
-	struct mlxk_entry **active;
+	struct mlxk_entry *active = find_active(entry, level);
 	int err;
 
 	entry->level = level;
-	active = tsearch(entry, &entry->table->index, compare_entries);
-	if (!active)
-		return -ENOMEM;
-	if (*active != entry) {
-		entry->newer = *active;
-		entry->older = (*active)->older;
+	if (active) {
+		entry->newer = active;
+		entry->older = active->older;
 		entry->older->newer = entry;
 		entry->newer->older = entry;
 		return 0;
@@ -138,9 +169,7 @@ static int add_at(struct mlxk_entry *entry, uint64_t level)
 	entry->older = entry;
 	entry->newer = entry;
 	err = install(entry);
-	if (err)
-		tdelete(entry, &entry->table->index, compare_entries);
-	else
+	if (!err)
 		activate(entry);
 	return err;
 }
@@ -148,15 +177,14 @@ static int add_at(struct mlxk_entry *entry, uint64_t level)
 static int add_at_any_level(struct mlxk_entry *entry)
 {
 	struct mlxk_table *table = entry->table;
-	uint64_t levels[MLXK_RANKS];
-	const unsigned int count = table->backend->levels(entry, levels);
+	uint64_t levels[MLXK_RANKS] = { entry->priority * MLXK_RANKS + entry->rank };
+	const unsigned int count =
+		table->backend->levels ? table->backend->levels(entry, levels) : 1;
 
 	/* An older duplicate may have overflowed into another level. */
-	for (unsigned int i = 0; table->overflowed && count > 1 && i < count; i++) {
-		entry->level = levels[i];
-		if (tfind(entry, &table->index, compare_entries))
+	for (unsigned int i = 0; table->overflowed && count > 1 && i < count; i++)
+		if (find_active(entry, levels[i]))
 			return add_at(entry, levels[i]);
-	}
 	for (unsigned int i = 0; i < count; i++) {
 		int err = add_at(entry, levels[i]);
 
@@ -189,19 +217,9 @@ int mlxk_table_add(struct mlxk_table *table, const struct mlxk_entry *wanted,
 	return err;
 }
 
-/* A tag on a frame that is then dropped has no effect. */
-static const struct mlxk_action *skip_unseen_tag(const struct mlxk_action *action)
-{
-	bool tags = action->type == RTE_FLOW_ACTION_TYPE_MARK ||
-		    action->type == RTE_FLOW_ACTION_TYPE_FLAG;
-
-	return tags && action[1].type == RTE_FLOW_ACTION_TYPE_DROP ? action + 1 : action;
-}
-
 static bool act_alike(const struct mlxk_entry *left, const struct mlxk_entry *right)
 {
-	const struct mlxk_action *a = skip_unseen_tag(left->actions);
-	const struct mlxk_action *b = skip_unseen_tag(right->actions);
+	const struct mlxk_action *a = left->actions, *b = right->actions;
 
 	for (; a->type == b->type && a->value == b->value && a->rss == b->rss &&
 	       a->resource == b->resource;
@@ -211,27 +229,32 @@ static bool act_alike(const struct mlxk_entry *left, const struct mlxk_entry *ri
 	return false;
 }
 
+static void install_or_wait(struct mlxk_entry *entry)
+{
+	if (install(entry))
+		LIST_INSERT_HEAD(&entry->table->domain->waiting, entry, link);
+}
+
 /* A successor that acts alike inherits the hardware handle, so the adapter sees no change. */
 static void deactivate(struct mlxk_entry *entry, struct mlxk_entry *successor)
 {
-	struct mlxk_table *table = entry->table;
-
 	LIST_REMOVE(entry, link);
-	if (successor && act_alike(entry, successor)) {
+	mlxk_hash_remove(&entry->table->index, &entry->node);
+	if (successor)
+		activate(successor);
+	if (successor && entry->handle && act_alike(entry, successor)) {
 		successor->matcher = entry->matcher;
 		successor->handle = entry->handle;
-	} else if (entry->handle) {
-		table->backend->entry_destroy(entry);
-		put_matcher(entry->matcher);
-	}
-	if (!successor) {
-		tdelete(entry, &table->index, compare_entries);
+		successor->tag = entry->tag;
+		LIST_INSERT_HEAD(&entry->matcher->entries, successor, link);
 		return;
 	}
-	*(struct mlxk_entry **)tfind(entry, &table->index, compare_entries) = successor;
-	activate(successor);
-	if (!successor->handle && install(successor))
-		table->successor_failed = true;
+	if (entry->handle) {
+		entry->table->backend->entry_destroy(entry);
+		put_matcher(entry->matcher);
+	}
+	if (successor)
+		install_or_wait(successor);
 }
 
 void mlxk_table_remove(struct mlxk_entry **list)
@@ -250,15 +273,12 @@ void mlxk_table_remove(struct mlxk_entry **list)
 
 void mlxk_tables_retry(struct mlxk_domain *domain)
 {
-	struct mlxk_table *table;
 	struct mlxk_entry *entry;
 
-	LIST_FOREACH (table, &domain->tables, link) {
-		if (!table->successor_failed)
-			continue;
-		table->successor_failed = false;
-		LIST_FOREACH (entry, &table->active, link)
-			if (!entry->handle && !table->successor_failed)
-				table->successor_failed = install(entry) != 0;
+	while ((entry = LIST_FIRST(&domain->waiting))) {
+		LIST_REMOVE(entry, link);
+		install_or_wait(entry);
+		if (!entry->handle)
+			return;
 	}
 }

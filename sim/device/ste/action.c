@@ -94,7 +94,7 @@ static bool rewrite(struct sim_walk *walk, const uint8_t *action, unsigned int t
 	unsigned int length = mlxk_bits_get(action, REWRITE_LENGTH);
 
 	if (!find_bits(walk, action, length, &change.to) ||
-	    (type == SIM_ACTION_TYPE_COPY &&
+	    (type == MLXK_ACTION_TYPE_COPY &&
 	     !find_bits(walk, action + SINGLE_BYTES, length, &change.from)) ||
 	    sim_rewrite_refusal(&change, walk->verdict->table_type))
 		return malformed(walk, action);
@@ -128,11 +128,11 @@ static bool edit(struct sim_walk *walk, const uint8_t *action)
 	case NOP:
 		return true;
 	case COPY:
-		return rewrite(walk, action, SIM_ACTION_TYPE_COPY);
+		return rewrite(walk, action, MLXK_ACTION_TYPE_COPY);
 	case SET:
-		return rewrite(walk, action, SIM_ACTION_TYPE_SET);
+		return rewrite(walk, action, MLXK_ACTION_TYPE_SET);
 	case ADD:
-		return rewrite(walk, action, SIM_ACTION_TYPE_ADD);
+		return rewrite(walk, action, MLXK_ACTION_TYPE_ADD);
 	case REMOVE_BY_SIZE:
 		return find_anchor(walk, anchor, &at) &&
 		       sim_edit_remove(edited(walk), at + 2 * mlxk_bits_get(action, REMOVE_OFFSET),

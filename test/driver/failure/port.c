@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the Ethernet driver does when the adapter errs, stalls or dies. */
 
+#include <rte_alarm.h>
+
 #include "test/driver/control/outside.h"
 #include "test/driver/failure/watch.h"
 #include "test/driver/flow/rig.h"
@@ -257,6 +259,32 @@ TEST(the_adapter_may_die_after_any_command)
 	test_pool_free(port.pool);
 }
 
+static unsigned int inserted, done;
+
+/* On EAL's interrupt thread, which so cannot read the fatal event that rdma-core waits for. */
+static void insert_until_refused(void *unused __rte_unused)
+{
+	for (uint16_t number = 0; number < UINT16_MAX; number++, inserted++) {
+		if (number == ROUNDS)
+			mlxk_sim_cause(0, "fatal");
+		if (!rte_flow_create(port.id, ATTR(.group = 1), UDP_PATTERN(number),
+				     ACTIONS(WITH(SET_TP_SRC, set_tp, number), DO(COUNT), QUEUE(0)),
+				     NULL))
+			break;
+	}
+	__atomic_store_n(&done, 1, __ATOMIC_RELEASE);
+}
+
+TEST(an_insertion_by_software_steering_ends_when_the_adapter_dies)
+{
+	test_port_open(&port, &(struct test_setup){ 0 });
+	assert_int_equal(rte_eal_alarm_set(1, insert_until_refused, NULL), 0);
+	WAIT_UNTIL(test_load(&done));
+	assert_in_range(inserted, ROUNDS, 2 * ROUNDS);
+	assert_int_equal(rte_flow_flush(port.id, NULL), 0);
+	test_port_close(&port);
+}
+
 MLXK_TEST_SUITE(
 	port_failure_autotest,
 	cmocka_unit_test(one_send_fails_in_a_burst_of_8_and_the_queue_recovers),
@@ -266,4 +294,5 @@ MLXK_TEST_SUITE(
 	cmocka_unit_test(stalled_queues_stop_and_close_and_are_not_heard_of_again),
 	cmocka_unit_test(a_wait_for_an_rx_interrupt_ends_when_the_adapter_dies),
 	cmocka_unit_test(two_fatal_events_give_one_callback_and_a_new_probe_works),
+	cmocka_unit_test(an_insertion_by_software_steering_ends_when_the_adapter_dies),
 	cmocka_unit_test(the_adapter_may_die_after_any_command))

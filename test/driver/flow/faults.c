@@ -4,11 +4,12 @@
 #include "drivers/net/port.h"
 #include "test/driver/flow/rig.h"
 
-#define PROBES 6
+#define PROBES 8
 
 static struct test_port port;
 static const struct mlxk_glue *real;
 static unsigned int countdown;
+static bool crowded;
 static struct rte_flow *older_duplicate;
 
 static bool fails(void)
@@ -23,9 +24,10 @@ static bool fails(void)
 	}
 
 /* clang-format off */
-FAILING(matcher_create, (struct ibv_context *context, uint16_t priority, uint8_t criteria,
-			 const void *mask, size_t bytes, struct mlx5dv_flow_matcher **matcher),
-	(context, priority, criteria, mask, bytes, matcher))
+FAILING(matcher_create_in, (struct ibv_context *context, enum mlxk_glue_domain_type type,
+			    uint16_t priority, uint8_t criteria, const void *mask, size_t bytes,
+			    struct mlx5dv_flow_matcher **matcher),
+	(context, type, priority, criteria, mask, bytes, matcher))
 FAILING(matcher_destroy, (struct mlx5dv_flow_matcher *matcher), (matcher))
 FAILING(flow_create, (struct mlx5dv_flow_matcher *matcher, const void *value, size_t bytes,
 		      const struct mlxk_glue_actions *actions, struct ibv_flow **flow),
@@ -36,12 +38,40 @@ FAILING(devx_create, (struct ibv_context *context, const void *in, size_t in_byt
 FAILING(devx_modify, (struct mlx5dv_devx_obj *object, const void *in, size_t in_bytes, void *out,
 		      size_t out_bytes),
 	(object, in, in_bytes, out, out_bytes))
+FAILING(dr_domain_sync, (struct mlx5dv_dr_domain *domain), (domain))
+FAILING(dr_table_create, (struct mlx5dv_dr_domain *domain, uint32_t level,
+			  struct mlx5dv_dr_table **table), (domain, level, table))
+FAILING(dr_matcher_create, (struct mlx5dv_dr_table *table, uint16_t priority, uint8_t criteria,
+			    const void *mask, size_t bytes, struct mlx5dv_dr_matcher **matcher),
+	(table, priority, criteria, mask, bytes, matcher))
+FAILING(dr_action_create, (const struct mlxk_glue_dr_action *attr, struct mlx5dv_dr_action **action),
+	(attr, action))
+FAILING(dr_rule_create, (struct mlx5dv_dr_matcher *matcher, const void *value, size_t bytes,
+			 struct mlx5dv_dr_action **actions, size_t count, struct mlx5dv_dr_rule **rule),
+	(matcher, value, bytes, actions, count, rule))
+FAILING(dr_rule_destroy, (struct mlx5dv_dr_rule *rule), (rule))
 FAILING(devx_destroy, (struct mlx5dv_devx_obj *object), (object))
 /* clang-format on */
 
 static int failing_flow_destroy(struct ibv_flow *flow)
 {
 	return fails() ? -EIO : real->flow_destroy(flow);
+}
+
+/* Software steering has no priority left between these, so one more makes it renew matchers. */
+static void crowd_priorities(void)
+{
+	for (uint32_t i = 0; i < 32; i++)
+		steer_rule(
+			&port,
+			ATTR(.group = 2, .priority = 100000 * (1 + (i % 2 ? 64 - i / 2 : i / 2))),
+			UDP_PATTERN(i == 30 ? 56 :
+				    i == 31 ? 57 :
+					      58),
+			ACTIONS(MARK(i), QUEUE(3)));
+	steer_rule(&port, ATTR(.priority = 2),
+		   PATTERN(ANY(IPV4), ITEM(UDP, udp, hdr.dst_port, RTE_BE16(56), RTE_BE16(0xfffe))),
+		   ACTIONS(JUMP(2)));
 }
 
 static void open_port(void)
@@ -61,18 +91,26 @@ static void open_port(void)
 		   ACTIONS(MARK(3), QUEUE(3)));
 	steer_rule(&port, ATTR(.priority = 1), UDP_PATTERN(54), ACTIONS(JUMP(1)));
 	mlxk_port_of(&rte_eth_devices[port.id])->caps.flow.log_max_table_size = 16;
+	if (crowded)
+		crowd_priorities();
 	dev = mlxk_port_of(&rte_eth_devices[port.id])->dev;
 	real = dev->glue;
 	glue = *real;
 	mlx5 = *real->mlx5;
 	glue.mlx5 = &mlx5;
-	mlx5.matcher_create = failing_matcher_create;
+	mlx5.matcher_create_in = failing_matcher_create_in;
 	mlx5.matcher_destroy = failing_matcher_destroy;
 	mlx5.flow_create = failing_flow_create;
 	glue.flow_destroy = failing_flow_destroy;
 	mlx5.devx_create = failing_devx_create;
 	mlx5.devx_modify = failing_devx_modify;
 	mlx5.devx_destroy = failing_devx_destroy;
+	mlx5.dr_domain_sync = failing_dr_domain_sync;
+	mlx5.dr_table_create = failing_dr_table_create;
+	mlx5.dr_matcher_create = failing_dr_matcher_create;
+	mlx5.dr_action_create = failing_dr_action_create;
+	mlx5.dr_rule_create = failing_dr_rule_create;
+	mlx5.dr_rule_destroy = failing_dr_rule_destroy;
 	dev->glue = &glue;
 }
 
@@ -92,6 +130,8 @@ static struct behaviour observe(void)
 		{ .destination = BROADCAST, .ip.source = { 8 }, .source_port = 9 },
 		{ .destination_port = 53 },
 		{ .destination_port = 54 },
+		{ .destination_port = 56 },
+		{ .destination_port = 57 },
 	};
 	struct behaviour behaviour;
 
@@ -180,6 +220,12 @@ static int outgrow_a_table(void)
 				ACTIONS(DO(DROP)), NULL);
 }
 
+static int add_between_priorities(void)
+{
+	return !rte_flow_create(port.id, ATTR(.group = 2, .priority = 100000 * 32),
+				PATTERN(ANY(ETH)), ACTIONS(DO(DROP)), NULL);
+}
+
 TEST(a_change_of_filters_or_rss_is_whole_or_undone)
 {
 	sweep(go_promiscuous);
@@ -198,6 +244,9 @@ TEST(a_move_to_another_table_is_whole_or_undone)
 {
 	sweep(add_multicast_rule);
 	sweep(outgrow_a_table);
+	crowded = true;
+	sweep(add_between_priorities);
+	crowded = false;
 }
 
 static void add_duplicate(uint32_t mark)

@@ -1,12 +1,25 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-unit_sources += files('faults.c', 'filters.c', 'flows.c', 'random.c', 'reference.c', 'refusals.c',
-                      'rig.c', 'root_table.c', 'rss.c', 'scale.c')
+unit_sources += files('counters.c', 'edits.c', 'faults.c', 'filters.c', 'flows.c', 'random.c',
+                      'random_edits.c', 'reference.c', 'refusals.c', 'rig.c', 'root_table.c',
+                      'rss.c', 'scale.c')
 
 lesser_adapter = {'suite': 'random_flows_autotest', 'env': {'MLXK_TEST_LESSER_ADAPTER': '1'}}
+firmware_tables = {'variant': 'firmware', 'sim': ['--strict', '--set', 'sw_steering=none']}
 unit_runs += [
+  {'suite': 'flow_counters_autotest'},
+  {'suite': 'flow_edits_autotest'},
+  {'suite': 'flow_edits_autotest', 'variant': 'cx7', 'sim': ['--strict', '--model', 'cx7']},
+  {'suite': 'late_steering_autotest', 'sim': ['--strict', '--set', 'ste_writes=late']},
+  {'suite': 'firmware_tables_autotest', 'variant': 'rights', 'sim': ['--set', 'sys_rawio=0'],
+   'env': {'MLXK_TEST_CURE': 'CAP_SYS_RAWIO'}},
+  firmware_tables + {'suite': 'firmware_tables_autotest', 'env': {'MLXK_TEST_CURE': 'ConnectX-5'}},
+  firmware_tables + {'suite': 'flows_autotest'},
+  firmware_tables + {'suite': 'firmware_scale_autotest'},
+  firmware_tables + {'suite': 'flow_refusals_autotest'},
+  firmware_tables + {'suite': 'random_flows_autotest', 'env': {'MLXK_TEST_FIRMWARE_TABLES': '1'}},
+  firmware_tables + {'suite': 'steering_faults_autotest'},
   {'suite': 'flows_autotest'},
-  {'suite': 'flow_refusals_autotest'},
   {'suite': 'many_flows_autotest'},
   {'suite': 'random_flows_autotest'},
   lesser_adapter + {'variant': 'cx4lx', 'sim': ['--strict', '--model', 'cx4lx']},

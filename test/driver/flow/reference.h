@@ -21,6 +21,8 @@ struct dissection {
 
 void reference_dissect(const struct test_frame *frame, struct dissection *dissection);
 
+bool reference_is_tunnel(enum rte_flow_item_type type);
+
 /* Each item of the pattern must have a spec and a mask, and the first be Ethernet. */
 bool reference_matches(const struct rte_flow_item *pattern, const struct dissection *dissection);
 

@@ -4,7 +4,6 @@
 #include "test/driver/flow/rig.h"
 
 #include <ethdev_driver.h>
-#include <rte_geneve.h>
 #include <rte_thash.h>
 
 #define TUNNEL_SOURCE_PORT 50000
@@ -24,12 +23,14 @@ static int mark_of(const struct rte_mbuf *packet)
 	return (int)packet->hash.fdir.hi;
 }
 
-struct fate steer_send(const struct test_port *port, const struct test_frame *frame)
+struct fate steer_receive(const struct test_port *port, const struct test_frame *frame,
+			  struct test_frame *got)
 {
 	uint64_t unclaimed = test_adapter_counter(port, "rx_unclaimed");
 	struct fate fate = { DROPPED, UNMARKED, 0 };
 
 	test_inject(port, frame);
+	got->length = 0;
 	test_step();
 	if (test_adapter_counter(port, "rx_unclaimed") != unclaimed)
 		fate.queue = TO_KERNEL;
@@ -45,9 +46,27 @@ struct fate steer_send(const struct test_port *port, const struct test_frame *fr
 		fate = (struct fate){ queue, mark_of(packets[0]), 0 };
 		if (packets[0]->ol_flags & RTE_MBUF_F_RX_RSS_HASH)
 			fate.hash = packets[0]->hash.rss;
+		got->length = packets[0]->data_len;
+		memcpy(got->bytes, rte_pktmbuf_mtod(packets[0], void *), got->length);
 		rte_pktmbuf_free(packets[0]);
 	}
 	return fate;
+}
+
+struct fate steer_send(const struct test_port *port, const struct test_frame *frame)
+{
+	static struct test_frame got;
+
+	return steer_receive(port, frame, &got);
+}
+
+bool steer_transmit(const struct test_port *port, uint16_t queue, const struct test_frame *frame,
+		    struct test_frame *got)
+{
+	struct rte_mbuf *packet = test_mbuf_of(port->pool, frame->bytes, frame->length, 0);
+
+	test_send(port, queue, &packet, 1);
+	return test_collect(port, got);
 }
 
 struct fate steer_fate(const struct test_port *port, const struct test_spec *spec)
@@ -97,10 +116,9 @@ static struct test_spec hashed_headers(const struct test_spec *spec, bool inner)
 		return *spec;
 	return (struct test_spec){
 		.ip = spec->outer,
-		.l4 = spec->tunnel == TEST_GRE ? TEST_OTHER_L4 : TEST_UDP,
-		.source_port = TUNNEL_SOURCE_PORT,
-		.destination_port = spec->tunnel == TEST_VXLAN ? RTE_VXLAN_DEFAULT_PORT :
-								 RTE_GENEVE_DEFAULT_PORT,
+		.l4 = test_tunnel_port(spec->tunnel) ? TEST_UDP : TEST_OTHER_L4,
+		.source_port = spec->tunnel_source_port ?: TUNNEL_SOURCE_PORT,
+		.destination_port = test_tunnel_port(spec->tunnel),
 	};
 }
 

@@ -11,7 +11,7 @@
 #define RSS_KEY_BYTES 40
 #define RSS_PLAIN_TYPES (RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP)
 
-/* A fate's `queue`, if no queue got the frame. The first includes a miss after a jump. */
+/* A fate's `queue`, if no queue got the frame. A miss after a jump may be either. */
 #define TO_KERNEL (-1)
 #define DROPPED (-2)
 /* Its `mark`, if the frame has no id. */
@@ -32,6 +32,7 @@ struct fate {
 #define FRAME(...) (&(const struct test_spec){ __VA_ARGS__ })
 
 #define ATTR(...) (&(const struct rte_flow_attr){ .ingress = 1, __VA_ARGS__ })
+#define EGRESS(...) (&(const struct rte_flow_attr){ .egress = 1, __VA_ARGS__ })
 #define PATTERN(...) ((const struct rte_flow_item[]){ __VA_ARGS__, { RTE_FLOW_ITEM_TYPE_END, NULL, NULL, NULL } })
 #define ANY(name) { RTE_FLOW_ITEM_TYPE_##name, NULL, NULL, NULL }
 /* An item with one member under a mask. */
@@ -44,6 +45,8 @@ struct fate {
 
 #define ACTIONS(...) ((const struct rte_flow_action[]){ __VA_ARGS__, { RTE_FLOW_ACTION_TYPE_END, NULL } })
 #define DO(name) { RTE_FLOW_ACTION_TYPE_##name, NULL }
+#define WITH(name, type, ...) { RTE_FLOW_ACTION_TYPE_##name, &(const struct rte_flow_action_##type){ __VA_ARGS__ } }
+#define INDIRECT(handle) { RTE_FLOW_ACTION_TYPE_INDIRECT, handle }
 #define QUEUE(n) { RTE_FLOW_ACTION_TYPE_QUEUE, &(const struct rte_flow_action_queue){ n } }
 #define MARK(n) { RTE_FLOW_ACTION_TYPE_MARK, &(const struct rte_flow_action_mark){ n } }
 #define JUMP(n) { RTE_FLOW_ACTION_TYPE_JUMP, &(const struct rte_flow_action_jump){ n } }
@@ -54,6 +57,12 @@ struct fate {
 /* A started port with RIG_QUEUES queues, not promiscuous, that reports hashes if it makes them. */
 void steer_open(struct test_port *port, uint64_t rss_types);
 
+/* Injects the frame. `got` becomes what a queue received, or keeps its bytes and gets no length. */
+struct fate steer_receive(const struct test_port *port, const struct test_frame *frame,
+			  struct test_frame *got);
+/* Sends the frame on a Tx queue. Returns whether anything left the port. */
+bool steer_transmit(const struct test_port *port, uint16_t queue, const struct test_frame *frame,
+		    struct test_frame *got);
 struct fate steer_send(const struct test_port *port, const struct test_frame *frame);
 struct fate steer_fate(const struct test_port *port, const struct test_spec *spec);
 

@@ -7,6 +7,7 @@
 
 #define RULES 100000
 #define SMALL_SET 10000
+#define MILLION 1000000
 
 static struct test_port port;
 
@@ -48,7 +49,7 @@ static void lead_to(uint32_t group)
 static struct cost make_and_flush(uint32_t group, uint32_t count)
 {
 	struct cost cost = { test_adapter_counter(&port, "commands"), heap_bytes() };
-	int objects = steer_objects(&port, NULL);
+	int objects = steer_objects(&port, "root_rule") + steer_objects(&port, "tir");
 
 	lead_to(group);
 	for (uint32_t i = 0; i < count; i++)
@@ -61,7 +62,9 @@ static struct cost make_and_flush(uint32_t group, uint32_t count)
 	assert_int_equal(mark_of(count - 1), count - 1);
 	assert_int_equal(mark_of(count), UNMARKED);
 	assert_int_equal(rte_flow_flush(port.id, NULL), 0);
-	assert_int_equal(steer_objects(&port, NULL), objects);
+	assert_int_equal(steer_objects(&port, "flow_table") + steer_objects(&port, "flow_entry"),
+			 0);
+	assert_int_equal(steer_objects(&port, "root_rule") + steer_objects(&port, "tir"), objects);
 	cost.commands = test_adapter_counter(&port, "commands") - cost.commands;
 	return cost;
 }
@@ -93,6 +96,25 @@ TEST(many_rules_fit_a_group)
 	check_linear(1, 4);
 }
 
+/* rdma-core takes its memory in large steps, so the small set is not so small. */
+TEST(a_million_rules_go_in_and_out_of_software_steering)
+{
+	struct cost small, large;
+
+	steer_open(&port, 0);
+	small = make_and_flush(1, RULES);
+	test_port_close(&port);
+	steer_open(&port, 0);
+	large = make_and_flush(1, MILLION);
+	print_message("# %d rules take %" PRIu64 " commands and %zu bytes each; %d, %" PRIu64
+		      " and %zu\n",
+		      RULES, small.commands, small.bytes / RULES, MILLION, large.commands,
+		      large.bytes / MILLION);
+	assert_in_range(large.commands, 1, 999);
+	assert_in_range(large.bytes, 0, small.bytes * (MILLION / RULES) * 5 / 4);
+	test_port_close(&port);
+}
+
 /* Each rule has a priority of its own, and matches all that the one before it does. */
 TEST(priorities_hold_in_any_order_of_creation)
 {
@@ -118,5 +140,6 @@ TEST(priorities_hold_in_any_order_of_creation)
 }
 
 MLXK_TEST_SUITE(many_flows_autotest, cmocka_unit_test(many_rules_fit_the_root_table),
-		cmocka_unit_test(many_rules_fit_a_group),
+		cmocka_unit_test(a_million_rules_go_in_and_out_of_software_steering))
+MLXK_TEST_SUITE(firmware_scale_autotest, cmocka_unit_test(many_rules_fit_a_group),
 		cmocka_unit_test(priorities_hold_in_any_order_of_creation))

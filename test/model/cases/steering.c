@@ -285,7 +285,7 @@ static void editing_entries(void)
 {
 	static const uint8_t tags[] = { 0x88, 0xa8, 0, 2, 0x81, 0, 0, 1 };
 	struct object *list = create(
-		rewrite_command(MLXK_FLOW_TABLE_NIC_TX, SIM_ACTION_TYPE_SET, FIELD_DMAC_15_0, 8));
+		rewrite_command(MLXK_FLOW_TABLE_NIC_TX, MLXK_ACTION_TYPE_SET, FIELD_DMAC_15_0, 8));
 	struct object *sq = new_sq(), *table, *entry;
 	uint8_t sent[2 * FRAME_BYTES], *inner = sent + sizeof(vxlan);
 	const uint8_t *received = rig.memory + PAGE;
@@ -331,15 +331,16 @@ static void editing_entries(void)
 static void bad_edits(void)
 {
 	const unsigned int rx = MLXK_FLOW_TABLE_NIC_RX, tx = MLXK_FLOW_TABLE_NIC_TX;
-	struct object *list = create(rewrite_command(rx, SIM_ACTION_TYPE_SET, FIELD_DMAC_15_0, 16));
+	struct object *list =
+		create(rewrite_command(rx, MLXK_ACTION_TYPE_SET, FIELD_DMAC_15_0, 16));
 	struct object *table, *entry;
 
 	open_queue();
-	CHECK(try_create(rewrite_command(rx, SIM_ACTION_TYPE_SET, FIELD_DMAC_15_0, 17)));
-	CHECK(try_create(rewrite_command(rx, SIM_ACTION_TYPE_SET, FIELD_DMAC_15_0, 0)));
-	CHECK(try_create(rewrite_command(rx, SIM_ACTION_TYPE_ADD, FIELD_DMAC_15_0, 16)));
-	CHECK(try_create(rewrite_command(rx, SIM_ACTION_TYPE_SET, FIELD_REG_A, 0)));
-	CHECK(try_create(rewrite_command(rx, SIM_ACTION_TYPE_SET, 0, 1)));
+	CHECK(try_create(rewrite_command(rx, MLXK_ACTION_TYPE_SET, FIELD_DMAC_15_0, 17)));
+	CHECK(try_create(rewrite_command(rx, MLXK_ACTION_TYPE_SET, FIELD_DMAC_15_0, 0)));
+	CHECK(try_create(rewrite_command(rx, MLXK_ACTION_TYPE_ADD, FIELD_DMAC_15_0, 16)));
+	CHECK(try_create(rewrite_command(rx, MLXK_ACTION_TYPE_SET, FIELD_REG_A, 0)));
+	CHECK(try_create(rewrite_command(rx, MLXK_ACTION_TYPE_SET, 0, 1)));
 	CHECK(try_create(encap_command(49)) && try_create(encap_command(128)));
 	CHECK(try_create(editing_entry(rx, false, SIM_FLOW_CONTEXT_ACTION_DECAP, &table)));
 	CHECK(try_create(editing_entry(tx, true, SIM_FLOW_CONTEXT_ACTION_DECAP, &table)));

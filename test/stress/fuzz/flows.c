@@ -19,20 +19,63 @@
 
 /* Of any other item, the driver may read nothing. */
 static const uint8_t item_sizes[TYPES] = {
-	ITEM_SIZE(ETH, eth),	   ITEM_SIZE(VLAN, vlan),
-	ITEM_SIZE(IPV4, ipv4),	   ITEM_SIZE(IPV6, ipv6),
-	ITEM_SIZE(TCP, tcp),	   ITEM_SIZE(IPV6_FRAG_EXT, ipv6_frag_ext),
-	ITEM_SIZE(UDP, udp),	   ITEM_SIZE(SCTP, sctp),
-	ITEM_SIZE(ICMP, icmp),	   ITEM_SIZE(ICMP6, icmp6),
-	ITEM_SIZE(VXLAN, vxlan),   ITEM_SIZE(GRE, gre),
-	ITEM_SIZE(GENEVE, geneve), [RTE_FLOW_ITEM_TYPE_GRE_KEY] = sizeof(rte_be32_t),
+	ITEM_SIZE(ETH, eth),
+	ITEM_SIZE(VLAN, vlan),
+	ITEM_SIZE(IPV4, ipv4),
+	ITEM_SIZE(IPV6, ipv6),
+	ITEM_SIZE(TCP, tcp),
+	ITEM_SIZE(IPV6_FRAG_EXT, ipv6_frag_ext),
+	ITEM_SIZE(UDP, udp),
+	ITEM_SIZE(SCTP, sctp),
+	ITEM_SIZE(ICMP, icmp),
+	ITEM_SIZE(ICMP6, icmp6),
+	ITEM_SIZE(VXLAN, vxlan),
+	ITEM_SIZE(GRE, gre),
+	ITEM_SIZE(GTP, gtp),
+	ITEM_SIZE(ESP, esp),
+	ITEM_SIZE(NVGRE, nvgre),
+	ITEM_SIZE(MPLS, mpls),
+	ITEM_SIZE(VXLAN_GPE, vxlan_gpe),
+	ITEM_SIZE(GRE_OPTION, gre_opt),
+	ITEM_SIZE(TAG, tag),
+	ITEM_SIZE(META, meta),
+	ITEM_SIZE(GENEVE, geneve),
+	[RTE_FLOW_ITEM_TYPE_GRE_KEY] = sizeof(rte_be32_t),
+};
+
+#define ACTION_SIZE(name, type) \
+	[RTE_FLOW_ACTION_TYPE_##name] = sizeof(struct rte_flow_action_##type)
+
+/* The configurations that hold no pointer. */
+static const uint8_t action_sizes[TYPES] = {
+	ACTION_SIZE(SET_MAC_SRC, set_mac),
+	ACTION_SIZE(SET_MAC_DST, set_mac),
+	ACTION_SIZE(SET_IPV4_SRC, set_ipv4),
+	ACTION_SIZE(SET_IPV4_DST, set_ipv4),
+	ACTION_SIZE(SET_IPV6_SRC, set_ipv6),
+	ACTION_SIZE(SET_IPV6_DST, set_ipv6),
+	ACTION_SIZE(SET_IPV4_DSCP, set_dscp),
+	ACTION_SIZE(SET_IPV6_DSCP, set_dscp),
+	ACTION_SIZE(SET_TP_SRC, set_tp),
+	ACTION_SIZE(SET_TP_DST, set_tp),
+	ACTION_SIZE(SET_TTL, set_ttl),
+	ACTION_SIZE(AGE, age),
+	ACTION_SIZE(SET_TAG, set_tag),
+	ACTION_SIZE(SET_META, set_meta),
+	ACTION_SIZE(OF_SET_VLAN_VID, of_set_vlan_vid),
+	ACTION_SIZE(OF_SET_VLAN_PCP, of_set_vlan_pcp),
+	[RTE_FLOW_ACTION_TYPE_INC_TCP_SEQ] = 4,
+	[RTE_FLOW_ACTION_TYPE_DEC_TCP_SEQ] = 4,
+	[RTE_FLOW_ACTION_TYPE_INC_TCP_ACK] = 4,
+	[RTE_FLOW_ACTION_TYPE_DEC_TCP_ACK] = 4,
 };
 
 static struct test_port port;
+static struct rte_flow_action_handle *handles[3];
 static int objects_at_rest;
-static struct test_frame frame;
+static struct test_frame frame, sent;
 static struct dissection dissection;
-static void *blocks[4 * (MAX_LAYERS + MAX_ACTIONS)];
+static void *blocks[4 * (MAX_LAYERS + MAX_ACTIONS) * MAX_ACTIONS];
 static size_t block_count;
 
 static void *keep(const void *data, size_t size)
@@ -52,6 +95,11 @@ void fuzz_prepare(void)
 {
 	fuzz_start_eal();
 	steer_open(&port, 0);
+	/* rdma-core keeps the memory that it takes for the first list of rewrites. */
+	for (int egress = 0; egress < 2; egress++)
+		steer_rule(&port, egress ? EGRESS() : ATTR(), PATTERN(ANY(ETH)),
+			   ACTIONS(WITH(SET_TAG, set_tag, 0, 5, 0), JUMP(1)));
+	rte_flow_flush(port.id, NULL);
 	objects_at_rest = steer_objects(&port, NULL);
 	atexit(close_port);
 }
@@ -64,10 +112,10 @@ static void read_frame(struct input *input)
 		spec.destination = GROUP_MAC(1);
 	spec.vlan_tci = input_below(input, 2) * 0xa005;
 	spec.outer_vlan_tci = spec.vlan_tci ? input_below(input, 2) * 7 : 0;
-	spec.tunnel = input_below(input, TEST_UDP_TUNNEL);
+	spec.tunnel = input_below(input, TEST_MPLS_OVER_GRE + 1);
 	spec.outer.l3 = input_below(input, TEST_NOT_IP);
-	spec.ip.l3 = input_below(input, TEST_NOT_IP + 1);
-	spec.l4 = input_below(input, TEST_OTHER_L4 + 1);
+	spec.ip.l3 = input_below(input, TEST_NOT_IP + (spec.tunnel < TEST_GTP));
+	spec.l4 = input_below(input, TEST_ESP + 1);
 	spec.fragment = input_below(input, 2);
 	test_frame_build(&spec, &frame);
 	reference_dissect(&frame, &dissection);
@@ -155,6 +203,57 @@ static void *read_rss(struct input *input)
 	return KEEP(rss);
 }
 
+static void *read_modify_field(struct input *input)
+{
+	struct rte_flow_action_modify_field conf = { .operation = input_below(input, 4) };
+
+	conf.dst.field = input_below(input, 40);
+	conf.dst.level = input_number(input, 0);
+	conf.dst.offset = input_number(input, 0);
+	conf.width = input_number(input, 8);
+	conf.src.field = (RTE_FLOW_FIELD_VALUE + input_byte(input)) % 40;
+	conf.src.level = input_number(input, 0);
+	conf.src.offset = input_number(input, 0);
+	if (conf.src.field == RTE_FLOW_FIELD_POINTER)
+		conf.src.pvalue = input_below(input, 2) ? NULL : read_part(input, "", 0, 16);
+	return KEEP(conf);
+}
+
+/* A tunnel's headers start from the frame's own. */
+static void *read_raw_encap(struct input *input)
+{
+	struct rte_flow_action_raw_encap conf = { .size = input_number(input, 50) % UINT8_MAX };
+
+	conf.data = read_part(input, frame.bytes, conf.size, conf.size);
+	return KEEP(conf);
+}
+
+static void *read_encap_items(struct input *input)
+{
+	struct rte_flow_action_vxlan_encap conf;
+
+	read_pattern(input, &conf.definition);
+	return KEEP(conf);
+}
+
+/* A handle that has gone is passed too. */
+static void *read_indirect(struct input *input)
+{
+	static const struct rte_flow_indir_action_conf conf = { .ingress = 1 };
+	const unsigned int i = input_below(input, RTE_DIM(handles));
+	const struct rte_flow_action actions[] = { DO(COUNT),
+						   WITH(AGE, age, .timeout = 1000),
+						   { RTE_FLOW_ACTION_TYPE_RSS, read_rss(input) } };
+
+	if (!handles[i])
+		handles[i] = rte_flow_action_handle_create(port.id, &conf, &actions[i], NULL);
+	else if (input_below(input, 2))
+		rte_flow_action_handle_destroy(port.id, handles[i], NULL);
+	else if (actions[i].type == RTE_FLOW_ACTION_TYPE_RSS)
+		rte_flow_action_handle_update(port.id, handles[i], &actions[i], NULL);
+	return handles[i];
+}
+
 static void *read_configuration(struct input *input, enum rte_flow_action_type type)
 {
 	switch (input_below(input, 8) == 7 ? RTE_FLOW_ACTION_TYPE_END : type) {
@@ -166,8 +265,23 @@ static void *read_configuration(struct input *input, enum rte_flow_action_type t
 		return KEEP((struct rte_flow_action_jump){ input_number(input, 1) });
 	case RTE_FLOW_ACTION_TYPE_RSS:
 		return read_rss(input);
-	default:
+	case RTE_FLOW_ACTION_TYPE_MODIFY_FIELD:
+		return read_modify_field(input);
+	case RTE_FLOW_ACTION_TYPE_RAW_ENCAP:
+		return read_raw_encap(input);
+	case RTE_FLOW_ACTION_TYPE_RAW_DECAP:
+		return KEEP((struct rte_flow_action_raw_decap){ .size = input_number(input, 50) });
+	case RTE_FLOW_ACTION_TYPE_VXLAN_ENCAP:
+	case RTE_FLOW_ACTION_TYPE_NVGRE_ENCAP:
+		return read_encap_items(input);
+	case RTE_FLOW_ACTION_TYPE_OF_PUSH_VLAN:
+		return read_part(input, "\x81", 2, sizeof(struct rte_flow_action_of_push_vlan));
+	case RTE_FLOW_ACTION_TYPE_INDIRECT:
+		return read_indirect(input);
+	case RTE_FLOW_ACTION_TYPE_END:
 		return NULL;
+	default:
+		return action_sizes[type] ? read_part(input, "", 0, action_sizes[type]) : NULL;
 	}
 }
 
@@ -213,8 +327,9 @@ static struct rte_flow *read_rule(struct input *input, bool is_first)
 	struct rte_flow *flow;
 
 	attr.priority = input_number(input, 0);
-	attr.ingress = direction < 14; /* DPDK itself judges a transfer with a direction. */
-	attr.egress = direction == 13;
+	attr.ingress = direction < 10 ||
+		       direction == 13; /* DPDK itself judges a transfer with a direction. */
+	attr.egress = direction >= 10 && direction <= 13;
 	attr.transfer = direction == 15;
 	if (read_pattern(input, &pattern) && is_first)
 		compare_with_reference(pattern);
@@ -236,6 +351,12 @@ void fuzz_run(struct input *input)
 		*flow = read_rule(input, i == 0);
 	}
 	steer_send(&port, &frame);
+	steer_transmit(&port, 0, &frame, &sent);
 	assert(!rte_flow_dev_dump(port.id, NULL, stdout, NULL) && !rte_flow_flush(port.id, NULL));
+	for (size_t i = 0; i < RTE_DIM(handles); i++) {
+		if (handles[i])
+			rte_flow_action_handle_destroy(port.id, handles[i], NULL);
+		handles[i] = NULL;
+	}
 	assert(steer_objects(&port, NULL) == objects_at_rest && !fuzz_violations());
 }

@@ -155,6 +155,90 @@ TEST(a_port_that_merges_splits_and_paces_outlives_any_one_fault)
 
 MLXK_TEST_SUITE(pacing_sweep,
 		cmocka_unit_test(a_port_that_merges_splits_and_paces_outlives_any_one_fault))
+static struct rte_flow_action_handle *indirect(const struct rte_flow_action *action)
+{
+	const struct rte_flow_indir_action_conf conf = { .ingress = 1 };
+	struct rte_flow_action_handle *handle =
+		rte_flow_action_handle_create(port.id, &conf, action, NULL) ?:
+			rte_flow_action_handle_create(port.id, &conf, action, NULL);
+
+	assert_non_null(handle);
+	return handle;
+}
+
+/* Each rule leaves the frame as it was, which shows that it was applied whole. */
+static void steer_by_software(void)
+{
+	struct rte_flow_action_handle *age = indirect(ACTIONS(WITH(AGE, age, .timeout = 1000)));
+	struct rte_flow_action_handle *rss =
+		indirect(ACTIONS(RSS(.queue = (const uint16_t[]){ 1 }, .queue_num = 1)));
+	struct rte_flow *counting = rule(
+		ATTR(.group = 1), PATTERN(ANY(ETH), ANY(VLAN), ANY(IPV4), TO_UDP_PORT(UDP_PORT)),
+		ACTIONS(DO(OF_POP_VLAN), WITH(SET_TTL, set_ttl, 64), WITH(SET_META, set_meta, 1, 1),
+			MARK(7), DO(COUNT), INDIRECT(age), INDIRECT(rss)));
+	struct rte_flow_query_count count = { 0 };
+
+	rule(ATTR(), UDP_PATTERN(UDP_PORT),
+	     ACTIONS(DO(DEC_TTL), WITH(OF_PUSH_VLAN, of_push_vlan, RTE_BE16(RTE_ETHER_TYPE_VLAN)),
+		     JUMP(1)));
+	forward(UDP_PORT);
+	TWICE(rte_flow_query(port.id, counting, ACTIONS(DO(COUNT)), &count, NULL));
+	assert_int_equal(count.hits, 1);
+	TWICE(rte_flow_destroy(port.id, counting, NULL));
+	TWICE(rte_flow_action_handle_destroy(port.id, rss, NULL));
+}
+
+static void steer_egress(void)
+{
+	static uint8_t header[50];
+
+	rule(EGRESS(.group = 1), UDP_PATTERN(1),
+	     ACTIONS(WITH(RAW_ENCAP, raw_encap, .data = header, .size = sizeof(header))));
+	rule(EGRESS(), PATTERN(ANY(IPV4)), ACTIONS(DO(COUNT), JUMP(1)));
+	forward(0);
+}
+
+static void (*steps)(void);
+
+/* rdma-core's domain is slow to make, so this life cycle is short. */
+static void short_life_cycle(void)
+{
+	sweep_probe("");
+	assert_int_equal(rte_eth_dev_get_port_by_name(test_device_address(0), &port.id), 0);
+	TWICE(configure());
+	for (uint16_t queue = 0; queue < QUEUES; queue++) {
+		TWICE(rte_eth_rx_queue_setup(port.id, queue, DESCRIPTORS, SOCKET_ID_ANY, NULL,
+					     port.pool));
+		TWICE(rte_eth_tx_queue_setup(port.id, queue, DESCRIPTORS, SOCKET_ID_ANY, NULL));
+	}
+	TWICE(rte_eth_dev_start(port.id));
+	steps();
+	TWICE(rte_eth_dev_stop(port.id));
+	assert_int_equal(rte_eth_dev_close(port.id), 0);
+	sweep_remove();
+}
+
+static void sweep_steps(void (*with_steps)(void))
+{
+	steps = with_steps;
+	port.pool = test_pool_create(1024, RTE_MBUF_DEFAULT_BUF_SIZE);
+	sweep(short_life_cycle);
+	test_pool_free(port.pool);
+}
+
+TEST(software_steering_outlives_any_one_fault)
+{
+	sweep_steps(steer_by_software);
+}
+
+TEST(egress_rules_outlive_any_one_fault)
+{
+	sweep_steps(steer_egress);
+}
+
+MLXK_TEST_SUITE(steering_sweep, cmocka_unit_test(software_steering_outlives_any_one_fault),
+		cmocka_unit_test(egress_rules_outlive_any_one_fault))
+
 MLXK_TEST_SUITE(ethernet_sweep, cmocka_unit_test(a_port_outlives_any_one_fault),
 		cmocka_unit_test(a_port_with_timestamps_outlives_any_one_fault),
 		cmocka_unit_test(a_port_with_mprq_outlives_any_one_fault))

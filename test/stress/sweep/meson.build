@@ -6,7 +6,8 @@ sweep_program = executable('mlxk-sweep', frame_sources, sweep_tools, 'classes.c'
 
 # Not strict: what a refused destroy leaves in use is refused too, until the second try. Where
 # there is none, the kernel cleans up and rdma-core's handle leaks, so only our own blocks count.
-foreach run : [['ethernet_sweep', 'cx6dx', []], ['xts_sweep', 'cx6dx', []],
+foreach run : [['ethernet_sweep', 'cx6dx', ['--set', 'sw_steering=none']],
+               ['steering_sweep', 'cx6dx', []], ['xts_sweep', 'cx6dx', []],
                ['xts_sweep', 'cx7', ['--set', 'wrapped_keys=1']], ['gcm_sweep', 'bf3', []],
                ['compress_sweep', 'bf2', []], ['dma_sweep', 'bf2', []],
                ['pacing_sweep', 'cx7', []],

@@ -21,7 +21,7 @@ struct rule {
 	uint16_t queues[WALK_QUEUES], queue_count;
 	uint64_t types;
 	int mark;
-	bool counts;
+	bool counts, ages, tags; /* A tag is an edit that leaves the frame as it is. */
 	uint64_t hits;
 };
 
@@ -74,6 +74,15 @@ static struct rule any_rule(void)
 		rule.queues[i] = PICK(0, walk.rx_count - (walk.rx_count && !ONE_IN(16)));
 	rule.mark = ONE_IN(2) ? UNMARKED : (int)PICK(0, 0xfffffd);
 	rule.counts = ONE_IN(2);
+	rule.ages = rule.counts && ONE_IN(4);
+	rule.tags = ONE_IN(8);
+	if (ONE_IN(16)) { /* It lets every frame pass. */
+		rule = (struct rule){ .attr = rule.attr, .udp_port = rule.udp_port, .tags = true };
+		rule.attr.ingress = 0;
+		rule.attr.egress = 1;
+		rule.fate = RTE_FLOW_ACTION_TYPE_VOID;
+		rule.mark = UNMARKED;
+	}
 	return rule;
 }
 
@@ -89,12 +98,21 @@ static int create(struct rule *rule, bool only_validates)
 		JUMP(rule->jump),
 		DO(DROP),
 	};
-	struct rte_flow_action actions[] = { MARK(rule->mark), DO(COUNT), DO(VOID), DO(END) };
+	struct rte_flow_action actions[] = { MARK(rule->mark),
+					     DO(COUNT),
+					     DO(VOID),
+					     WITH(AGE, age, .timeout = 100000),
+					     WITH(SET_TAG, set_tag, rule->udp_port, 0xf0f, 1),
+					     DO(END) };
 
 	if (rule->mark == UNMARKED)
 		actions[0].type = RTE_FLOW_ACTION_TYPE_VOID;
 	if (!rule->counts)
 		actions[1].type = RTE_FLOW_ACTION_TYPE_VOID;
+	if (!rule->ages)
+		actions[3].type = RTE_FLOW_ACTION_TYPE_VOID;
+	if (!rule->tags)
+		actions[4].type = RTE_FLOW_ACTION_TYPE_VOID;
 	for (size_t i = 0; i < RTE_DIM(fates); i++)
 		if (fates[i].type == rule->fate)
 			actions[2] = fates[i];
@@ -155,7 +173,8 @@ static struct rule *first_match(uint32_t group, const struct test_spec *spec)
 	if (spec->ip.l3 != TEST_IPV4 || spec->l4 != TEST_UDP || spec->fragment)
 		return NULL;
 	for (struct rule *rule = rules; rule < rules + rule_count; rule++)
-		if (rule->attr.group == group && rule->udp_port == spec->destination_port &&
+		if (rule->attr.ingress && rule->attr.group == group &&
+		    rule->udp_port == spec->destination_port &&
 		    (rule->attr.priority % 2 == 0 ||
 		     rte_is_same_ether_addr(&rule->address, &spec->destination)) &&
 		    (!best || rule->attr.priority < best->attr.priority))
@@ -172,8 +191,6 @@ struct fate walk_steer(const struct test_spec *spec)
 		return walk_filter(spec);
 	while (rule) {
 		rule->hits++;
-		/* The adapter counts a miss after a jump as rx_unclaimed, like a kernel frame. */
-		fate.queue = rule->fate == RTE_FLOW_ACTION_TYPE_DROP ? DROPPED : TO_KERNEL;
 		fate.mark = rule->mark == UNMARKED ? fate.mark : rule->mark;
 		if (rule->queue_count) {
 			fate.hash = steer_hash(spec, rule->types, rss_key, false);

@@ -17,13 +17,14 @@ struct mlxk_table {
 	LIST_ENTRY(mlxk_table) link;
 	uint32_t group;
 	uint32_t users;
-	const struct mlxk_devx_object *destination; /* What a jump names. The backend sets it. */
+	/* What a jump names. The backend sets one of the two. */
+	const struct mlxk_devx_object *destination;
+	struct mlx5dv_dr_action *dr_action;
 	struct mlxk_action jump[2]; /* The actions of a rule that only leads here. */
 	void *matchers; /* For tsearch(). */
-	void *index; /* The active entries, for tsearch(). */
-	LIST_HEAD(, mlxk_entry) active;
+	struct mlxk_matcher *last_matcher; /* The next entry is likely to want it too. */
+	struct mlxk_hash index; /* The active entries. */
 	bool overflowed; /* An entry has found a level full. */
-	bool successor_failed; /* So some active entry is not on the adapter. */
 };
 
 /* A level and a mask, which the entries on the adapter share. */
@@ -31,29 +32,34 @@ struct mlxk_matcher {
 	struct mlxk_table *table;
 	uint64_t level;
 	const struct mlxk_match *mask;
-	uint32_t users;
-	void *handle; /* The backend's. */
-	struct mlxk_matcher **before; /* In a search: gets the nearest matcher that sorts before. */
+	bool by_dr; /* Its entries are made through software steering, even in the root table. */
+	LIST_HEAD(, mlxk_entry) entries;
+	void *handle; /* The backend's, as is `priority`. */
+	uint16_t priority;
+	struct mlxk_matcher *previous, *next; /* In the table's order. */
+	struct mlxk_matcher **neighbours; /* In a search: gets what those two would be. */
 };
 
 /* A flow table entry. A rule has one for each kind of packet that it hashes. */
 struct mlxk_entry {
 	uint64_t priority;
-	enum mlxk_rank rank;
+	enum mlxk_rank rank : 8;
 	bool any_rank; /* No other entry of the rule has to come before or after this one. */
-	enum mlxk_packet_kind kind; /* It chooses the TIR of an RSS context. */
+	enum mlxk_packet_kind kind : 8; /* It chooses the TIR of an RSS context. */
 	const struct mlxk_match *match;
 	const struct mlxk_action *actions;
 
 	/* The rest is table.c's. */
+	struct mlxk_hash_node node;
 	bool active;
 	uint64_t level;
 	struct mlxk_table *table;
 	struct mlxk_entry *next; /* In its rule's list. */
 	struct mlxk_entry *older, *newer; /* A ring of duplicates. */
-	LIST_ENTRY(mlxk_entry) link; /* While it is active. */
+	LIST_ENTRY(mlxk_entry) link; /* While it is active: its matcher's, or the waiting ones. */
 	struct mlxk_matcher *matcher;
 	void *handle; /* The hardware handle, which the backend sets. NULL: not on the adapter. */
+	struct mlx5dv_dr_action *tag; /* It goes with the handle. */
 };
 
 /*
@@ -66,21 +72,38 @@ struct mlxk_backend {
 	const char *no_room; /* Logged if no level has room, unless the backend logs that itself. */
 
 	uint32_t (*domain_max_groups)(const struct mlxk_domain *domain);
-	int (*domain_probe)(const struct mlxk_domain *domain); /* -ENOTSUP: it may have no table. */
+	int (*domain_probe)(struct mlxk_domain *domain); /* -ENOTSUP: it may have no table. */
+	void (*domain_fini)(struct mlxk_domain *domain); /* Optional. */
 	int (*table_create)(struct mlxk_table *table); /* Destroy follows, even if this fails. */
 	void (*table_destroy)(struct mlxk_table *table);
 
-	/* Lists the levels to try for an entry, at most MLXK_RANKS, and returns their number. */
+	/*
+	 * Lists the levels to try for an entry, at most MLXK_RANKS, and returns their number.
+	 * Without it, each rank of each priority is a level.
+	 */
 	unsigned int (*levels)(const struct mlxk_entry *entry, uint64_t *levels);
-	/* `before` is the table's nearest matcher of this or a lower level, or NULL. */
-	int (*matcher_create)(struct mlxk_matcher *matcher, const struct mlxk_matcher *before);
+	int (*matcher_create)(struct mlxk_matcher *matcher);
 	void (*matcher_destroy)(struct mlxk_matcher *matcher);
 	/* -ENOSPC, here or for the matcher: the level is full. */
 	int (*entry_create)(struct mlxk_entry *entry);
 	void (*entry_destroy)(struct mlxk_entry *entry);
 };
 
-extern const struct mlxk_backend mlxk_root_backend, mlxk_firmware_backend;
+extern const struct mlxk_backend mlxk_root_backend, mlxk_firmware_backend, mlxk_dr_backend;
+
+/*
+ * dr.c: only software steering can lead to its own tables, or name a counter inside a bulk. So the
+ * root backend makes such entries through it. These leave a refusal of the kernel's unexplained.
+ */
+bool mlxk_dr_is_needed(const struct mlxk_entry *entry);
+int mlxk_dr_matcher_create(struct mlxk_matcher *matcher, struct mlx5dv_dr_table *table,
+			   uint16_t priority);
+int mlxk_dr_entry_create(struct mlxk_entry *entry);
+void mlxk_dr_entry_destroy(struct mlxk_entry *entry);
+
+/* watchdog.c */
+int mlxk_watchdog_start(struct mlxk_device *dev, struct mlxk_watchdog **result);
+void mlxk_watchdog_stop(struct mlxk_watchdog *watchdog);
 
 /* Adds a copy of `wanted` to the table, and to the head of `list`. */
 int mlxk_table_add(struct mlxk_table *table, const struct mlxk_entry *wanted,

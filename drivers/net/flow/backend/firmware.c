@@ -59,6 +59,12 @@ struct firmware_table {
 	TAILQ_HEAD(, flow_group) groups; /* By level, and so by index. */
 };
 
+/* Each matcher has one oldest flow group. */
+#define FOREACH_ENTRY(entry, group, table)            \
+	TAILQ_FOREACH (group, &(table)->groups, link) \
+		if (!(group)->older)                  \
+			LIST_FOREACH (entry, &(group)->matcher->entries, link)
+
 static struct firmware_table *firmware_of(struct mlxk_table *table)
 {
 	return container_of(table, struct firmware_table, base);
@@ -131,7 +137,13 @@ static int translate_actions(const struct mlxk_entry *entry, void *context)
 			break;
 		case RTE_FLOW_ACTION_TYPE_COUNT:
 			bits |= MLXK_FLOW_COUNT;
-			counter_id = action->counter->object.id;
+			counter_id = action->counter->bulk->object.id +
+				     mlxk_counter_offset(action->counter);
+			break;
+		case RTE_FLOW_ACTION_TYPE_AGE:
+			break;
+		case MLXK_ACTION_SEND:
+			bits |= MLXK_FLOW_ALLOW;
 			break;
 		case RTE_FLOW_ACTION_TYPE_QUEUE:
 		case RTE_FLOW_ACTION_TYPE_RSS:
@@ -144,7 +156,6 @@ static int translate_actions(const struct mlxk_entry *entry, void *context)
 			break;
 		case RTE_FLOW_ACTION_TYPE_DROP:
 			bits |= MLXK_FLOW_DROP;
-			MLXK_SET(flow_context, context, flow_tag, 0);
 			break;
 		default:
 			return -ENOTSUP;
@@ -216,10 +227,11 @@ static int fill_rule_table(struct firmware_table *table, const struct mlxk_devx_
 	TAILQ_FOREACH (group, &table->groups, link)
 		if (!err)
 			err = create_group(rules, group, group->next_first, &group->next_object);
-	LIST_FOREACH (entry, &table->base.active, link) {
+	FOREACH_ENTRY(entry, group, table)
+	{
 		struct fte *fte = entry->handle;
 
-		if (!err && fte)
+		if (!err)
 			err = create_fte(entry, rules, fte->group->next_object.id,
 					 fte->group->next_first + fte->slot, &fte->next_object);
 	}
@@ -240,11 +252,11 @@ static void end_rebuild(struct firmware_table *table, struct mlxk_devx_object *r
 	const struct mlxk_entry *entry;
 	struct flow_group *group;
 
-	LIST_FOREACH (entry, &table->base.active, link) {
+	FOREACH_ENTRY(entry, group, table)
+	{
 		struct fte *fte = entry->handle;
 
-		if (fte)
-			keep_one(table, &fte->object, &fte->next_object, moved);
+		keep_one(table, &fte->object, &fte->next_object, moved);
 	}
 	TAILQ_FOREACH (group, &table->groups, link) {
 		keep_one(table, &group->object, &group->next_object, moved);
@@ -355,15 +367,10 @@ static int add_group(struct mlxk_matcher *matcher, uint32_t size, struct flow_gr
 	return err;
 }
 
-static unsigned int list_levels(const struct mlxk_entry *entry, uint64_t *levels)
+static int matcher_create(struct mlxk_matcher *matcher)
 {
-	levels[0] = entry->priority * MLXK_RANKS + entry->rank;
-	return 1;
-}
-
-static int matcher_create(struct mlxk_matcher *matcher, const struct mlxk_matcher *before)
-{
-	return add_group(matcher, FIRST_GROUP_SIZE, before ? before->handle : NULL);
+	return add_group(matcher, FIRST_GROUP_SIZE,
+			 matcher->previous ? matcher->previous->handle : NULL);
 }
 
 static void matcher_destroy(struct mlxk_matcher *matcher)
@@ -428,7 +435,7 @@ static uint32_t domain_max_groups(const struct mlxk_domain *domain)
 }
 
 /* Only a refusal shows an untrusted VF: Linux, rdma-core and DPDK all ignore trusted_vnic_vhca. */
-static int domain_probe(const struct mlxk_domain *domain)
+static int domain_probe(struct mlxk_domain *domain)
 {
 	struct mlxk_devx_object trial;
 	int err = create_flow_table(domain, ANCHOR_LEVEL(0), 1, &trial);
@@ -472,7 +479,6 @@ const struct mlxk_backend mlxk_firmware_backend = {
 	.domain_probe = domain_probe,
 	.table_create = table_create,
 	.table_destroy = table_destroy,
-	.levels = list_levels,
 	.matcher_create = matcher_create,
 	.matcher_destroy = matcher_destroy,
 	.entry_create = entry_create,

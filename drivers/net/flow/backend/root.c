@@ -5,7 +5,8 @@
  * - There are 16 levels of 65536 entries. Inside a level, the order of different masks is chance.
  * - An entry on a multicast destination goes to one more level, after all the others.
  *
- * Each of our priorities takes one level for each rank. The filters come after the flow rules.
+ * Each of our priorities takes one level for each rank. The last three levels hold the filters, and
+ * the root jump rules of the later priorities.
  */
 
 #include "drivers/net/flow/backend/backend.h"
@@ -26,10 +27,8 @@ static struct root_table *root_of(struct mlxk_table *table)
 /* An entry that may take any rank of its priority starts with one that is not known to be full. */
 static unsigned int list_levels(const struct mlxk_entry *entry, uint64_t *levels)
 {
-	const unsigned int priority = entry->priority == MLXK_FILTER_PRIORITY ?
-					      MLXK_ROOT_PRIORITIES :
-					      RTE_MIN(entry->priority, MLXK_ROOT_PRIORITIES - 1u);
-	const unsigned int base = priority * MLXK_RANKS;
+	const unsigned int base =
+		RTE_MIN(entry->priority, (uint64_t)MLXK_ROOT_PRIORITIES) * MLXK_RANKS;
 	const uint32_t full_ranks = root_of(entry->table)->full_levels >> base;
 	const bool multicast = mlxk_match_is_multicast(entry->match);
 	unsigned int rank = entry->rank;
@@ -60,28 +59,32 @@ static int explain(const struct mlxk_matcher *matcher, int err)
 					       "");
 }
 
-static int matcher_create(struct mlxk_matcher *matcher,
-			  const struct mlxk_matcher *before __rte_unused)
+static int matcher_create(struct mlxk_matcher *matcher)
 {
-	const struct mlxk_device *dev = matcher->table->domain->port->dev;
-	struct mlx5dv_flow_matcher *handle;
+	const struct mlxk_domain *domain = matcher->table->domain;
+	const struct mlxk_device *dev = domain->port->dev;
+	const uint16_t priority = RTE_MIN(matcher->level, KERNEL_PRIORITIES - 1u);
+	struct mlx5dv_flow_matcher *handle = NULL;
 	uint8_t mask[MLXK_MATCH_BYTES];
 	int err;
 
-	mlxk_match_write_mask(matcher->mask, mask);
-	err = dev->glue->mlx5->matcher_create(
-		dev->context, RTE_MIN(matcher->level, KERNEL_PRIORITIES - 1u),
-		mlxk_devx_flow_criteria(mask), mask, sizeof(mask), &handle);
-	if (err)
-		return explain(matcher, err);
-	matcher->handle = handle;
-	return 0;
+	if (matcher->by_dr) {
+		err = mlxk_dr_matcher_create(matcher, domain->dr->root, priority);
+	} else {
+		const size_t bytes = mlxk_match_write_mask(matcher->mask, mask);
+
+		err = dev->glue->mlx5->matcher_create_in(dev->context, domain->type, priority,
+							 mlxk_devx_flow_criteria(mask), mask, bytes,
+							 &handle);
+		matcher->handle = handle;
+	}
+	return err ? explain(matcher, err) : 0;
 }
 
 static void matcher_destroy(struct mlxk_matcher *matcher)
 {
-	mlxk_destroy_or_defer_any(matcher->table->domain->resources,
-				  (struct mlxk_deferred){ .matcher = matcher->handle });
+	mlxk_destroy_handle(matcher->table->domain->resources,
+			    matcher->by_dr ? MLXK_DR_MATCHER : MLXK_ROOT_MATCHER, matcher->handle);
 }
 
 static int translate_actions(const struct mlxk_entry *entry, struct mlxk_glue_actions *result)
@@ -93,7 +96,9 @@ static int translate_actions(const struct mlxk_entry *entry, struct mlxk_glue_ac
 			result->tag = action->value;
 			break;
 		case RTE_FLOW_ACTION_TYPE_COUNT:
-			result->counter = action->counter->object.handle;
+			result->counter = action->counter->bulk->object.handle;
+			break;
+		case RTE_FLOW_ACTION_TYPE_AGE:
 			break;
 		case RTE_FLOW_ACTION_TYPE_QUEUE:
 		case RTE_FLOW_ACTION_TYPE_RSS:
@@ -104,7 +109,6 @@ static int translate_actions(const struct mlxk_entry *entry, struct mlxk_glue_ac
 			break;
 		case RTE_FLOW_ACTION_TYPE_DROP:
 			result->fate = MLXK_GLUE_DROP;
-			result->tag = 0;
 			break;
 		case RTE_FLOW_ACTION_TYPE_END:
 			return 0;
@@ -114,28 +118,35 @@ static int translate_actions(const struct mlxk_entry *entry, struct mlxk_glue_ac
 	}
 }
 
-static int entry_create(struct mlxk_entry *entry)
+static int create_flow(struct mlxk_entry *entry)
 {
 	const struct mlxk_device *dev = entry->table->domain->port->dev;
 	struct mlxk_glue_actions actions = { .fate = MLXK_GLUE_FORWARD };
 	uint8_t value[MLXK_MATCH_BYTES];
-	struct ibv_flow *flow;
+	const size_t bytes = mlxk_match_write_value(entry->match, value);
+	struct ibv_flow *flow = NULL;
 	int err = translate_actions(entry, &actions);
 
-	mlxk_match_write_value(entry->match, value);
 	if (!err)
-		err = dev->glue->mlx5->flow_create(entry->matcher->handle, value, sizeof(value),
-						   &actions, &flow);
-	if (err)
-		return explain(entry->matcher, err);
+		err = dev->glue->mlx5->flow_create(entry->matcher->handle, value, bytes, &actions,
+						   &flow);
 	entry->handle = flow;
-	return 0;
+	return err;
+}
+
+static int entry_create(struct mlxk_entry *entry)
+{
+	int err = entry->matcher->by_dr ? mlxk_dr_entry_create(entry) : create_flow(entry);
+
+	return err ? explain(entry->matcher, err) : 0;
 }
 
 static void entry_destroy(struct mlxk_entry *entry)
 {
-	mlxk_destroy_or_defer_any(entry->table->domain->resources,
-				  (struct mlxk_deferred){ .flow = entry->handle });
+	if (entry->matcher->by_dr)
+		mlxk_dr_entry_destroy(entry);
+	else
+		mlxk_destroy_handle(entry->table->domain->resources, MLXK_ROOT_FLOW, entry->handle);
 	root_of(entry->table)->full_levels &= ~RTE_BIT32(entry->level);
 }
 
