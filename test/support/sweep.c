@@ -73,15 +73,20 @@ static void sweep_kind(void (*life_cycle)(void), const char *kind)
 	assert_true(nth > 3);
 }
 
+void sweep_begin(void)
+{
+	/* Or libc would keep rdma-core's large blocks, and clear them for each life cycle. */
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
+	sweep_fail_allocation(0);
+}
+
 void sweep(void (*life_cycle)(void))
 {
 	test_needs_model();
-	/* Or libc would keep rdma-core's large blocks, and clear them for each life cycle. */
-	mallopt(M_MMAP_THRESHOLD, 1 << 20);
 	assert_int_equal(mlxk_sim_park(), 0);
 	assert_int_equal(mlxk_sim_route(0, MLXK_SIM_COLLECT), 0);
 	test_device_remove(0);
-	sweep_fail_allocation(0);
+	sweep_begin();
 	life_cycle(); /* DPDK keeps some memory from the first device of each class. */
 	sweep_kind(life_cycle, "allocation");
 	sweep_kind(life_cycle, "cmd");

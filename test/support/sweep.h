@@ -26,6 +26,9 @@ void sweep_probe(const char *args);
 /* Removes device 0. */
 void sweep_remove(void);
 
+/* Blocks are counted from here on. */
+void sweep_begin(void);
+
 struct sweep_holdings {
 	unsigned int objects, dpdk_blocks, libc_blocks, descriptors;
 };

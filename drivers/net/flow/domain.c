@@ -36,7 +36,7 @@ static void use_ip_version(const struct mlxk_table *table, struct mlxk_match *ma
 
 	if (dr || caps->outer_ip_version)
 		mlxk_match_use_ip_version(match, MLXK_OUTER, dr);
-	if (dr || caps->inner_ip_version)
+	if ((dr || caps->inner_ip_version) && mlxk_match_reaches(match, MLXK_INNER))
 		mlxk_match_use_ip_version(match, MLXK_INNER, dr);
 }
 
@@ -107,8 +107,7 @@ static int add_queue_jumps(struct mlxk_domain *domain)
 					  .actions = domain->group0->jump };
 	int err;
 
-	if (!domain->by_queue || !domain->started || domain->queue_jumps ||
-	    domain->group0 == domain->root)
+	if (!domain->started || domain->queue_jumps || domain->group0 == domain->root)
 		return 0;
 	err = mlxk_resources_sync(domain->resources);
 	MLXK_FOREACH_QUEUE (const struct mlxk_queue, queue, domain->port, MLXK_TX) {
@@ -320,7 +319,8 @@ int mlxk_domain_insert(struct mlxk_domain *domain, struct mlxk_rule *rule)
 	else if (moves && domain->max_groups && !domain->group0_moved)
 		err = move_group0_from_root(domain);
 	err = err ?: install(domain, rule);
-	err = err ?: add_queue_jumps(domain);
+	if (!err && domain->by_queue)
+		err = add_queue_jumps(domain);
 	if (err) {
 		uninstall(rule);
 		mlxk_table_put(rule->table);
@@ -355,7 +355,7 @@ int mlxk_domain_start(struct mlxk_domain *domain)
 	err = install_all(domain, &domain->flows);
 	err = err ?: mlxk_resources_sync(domain->resources);
 	err = err ?: install_all(domain, &domain->filters);
-	return err ?: add_queue_jumps(domain);
+	return err || !domain->by_queue ? err : add_queue_jumps(domain);
 }
 
 /* In reverse order, so that no duplicate is installed only to be destroyed. */

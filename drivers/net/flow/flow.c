@@ -17,6 +17,11 @@ struct rte_flow {
 	struct mlxk_action actions[];
 };
 
+_Static_assert(sizeof(struct rte_flow) + MLXK_MAX_ACTIONS * sizeof(struct mlxk_action) +
+			       sizeof(struct mlxk_match) <=
+		       MLXK_SLAB_MAX_BYTES,
+	       "the largest rule, and so any entry, fits a slab");
+
 struct mlxk_steering *mlxk_flow_lock(const struct mlxk_port *port)
 {
 	pthread_mutex_lock(&port->steering->lock);
@@ -27,8 +32,10 @@ void mlxk_flow_unlock(struct mlxk_steering *steering)
 {
 	if (TAILQ_EMPTY(&steering->resources.deferred) ||
 	    !mlxk_destroy_deferred(&steering->resources)) {
-		mlxk_tables_retry(&steering->rx);
-		mlxk_tables_retry(&steering->tx);
+		if (!LIST_EMPTY(&steering->rx.waiting))
+			mlxk_tables_retry(&steering->rx);
+		if (!LIST_EMPTY(&steering->tx.waiting))
+			mlxk_tables_retry(&steering->tx);
 	}
 	pthread_mutex_unlock(&steering->lock);
 }
@@ -145,7 +152,8 @@ static int add_flow(const struct mlxk_request *request, const struct mlxk_rule *
 	struct mlxk_steering *steering = request->port->steering;
 	struct mlxk_domain *domain = request->domain;
 	struct rte_flow *flow =
-		malloc(sizeof(*flow) + action_bytes + mlxk_match_bytes(rule->match));
+		mlxk_slab_alloc(&steering->resources.slabs,
+				sizeof(*flow) + action_bytes + mlxk_match_bytes(rule->match));
 	const struct mlxk_owner owner = { domain, flow,
 					  .has_bulks =
 						  rule->group || mlxk_domain_has_bulks(domain) };
@@ -160,7 +168,7 @@ static int add_flow(const struct mlxk_request *request, const struct mlxk_rule *
 	err = mlxk_actions_get(&owner, flow->actions) ?: mlxk_domain_insert(domain, &flow->rule);
 	if (err) {
 		mlxk_actions_put(steering, flow->actions);
-		free(flow);
+		mlxk_slab_free(flow);
 		return err;
 	}
 	mlxk_handles_add(&steering->flows, flow);
@@ -238,7 +246,7 @@ static void remove_flow(struct mlxk_steering *steering, struct rte_flow *flow)
 	mlxk_domain_remove(flow->domain, &flow->rule);
 	mlxk_hash_remove(&steering->flows, &flow->node);
 	mlxk_actions_put(steering, flow->actions);
-	free(flow);
+	mlxk_slab_free(flow);
 }
 
 /* Destroy in reverse order, so that no duplicate rule is installed only to be destroyed. */

@@ -10,7 +10,7 @@
 
 #define FRAGMENT_BITS (RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK)
 #define MAX_HEADER_BYTES sizeof(struct rte_ipv6_hdr)
-#define MAX_FIELDS 8
+#define MAX_FIELDS 7
 #define ESP_UDP_PORT 4500 /* RFC 3948 */
 #define MPLS_UDP_PORT 6635 /* RFC 7510 */
 #define VXLAN_GPE_FLAGS 0x0c /* It has a VNI and a next protocol. */
@@ -46,8 +46,9 @@ struct parser {
 	uint32_t side;
 	unsigned int vlans; /* How many tags this side has had. */
 	bool contradicts;
-	/* The item's header. What has been dealt with is cleared from the mask. */
-	uint8_t value[MAX_HEADER_BYTES], last[MAX_HEADER_BYTES], mask[MAX_HEADER_BYTES];
+	/* The words of the header's mask, from which what has been dealt with is cleared. */
+	uint32_t mask[MAX_HEADER_BYTES / sizeof(uint32_t)];
+	unsigned int masked; /* A bit for each of them that is not zero. */
 	const void *whole_mask; /* NULL if the item has no spec. */
 };
 
@@ -71,7 +72,7 @@ struct row {
 	const void *default_mask;
 	int (*special)(struct parser *parser); /* For what is no plain copy of bits. */
 	struct field implies; /* A bit that is set wherever this header is. */
-	struct field fields[MAX_FIELDS];
+	struct field fields[MAX_FIELDS + 1]; /* One of zeros ends them. */
 };
 
 static int refuse(const struct parser *parser, int code, enum rte_flow_error_type type,
@@ -110,14 +111,32 @@ struct bits {
 	uint32_t value, last, mask;
 };
 
-/* Takes bits that lie within one 32-bit word of the header. */
-static struct bits take(struct parser *parser, unsigned int at, unsigned int width)
+/* In the low bits, under whatever precedes them. Every item's structure has whole words. */
+static inline uint32_t read_bits(const void *header, unsigned int at, unsigned int width)
 {
-	uint32_t mask = mlxk_bits_get(parser->mask, at, width);
+	return mlxk_bits_get(header, at / 32 * 32, 32) >> (32 - at % 32 - width);
+}
 
-	mlxk_bits_set(parser->mask, at, width, 0);
-	return (struct bits){ mlxk_bits_get(parser->value, at, width) & mask,
-			      mlxk_bits_get(parser->last, at, width) & mask, mask };
+/* The mask of bits that lie within one 32-bit word of the header. */
+static inline uint32_t peek(const struct parser *parser, unsigned int at, unsigned int width)
+{
+	return parser->masked & RTE_BIT32(at / 32) ?
+		       parser->mask[at / 32] << at % 32 >> (32 - width) :
+		       0;
+}
+
+static inline struct bits take(struct parser *parser, unsigned int at, unsigned int width)
+{
+	const struct rte_flow_item *item = parser->item;
+	const uint32_t mask = peek(parser, at, width);
+
+	if (!mask)
+		return (struct bits){ 0 };
+	parser->mask[at / 32] ^= mask << (32 - at % 32 - width);
+	if (!parser->mask[at / 32])
+		parser->masked ^= RTE_BIT32(at / 32);
+	return (struct bits){ read_bits(item->spec, at, width) & mask,
+			      item->last ? read_bits(item->last, at, width) & mask : 0, mask };
 }
 
 static bool is_range(struct bits bits)
@@ -200,6 +219,8 @@ static int parse_eth(struct parser *parser)
 		tagged && !is_tag(type) ? next_item(next_item(parser->item))->type : 0;
 	const bool overruled = l3 == RTE_FLOW_ITEM_TYPE_IPV4 || l3 == RTE_FLOW_ITEM_TYPE_IPV6;
 
+	if (!mask && !tagged)
+		return 0;
 	if ((overruled && type.mask) || (tagged && flag_counts && !spec->has_vlan))
 		MLXK_PORT_LOG(NOTICE, parser->port, "later items overrule eth's type or has_vlan");
 	type = overruled ? (struct bits){ 0 } : type;
@@ -264,7 +285,7 @@ static int parse_ipv6(struct parser *parser)
 
 static int parse_esp(struct parser *parser)
 {
-	parser->request->matches_spi = mlxk_bits_get(parser->mask, 0, 32);
+	parser->request->matches_spi = parser->masked & 1;
 	return 0;
 }
 
@@ -280,7 +301,7 @@ static int parse_nvgre(struct parser *parser)
 
 static int parse_vxlan_gpe(struct parser *parser)
 {
-	if (!parser->mask[0])
+	if (!peek(parser, 0, 8))
 		demand(parser, MLXK_MISC3(outer_vxlan_gpe_flags), VXLAN_GPE_FLAGS);
 	return 0;
 }
@@ -295,7 +316,7 @@ static int parse_gre_option(struct parser *parser)
 		return refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_MASK,
 			      "gre_option needs a spec and a mask");
 	for (unsigned int i = 0; i < RTE_DIM(present); i++) {
-		if (!mlxk_bits_get(parser->mask, 32 * i, 32))
+		if (!(parser->masked & RTE_BIT32(i)))
 			continue;
 		if (present[i] != MLXK_MISC(gre_k_present) &&
 		    !parser->port->caps.flow.tunnel_header)
@@ -467,17 +488,18 @@ static const struct row rows[] = {
 static bool copy_field(struct parser *parser, const struct field *field)
 {
 	const uint32_t to = parser->side == MLXK_INNER ? field->inner : field->outer;
-	/* An address is copied in pieces, none of which crosses a word. */
-	const unsigned int width = MLXK_FIELD_WIDTH(to), step = width <= 32 ? width :
-								width % 32  ?:
-									      32;
+	const unsigned int width = MLXK_FIELD_WIDTH(to);
 	bool has_last = false, differs = false;
+	struct bits bits;
 
-	for (unsigned int at = 0; at < width; at += step) {
-		struct bits bits;
-
-		if (!mlxk_bits_get(parser->mask, field->at + at, step))
-			continue;
+	if (width <= 32) {
+		bits = take(parser, field->at, width);
+		if (bits.mask)
+			put(parser, to, bits.value, bits.mask);
+		return !is_range(bits);
+	}
+	/* An address is copied in pieces, none of which crosses a word. */
+	for (unsigned int at = 0, step = width % 32 ?: 32; at < width; at += step) {
 		bits = take(parser, field->at + at, step);
 		put(parser, MLXK_FIELD_AT(MLXK_FIELD_OFFSET(to) + at, step), bits.value, bits.mask);
 		has_last |= bits.last != 0;
@@ -486,32 +508,44 @@ static bool copy_field(struct parser *parser, const struct field *field)
 	return !has_last || !differs;
 }
 
+static void load_mask(struct parser *parser, const void *mask, size_t bytes)
+{
+	parser->whole_mask = mask;
+	parser->masked = 0;
+	for (unsigned int i = 0; mask && i * sizeof(uint32_t) < bytes; i++) {
+		uint32_t word = mlxk_bits_get(mask, i * 32, 32);
+
+		/* Ethernet's header ends in the middle of a word. */
+		if ((i + 1) * sizeof(uint32_t) > bytes)
+			word &= ~(uint32_t)UINT16_MAX;
+		parser->mask[i] = word;
+		if (word)
+			parser->masked |= RTE_BIT32(i);
+	}
+}
+
 static int parse_fields(struct parser *parser, const struct row *row)
 {
-	static const uint8_t zeros[MAX_HEADER_BYTES];
 	const struct rte_flow_item *item = parser->item;
 	int err;
 
 	if (!item->spec && (item->mask || item->last))
 		return refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_SPEC,
 			      "a mask or a range needs a spec");
-	parser->whole_mask = item->spec ? item->mask ?: row->default_mask : NULL;
-	memcpy(parser->value, item->spec ?: zeros, row->bytes);
-	memcpy(parser->last, item->last ?: zeros, row->bytes);
-	memcpy(parser->mask, parser->whole_mask ?: zeros, row->bytes);
+	load_mask(parser, item->spec ? item->mask ?: row->default_mask : NULL, row->bytes);
 	if (row->implies.outer)
 		demand(parser, parser->side ? row->implies.inner : row->implies.outer, 1);
 	err = row->special ? row->special(parser) : 0;
-	if (err || memcmp(parser->mask, zeros, row->bytes) == 0)
+	if (err || !parser->masked)
 		return err;
 	if (!mlxk_has_cap(&parser->port->caps, row->fields_need))
 		return refuse_mask(parser);
 	if (row->whole_packet) /* The stock PMD lets a pattern that asks for fragments stand. */
 		mlxk_match_demand(parser->match, MLXK_HEADERS(frag) + parser->side, 0);
-	for (size_t i = 0; i < MAX_FIELDS && row->fields[i].outer; i++)
-		if (!copy_field(parser, &row->fields[i]))
+	for (const struct field *field = row->fields; parser->masked && field->outer; field++)
+		if (!copy_field(parser, field))
 			return refuse_range(parser);
-	return memcmp(parser->mask, zeros, row->bytes) == 0 ? 0 : refuse_mask(parser);
+	return parser->masked ? refuse_mask(parser) : 0;
 }
 
 /* Matches the EtherType, protocol or port by which the header before announces this one. */

@@ -41,18 +41,24 @@ static struct mlxk_match_word word_at(const struct mlxk_match *match, uint32_t p
 	return (struct mlxk_match_word){ .place = place };
 }
 
+/* From the end, since fields mostly come in order. */
 bool mlxk_match_put(struct mlxk_match *match, uint32_t field, uint32_t value, uint32_t mask)
 {
-	uint32_t place = place_of(field), i = seek(match, place);
-	struct mlxk_match_word *word = &match->words[i];
+	struct mlxk_match_word *const end = &match->words[match->count], *word = end;
+	const uint32_t place = place_of(field);
 
 	mask = (mask & all_ones(field)) << shift_of(field);
 	value = value << shift_of(field) & mask;
 	if (!mask)
 		return true;
-	if (i == match->count || word->place != place) {
-		memmove(word + 1, word, (match->count++ - i) * sizeof(*word));
-		*word = (struct mlxk_match_word){ .place = place };
+	while (word > match->words && word[-1].place >= place)
+		word--;
+	if (word == end || word->place != place) {
+		if (word != end)
+			memmove(word + 1, word, RTE_PTR_DIFF(end, word));
+		*word = (struct mlxk_match_word){ place, mask, value };
+		match->count++;
+		return true;
 	}
 	if ((word->value ^ value) & word->mask & mask)
 		return false;
@@ -73,15 +79,19 @@ uint32_t mlxk_match_value(const struct mlxk_match *match, uint32_t field)
 
 void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side, bool as_mask)
 {
-	const uint32_t field = MLXK_HEADERS(ethertype) + side, i = seek(match, place_of(field));
-	const uint32_t type = mlxk_match_value(match, field);
-	const uint32_t version = type == RTE_ETHER_TYPE_IPV4 ? 4 : 6;
+	const uint32_t i = seek(match, place_of(MLXK_HEADERS(ethertype) + side));
 	struct mlxk_match_word *word = &match->words[i];
+	uint32_t version;
 
-	if ((type != RTE_ETHER_TYPE_IPV4 && type != RTE_ETHER_TYPE_IPV6) ||
-	    mlxk_match_mask(match, field) != UINT16_MAX)
+	_Static_assert(MLXK_OFFSET_fte_match_set_lyr_2_4_ethertype % 32 == 16,
+		       "it is the low half");
+	if (i == match->count || word->place != place_of(MLXK_HEADERS(ethertype) + side) ||
+	    (uint16_t)word->mask != UINT16_MAX)
 		return;
-	word->mask &= ~(all_ones(field) << shift_of(field));
+	version = (uint16_t)word->value == RTE_ETHER_TYPE_IPV4 ? 4 : 6;
+	if (version == 6 && (uint16_t)word->value != RTE_ETHER_TYPE_IPV6)
+		return;
+	word->mask &= ~(uint32_t)UINT16_MAX;
 	word->value &= word->mask;
 	if (!word->mask)
 		memmove(word, word + 1, (--match->count - i) * sizeof(*word));
@@ -103,11 +113,15 @@ bool mlxk_match_overlaps(const struct mlxk_match *a, const struct mlxk_match *b)
 /* Linux also asks whether the mask, as well as the value, looks like an IPv4 multicast address. */
 bool mlxk_match_is_multicast(const struct mlxk_match *match)
 {
-	const uint32_t nibble = MLXK_FIELD_AT(LAST_ADDRESS_WORD, 4);
-
-	return mlxk_match_value(match, MLXK_HEADERS(dmac_47_16)) & GROUP_BIT ||
-	       (mlxk_match_mask(match, nibble) == IPV4_MULTICAST_NIBBLE &&
-		mlxk_match_value(match, nibble) == IPV4_MULTICAST_NIBBLE);
+	for (const struct mlxk_match_word *word = match->words; word < match->words + match->count;
+	     word++) {
+		if (word->place == place_of(MLXK_HEADERS(dmac_47_16)) && word->value & GROUP_BIT)
+			return true;
+		if (word->place == LAST_ADDRESS_WORD / 32)
+			return word->mask >> 28 == IPV4_MULTICAST_NIBBLE &&
+			       word->value >> 28 == IPV4_MULTICAST_NIBBLE;
+	}
+	return false;
 }
 
 size_t mlxk_match_bytes(const struct mlxk_match *match)
@@ -126,8 +140,14 @@ int mlxk_match_compare_masks(const struct mlxk_match *a, const struct mlxk_match
 {
 	int order = (int)a->count - (int)b->count;
 
-	for (uint32_t i = 0; !order && i < a->count; i++)
-		order = memcmp(&a->words[i], &b->words[i], offsetof(struct mlxk_match_word, value));
+	for (uint32_t i = 0; !order && i < a->count; i++) {
+		const struct mlxk_match_word *x = &a->words[i], *y = &b->words[i];
+
+		if (x->place != y->place)
+			return x->place < y->place ? -1 : 1;
+		if (x->mask != y->mask)
+			return x->mask < y->mask ? -1 : 1;
+	}
 	return order;
 }
 
@@ -167,10 +187,14 @@ size_t mlxk_match_write_mask(const struct mlxk_match *match, uint8_t *bytes)
 
 size_t mlxk_match_write_value(const struct mlxk_match *match, uint8_t *bytes)
 {
-	memset(bytes, 0, MLXK_MATCH_BYTES);
-	for (uint32_t i = 0; i < match->count; i++)
-		mlxk_bits_set(bytes, match->words[i].place * 32, 32, match->words[i].value);
-	return bytes_in_use(match);
+	const size_t used = bytes_in_use(match);
+
+	memset(bytes, 0, used);
+	for (const struct mlxk_match_word *word = match->words, *end = word + match->count;
+	     word < end; word++)
+		memcpy(bytes + word->place * sizeof(uint32_t),
+		       &(rte_be32_t){ rte_cpu_to_be_32(word->value) }, sizeof(uint32_t));
+	return used;
 }
 
 static const struct name {

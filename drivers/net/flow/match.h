@@ -57,6 +57,13 @@ static inline bool mlxk_match_demand(struct mlxk_match *match, uint32_t field, u
 	return mlxk_match_put(match, field, value, UINT32_MAX);
 }
 
+/* Whether it has a word at or after the field's. */
+static inline bool mlxk_match_reaches(const struct mlxk_match *match, uint32_t field)
+{
+	return match->count &&
+	       match->words[match->count - 1].place >= MLXK_FIELD_OFFSET(field) / 32;
+}
+
 uint32_t mlxk_match_mask(const struct mlxk_match *match, uint32_t field);
 uint32_t mlxk_match_value(const struct mlxk_match *match, uint32_t field);
 
@@ -79,7 +86,7 @@ int mlxk_match_compare_masks(const struct mlxk_match *a, const struct mlxk_match
 size_t mlxk_match_bytes(const struct mlxk_match *match);
 struct mlxk_match *mlxk_match_copy(void *to, const struct mlxk_match *from);
 
-/* Each fills MLXK_MATCH_BYTES, and returns how many of them are in use. */
+/* Each returns how many of its MLXK_MATCH_BYTES are in use. A mask's others become zero too. */
 size_t mlxk_match_write_mask(const struct mlxk_match *match, uint8_t *bytes);
 size_t mlxk_match_write_value(const struct mlxk_match *match, uint8_t *bytes);
 

@@ -18,6 +18,7 @@ net_sources += files(
   'match.c',
   'resources.c',
   'rewrite.c',
+  'slab.c',
   'steering.c',
   'table.c',
 )

@@ -158,7 +158,7 @@ int mlxk_edit_get(struct mlxk_resources *resources, const struct mlxk_edit_spec 
 			return 0;
 		}
 	}
-	edit = malloc(sizeof(*edit) + bytes);
+	edit = mlxk_slab_alloc(&resources->slabs, sizeof(*edit) + bytes);
 	if (!edit)
 		return -ENOMEM;
 	*edit = (struct mlxk_edit){ .users = 1 };
@@ -169,7 +169,7 @@ int mlxk_edit_get(struct mlxk_resources *resources, const struct mlxk_edit_spec 
 					  edit->spec + head, spec->bytes },
 				  &edit->dr_action);
 	if (err) {
-		free(edit);
+		mlxk_slab_free(edit);
 		return err;
 	}
 	mlxk_hash_add(&resources->edits, &edit->node, hash);
@@ -186,7 +186,7 @@ void mlxk_edit_put(struct mlxk_resources *resources, struct mlxk_edit *edit)
 		return;
 	mlxk_destroy_handle(resources, encap ? MLXK_DR_ENCAP : MLXK_DR_ACTION, edit->dr_action);
 	mlxk_hash_remove(&resources->edits, &edit->node);
-	free(edit);
+	mlxk_slab_free(edit);
 }
 
 /* The stock driver's, so that a program that changes drivers keeps its flows on their queues. */
@@ -370,7 +370,9 @@ int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss
 			 struct mlxk_rss_context **result)
 {
 	const size_t bytes = RTE_PTR_DIFF(rss->queues + rss->count, rss);
-	const uint32_t hash = mlxk_hash_bytes(rss, bytes);
+	const uint32_t hash =
+		mlxk_hash_bytes(&rss->count, bytes - offsetof(struct mlxk_rss, count)) ^
+		rss->types ^ rss->hash.rss_key[0];
 	struct mlxk_rss_context *context;
 
 	MLXK_HASH_FOREACH(node, &resources->shared_rss_contexts, hash)

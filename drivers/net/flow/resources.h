@@ -7,6 +7,7 @@
 
 #include "drivers/net/flow/hash.h"
 #include "drivers/net/flow/match.h"
+#include "drivers/net/flow/slab.h"
 #include "drivers/net/port.h"
 
 #define MLXK_RSS_TYPES                                                                 \
@@ -96,6 +97,7 @@ struct mlxk_resources {
 	LIST_HEAD(, mlxk_rss_context) rss_contexts; /* All but the port's own. */
 	struct mlxk_hash shared_rss_contexts, edits;
 	TAILQ_HEAD(, mlxk_deferred) deferred;
+	struct mlxk_slabs slabs;
 };
 
 extern const uint8_t mlxk_default_rss_key[MLXK_RSS_KEY_BYTES];

@@ -13,6 +13,7 @@
  *   backend/             entries go onto the adapter
  *   counters.c           counters and their bulks
  *   resources.c, match.c RSS contexts, edits and deferred destroy; matches
+ *   hash.c, slab.c       finding and allocating
  *
  * Settings and flow rules outlive a stop. Only their entries, TIRs and RQTs go.
  */

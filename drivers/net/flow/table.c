@@ -200,7 +200,8 @@ static int add_at_any_level(struct mlxk_entry *entry)
 int mlxk_table_add(struct mlxk_table *table, const struct mlxk_entry *wanted,
 		   struct mlxk_entry **list)
 {
-	struct mlxk_entry *entry = malloc(sizeof(*entry) + mlxk_match_bytes(wanted->match));
+	struct mlxk_entry *entry = mlxk_slab_alloc(
+		&table->domain->resources->slabs, sizeof(*entry) + mlxk_match_bytes(wanted->match));
 	int err;
 
 	if (!entry)
@@ -211,7 +212,7 @@ int mlxk_table_add(struct mlxk_table *table, const struct mlxk_entry *wanted,
 	entry->next = *list;
 	err = add_at_any_level(entry);
 	if (err)
-		free(entry);
+		mlxk_slab_free(entry);
 	else
 		*list = entry;
 	return err;
@@ -267,7 +268,7 @@ void mlxk_table_remove(struct mlxk_entry **list)
 		entry->newer->older = entry->older;
 		if (entry->active)
 			deactivate(entry, entry->newer == entry ? NULL : entry->newer);
-		free(entry);
+		mlxk_slab_free(entry);
 	}
 }
 

@@ -280,7 +280,7 @@ TEST(an_insertion_by_software_steering_ends_when_the_adapter_dies)
 	test_port_open(&port, &(struct test_setup){ 0 });
 	assert_int_equal(rte_eal_alarm_set(1, insert_until_refused, NULL), 0);
 	WAIT_UNTIL(test_load(&done));
-	assert_in_range(inserted, ROUNDS, 2 * ROUNDS);
+	assert_in_range(inserted, ROUNDS, 512); /* The next bulk of counters takes a command. */
 	assert_int_equal(rte_flow_flush(port.id, NULL), 0);
 	test_port_close(&port);
 }

@@ -40,7 +40,7 @@ void sweep_deaths(void (*life)(void))
 	struct sweep_holdings before;
 	uint64_t nth = 0;
 
-	sweep_fail_allocation(0);
+	sweep_begin();
 	life();
 	before = sweep_holdings();
 	do {

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Each rdma-core call of a change fails in its turn, through a stand-in for the glue. */
 
+#include <malloc.h>
+
 #include "drivers/net/port.h"
 #include "test/driver/flow/rig.h"
 
@@ -146,6 +148,7 @@ static void sweep(int (*change)(void))
 	struct behaviour before, after, now;
 	bool faulted = true;
 
+	mallopt(M_MMAP_THRESHOLD, 1 << 20); /* Or rdma-core's large blocks are cleared each time. */
 	open_port();
 	before = observe();
 	assert_int_equal(change(), 0);
