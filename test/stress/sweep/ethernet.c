@@ -186,6 +186,7 @@ static void steer_by_software(void)
 	assert_int_equal(count.hits, 1);
 	TWICE(rte_flow_destroy(port.id, counting, NULL));
 	TWICE(rte_flow_action_handle_destroy(port.id, rss, NULL));
+	TWICE(rte_flow_action_handle_destroy(port.id, age, NULL));
 }
 
 static void steer_egress(void)
@@ -198,46 +199,69 @@ static void steer_egress(void)
 	forward(0);
 }
 
-static void (*steps)(void);
+static const char *const kinds[] = { "allocation", "cmd", "call" };
 
-/* rdma-core's domain is slow to make, so this life cycle is short. */
-static void short_life_cycle(void)
+static void open_port(void)
 {
-	sweep_probe("");
-	assert_int_equal(rte_eth_dev_get_port_by_name(test_device_address(0), &port.id), 0);
-	TWICE(configure());
-	for (uint16_t queue = 0; queue < QUEUES; queue++) {
-		TWICE(rte_eth_rx_queue_setup(port.id, queue, DESCRIPTORS, SOCKET_ID_ANY, NULL,
-					     port.pool));
-		TWICE(rte_eth_tx_queue_setup(port.id, queue, DESCRIPTORS, SOCKET_ID_ANY, NULL));
+	sweep_begin();
+	test_port_open(&port, &(struct test_setup){ .rx_queues = QUEUES, .tx_queues = QUEUES });
+}
+
+/* A destroy that was refused is tried again in the next call. */
+static void steer_and_flush(void)
+{
+	steer_by_software();
+	steer_egress();
+	assert_int_equal(rte_flow_flush(port.id, NULL), 0);
+	assert_int_equal(rte_flow_flush(port.id, NULL), 0);
+}
+
+/* rdma-core's domains are slow to make, so one port serves for all faults. */
+TEST(rules_of_software_steering_outlive_any_one_fault)
+{
+	struct sweep_holdings before, after;
+
+	open_port();
+	steer_and_flush();
+	before = sweep_holdings();
+	for (size_t kind = 0; kind < RTE_DIM(kinds); kind++) {
+		uint64_t nth = 0;
+
+		do {
+			fprintf(stderr, "failing %s %" PRIu64 "\n", kinds[kind], ++nth);
+			sweep_arm(kinds[kind], nth);
+			steer_and_flush();
+			after = sweep_holdings();
+			assert_int_equal(after.libc_blocks, before.libc_blocks);
+			/* rdma-core does not tell of a tunnel header that it could not destroy. */
+			assert_int_equal(after.objects - steer_objects(&port, "packet_reformat"),
+					 before.objects);
+		} while (!sweep_arm(kinds[kind], 0));
+		assert_true(nth > 3);
 	}
-	TWICE(rte_eth_dev_start(port.id));
-	steps();
-	TWICE(rte_eth_dev_stop(port.id));
-	assert_int_equal(rte_eth_dev_close(port.id), 0);
-	sweep_remove();
+	assert_in_range(steer_objects(&port, "packet_reformat"), 0, 2);
+	test_port_close(&port);
 }
 
-static void sweep_steps(void (*with_steps)(void))
+/* Most of a domain is 14 alike rings, so the steps grow. */
+TEST(software_steering_starts_after_a_fault)
 {
-	steps = with_steps;
-	port.pool = test_pool_create(1024, RTE_MBUF_DEFAULT_BUF_SIZE);
-	sweep(short_life_cycle);
-	test_pool_free(port.pool);
+	for (size_t kind = 0; kind < RTE_DIM(kinds); kind++) {
+		bool due = false;
+
+		for (uint64_t nth = 1; !due; nth += 1 + nth / 6) {
+			fprintf(stderr, "failing %s %" PRIu64 "\n", kinds[kind], nth);
+			open_port();
+			sweep_arm(kinds[kind], nth);
+			rule(ATTR(.group = 1), PATTERN(ANY(IPV4)), ACTIONS(DO(DEC_TTL), QUEUE(0)));
+			due = sweep_arm(kinds[kind], 0);
+			test_port_close(&port);
+		}
+	}
 }
 
-TEST(software_steering_outlives_any_one_fault)
-{
-	sweep_steps(steer_by_software);
-}
-
-TEST(egress_rules_outlive_any_one_fault)
-{
-	sweep_steps(steer_egress);
-}
-
-MLXK_TEST_SUITE(steering_sweep, cmocka_unit_test(software_steering_outlives_any_one_fault),
-		cmocka_unit_test(egress_rules_outlive_any_one_fault))
+MLXK_TEST_SUITE(steering_sweep, cmocka_unit_test(rules_of_software_steering_outlive_any_one_fault),
+		cmocka_unit_test(software_steering_starts_after_a_fault))
 
 MLXK_TEST_SUITE(ethernet_sweep, cmocka_unit_test(a_port_outlives_any_one_fault),
 		cmocka_unit_test(a_port_with_timestamps_outlives_any_one_fault),
