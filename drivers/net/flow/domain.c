@@ -56,14 +56,17 @@ static int add_entries(struct mlxk_table *table, const struct mlxk_rule *rule,
 		if (rss && !mlxk_rss_context_tells_apart(rss, entry.kind))
 			continue;
 		mlxk_match_copy(&match, rule->match);
-		if (!mlxk_packet_kind_narrow(entry.kind, fate->value, &match))
+		if (entry.kind != MLXK_PACKET_ANY &&
+		    !mlxk_packet_kind_narrow(entry.kind, fate->value, &match))
 			continue;
 		covered = entry.kind == MLXK_PACKET_ANY ||
 			  mlxk_match_compare(&match, rule->match) == 0;
 		entry.any_rank = covered && !*list;
 		entry.rank = entry.any_rank ? rule->rank : mlxk_packet_kind_rank(entry.kind);
 		use_ip_version(table, &match);
-		err = rss ? mlxk_rss_context_open(table->domain->port, rss, entry.kind) : 0;
+		err = rss && !rss->tirs[entry.kind].handle ?
+			      mlxk_rss_context_open(table->domain->port, rss, entry.kind) :
+			      0;
 		if (!err)
 			err = mlxk_table_add(table, &entry, list);
 	}

@@ -543,7 +543,9 @@ static int parse_fields(struct parser *parser, const struct row *row)
 	if (row->whole_packet) /* The stock PMD lets a pattern that asks for fragments stand. */
 		mlxk_match_demand(parser->match, MLXK_HEADERS(frag) + parser->side, 0);
 	for (const struct field *field = row->fields; parser->masked && field->outer; field++)
-		if (!copy_field(parser, field))
+		if ((parser->masked & RTE_BIT32(field->at / 32) ||
+		     MLXK_FIELD_WIDTH(field->outer) > 32) &&
+		    !copy_field(parser, field))
 			return refuse_range(parser);
 	return parser->masked ? refuse_mask(parser) : 0;
 }

@@ -14,12 +14,12 @@ static uint32_t place_of(uint32_t field)
 
 static unsigned int shift_of(uint32_t field)
 {
-	return 32 - MLXK_FIELD_OFFSET(field) % 32 - MLXK_FIELD_WIDTH(field);
+	return -(MLXK_FIELD_OFFSET(field) + field) % 32; /* The width is in the low bits. */
 }
 
 static uint32_t all_ones(uint32_t field)
 {
-	return mlxk_bits_mask(MLXK_FIELD_WIDTH(field));
+	return UINT32_MAX >> -field % 32;
 }
 
 /* Where the word for `place` is, or belongs. */
@@ -54,9 +54,12 @@ bool mlxk_match_put(struct mlxk_match *match, uint32_t field, uint32_t value, ui
 	while (word > match->words && word[-1].place >= place)
 		word--;
 	if (word == end || word->place != place) {
-		if (word != end)
-			memmove(word + 1, word, RTE_PTR_DIFF(end, word));
-		*word = (struct mlxk_match_word){ place, mask, value };
+		struct mlxk_match_word held = { place, mask, value };
+
+		/* Few words follow, so they are passed on one by one. */
+		for (; word < end; word++)
+			RTE_SWAP(*word, held);
+		*end = held;
 		match->count++;
 		return true;
 	}

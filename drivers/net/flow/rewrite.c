@@ -100,7 +100,7 @@ struct piece {
 	uint32_t id, offset, room;
 };
 
-static struct piece piece_at(const struct mlxk_request *request, struct place place)
+static inline struct piece piece_at(const struct mlxk_request *request, struct place place)
 {
 	const struct field *field = place.field;
 	const unsigned int shifted = place.bit + 32 - field->low_bits;
@@ -113,8 +113,8 @@ static struct piece piece_at(const struct mlxk_request *request, struct place pl
 	return piece;
 }
 
-/* Returns the list's next command, zeroed, or NULL if it is full. */
-static uint8_t *append(struct mlxk_request *request)
+/* Returns the list's next command, or NULL if it is full. */
+static inline uint8_t *append(struct mlxk_request *request)
 {
 	struct mlxk_edit_spec *spec = &request->edits[MLXK_REWRITE];
 
@@ -127,16 +127,16 @@ static uint8_t *append(struct mlxk_request *request)
 	if (spec->bytes == sizeof(spec->data))
 		return NULL;
 	spec->bytes += COMMAND_BYTES;
-	return memset(spec->data + spec->bytes - COMMAND_BYTES, 0, COMMAND_BYTES);
+	return spec->data + spec->bytes - COMMAND_BYTES;
 }
 
 /* A length of 32 is written as 0. An addition has neither that nor an offset. */
-static bool emit(struct mlxk_request *request, uint32_t type, struct piece to, struct piece from,
-		 uint32_t length, uint32_t data)
+static __rte_always_inline bool emit(struct mlxk_request *request, uint32_t type, struct piece to,
+				     struct piece from, uint32_t length, uint32_t data)
 {
-	uint8_t *command = append(request);
+	uint8_t command[COMMAND_BYTES] = { 0 }, *place = append(request);
 
-	if (!command)
+	if (!place)
 		return false;
 	from = type == MLXK_ACTION_TYPE_COPY ? from : to;
 	MLXK_SET(set_action_in, command, action_type, type);
@@ -149,14 +149,16 @@ static bool emit(struct mlxk_request *request, uint32_t type, struct piece to, s
 	} else {
 		MLXK_SET(set_action_in, command, data, data & mlxk_bits_mask(length));
 	}
+	memcpy(place, command, sizeof(command));
 	return true;
 }
 
 /* Copies from `from` if that has a field, and otherwise takes the bits of `value` that lie at `to`.
  */
-static int write_bits(struct mlxk_request *request, const struct rte_flow_action *given,
-		      enum how how, struct place to, struct place from, unsigned int width,
-		      number value)
+static __rte_always_inline int write_bits(struct mlxk_request *request,
+					  const struct rte_flow_action *given, enum how how,
+					  struct place to, struct place from, unsigned int width,
+					  number value)
 {
 	const uint32_t type = from.field ? MLXK_ACTION_TYPE_COPY :
 			      how == SET ? MLXK_ACTION_TYPE_SET :
@@ -196,23 +198,33 @@ bool mlxk_rewrites_vlan(const struct mlxk_request *request)
 	return request->rewritten & VLAN;
 }
 
-static unsigned int whole_value(const struct mlxk_match *match, uint32_t field)
+/* 0 unless all its bits are matched. */
+static inline unsigned int whole_value(const struct mlxk_match *match, uint32_t field,
+				       uint32_t side)
 {
-	return mlxk_match_mask(match, field) == mlxk_bits_mask(MLXK_FIELD_WIDTH(field)) ?
-		       mlxk_match_value(match, field) :
-		       0;
+	const uint32_t place = MLXK_FIELD_OFFSET(field + side) / 32,
+		       width = MLXK_FIELD_WIDTH(field);
+	const uint32_t shift = 32 - MLXK_FIELD_OFFSET(field) % 32 - width,
+		       ones = mlxk_bits_mask(width);
+
+	for (const struct mlxk_match_word *word = match->words; word < match->words + match->count;
+	     word++)
+		if (word->place == place)
+			return (word->mask >> shift & ones) == ones ? word->value >> shift & ones :
+								      0;
+	return 0;
 }
 
 /* Whether every frame that reaches the rewrite has the header. */
-static bool is_named(const struct mlxk_request *request, enum header header)
+static inline bool is_named(const struct mlxk_request *request, enum header header)
 {
 	const uint32_t side = mlxk_request_side(request);
 
 	if (header & (IPV4 | IPV6))
-		return whole_value(&request->match, MLXK_HEADERS(ethertype) + side) ==
+		return whole_value(&request->match, MLXK_HEADERS(ethertype), side) ==
 		       (header == IPV4 ? RTE_ETHER_TYPE_IPV4 : RTE_ETHER_TYPE_IPV6);
 	if (header & (TCP | UDP))
-		return whole_value(&request->match, MLXK_HEADERS(ip_protocol) + side) ==
+		return whole_value(&request->match, MLXK_HEADERS(ip_protocol), side) ==
 		       (header == TCP ? IPPROTO_TCP : IPPROTO_UDP);
 	return header != VLAN || mlxk_edit_tags(request);
 }
@@ -225,6 +237,10 @@ static number read_value(const struct field *field, const uint8_t *bytes)
 
 	if (field->header == REGISTER)
 		return *(uint32_t *)memcpy(&word, bytes, sizeof(word));
+	if (field->bits == 32)
+		return mlxk_bits_get(bytes, 0, 32);
+	if (field->bits == 16)
+		return bytes[0] << 8 | bytes[1];
 	for (unsigned int i = 0; i < (field->bits + 7u) / 8; i++)
 		value = value << 8 | bytes[i];
 	return value;

@@ -110,13 +110,15 @@ static void put_matcher(struct mlxk_matcher *matcher)
 static int install(struct mlxk_entry *entry)
 {
 	struct mlxk_table *table = entry->table;
-	struct mlxk_matcher wanted = { table, entry->level, entry->match,
-				       .by_dr = table == table->domain->root &&
-						mlxk_dr_is_needed(entry) };
+	const struct mlxk_matcher *last = table->last_matcher;
+	const bool by_dr = table == table->domain->root && mlxk_dr_is_needed(entry);
 	int err = 0;
 
-	if (!table->last_matcher || compare_matchers(&wanted, table->last_matcher))
-		err = find_matcher(&wanted, &table->last_matcher);
+	if (!last || last->level != entry->level || last->by_dr != by_dr ||
+	    mlxk_match_compare_masks(last->mask, entry->match))
+		err = find_matcher(
+			&(struct mlxk_matcher){ table, entry->level, entry->match, .by_dr = by_dr },
+			&table->last_matcher);
 	if (err)
 		return err;
 	entry->matcher = table->last_matcher;

@@ -324,6 +324,33 @@ TEST(high_priorities_hold_in_any_order_of_creation)
 	test_port_close(&port);
 }
 
+/* The field cannot be unregistered, so this comes last. */
+TEST(metadata_goes_to_and_comes_from_the_mbuf)
+{
+	struct rte_mbuf *packet;
+
+	assert_int_equal(rte_flow_dynf_metadata_register(), 0);
+	steer_open(&port, 0);
+	steer_rule(&port, ATTR(), PATTERN(ANY(ETH)),
+		   ACTIONS(WITH(SET_META, set_meta, 0x12345678, 0xffff00ff), JUMP(1)));
+	steer_rule(&port, ATTR(.group = 1), PATTERN(ITEM(META, meta, data, 0x12340078, UINT32_MAX)),
+		   ACTIONS(QUEUE(1)));
+	steer_rule(&port, EGRESS(),
+		   PATTERN(ITEM(META, meta, data, 0x12340078, UINT32_MAX), ANY(IPV4)),
+		   ACTIONS(DO(DEC_TTL)));
+	test_frame_build(FRAME(.length = LENGTH), &frame);
+	packet = test_receive_one(&port, 1, &frame);
+	assert_true(packet->ol_flags & RTE_MBUF_DYNFLAG_RX_METADATA);
+	assert_int_equal(*RTE_FLOW_DYNF_METADATA(packet), 0x12340078);
+	packet->ol_flags = RTE_MBUF_DYNFLAG_TX_METADATA;
+	test_send(&port, 0, &packet, 1);
+	assert_true(test_collect(&port, &got));
+	assert_got(FRAME(.ip.hops = 1, .length = LENGTH));
+	assert_true(transmit(0, FRAME(.length = LENGTH)));
+	assert_got(FRAME(.length = LENGTH));
+	test_port_close(&port);
+}
+
 MLXK_TEST_SUITE(flow_edits_autotest, cmocka_unit_test(addresses_and_parts_of_fields_are_rewritten),
 		cmocka_unit_test(two_tags_are_pushed_and_popped_in_each_direction),
 		cmocka_unit_test(tunnels_are_added_with_defaults_and_share_their_headers),
@@ -332,7 +359,8 @@ MLXK_TEST_SUITE(flow_edits_autotest, cmocka_unit_test(addresses_and_parts_of_fie
 		cmocka_unit_test(egress_rules_do_not_see_another_send_queue),
 		cmocka_unit_test(an_edit_that_the_adapter_would_make_otherwise_is_refused),
 		cmocka_unit_test(an_spi_is_matched_in_the_root_table_or_refused),
-		cmocka_unit_test(high_priorities_hold_in_any_order_of_creation))
+		cmocka_unit_test(high_priorities_hold_in_any_order_of_creation),
+		cmocka_unit_test(metadata_goes_to_and_comes_from_the_mbuf))
 
 TEST(what_needs_software_steering_is_refused_with_the_cure)
 {
