@@ -54,6 +54,11 @@ static uint8_t rss_key[RSS_KEY_BYTES];
 static bool isolated, egress;
 static uint64_t seed, decided, tied, refused, made, edited;
 
+static bool can_edit(void)
+{
+	return !getenv("MLXK_TEST_LESSER_ADAPTER") && !getenv("MLXK_TEST_FIRMWARE_TABLES");
+}
+
 static uint32_t below(uint32_t limit)
 {
 	return test_random_in(&seed, 0, limit - 1);
@@ -83,6 +88,9 @@ static struct test_spec random_frame(void)
 				 PICK(TEST_VXLAN, TEST_VXLAN, TEST_GRE, TEST_GRE, TEST_GENEVE,
 				      TEST_VXLAN_GPE, TEST_GRE_OPTIONS, TEST_GTP,
 				      TEST_MPLS_OVER_UDP, TEST_MPLS_OVER_GRE);
+	/* A lesser adapter knows GRE, but cannot look past a label in it. */
+	if (spec.tunnel == TEST_MPLS_OVER_GRE && getenv("MLXK_TEST_LESSER_ADAPTER"))
+		spec.tunnel = TEST_GRE;
 	spec.tunnel_id = PICK(1, 0x800001);
 	spec.outer = random_ip(PICK(TEST_IPV4, TEST_IPV6));
 	spec.ip = random_ip(PICK(TEST_IPV4, TEST_IPV4, TEST_IPV6, TEST_IPV6, TEST_NOT_IP));
@@ -385,7 +393,7 @@ static void dissect(const struct test_spec *spec, struct dissection *dissection)
 static void make_rules(const struct test_spec *samples)
 {
 	const uint32_t priorities = PICK(4, 4, 50, UINT32_MAX);
-	const bool groups = !below(3), edits = !below(getenv("MLXK_TEST_FIRMWARE_TABLES") ? 8 : 2);
+	const bool groups = !below(3), edits = !below(can_edit() ? 2 : 32);
 
 	rules_end = rules + 1 + below(MAX_RULES);
 	for (struct rule *rule = rules; rule < rules_end; rule++) {
@@ -423,7 +431,7 @@ static void try_set(int set)
 {
 	struct test_spec samples[SAMPLES];
 
-	egress = !below(8);
+	egress = !below(getenv("MLXK_TEST_LESSER_ADAPTER") ? 32 : 8);
 	isolated = !below(4);
 	assert_int_equal(rte_flow_isolate(port.id, isolated, NULL), 0);
 	assert_int_equal(below(2) ? rte_eth_promiscuous_enable(port.id) :
@@ -465,7 +473,7 @@ static void end(void)
 		      " lookups had one winner, %" PRIu64 " a tie; %" PRIu64 " edited a frame\n",
 		      made, refused, decided, tied, edited);
 	assert_true(decided > 2 * tied);
-	if (!getenv("MLXK_TEST_LESSER_ADAPTER") && !getenv("MLXK_TEST_FIRMWARE_TABLES"))
+	if (can_edit())
 		assert_true(edited > decided / 10);
 	test_port_close(&port);
 }
@@ -510,7 +518,7 @@ static void make_one_of_many(struct rule *rule, const struct test_spec *spec, ui
 	memset((uint8_t *)&rule->masks[ip] +
 		       (rule->pattern[ip].type == RTE_FLOW_ITEM_TYPE_IPV4 ? 12 : 8),
 	       0xff, 4);
-	if (!getenv("MLXK_TEST_LESSER_ADAPTER") && !getenv("MLXK_TEST_FIRMWARE_TABLES"))
+	if (can_edit())
 		edits_choose(&rule->edits, rule->pattern, false, &seed);
 	random_fate(rule, tunnel, false);
 	create(rule);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The steps that make and destroy flow rules, and what those do with a frame. */
 
+#include "drivers/net/port.h"
 #include "test/stress/walk/walk.h"
 
 #define MAX_RULES 24
@@ -56,6 +57,11 @@ bool walk_flows_fit(uint16_t queues)
 	return true;
 }
 
+static bool has_software_steering(void)
+{
+	return mlxk_port_of(&rte_eth_devices[walk.port.id])->caps.flow.software_steering;
+}
+
 static struct rule any_rule(void)
 {
 	struct rule rule = { .attr.ingress = 1, .address = walk_any_address() };
@@ -77,7 +83,9 @@ static struct rule any_rule(void)
 	rule.ages = rule.counts && ONE_IN(4);
 	rule.tags = ONE_IN(8);
 	if (ONE_IN(16)) { /* It lets every frame pass. */
-		rule = (struct rule){ .attr = rule.attr, .udp_port = rule.udp_port, .tags = true };
+		rule = (struct rule){ .attr = rule.attr,
+				      .udp_port = rule.udp_port,
+				      .tags = ONE_IN(2) };
 		rule.attr.ingress = 0;
 		rule.attr.egress = 1;
 		rule.fate = RTE_FLOW_ACTION_TYPE_VOID;
@@ -126,7 +134,7 @@ void walk_create_flow(void)
 {
 	struct rule rule = any_rule();
 	bool only_validates = rule_count == MAX_RULES || ONE_IN(8);
-	bool right = fits(&rule, walk.rx_count) &&
+	bool right = fits(&rule, walk.rx_count) && (!rule.tags || has_software_steering()) &&
 		     (rule.fate != RTE_FLOW_ACTION_TYPE_JUMP || rule.jump > rule.attr.group);
 
 	NOTE("  group %u, priority %u, UDP port %u, action %d", rule.attr.group, rule.attr.priority,
@@ -191,6 +199,11 @@ struct fate walk_steer(const struct test_spec *spec)
 		return walk_filter(spec);
 	while (rule) {
 		rule->hits++;
+		/* The adapter counts a miss in a firmware table as rx_unclaimed, like a kernel
+		 * frame. */
+		fate.queue = rule->fate == RTE_FLOW_ACTION_TYPE_DROP || has_software_steering() ?
+				     DROPPED :
+				     TO_KERNEL;
 		fate.mark = rule->mark == UNMARKED ? fate.mark : rule->mark;
 		if (rule->queue_count) {
 			fate.hash = steer_hash(spec, rule->types, rss_key, false);
