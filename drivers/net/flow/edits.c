@@ -211,26 +211,6 @@ static int parse_raw_decap(struct mlxk_request *request, const struct rte_flow_a
 	return add_decap(request, given, NULL);
 }
 
-unsigned int mlxk_edit_tags(const struct mlxk_request *request)
-{
-	const uint32_t side = mlxk_request_side(request);
-	const uint32_t first = MLXK_HEADERS(cvlan_tag) + side;
-	const struct mlxk_match *match = &request->match;
-	unsigned int tags;
-
-	if (side && request->edits[MLXK_DECAP].bytes)
-		tags = request->edits[MLXK_DECAP].bytes > RTE_ETHER_HDR_LEN;
-	else if (side ? mlxk_match_value(match, MLXK_MISC(inner_second_cvlan_tag)) ||
-				 mlxk_match_value(match, MLXK_MISC(inner_second_svlan_tag)) :
-			mlxk_match_value(match, MLXK_MISC(outer_second_cvlan_tag)) ||
-				 mlxk_match_value(match, MLXK_MISC(outer_second_svlan_tag)))
-		tags = 2;
-	else
-		tags = mlxk_match_value(match, first) ||
-		       mlxk_match_value(match, MLXK_HEADERS(svlan_tag) + side);
-	return tags - __builtin_popcount(request->stages & POPS);
-}
-
 static int check_vlan_way(const struct mlxk_request *request, const struct rte_flow_action *given,
 			  enum mlxk_glue_domain_type usual)
 {

@@ -113,10 +113,12 @@ static inline int mlxk_refuse_action(const struct mlxk_request *request,
 
 /* flow.c */
 extern const struct rte_flow_ops mlxk_flow_ops;
+void mlxk_flow_destroy_all(struct mlxk_steering *steering);
+
+/* call.c */
 struct mlxk_steering *mlxk_flow_lock(const struct mlxk_port *port);
 /* First tries again what the adapter has refused to do while something was being removed. */
 void mlxk_flow_unlock(struct mlxk_steering *steering);
-void mlxk_flow_destroy_all(struct mlxk_steering *steering);
 /* Reports a failure, if any, that the rule itself is not at fault for. The log has the details. */
 int mlxk_flow_report(struct rte_flow_error *error, int err);
 
@@ -148,11 +150,11 @@ void mlxk_actions_print(const struct mlxk_action *actions, FILE *file);
 
 /* edits.c: parses any other action, and moves `*at` on if it takes two. */
 int mlxk_edit_parse(struct mlxk_request *request, const struct rte_flow_action **at);
-/* How many VLAN tags the frame is known to have, after the decap and the pops so far. */
-unsigned int mlxk_edit_tags(const struct mlxk_request *request);
 /* rewrite.c */
 int mlxk_rewrite_parse(struct mlxk_request *request, const struct rte_flow_action *given);
 bool mlxk_rewrites_vlan(const struct mlxk_request *request);
+/* How many VLAN tags the frame is known to have, after the decap and the pops so far. */
+unsigned int mlxk_edit_tags(const struct mlxk_request *request);
 
 /* A tag's index is its reg_c less 2. The adapter cannot match reg_b, so reg_c_1 has a copy. */
 #define MLXK_TAGS 4

@@ -7,6 +7,7 @@ net_sources += files(
   'backend/firmware.c',
   'backend/root.c',
   'backend/watchdog.c',
+  'call.c',
   'counters.c',
   'domain.c',
   'edits.c',

@@ -198,6 +198,27 @@ bool mlxk_rewrites_vlan(const struct mlxk_request *request)
 	return request->rewritten & VLAN;
 }
 
+unsigned int mlxk_edit_tags(const struct mlxk_request *request)
+{
+	const uint32_t side = mlxk_request_side(request);
+	const uint32_t first = MLXK_HEADERS(cvlan_tag) + side;
+	const struct mlxk_match *match = &request->match;
+	unsigned int tags;
+
+	if (side && request->edits[MLXK_DECAP].bytes)
+		tags = request->edits[MLXK_DECAP].bytes > RTE_ETHER_HDR_LEN;
+	else if (side ? mlxk_match_value(match, MLXK_MISC(inner_second_cvlan_tag)) ||
+				 mlxk_match_value(match, MLXK_MISC(inner_second_svlan_tag)) :
+			mlxk_match_value(match, MLXK_MISC(outer_second_cvlan_tag)) ||
+				 mlxk_match_value(match, MLXK_MISC(outer_second_svlan_tag)))
+		tags = 2;
+	else
+		tags = mlxk_match_value(match, first) ||
+		       mlxk_match_value(match, MLXK_HEADERS(svlan_tag) + side);
+	return tags - __builtin_popcount(request->stages &
+					 (RTE_BIT32(MLXK_POP) | RTE_BIT32(MLXK_SECOND_POP)));
+}
+
 /* 0 unless all its bits are matched. */
 static inline unsigned int whole_value(const struct mlxk_match *match, uint32_t field,
 				       uint32_t side)

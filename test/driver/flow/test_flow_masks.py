@@ -12,7 +12,7 @@ def test_only_the_customer_bit_says_that_there_is_no_tag(mlxk):
     rules = [f"flow create 0 group 1 ingress pattern {pattern} / end actions drop / end\n"
              for pattern in patterns]
     mlxk.sim(mlxk.testpmd, *eal(PORTS[0]), "--", "-i", input="".join(rules) + "quit\n",
-             options=["--wire", "loopback", "--trace", trace])
+             options=["--wire", "loopback", "--trace", trace, "--set", "sw_steering=none"])
     bits = {field for line in read_trace(trace) if line.fields.get("op") == "CREATE_FLOW_GROUP"
             for field in line.fields if field.endswith("vlan_tag")}
     assert bits == {"match_criteria.outer_headers.cvlan_tag",

@@ -76,7 +76,8 @@ static void toggle(bool *state, const char *begin, const char *end)
 
 void walk_stall(void)
 {
-	toggle(&walk.stalled, "stall", "unstall");
+	if (walk_flows_allow_stalls())
+		toggle(&walk.stalled, "stall", "unstall");
 }
 
 void walk_pull_cable(void)

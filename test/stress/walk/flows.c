@@ -30,8 +30,17 @@ static struct rule rules[MAX_RULES]; /* Oldest first. */
 static unsigned int rule_count;
 static uint8_t rss_key[RSS_KEY_BYTES];
 
+/* Software steering waits for a stalled adapter, so a port has either stalls or more tables. */
+static bool root_only;
+
+bool walk_flows_allow_stalls(void)
+{
+	return root_only;
+}
+
 void walk_flows_reset(void)
 {
+	root_only = walk.stalled || ONE_IN(2);
 	rule_count = 0;
 	test_random_fill(&walk.random, rss_key, sizeof(rss_key));
 }
@@ -90,6 +99,12 @@ static struct rule any_rule(void)
 		rule.attr.egress = 1;
 		rule.fate = RTE_FLOW_ACTION_TYPE_VOID;
 		rule.mark = UNMARKED;
+	}
+	if (root_only && has_software_steering()) {
+		rule.attr =
+			(struct rte_flow_attr){ .priority = rule.attr.priority & 2, .ingress = 1 };
+		rule.fate = rule.queue_count ? rule.fate : RTE_FLOW_ACTION_TYPE_DROP;
+		rule.tags = false;
 	}
 	return rule;
 }

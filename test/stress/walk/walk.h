@@ -135,6 +135,7 @@ struct fate walk_filter(const struct test_spec *spec);
 #define WALK_FIRST_UDP_PORT 5000
 #define WALK_UDP_PORTS 4
 void walk_flows_reset(void);
+bool walk_flows_allow_stalls(void);
 void walk_create_flow(void);
 void walk_destroy_flow(void);
 void walk_query_flow(void);

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What each call into a port's steering begins and ends with: the lock, and the error. */
+
+#include "drivers/net/flow/flow.h"
+
+struct mlxk_steering *mlxk_flow_lock(const struct mlxk_port *port)
+{
+	pthread_mutex_lock(&port->steering->lock);
+	return port->steering;
+}
+
+void mlxk_flow_unlock(struct mlxk_steering *steering)
+{
+	if (TAILQ_EMPTY(&steering->resources.deferred) ||
+	    !mlxk_destroy_deferred(&steering->resources)) {
+		if (!LIST_EMPTY(&steering->rx.waiting))
+			mlxk_tables_retry(&steering->rx);
+		if (!LIST_EMPTY(&steering->tx.waiting))
+			mlxk_tables_retry(&steering->tx);
+	}
+	pthread_mutex_unlock(&steering->lock);
+}
+
+int mlxk_flow_report(struct rte_flow_error *error, int err)
+{
+	const char *message = "the adapter or the kernel refused; see the log";
+
+	if (!err)
+		return 0;
+	if (err == -ENOSPC)
+		message = "the rule's table is full";
+	else if (err == -ENOMEM)
+		message = "out of memory, here or on the adapter";
+	return rte_flow_error_set(error, -err, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL, message);
+}
