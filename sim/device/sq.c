@@ -48,6 +48,10 @@ void sim_sq_rung(struct sim_object *object, const uint32_t *value)
 		sim_violation(SIM_RULE_DOORBELL_QUEUE, object, NULL, "it was rung while in reset");
 	if (wq->state == MLXK_QUEUE_RESET || !sim_ring_is_mapped(&wq->ring))
 		return;
+	/* After a fatal event, rdma-core posts STEs without waiting for room (dr_send.c). */
+	if (object->type == SIM_TYPE_qp && object->adapter->live[SIM_TYPE_sw_icm] &&
+	    !sim_adapter_is_alive(object->adapter))
+		return;
 	record = read_record(sq);
 	/* A WQEBB counts as free only once a CQE has told the driver so, even if it was sent. */
 	if ((uint16_t)(record - sq->reported) > wq->size ||

@@ -63,8 +63,8 @@ static int parse_queues(struct mlxk_request *request, struct mlxk_action *action
 			return refuse(request, action->conf, EINVAL,
 				      "the port has no such Rx queue");
 	/* Checksum flags describe the outer headers, unless the rule looks inside the tunnel. */
-	request->rss.hash.tunnels = request->tunnel && mlxk_request_side(request) == MLXK_OUTER;
-	action->value = request->rss.hash.inner ? MLXK_INNER : mlxk_request_side(request);
+	request->rss.hash.tunnels = request->tunnel && MLXK_REQUEST_SIDE(request) == MLXK_OUTER;
+	action->value = request->rss.hash.inner ? MLXK_INNER : MLXK_REQUEST_SIDE(request);
 	request->rss.count = count;
 	memcpy(request->rss.queues, queues, count * sizeof(*queues));
 	action->conf = &request->rss;
@@ -83,7 +83,7 @@ static int check_level_2(const struct mlxk_request *request, const void *conf)
 {
 	if (!request->tunnel)
 		return refuse(request, conf, EINVAL, "RSS level 2 needs a tunnel in the pattern");
-	if (mlxk_request_side(request) == MLXK_INNER)
+	if (MLXK_REQUEST_SIDE(request) == MLXK_INNER)
 		return refuse(request, conf, ENOTSUP, "after a decap, RSS has only level 1");
 	return 0;
 }
@@ -91,7 +91,7 @@ static int check_level_2(const struct mlxk_request *request, const void *conf)
 static int parse_rss(struct mlxk_request *request, struct mlxk_action *action)
 {
 	const struct rte_flow_action_rss *conf = action->conf;
-	const bool decapped = mlxk_request_side(request) == MLXK_INNER;
+	const bool decapped = MLXK_REQUEST_SIDE(request) == MLXK_INNER;
 	const bool has_rss_key = conf->key && conf->key_len;
 	const bool symmetric = conf->func == RTE_ETH_HASH_FUNCTION_SYMMETRIC_TOEPLITZ;
 
@@ -293,7 +293,7 @@ static int append(struct mlxk_request *request, const struct rte_flow_action *gi
 		*action = *indirect;
 		if (action->rss && action->rss->rss.hash.inner)
 			return check_level_2(request, given->conf);
-		action->value = action->rss ? mlxk_request_side(request) : 0;
+		action->value = action->rss ? MLXK_REQUEST_SIDE(request) : 0;
 		return 0;
 	}
 	if (row->needs_conf && !given->conf)

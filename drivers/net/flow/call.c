@@ -33,3 +33,10 @@ int mlxk_flow_report(struct rte_flow_error *error, int err)
 		message = "out of memory, here or on the adapter";
 	return rte_flow_error_set(error, -err, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL, message);
 }
+
+int mlxk_refuse_action(const struct mlxk_request *request, const struct rte_flow_action *action,
+		       int code, const char *message)
+{
+	return rte_flow_error_set(request->error, code, RTE_FLOW_ERROR_TYPE_ACTION, action,
+				  message);
+}

@@ -98,18 +98,8 @@ struct mlxk_request {
 };
 
 /* The headers of the pattern that a rewrite or RSS meets. */
-static inline uint32_t mlxk_request_side(const struct mlxk_request *request)
-{
-	return request->stages & RTE_BIT32(MLXK_DECAP) ? MLXK_INNER : MLXK_OUTER;
-}
-
-static inline int mlxk_refuse_action(const struct mlxk_request *request,
-				     const struct rte_flow_action *action, int code,
-				     const char *message)
-{
-	return rte_flow_error_set(request->error, code, RTE_FLOW_ERROR_TYPE_ACTION, action,
-				  message);
-}
+#define MLXK_REQUEST_SIDE(request) \
+	((request)->stages & RTE_BIT32(MLXK_DECAP) ? MLXK_INNER : MLXK_OUTER)
 
 /* flow.c */
 extern const struct rte_flow_ops mlxk_flow_ops;
@@ -119,6 +109,8 @@ void mlxk_flow_destroy_all(struct mlxk_steering *steering);
 struct mlxk_steering *mlxk_flow_lock(const struct mlxk_port *port);
 /* First tries again what the adapter has refused to do while something was being removed. */
 void mlxk_flow_unlock(struct mlxk_steering *steering);
+int mlxk_refuse_action(const struct mlxk_request *request, const struct rte_flow_action *action,
+		       int code, const char *message);
 /* Reports a failure, if any, that the rule itself is not at fault for. The log has the details. */
 int mlxk_flow_report(struct rte_flow_error *error, int err);
 

@@ -200,7 +200,7 @@ bool mlxk_rewrites_vlan(const struct mlxk_request *request)
 
 unsigned int mlxk_edit_tags(const struct mlxk_request *request)
 {
-	const uint32_t side = mlxk_request_side(request);
+	const uint32_t side = MLXK_REQUEST_SIDE(request);
 	const uint32_t first = MLXK_HEADERS(cvlan_tag) + side;
 	const struct mlxk_match *match = &request->match;
 	unsigned int tags;
@@ -239,7 +239,7 @@ static inline unsigned int whole_value(const struct mlxk_match *match, uint32_t 
 /* Whether every frame that reaches the rewrite has the header. */
 static inline bool is_named(const struct mlxk_request *request, enum header header)
 {
-	const uint32_t side = mlxk_request_side(request);
+	const uint32_t side = MLXK_REQUEST_SIDE(request);
 
 	if (header & (IPV4 | IPV6))
 		return whole_value(&request->match, MLXK_HEADERS(ethertype), side) ==

@@ -56,7 +56,7 @@ TEST(addresses_and_parts_of_fields_are_rewritten)
 			MODIFY(.dst = { RTE_FLOW_FIELD_UDP_PORT_SRC, .offset = 4 },
 			       .src = { RTE_FLOW_FIELD_POINTER, .pvalue = (void *)port_bytes },
 			       .width = 8),
-			MODIFY(RTE_FLOW_MODIFY_SUB, .dst = { RTE_FLOW_FIELD_IPV4_TTL },
+			MODIFY(RTE_FLOW_MODIFY_SUB, .dst = { .field = RTE_FLOW_FIELD_IPV4_TTL },
 			       .src = { RTE_FLOW_FIELD_VALUE, .value = { 3 } }, .width = 8),
 			QUEUE(1)));
 	receive(FRAME(.ip.destination = { 9, 9, 9, 9 }, .source_port = 0x1234,
@@ -261,14 +261,15 @@ TEST(an_edit_that_the_adapter_would_make_otherwise_is_refused)
 	RX(ip, ENOTSUP, "32 rewrites",
 	   ACTIONS(QUEUE(0), WITH(SET_META, set_meta, 1, 0x55555555), DO(DEC_TTL)));
 	RX(ip, EINVAL, "different protocol",
-	   ACTIONS(QUEUE(0), MODIFY(.dst = { RTE_FLOW_FIELD_IPV6_SRC },
-				    .src = { RTE_FLOW_FIELD_VALUE }, .width = 8)));
+	   ACTIONS(QUEUE(0), MODIFY(.dst = { .field = RTE_FLOW_FIELD_IPV6_SRC },
+				    .src = { .field = RTE_FLOW_FIELD_VALUE }, .width = 8)));
 	RX(ip, EINVAL, "within the field",
 	   ACTIONS(QUEUE(0), MODIFY(.dst = { RTE_FLOW_FIELD_IPV4_SRC, .offset = UINT32_MAX },
-				    .src = { RTE_FLOW_FIELD_VALUE }, .width = 8)));
+				    .src = { .field = RTE_FLOW_FIELD_VALUE }, .width = 8)));
 	RX(ip, ENOTSUP, "added",
-	   ACTIONS(QUEUE(0), MODIFY(RTE_FLOW_MODIFY_ADD, .dst = { RTE_FLOW_FIELD_IPV4_SRC },
-				    .src = { RTE_FLOW_FIELD_VALUE }, .width = 32)));
+	   ACTIONS(QUEUE(0),
+		   MODIFY(RTE_FLOW_MODIFY_ADD, .dst = { .field = RTE_FLOW_FIELD_IPV4_SRC },
+			  .src = { .field = RTE_FLOW_FIELD_VALUE }, .width = 32)));
 	TX(vxlan, ENOTSUP, "cannot decap", ACTIONS(DO(VXLAN_DECAP)));
 	TX(ip, ENOTSUP, "ingress only", ACTIONS(QUEUE(0)));
 	TX(ip, ENOTSUP, "ingress only", ACTIONS(MARK(1)));
