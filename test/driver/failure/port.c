@@ -285,6 +285,10 @@ TEST(an_insertion_by_software_steering_ends_when_the_adapter_dies)
 	test_port_close(&port);
 }
 
+MLXK_TEST_SUITE(steering_failure_autotest,
+		cmocka_unit_test(an_insertion_by_software_steering_ends_when_the_adapter_dies),
+		cmocka_unit_test(the_adapter_may_die_after_any_command))
+
 MLXK_TEST_SUITE(
 	port_failure_autotest,
 	cmocka_unit_test(one_send_fails_in_a_burst_of_8_and_the_queue_recovers),
@@ -294,5 +298,4 @@ MLXK_TEST_SUITE(
 	cmocka_unit_test(stalled_queues_stop_and_close_and_are_not_heard_of_again),
 	cmocka_unit_test(a_wait_for_an_rx_interrupt_ends_when_the_adapter_dies),
 	cmocka_unit_test(two_fatal_events_give_one_callback_and_a_new_probe_works),
-	cmocka_unit_test(an_insertion_by_software_steering_ends_when_the_adapter_dies),
 	cmocka_unit_test(the_adapter_may_die_after_any_command))

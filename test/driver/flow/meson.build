@@ -27,7 +27,8 @@ unit_runs += [
   lesser_adapter + {'variant': 'root', 'sim': ['--strict', '--set', 'flow_tables=0']},
   {'suite': 'refused_queue_autotest', 'sim': ['--strict', '--fault', 'rq=1']},
   {'suite': 'root_table_autotest', 'sim': ['--strict', '--set', 'flow_tables=0']},
-  {'suite': 'steering_faults_autotest'},
+  # Perturbing would fill the 270 MB of each new domain of rdma-core's.
+  {'suite': 'steering_faults_autotest', 'env': {'MALLOC_PERTURB_': '0'}},
   {'suite': 'untrusted_vf_autotest', 'sim': ['--strict', '--set', 'vf=1']},
 ]
 foreach suite : ['filters_autotest', 'rss_autotest']

@@ -14,5 +14,6 @@ foreach run : [['ethernet_sweep', 'cx6dx', ['--set', 'sw_steering=none']],
                ['library_sweep', 'cx6dx', ['--wire', 'loopback']]]
   unit_runs += {'suite': run[0], 'variant': run[1], 'sim': ['--model', run[1]] + run[2],
                 'program': sweep_program, 'eal': unit_eal + ['-a', '0000:08:00.0'],
-                'env': {'LSAN_OPTIONS': 'detect_leaks=0'}}
+                'env': {'LSAN_OPTIONS': 'detect_leaks=0'} +
+                       (run[0] == 'steering_sweep' ? {'MALLOC_PERTURB_': '0'} : {})}
 endforeach
