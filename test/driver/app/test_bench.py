@@ -185,5 +185,6 @@ def test_the_manual_shows_the_recorded_run_of_every_scenario(mlxk):
     assert names >= set(RECORDED) and [name for name in names if f"`{name}`" not in manual] == []
     figures = runpy.run_path(str(SOURCE / "buildtools/figures"))
     assert figures["page"](RECORD) == manual, "run buildtools/figures --redraw"
+    assert figures["front_page"](RECORD) == figures["README"].read_text()
     assert figures["chart"](RECORD) == figures["CHART"].read_text()
     assert mlxk.run(mlxk.bench, "--version").stdout.startswith("mlxk-bench ")
