@@ -8,6 +8,8 @@
 
 #define PREFETCH_WQES 16
 /* In a segment's count: the card may write before the frame (Linux: MLX5_HW_START_PADDING). */
+#define PADDED_LINE 64
+#define PADDING 0xa5
 #define START_PADDING 0x80000000u
 
 static uint8_t l4_type(const uint8_t *frame, const struct sim_headers *headers)
@@ -139,6 +141,17 @@ static int write_segment(struct sim_wq *wq, const struct mlxk_data_seg *segment,
 	return MLXK_SYNDROME_LOCAL_PROTECTION;
 }
 
+/* Nothing says what the padding holds, or that it stops at the segment's end. */
+static void pad_line(struct sim_wq *wq, const struct mlxk_data_seg *segment, uint64_t offset)
+{
+	const uint64_t address = be64toh(segment->addr) + offset;
+	const uint32_t length = -address % PADDED_LINE;
+	uint8_t *to = sim_window_find(&wq->window, be32toh(segment->lkey), address, length);
+
+	if (to)
+		memset(to, PADDING, length);
+}
+
 /* Writes at an offset in the current WQE's buffers. Returns 0 or a syndrome. */
 static int scatter(struct sim_rq *rq, uint64_t offset, const uint8_t *data, uint32_t length)
 {
@@ -162,6 +175,8 @@ static int scatter(struct sim_rq *rq, uint64_t offset, const uint8_t *data, uint
 		}
 		if (part && write_segment(wq, &segments[i], offset, data, part))
 			return MLXK_SYNDROME_LOCAL_PROTECTION;
+		if (rq->pads_end && part == length)
+			pad_line(wq, &segments[i], offset + part);
 		offset -= MIN(offset, room);
 		data += part;
 		length -= part;

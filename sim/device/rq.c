@@ -48,6 +48,7 @@ static int set_shape(struct sim_command *command, struct sim_rq *rq)
 					 command->adapter->model.max_wqe_sz_rq);
 	if (MLXK_GET(wq, wq, end_padding_mode) > END_PAD_ALIGN)
 		return sim_bad_parameter(command, "that end_padding_mode is reserved");
+	rq->pads_end = MLXK_GET(wq, wq, end_padding_mode);
 	if (type == MLXK_WQ_CYCLIC_STRIDING)
 		return set_strides(command, rq, wq);
 	return type == MLXK_WQ_CYCLIC ?

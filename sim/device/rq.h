@@ -23,6 +23,7 @@ struct sim_rq {
 	uint8_t context[MLXK_SIZE(rqc)];
 	struct sim_q_counter *counter; /* NULL, or the last entry of object.held[]. */
 	bool strips_vlan;
+	bool pads_end;
 	bool keeps_fcs;
 	bool was_ready;
 	uint16_t lwm; /* An event is due once fewer WQEs than this are left. 0: none is. */

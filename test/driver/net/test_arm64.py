@@ -10,7 +10,7 @@ from releases import only_on_debian_12
 pytestmark = only_on_debian_12
 
 
-@pytest.mark.parametrize("suite", ["equivalence", "receive", "send", "queues", "garbled"])
+@pytest.mark.parametrize("suite", ["equivalence", "receive", "send", "mixes", "queues", "garbled"])
 def test_the_datapath_suite_passes_on_neon(mlxk, suite):
     build = mlxk.run(SOURCE / "buildtools/build-arm64", timeout=900).stdout.strip()
     # The launcher's own library is for this machine, and qemu must not load it.
