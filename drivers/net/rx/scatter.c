@@ -72,7 +72,7 @@ void mlxk_rx_scatter_shape(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 	attr->log_wqes =
 		rte_log2_u32(RTE_MAX(rxq->base.descriptors >> attr->log_segments, MIN_WQES));
 	rxq->max_frame = RTE_MIN(bytes, UINT16_MAX - 1u) - rxq->fcs_bytes;
-	rxq->ceiling.data_len = rxq->buffer_bytes - rxq->headroom;
+	rxq->ceiling.data_len = rxq->buffer_bytes - rxq->headroom + rxq->fcs_bytes;
 	if (rxq->fcs_bytes || rxq->lro || rxq->timestamp_offset || rxq->metadata_flag)
 		rxq->finish_from = 0;
 	else
@@ -81,20 +81,15 @@ void mlxk_rx_scatter_shape(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 	rxq->ceiling.pkt_len = rxq->max_frame + rxq->fcs_bytes + (rxq->finish_from != UINT32_MAX);
 }
 
+/* A length below the CRC's comes out as too long. */
 static void take_fcs_off(struct mlxk_rxq *rxq, struct rte_mbuf **packets, size_t count)
 {
-	const uint32_t room = rxq->ceiling.data_len;
-	uint64_t bytes = 0;
-
+#pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++) {
-		struct rte_mbuf *mbuf = packets[i];
-		const uint32_t fcs = RTE_MIN(mbuf->pkt_len, (uint32_t)RTE_ETHER_CRC_LEN);
-
-		bytes += fcs;
-		mbuf->pkt_len -= fcs;
-		mbuf->data_len = RTE_MIN(mbuf->pkt_len, room);
+		packets[i]->pkt_len -= RTE_ETHER_CRC_LEN;
+		packets[i]->data_len -= RTE_ETHER_CRC_LEN;
 	}
-	rxq->base.counters.bytes -= bytes;
+	rxq->base.counters.bytes -= count * RTE_ETHER_CRC_LEN;
 }
 
 /* Moves the rest of a long packet into a chain. `seg` and `tail` are its WQE's. */
@@ -140,7 +135,7 @@ static __rte_always_inline size_t chain_from(struct mlxk_rxq *restrict rxq,
 		struct rte_mbuf *head = *from;
 
 		if (unlikely(head->pkt_len > rxq->max_frame)) {
-			rxq->base.counters.bytes -= head->pkt_len;
+			rxq->base.counters.bytes -= (int32_t)head->pkt_len;
 			rxq->base.counters.errors++;
 			rte_pktmbuf_free(head);
 			continue;
@@ -186,12 +181,20 @@ size_t mlxk_rx_scatter_post_tails(struct mlxk_rxq *rxq, size_t position, size_t 
 
 size_t mlxk_rx_scatter_finish(struct mlxk_rxq *rxq, struct rte_mbuf **packets, size_t count)
 {
-	const uint32_t room = RTE_MIN((uint32_t)rxq->ceiling.data_len, rxq->max_frame);
+	const uint32_t room =
+		RTE_MIN((uint32_t)rxq->ceiling.data_len - rxq->fcs_bytes, rxq->max_frame);
+	uint32_t bits = 0;
 
 	if (rxq->fcs_bytes)
 		take_fcs_off(rxq, packets, count);
-#pragma GCC unroll 4
+	if (count && packets[0]->pkt_len > room)
+		return chain(rxq, packets, 0, count);
+		/* No length is above the OR of them all, which is cheaper to find than the longest.
+		 */
+#pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++)
+		bits |= packets[i]->pkt_len;
+	for (size_t i = 0; bits > room && i < count; i++)
 		if (packets[i]->pkt_len > room)
 			return chain(rxq, packets, i, count);
 	return count;

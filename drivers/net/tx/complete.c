@@ -12,55 +12,74 @@ static __rte_always_inline void unchain(struct rte_mbuf *mbuf)
 	mbuf->nb_segs = 1;
 }
 
-static __rte_always_inline bool is_last_use(struct rte_mbuf *mbuf, bool chained)
+/* Puts mbufs into their own pools' caches, while those have room. Returns how many. */
+static size_t put_in_caches(struct rte_mbuf **mbufs, size_t count)
 {
-	if (unlikely(rte_mbuf_refcnt_read(mbuf) != 1 || !RTE_MBUF_DIRECT(mbuf)))
-		return rte_pktmbuf_prefree_seg(mbuf);
-	if (chained)
-		unchain(mbuf);
-	return true;
+	const unsigned int lcore = mlxk_batch_note_lcore();
+	size_t i;
+
+	if (lcore >= RTE_MAX_LCORE)
+		return 0;
+#pragma GCC unroll 4
+	for (i = 0; i < count; i++) {
+		struct rte_mbuf *mbuf = mbufs[i];
+		struct rte_mempool_cache *cache = mlxk_batch_cache_of(mbuf->pool, lcore);
+
+		if (unlikely(!cache || cache->len >= cache->flushthresh))
+			break;
+		cache->objs[cache->len++] = mbuf;
+	}
+	return i;
 }
 
-/* Any mbufs, each to its own pool's cache. With none, those of the first pool go back together. */
-static __rte_always_inline void free_each(struct rte_mbuf **mbufs, size_t count, bool chained)
+/* Mbufs of any pools. Where a cache is full or missing, all of that pool go back together. */
+static void put_each(struct rte_mbuf **mbufs, size_t count)
 {
-	struct rte_mempool *first_pool = mbufs[0]->pool;
-	const unsigned int lcore = mlxk_batch_note_lcore();
-	size_t held = 0;
+	for (size_t done = 0; (done += put_in_caches(mbufs + done, count - done)) < count;) {
+		struct rte_mempool *pool = mbufs[done]->pool;
+		const size_t first = done;
 
-	for (size_t i = 0; i < count; i++) {
-		struct rte_mbuf *mbuf = mbufs[i];
-		struct rte_mempool_cache *cache;
+		for (size_t i = done; i < count; i++) {
+			struct rte_mbuf *mbuf = mbufs[i];
 
-		if (!is_last_use(mbuf, chained))
-			continue;
-		cache = mlxk_batch_cache_of(mbuf->pool, lcore);
-		if (likely(mlxk_batch_fits(cache, 1)))
-			cache->objs[cache->len++] = mbuf;
-		else if (mbuf->pool == first_pool)
-			mbufs[held++] = mbuf;
-		else
-			rte_mempool_put(mbuf->pool, mbuf);
+			if (mbuf->pool == pool) {
+				mbufs[i] = mbufs[done];
+				mbufs[done++] = mbuf;
+			}
+		}
+		rte_mempool_put_bulk(pool, (void **)mbufs + first, done - first);
 	}
-	if (held)
-		rte_mempool_put_bulk(first_pool, (void **)mbufs, held);
+}
+
+/* Gives up our reference to each. Keeps in the list those that nobody else uses, and counts them.
+ */
+static size_t release_each(struct rte_mbuf **mbufs, size_t count)
+{
+	size_t ours = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (rte_pktmbuf_prefree_seg(mbufs[i]))
+			mbufs[ours++] = mbufs[i];
+	return ours;
 }
 
 static __rte_always_inline void free_mbufs(const struct mlxk_txq *txq, struct rte_mbuf **mbufs,
 					   size_t count, bool chained)
 {
-	if ((txq->fast_free && !chained) || mlxk_tx_are_plain(mbufs, count, mbufs[0]->pool)) {
-		const size_t unchained = chained ? count : 0;
+	const bool one_pool = (txq->fast_free && !chained) || mlxk_tx_are_plain(mbufs, count, true);
+	const size_t unchained = chained ? count : 0;
 
-#pragma GCC unroll 4
-		for (size_t i = 0; i < unchained; i++)
-			unchain(mbufs[i]);
-		mlxk_batch_give(mbufs[0]->pool, mbufs, count);
-	} else if (chained) {
-		free_each(mbufs, count, true);
-	} else {
-		free_each(mbufs, count, false);
+	if (!one_pool && !mlxk_tx_are_plain(mbufs, count, false)) {
+		put_each(mbufs, release_each(mbufs, count));
+		return;
 	}
+#pragma GCC unroll 4
+	for (size_t i = 0; i < unchained; i++)
+		unchain(mbufs[i]);
+	if (one_pool)
+		mlxk_batch_give(mbufs[0]->pool, mbufs, count);
+	else
+		put_each(mbufs, count);
 }
 
 void mlxk_tx_free_copied(const struct mlxk_txq *txq, struct rte_mbuf **mbufs, size_t count)

@@ -39,10 +39,11 @@ static __rte_always_inline bool mlxk_tx_take_cqe(struct mlxk_txq *txq)
 	return true;
 }
 
-/* Whether each mbuf is the only user of its own buffer, and is of `pool`. */
+/* Whether each mbuf is the only user of its own buffer, and if asked, of the first one's pool. */
 static __rte_always_inline bool mlxk_tx_are_plain(struct rte_mbuf *const *packets, size_t count,
-						  const struct rte_mempool *pool)
+						  bool one_pool)
 {
+	const struct rte_mempool *pool = packets[0]->pool;
 	union {
 		uint64_t __attribute__((vector_size(16))) all;
 		struct {
@@ -56,7 +57,7 @@ static __rte_always_inline bool mlxk_tx_are_plain(struct rte_mbuf *const *packet
 		memcpy(&one, RTE_PTR_ADD(packets[i], offsetof(struct rte_mbuf, rearm_data)),
 		       sizeof(one));
 		any.all |= one.all;
-		if (unlikely(packets[i]->pool != pool))
+		if (one_pool && unlikely(packets[i]->pool != pool))
 			return false;
 	}
 	/* No count is ever 0, so their bits add up to 1 only if each is 1. */
@@ -74,7 +75,7 @@ static __rte_always_inline bool mlxk_tx_free_batch(struct mlxk_txq *txq)
 		return false;
 	cache = mlxk_batch_cache(packets[0]->pool);
 	if (unlikely(!mlxk_batch_fits(cache, MLXK_BATCH)) ||
-	    unlikely(!txq->fast_free && !mlxk_tx_are_plain(packets, MLXK_BATCH, packets[0]->pool)))
+	    unlikely(!txq->fast_free && !mlxk_tx_are_plain(packets, MLXK_BATCH, true)))
 		return false;
 	txq->tail = txq->chains_end = tail + MLXK_BATCH;
 	rte_compiler_barrier(); /* As in mlxk_tx_free(). */

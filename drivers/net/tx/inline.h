@@ -20,7 +20,7 @@ static __rte_always_inline size_t mlxk_tx_inline_run(struct mlxk_txq *restrict t
 						     const struct mlxk_tx_run *restrict run,
 						     uint32_t tag)
 {
-	const uint32_t longest = RTE_MIN((uint32_t)txq->inline_packed, txq->max_frame);
+	const uint32_t longest = txq->inline_packed;
 	struct mlxk_tx_wqe *wqe = mlxk_tx_next_wqe(txq);
 	struct mlxk_data_seg *seg = wqe->data, *next;
 	const struct mlxk_data_seg *limit =

@@ -133,36 +133,43 @@ static __rte_always_inline void tx_post_run(struct mlxk_txq *txq, const struct m
 }
 
 /*
- * A WQE of one block for each packet, as an adapter needs to insert a tag. Returns how many it
- * took: a tag may make a frame too long.
+ * A WQE of one block for each packet, as an adapter needs to insert a tag. So it goes on over runs
+ * that differ only in their checksum flags. Returns how many packets it took.
  */
-static __rte_noinline size_t tx_post_each(struct mlxk_txq *restrict txq,
-					  const struct mlxk_tx_run *restrict run)
+static __rte_always_inline size_t tx_post_each(struct mlxk_txq *restrict txq,
+					       const struct mlxk_tx_run *restrict run,
+					       uint64_t starts, uint32_t tag)
 {
-	const uint32_t longest = MLXK_TX_ONE_SEGMENT + txq->max_frame - run->tag;
 	const uint32_t index = txq->blocks_head, head = txq->head, block = index & txq->blocks_mask;
 	const size_t count = RTE_MIN(run->count, (size_t)txq->blocks_mask + 1 - block);
-	const uint16_t tci_mask = run->tag ? UINT16_MAX : 0;
-	const struct mlxk_tx_run from = *run;
+	const uint64_t others = txq->flags & ~MLXK_TX_CHECKSUM_FLAGS;
+	const struct mlxk_data_seg *segs = run->segs;
+	struct rte_mbuf *const *packets = run->packets;
 	struct mlxk_tx_wqe *const first = mlxk_tx_next_wqe(txq), *wqe = first;
 	struct mlxk_tx_note *notes = txq->notes + block;
-	size_t i;
+	uint16_t __attribute__((vector_size(sizeof(*notes)))) note = { head, head + 1 };
+	size_t i = 0;
 
-	/* The others differ from the first only in their index and their tag. */
 	mlxk_tx_fill_control(first, index, MLXK_OPCODE_SEND,
 			     txq->sqn_shifted + MLXK_TX_HEAD_SEGS + 1);
-	mlxk_tx_fill_ethernet(first, run->checksums, run->metadata);
-	first->eth.inline_hdr_sz = RTE_BE16(MLXK_ETH_INSERT_VLAN) & tci_mask;
-	for (i = 0; i < count && likely(from.buffers[i].shape <= longest); i++) {
-		const rte_be16_t tci = rte_cpu_to_be_16(from.packets[i]->vlan_tci & tci_mask);
+	mlxk_tx_fill_ethernet(first, 0, run->metadata);
+	first->eth.inline_hdr_sz = tag ? RTE_BE16(MLXK_ETH_INSERT_VLAN) : 0;
+	while (i < count && !((packets[i]->ol_flags ^ packets[0]->ol_flags) & others)) {
+		const uint8_t checksums = mlxk_tx_checksums(packets[i]->ol_flags & txq->flags);
+		const size_t end = i + 1 + rte_bsf64((starts | RTE_BIT64(count)) >> i >> 1);
 
-		notes[i] = (struct mlxk_tx_note){ head + i, head + i + 1 };
-		mlxk_copy_wide(wqe, first, sizeof(*wqe));
-		wqe->ctrl.opmod_idx_opcode =
-			rte_cpu_to_be_32((uint16_t)(index + i) << 8 | MLXK_OPCODE_SEND);
-		memcpy(wqe->eth.inline_hdr_start, &tci, sizeof(tci));
-		wqe->data[0] = from.segs[i];
-		wqe = RTE_PTR_ADD(wqe, MLXK_BLOCK_BYTES);
+#pragma GCC unroll 2
+		for (; i < end; i++, note += 1, wqe = RTE_PTR_ADD(wqe, MLXK_BLOCK_BYTES)) {
+			const rte_be16_t tci = tag ? rte_cpu_to_be_16(packets[i]->vlan_tci) : 0;
+			const rte_be16_t own_index = rte_cpu_to_be_16(index + i);
+
+			memcpy(&notes[i], &note, sizeof(note));
+			mlxk_copy_wide(wqe, first, sizeof(*wqe));
+			memcpy(RTE_PTR_ADD(wqe, 1), &own_index, sizeof(own_index));
+			wqe->eth.cs_flags = checksums;
+			memcpy(wqe->eth.inline_hdr_start, &tci, sizeof(tci));
+			wqe->data[0] = segs[i];
+		}
 	}
 	if (i)
 		txq->last = RTE_PTR_SUB(wqe, MLXK_BLOCK_BYTES);
@@ -171,11 +178,20 @@ static __rte_noinline size_t tx_post_each(struct mlxk_txq *restrict txq,
 	return i;
 }
 
+static __rte_noinline size_t tx_post_singly(struct mlxk_txq *txq, const struct mlxk_tx_run *run,
+					    uint64_t starts)
+{
+	return run->tag ? tx_post_each(txq, run, starts, RTE_VLAN_HLEN) :
+			  tx_post_each(txq, run, starts, 0);
+}
+
 /* A run with a tag or metadata, or on a queue that inlines or lacks multi-packet WQEs. */
 static __rte_noinline size_t tx_post_other(struct mlxk_txq *txq, struct rte_mbuf **packets,
-					   const struct tx_survey *survey, size_t at, size_t end)
+					   const struct tx_survey *survey, size_t at, size_t end,
+					   size_t limit)
 {
 	const uint64_t flags = packets[at]->ol_flags & txq->flags;
+	const bool singly = flags & RTE_MBUF_F_TX_VLAN || !txq->multi_packet;
 	struct mlxk_tx_run run = {
 		.packets = packets + at,
 		.buffers = survey->buffers + at,
@@ -189,6 +205,8 @@ static __rte_noinline size_t tx_post_other(struct mlxk_txq *txq, struct rte_mbuf
 	};
 	size_t taken = 0;
 
+	if (singly && !txq->inlines && !(flags & txq->metadata_flag))
+		run.count = limit - at;
 	/* Inline WQEs may have used more blocks than the batch's room counted on. */
 	run.count = RTE_MIN(run.count, (size_t)mlxk_tx_free_blocks(txq));
 	if (flags & txq->alone_flags || !run.count)
@@ -199,8 +217,8 @@ static __rte_noinline size_t tx_post_other(struct mlxk_txq *txq, struct rte_mbuf
 		if (!taken)
 			txq->packets[txq->head & txq->mask] = packets[at];
 	}
-	if (!taken && (run.tag || !txq->multi_packet))
-		taken = tx_post_each(txq, &run);
+	if (!taken && singly)
+		taken = tx_post_singly(txq, &run, survey->starts >> at);
 	else if (!taken)
 		tx_post_run(txq, run.segs, taken = run.count, run.checksums, run.metadata);
 	txq->base.counters.bytes += taken * run.tag;
@@ -229,7 +247,7 @@ static __rte_always_inline size_t tx_post_runs(struct mlxk_txq *restrict txq,
 		if (likely(plain && !(flags & others)))
 			tx_post_run(txq, survey->segs + at, count,
 				    mlxk_tx_checksums(flags & txq->flags), 0);
-		else if (!(count = tx_post_other(txq, packets, survey, at, at + count)))
+		else if (!(count = tx_post_other(txq, packets, survey, at, at + count, limit)))
 			break;
 		at += count;
 	}
@@ -244,7 +262,8 @@ static __rte_noinline uint32_t tx_post_mixed(struct mlxk_txq *txq, struct rte_mb
 	size_t at = 0, in_runs = 0;
 
 	/* The doorbell's fence will wait for these lines, which can arrive during the survey. */
-	for (size_t block = 0; block <= count / 2; block++)
+#pragma GCC unroll 4
+	for (size_t block = 0; block < RTE_ALIGN_CEIL(count, 8) / 2; block++)
 		rte_prefetch0_write(RTE_PTR_ADD(mlxk_tx_next_wqe(txq), block * MLXK_BLOCK_BYTES));
 	tx_survey(txq, packets, count, &survey);
 	txq->mixed = survey.starts > 1 || survey.alone || survey.unkeyed || txq->inlines ||

@@ -67,19 +67,26 @@ static __rte_always_inline void mlxk_tx_load_mtu(struct mlxk_txq *txq)
 		__atomic_load_n(&txq->interface_mtu, __ATOMIC_RELAXED) + MLXK_FRAME_OVERHEAD;
 }
 
+static __rte_always_inline uint32_t mlxk_tx_added_tag(uint64_t flags)
+{
+	return flags & RTE_MBUF_F_TX_VLAN ? RTE_VLAN_HLEN : 0;
+}
+
 /* For the MR cache's range. It admits no packet that could reach past that. */
 static __rte_always_inline struct mlxk_tx_window mlxk_tx_window(const struct mlxk_txq *txq)
 {
 	const struct mlxk_mr_range *range = &txq->base.mr_cache.range;
 	const uint64_t lkey = (uint64_t)range->lkey << 32;
 	const uint32_t max_frame = txq->max_frame;
+	/* A longer frame may have no room for a tag, which single.c finds out. */
+	const uint32_t longest = max_frame - mlxk_tx_added_tag(txq->flags);
 	const bool usable = range->end >= range->start + max_frame;
 
 	return (struct mlxk_tx_window){
 		.low = { MLXK_TX_TOP_BIT ^ (usable ? range->start : UINT64_MAX),
 			 MLXK_TX_TOP_BIT ^ (lkey + MLXK_TX_ONE_SEGMENT + RTE_ETHER_HDR_LEN) },
 		.span = { MLXK_TX_TOP_BIT ^ (usable ? range->end - range->start - max_frame : 0),
-			  MLXK_TX_TOP_BIT ^ (max_frame - RTE_ETHER_HDR_LEN) },
+			  MLXK_TX_TOP_BIT ^ (longest - RTE_ETHER_HDR_LEN) },
 		.key = { 0, lkey },
 	};
 }
@@ -245,11 +252,6 @@ static inline uint32_t mlxk_tx_tso_header(const struct rte_mbuf *packet)
 	if (packet->ol_flags & RTE_MBUF_F_TX_TUNNEL_MASK)
 		bytes += packet->outer_l2_len + packet->outer_l3_len;
 	return bytes;
-}
-
-static __rte_always_inline uint32_t mlxk_tx_added_tag(uint64_t flags)
-{
-	return flags & RTE_MBUF_F_TX_VLAN ? RTE_VLAN_HLEN : 0;
 }
 
 static __rte_always_inline bool mlxk_tx_tso_is_sound(const struct mlxk_txq *txq,
