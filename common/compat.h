@@ -20,6 +20,24 @@ static inline bool mlxk_dpdk_is_as_built(void)
 	       rte_version_minor() == RTE_VER_MINOR;
 }
 
+/* compressdev knows LZ4. Before, these names only let its code compile. */
+#define MLXK_DPDK_HAS_LZ4 MLXK_DPDK_SINCE(23, 3)
+#if MLXK_DPDK_HAS_LZ4
+#define MLXK_LZ4_FLAGS(decompress) ((decompress)->lz4.flags)
+#else
+#define MLXK_LZ4_FLAGS(decompress) ((decompress)->window_size)
+#define RTE_COMP_ALGO_LZ4 (RTE_COMP_ALGO_LZS + 1)
+#define RTE_COMP_CHECKSUM_XXHASH32 (RTE_COMP_CHECKSUM_CRC32_ADLER32 + 1)
+#define RTE_COMP_FF_XXHASH32_CHECKSUM 0
+#define RTE_COMP_FF_LZ4_BLOCK_INDEPENDENCE 0
+#define RTE_COMP_FF_LZ4_BLOCK_WITH_CHECKSUM 0
+#define RTE_COMP_LZ4_FLAG_DICT_ID 0x01
+#define RTE_COMP_LZ4_FLAG_CONTENT_CHECKSUM 0x04
+#define RTE_COMP_LZ4_FLAG_CONTENT_SIZE 0x08
+#define RTE_COMP_LZ4_FLAG_BLOCK_CHECKSUM 0x10
+#define RTE_COMP_LZ4_FLAG_BLOCK_INDEPENDENCE 0x20
+#endif
+
 /* dev_supported_ptypes_get tells its list's length. Before, RTE_PTYPE_UNKNOWN ended the list. */
 #if MLXK_DPDK_SINCE(24, 3)
 #define MLXK_PTYPES_PARAMETERS(eth, count) struct rte_eth_dev *eth, size_t *count

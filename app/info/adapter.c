@@ -126,6 +126,7 @@ static int examine_compress(struct mlxk_device *dev, json_t *features)
 	add(features, engines.max_bytes[MLXK_ENGINE_COPY], "copy");
 	add(features, engines.max_bytes[MLXK_ENGINE_DEFLATE], "deflate");
 	add(features, engines.max_bytes[MLXK_ENGINE_INFLATE], "inflate");
+	add(features, engines.max_bytes[MLXK_ENGINE_LZ4], "lz4");
 	return 0;
 }
 

@@ -272,11 +272,15 @@ int mlxk_offload_find_compress(struct mlxk_device *dev, struct mlxk_compress_eng
 	max_bytes[MLXK_ENGINE_INFLATE] =
 		limit_of(GENERAL(decompress_mmo_qp) || HAS(general, INFLATE_V2),
 			 GENERAL(log_decompress_mmo_size));
+	max_bytes[MLXK_ENGINE_LZ4] =
+		limit_of(HAS(general, LZ4_PLAIN), GENERAL(log_decompress_mmo_size));
+	max_bytes[MLXK_ENGINE_LZ4_CHECKSUM] =
+		limit_of(HAS(general, LZ4_CHECKSUM), GENERAL(log_decompress_mmo_size));
 	engines->log_min_block = GENERAL(compress_min_block_size);
 	engines->new_report =
 		HAS(general, INFLATE_V2) || HAS(general, LZ4_PLAIN) || HAS(general, LZ4_CHECKSUM);
 	if (!max_bytes[MLXK_ENGINE_COPY] && !max_bytes[MLXK_ENGINE_DEFLATE] &&
-	    !max_bytes[MLXK_ENGINE_INFLATE])
+	    !max_bytes[MLXK_ENGINE_INFLATE] && !engines->new_report)
 		return MLXK_FAIL(
 			-ENOTSUP, dev->name,
 			"it has no compression engine, as a BlueField has; take compress out of class=");

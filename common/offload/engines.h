@@ -12,6 +12,8 @@ enum mlxk_engine {
 	MLXK_ENGINE_COPY,
 	MLXK_ENGINE_DEFLATE,
 	MLXK_ENGINE_INFLATE,
+	MLXK_ENGINE_LZ4,
+	MLXK_ENGINE_LZ4_CHECKSUM, /* For blocks that have one. */
 	MLXK_ENGINES
 };
 

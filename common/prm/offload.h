@@ -322,6 +322,11 @@ struct mlxk_psv_seg {
 #define MLXK_DEFLATE_DYNAMIC_SHIFT 20
 #define MLXK_DEFLATE_LOG_BLOCK_MAX 15
 #define MLXK_DEFLATE_DYNAMIC 15
+/* Of decompress: 0 for deflate, or LZ4 with one of the next two. */
+#define MLXK_LZ4 0x00000200
+#define MLXK_LZ4_PLAIN 0x00100000
+#define MLXK_LZ4_CHECKSUM 0x00200000
+#define MLXK_LZ4_INDEPENDENT 0x00400000
 /* Of crypto, whose second control word is the DEK. */
 #define MLXK_GCM 0x03000000
 #define MLXK_GCM_DECRYPT 0x00100000
@@ -350,6 +355,7 @@ struct mlxk_mmo_opaque {
 /* The checksums' byte offsets on a card that has MLXK_CAP_BIT_INFLATE_V2 or LZ4. */
 #define MLXK_OPAQUE_V2_CRC32 12
 #define MLXK_OPAQUE_V2_ADLER32 16
+#define MLXK_OPAQUE_V2_XXHASH32 24
 /* The byte offsets of what GCM reads there: 12 bytes of IV, and two 32-bit lengths. */
 #define MLXK_OPAQUE_GCM_IV 12
 #define MLXK_OPAQUE_GCM_TAG_BYTES 24

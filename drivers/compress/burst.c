@@ -69,7 +69,7 @@ static bool point(struct mlxk_mr_cache *mrs, struct rte_mbuf *mbuf, uint32_t off
 	return true;
 }
 
-/* Only deflate's engines are known to stop at the destination's end. */
+/* The copy engine is not known to stop at the destination's end. */
 static __rte_always_inline bool overfills(const struct mlxk_compress_xform *xform, uint32_t length,
 					  uint32_t room)
 {
@@ -130,9 +130,9 @@ static int point_or_bounce(struct mlxk_op_queue *queue, const struct rte_comp_op
 			   struct slot *slot, struct mlxk_mmo_wqe *wqe)
 {
 	const struct mlxk_compress_xform *xform = op->private_xform;
-	/* The engine takes only a stream that ends. */
+	/* The engine takes only a deflate stream that ends. */
 	bool needs_end = is_piece(op) && xform->opmod == MLXK_MMO_DECOMPRESS &&
-			 mlxk_compress_ends_in_flush(op);
+			 !(xform->control & MLXK_LZ4) && mlxk_compress_ends_in_flush(op);
 	uint32_t length = op->src.length,
 		 gathered = length + (needs_end ? sizeof(empty_stream) : 0);
 	bool direct_in = !needs_end && mlxk_chain_in_first(op->m_src, op->src.offset, length);

@@ -16,7 +16,7 @@ struct mlxk_compress_device {
 	struct mlxk_device *dev;
 	struct mlxk_compress_engines engines;
 	uint8_t log_block;
-	struct rte_compressdev_capabilities capabilities[3];
+	struct rte_compressdev_capabilities capabilities[4];
 };
 
 struct mlxk_compress_xform {

@@ -8,6 +8,7 @@
 #include <rte_bitops.h>
 #include <rte_memzone.h>
 
+#include "common/compat.h"
 #include "drivers/bus/mp.h"
 #include "drivers/bus/removal.h"
 #include "drivers/compress/compress.h"
@@ -21,6 +22,7 @@
 #define LOG_MIN_BLOCK 4
 #define LOG_MIN_WINDOW 10
 #define LOG_MAX_WINDOW 15
+#define LOG_LZ4_WINDOW 16
 #define REPORT_AT(field) offsetof(struct mlxk_mmo_opaque, field)
 
 MLXK_LOG_DEFINE("pmd.compress.mlxk")
@@ -38,26 +40,35 @@ static const struct mlxk_devarg devargs[] = {
 };
 
 #define EVERY_ALGORITHM                                                      \
-	(RTE_COMP_FF_SHAREABLE_PRIV_XFORM | RTE_COMP_FF_CRC32_CHECKSUM |     \
-	 RTE_COMP_FF_ADLER32_CHECKSUM | RTE_COMP_FF_CRC32_ADLER32_CHECKSUM | \
-	 RTE_COMP_FF_OOP_SGL_IN_SGL_OUT | RTE_COMP_FF_OOP_SGL_IN_LB_OUT |    \
-	 RTE_COMP_FF_OOP_LB_IN_SGL_OUT)
+	(RTE_COMP_FF_SHAREABLE_PRIV_XFORM | RTE_COMP_FF_OOP_SGL_IN_SGL_OUT | \
+	 RTE_COMP_FF_OOP_SGL_IN_LB_OUT | RTE_COMP_FF_OOP_LB_IN_SGL_OUT)
+#define BUT_LZ4                                                                        \
+	(EVERY_ALGORITHM | RTE_COMP_FF_CRC32_CHECKSUM | RTE_COMP_FF_ADLER32_CHECKSUM | \
+	 RTE_COMP_FF_CRC32_ADLER32_CHECKSUM)
 
 static void list_capabilities(struct mlxk_compress_device *device)
 {
 	struct rte_compressdev_capabilities *next = device->capabilities;
+	bool checks_blocks = device->engines.max_bytes[MLXK_ENGINE_LZ4_CHECKSUM];
 
 	if (device->engines.max_bytes[MLXK_ENGINE_DEFLATE] ||
 	    device->engines.max_bytes[MLXK_ENGINE_INFLATE])
 		*next++ = (struct rte_compressdev_capabilities){
 			RTE_COMP_ALGO_DEFLATE,
-			EVERY_ALGORITHM | RTE_COMP_FF_HUFFMAN_FIXED | RTE_COMP_FF_HUFFMAN_DYNAMIC,
+			BUT_LZ4 | RTE_COMP_FF_HUFFMAN_FIXED | RTE_COMP_FF_HUFFMAN_DYNAMIC,
 			{ LOG_MIN_WINDOW, LOG_MAX_WINDOW, 1 },
 		};
 	if (device->engines.max_bytes[MLXK_ENGINE_COPY])
 		*next++ = (struct rte_compressdev_capabilities){ .algo = RTE_COMP_ALGO_NULL,
-								 .comp_feature_flags =
-									 EVERY_ALGORITHM };
+								 .comp_feature_flags = BUT_LZ4 };
+	if (device->engines.max_bytes[MLXK_ENGINE_LZ4] || checks_blocks)
+		*next++ = (struct rte_compressdev_capabilities){
+			RTE_COMP_ALGO_LZ4,
+			EVERY_ALGORITHM | RTE_COMP_FF_XXHASH32_CHECKSUM |
+				RTE_COMP_FF_LZ4_BLOCK_INDEPENDENCE |
+				(checks_blocks ? RTE_COMP_FF_LZ4_BLOCK_WITH_CHECKSUM : 0),
+			{ 1, LOG_LZ4_WINDOW, 1 },
+		};
 	*next = (struct rte_compressdev_capabilities){ .algo = RTE_COMP_ALGO_UNSPECIFIED };
 }
 
@@ -88,6 +99,22 @@ static int tune_deflate(const struct mlxk_compress_device *device,
 	return 0;
 }
 
+static int tune_lz4(const struct mlxk_compress_device *device, uint8_t flags,
+		    struct mlxk_compress_xform *xform)
+{
+	if (flags & (RTE_COMP_LZ4_FLAG_DICT_ID | RTE_COMP_LZ4_FLAG_CONTENT_CHECKSUM |
+		     RTE_COMP_LZ4_FLAG_CONTENT_SIZE))
+		return MLXK_FAIL(
+			-ENOTSUP, device->dev->name,
+			"it takes blocks, not a whole LZ4 frame; give only the flags for blocks");
+	xform->control = MLXK_LZ4 | (flags & RTE_COMP_LZ4_FLAG_BLOCK_CHECKSUM ? MLXK_LZ4_CHECKSUM :
+										MLXK_LZ4_PLAIN);
+	if (flags & RTE_COMP_LZ4_FLAG_BLOCK_INDEPENDENCE)
+		xform->control |= MLXK_LZ4_INDEPENDENT;
+	xform->usual_flushes = UINT32_MAX;
+	return 0;
+}
+
 static void tune_checksum(bool new_report, enum rte_comp_checksum_type type,
 			  struct mlxk_compress_xform *xform)
 {
@@ -99,6 +126,8 @@ static void tune_checksum(bool new_report, enum rte_comp_checksum_type type,
 
 	xform->checksum = type;
 	xform->checksum_at = adler32 ? adler32_at : crc32_at;
+	if (type == RTE_COMP_CHECKSUM_XXHASH32)
+		xform->checksum_at = MLXK_OPAQUE_V2_XXHASH32;
 	xform->checksum_mask = both ? UINT64_MAX : type == RTE_COMP_CHECKSUM_NONE ? 0 : UINT32_MAX;
 	xform->empty_checksum = both ? adler32_of_nothing << 32 : adler32 ? adler32_of_nothing : 0;
 }
@@ -106,35 +135,50 @@ static void tune_checksum(bool new_report, enum rte_comp_checksum_type type,
 static int translate(const struct mlxk_compress_device *device, const struct rte_comp_xform *given,
 		     struct mlxk_compress_xform *xform)
 {
-	static const uint8_t opmods[] = { MLXK_MMO_DMA, MLXK_MMO_COMPRESS, MLXK_MMO_DECOMPRESS };
-	static const char *const verbs[] = { "copy", "compress", "decompress" };
+	static const uint8_t opmods[MLXK_ENGINES] = { MLXK_MMO_DMA, MLXK_MMO_COMPRESS,
+						      MLXK_MMO_DECOMPRESS, MLXK_MMO_DECOMPRESS,
+						      MLXK_MMO_DECOMPRESS };
+	static const char *const verbs[MLXK_ENGINES] = { "copy", "compress", "decompress",
+							 "decompress LZ4",
+							 "decompress LZ4 with block checksums" };
 	bool compress = given->type == RTE_COMP_COMPRESS;
 	enum rte_comp_algorithm algorithm =
 		compress ? given->compress.algo : given->decompress.algo;
 	enum mlxk_engine engine = compress ? MLXK_ENGINE_DEFLATE : MLXK_ENGINE_INFLATE;
 	enum rte_comp_checksum_type checksum =
 		compress ? given->compress.chksum : given->decompress.chksum;
+	bool lz4 = algorithm == RTE_COMP_ALGO_LZ4;
 
 	if (!compress && given->type != RTE_COMP_DECOMPRESS)
 		return MLXK_FAIL(-EINVAL, device->dev->name, "transform type %d is not known",
 				 given->type);
 	if (algorithm == RTE_COMP_ALGO_NULL)
 		engine = MLXK_ENGINE_COPY;
+	else if (lz4 && compress)
+		return MLXK_FAIL(-ENOTSUP, device->dev->name, "no adapter can compress to LZ4");
+	else if (lz4)
+		engine = MLXK_LZ4_FLAGS(&given->decompress) & RTE_COMP_LZ4_FLAG_BLOCK_CHECKSUM ?
+				 MLXK_ENGINE_LZ4_CHECKSUM :
+				 MLXK_ENGINE_LZ4;
 	else if (algorithm != RTE_COMP_ALGO_DEFLATE)
 		return MLXK_FAIL(-ENOTSUP, device->dev->name,
-				 "its algorithms are deflate and null");
+				 "its algorithms are deflate, LZ4 and null");
 	if (!device->engines.max_bytes[engine])
 		return MLXK_FAIL(-ENOTSUP, device->dev->name, "this adapter cannot %s",
 				 verbs[engine]);
 	if ((compress ? given->compress.hash_algo : given->decompress.hash_algo) !=
 		    RTE_COMP_HASH_ALGO_NONE ||
-	    checksum > RTE_COMP_CHECKSUM_CRC32_ADLER32)
-		return MLXK_FAIL(-ENOTSUP, device->dev->name,
-				 "it computes CRC32 and Adler-32, and no hash");
+	    (lz4 ? checksum != RTE_COMP_CHECKSUM_NONE && checksum != RTE_COMP_CHECKSUM_XXHASH32 :
+		   checksum > RTE_COMP_CHECKSUM_CRC32_ADLER32))
+		return MLXK_FAIL(
+			-ENOTSUP, device->dev->name,
+			"it computes xxHash32 with LZ4, else CRC32 and Adler-32, and no hash");
 	tune_checksum(device->engines.new_report, checksum, xform);
 	xform->opmod = opmods[engine];
 	xform->usual_flushes = ~RTE_BIT32(RTE_COMP_FLUSH_FULL);
 	xform->max_bytes = device->engines.max_bytes[engine];
+	if (lz4)
+		return tune_lz4(device, MLXK_LZ4_FLAGS(&given->decompress), xform);
 	return engine == MLXK_ENGINE_DEFLATE ? tune_deflate(device, &given->compress, xform) : 0;
 }
 
@@ -230,6 +274,9 @@ static int probe(struct mlxk_adapter *adapter, const void *values)
 	err = mlxk_offload_find_compress(device.dev, &device.engines);
 	if (err)
 		return err;
+	if (!MLXK_DPDK_HAS_LZ4)
+		device.engines.max_bytes[MLXK_ENGINE_LZ4] =
+			device.engines.max_bytes[MLXK_ENGINE_LZ4_CHECKSUM] = 0;
 	device.log_block = RTE_MAX(args->log_block, (uint64_t)device.engines.log_min_block);
 	list_capabilities(&device);
 	compressdev = rte_compressdev_pmd_create(device.dev->verbs_name, adapter->device,

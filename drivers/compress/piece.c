@@ -6,6 +6,7 @@
 
 #include <zlib.h>
 
+#include "common/compat.h"
 #include "drivers/common/chain.h"
 #include "drivers/compress/compress.h"
 
@@ -82,6 +83,8 @@ void mlxk_compress_carry_checksum(struct rte_comp_op *op)
 	uint64_t before = op->input_chksum ? op->input_chksum : xform->empty_checksum;
 	uint64_t own = op->output_chksum, sum = 0;
 
+	if (xform->checksum == RTE_COMP_CHECKSUM_XXHASH32) /* No two can be combined. */
+		return;
 	if (xform->checksum == RTE_COMP_CHECKSUM_ADLER32) {
 		sum = adler32_combine((uint32_t)before, own, bytes);
 		/* So a true 0 that is to be carried on needs a mark. */

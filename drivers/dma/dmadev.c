@@ -23,6 +23,9 @@
 #define MAX_JOBS 32768
 /* More jobs than this wait in the ring. */
 #define MAX_REQUESTS 1024u
+/* As many patterns as fit inline where a write has its list. */
+#define INLINE_PATTERNS (MAX_PIECES * MLXK_SEG_BYTES / sizeof(uint64_t) - 1)
+#define MAX_FILL_WQES 7
 #define STOP_SECONDS 5
 #define STOP_PAUSE_US 50
 
@@ -35,12 +38,18 @@ struct list {
 	struct mlxk_sge pieces[MAX_PIECES]; /* Their lkeys are big-endian, and set for each post. */
 };
 
+enum job_kind {
+	COPY,
+	COPY_LISTS, /* They are at the same index of `lists`, and only the fence is set. */
+	FILL,
+};
+
 struct job {
-	uint64_t source;
+	uint64_t source; /* Or the pattern. */
 	uint64_t destination;
 	uint32_t length;
 	uint8_t fence; /* An MLXK_CTRL_FENCE_*. */
-	bool has_lists; /* They are at the same index of `lists`, and the rest is unset. */
+	uint8_t kind;
 };
 
 struct channel {
@@ -122,13 +131,64 @@ static __rte_noinline int post_lists(struct channel *channel, const struct job *
 	return MLXK_POSTED;
 }
 
+/* Sets the list of a write to the first bytes of a fill. Returns its segments. */
+static unsigned int inline_pattern(void *list, uint64_t pattern, uint32_t bytes)
+{
+	const rte_be32_t header = rte_cpu_to_be_32(MLXK_DATA_INLINE | bytes);
+
+	memcpy(list, &header, sizeof(header));
+	for (uint32_t at = 0; at < bytes; at += sizeof(pattern))
+		memcpy(RTE_PTR_ADD(list, sizeof(header) + at), &pattern, sizeof(pattern));
+	return (sizeof(header) + bytes + MLXK_SEG_BYTES - 1) / MLXK_SEG_BYTES;
+}
+
+/*
+ * The first write has the pattern inline. Each further one waits for the last, and gathers what is
+ * filled so far up to MAX_PIECES times. So no buffer holds patterns, and 1 GiB takes MAX_FILL_WQES.
+ */
+static __rte_noinline int post_fill(struct channel *channel, const struct job *job)
+{
+	struct mlxk_ring *ring = &channel->base.ring;
+	struct mlxk_mr_cache *mrs = &channel->base.dst_mrs;
+	uint32_t start = 0, end = RTE_MIN(job->length, INLINE_PATTERNS * sizeof(job->source));
+	unsigned int segs;
+
+	if (job->length - 1u >= MLXK_MAX_LENGTH)
+		return RTE_DMA_STATUS_INVALID_LENGTH;
+	if (!is_registered(mrs, job->destination, job->length))
+		return RTE_DMA_STATUS_INVALID_DST_ADDR;
+	if (mlxk_qp_free_slots(ring->qp) < MAX_FILL_WQES)
+		return MLXK_NOT_YET;
+	segs = inline_pattern(mlxk_transfer_list(ring->qp), job->source, end);
+	for (;;) {
+		uint8_t signal =
+			end < job->length ? MLXK_CTRL_CQE_ON_FIRST_ERROR : MLXK_CTRL_CQE_ON_ERROR;
+
+		mlxk_transfer_post(ring->qp, MLXK_OPCODE_WRITE, segs, job->destination + start,
+				   mrs->range.lkey,
+				   (start ? MLXK_CTRL_FENCE_STRONG : job->fence) | signal,
+				   ring->posted);
+		if (end == job->length)
+			return MLXK_POSTED;
+		for (start = end, segs = 0; segs < MAX_PIECES && end < job->length; segs++) {
+			uint32_t bytes = RTE_MIN(start, job->length - end);
+
+			mlxk_data_seg_set(mlxk_transfer_list(ring->qp) + segs, job->destination,
+					  bytes, mrs->range.lkey);
+			end += bytes;
+		}
+	}
+}
+
 static int post_one(void *queue, uint32_t index)
 {
 	struct channel *channel = queue;
 	const struct job *job = &channel->jobs[index];
 
-	if (likely(!job->has_lists))
+	if (likely(job->kind == COPY))
 		return post_copy(channel, job);
+	if (job->kind == FILL)
+		return post_fill(channel, job);
 	return post_lists(channel, job, &channel->lists[index][0], &channel->lists[index][1]);
 }
 
@@ -186,6 +246,14 @@ static int copy(void *opaque, uint16_t vchan, rte_iova_t source, rte_iova_t dest
 		flags);
 }
 
+static int fill(void *opaque, uint16_t vchan, uint64_t pattern, rte_iova_t destination,
+		uint32_t length, uint64_t flags)
+{
+	if (unlikely(!capacity(opaque, vchan)))
+		return -ENOSPC;
+	return enqueue(opaque, (struct job){ pattern, destination, length, .kind = FILL }, flags);
+}
+
 static void keep_list(struct list *list, const struct rte_dma_sge *pieces, unsigned int count)
 {
 	list->bytes = list->count = 0;
@@ -209,7 +277,7 @@ static int copy_lists(void *opaque, uint16_t vchan, const struct rte_dma_sge *so
 		return -ENOSPC;
 	keep_list(&lists[0], source, sources);
 	keep_list(&lists[1], destination, destinations);
-	return enqueue(channel, (struct job){ .has_lists = true }, flags);
+	return enqueue(channel, (struct job){ .kind = COPY_LISTS }, flags);
 }
 
 static uint16_t report(struct channel *channel, uint16_t count, uint16_t *last)
@@ -274,7 +342,7 @@ static int get_info(const struct rte_dma_dev *dma __rte_unused, struct rte_dma_i
 		    uint32_t size __rte_unused)
 {
 	info->dev_capa = RTE_DMA_CAPA_MEM_TO_MEM | RTE_DMA_CAPA_HANDLES_ERRORS |
-			 RTE_DMA_CAPA_OPS_COPY | RTE_DMA_CAPA_OPS_COPY_SG;
+			 RTE_DMA_CAPA_OPS_COPY | RTE_DMA_CAPA_OPS_COPY_SG | RTE_DMA_CAPA_OPS_FILL;
 	info->max_vchans = 1;
 	info->min_desc = MIN_JOBS;
 	info->max_desc = MAX_JOBS;
@@ -435,6 +503,7 @@ static int probe(struct mlxk_adapter *adapter, const void *args __rte_unused)
 	dma->fp_obj->dev_private = channel_of(dma);
 	dma->fp_obj->copy = copy;
 	dma->fp_obj->copy_sg = copy_lists;
+	dma->fp_obj->fill = fill;
 	dma->fp_obj->submit = submit;
 	dma->fp_obj->completed = completed;
 	dma->fp_obj->completed_status = completed_with_status;

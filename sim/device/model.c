@@ -49,7 +49,7 @@ static const struct card {
 	{ "cx6dx", "ConnectX-6 Dx", 0x101d, 0x101e, { 22, 36, 1010 }, 100000, { NULL } },
 	{ "cx7", "ConnectX-7", 0x1021, 0x101e, { 28, 39, 1002 }, 200000, { "xts=be", "wait_on_time=1", "sw_steering=v2" } },
 	{ "bf2", "BlueField-2", 0xa2d6, 0x101e, { 24, 36, 1010 }, 100000, { "xts=be", "dma=1", "deflate=1", "inflate=v1" } },
-	{ "bf3", "BlueField-3", 0xa2dc, 0x101e, { 32, 39, 1002 }, 200000, { "xts=be", "dma=1", "inflate=v2", "gcm=1", "wait_on_time=1", "sw_steering=v2" } },
+	{ "bf3", "BlueField-3", 0xa2dc, 0x101e, { 32, 39, 1002 }, 200000, { "xts=be", "dma=1", "inflate=v2", "lz4=1", "gcm=1", "wait_on_time=1", "sw_steering=v2" } },
 };
 /* clang-format on */
 

@@ -13,8 +13,6 @@
 #define CONTROL_BITS                                                                \
 	(NIBBLE << MLXK_DEFLATE_WINDOW_SHIFT | NIBBLE << MLXK_DEFLATE_BLOCK_SHIFT | \
 	 NIBBLE << MLXK_DEFLATE_DYNAMIC_SHIFT)
-/* No source names a card's syndrome for a corrupt stream. */
-#define CORRUPT_STREAM 0x12
 
 /*
  * zlib's memory, for one job at a time. From malloc(), each job would grow and trim the program's
@@ -79,7 +77,7 @@ static int run_compress(struct sim_job *job)
 	if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED,
 			 log_window > MAX_WBITS ? -MAX_WBITS : -log_window, MEMORY_LEVEL,
 			 dynamic ? Z_DEFAULT_STRATEGY : Z_FIXED) != Z_OK)
-		return sim_job_fail(job, CORRUPT_STREAM, "zlib has no memory");
+		return sim_job_fail(job, SIM_CORRUPT_STREAM, "zlib has no memory");
 	result = deflate(&stream, Z_FINISH);
 	/* With output that fits exactly, zlib needs one more call to say that it has ended. */
 	if (result == Z_OK) {
@@ -107,7 +105,7 @@ const struct sim_mmo_engine sim_compress_engine = {
 
 static unsigned int log_max_to_decompress(const struct sim_model *model)
 {
-	return model->inflate ? LOG_MAX_BYTES : 0;
+	return model->inflate || model->lz4 ? LOG_MAX_BYTES : 0;
 }
 
 static void advertise_decompress(const struct sim_model *model, unsigned int number, uint8_t *page)
@@ -116,8 +114,9 @@ static void advertise_decompress(const struct sim_model *model, unsigned int num
 		return;
 	if (model->inflate == SIM_MODEL_INFLATE_V2)
 		mlxk_bits_set(page, MLXK_CAP_BIT_INFLATE_V2, 1, 1);
-	else
-		MLXK_SET(cmd_hca_cap, page, decompress_mmo_qp, 1);
+	MLXK_SET(cmd_hca_cap, page, decompress_mmo_qp, model->inflate == SIM_MODEL_INFLATE_V1);
+	mlxk_bits_set(page, MLXK_CAP_BIT_LZ4_PLAIN, 1, model->lz4);
+	mlxk_bits_set(page, MLXK_CAP_BIT_LZ4_CHECKSUM, 1, model->lz4);
 	MLXK_SET(cmd_hca_cap, page, log_decompress_mmo_size, log_max_to_decompress(model));
 }
 
@@ -126,16 +125,19 @@ static int run_decompress(struct sim_job *job)
 	z_stream stream = stream_of(job);
 	int result;
 
-	if (job->control1 || job->control2)
-		return sim_work_violation(job->work, WQE_CAPABILITY,
-					  "the model inflates only deflate");
+	if (job->control2)
+		return sim_work_violation(job->work, WQE_RESERVED, "it has one control word");
+	if (job->control1)
+		return sim_lz4_run(job);
+	if (!sim_qp_model(job->work->qp)->inflate)
+		return sim_work_violation(job->work, WQE_CAPABILITY, "the card does not inflate");
 	if (inflateInit2(&stream, -MAX_WBITS) != Z_OK)
-		return sim_job_fail(job, CORRUPT_STREAM, "zlib has no memory");
+		return sim_job_fail(job, SIM_CORRUPT_STREAM, "zlib has no memory");
 	result = inflate(&stream, Z_FINISH);
 	inflateEnd(&stream);
 	job->produced = stream.total_out;
 	if (result == Z_DATA_ERROR)
-		return sim_job_fail(job, CORRUPT_STREAM, "the stream is corrupt");
+		return sim_job_fail(job, SIM_CORRUPT_STREAM, "the stream is corrupt");
 	if (result != Z_STREAM_END && !stream.avail_out)
 		return sim_job_fail(job, MLXK_MMO_OUT_OF_SPACE, "the data does not fit");
 	if (result != Z_STREAM_END)

@@ -9,6 +9,7 @@ sim_library_sources += files(
         'dek.c',
         'dma.c',
         'gcm.c',
+        'lz4.c',
         'mmo.c',
         'psv.c',
         'qp.c',
@@ -19,4 +20,5 @@ sim_library_sources += files(
         'umr.c',
         'xts.c',
 )
-sim_library_deps += [dependency('libcrypto'), dependency('libisal')]
+sim_library_deps += [dependency('libcrypto'), dependency('libisal'), dependency('liblz4'),
+                     dependency('libxxhash')]

@@ -44,7 +44,8 @@ int sim_job_fail(struct sim_job *job, uint8_t hw_syndrome, const char *reason)
 
 void sim_job_report(struct sim_job *job, const uint8_t *plain, uint32_t length)
 {
-	bool moved = sim_qp_model(job->work->qp)->inflate == SIM_MODEL_INFLATE_V2;
+	const struct sim_model *model = sim_qp_model(job->work->qp);
+	bool moved = model->inflate == SIM_MODEL_INFLATE_V2 || model->lz4;
 	uint32_t *words = (uint32_t *)job->opaque;
 	uint64_t garble = sim_fault_hits(SIM_FAULT_garble);
 

@@ -9,6 +9,9 @@
 
 #include "sim/device/rdma/qp.h"
 
+/* No source names a card's syndrome for a corrupt stream. */
+#define SIM_CORRUPT_STREAM 0x12
+
 struct sim_job {
 	struct sim_work *work; /* For sim_work_violation(), and its queue pair's PD. */
 	uint32_t control1;
@@ -47,5 +50,8 @@ void sim_mmo_fill_caps(const struct sim_model *model, unsigned int number, uint8
 int sim_job_fail(struct sim_job *job, uint8_t hw_syndrome, const char *reason);
 /* Writes the lengths, and the checksums of the uncompressed data, to the opaque area. */
 void sim_job_report(struct sim_job *job, const uint8_t *plain, uint32_t length);
+
+/* The decompress engine, for any format but deflate. */
+int sim_lz4_run(struct sim_job *job);
 
 #endif

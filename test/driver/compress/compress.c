@@ -612,7 +612,7 @@ TEST(what_the_engine_cannot_do_is_refused_with_its_reason)
 	assert_refused(xform, -EINVAL, "there is no level 10");
 	xform.compress.level = RTE_COMP_LEVEL_NONE;
 	assert_refused(xform, -ENOTSUP, "no stored blocks");
-	assert_refused(undoing(RTE_COMP_ALGO_LZS), -ENOTSUP, "deflate and null");
+	assert_refused(undoing(RTE_COMP_ALGO_LZS), -ENOTSUP, "deflate, LZ4 and null");
 	close_device();
 }
 

@@ -229,6 +229,82 @@ TEST(a_stop_waits_for_what_was_submitted_and_forgets_the_rest)
 	close_device();
 }
 
+static void fill(uint64_t pattern, size_t offset, uint32_t bytes, uint64_t flags)
+{
+	assert_true(rte_dma_fill(device, 0, pattern, (uintptr_t)to + offset, bytes, flags) >= 0);
+	for (uint32_t i = 0; i < bytes; i++)
+		expected[offset + i] = ((const uint8_t *)&pattern)[i % sizeof(pattern)];
+}
+
+TEST(fills_of_any_length_and_alignment_repeat_their_pattern)
+{
+	uint64_t seed = 1, pattern;
+
+	open_device();
+	for (uint32_t round = 0; round < 40; round++) {
+		for (uint32_t slice = 0; slice < JOBS; slice++) {
+			uint32_t bytes = round < 10 ? round * JOBS + slice + 1 :
+						      test_random_in(&seed, 1, SLICE - 100);
+
+			test_random_fill(&seed, &pattern, sizeof(pattern));
+			fill(pattern, slice * SLICE + test_random_in(&seed, 0, 99), bytes, 0);
+		}
+		assert_int_equal(rte_dma_fill(device, 0, 0, (uintptr_t)to, 1, 0), -ENOSPC);
+		finish_well(JOBS);
+		assert_true(memcmp(to, expected, AREA) == 0);
+	}
+	fill(pattern, 1, AREA - 2, 0);
+	finish_well(1);
+	close_device();
+}
+
+TEST(fences_order_fills_and_copies)
+{
+	open_device();
+	fill(0x0123456789abcdef, 0, SLICE, 0);
+	assert_true(copy(to, to + SLICE, SLICE, RTE_DMA_OP_FLAG_FENCE) > 0);
+	memcpy(expected + SLICE, expected, SLICE);
+	fill(0xfedcba9876543210, 0, SLICE, RTE_DMA_OP_FLAG_FENCE);
+	finish_well(3);
+	close_device();
+}
+
+TEST(a_bad_fill_fails_alone)
+{
+	static const enum rte_dma_status_code wanted[] = {
+		RTE_DMA_STATUS_SUCCESSFUL,	 RTE_DMA_STATUS_INVALID_DST_ADDR,
+		RTE_DMA_STATUS_INVALID_DST_ADDR, RTE_DMA_STATUS_INVALID_LENGTH,
+		RTE_DMA_STATUS_INVALID_LENGTH,	 RTE_DMA_STATUS_SUCCESSFUL
+	};
+	enum rte_dma_status_code statuses[JOBS];
+
+	open_device();
+	fill(1, 0, SLICE, 0);
+	rte_dma_fill(device, 0, 2, (uintptr_t)expected, 100, 0);
+	rte_dma_fill(device, 0, 3, UINTPTR_MAX, 100, 0);
+	rte_dma_fill(device, 0, 4, (uintptr_t)to, 0, 0);
+	rte_dma_fill(device, 0, 5, (uintptr_t)to, MLXK_MAX_LENGTH + 1, 0);
+	fill(6, SLICE, SLICE, 0);
+	finish(RTE_DIM(wanted), statuses);
+	assert_memory_equal(statuses, wanted, sizeof(wanted));
+	close_device();
+}
+
+/* The adapter fails the second write, which is in the middle of the first fill. */
+TEST(a_fill_that_the_adapter_fails_spares_the_others)
+{
+	enum rte_dma_status_code statuses[JOBS];
+
+	open_device();
+	for (size_t slice = 0; slice < 4; slice++)
+		fill(slice + 1, slice * SLICE, SLICE, 0);
+	assert_int_equal(finish(4, statuses), 3);
+	for (unsigned int i = 0; i < 4; i++)
+		assert_int_equal(statuses[i] == RTE_DMA_STATUS_SUCCESSFUL, i != 0);
+	memcpy(expected, to, SLICE);
+	close_device();
+}
+
 TEST(a_bad_copy_fails_alone)
 {
 	static const enum rte_dma_status_code wanted[] = {
@@ -370,7 +446,12 @@ MLXK_TEST_SUITE(dma_autotest, cmocka_unit_test(random_copies_and_lists_equal_mem
 		cmocka_unit_test(a_list_with_one_piece_outside_dpdks_memory_copies_nothing),
 		cmocka_unit_test(a_stop_waits_for_what_was_submitted_and_forgets_the_rest),
 		cmocka_unit_test(a_bad_copy_fails_alone),
+		cmocka_unit_test(fills_of_any_length_and_alignment_repeat_their_pattern),
+		cmocka_unit_test(fences_order_fills_and_copies),
+		cmocka_unit_test(a_bad_fill_fails_alone),
 		cmocka_unit_test(a_copy_that_overlaps_in_part_copies_nothing),
 		cmocka_unit_test(a_heap_buffer_that_is_freed_and_allocated_again))
 MLXK_TEST_SUITE(dma_fault_autotest,
 		cmocka_unit_test(a_copy_that_the_adapter_fails_spares_the_others))
+MLXK_TEST_SUITE(dma_fill_fault_autotest,
+		cmocka_unit_test(a_fill_that_the_adapter_fails_spares_the_others))
