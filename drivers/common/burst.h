@@ -153,7 +153,8 @@ static __rte_always_inline bool mlxk_poll_newest(struct mlxk_ring *ring)
 	struct mlxk_cq *cq = ring->cq;
 	struct mlxk_qp *qp = ring->qp;
 	uint32_t consumer = cq->consumer;
-	const struct mlxk_cqe *cqe = mlxk_cq_entry(cq, consumer);
+	const struct mlxk_cqe *cqe =
+		mlxk_cqe_after((struct mlxk_cqe *)cq->first, consumer & (cq->count - 1));
 
 	if (mlxk_cqe_op_own(cqe) !=
 	    (MLXK_CQE_TX << MLXK_CQE_OPCODE_SHIFT | mlxk_cq_lap(cq, consumer)))

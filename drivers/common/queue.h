@@ -80,10 +80,15 @@ static inline void mlxk_op_queue_reset_stats(struct mlxk_op_queue *queue)
 	queue->enqueued = queue->dequeued = queue->errors = 0;
 }
 
+/* mlxk_mr_cache_sync() of both caches, which have one table. */
 static __rte_always_inline void mlxk_op_queue_sync(struct mlxk_op_queue *queue)
 {
-	mlxk_mr_cache_sync(&queue->src_mrs);
-	mlxk_mr_cache_sync(&queue->dst_mrs);
+	uint32_t version = __atomic_load_n(&queue->src_mrs.mr_table->version, __ATOMIC_RELAXED);
+
+	if (unlikely(queue->src_mrs.version != version))
+		queue->src_mrs.range.end = 0;
+	if (unlikely(queue->dst_mrs.version != version))
+		queue->dst_mrs.range.end = 0;
 }
 
 /*

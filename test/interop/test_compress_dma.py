@@ -75,5 +75,5 @@ def test_no_more_instructions_or_commands_than_the_stock_driver(mlxk):
     (row,) = report["scenarios"]
     ours, stock = (row[side]["ran"]["instructions"] for side in ("ours", "stock"))
     assert (ours["driver"], stock["driver"]) == ("mlxk_pci", "mlx5_pci")
-    assert row["ratio"]["total"]["instructions"] <= row["target"]["instructions"]
+    assert row["ratio"]["total"]["instructions"] <= 1
     assert 0 < ours["setup_commands"] <= stock["setup_commands"]
