@@ -108,6 +108,9 @@ static int dispatch(struct sim_command *command)
 	struct layouts layouts = layouts_of(opcode);
 	long stray;
 
+	/* Not an error under --strict: a refusal is how UCX learns that the port is in no bond. */
+	if (opcode == MLXK_CMD_QUERY_LAG)
+		command->excused = true;
 	/* General objects share their opcodes, and have their type in place of op_mod. */
 	if (command->op_mod == SIM_GENERAL_OBJECT_TYPES_SAMPLER && !handler)
 		handler = sim_handler_find(sim_sampler_class.handlers, opcode);

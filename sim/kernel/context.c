@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "common/prm/command.h"
+#include "sim/device/rdma/adapter.h"
 #include "sim/kernel/kernel.h"
 #include "sim/kernel/sysfs.h"
 #include "sim/kernel/uverbs.h"
@@ -106,6 +107,21 @@ int sim_uverbs_open(const char *path, int flags)
 	return fd;
 }
 
+static void show_as_node(unsigned int port, struct stat *status)
+{
+	status->st_mode = S_IFCHR | 0666;
+	status->st_rdev = makedev(SIM_UVERBS_MAJOR, SIM_UVERBS_FIRST_MINOR + port);
+	status->st_size = 0;
+}
+
+void sim_uverbs_disguise_node(const char *path, struct stat *status)
+{
+	int port = sim_sysfs_uverbs_port(path);
+
+	if (port >= 0)
+		show_as_node(port, status);
+}
+
 void sim_uverbs_disguise(struct stat *status)
 {
 	const struct sim_context *context;
@@ -113,11 +129,8 @@ void sim_uverbs_disguise(struct stat *status)
 	if (!S_ISREG(status->st_mode) || status->st_nlink)
 		return;
 	context = sim_file_find_inode(status->st_dev, status->st_ino, release_context);
-	if (!context)
-		return;
-	status->st_mode = S_IFCHR | 0666;
-	status->st_rdev = makedev(SIM_UVERBS_MAJOR, SIM_UVERBS_FIRST_MINOR + context->port);
-	status->st_size = 0;
+	if (context)
+		show_as_node(context->port, status);
 }
 
 /* The port of a context that another process opened and passed on, or -1. */
@@ -169,6 +182,25 @@ int sim_uverbs_open_clock(int fd, off_t *offset)
 	return clock_fd;
 }
 
+/*
+ * What turns a timestamp into the time of day. Linux renews the page; this one is written once,
+ * with a shift that is small enough for hours of ticks to be multiplied.
+ */
+static void write_clock_info(const struct sim_context *context)
+{
+	const unsigned int shift = 16, tick_bits = 47;
+	const uint64_t ns_per_ms = 1000000, khz = sim_run()->model.frequency_khz;
+	struct mlx5_ib_clock_info *info =
+		(void *)(context->pages + (size_t)SIM_CLOCK_INFO_PAGE * getpagesize());
+	uint64_t real_ns, ticks = sim_adapter_read_clock(context->adapter, &real_ns);
+
+	*info = (struct mlx5_ib_clock_info){ .nsec = real_ns,
+					     .cycles = ticks,
+					     .mult = ((ns_per_ms << shift) + khz / 2) / khz,
+					     .shift = shift,
+					     .mask = (UINT64_C(1) << tick_bits) - 1 };
+}
+
 static void describe_context(const struct sim_call *call, uint16_t response_id)
 {
 	const struct sim_model *model = &sim_run()->model;
@@ -190,6 +222,7 @@ static void describe_context(const struct sim_call *call, uint16_t response_id)
 			MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE | MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,
 		.eth_min_inline = MLX5_USER_INLINE_MODE_NONE + model->min_inline,
 		.hca_core_clock_offset = CLOCK_OFFSET,
+		.clock_info_versions = 1 << MLX5_IB_CLOCK_INFO_V1,
 		.log_uar_size = __builtin_ctz(getpagesize()),
 		.num_uars_per_page = 1,
 	};
@@ -222,6 +255,7 @@ static int get_context(struct sim_call *call)
 	if (request.flags & MLX5_IB_ALLOC_UCTX_DEVX)
 		context->uid = sim_adapter_new_uid(context->adapter, model->net_raw);
 	context->ready = true;
+	write_clock_info(context);
 	describe_context(call, UVERBS_ATTR_UHW_OUT);
 	return 0;
 }

@@ -53,10 +53,12 @@ static int reg_dm_mr(struct sim_call *call)
 		sim_number(call, UVERBS_ATTR_REG_DM_MR_LENGTH), access, &mr, &lkey);
 	if (err)
 		return err;
-	/* Its data says that it pins no pages. */
-	handle = sim_handle_add(call->context, &sim_mr_type, mr, sizeof(uint64_t));
+	handle = sim_handle_add(call->context, &sim_mr_type, mr, sizeof(struct sim_mr_data));
 	if (!handle)
 		return -ENOMEM;
+	*(struct sim_mr_data *)handle->data =
+		(struct sim_mr_data){ .length = sim_number(call, UVERBS_ATTR_REG_DM_MR_LENGTH),
+				      .key = lkey };
 	sim_handle_set_parent(handle, pd);
 	sim_write(call, UVERBS_ATTR_REG_DM_MR_RESP_LKEY, &lkey, sizeof(lkey));
 	sim_write(call, UVERBS_ATTR_REG_DM_MR_RESP_RKEY, &lkey, sizeof(lkey));

@@ -24,6 +24,7 @@ static const struct sim_method write_methods[] = {
 static const struct sim_method *const method_tables[] = {
 	sim_mlx4_methods,
 	write_methods,
+	sim_ah_methods,
 	sim_context_methods,
 	sim_cq_methods,
 	sim_devx_methods,
@@ -35,6 +36,8 @@ static const struct sim_method *const method_tables[] = {
 	sim_memory_methods,
 	sim_qp_methods,
 	sim_query_methods,
+	sim_rss_methods,
+	sim_srq_methods,
 	sim_uar_methods,
 	sim_wq_methods,
 	NULL,
@@ -42,11 +45,13 @@ static const struct sim_method *const method_tables[] = {
 
 static const struct sim_write_command *const command_tables[] = {
 	sim_mlx4_commands,
+	sim_ah_commands,
 	sim_channel_commands,
 	sim_flow_commands,
 	sim_memory_commands,
 	sim_qp_commands,
 	sim_query_commands,
+	sim_rss_commands,
 	sim_wq_commands,
 	NULL,
 };

@@ -27,6 +27,8 @@ int sim_uverbs_open(const char *path, int flags);
 int sim_uverbs_ioctl(int fd, void *request);
 /* Makes a command file look like the character device that it stands for. */
 void sim_uverbs_disguise(struct stat *status);
+/* The same for the file that stands for its node. UCX passes over any but a character device. */
+void sim_uverbs_disguise_node(const char *path, struct stat *status);
 /*
  * If `offset` is a command file's clock page, returns a descriptor to map instead and then close.
  */

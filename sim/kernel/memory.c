@@ -41,10 +41,11 @@ static struct sim_handle *add_pinned(struct sim_context *context,
 				     const struct sim_handle_type *type, struct sim_object *object,
 				     uint64_t pages)
 {
-	struct sim_handle *handle = sim_handle_add(context, type, object, sizeof(pages));
+	struct sim_handle *handle =
+		sim_handle_add(context, type, object, sizeof(struct sim_mr_data));
 
 	if (handle) {
-		memcpy(handle->data, &pages, sizeof(pages));
+		((struct sim_mr_data *)handle->data)->pages = pages;
 		pinned_pages += pages;
 	}
 	return handle;
@@ -52,10 +53,7 @@ static struct sim_handle *add_pinned(struct sim_context *context,
 
 static void unpin(struct sim_context *context __attribute__((unused)), struct sim_handle *handle)
 {
-	uint64_t pages;
-
-	memcpy(&pages, handle->data, sizeof(pages));
-	pinned_pages -= pages;
+	pinned_pages -= ((const struct sim_mr_data *)handle->data)->pages;
 }
 
 const struct sim_handle_type sim_mr_type = { .name = "memory region", .release = unpin };
@@ -153,6 +151,7 @@ static int reg_mr(struct sim_call *call)
 	struct ib_uverbs_reg_mr request;
 	struct sim_handle *pd, *handle;
 	struct sim_object *mr;
+	struct sim_mr_data *kept;
 	int err;
 
 	sim_read(call, UVERBS_ATTR_CORE_IN, &request, sizeof(request));
@@ -173,9 +172,23 @@ static int reg_mr(struct sim_call *call)
 	if (!handle)
 		return -ENOMEM;
 	sim_handle_set_parent(handle, pd);
+	kept = (struct sim_mr_data *)handle->data;
+	*kept = (struct sim_mr_data){ kept->pages, request.length, request.hca_va, response.lkey };
 	response.mr_handle = handle->number;
 	response.rkey = response.lkey;
 	sim_write(call, UVERBS_ATTR_CORE_OUT, &response, sizeof(response));
+	return 0;
+}
+
+static int query_mr(struct sim_call *call)
+{
+	const struct sim_mr_data *mr =
+		(const void *)sim_handle_of(call, UVERBS_ATTR_QUERY_MR_HANDLE)->data;
+
+	sim_write(call, UVERBS_ATTR_QUERY_MR_RESP_LKEY, &mr->key, sizeof(mr->key));
+	sim_write(call, UVERBS_ATTR_QUERY_MR_RESP_RKEY, &mr->key, sizeof(mr->key));
+	sim_write(call, UVERBS_ATTR_QUERY_MR_RESP_LENGTH, &mr->length, sizeof(mr->length));
+	sim_write(call, UVERBS_ATTR_QUERY_MR_RESP_IOVA, &mr->iova, sizeof(mr->iova));
 	return 0;
 }
 
@@ -226,6 +239,12 @@ const struct sim_method sim_memory_methods[] = {
 	    SIM_OUT(MLX5_IB_ATTR_QUERY_PD_RESP_PDN, 4) } },
 	{ "MR_DESTROY", UVERBS_OBJECT_MR, UVERBS_METHOD_MR_DESTROY, sim_handle_destroy,
 	  { SIM_HANDLE(UVERBS_ATTR_DESTROY_MR_HANDLE, sim_mr_type) } },
+	{ "QUERY_MR", UVERBS_OBJECT_MR, UVERBS_METHOD_QUERY_MR, query_mr,
+	  { SIM_HANDLE(UVERBS_ATTR_QUERY_MR_HANDLE, sim_mr_type),
+	    SIM_OUT(UVERBS_ATTR_QUERY_MR_RESP_LKEY, 4),
+	    SIM_OUT(UVERBS_ATTR_QUERY_MR_RESP_RKEY, 4),
+	    SIM_OUT(UVERBS_ATTR_QUERY_MR_RESP_LENGTH, 8),
+	    SIM_OUT(UVERBS_ATTR_QUERY_MR_RESP_IOVA, 8, .optional = true) } },
 	{ "UMEM_REG", MLX5_IB_OBJECT_DEVX_UMEM, MLX5_IB_METHOD_DEVX_UMEM_REG, reg_umem,
 	  { SIM_NEW(MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE),
 	    SIM_NUMBER(MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR, uint64_t),

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "common/prm/wqe.h"
 #include "sim/device/caps.h"
 #include "sim/device/rdma/adapter.h"
 #include "sim/kernel/flow.h"
@@ -69,9 +70,14 @@ struct ib_uverbs_query_device_resp sim_describe_device(unsigned int port)
 		.phys_port_cnt = MIN(sim_verbs_port_count(port), UINT8_MAX),
 	};
 
-	if (!sim_is_mlx4())
+	if (!sim_is_mlx4()) {
 		device.device_cap_flags |=
 			IB_UVERBS_DEVICE_RAW_IP_CSUM | IB_UVERBS_DEVICE_MANAGED_FLOW_STEERING;
+		device.max_ah = INT32_MAX;
+		device.max_srq = 1 << SIM_LOG_MAX_SRQS;
+		device.max_srq_wr = device.max_qp_wr - 1;
+		device.max_srq_sge = model->max_wqe_sz_rq / MLXK_SEG_BYTES - 1;
+	}
 	sim_sysfs_guid(port, (uint8_t *)&device.node_guid);
 	sim_sysfs_guid(0, (uint8_t *)&device.sys_image_guid);
 	return device;

@@ -25,6 +25,7 @@
  * mlx5_entry_to_mmap_offset).
  */
 #define SIM_CLOCK_PAGE (MLX5_IB_MMAP_CORE_CLOCK << 8)
+#define SIM_CLOCK_INFO_PAGE (MLX5_IB_MMAP_CLOCK_INFO << 8 | MLX5_IB_CLOCK_INFO_V1)
 #define SIM_FIRST_UAR_PAGE (9 << 8)
 #define SIM_MAX_UARS 512
 
@@ -62,6 +63,14 @@ struct sim_handle {
 	struct sim_handle *parent; /* Cannot be destroyed while this handle lives. */
 	unsigned int children;
 	_Alignas(8) uint8_t data[]; /* Private to the handle's type. */
+};
+
+/* What the kernel keeps of an MR. A umem has only the pages that it pins. */
+struct sim_mr_data {
+	uint64_t pages;
+	uint64_t length;
+	uint64_t iova;
+	uint32_t key;
 };
 
 enum sim_attr_kind {
@@ -120,6 +129,7 @@ struct sim_call {
 	struct ib_uverbs_attr *given[SIM_MAX_ATTRS]; /* In the order of the method's rows. */
 };
 
+extern const struct sim_method sim_ah_methods[];
 extern const struct sim_method sim_context_methods[];
 extern const struct sim_method sim_cq_methods[];
 extern const struct sim_method sim_devx_methods[];
@@ -131,13 +141,17 @@ extern const struct sim_method sim_flow_methods[];
 extern const struct sim_method sim_memory_methods[];
 extern const struct sim_method sim_qp_methods[];
 extern const struct sim_method sim_query_methods[];
+extern const struct sim_method sim_rss_methods[];
+extern const struct sim_method sim_srq_methods[];
 extern const struct sim_method sim_uar_methods[];
 extern const struct sim_method sim_wq_methods[];
+extern const struct sim_write_command sim_ah_commands[];
 extern const struct sim_write_command sim_channel_commands[];
 extern const struct sim_write_command sim_flow_commands[];
 extern const struct sim_write_command sim_memory_commands[];
 extern const struct sim_write_command sim_qp_commands[];
 extern const struct sim_write_command sim_query_commands[];
+extern const struct sim_write_command sim_rss_commands[];
 extern const struct sim_write_command sim_wq_commands[];
 
 extern const struct sim_handle_type sim_devx_object_type;

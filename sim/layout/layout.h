@@ -20,6 +20,7 @@ enum {
 #include "sim/layout/commands.def"
 #include "sim/layout/eswitch.def"
 #include "sim/layout/function.def"
+#include "sim/layout/qp.def"
 #include "sim/layout/steering.def"
 #undef MLXK_STRUCT
 #undef MLXK_HEADER

@@ -25,10 +25,6 @@ PATH_HOOK(FILE *, fopen, (path, mode), const char *path, const char *mode)
 PATH_HOOK(DIR *, opendir, (path), const char *path)
 PATH_HOOK(int, scandir, (path, list, filter, compare),
 	  const char *path, struct dirent ***list, filter_fn *filter, compare_fn *compare)
-PATH_HOOK(int, stat, (path, status), const char *path, struct stat *status)
-PATH_HOOK(int, lstat, (path, status), const char *path, struct stat *status)
-PATH_HOOK(int, fstatat, (folder, path, status, flags),
-	  int folder, const char *path, struct stat *status, int flags)
 PATH_HOOK(int, statx, (folder, path, flags, mask, status),
 	  int folder, const char *path, int flags, unsigned int mask, struct statx *status)
 PATH_HOOK(int, access, (path, mode), const char *path, int mode)
@@ -46,10 +42,30 @@ PATH_HOOK(ssize_t, __readlink_chk, (path, target, size, room),
 	  const char *path, char *target, size_t size, size_t room)
 SIM_ALIAS_64(fopen);
 SIM_ALIAS_64(scandir);
-SIM_ALIAS_64(stat);
-SIM_ALIAS_64(lstat);
-SIM_ALIAS_64(fstatat);
 /* clang-format on */
+
+SIM_HOOK(int, fstatat, int folder, const char *path, struct stat *status, int flags)
+{
+	char buffer[PATH_MAX];
+	int result = SIM_NEXT(fstatat)(folder, sim_sysfs_redirect(path, buffer), status, flags);
+
+	if (!result)
+		sim_uverbs_disguise_node(path, status);
+	return result;
+}
+SIM_ALIAS_64(fstatat);
+
+SIM_HOOK(int, stat, const char *path, struct stat *status)
+{
+	return hook_fstatat(AT_FDCWD, path, status, 0);
+}
+SIM_ALIAS_64(stat);
+
+SIM_HOOK(int, lstat, const char *path, struct stat *status)
+{
+	return hook_fstatat(AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);
+}
+SIM_ALIAS_64(lstat);
 
 SIM_HOOK(char *, realpath, const char *path, char *resolved)
 {

@@ -37,8 +37,9 @@ def table():
              PRM / "commands.def", MODEL / "commands.def", MODEL / "steering.def",
              MODEL / "eswitch.def", MODEL / "function.def"]
     rows = [row for path in files for row in parse_rows(without_comments(path))]
-    # The model's capabilities add to structures of the drivers' table.
-    added = parse_rows(without_comments(MODEL / "caps.def") + without_comments(MODEL / "guest.def"))
+    # The model's capabilities and queue pairs add to structures of the drivers' table.
+    added = [row for name in ("caps.def", "guest.def", "qp.def")
+             for row in parse_rows(without_comments(MODEL / name))]
     heads = {row.args[0]: row for row in rows + added if row.kind == "STRUCT"}
     return rows + [each for row in added for each in (heads[row.args[0]], row)]
 

@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 from adapter_keys import CREDENTIAL, wrap, xts
 from harness import SOURCE
-from releases import by_rdma_core
+from releases import by_rdma_core, only_on_debian_12
 
-# Parts of case names. doc/developing.md says why the others are left out.
+# Parts of the names of the cases that must pass on every release.
 PLAIN = """.DeviceTest. .PDTest. ForkAPITest CQAPITest CQEXAPITest test_rc_traffic_cq_ex
     cq_events_rc create_rc_qp query_rc_qp test_reg_mr_bad_flags ro_rc_traffic""".split()
 CORE = PLAIN + """qp_ex_rc_send qp_ex_rc_rdma allocators_rc mem_align_rc dv_cq_traffic
@@ -39,6 +39,9 @@ SOFTWARE_STEERING = [f"*.Mlx5DrTest.test_{name}" for name in """dest_array dest_
 # and for a port's speed, which Linux's mlx4 does not tell.
 CORE_CASES, CORE_SKIPS = by_rdma_core({44: (64, 0), 56: (67, 2), 65: (73, 4)})
 MLX4_CASES, MLX4_SKIPS = by_rdma_core({44: (32, 0), 56: (33, 0), 65: (34, 1)})
+
+# Cases with raw packets skip themselves unless their user id is 0.
+AS_ROOT = ["unshare", "-Ur"] if os.geteuid() else []
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +81,7 @@ def passed(mlxk, suite, names, total, *options, model="bf2", device="mlx5_0", be
     selection = [word for name in names for word in ("-k", name)]
     process = mlxk.sim(*before, "/usr/bin/python3", suite / "run_tests.py", "-v", "--dev",
                        device, "--port", "1", "--gid", "0", *selection, strict=False,
-                       options=["--model", model, "--wire", "loopback", *options],
+                       timeout=900, options=["--model", model, "--wire", "loopback", *options],
                        env={"MLX5_CRYPTO_TEST_INFO": str(mlxk.scratch / "keys.json"),
                             "PATH": f"{mlxk.scratch}:{mlxk.env['PATH']}"})
     _, *reports = re.split(r"^\w+ \((tests\.[\w.]+)\)", process.stderr, flags=re.M)
@@ -101,10 +104,13 @@ def test_interleaved_mkeys_and_signatures(mlxk, suite):
     assert len(passed(mlxk, suite, FURTHER, 9, "--set", "wrapped_keys=1")) == 9
 
 
+@only_on_debian_12
+def test_the_whole_suite_ends_with_no_error_or_failure(mlxk, suite):
+    assert len(passed(mlxk, suite, [], 273, before=AS_ROOT)) >= 130
+
+
 def steering_cases(mlxk, suite, names, *options, model):
-    """They skip themselves unless their user id is 0."""
-    before = ["unshare", "-Ur"] if os.geteuid() else []
-    return len(passed(mlxk, suite, names, len(names), *options, model=model, before=before))
+    return len(passed(mlxk, suite, names, len(names), *options, model=model, before=AS_ROOT))
 
 
 @pytest.mark.parametrize("model", ["cx6dx", "cx7"])

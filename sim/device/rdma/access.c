@@ -2,6 +2,10 @@
 /* Checks a QP's access to an mkey, and copies through its crypto and signature layers and KLMs. */
 #include "sim/device/rdma/access.h"
 
+#include <errno.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include "sim/device/rdma/psv.h"
 
 uint32_t sim_selector_bytes(unsigned int selector)
@@ -96,7 +100,7 @@ static const char *why_invalid(const struct sim_view *view, uint64_t address, ui
 		return "does not exist";
 	span = has_signature(mkey) ? sim_signature_wire_length(mkey) : mkey->length;
 	qpn = MLXK_GET(mkc, mkey->context, qpn);
-	if (mkey->pd != view->access->qp->sq.wq.window.pd)
+	if (mkey->pd != (view->access->pd ? view->access->pd : view->access->qp->sq.wq.window.pd))
 		return "is of another protection domain";
 	if (MLXK_GET(mkc, mkey->context, free))
 		return "is free";
@@ -115,6 +119,21 @@ static const char *why_invalid(const struct sim_view *view, uint64_t address, ui
 	return NULL;
 }
 
+/*
+ * UCX gives buffers to free() before it destroys their queue pair. A card has them pinned, and the
+ * model does not see them go, so the kernel copies: a page that is gone then does no harm.
+ */
+static bool copy_by_kernel(void *host, void *data, size_t length, bool writes)
+{
+	const struct iovec theirs = { host, length }, ours = { data, length };
+
+	if (!writes)
+		memset(data, 0, length);
+	return (writes ? process_vm_writev : process_vm_readv)(getpid(), &ours, 1, &theirs, 1, 0) >=
+		       0 ||
+	       errno == EFAULT;
+}
+
 static bool copy_pages(const struct sim_view *view, uint64_t offset, uint8_t *data, uint64_t length)
 {
 	uint8_t *host = view->mkey->host + offset;
@@ -124,6 +143,10 @@ static bool copy_pages(const struct sim_view *view, uint64_t offset, uint8_t *da
 			view->access, STALE_MKEY,
 			"a card would reach the pages that mkey %#x had when it was made",
 			view->mkey->value);
+	/* That is slow, so only for the kinds of queue pair that UCX makes. */
+	if ((view->access->qp->srq || sim_qp_is_ud(view->access->qp)) &&
+	    copy_by_kernel(host, data, length, view->access->writes))
+		return true;
 	if (view->access->writes)
 		memcpy(host, data, length);
 	else

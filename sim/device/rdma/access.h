@@ -27,6 +27,7 @@ struct sim_mkey_setup {
 struct sim_access {
 	struct sim_work *work; /* The request that it serves. */
 	struct sim_qp *qp; /* The QP whose PD the mkeys must be in. */
+	const struct sim_object *pd; /* Unless NULL, an SRQ's, in place of that. */
 	struct sim_cq *cq; /* Where a signature error goes. */
 	bool remote;
 	bool writes;

@@ -29,3 +29,15 @@ struct sim_object *sim_adapter_pin(struct sim_adapter *adapter, uint16_t uid, vo
 	sim_adapter_unlock();
 	return umem ? &umem->object : NULL;
 }
+
+uint64_t sim_adapter_read_clock(struct sim_adapter *adapter, uint64_t *real_ns)
+{
+	uint64_t ticks;
+
+	sim_adapter_lock();
+	sim_clock_advance();
+	ticks = adapter->ticks;
+	*real_ns = (adapter->real_time >> 32) * SIM_NS_PER_S + (uint32_t)adapter->real_time;
+	sim_adapter_unlock();
+	return ticks;
+}

@@ -7,6 +7,12 @@
 
 #define SIM_GID_BYTES 16
 #define SIM_GID_TABLE_SIZE 8 /* Only entry 0 is filled. */
+#define SIM_LOG_MAX_SRQS 23
+
+/* Values of the QPC, and a bit of opt_param_mask, that no driver of ours uses. */
+#define SIM_QP_SERVICE_UD 2
+#define SIM_QP_RQ_SHARED 1
+#define SIM_QP_SET_Q_KEY 0x20
 
 /* The port's only GID: the link-local address that Linux makes from the MAC. */
 void sim_adapter_gid(const struct sim_adapter *adapter, uint8_t gid[SIM_GID_BYTES]);
@@ -17,5 +23,20 @@ void sim_adapter_gid(const struct sim_adapter *adapter, uint8_t gid[SIM_GID_BYTE
  */
 struct sim_object *sim_adapter_pin(struct sim_adapter *adapter, uint16_t uid, void *start,
 				   uint64_t length);
+
+struct sim_srq_attr {
+	struct sim_object *pd;
+	struct sim_object *entries; /* Both are from sim_adapter_pin(). */
+	struct sim_object *record;
+	uint32_t size;
+	unsigned int log_stride;
+};
+
+/* It costs no command, since DevX is not offered one. */
+int sim_adapter_make_srq(struct sim_adapter *adapter, uint16_t uid, const struct sim_srq_attr *attr,
+			 struct sim_object **made);
+
+/* The free-running clock, and the real time at which it showed that. */
+uint64_t sim_adapter_read_clock(struct sim_adapter *adapter, uint64_t *real_ns);
 
 #endif

@@ -6,6 +6,7 @@
 #define CQE_HOLDS_DATA 0x04
 /* Where a receive completion names the sender. */
 #define CQE_SENDER_OFFSET 24
+#define SENDER_HAS_GRH 0x10000000
 
 static struct mlxk_cqe good_entry(struct sim_qp *qp, const struct sim_work *work, uint8_t opcode)
 {
@@ -62,10 +63,10 @@ static uint8_t receive_opcode(unsigned int wqe_opcode)
 void sim_qp_complete_receive(struct sim_qp *qp, const struct sim_work *from, bool with_data)
 {
 	struct mlxk_cqe cqe = good_entry(qp, from, receive_opcode(from->wqe.opcode));
-	uint32_t sender = htobe32(from->mark.qpn);
+	uint32_t sender = htobe32(from->mark.qpn | (sim_qp_is_ud(qp) ? SENDER_HAS_GRH : 0));
 
 	memcpy((uint8_t *)&cqe + CQE_SENDER_OFFSET, &sender, sizeof(sender));
-	cqe.wqe_counter = htobe16(qp->rq.done++);
+	cqe.wqe_counter = htobe16(sim_qp_take_receive(qp));
 	if (from->wqe.opcode != MLXK_OPCODE_SEND)
 		cqe.metadata = from->wqe.ctrl.imm;
 	if (from->wqe.ctrl.flags & MLXK_CTRL_SOLICITED)
@@ -102,7 +103,8 @@ void sim_qp_fail_send(const struct sim_work *work, uint8_t syndrome)
 
 void sim_qp_fail_receive(struct sim_qp *qp, uint8_t syndrome)
 {
-	struct mlxk_error_cqe cqe = error_entry(qp, MLXK_CQE_RX_ERROR, syndrome, qp->rq.done++);
+	struct mlxk_error_cqe cqe =
+		error_entry(qp, MLXK_CQE_RX_ERROR, syndrome, sim_qp_take_receive(qp));
 
 	sim_cq_complete_error(qp->rq.cq, &cqe);
 }

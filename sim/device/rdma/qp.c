@@ -83,8 +83,13 @@ static int set_receive_ring(struct sim_command *command, struct sim_qp *qp)
 	const struct sim_model *model = sim_qp_model(qp);
 	unsigned int type = SIM_QPC(qp, rq_type);
 
-	if (type != MLXK_QP_RQ_OWN && type != MLXK_QP_RQ_NONE)
-		return sim_bad_parameter(command, "shared receive queues are not offered");
+	if (type == SIM_QP_RQ_SHARED) {
+		qp->srq = sim_object_use(command, SIM_TYPE_srq, SIM_QPC(qp, srqn_rmpn_xrqn));
+		if (!qp->srq)
+			return command->status;
+	} else if (type != MLXK_QP_RQ_OWN && type != MLXK_QP_RQ_NONE) {
+		return sim_bad_parameter(command, "rq_type %u is not offered", type);
+	}
 	if (type == MLXK_QP_RQ_OWN) {
 		qp->rq.size = 1u << SIM_QPC(qp, log_rq_size);
 		qp->rq.log_stride = SIM_QPC(qp, log_rq_stride) + LOG_MIN_RQ_STRIDE;
@@ -93,7 +98,7 @@ static int set_receive_ring(struct sim_command *command, struct sim_qp *qp)
 	    1u << qp->rq.log_stride > model->max_wqe_sz_rq)
 		return sim_bad_parameter(command,
 					 "log_rq_size or log_rq_stride is above the limit");
-	if (!qp->rq.size && !SIM_QPC(qp, cqn_rcv)) {
+	if (!qp->rq.size && !qp->srq && !SIM_QPC(qp, cqn_rcv)) {
 		qp->rq.cq = qp->sq.wq.cq;
 		return 0;
 	}
@@ -134,10 +139,10 @@ static int create_qp(struct sim_command *command)
 		return command->status;
 	sim_object_keep_context(sim_qp_object(qp), qp->context,
 				MLXK_ADDR(create_qp_in, command->in, qpc), sizeof(qp->context));
-	if (SIM_QPC(qp, st) != MLXK_QP_SERVICE_RC || SIM_QPC(qp, state) ||
+	if ((SIM_QPC(qp, st) != MLXK_QP_SERVICE_RC && !sim_qp_is_ud(qp)) || SIM_QPC(qp, state) ||
 	    SIM_QPC(qp, pm_state) != MLXK_QP_MIGRATED)
 		return sim_bad_parameter(command,
-					 "a queue pair is RC, migrated and created in reset");
+					 "a queue pair is RC or UD, migrated and created in reset");
 	if (SIM_QPC(qp, cd_master) || SIM_QPC(qp, cd_slave_send))
 		return sim_bad_parameter(command, "cross-channel queue pairs are not offered");
 	if (MLXK_GET(create_qp_in, command->in, qpc_ext) && take_extension(command, qp))
@@ -147,6 +152,11 @@ static int create_qp(struct sim_command *command)
 	    sim_wq_set_timestamps(command, &qp->sq.wq, SIM_QPC(qp, ts_format)) ||
 	    set_send_ring(command, qp) || set_receive_ring(command, qp) || bind_rings(command, qp))
 		return command->status;
+	/*
+	 * A card names its port even in reset: SPDK passes what ibv_query_qp() then says to
+	 * ibv_query_port(), where Linux refuses 0 (lib/mlx5/mlx5_qp.c, mlx5_qp_connect).
+	 */
+	MLXK_SET(ads, MLXK_ADDR(qpc, &qp->context[0], primary_address_path), vhca_port_num, 1);
 	sim_requester_reset(qp);
 	MLXK_SET(create_qp_out, command->out, qpn, sim_qp_object(qp)->id);
 	return 0;
@@ -180,11 +190,14 @@ static void take_options(struct change *change)
 		TAKE_PATH(pkey_index);
 	if (change->options & MLXK_QP_SET_PORT)
 		TAKE_PATH(vhca_port_num);
+	if (change->options & SIM_QP_SET_Q_KEY)
+		TAKE(q_key);
 }
 
 static int to_init(struct change *change)
 {
-	change->options |= ACCESS_OPTIONS | MLXK_QP_SET_PKEY_INDEX | MLXK_QP_SET_PORT;
+	change->options |=
+		ACCESS_OPTIONS | MLXK_QP_SET_PKEY_INDEX | MLXK_QP_SET_PORT | SIM_QP_SET_Q_KEY;
 	return 0;
 }
 
@@ -293,6 +306,7 @@ static int take_step(struct sim_command *command)
 				 .options = MLXK_GET(rst2init_qp_in, command->in, opt_param_mask) };
 	const struct step *step = steps;
 	struct sim_qp *qp = change.qp;
+	uint32_t stray;
 
 	while (step->opcode != MLXK_GET(cmd_in, command->in, opcode))
 		step++;
@@ -302,9 +316,9 @@ static int take_step(struct sim_command *command)
 		return sim_decline(command, MLXK_STATUS_BAD_RESOURCE_STATE,
 				   "the queue pair's state is %s, not %s", state_name(qp->state),
 				   state_name(step->from));
-	if (change.options & ~step->options)
-		return sim_bad_parameter(command, "options %#x cannot be set now",
-					 change.options & ~step->options);
+	stray = change.options & ~(step->options | (sim_qp_is_ud(qp) ? SIM_QP_SET_Q_KEY : 0));
+	if (stray)
+		return sim_bad_parameter(command, "options %#x cannot be set now", stray);
 	memcpy(change.context, qp->context, sizeof(change.context));
 	if (step->take && step->take(&change))
 		return command->status;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * RC queue pairs. qp.c has their commands, requester.c walks the send ring, and the other files of
- * this folder carry out one type of WQE each.
+ * RC and UD queue pairs. qp.c has their commands, requester.c walks the send ring, and the other
+ * files of this folder carry out one type of WQE each.
  *
  * A WQE is first issued, which reads its source or changes its mkey, and later retired, which
  * writes its destination and its CQE. WQEs are issued as far ahead as the fences allow.
@@ -10,11 +10,13 @@
 #define SIM_DEVICE_RDMA_QP_H
 
 #include "common/prm/offload.h"
+#include "sim/device/rdma/adapter.h"
 #include "sim/device/sq.h"
 
 #define SIM_MAX_IN_FLIGHT 16
 #define SIM_LOG_MAX_MESSAGE 30
 #define SIM_LOG_MAX_READS 4
+#define SIM_DATAGRAM_SEGS 4 /* Ahead of the list of a UD SEND. */
 
 /* What a fence can wait for. */
 enum sim_class {
@@ -67,10 +69,19 @@ struct sim_receive_ring {
 	uint16_t done;
 };
 
+struct sim_srq {
+	struct sim_object object;
+	struct sim_ring ring;
+	const struct sim_object *pd;
+	struct sim_receive_ring list;
+	uint16_t next; /* The WQE to use next. */
+};
+
 struct sim_qp {
 	/* Its `done` counts issued WQEBBs. It stays in reset until the QP is in RTS. */
 	struct sim_sq sq;
 	struct sim_receive_ring rq;
+	struct sim_srq *srq; /* Or NULL. With one, `rq` has only its CQ. */
 	uint8_t context[MLXK_SIZE(qpc)];
 	enum mlxk_qp_state state;
 	bool has_mmo;
@@ -95,6 +106,11 @@ static inline struct sim_object *sim_qp_object(struct sim_qp *qp)
 static inline const struct sim_model *sim_qp_model(const struct sim_qp *qp)
 {
 	return &qp->sq.wq.object.adapter->model;
+}
+
+static inline bool sim_qp_is_ud(const struct sim_qp *qp)
+{
+	return SIM_QPC(qp, st) == SIM_QP_SERVICE_UD;
 }
 
 /* qp.c */
@@ -135,8 +151,16 @@ int sim_respond_to_send(struct sim_work *work);
 /* The connected QP, or NULL if none would answer this one's packets. */
 struct sim_qp *sim_qp_peer(struct sim_qp *qp);
 unsigned int sim_responder_flush(struct sim_qp *qp);
+/* Whether it is not NULL, and ready to receive. */
+bool sim_qp_receives(const struct sim_qp *qp);
+bool sim_qp_has_receive(struct sim_qp *qp);
+/* Uses up the next receive WQE, and returns its index. */
+uint16_t sim_qp_take_receive(struct sim_qp *qp);
+/* Completes the next receive WQE with the message, and returns that WQE's syndrome. */
+int sim_qp_receive(struct sim_qp *peer, struct sim_work *work);
 
-/* The functions of the operations, in transfer.c, umr.c, psv.c and mmo.c. */
+/* The functions of the operations, in transfer.c, datagram.c, umr.c, psv.c and mmo.c. */
+int sim_respond_to_datagram(struct sim_work *work);
 int sim_send_issue(struct sim_work *work);
 int sim_write_issue(struct sim_work *work);
 int sim_read_issue(struct sim_work *work);

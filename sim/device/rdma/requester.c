@@ -33,6 +33,14 @@ static const struct sim_operation operations[] = {
 	{ MLXK_OPCODE_MMO, SIM_CLASS_MMO, 4, sim_mmo_issue, sim_mmo_retire },
 };
 
+static const struct sim_operation datagram_operations[] = {
+	{ MLXK_OPCODE_NOP, SIM_CLASS_LOCAL, 1, NULL, NULL },
+	{ MLXK_OPCODE_SEND, SIM_CLASS_OUTBOUND, SIM_DATAGRAM_SEGS, sim_send_issue,
+	  sim_respond_to_datagram },
+	{ MLXK_OPCODE_SEND_IMMEDIATE, SIM_CLASS_OUTBOUND, SIM_DATAGRAM_SEGS, sim_send_issue,
+	  sim_respond_to_datagram },
+};
+
 static uint64_t last_serial;
 
 /* 0 for no fence, and for the reserved values. */
@@ -130,6 +138,17 @@ void sim_requester_reset(struct sim_qp *qp)
 	settle(qp, ALL_CLASSES, last_serial);
 }
 
+static const struct sim_operation *operation_of(const struct sim_qp *qp, unsigned int opcode)
+{
+	const struct sim_operation *table = sim_qp_is_ud(qp) ? datagram_operations : operations;
+	size_t count = sim_qp_is_ud(qp) ? SIM_COUNT(datagram_operations) : SIM_COUNT(operations);
+
+	for (size_t i = 0; i < count; i++)
+		if (table[i].opcode == opcode)
+			return &table[i];
+	return NULL;
+}
+
 static int start(struct sim_work *work)
 {
 	const struct sim_send *wqe = &work->wqe;
@@ -137,9 +156,7 @@ static int start(struct sim_work *work)
 
 	if (syndrome)
 		return syndrome;
-	for (size_t i = 0; i < SIM_COUNT(operations); i++)
-		if (operations[i].opcode == wqe->opcode)
-			work->operation = &operations[i];
+	work->operation = operation_of(work->qp, wqe->opcode);
 	if (!work->operation)
 		return sim_work_violation(work, WQE_CAPABILITY, "opcode %#x is not offered",
 					  wqe->opcode);

@@ -1,11 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The responder of an RC connection, which is always a QP of the same port and process. */
+/* The responder, which is always a QP of the same port and process. */
 #include "sim/device/rdma/access.h"
-#include "sim/device/rdma/adapter.h"
 
 /* The timers are not modelled. This is long enough for a peer that is merely slow. */
 #define RETRY_NS 100000000ull
 #define RNR_RETRY_FOREVER 7
+
+/* In the link with which an SRQ's WQE starts. */
+#define NEXT_INDEX_OFFSET 2
+
+bool sim_qp_receives(const struct sim_qp *qp)
+{
+	return qp && (qp->state == MLXK_QP_RTR || qp->state == MLXK_QP_RTS) &&
+	       sim_ring_is_mapped(&qp->sq.wq.ring) &&
+	       (!qp->srq || sim_ring_is_mapped(&qp->srq->ring));
+}
 
 struct sim_qp *sim_qp_peer(struct sim_qp *qp)
 {
@@ -18,8 +27,7 @@ struct sim_qp *sim_qp_peer(struct sim_qp *qp)
 	sim_adapter_gid(object->adapter, gid);
 	if (!SIM_PATH(qp, fl) && memcmp(MLXK_ADDR(ads, path, rgid_rip), gid, sizeof(gid)) != 0)
 		return NULL;
-	if (!peer || (peer->state != MLXK_QP_RTR && peer->state != MLXK_QP_RTS) ||
-	    !sim_ring_is_mapped(&peer->sq.wq.ring))
+	if (!sim_qp_receives(peer) || sim_qp_is_ud(peer))
 		return NULL;
 	return SIM_QPC(peer, remote_qpn) == object->id &&
 			       SIM_QPC(peer, next_rcv_psn) == SIM_QPC(qp, next_send_psn) ?
@@ -53,27 +61,48 @@ static int wait_for_receive(struct sim_work *work)
 	return sim_work_error(work, RNR_RETRIES_EXCEEDED, "the far side has no receive WQE");
 }
 
-static bool has_receive(struct sim_qp *qp)
+bool sim_qp_has_receive(struct sim_qp *qp)
 {
-	uint16_t posted =
-		be32toh(__atomic_load_n(&sim_wq_record(&qp->sq.wq)->rx_wqes, __ATOMIC_ACQUIRE));
+	const struct mlxk_wq_record *record =
+		qp->srq ? qp->srq->ring.record : sim_wq_record(&qp->sq.wq);
+	struct sim_receive_ring *rq = qp->srq ? &qp->srq->list : &qp->rq;
+	uint16_t posted = be32toh(__atomic_load_n(&record->rx_wqes, __ATOMIC_ACQUIRE));
 
-	if (!qp->rq.size)
+	if (!rq->size)
 		return false;
-	if ((uint16_t)(posted - qp->rq.done) <= qp->rq.size)
-		return posted != qp->rq.done;
+	if ((uint16_t)(posted - rq->done) <= rq->size)
+		return posted != rq->done;
 	sim_violation(SIM_RULE_RING_OVERRUN, sim_qp_object(qp), NULL,
-		      "its receive record says %#x, with %u WQEs and %#x used", posted, qp->rq.size,
-		      qp->rq.done);
-	qp->rq.done = posted;
+		      "its receive record says %#x, with %u WQEs and %#x used", posted, rq->size,
+		      rq->done);
+	rq->done = posted;
 	return false;
+}
+
+static const uint8_t *wqe_at(const struct sim_receive_ring *rq, uint16_t index)
+{
+	return rq->entries + ((size_t)(index & (rq->size - 1)) << rq->log_stride);
+}
+
+uint16_t sim_qp_take_receive(struct sim_qp *qp)
+{
+	struct sim_srq *srq = qp->srq;
+	uint16_t index, next;
+
+	if (!srq)
+		return qp->rq.done++;
+	index = srq->next;
+	memcpy(&next, wqe_at(&srq->list, index) + NEXT_INDEX_OFFSET, sizeof(next));
+	srq->next = be16toh(next);
+	srq->list.done++;
+	return index;
 }
 
 unsigned int sim_responder_flush(struct sim_qp *qp)
 {
 	unsigned int count = 0;
 
-	for (; has_receive(qp); count++)
+	for (; !qp->srq && sim_qp_has_receive(qp); count++)
 		sim_qp_fail_receive(qp, MLXK_SYNDROME_FLUSHED);
 	return count;
 }
@@ -109,7 +138,7 @@ int sim_respond_to_write(struct sim_work *work)
 
 	if (!peer)
 		return wait_for_peer(work);
-	if (notifies && !has_receive(peer))
+	if (notifies && !sim_qp_has_receive(peer))
 		return wait_for_receive(work);
 	syndrome = copy_remote(work, peer, true);
 	if (notifies && syndrome)
@@ -122,14 +151,18 @@ int sim_respond_to_write(struct sim_work *work)
 /* Returns the syndrome of the receive WQE. Without `writes` it only checks the room. */
 static int scatter(struct sim_work *work, struct sim_qp *peer, bool writes)
 {
-	const struct sim_receive_ring *rq = &peer->rq;
-	const struct mlxk_data_seg *list =
-		(const void *)(rq->entries +
-			       ((size_t)(rq->done & (rq->size - 1)) << rq->log_stride));
-	size_t count = (size_t)1 << (rq->log_stride - MLXK_LOG_SEG_BYTES);
-	struct sim_trace_entry entry = sim_entry(sim_qp_object(peer), SIM_TRACE_RECV_WQE, rq->done,
+	const struct sim_srq *srq = peer->srq;
+	const struct sim_receive_ring *rq = srq ? &srq->list : &peer->rq;
+	uint16_t index = srq ? srq->next : rq->done;
+	const struct mlxk_data_seg *list = (const struct mlxk_data_seg *)wqe_at(rq, index) + !!srq;
+	size_t count = ((size_t)1 << (rq->log_stride - MLXK_LOG_SEG_BYTES)) - !!srq;
+	struct sim_trace_entry entry = sim_entry(sim_qp_object(peer), SIM_TRACE_RECV_WQE, index,
 						 list, count * sizeof(*list));
-	struct sim_access access = { .work = work, .qp = peer, .cq = rq->cq, .writes = true };
+	struct sim_access access = { .work = work,
+				     .qp = peer,
+				     .pd = srq ? srq->pd : NULL,
+				     .cq = peer->rq.cq,
+				     .writes = true };
 	uint32_t done = 0;
 
 	sim_trace(&entry);
@@ -149,17 +182,11 @@ static int scatter(struct sim_work *work, struct sim_qp *peer, bool writes)
 		       0;
 }
 
-int sim_respond_to_send(struct sim_work *work)
+int sim_qp_receive(struct sim_qp *peer, struct sim_work *work)
 {
-	struct sim_qp *peer = sim_qp_peer(work->qp);
-	bool in_cqe;
+	bool in_cqe = SIM_QPC(peer, cs_res) && work->length && work->length <= SIM_CQE_DATA_BYTES;
 	int syndrome;
 
-	if (!peer)
-		return wait_for_peer(work);
-	if (!has_receive(peer))
-		return wait_for_receive(work);
-	in_cqe = SIM_QPC(peer, cs_res) && work->length && work->length <= SIM_CQE_DATA_BYTES;
 	syndrome = sim_fault_hits(SIM_FAULT_rx) ? MLXK_SYNDROME_LOCAL_PROTECTION :
 						  scatter(work, peer, !in_cqe);
 	if (!syndrome && work->wqe.opcode == MLXK_OPCODE_SEND_INVALIDATE &&
@@ -167,11 +194,25 @@ int sim_respond_to_send(struct sim_work *work)
 		syndrome = sim_work_error(work, LOCAL_PROTECTION,
 					  "the mkey cannot be invalidated from afar");
 	sim_inject_due_events(sim_qp_object(peer)->adapter, sim_qp_object(peer), SIM_FAULT_rx);
-	if (!syndrome) {
+	if (syndrome)
+		sim_qp_fail_receive(peer, syndrome);
+	else
 		sim_qp_complete_receive(peer, work, in_cqe);
+	return syndrome;
+}
+
+int sim_respond_to_send(struct sim_work *work)
+{
+	struct sim_qp *peer = sim_qp_peer(work->qp);
+	int syndrome;
+
+	if (!peer)
+		return wait_for_peer(work);
+	if (!sim_qp_has_receive(peer))
+		return wait_for_receive(work);
+	syndrome = sim_qp_receive(peer, work);
+	if (!syndrome)
 		return 0;
-	}
-	sim_qp_fail_receive(peer, syndrome);
 	return syndrome == MLXK_SYNDROME_LOCAL_LENGTH ? MLXK_SYNDROME_REMOTE_INVALID_REQUEST :
 							MLXK_SYNDROME_REMOTE_OPERATION;
 }

@@ -9,6 +9,7 @@
 	 MLX5_IB_CREATE_CQ_FLAGS_REAL_TIME_TS)
 
 struct verbs_cq {
+	bool real_time;
 	struct sim_notifier *notifier; /* NULL without a channel. */
 	uint32_t *events_read; /* Where a destroy in progress wants the count of events read. */
 	uint32_t final_events; /* That count, kept for a destroy after the device is removed. */
@@ -26,6 +27,23 @@ static void release_cq(struct sim_context *context, struct sim_handle *handle)
 }
 
 const struct sim_handle_type sim_cq_type = { .name = "CQ", .release = release_cq };
+
+/* As Linux's hw/mlx5/qp.c, get_ts_format. */
+enum mlxk_timestamp_format sim_verbs_ts_format(const struct sim_handle *cq)
+{
+	if (((const struct verbs_cq *)cq->data)->real_time)
+		return MLXK_TS_REAL_TIME;
+	return sim_run()->model.timestamps == SIM_MODEL_TS_REAL ? MLXK_TS_DEFAULT :
+								  MLXK_TS_FREE_RUNNING;
+}
+
+static bool wants_real_time(const struct sim_call *call)
+{
+	struct mlx5_ib_create_cq request;
+
+	sim_read(call, UVERBS_ATTR_UHW_IN, &request, sizeof(request));
+	return !sim_is_mlx4() && request.flags & MLX5_IB_CREATE_CQ_FLAGS_REAL_TIME_TS;
+}
 
 static enum mlxk_mini_cqe_format mini_cqe_format(uint8_t asked)
 {
@@ -128,6 +146,7 @@ static int create_cq(struct sim_call *call)
 		return -ENOMEM;
 	}
 	((struct verbs_cq *)handle->data)->notifier = notifier;
+	((struct verbs_cq *)handle->data)->real_time = wants_real_time(call);
 	entries--;
 	sim_write(call, UVERBS_ATTR_CREATE_CQ_RESP_CQE, &entries, sizeof(entries));
 	sim_write(call, UVERBS_ATTR_UHW_OUT, &response, sizeof(response));

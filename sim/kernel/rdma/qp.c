@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Creates and destroys verbs queue pairs. RC is modelled, and on mlx5 raw packets. */
+/* Creates and destroys verbs queue pairs. RC is modelled, and on mlx5 UD and raw packets. */
 #include "sim/kernel/rdma/verbs.h"
 #include "sim/mlx4/kernel.h"
 
@@ -23,6 +23,16 @@ static bool is_raw(const struct sim_call *call)
 	       !sim_is_mlx4();
 }
 
+static bool is_ud(const struct sim_call *call)
+{
+	return sim_number(call, UVERBS_ATTR_CREATE_QP_TYPE) == IB_UVERBS_QPT_UD && !sim_is_mlx4();
+}
+
+static bool hashes(const struct sim_call *call)
+{
+	return sim_has(call, UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE);
+}
+
 static bool signals_all(const struct sim_call *call)
 {
 	return sim_number(call, UVERBS_ATTR_CREATE_QP_FLAGS) & IB_UVERBS_QP_CREATE_SQ_SIG_ALL;
@@ -35,15 +45,25 @@ static bool is_ring_size(uint32_t count)
 
 static int check_request(const struct sim_call *call)
 {
-	if (sim_number(call, UVERBS_ATTR_CREATE_QP_TYPE) != IB_UVERBS_QPT_RC && !is_raw(call))
-		return sim_refuse(call, EOPNOTSUPP, "only RC and mlx5's raw packets are modelled");
+	if (sim_number(call, UVERBS_ATTR_CREATE_QP_TYPE) != IB_UVERBS_QPT_RC && !is_raw(call) &&
+	    !is_ud(call))
+		return sim_refuse(call, EOPNOTSUPP,
+				  "only RC, and mlx5's UD and raw packets, are modelled");
+	if (is_raw(call) && sim_has(call, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE))
+		return sim_refuse(call, EOPNOTSUPP, "raw packets take no SRQ");
 	if (sim_number(call, UVERBS_ATTR_CREATE_QP_FLAGS) &
 	    ~(uint64_t)IB_UVERBS_QP_CREATE_SQ_SIG_ALL)
 		return sim_refuse(call, EOPNOTSUPP, "it has flags that are not modelled");
+	if (hashes(call) && (!is_raw(call) || sim_has(call, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE)))
+		return sim_refuse(call, EOPNOTSUPP, "one that hashes only receives raw packets");
 	if (!sim_has(call, UVERBS_ATTR_CREATE_QP_PD_HANDLE) ||
-	    !sim_has(call, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE) ||
-	    !sim_has(call, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE))
+	    (!hashes(call) && (!sim_has(call, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE) ||
+			       !sim_has(call, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE))))
 		return sim_refuse(call, EINVAL, "it lacks its PD or a CQ");
+	if (!is_raw(call) &&
+	    sim_verbs_ts_format(sim_handle_of(call, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE)) !=
+		    sim_verbs_ts_format(sim_handle_of(call, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE)))
+		return sim_refuse(call, EOPNOTSUPP, "its CQs differ in their timestamps");
 	return 0;
 }
 
@@ -63,14 +83,15 @@ static int check_driver_part(const struct sim_call *call, const struct mlx5_ib_c
 static void describe(const struct sim_call *call, const struct mlx5_ib_create_qp *request,
 		     uint8_t *qpc)
 {
-	MLXK_SET(qpc, qpc, st, MLXK_QP_SERVICE_RC);
+	MLXK_SET(qpc, qpc, st, is_ud(call) ? SIM_QP_SERVICE_UD : MLXK_QP_SERVICE_RC);
 	MLXK_SET(qpc, qpc, pm_state, MLXK_QP_MIGRATED);
 	MLXK_SET(qpc, qpc, pd, sim_id_of(call, UVERBS_ATTR_CREATE_QP_PD_HANDLE));
 	MLXK_SET(qpc, qpc, cqn_snd, sim_id_of(call, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE));
 	MLXK_SET(qpc, qpc, cqn_rcv, sim_id_of(call, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE));
 	MLXK_SET(qpc, qpc, uar_page, request->bfreg_index);
 	MLXK_SET(qpc, qpc, user_index, request->uidx);
-	MLXK_SET(qpc, qpc, ts_format, sim_verbs_ts_format());
+	MLXK_SET(qpc, qpc, ts_format,
+		 sim_verbs_ts_format(sim_handle_of(call, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE)));
 	MLXK_SET(qpc, qpc, no_sq, !request->sq_wqe_count);
 	if (request->sq_wqe_count)
 		MLXK_SET(qpc, qpc, log_sq_size, __builtin_ctz(request->sq_wqe_count));
@@ -79,7 +100,12 @@ static void describe(const struct sim_call *call, const struct mlx5_ib_create_qp
 		MLXK_SET(qpc, qpc, log_rq_size, __builtin_ctz(request->rq_wqe_count));
 		MLXK_SET(qpc, qpc, log_rq_stride, request->rq_wqe_shift - MLXK_LOG_SEG_BYTES);
 	}
-	if (!(request->flags & MLX5_QP_FLAG_SCATTER_CQE))
+	if (sim_has(call, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE)) {
+		MLXK_SET(qpc, qpc, rq_type, SIM_QP_RQ_SHARED);
+		MLXK_SET(qpc, qpc, srqn_rmpn_xrqn,
+			 sim_id_of(call, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE));
+	}
+	if (!(request->flags & MLX5_QP_FLAG_SCATTER_CQE) || is_ud(call))
 		return;
 	MLXK_SET(qpc, qpc, cs_res, RESPONDER_SCATTERS_32);
 	if (signals_all(call) || request->flags & MLX5_QP_FLAG_ALLOW_SCATTER_CQE)
@@ -116,6 +142,8 @@ static int make_qp(const struct sim_call *call, struct sim_object **qp, struct s
 	struct mlx5_ib_create_qp request;
 	int err;
 
+	if (hashes(call))
+		return sim_raw_qp_make_rss(call, &kept->raw, response);
 	sim_read(call, UVERBS_ATTR_UHW_IN, &request, sizeof(request));
 	err = check_driver_part(call, &request);
 	if (err)
@@ -130,7 +158,7 @@ static int make_qp(const struct sim_call *call, struct sim_object **qp, struct s
 static int create_qp(struct sim_call *call)
 {
 	struct mlx5_ib_create_qp_resp response = { 0 };
-	struct sim_verbs_qp kept = { .signals_all = signals_all(call) };
+	struct sim_verbs_qp kept = { .signals_all = signals_all(call), .is_ud = is_ud(call) };
 	struct ib_uverbs_qp_cap sizes;
 	struct sim_object *qp = NULL;
 	struct sim_handle *handle;
@@ -184,6 +212,9 @@ const struct sim_method sim_qp_methods[] = {
 	    SIM_HANDLE(UVERBS_ATTR_CREATE_QP_PD_HANDLE, sim_pd_type, .optional = true),
 	    SIM_HANDLE(UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE, sim_cq_type, .optional = true),
 	    SIM_HANDLE(UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE, sim_cq_type, .optional = true),
+	    SIM_HANDLE(UVERBS_ATTR_CREATE_QP_SRQ_HANDLE, sim_srq_type, .optional = true),
+	    SIM_HANDLE(UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE, sim_indirection_table_type,
+		       .optional = true),
 	    SIM_NUMBER(UVERBS_ATTR_CREATE_QP_USER_HANDLE, uint64_t),
 	    SIM_NUMBER(UVERBS_ATTR_CREATE_QP_CAP, struct ib_uverbs_qp_cap),
 	    SIM_NUMBER(UVERBS_ATTR_CREATE_QP_TYPE, uint64_t),

@@ -17,6 +17,7 @@ enum {
 	IB_QP_ACCESS_FLAGS = 1 << 3,
 	IB_QP_PKEY_INDEX = 1 << 4,
 	IB_QP_PORT = 1 << 5,
+	IB_QP_QKEY = 1 << 6,
 	IB_QP_AV = 1 << 7,
 	IB_QP_PATH_MTU = 1 << 8,
 	IB_QP_TIMEOUT = 1 << 9,

@@ -14,6 +14,9 @@
 #define ANY_STATE 0xff
 #define RUNNING_OPTIONS (IB_QP_CUR_STATE | IB_QP_ACCESS_FLAGS | IB_QP_MIN_RNR_TIMER)
 #define INIT_FIELDS (IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS)
+#define UD_INIT_FIELDS (IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_QKEY)
+#define MTU_4096 5
+#define LOG_MAX_DATAGRAM 12
 
 /* clang-format off */
 static const struct step {
@@ -35,16 +38,29 @@ static const struct step {
 	{ IB_QPS_RTS, IB_QPS_RTS, MLXK_CMD_RTS2RTS_QP, 0, RUNNING_OPTIONS },
 	{ ANY_STATE, IB_QPS_RESET, MLXK_CMD_2RST_QP, 0, 0 },
 	{ ANY_STATE, IB_QPS_ERR, MLXK_CMD_2ERR_QP, 0, 0 },
+}, ud_steps[] = {
+	{ IB_QPS_RESET, IB_QPS_INIT, MLXK_CMD_RST2INIT_QP, UD_INIT_FIELDS, 0 },
+	{ IB_QPS_INIT, IB_QPS_INIT, MLXK_CMD_INIT2INIT_QP, 0, UD_INIT_FIELDS },
+	{ IB_QPS_INIT, IB_QPS_RTR, MLXK_CMD_INIT2RTR_QP, 0, IB_QP_PKEY_INDEX | IB_QP_QKEY },
+	{ IB_QPS_RTR, IB_QPS_RTS, MLXK_CMD_RTR2RTS_QP, IB_QP_SQ_PSN, IB_QP_CUR_STATE | IB_QP_QKEY },
+	{ IB_QPS_RTS, IB_QPS_RTS, MLXK_CMD_RTS2RTS_QP, 0, IB_QP_CUR_STATE | IB_QP_QKEY },
+	{ ANY_STATE, IB_QPS_RESET, MLXK_CMD_2RST_QP, 0, 0 },
+	{ ANY_STATE, IB_QPS_ERR, MLXK_CMD_2ERR_QP, 0, 0 },
 };
 /* clang-format on */
 
-static const struct step *find_step(uint8_t from, uint8_t to)
+_Static_assert(sizeof(steps) == sizeof(ud_steps), "both have the same transitions");
+
+static const struct step *find_step(uint8_t from, const struct sim_verbs_qp *qp)
 {
-	if (from == IB_QPS_RESET && to == IB_QPS_ERR)
+	const struct step *table = qp->is_ud ? ud_steps : steps;
+
+	if (from == IB_QPS_RESET && qp->state == IB_QPS_ERR)
 		return NULL;
 	for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++)
-		if ((steps[i].from == from || steps[i].from == ANY_STATE) && steps[i].to == to)
-			return &steps[i];
+		if ((table[i].from == from || table[i].from == ANY_STATE) &&
+		    table[i].to == qp->state)
+			return &table[i];
 	return NULL;
 }
 
@@ -76,11 +92,6 @@ static int check_values(const struct sim_call *call, const struct ib_uverbs_modi
 	return 0;
 }
 
-static unsigned int log2_up(unsigned int count)
-{
-	return count > 1 ? 32 - __builtin_clz(count - 1) : 0;
-}
-
 /* Firmware reads only the fields that the transition and opt_param_mask select. */
 static void describe(const struct ib_uverbs_modify_qp *request, const struct sim_verbs_qp *qp,
 		     uint8_t *qpc)
@@ -88,15 +99,16 @@ static void describe(const struct ib_uverbs_modify_qp *request, const struct sim
 	uint8_t *path = MLXK_ADDR(qpc, qpc, primary_address_path);
 
 	MLXK_SET(qpc, qpc, pm_state, MLXK_QP_MIGRATED);
-	MLXK_SET(qpc, qpc, log_msg_max, LOG_MAX_MESSAGE);
+	MLXK_SET(qpc, qpc, log_msg_max, qp->is_ud ? LOG_MAX_DATAGRAM : LOG_MAX_MESSAGE);
 	MLXK_SET(qpc, qpc, rwe, !!(qp->access & IB_UVERBS_ACCESS_REMOTE_WRITE));
 	MLXK_SET(qpc, qpc, rre,
 		 qp->max_dest_rd_atomic && qp->access & IB_UVERBS_ACCESS_REMOTE_READ);
 	MLXK_SET(qpc, qpc, rae,
 		 qp->max_dest_rd_atomic && qp->access & IB_UVERBS_ACCESS_REMOTE_ATOMIC);
-	MLXK_SET(qpc, qpc, log_rra_max, log2_up(qp->max_dest_rd_atomic));
-	MLXK_SET(qpc, qpc, log_sra_max, log2_up(request->max_rd_atomic));
-	MLXK_SET(qpc, qpc, mtu, request->path_mtu);
+	MLXK_SET(qpc, qpc, log_rra_max, sim_log2_up(qp->max_dest_rd_atomic));
+	MLXK_SET(qpc, qpc, log_sra_max, sim_log2_up(request->max_rd_atomic));
+	MLXK_SET(qpc, qpc, mtu, qp->is_ud ? MTU_4096 : request->path_mtu);
+	MLXK_SET(qpc, qpc, q_key, request->qkey);
 	MLXK_SET(qpc, qpc, remote_qpn, request->dest_qp_num);
 	MLXK_SET(qpc, qpc, next_rcv_psn, request->rq_psn);
 	MLXK_SET(qpc, qpc, next_send_psn, request->sq_psn);
@@ -125,6 +137,8 @@ static int send_step(const struct sim_call *call, const struct step *step, uint3
 		options |= MLXK_QP_SET_RRE | MLXK_QP_SET_RAE | MLXK_QP_SET_RWE;
 	if (request->attr_mask & step->optional & IB_QP_MIN_RNR_TIMER)
 		options |= MLXK_QP_SET_RNR_TIMEOUT;
+	if (request->attr_mask & step->optional & IB_QP_QKEY)
+		options |= SIM_QP_SET_Q_KEY;
 	MLXK_SET(rst2init_qp_in, in, opt_param_mask, options);
 	describe(request, qp, MLXK_ADDR(rst2init_qp_in, &in[0], qpc));
 	return sim_verbs_command(call, step->opcode, in, sizeof(in), out, sizeof(out), NULL);
@@ -149,7 +163,7 @@ static int modify_qp(struct sim_call *call)
 	mask = request.attr_mask;
 	from = mask & IB_QP_CUR_STATE ? request.cur_qp_state : qp.state;
 	qp.state = mask & IB_QP_STATE ? request.qp_state : from;
-	step = find_step(from, qp.state);
+	step = find_step(from, &qp);
 	if (!step || !takes_mask(step, &qp, mask))
 		return sim_refuse(call, EINVAL, "verbs state %u cannot become %u with mask %#x",
 				  from, qp.state, mask);
@@ -181,6 +195,7 @@ static void report(const uint8_t *qpc, struct ib_uverbs_query_qp_resp *response)
 				    MLXK_GET(qpc, qpc, rre) * IB_UVERBS_ACCESS_REMOTE_READ |
 				    MLXK_GET(qpc, qpc, rae) * IB_UVERBS_ACCESS_REMOTE_ATOMIC;
 	response->path_mtu = MLXK_GET(qpc, qpc, mtu);
+	response->qkey = MLXK_GET(qpc, qpc, q_key);
 	response->rq_psn = MLXK_GET(qpc, qpc, next_rcv_psn);
 	response->sq_psn = MLXK_GET(qpc, qpc, next_send_psn);
 	response->dest_qp_num = MLXK_GET(qpc, qpc, remote_qpn);

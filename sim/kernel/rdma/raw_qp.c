@@ -48,7 +48,8 @@ static int make_sq(const struct sim_call *call, const struct mlx5_ib_create_qp *
 	MLXK_SET(wq, MLXK_ADDR(sqc, sqc, wq), uar_page, request->bfreg_index);
 	MLXK_SET(sqc, sqc, flush_in_error_en, 1);
 	MLXK_SET(sqc, sqc, allow_swp, sim_run()->model.swp);
-	MLXK_SET(sqc, sqc, ts_format, sim_verbs_ts_format());
+	MLXK_SET(sqc, sqc, ts_format,
+		 sim_verbs_ts_format(sim_handle_of(call, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE)));
 	MLXK_SET(sqc, sqc, user_index, request->uidx);
 	MLXK_SET(sqc, sqc, cqn, sim_id_of(call, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE));
 	MLXK_SET(sqc, sqc, tis_lst_sz, 1);
@@ -70,7 +71,7 @@ static int make_rq_and_tir(const struct sim_call *call, const struct mlx5_ib_cre
 		.count = request->rq_wqe_count,
 		.log_stride = request->rq_wqe_shift,
 		.pdn = sim_id_of(call, UVERBS_ATTR_CREATE_QP_PD_HANDLE),
-		.cqn = sim_id_of(call, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE),
+		.cq = sim_handle_of(call, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE),
 		.user_index = request->uidx,
 	};
 	int err = sim_verbs_make_rq(call, &ring, &raw->rq);
@@ -92,10 +93,12 @@ static void report(const struct sim_raw_qp *raw, struct mlx5_ib_create_qp_resp *
 		response->sqn = sim_object_id(raw->sq);
 	}
 	if (raw->rq) {
-		response->comp_mask |=
-			MLX5_IB_CREATE_QP_RESP_MASK_TIRN | MLX5_IB_CREATE_QP_RESP_MASK_RQN;
-		response->tirn = sim_object_id(raw->tir);
+		response->comp_mask |= MLX5_IB_CREATE_QP_RESP_MASK_RQN;
 		response->rqn = sim_object_id(raw->rq);
+	}
+	if (raw->tir) {
+		response->comp_mask |= MLX5_IB_CREATE_QP_RESP_MASK_TIRN;
+		response->tirn = sim_object_id(raw->tir);
 		response->tir_icm_addr = sim_object_icm_address(raw->tir);
 	}
 	if (response->tir_icm_addr)
@@ -118,6 +121,27 @@ int sim_raw_qp_make(const struct sim_call *call, const struct mlx5_ib_create_qp 
 		err = make_sq(call, request, raw);
 	if (!err && request->rq_wqe_count)
 		err = make_rq_and_tir(call, request, raw);
+	if (err)
+		sim_raw_qp_release(raw);
+	else
+		report(raw, response);
+	return err;
+}
+
+int sim_raw_qp_make_rss(const struct sim_call *call, struct sim_raw_qp *raw,
+			struct mlx5_ib_create_qp_resp *response)
+{
+	uint8_t in[MLXK_SIZE(create_tir_in)] = { 0 }, out[MLXK_SIZE(create_tir_out)];
+	uint8_t *tirc = MLXK_ADDR(create_tir_in, &in[0], ctx);
+	int err = sim_run()->model.net_raw ? sim_rss_describe_tir(call, tirc) : -EPERM;
+
+	if (!err)
+		err = make_td(call, raw);
+	if (err)
+		return err;
+	MLXK_SET(tirc, tirc, transport_domain, sim_object_id(raw->td));
+	err = sim_verbs_command(call, MLXK_CMD_CREATE_TIR, in, sizeof(in), out, sizeof(out),
+				&raw->tir);
 	if (err)
 		sim_raw_qp_release(raw);
 	else
@@ -154,6 +178,8 @@ int sim_raw_qp_change(const struct sim_call *call, const struct sim_raw_qp *raw,
 						  MLXK_QUEUE_READY;
 	int err = raw->rq ? sim_verbs_change_queue(call, raw->rq, state) : 0;
 
+	if (!raw->rq && !raw->sq)
+		return sim_refuse(call, ENOSYS, "a queue pair that hashes has no state");
 	if (err || !raw->sq || to == IB_QPS_INIT || to == IB_QPS_RTR)
 		return err;
 	return sim_verbs_change_queue(call, raw->sq, state);

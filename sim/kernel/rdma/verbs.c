@@ -2,8 +2,6 @@
 /* Pins a verbs queue's memory, and sends the kernel's own commands for it. */
 #include "sim/kernel/rdma/verbs.h"
 
-#include "sim/device/rdma/adapter.h"
-
 int sim_pin(const struct sim_call *call, uint64_t entries, uint64_t size, uint64_t record,
 	    struct sim_pinned *pinned)
 {

@@ -4,10 +4,15 @@
 #define SIM_KERNEL_RDMA_VERBS_H
 
 #include "common/prm/offload.h"
+#include "sim/device/rdma/adapter.h"
 #include "sim/kernel/uverbs.h"
+#include "sim/layout/layout.h"
 
 extern const struct sim_handle_type sim_cq_type;
 extern const struct sim_handle_type sim_qp_type;
+extern const struct sim_handle_type sim_srq_type;
+extern const struct sim_handle_type sim_wq_type;
+extern const struct sim_handle_type sim_indirection_table_type;
 
 /* A queue's entries and doorbell record, each as the umem that a command names. */
 struct sim_pinned {
@@ -31,7 +36,7 @@ struct sim_verbs_ring {
 	uint32_t count;
 	uint32_t log_stride;
 	uint32_t pdn;
-	uint32_t cqn;
+	const struct sim_handle *cq;
 	uint32_t user_index;
 };
 
@@ -51,11 +56,13 @@ static inline uint32_t sim_id_of(const struct sim_call *call, uint16_t attribute
 	return sim_object_id(sim_handle_of(call, attribute)->object);
 }
 
-static inline enum mlxk_timestamp_format sim_verbs_ts_format(void)
+static inline unsigned int sim_log2_up(unsigned int count)
 {
-	return sim_run()->model.timestamps == SIM_MODEL_TS_REAL ? MLXK_TS_DEFAULT :
-								  MLXK_TS_FREE_RUNNING;
+	return count > 1 ? 32 - __builtin_clz(count - 1) : 0;
 }
+
+/* cq.c: the format of a queue that completes on that CQ. */
+enum mlxk_timestamp_format sim_verbs_ts_format(const struct sim_handle *cq);
 
 /* The objects of a raw-packet queue pair. All are NULL in any other; so is an absent side's. */
 struct sim_raw_qp {
@@ -67,7 +74,12 @@ struct sim_raw_qp {
 	struct sim_object *to_vport; /* In switchdev mode, the FDB rule for its SQ. */
 };
 
-/* raw_qp.c. Its states are those of verbs. */
+/* rss.c: fills in the TIR of the queue pair that the call creates over an indirection table. */
+int sim_rss_describe_tir(const struct sim_call *call, uint8_t *tirc);
+
+/* raw_qp.c. Its states are those of verbs. One that hashes has only a TIR. */
+int sim_raw_qp_make_rss(const struct sim_call *call, struct sim_raw_qp *raw,
+			struct mlx5_ib_create_qp_resp *response);
 int sim_raw_qp_make(const struct sim_call *call, const struct mlx5_ib_create_qp *request,
 		    struct sim_raw_qp *raw, struct mlx5_ib_create_qp_resp *response);
 void sim_raw_qp_release(struct sim_raw_qp *raw);
@@ -80,6 +92,7 @@ int sim_raw_qp_query(const struct sim_call *call, const struct sim_raw_qp *raw, 
 struct sim_verbs_qp {
 	uint8_t state;
 	bool signals_all;
+	bool is_ud;
 	uint8_t max_dest_rd_atomic;
 	uint32_t access;
 	uint32_t max_recv_wr;

@@ -7,7 +7,7 @@
 #define WQ_ATTR_STATE 0x1
 #define WQ_ATTR_CURRENT_STATE 0x2
 
-static const struct sim_handle_type wq_type = { .name = "WQ" };
+const struct sim_handle_type sim_wq_type = { .name = "WQ" };
 
 int sim_verbs_pin_ring(const struct sim_call *call, const struct sim_verbs_ring *ring, uint8_t *wq,
 		       struct sim_pinned *pinned)
@@ -43,9 +43,9 @@ int sim_verbs_make_rq(const struct sim_call *call, const struct sim_verbs_ring *
 		return err;
 	MLXK_SET(rqc, rqc, vsd, 1);
 	MLXK_SET(rqc, rqc, flush_in_error_en, 1);
-	MLXK_SET(rqc, rqc, ts_format, sim_verbs_ts_format());
+	MLXK_SET(rqc, rqc, ts_format, sim_verbs_ts_format(ring->cq));
 	MLXK_SET(rqc, rqc, user_index, ring->user_index);
-	MLXK_SET(rqc, rqc, cqn, ring->cqn);
+	MLXK_SET(rqc, rqc, cqn, sim_object_id(ring->cq->object));
 	err = sim_verbs_command(call, MLXK_CMD_CREATE_RQ, in, sizeof(in), out, sizeof(out), rq);
 	sim_unpin(&pinned);
 	return err;
@@ -108,14 +108,14 @@ static int create_wq(struct sim_call *call)
 		.count = request.rq_wqe_count,
 		.log_stride = request.rq_wqe_shift,
 		.pdn = sim_id_of(call, UVERBS_ATTR_CREATE_WQ_PD_HANDLE),
-		.cqn = sim_id_of(call, UVERBS_ATTR_CREATE_WQ_CQ_HANDLE),
+		.cq = sim_handle_of(call, UVERBS_ATTR_CREATE_WQ_CQ_HANDLE),
 		.user_index = request.user_index,
 	};
 	err = sim_verbs_make_rq(call, &ring, &rq);
 	if (err)
 		return err;
 	number = sim_object_id(rq);
-	handle = sim_handle_add(call->context, &wq_type, rq, 0);
+	handle = sim_handle_add(call->context, &sim_wq_type, rq, 0);
 	if (!handle)
 		return -ENOMEM;
 	sim_handle_set_parent(handle, sim_handle_of(call, UVERBS_ATTR_CREATE_WQ_PD_HANDLE));
@@ -135,7 +135,7 @@ static int modify_wq(struct sim_call *call)
 	const struct sim_handle *handle;
 
 	sim_read(call, UVERBS_ATTR_CORE_IN, &request, sizeof(request));
-	handle = sim_handle_find(call->context, request.wq_handle, &wq_type);
+	handle = sim_handle_find(call->context, request.wq_handle, &sim_wq_type);
 	if (!handle || request.wq_state >= WQ_STATES)
 		return sim_refuse(call, EINVAL, "its handle or its state is not valid");
 	if ((request.attr_mask & ~WQ_ATTR_CURRENT_STATE) != WQ_ATTR_STATE)
@@ -177,7 +177,7 @@ const struct sim_method sim_wq_methods[] = {
 	    SIM_IN(UVERBS_ATTR_UHW_IN, 0, UINT16_MAX),
 	    SIM_OUT(UVERBS_ATTR_UHW_OUT, 0, .optional = true) } },
 	{ "WQ_DESTROY", UVERBS_OBJECT_WQ, UVERBS_METHOD_WQ_DESTROY, destroy_wq,
-	  { SIM_HANDLE(UVERBS_ATTR_DESTROY_WQ_HANDLE, wq_type),
+	  { SIM_HANDLE(UVERBS_ATTR_DESTROY_WQ_HANDLE, sim_wq_type),
 	    SIM_OUT(UVERBS_ATTR_DESTROY_WQ_RESP, sizeof(uint32_t)) } },
 	{ 0 },
 };
