@@ -79,4 +79,18 @@ typedef int mlxk_queue_count;
 typedef uint32_t mlxk_queue_count;
 #endif
 
+/* The calls on flow queues have a table of their own, which a port points to. */
+#if MLXK_DPDK_SINCE(24, 3)
+#define MLXK_ASYNC_OPS_TYPE struct rte_flow_fp_ops
+#define MLXK_ASYNC_OPS(flow_ops, own) (*(own) = rte_flow_fp_default_ops, own)
+#define MLXK_USE_ASYNC_OPS(eth, own) ((eth)->flow_fp_ops = (own))
+#define MLXK_TABLE_IS_BY_PATTERN(attr) \
+	((attr)->insertion_type == RTE_FLOW_TABLE_INSERTION_TYPE_PATTERN)
+#else
+#define MLXK_ASYNC_OPS_TYPE struct rte_flow_ops
+#define MLXK_ASYNC_OPS(flow_ops, own) (flow_ops)
+#define MLXK_USE_ASYNC_OPS(eth, own) ((void)(own))
+#define MLXK_TABLE_IS_BY_PATTERN(attr) true
+#endif
+
 #endif

@@ -49,7 +49,7 @@ const struct mlxk_devarg mlxk_net_devargs[] = {
 	IGNORED("txq_mpw_hdr_dseg_en", OBSOLETE),
 	{ "representor", MLXK_DEVARG_REFUSED, .why = "there are no representor ports" },
 	LIMITED("delay_drop", 0, 0, "a frame that finds no buffer is dropped at once"),
-	LIMITED("dv_flow_en", 0, 1, "there is no template API"),
+	LIMITED("dv_flow_en", 0, 2, "no other flow engine is known"),
 	LIMITED("dv_xmeta_en", 0, 0,
 		"a mark cannot be matched, and metadata stays in its direction"),
 	LIMITED("allow_duplicate_pattern", 1, 1, "a rule may always repeat another's pattern"),

@@ -74,7 +74,7 @@ def test_a_host_that_only_looks_alike_is_served(mlxk, settings, arguments):
 
 
 @pytest.mark.parametrize("argument, declined", [
-    ("dv_flow_en=2", True), ("representor=vf0", True), ("tx_pp=-500", True), ("class=vdpa", True),
+    ("delay_drop=1", True), ("representor=vf0", True), ("tx_pp=-500", True), ("class=vdpa", True),
     ("class=eth:regex", True), ("dv_flow_en=two", False), ("class=ether", False),
 ])
 def test_a_feature_that_we_lack_is_declined_and_a_mistake_is_not(mlxk, argument, declined):
@@ -124,8 +124,8 @@ def test_a_secondary_follows_a_primary_that_declined(mlxk, settings, arguments):
 
 def test_a_secondary_never_leaves_our_port_to_the_stock_driver(mlxk):
     primary = DpdkTestpmd(mlxk, options=HUGEPAGES, eal_args=shared_eal(mlxk, devices=PORTS[:1]))
-    output = statistics_in_a_secondary(mlxk, primary, f"{PORTS[0]},dv_flow_en=2", 1)
-    assert "dv_flow_en=2 is not supported" in output and "mlx5_" not in output
+    output = statistics_in_a_secondary(mlxk, primary, f"{PORTS[0]},delay_drop=1", 1)
+    assert "delay_drop=1 is not supported" in output and "mlx5_" not in output
     mlxk.env["MLXK_SKIP"] = PORTS[0]
     output = statistics_in_a_secondary(mlxk, primary, PORTS[0], 0)
     assert "statistics for port 0" in output and "mlx5_" not in output

@@ -5,10 +5,10 @@ import re
 
 import pytest
 from flow_cases import (ESP_ITEMS, MAKE_METADATA_FIELD, TUNNEL_ITEMS, action_cases, action_script,
-                        check_actions, eth, item_script, register_script, udp, v4)
-from flow_script import STOCK, forwarded, prepared, rule
+                        check_actions, eth, item_script, nvgre_encap, register_script, udp, v4)
+from flow_script import OURS, STOCK, forwarded, prepared, rule
 
-DRIVERS = [STOCK]
+DRIVERS = [STOCK, OURS]
 
 
 def frames_of(mlxk, driver, commands, frames, *options, **how):
@@ -26,13 +26,18 @@ def test_each_action_changes_the_frame(mlxk, group):
     assert seen[0] == seen[-1]
 
 
+def test_ours_also_does_what_the_stock_driver_cannot_in_group_0(mlxk):
+    cases = [*(case for case in action_cases() if not case.in_root), nvgre_encap()]
+    check_actions(cases, frames_of(mlxk, OURS, *action_script(cases, 0)))
+
+
 # rdma-core leaves the SPI out of its STEs, and the stock driver has no firmware tables.
-@pytest.mark.parametrize("driver, group, steering", [
-    *((driver, group, "v1") for driver in DRIVERS for group in (0, 1))])
-def test_each_item_finds_its_frames(mlxk, driver, group, steering):
-    kinds = TUNNEL_ITEMS if group and steering != "none" else TUNNEL_ITEMS + ESP_ITEMS
+@pytest.mark.parametrize("driver, group, has_rights", [
+    *((driver, group, 1) for driver in DRIVERS for group in (0, 1)), (OURS, 1, 0)])
+def test_each_item_finds_its_frames(mlxk, driver, group, has_rights):
+    kinds = TUNNEL_ITEMS if group and has_rights else TUNNEL_ITEMS + ESP_ITEMS
     commands, frames, kept = item_script(kinds, group)
-    assert frames_of(mlxk, driver, commands, frames, "--set", f"sw_steering={steering}") == kept
+    assert frames_of(mlxk, driver, commands, frames, "--set", f"sys_rawio={has_rights}") == kept
 
 
 @pytest.mark.parametrize("driver", DRIVERS)

@@ -6,7 +6,7 @@ import re
 from adapter_script import ether
 from app_support import write_capture
 from harness import PORTS, eal
-from sim_session import INTERFACES, Prompt, Session, frames_in, stock_command
+from sim_session import INTERFACES, PROMPT, Prompt, Session, frames_in, stock_command
 
 OURS, STOCK = "mlxk_pci", "mlx5_pci"
 LAST = bytes(ether() / b"the last frame".ljust(46, b"."))
@@ -28,9 +28,13 @@ def prepared(mlxk, commands, frames, *options, driver=STOCK, arguments="", befor
                             "--disable-device-start", "--cmdline-file=commands", *testpmd_options)
     session = Session(mlxk, *command, options=["--wire", "pcap:in=in.pcap,out=out.pcap",
                                                "--set", "link=unplugged", *options])
+    # Later releases show a prompt for each line of the file, so wait for an answer after them.
+    session.process.send("show port summary 0\n")
+    summary = session.process.wait_until(
+        lambda: re.search(rf" (mlx._pci) (?s:.*){PROMPT}", session.process.stdout), "the summary")
+    assert summary[1] == driver
     prompt = Prompt(session.process)
     prompt.plug = lambda: session.run("ip", "link", "set", INTERFACES[0], "carrier", "on")
-    assert driver in prompt.ask("show port summary 0")
     refusals = re.findall(".*(?:Bad arguments|Caught .*error).*", prompt.process.output)
     assert not refusals, sorted(set(refusals))
     rules = sum(line.startswith("flow create") for line in commands)

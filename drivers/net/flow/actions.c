@@ -272,6 +272,15 @@ static const struct row *row_of(enum rte_flow_action_type type)
 	return (unsigned int)type < RTE_DIM(rows) && rows[type].name ? &rows[type] : NULL;
 }
 
+bool mlxk_action_is_known(enum rte_flow_action_type type)
+{
+	/* The VLAN actions are adjacent in DPDK's list, as are those of tunnels. */
+	return row_of(type) || mlxk_is_rewrite(type) || type == RTE_FLOW_ACTION_TYPE_INDIRECT ||
+	       (type >= RTE_FLOW_ACTION_TYPE_OF_POP_VLAN &&
+		type <= RTE_FLOW_ACTION_TYPE_OF_SET_VLAN_PCP) ||
+	       (type >= RTE_FLOW_ACTION_TYPE_VXLAN_ENCAP && type <= RTE_FLOW_ACTION_TYPE_RAW_DECAP);
+}
+
 /* What an indirect action stands for, and NULL for any other. */
 static const struct mlxk_action *behind(const struct rte_flow_action *given)
 {

@@ -13,6 +13,7 @@
 struct rte_flow {
 	struct mlxk_hash_node node;
 	struct mlxk_domain *domain;
+	uint32_t *table_rules;
 	struct mlxk_rule rule;
 	struct mlxk_action actions[];
 };
@@ -131,6 +132,7 @@ static int add_flow(const struct mlxk_request *request, const struct mlxk_rule *
 	if (!flow)
 		return -ENOMEM;
 	flow->domain = domain;
+	flow->table_rules = request->origin ? request->origin->table_rules : NULL;
 	flow->rule = *rule;
 	flow->rule.actions = memcpy(flow->actions, rule->actions, action_bytes);
 	flow->rule.match = mlxk_match_copy(flow->actions + request->action_count, rule->match);
@@ -167,10 +169,10 @@ static int check_and_add(const struct mlxk_request *request, struct rte_flow **r
 	return mlxk_flow_report(request->error, add_flow(request, &rule, result));
 }
 
-/* Parses and checks a rule. With a `result`, it also creates the rule. */
-static int submit(const struct rte_eth_dev *eth, const struct rte_flow_attr *attr,
-		  const struct rte_flow_item *items, const struct rte_flow_action *actions,
-		  struct rte_flow_error *error, struct rte_flow **result)
+int mlxk_flow_submit(const struct rte_eth_dev *eth, const struct rte_flow_attr *attr,
+		     const struct rte_flow_item *items, const struct rte_flow_action *actions,
+		     const struct mlxk_origin *origin, struct rte_flow_error *error,
+		     struct rte_flow **result)
 {
 	struct mlxk_request request; /* Too large to clear for each rule. */
 	const struct mlxk_port *port = mlxk_port_of(eth);
@@ -181,14 +183,20 @@ static int submit(const struct rte_eth_dev *eth, const struct rte_flow_attr *att
 		return err;
 	request.port = port;
 	request.domain = attr->egress ? &steering->tx : &steering->rx;
+	request.origin = origin;
 	request.attr = attr;
 	request.items = items;
 	request.error = error;
 	err = mlxk_items_parse(&request);
-	if (err)
+	if (err || (origin && origin->masks_only))
 		return err;
 	mlxk_flow_lock(port);
-	err = mlxk_actions_parse(&request, actions) ?: check_and_add(&request, result);
+	err = mlxk_actions_parse(&request, actions);
+	if (!err && origin && origin->matched) {
+		request.items = origin->matched;
+		err = mlxk_items_parse(&request);
+	}
+	err = err ?: check_and_add(&request, result);
 	mlxk_flow_unlock(steering);
 	return err;
 }
@@ -197,7 +205,7 @@ static int validate(struct rte_eth_dev *eth, const struct rte_flow_attr *attr,
 		    const struct rte_flow_item items[], const struct rte_flow_action actions[],
 		    struct rte_flow_error *error)
 {
-	return submit(eth, attr, items, actions, error, NULL);
+	return mlxk_flow_submit(eth, attr, items, actions, NULL, error, NULL);
 }
 
 static struct rte_flow *create(struct rte_eth_dev *eth, const struct rte_flow_attr *attr,
@@ -206,13 +214,15 @@ static struct rte_flow *create(struct rte_eth_dev *eth, const struct rte_flow_at
 {
 	struct rte_flow *flow = NULL;
 
-	submit(eth, attr, items, actions, error, &flow);
+	mlxk_flow_submit(eth, attr, items, actions, NULL, error, &flow);
 	return flow;
 }
 
 static void remove_flow(struct mlxk_steering *steering, struct rte_flow *flow)
 {
 	mlxk_domain_remove(flow->domain, &flow->rule);
+	if (flow->table_rules)
+		--*flow->table_rules;
 	mlxk_hash_remove(&steering->flows, &flow->node);
 	mlxk_actions_put(steering, flow->actions);
 	mlxk_slab_free(flow);
@@ -323,7 +333,7 @@ static int dump(struct rte_eth_dev *eth, struct rte_flow *flow, FILE *file,
 	return err;
 }
 
-const struct rte_flow_ops mlxk_flow_ops = {
+struct rte_flow_ops mlxk_flow_ops = {
 	.validate = validate,
 	.create = create,
 	.destroy = destroy,

@@ -46,6 +46,10 @@ struct mlxk_steering {
 	struct mlxk_domain rx, tx;
 	struct mlxk_hash flows, indirect; /* The application's handles. */
 	LIST_HEAD(, rte_flow_action_handle) indirect_list;
+	struct mlxk_hash templates; /* With their tables. */
+	LIST_HEAD(, mlxk_template) template_list;
+	struct mlxk_flow_queue *queues; /* The lock does not cover them. */
+	uint16_t queue_count;
 
 	struct mlxk_filter_settings settings;
 	bool filters_applied; /* Until then no filter exists, whatever the settings. */
@@ -72,10 +76,19 @@ enum mlxk_stage {
 	MLXK_STAGES,
 };
 
+/* What a template adds to a rule. */
+struct mlxk_origin {
+	bool masks_only; /* Only the pattern is checked, and its values are made up. */
+	const struct rte_flow_item
+		*matched; /* If set, the pattern serves only the actions' checks. */
+	uint32_t *table_rules; /* The rule leaves this count when it is destroyed. */
+};
+
 /* An rte_flow rule while it is parsed. The parser touches neither the adapter nor any state. */
 struct mlxk_request {
 	const struct mlxk_port *port;
 	struct mlxk_domain *domain;
+	const struct mlxk_origin *origin; /* NULL without a template. */
 	const struct rte_flow_attr *attr;
 	const struct rte_flow_item *items;
 	struct rte_flow_error *error; /* Its cause is the attribute, item or action at fault. */
@@ -102,7 +115,12 @@ struct mlxk_request {
 	((request)->stages & RTE_BIT32(MLXK_DECAP) ? MLXK_INNER : MLXK_OUTER)
 
 /* flow.c */
-extern const struct rte_flow_ops mlxk_flow_ops;
+extern struct rte_flow_ops mlxk_flow_ops; /* template.c and async.c add theirs at load. */
+/* Parses and checks a rule. With a `result`, it also creates the rule. */
+int mlxk_flow_submit(const struct rte_eth_dev *eth, const struct rte_flow_attr *attr,
+		     const struct rte_flow_item *items, const struct rte_flow_action *actions,
+		     const struct mlxk_origin *origin, struct rte_flow_error *error,
+		     struct rte_flow **result);
 void mlxk_flow_destroy_all(struct mlxk_steering *steering);
 
 /* call.c */
@@ -121,6 +139,8 @@ int mlxk_items_parse(struct mlxk_request *request);
 int mlxk_actions_parse(struct mlxk_request *request, const struct rte_flow_action *list);
 /* Parses what an indirect action stands for. */
 int mlxk_actions_parse_one(struct mlxk_request *request, const struct rte_flow_action *given);
+
+bool mlxk_action_is_known(enum rte_flow_action_type type);
 
 /* Whom actions take their resources for. */
 struct mlxk_owner {
@@ -144,6 +164,8 @@ void mlxk_actions_print(const struct mlxk_action *actions, FILE *file);
 int mlxk_edit_parse(struct mlxk_request *request, const struct rte_flow_action **at);
 /* rewrite.c */
 int mlxk_rewrite_parse(struct mlxk_request *request, const struct rte_flow_action *given);
+bool mlxk_is_rewrite(enum rte_flow_action_type type);
+unsigned int mlxk_field_bytes(enum rte_flow_field_id id); /* 0 if it is not supported. */
 bool mlxk_rewrites_vlan(const struct mlxk_request *request);
 /* How many VLAN tags the frame is known to have, after the decap and the pops so far. */
 unsigned int mlxk_edit_tags(const struct mlxk_request *request);
@@ -175,6 +197,13 @@ int mlxk_indirect_update(struct rte_eth_dev *eth, struct rte_flow_action_handle 
 int mlxk_indirect_query(struct rte_eth_dev *eth, const struct rte_flow_action_handle *handle,
 			void *result, struct rte_flow_error *error);
 void mlxk_indirect_destroy_all(struct mlxk_steering *steering);
+
+/* template.c */
+struct rte_flow *mlxk_template_rule(const struct rte_eth_dev *eth, void *handle,
+				    const struct rte_flow_item *items, uint8_t pattern_index,
+				    const struct rte_flow_action *actions, uint8_t actions_index,
+				    struct rte_flow_error *error);
+void mlxk_templates_destroy_all(struct mlxk_steering *steering);
 
 /*
  * filters.c: makes the filters follow new settings. The new ones come before the old go. A failure

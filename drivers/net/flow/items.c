@@ -629,9 +629,10 @@ static int parse_header(struct parser *parser)
 
 static int parse_item(struct parser *parser)
 {
+	const struct mlxk_origin *origin = parser->request->origin;
 	int err = is_register(parser->item) ? parse_register(parser) : parse_header(parser);
 
-	if (!err && parser->contradicts)
+	if (!err && parser->contradicts && !(origin && origin->masks_only))
 		err = refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM,
 			     "this item contradicts the pattern so far: no frame could match");
 	return err;

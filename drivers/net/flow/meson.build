@@ -3,6 +3,7 @@
 net_sources += files(
   'actions.c',
   'age.c',
+  'async.c',
   'backend/dr.c',
   'backend/firmware.c',
   'backend/root.c',
@@ -22,4 +23,5 @@ net_sources += files(
   'slab.c',
   'steering.c',
   'table.c',
+  'template.c',
 )

@@ -377,15 +377,25 @@ static int parse_modify_field(struct mlxk_request *request, const struct rte_flo
 		copies ? 0 : read_value(to.field, by_pointer ? conf->src.pvalue : conf->src.value));
 }
 
+bool mlxk_is_rewrite(enum rte_flow_action_type type)
+{
+	return ((unsigned int)type < RTE_DIM(rows) && rows[type].how) ||
+	       type == RTE_FLOW_ACTION_TYPE_SET_TAG || type == RTE_FLOW_ACTION_TYPE_SET_META ||
+	       type == RTE_FLOW_ACTION_TYPE_MODIFY_FIELD;
+}
+
+unsigned int mlxk_field_bytes(enum rte_flow_field_id id)
+{
+	return (unsigned int)id < RTE_DIM(fields) ? (fields[id].bits + 7u) / 8 : 0;
+}
+
 int mlxk_rewrite_parse(struct mlxk_request *request, const struct rte_flow_action *given)
 {
 	const struct row *row = &rows[(unsigned int)given->type < RTE_DIM(rows) ? given->type : 0];
 	const struct rte_flow_action_set_meta *meta = given->conf;
 	const struct rte_flow_action_set_tag *tag = given->conf;
 
-	if (!row->how && given->type != RTE_FLOW_ACTION_TYPE_SET_TAG &&
-	    given->type != RTE_FLOW_ACTION_TYPE_SET_META &&
-	    given->type != RTE_FLOW_ACTION_TYPE_MODIFY_FIELD)
+	if (!mlxk_is_rewrite(given->type))
 		return mlxk_refuse_action(request, given, ENOTSUP, "this action is not supported");
 	if (!given->conf && row->how != DECREMENT)
 		return mlxk_refuse_action(request, given, EINVAL,

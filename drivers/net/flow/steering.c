@@ -79,6 +79,8 @@ void mlxk_steering_destroy(struct mlxk_port *port)
 	mlxk_ages_stop(steering);
 	mlxk_flow_destroy_all(steering);
 	mlxk_indirect_destroy_all(steering);
+	mlxk_templates_destroy_all(steering);
+	free(steering->queues);
 	mlxk_filters_apply(steering, &(struct mlxk_filter_settings){ .modes[MLXK_ISOLATED] = 1 });
 	mlxk_domain_fini(&steering->rx);
 	mlxk_domain_fini(&steering->tx);

@@ -109,6 +109,15 @@ def test_the_recorded_mixes_meet_their_targets():
     assert len(ratios) >= 100 and max(ratios) <= 0.60 and statistics.median(ratios) <= 0.45
 
 
+@pytest.mark.parametrize("name", ["rule-root", "rule-group", "rule-rewrite"])
+def test_a_rule_costs_at_most_half(count, name):
+    row = count(name)
+    assert (row["ours"]["ran"]["instructions"]["icm_blocks"] > 0) == (name != "rule-root")
+    for phase in "insert", "delete":
+        assert row["ratio"][phase]["own_instructions"] <= 0.5
+        assert row["ratio"][phase]["instructions"] < 1
+
+
 def test_a_thousand_regions_cost_no_more_than_one(count):
     one, many = count("headline"), count("1000-regions")
     assert [row["ours"]["ran"]["instructions"]["memory_keys"] for row in (one, many)] == [1, 1000]

@@ -2,7 +2,7 @@
 
 unit_sources += files('counters.c', 'edits.c', 'faults.c', 'filters.c', 'flows.c', 'random.c',
                       'random_edits.c', 'reference.c', 'refusals.c', 'rig.c', 'root_table.c',
-                      'rss.c', 'scale.c')
+                      'rss.c', 'scale.c', 'templates.c')
 
 lesser_adapter = {'suite': 'random_flows_autotest', 'env': {'MLXK_TEST_LESSER_ADAPTER': '1'}}
 firmware_tables = {'variant': 'firmware', 'sim': ['--strict', '--set', 'sw_steering=none']}
@@ -29,6 +29,9 @@ unit_runs += [
   {'suite': 'root_table_autotest', 'sim': ['--strict', '--set', 'flow_tables=0']},
   # Perturbing would fill the 270 MB of each new domain of rdma-core's.
   {'suite': 'steering_faults_autotest', 'env': {'MALLOC_PERTURB_': '0'}},
+  {'suite': 'flow_templates_autotest', 'sim': ['--strict', '--set', 'ste_writes=late']},
+  {'suite': 'flow_queues_autotest', 'sim': ['--strict', '--set', 'ste_writes=late']},
+  firmware_tables + {'suite': 'flow_queues_autotest'},
   {'suite': 'untrusted_vf_autotest', 'sim': ['--strict', '--set', 'vf=1']},
 ]
 foreach suite : ['filters_autotest', 'rss_autotest']

@@ -60,10 +60,10 @@ def test_the_probe_does_what_the_manual_says(mlxk):
             assert not attached and f"from {values[0]} to {values[1]}" in log
         else:
             assert [attach(f"{key}={value}") for value in values] == [(True, "")] * len(values)
-            attached, log = attach(f"{key}=2")
+            attached, log = attach(f"{key}=3")
             assert attached == (section == "Ignored")
-            assert f"{key}=2 is {'ignored' if attached else 'not supported'}: " in log
-    assert "no template API" in attach("dv_flow_en=2")[1]
+            assert f"{key}=3 is {'ignored' if attached else 'not supported'}: " in log
+    assert "no other flow engine" in attach("dv_flow_en=3")[1]
     testpmd.quit()
 
 

@@ -2,7 +2,8 @@
 # A program of its own, since it replaces the allocators.
 
 sweep_program = executable('mlxk-sweep', frame_sources, sweep_tools, 'classes.c', 'ethernet.c',
-                           'library.c', dependencies: unit_deps, export_dynamic: true)
+                           'library.c', 'templates.c', dependencies: unit_deps,
+                           export_dynamic: true)
 
 # Not strict: what a refused destroy leaves in use is refused too, until the second try. Where
 # there is none, the kernel cleans up and rdma-core's handle leaks, so only our own blocks count.
@@ -11,6 +12,7 @@ foreach run : [['ethernet_sweep', 'cx6dx', ['--set', 'sw_steering=none']],
                ['xts_sweep', 'cx7', ['--set', 'wrapped_keys=1']], ['gcm_sweep', 'bf3', []],
                ['compress_sweep', 'bf2', []], ['dma_sweep', 'bf2', []],
                ['pacing_sweep', 'cx7', []],
+               ['templates_sweep', 'cx6dx', ['--set', 'sw_steering=none']],
                ['library_sweep', 'cx6dx', ['--wire', 'loopback']]]
   unit_runs += {'suite': run[0], 'variant': run[1], 'sim': ['--model', run[1]] + run[2],
                 'program': sweep_program, 'eal': unit_eal + ['-a', '0000:08:00.0'],
