@@ -29,7 +29,7 @@ enum phase {
 static const struct flow_settings *settings;
 static struct rte_mempool *pool;
 static uint16_t port_ids[SIDES];
-static struct rte_flow *flows[LAP];
+static struct rte_flow *flows[LAP], *lasting[SIDES][LAP];
 
 struct rte_flow *measured_insert(uint16_t port, const struct rte_flow_attr *attr,
 				 const struct rte_flow_item *pattern,
@@ -209,7 +209,6 @@ static int add_lasting_rules(enum side side)
 		{ RTE_FLOW_ACTION_TYPE_END, NULL },
 	};
 	struct rte_flow_error error = { 0 };
-	struct rte_flow *flow;
 	int err = 0;
 
 	if (settings->group &&
@@ -217,7 +216,7 @@ static int add_lasting_rules(enum side side)
 			     &error))
 		return refused(side, &error);
 	for (uint32_t number = LAP; !err && number < 2 * LAP; number++) {
-		err = create(side, number, &flow);
+		err = create(side, number, &lasting[side][number - LAP]);
 		mlxk_sim_step();
 	}
 	return err;
@@ -261,6 +260,16 @@ static void close_ports(void)
 {
 	uint16_t port;
 
+	mlxk_sim_park();
+	/* In a flush, rdma-core would spin while the adapter's thread waits for the CPU. */
+	for (enum side side = 0; side < SIDES; side++) {
+		for (uint32_t number = 0; number < LAP && lasting[side][number]; number++) {
+			rte_flow_destroy(port_ids[side], lasting[side][number],
+					 &(struct rte_flow_error){ 0 });
+			mlxk_sim_step();
+		}
+	}
+	mlxk_sim_resume();
 	RTE_ETH_FOREACH_DEV (port) {
 		rte_flow_flush(port, &(struct rte_flow_error){ 0 });
 		rte_eth_dev_stop(port);

@@ -66,7 +66,10 @@ static int parse_queues(struct mlxk_request *request, struct mlxk_action *action
 	request->rss.hash.tunnels = request->tunnel && MLXK_REQUEST_SIDE(request) == MLXK_OUTER;
 	action->value = request->rss.hash.inner ? MLXK_INNER : MLXK_REQUEST_SIDE(request);
 	request->rss.count = count;
-	memcpy(request->rss.queues, queues, count * sizeof(*queues));
+	if (count == 1)
+		request->rss.queues[0] = queues[0];
+	else
+		memcpy(request->rss.queues, queues, count * sizeof(*queues));
 	action->conf = &request->rss;
 	return 0;
 }

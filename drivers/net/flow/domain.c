@@ -316,7 +316,7 @@ int mlxk_domain_insert(struct mlxk_domain *domain, struct mlxk_rule *rule)
 	const bool moves = moves_group0(domain, rule);
 	int err = 0;
 
-	rule->pinned = domain->max_groups && stays_in_root(domain, rule);
+	rule->pinned = rule->matches_spi && domain->max_groups && stays_in_root(domain, rule);
 	if (rule->group)
 		err = mlxk_table_get(domain, domain->backend, rule->group, &rule->table);
 	else if (moves && domain->max_groups && !domain->group0_moved)

@@ -100,7 +100,8 @@ static int check_tables(const struct mlxk_request *request, const struct mlxk_ru
 		return rte_flow_error_set(request->error, ENOTSUP,
 					  RTE_FLOW_ERROR_TYPE_ATTR_PRIORITY, request->attr,
 					  ROOT_ONLY "whose priorities are 0 to 3");
-	if (rule->group || !mlxk_domain_would_reorder(domain, rule))
+	if (rule->group || (domain->max_groups && !domain->pinned_rules && !rule->matches_spi) ||
+	    !mlxk_domain_would_reorder(domain, rule))
 		return 0;
 	return rte_flow_error_set(
 		request->error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM, request->items,

@@ -92,19 +92,21 @@ static int refuse_range(const struct parser *parser)
 	return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_LAST, "ranges are not supported");
 }
 
-static void put(struct parser *parser, uint32_t field, uint32_t value, uint32_t mask)
+static __rte_always_inline void put(struct parser *parser, uint32_t field, uint32_t value,
+				    uint32_t mask)
 {
 	parser->contradicts |= !mlxk_match_put(parser->match, field, value, mask);
 }
 
-static void demand(struct parser *parser, uint32_t field, uint32_t value)
+static __rte_always_inline void demand(struct parser *parser, uint32_t field, uint32_t value)
 {
 	put(parser, field, value, UINT32_MAX);
 }
 
-static void demand_header(struct parser *parser, uint32_t field, uint32_t value)
+/* A side is whole words away, so the compiler can work out the shift. */
+static __rte_always_inline void demand_header(struct parser *parser, uint32_t field, uint32_t value)
 {
-	demand(parser, field + parser->side, value);
+	demand(parser, field + (parser->side & MLXK_INNER), value);
 }
 
 struct bits {
@@ -510,18 +512,20 @@ static bool copy_field(struct parser *parser, const struct field *field)
 
 static void load_mask(struct parser *parser, const void *mask, size_t bytes)
 {
-	parser->whole_mask = mask;
-	parser->masked = 0;
-	for (unsigned int i = 0; mask && i * sizeof(uint32_t) < bytes; i++) {
-		uint32_t word = mlxk_bits_get(mask, i * 32, 32);
+	const unsigned int words = mask ? bytes / sizeof(uint32_t) : 0;
+	unsigned int masked = 0;
 
-		/* Ethernet's header ends in the middle of a word. */
-		if ((i + 1) * sizeof(uint32_t) > bytes)
-			word &= ~(uint32_t)UINT16_MAX;
-		parser->mask[i] = word;
-		if (word)
-			parser->masked |= RTE_BIT32(i);
+	/* Ethernet's header ends in the middle of a word. */
+	if (mask && bytes % sizeof(uint32_t)) {
+		parser->mask[words] = mlxk_bits_get(mask, words * 32, 16) << 16;
+		masked = parser->mask[words] != 0;
 	}
+	for (size_t i = words; i--;) {
+		parser->mask[i] = rte_be_to_cpu_32(((const unaligned_uint32_t *)mask)[i]);
+		masked = 2 * masked + (parser->mask[i] != 0);
+	}
+	parser->whole_mask = mask;
+	parser->masked = masked;
 }
 
 static int parse_fields(struct parser *parser, const struct row *row)

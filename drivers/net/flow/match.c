@@ -42,15 +42,10 @@ static struct mlxk_match_word word_at(const struct mlxk_match *match, uint32_t p
 }
 
 /* From the end, since fields mostly come in order. */
-bool mlxk_match_put(struct mlxk_match *match, uint32_t field, uint32_t value, uint32_t mask)
+bool mlxk_match_put_word(struct mlxk_match *match, uint32_t place, uint32_t value, uint32_t mask)
 {
 	struct mlxk_match_word *const end = &match->words[match->count], *word = end;
-	const uint32_t place = place_of(field);
 
-	mask = (mask & all_ones(field)) << shift_of(field);
-	value = value << shift_of(field) & mask;
-	if (!mask)
-		return true;
 	while (word > match->words && word[-1].place >= place)
 		word--;
 	if (word == end || word->place != place) {
@@ -116,15 +111,15 @@ bool mlxk_match_overlaps(const struct mlxk_match *a, const struct mlxk_match *b)
 /* Linux also asks whether the mask, as well as the value, looks like an IPv4 multicast address. */
 bool mlxk_match_is_multicast(const struct mlxk_match *match)
 {
-	for (const struct mlxk_match_word *word = match->words; word < match->words + match->count;
-	     word++) {
-		if (word->place == place_of(MLXK_HEADERS(dmac_47_16)) && word->value & GROUP_BIT)
-			return true;
-		if (word->place == LAST_ADDRESS_WORD / 32)
-			return word->mask >> 28 == IPV4_MULTICAST_NIBBLE &&
-			       word->value >> 28 == IPV4_MULTICAST_NIBBLE;
-	}
-	return false;
+	const struct mlxk_match_word *first = match->words, *end = first + match->count;
+
+	if (word_at(match, place_of(MLXK_HEADERS(dmac_47_16))).value & GROUP_BIT)
+		return true;
+	while (end > first && end[-1].place > LAST_ADDRESS_WORD / 32)
+		end--;
+	return end > first && end[-1].place == LAST_ADDRESS_WORD / 32 &&
+	       end[-1].mask >> 28 == IPV4_MULTICAST_NIBBLE &&
+	       end[-1].value >> 28 == IPV4_MULTICAST_NIBBLE;
 }
 
 size_t mlxk_match_bytes(const struct mlxk_match *match)

@@ -50,7 +50,18 @@ enum mlxk_rank {
 };
 
 /* Demands the bits of `mask`. False if the match already wants one of them otherwise. */
-bool mlxk_match_put(struct mlxk_match *match, uint32_t field, uint32_t value, uint32_t mask);
+bool mlxk_match_put_word(struct mlxk_match *match, uint32_t place, uint32_t value, uint32_t mask);
+
+static inline bool mlxk_match_put(struct mlxk_match *match, uint32_t field, uint32_t value,
+				  uint32_t mask)
+{
+	/* The width is in the field's low bits. */
+	const unsigned int shift = -(MLXK_FIELD_OFFSET(field) + field) % 32;
+
+	mask = (mask & UINT32_MAX >> -field % 32) << shift;
+	return !mask || mlxk_match_put_word(match, MLXK_FIELD_OFFSET(field) / 32,
+					    value << shift & mask, mask);
+}
 
 static inline bool mlxk_match_demand(struct mlxk_match *match, uint32_t field, uint32_t value)
 {

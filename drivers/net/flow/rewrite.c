@@ -280,6 +280,17 @@ static int parse_whole_field(struct mlxk_request *request, const struct rte_flow
 				request, given, EINVAL,
 				"the pattern must name the header that is rewritten");
 	}
+	/* The usual case, an IPv4 address or a port, needs no splitting. A refusal comes below. */
+	if (row->how == SET && (field->bits == 32 || field->bits == 16) &&
+	    !(request->stages & RTE_BIT32(MLXK_ENCAP))) {
+		const struct piece whole = { .id = field->ids[0] };
+
+		request->rewritten |= field->header;
+		if (emit(request, MLXK_ACTION_TYPE_SET, whole, whole, field->bits,
+			 field->bits == 32 ? rte_be_to_cpu_32(*(const rte_be32_t *)given->conf) :
+					     rte_be_to_cpu_16(*(const rte_be16_t *)given->conf)))
+			return 0;
+	}
 	value = row->how == DECREMENT ? 0 : read_value(field, given->conf);
 	if (field->bits % 8 && value >> field->bits)
 		return mlxk_refuse_action(request, given, EINVAL,

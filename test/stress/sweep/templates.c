@@ -16,7 +16,7 @@ static void life_cycle(void)
 	struct rte_flow_error error;
 	uint16_t port;
 
-	sweep_probe(NULL);
+	sweep_probe("");
 	assert_int_equal(rte_eth_dev_get_port_by_name(test_device_address(0), &port), 0);
 	TWICE(rte_eth_dev_configure(port, 1, 1, &(struct rte_eth_conf){ 0 }));
 	TWICE(rte_flow_configure(port, &(struct rte_flow_port_attr){ 0 }, 1, queues, &error));

@@ -39,8 +39,8 @@ static unsigned int list_levels(const struct mlxk_entry *entry, uint64_t *levels
 	}
 	for (unsigned int i = 0; i < MLXK_RANKS && full_ranks & RTE_BIT32(rank); i++)
 		rank = (rank + 1) % MLXK_RANKS;
-	for (unsigned int i = 0; i < MLXK_RANKS; i++)
-		levels[i] = base + (rank + i) % MLXK_RANKS;
+	for (unsigned int i = 0; i < MLXK_RANKS; i++, rank = rank + 1 < MLXK_RANKS ? rank + 1 : 0)
+		levels[i] = base + rank;
 	return MLXK_RANKS;
 }
 
