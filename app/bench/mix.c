@@ -6,6 +6,7 @@
 #include "app/bench/ethernet.h"
 
 #define MAX_QUEUES 16
+#define STOCK_INLINE_QUEUES 8
 #define JUMBO_MTU 9000
 
 static unsigned int between(unsigned int low, unsigned int high)
@@ -34,6 +35,10 @@ static void choose_offloads(struct ethernet_settings *settings)
 	/* The stock driver refuses fast free with chains. */
 	settings->no_fast_free = between(0, 1) || settings->pools > 1 ||
 				 settings->tx_offloads & RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
+	/* Unless it inlines, it has no burst function for tags and checksums with chains or TSO. */
+	if (settings->tx_queues < STOCK_INLINE_QUEUES && settings->tx_offloads & TX_CHECKSUMS &&
+	    settings->tx_offloads & RTE_ETH_TX_OFFLOAD_VLAN_INSERT)
+		settings->tx_offloads &= TX_CHECKSUMS | RTE_ETH_TX_OFFLOAD_VLAN_INSERT;
 }
 
 /* Half of the lengths are short enough to inline. */
