@@ -4,6 +4,8 @@
  * filter calls at each start, so one that changes nothing must succeed with no privilege.
  */
 
+#include <stdlib.h>
+
 #include <rte_malloc.h>
 
 #include "drivers/net/flow/flow.h"
