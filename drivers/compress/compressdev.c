@@ -50,6 +50,7 @@ static void list_capabilities(struct mlxk_compress_device *device)
 {
 	struct rte_compressdev_capabilities *next = device->capabilities;
 	bool checks_blocks = device->engines.max_bytes[MLXK_ENGINE_LZ4_CHECKSUM];
+	const uint64_t lz4 = EVERY_ALGORITHM | RTE_COMP_FF_XXHASH32_CHECKSUM;
 
 	if (device->engines.max_bytes[MLXK_ENGINE_DEFLATE] ||
 	    device->engines.max_bytes[MLXK_ENGINE_INFLATE])
@@ -64,8 +65,7 @@ static void list_capabilities(struct mlxk_compress_device *device)
 	if (device->engines.max_bytes[MLXK_ENGINE_LZ4] || checks_blocks)
 		*next++ = (struct rte_compressdev_capabilities){
 			RTE_COMP_ALGO_LZ4,
-			EVERY_ALGORITHM | RTE_COMP_FF_XXHASH32_CHECKSUM |
-				RTE_COMP_FF_LZ4_BLOCK_INDEPENDENCE |
+			lz4 | RTE_COMP_FF_LZ4_BLOCK_INDEPENDENCE |
 				(checks_blocks ? RTE_COMP_FF_LZ4_BLOCK_WITH_CHECKSUM : 0),
 			{ 1, LOG_LZ4_WINDOW, 1 },
 		};
