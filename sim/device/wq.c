@@ -16,19 +16,20 @@ int sim_wq_set_timestamps(struct sim_command *command, struct sim_wq *wq, unsign
 	return 0;
 }
 
-static int bind_ring(struct sim_command *command, struct sim_wq *wq, const uint8_t *context)
+int sim_wq_bind_ring(struct sim_command *command, const uint8_t *context, struct sim_ring *ring)
 {
 	const struct sim_ring_place place = {
 		.in_umems = MLXK_GET(wq, context, wq_umem_valid) &&
 			    MLXK_GET(wq, context, dbr_umem_valid),
 		.entries_umem = MLXK_GET(wq, context, wq_umem_id),
 		.entries_offset = MLXK_GET(wq, context, wq_umem_offset),
-		.size = (uint64_t)wq->size << wq->log_stride,
+		.size = UINT64_C(1) << (MLXK_GET(wq, context, log_wq_sz) +
+					MLXK_GET(wq, context, log_wq_stride)),
 		.record_umem = MLXK_GET(wq, context, dbr_umem_id),
 		.record_offset = MLXK_GET(wq, context, dbr_addr),
 	};
 
-	return sim_ring_bind(command, &place, &wq->ring);
+	return sim_ring_bind(command, &place, ring);
 }
 
 int sim_wq_init(struct sim_command *command, struct sim_wq *wq, struct sim_wq_settings settings)
@@ -50,7 +51,7 @@ int sim_wq_init(struct sim_command *command, struct sim_wq *wq, struct sim_wq_se
 	wq->cq = sim_object_use(command, SIM_TYPE_cq, settings.cqn);
 	if (!wq->window.pd || !wq->cq || sim_wq_set_timestamps(command, wq, settings.ts_format))
 		return command->status;
-	return bind_ring(command, wq, settings.wq);
+	return sim_wq_bind_ring(command, settings.wq, &wq->ring);
 }
 
 static const char *state_name(unsigned int state)

@@ -47,6 +47,8 @@ struct sim_wq_settings {
 	}
 
 int sim_wq_init(struct sim_command *command, struct sim_wq *wq, struct sim_wq_settings settings);
+/* Finds the ring and the record that a WQ context names. */
+int sim_wq_bind_ring(struct sim_command *command, const uint8_t *context, struct sim_ring *ring);
 int sim_wq_set_timestamps(struct sim_command *command, struct sim_wq *wq, unsigned int format);
 
 /* Refuses unless the queue is in the state `from` and may go to `to`. */

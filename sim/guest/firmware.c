@@ -116,6 +116,13 @@ static int create_stand_in(struct sim_command *command)
 	return 0;
 }
 
+static sim_handler_fn destroy;
+
+static int destroy_rmp(struct sim_command *command)
+{
+	return command->uid ? destroy(command) : 0;
+}
+
 static const struct sim_handler function_handlers[] = {
 	{ MLXK_CMD_ENABLE_HCA, enable_hca, 0 },
 	{ MLXK_CMD_DISABLE_HCA, disable_hca, 0 },
@@ -141,7 +148,7 @@ static const struct sim_handler function_handlers[] = {
 	{ MLXK_CMD_CREATE_XRC_SRQ, create_stand_in, 0 },
 	{ MLXK_CMD_DESTROY_XRC_SRQ, succeed, 0 },
 	{ MLXK_CMD_CREATE_RMP, create_stand_in, 0 },
-	{ MLXK_CMD_DESTROY_RMP, succeed, 0 },
+	{ MLXK_CMD_DESTROY_RMP, destroy_rmp, 0 },
 	{ 0 },
 };
 

@@ -23,7 +23,6 @@ enum use {
  * Linux's allow-lists (devx_is_obj_create_cmd, devx_is_general_cmd and their like). They include
  * opcodes that the modelled firmware refuses.
  */
-#define CREATE_RMP 0x90c
 #define SET_FLOW_TABLE_ENTRY 0x936
 #define FIRST_OPEN_OPCODE 0xb00
 #define LAST_OPEN_OPCODE 0xcff
@@ -127,7 +126,7 @@ static void force_umems(uint16_t opcode)
 		force_wq_umems(MLXK_ADDR(sqc, MLXK_ADDR(create_sq_in, in, ctx), wq));
 		break;
 	case MLXK_CMD_CREATE_RQ:
-	case CREATE_RMP: /* Its WQ context is at the same offset as an RQ's. */
+	case MLXK_CMD_CREATE_RMP: /* Its WQ context is at the same offset as an RQ's. */
 		force_wq_umems(MLXK_ADDR(rqc, MLXK_ADDR(create_rq_in, in, ctx), wq));
 		break;
 	case MLXK_CMD_CREATE_MKEY:

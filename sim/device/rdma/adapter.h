@@ -24,18 +24,6 @@ void sim_adapter_gid(const struct sim_adapter *adapter, uint8_t gid[SIM_GID_BYTE
 struct sim_object *sim_adapter_pin(struct sim_adapter *adapter, uint16_t uid, void *start,
 				   uint64_t length);
 
-struct sim_srq_attr {
-	struct sim_object *pd;
-	struct sim_object *entries; /* Both are from sim_adapter_pin(). */
-	struct sim_object *record;
-	uint32_t size;
-	unsigned int log_stride;
-};
-
-/* It costs no command, since DevX is not offered one. */
-int sim_adapter_make_srq(struct sim_adapter *adapter, uint16_t uid, const struct sim_srq_attr *attr,
-			 struct sim_object **made);
-
 /* The free-running clock, and the real time at which it showed that. */
 uint64_t sim_adapter_read_clock(struct sim_adapter *adapter, uint64_t *real_ns);
 

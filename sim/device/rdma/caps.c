@@ -20,6 +20,7 @@ static void fill_general(const struct sim_model *model, uint8_t *page)
 	GENERAL(roce, model->roce);
 	GENERAL(fl_rc_qp_when_roce_disabled, tells_of_loopback(model));
 	GENERAL(log_max_qp, sim_qp_class.log_max);
+	GENERAL(log_max_rmp, sim_srq_class.log_max);
 	GENERAL(log_max_qp_sz, model->log_max_wq_sz);
 	GENERAL(log_max_msg, SIM_LOG_MAX_MESSAGE);
 	GENERAL(log_max_ra_req_qp, SIM_LOG_MAX_READS);

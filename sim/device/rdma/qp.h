@@ -75,6 +75,7 @@ struct sim_srq {
 	const struct sim_object *pd;
 	struct sim_receive_ring list;
 	uint16_t next; /* The WQE to use next. */
+	bool cyclic; /* It ignores the links, and `next` runs freely. */
 };
 
 struct sim_qp {

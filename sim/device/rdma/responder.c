@@ -93,7 +93,7 @@ uint16_t sim_qp_take_receive(struct sim_qp *qp)
 		return qp->rq.done++;
 	index = srq->next;
 	memcpy(&next, wqe_at(&srq->list, index) + NEXT_INDEX_OFFSET, sizeof(next));
-	srq->next = be16toh(next);
+	srq->next = srq->cyclic ? index + 1 : be16toh(next);
 	srq->list.done++;
 	return index;
 }

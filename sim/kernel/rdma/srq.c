@@ -5,11 +5,14 @@
 const struct sim_handle_type sim_srq_type = { .name = "SRQ" };
 
 /* The sizes are those of Linux's hw/mlx5/srq.c: one WQE is spare, and each starts with a link. */
-static int make_srq(const struct sim_call *call, struct sim_srq_attr *attr, struct sim_object **srq)
+static int make_srq(const struct sim_call *call, struct sim_object **srq, uint32_t *size)
 {
+	uint8_t in[MLXK_SIZE(create_rmp_in)] = { 0 }, out[MLXK_SIZE(create_rmp_out)];
+	uint8_t *rmpc = MLXK_ADDR(create_rmp_in, &in[0], ctx), *wq = MLXK_ADDR(rmpc, rmpc, wq);
 	const struct sim_model *model = &sim_run()->model;
 	uint64_t wrs = sim_number(call, UVERBS_ATTR_CREATE_SRQ_MAX_WR);
 	uint64_t sges = sim_number(call, UVERBS_ATTR_CREATE_SRQ_MAX_SGE);
+	unsigned int log_stride = MLXK_LOG_SEG_BYTES + sim_log2_up(sges ? sges + 1 : 2);
 	struct mlx5_ib_create_srq request;
 	struct sim_pinned pinned;
 	int err;
@@ -20,16 +23,21 @@ static int make_srq(const struct sim_call *call, struct sim_srq_attr *attr, stru
 		return sim_refuse(call, EOPNOTSUPP, "only mlx5's basic SRQs are modelled");
 	if (wrs >= 1u << model->log_max_wq_sz || sges >= model->max_wqe_sz_rq / MLXK_SEG_BYTES)
 		return sim_refuse(call, EINVAL, "it has too many WQEs, or too many segments");
-	attr->pd = sim_handle_of(call, UVERBS_ATTR_CREATE_SRQ_PD_HANDLE)->object;
-	attr->size = 1u << sim_log2_up(wrs + 1);
-	attr->log_stride = MLXK_LOG_SEG_BYTES + sim_log2_up(sges ? sges + 1 : 2);
-	err = sim_pin(call, request.buf_addr, (uint64_t)attr->size << attr->log_stride,
-		      request.db_addr, &pinned);
+	*size = 1u << sim_log2_up(wrs + 1);
+	err = sim_pin(call, request.buf_addr, (uint64_t)*size << log_stride, request.db_addr,
+		      &pinned);
 	if (err)
 		return err;
-	attr->entries = pinned.entries;
-	attr->record = pinned.record;
-	err = sim_adapter_make_srq(call->context->adapter, call->context->uid, attr, srq);
+	MLXK_SET(rmpc, rmpc, state, SIM_RMPC_STATE_RDY);
+	MLXK_SET(wq, wq, wq_type, SIM_WQ_TYPE_LINKED_LIST);
+	MLXK_SET(wq, wq, pd, sim_id_of(call, UVERBS_ATTR_CREATE_SRQ_PD_HANDLE));
+	MLXK_SET(wq, wq, log_wq_sz, __builtin_ctz(*size));
+	MLXK_SET(wq, wq, log_wq_stride, log_stride);
+	MLXK_SET(wq, wq, wq_umem_valid, 1);
+	MLXK_SET(wq, wq, wq_umem_id, sim_object_id(pinned.entries));
+	MLXK_SET(wq, wq, dbr_umem_valid, 1);
+	MLXK_SET(wq, wq, dbr_umem_id, sim_object_id(pinned.record));
+	err = sim_verbs_command(call, MLXK_CMD_CREATE_RMP, in, sizeof(in), out, sizeof(out), srq);
 	sim_unpin(&pinned);
 	return err;
 }
@@ -37,11 +45,10 @@ static int make_srq(const struct sim_call *call, struct sim_srq_attr *attr, stru
 static int create_srq(struct sim_call *call)
 {
 	struct mlx5_ib_create_srq_resp response = { 0 };
-	struct sim_srq_attr attr = { 0 };
 	struct sim_object *srq = NULL;
 	struct sim_handle *handle;
-	uint32_t wrs, sges;
-	int err = make_srq(call, &attr, &srq);
+	uint32_t size = 0, wrs, sges;
+	int err = make_srq(call, &srq, &size);
 
 	if (err)
 		return err;
@@ -50,7 +57,7 @@ static int create_srq(struct sim_call *call)
 		return -ENOMEM;
 	sim_handle_set_parent(handle, sim_handle_of(call, UVERBS_ATTR_CREATE_SRQ_PD_HANDLE));
 	response.srqn = sim_object_id(srq);
-	wrs = attr.size - 1;
+	wrs = size - 1;
 	sges = sim_number(call, UVERBS_ATTR_CREATE_SRQ_MAX_SGE);
 	sim_write(call, UVERBS_ATTR_CREATE_SRQ_RESP_MAX_WR, &wrs, sizeof(wrs));
 	sim_write(call, UVERBS_ATTR_CREATE_SRQ_RESP_MAX_SGE, &sges, sizeof(sges));
