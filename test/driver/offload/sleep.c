@@ -3,6 +3,8 @@
 
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "common/core/device.h"
@@ -11,13 +13,25 @@
 #define DEPTH 16
 #define OPERATIONS 100000
 #define HANG_MS 60000
+#define IDLE_MS 500
 
 static struct mlxk_accel *accel;
 static uint64_t started, reported, failed, sleeps;
+static nlink_t threads_before;
 static int epoll;
+
+/* The folder has a link for each thread, and two more. */
+static nlink_t threads(void)
+{
+	struct stat folder;
+
+	OK(stat("/proc/self/task", &folder));
+	return folder.st_nlink - 2;
+}
 
 static int open_accel(void **state)
 {
+	threads_before = threads();
 	rig_open(state);
 	started = reported = failed = sleeps = 0;
 	OK(mlxk_accel_create(rig.device, &(struct mlxk_accel_attr){ .depth = DEPTH }, &accel));
@@ -107,6 +121,23 @@ TEST(an_idle_accelerator_does_not_wake)
 	assert_false(is_awake(mlxk_accel_fd(accel)));
 }
 
+/* A parked adapter has no thread, so all that the process uses is the library's. */
+TEST(an_idle_accelerator_uses_no_cpu)
+{
+	clock_t before;
+
+	test_needs_model();
+	OK(copy(1, 0));
+	mlxk_accel_submit(accel);
+	mlxk_sim_step();
+	OK(poll_or_sleep(1));
+	OK(mlxk_accel_arm(accel));
+	before = clock();
+	assert_int_equal(epoll_wait(epoll, &(struct epoll_event){ 0 }, 1, IDLE_MS), 0);
+	assert_in_range((clock() - before) * 1000 / CLOCKS_PER_SEC, 0, IDLE_MS / 10);
+	assert_in_range(threads(), 1, threads_before);
+}
+
 TEST(work_that_is_finished_forbids_sleep)
 {
 	test_needs_model();
@@ -126,6 +157,7 @@ TEST(work_that_is_finished_forbids_sleep)
 
 MLXK_TEST_SUITE(offload_sleep_autotest, SLEEP_TEST(a_sleeper_misses_no_operation),
 		SLEEP_TEST(an_idle_accelerator_does_not_wake),
+		SLEEP_TEST(an_idle_accelerator_uses_no_cpu),
 		SLEEP_TEST(work_that_is_finished_forbids_sleep))
 
 TEST(a_sleeper_misses_neither_a_bad_operation_nor_a_fatal_error)
