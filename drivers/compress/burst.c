@@ -16,6 +16,7 @@ struct slot {
 	uint8_t *output; /* In the bounce buffer, unless the engine writes to the destination. */
 	/* If it is posted again it may take no bounce buffer: later operations have theirs. */
 	bool lacked_memory;
+	uint32_t lacked_at; /* Which operation that was: finish_run() clears no slot. */
 };
 
 struct queue {
@@ -154,6 +155,7 @@ static int point_or_bounce(struct mlxk_op_queue *queue, const struct rte_comp_op
 				      &slot->bounce);
 	if (err) {
 		slot->lacked_memory = err != -EAGAIN;
+		slot->lacked_at = queue->ring.posted;
 		return slot->lacked_memory ? RTE_COMP_OP_STATUS_ERROR : MLXK_NOT_YET;
 	}
 	if (!direct_in) {
@@ -188,7 +190,7 @@ static __rte_noinline int post_one(void *opaque, uint32_t index)
 	result = check_op(op, room);
 	if (result != MLXK_POSTED)
 		return result;
-	if (slot->lacked_memory)
+	if (slot->lacked_memory && slot->lacked_at == ring->posted)
 		return RTE_COMP_OP_STATUS_ERROR;
 	result = point_or_bounce(&queue->base, op, RTE_MIN(room, (uint32_t)INT32_MAX), slot, wqe);
 	if (result != MLXK_POSTED)

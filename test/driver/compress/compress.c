@@ -121,14 +121,20 @@ static void prepare(struct rte_comp_op *op, void *xform, const void *in, uint32_
 	op->m_dst = test_mbuf_of(pool, padded, offset + room, segment_bytes);
 }
 
-static void run(unsigned int count)
+static void enqueue(unsigned int first, unsigned int count)
+{
+	struct rte_comp_op *ops[QUEUE];
+
+	for (unsigned int i = 0; i < count; i++)
+		ops[i] = &jobs[first + i].op;
+	assert_int_equal(rte_compressdev_enqueue_burst(device, 0, ops, count), count);
+}
+
+static void collect(unsigned int count)
 {
 	struct rte_comp_op *ops[QUEUE + 1];
 	unsigned int back = 0;
 
-	for (unsigned int i = 0; i < count; i++)
-		ops[i] = &jobs[i].op;
-	assert_int_equal(rte_compressdev_enqueue_burst(device, 0, ops, count), count);
 	for (unsigned int steps = 0; back < count; steps++) {
 		assert_in_range(steps, 0, test_patience(4 * QUEUE));
 		test_step();
@@ -136,6 +142,12 @@ static void run(unsigned int count)
 	}
 	for (unsigned int i = 0; i < count; i++)
 		assert_ptr_equal(ops[i], &jobs[i].op);
+}
+
+static void run(unsigned int count)
+{
+	enqueue(0, count);
+	collect(count);
 }
 
 /* What the operation produced. It lasts until the next call. */
@@ -523,6 +535,45 @@ TEST(a_chain_too_long_to_bounce_blocks_nobody_after_an_error)
 }
 
 /* No source says what a card's DMA engine does with it, so it comes back without a step. */
+/* Job 1 is refused, job 2 registers their memory, and the error of job 0 posts them again. */
+TEST(a_registration_that_failed_once_fails_no_later_job)
+{
+	struct rte_mempool *other;
+	void *inflate, *copy;
+
+	open_device();
+	inflate = create(undoing(RTE_COMP_ALGO_DEFLATE));
+	copy = create(undoing(RTE_COMP_ALGO_NULL));
+	prepare(&jobs[0].op, inflate, "\x07", 1, 100, 0, 0);
+	run(1);
+	test_log_begin();
+	assert_int_equal(mlxk_sim_fault("mr:one_in", 1), 0);
+	other = test_pool_create(8, RTE_PKTMBUF_HEADROOM + 1000);
+	for (struct job *job = jobs + 1; job < jobs + 4; job++) {
+		prepare(&job->op, copy, job->plain, 1000, 1000, 0, 0);
+		rte_pktmbuf_free(job->op.m_src);
+		job->op.m_src = test_mbuf_of(other, job->plain, 1000, 0);
+	}
+	enqueue(0, 2);
+	test_assert_logged("cannot register");
+	assert_int_equal(mlxk_sim_fault("mr", 0), 0);
+	enqueue(2, 1);
+	enqueue(3, 1); /* Both MR caches are then current. */
+	collect(4);
+	finish(&jobs[0].op, RTE_COMP_OP_STATUS_ERROR);
+	for (struct job *job = jobs + 1; job < jobs + 4; job++)
+		finish(&job->op, RTE_COMP_OP_STATUS_SUCCESS);
+	for (struct job *job = jobs; job < jobs + QUEUE; job++)
+		prepare(&job->op, copy, job->plain, 1000, 1000, 0, 500);
+	run(QUEUE);
+	for (struct job *job = jobs; job < jobs + QUEUE; job++)
+		finish(&job->op, RTE_COMP_OP_STATUS_SUCCESS);
+	rte_compressdev_private_xform_free(device, inflate);
+	rte_compressdev_private_xform_free(device, copy);
+	close_device();
+	test_pool_free(other);
+}
+
 TEST(a_copy_with_too_little_room_never_reaches_the_adapter)
 {
 	struct rte_comp_op *op = &jobs->op;
@@ -749,7 +800,8 @@ MLXK_TEST_SUITE(compress_autotest, cmocka_unit_test(random_jobs_agree_with_zlib)
 		cmocka_unit_test(one_thread_enqueues_while_another_dequeues))
 /* EAL's memory must be bounded. */
 MLXK_TEST_SUITE(compress_memory_autotest,
-		cmocka_unit_test(a_chain_too_long_to_bounce_blocks_nobody_after_an_error))
+		cmocka_unit_test(a_chain_too_long_to_bounce_blocks_nobody_after_an_error),
+		cmocka_unit_test(a_registration_that_failed_once_fails_no_later_job))
 MLXK_TEST_SUITE(decompress_only_autotest,
 		cmocka_unit_test(an_adapter_that_only_decompresses_refuses_the_rest))
 MLXK_TEST_SUITE(no_compress_autotest,
