@@ -40,6 +40,11 @@ SOFTWARE_STEERING = [f"*.Mlx5DrTest.test_{name}" for name in """dest_array dest_
 CORE_CASES, CORE_SKIPS = by_rdma_core({44: (64, 0), 56: (67, 2), 65: (73, 4)})
 MLX4_CASES, MLX4_SKIPS = by_rdma_core({44: (32, 0), 56: (33, 0), 65: (34, 1)})
 
+# These draw their creation flags at random, and skip if the model does not offer one.
+BY_CHANCE = {f"tests.test_qp.QPTest.test_{name}" for name in """create_ud_qp_ex_no_attr
+    create_ud_qp_ex_with_attr create_raw_qp_ex_no_attr create_raw_qp_ex_with_attr query_ud_qp
+    query_raw_qp modify_ud_qp""".split()}
+
 # Cases with raw packets skip themselves unless their user id is 0.
 AS_ROOT = ["unshare", "-Ur"] if os.geteuid() else []
 
@@ -106,7 +111,7 @@ def test_interleaved_mkeys_and_signatures(mlxk, suite):
 
 @only_on_debian_12
 def test_the_whole_suite_ends_with_no_error_or_failure(mlxk, suite):
-    assert len(passed(mlxk, suite, [], 273, before=AS_ROOT)) >= 130
+    assert len(passed(mlxk, suite, [], 273, before=AS_ROOT) - BY_CHANCE) >= 123
 
 
 def steering_cases(mlxk, suite, names, *options, model):
