@@ -81,7 +81,12 @@ struct rte_mempool *test_pool_create(unsigned int mbufs, uint16_t buffer_bytes)
 
 void test_pool_free(struct rte_mempool *pool)
 {
-	assert_int_equal(rte_mempool_avail_count(pool), pool->size);
+	unsigned int count = rte_mempool_get_ops(pool->ops_index)->get_count(pool);
+
+	/* rte_mempool_avail_count() stops at the pool's size, and so hides a double free. */
+	for (unsigned int lcore = 0; pool->cache_size && lcore < RTE_MAX_LCORE; lcore++)
+		count += pool->local_cache[lcore].len;
+	assert_int_equal(count, pool->size);
 	rte_mempool_free(pool);
 }
 
