@@ -83,8 +83,11 @@ static int post(struct mlxk_rxq *rxq)
 	const uint32_t wqes = rxq->wqe_mask + 1;
 	const uint32_t from_pool = rxq->split ? 1 : RTE_BIT32(rxq->log_segments);
 
-	if (rte_mempool_get_bulk(rxq->pool, (void **)rxq->mbufs, wqes * from_pool))
+	if (rte_mempool_get_bulk(rxq->pool, (void **)rxq->mbufs, wqes * from_pool)) {
+		/* It has listed the cache's mbufs, which reclaim() would take for tails. */
+		memset(rxq->mbufs, 0, all_segments(rxq) * sizeof(void *));
 		return -ENOBUFS;
+	}
 	rxq->buffer_offset = 0;
 	rxq->posts_batches = false;
 	mlxk_mr_cache_sync(&rxq->base.mr_cache);

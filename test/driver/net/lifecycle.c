@@ -175,6 +175,23 @@ TEST(a_start_that_fails_can_be_mended_and_repeated)
 	test_port_close(&port);
 }
 
+/* The pool's cache holds more mbufs than the ring has WQEs, but the pool fewer than it needs. */
+TEST(a_scattering_queue_that_cannot_be_filled_frees_no_mbuf_twice)
+{
+	const struct test_setup setup = { .descriptors = 256,
+					  .mbufs = 200,
+					  .mtu = 9000,
+					  .rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER };
+	struct test_port port;
+
+	test_port_probe(&port, &setup);
+	test_port_configure(&port, &setup);
+	rte_pktmbuf_free(rte_pktmbuf_alloc(port.pool));
+	assert_int_equal(rte_eth_dev_start(port.id), -ENOBUFS);
+	assert_int_equal(rte_eth_dev_set_mtu(port.id, RTE_ETHER_MTU), 0);
+	test_port_close(&port);
+}
+
 TEST(frames_that_cannot_fit_refuse_the_setup)
 {
 	struct test_port port;
@@ -195,4 +212,5 @@ MLXK_TEST_SUITE(lifecycle_autotest,
 		cmocka_unit_test(the_port_takes_its_own_frames_and_others_only_when_promiscuous),
 		cmocka_unit_test(a_bad_argument_is_named_with_its_cure),
 		cmocka_unit_test(a_start_that_fails_can_be_mended_and_repeated),
+		cmocka_unit_test(a_scattering_queue_that_cannot_be_filled_frees_no_mbuf_twice),
 		cmocka_unit_test(frames_that_cannot_fit_refuse_the_setup))
