@@ -48,6 +48,43 @@ TEST(a_send_queue_recovers_by_itself_and_counts_its_loss)
 	test_port_close(&port);
 }
 
+/* Short packets are inlined on some paths, and then only their WQEs tell how many were lost. */
+TEST(every_path_counts_each_packet_that_an_error_loses)
+{
+	struct test_port port;
+
+	FOREACH_TX_PATH (path) {
+		uint64_t missing = 0;
+
+		open_tx_path(&port, path, (struct test_setup){ .descriptors = 128 });
+		for (unsigned int round = 0; round < 100; round++) {
+			const bool fails = round % 10 == 9;
+
+			assert_true(mlxk_sim_fault("tx", fails ? 1 + round % 3 : 0) >= 0);
+			for (unsigned int burst = 0; burst < 3; burst++) {
+				struct rte_mbuf *packets[BURST];
+
+				for (unsigned int i = 0; i < BURST; i++, missing++) {
+					numbered(i, 60 + (round + 67 * i + burst) % 300);
+					packets[i] = test_mbuf_of(port.pool, frame.bytes,
+								  frame.length, 0);
+				}
+				assert_int_equal(rte_eth_tx_burst(port.id, 0, packets, BURST),
+						 BURST);
+			}
+			test_step();
+			while (test_collect(&port, &frame))
+				missing--;
+			/* The first may take only a good completion. */
+			for (int poll = 0; poll < 2; poll++)
+				assert_int_equal(rte_eth_tx_burst(port.id, 0, NULL, 0), 0);
+			assert_int_equal(test_stats(&port).oerrors, missing);
+		}
+		assert_true(missing > 0);
+		test_port_close(&port);
+	}
+}
+
 TEST(a_receive_queue_recovers_by_itself_in_every_path)
 {
 	struct rte_mbuf *packets[BURST];
@@ -186,6 +223,7 @@ MLXK_TEST_SUITE(long_frame_autotest,
 		cmocka_unit_test(a_long_frame_leaves_once_the_interface_allows_it),
 		cmocka_unit_test(a_frame_too_long_for_its_buffer_is_counted_alone))
 MLXK_TEST_SUITE(tx_fault_autotest,
-		cmocka_unit_test(a_send_queue_recovers_by_itself_and_counts_its_loss))
+		cmocka_unit_test(a_send_queue_recovers_by_itself_and_counts_its_loss),
+		cmocka_unit_test(every_path_counts_each_packet_that_an_error_loses))
 MLXK_TEST_SUITE(rx_fault_autotest,
 		cmocka_unit_test(a_receive_queue_recovers_by_itself_in_every_path))
