@@ -65,6 +65,7 @@ void open_tx_path(struct test_port *port, const struct path *path, struct test_s
 {
 	struct rte_eth_burst_mode mode;
 	struct mlxk_dev_caps caps;
+	const char *name;
 
 	probe(port, path, &setup);
 	setup.tx_offloads = (setup.tx_offloads | path->offloads) & port->info.tx_offload_capa;
@@ -72,6 +73,8 @@ void open_tx_path(struct test_port *port, const struct path *path, struct test_s
 	test_port_start(port);
 	caps = caps_of(port);
 	assert_int_equal(rte_eth_tx_burst_mode_get(port->id, 0, &mode), 0);
-	assert_string_equal(mode.info,
-			    caps.eth.empw && !caps.eth.min_inline ? path->name : "Scalar");
+	name = caps.eth.empw && !caps.eth.min_inline ? path->name : "Scalar";
+	if (setup.tx_offloads & RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP)
+		name = strstr(name, VECTOR) ? VECTOR " eMPW Scheduled" : "Scalar Scheduled";
+	assert_string_equal(mode.info, name);
 }
