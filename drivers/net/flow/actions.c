@@ -122,7 +122,7 @@ static int parse_rss(struct mlxk_request *request, struct mlxk_action *action)
 
 static int get_rss(const struct mlxk_owner *owner, struct mlxk_action *action)
 {
-	return mlxk_rss_context_get(owner->domain->resources, action->conf, !owner->indirect,
+	return mlxk_rss_context_get(owner->domain->resources, action->conf, owner->indirect,
 				    &action->rss);
 }
 

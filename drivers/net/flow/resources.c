@@ -315,9 +315,9 @@ int mlxk_rss_context_open(const struct mlxk_port *port, struct mlxk_rss_context 
 	if (err || context->tirs[kind].handle)
 		return err;
 	hash = hash_of(&context->rss, kind);
-	/* The port's context may get any queue later. A tunnel's headers are not mended. */
+	/* An update may bring in any queue later. A tunnel's headers are not mended. */
 	if (!hash.tunnels)
-		hash.lro = context->all_kinds ?
+		hash.lro = context->all_kinds || context->indirect ?
 				   mlxk_rx_lro_of(port, NULL, port->data->nb_rx_queues) :
 				   mlxk_rx_lro_of(port, context->rss.queues, context->rss.count);
 	return mlxk_devx_tir_create(&port->domain, &context->rqt, &hash, &context->tirs[kind]);
@@ -366,8 +366,8 @@ int mlxk_rss_context_set_queues(const struct mlxk_port *port, struct mlxk_rss_co
 	return err;
 }
 
-int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss *rss, bool shared,
-			 struct mlxk_rss_context **result)
+int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss *rss,
+			 bool indirect, struct mlxk_rss_context **result)
 {
 	const size_t bytes = RTE_PTR_DIFF(rss->queues + rss->count, rss);
 	const uint32_t hash =
@@ -378,7 +378,7 @@ int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss
 	MLXK_HASH_FOREACH(node, &resources->shared_rss_contexts, hash)
 	{
 		context = container_of(node, struct mlxk_rss_context, node);
-		if (shared && !memcmp(&context->rss, rss, bytes)) {
+		if (!indirect && !memcmp(&context->rss, rss, bytes)) {
 			context->users++;
 			*result = context;
 			return 0;
@@ -387,9 +387,9 @@ int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss
 	context = malloc(sizeof(*context));
 	if (!context)
 		return -ENOMEM;
-	*context = (struct mlxk_rss_context){ .shared = shared, .users = 1 };
+	*context = (struct mlxk_rss_context){ .indirect = indirect, .users = 1 };
 	memcpy(&context->rss, rss, bytes);
-	if (shared)
+	if (!indirect)
 		mlxk_hash_add(&resources->shared_rss_contexts, &context->node, hash);
 	LIST_INSERT_HEAD(&resources->rss_contexts, context, link);
 	*result = context;
@@ -401,7 +401,7 @@ void mlxk_rss_context_put(struct mlxk_resources *resources, struct mlxk_rss_cont
 	if (--context->users)
 		return;
 	mlxk_rss_context_close(resources, context);
-	if (context->shared)
+	if (!context->indirect)
 		mlxk_hash_remove(&resources->shared_rss_contexts, &context->node);
 	LIST_REMOVE(context, link);
 	free(context);

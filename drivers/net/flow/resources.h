@@ -46,7 +46,7 @@ struct mlxk_rss_context {
 	LIST_ENTRY(mlxk_rss_context) link;
 	struct mlxk_rss rss;
 	bool all_kinds; /* Even those that are hashed alike, so that the types can change. */
-	bool shared;
+	bool indirect; /* Its queues can change, so rules with equal settings do not share it. */
 	uint32_t users;
 	struct mlxk_devx_object rqt;
 	struct mlxk_devx_object tirs[MLXK_PACKET_KINDS];
@@ -152,9 +152,9 @@ uint64_t mlxk_rss_implied_types(uint64_t types, uint16_t ethertype);
 bool mlxk_rss_context_tells_apart(const struct mlxk_rss_context *context,
 				  enum mlxk_packet_kind kind);
 
-/* Flow rules with equal settings share one context. One that may change later is not `shared`. */
-int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss *rss, bool shared,
-			 struct mlxk_rss_context **result);
+/* Flow rules with equal settings share one context, unless it is `indirect`. */
+int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss *rss,
+			 bool indirect, struct mlxk_rss_context **result);
 void mlxk_rss_context_put(struct mlxk_resources *resources, struct mlxk_rss_context *context);
 
 /* Creates the kind's TIR, if it is missing. It lasts until close. The port must be started. */

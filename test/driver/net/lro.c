@@ -338,6 +338,34 @@ TEST(a_queue_without_lro_gets_no_merged_packet)
 	test_port_close(&port);
 }
 
+TEST(an_updated_rss_action_brings_no_merged_packet_to_a_queue_without_lro)
+{
+	const struct rte_eth_rxconf merging = { .offloads = RTE_ETH_RX_OFFLOAD_TCP_LRO };
+	const struct rte_flow_item pattern[] = { { .type = RTE_FLOW_ITEM_TYPE_ETH }, { 0 } };
+	uint16_t queue = 1;
+	const struct rte_flow_action rss = { RTE_FLOW_ACTION_TYPE_RSS,
+					     &(struct rte_flow_action_rss){ .queue = &queue,
+									    .queue_num = 1 } };
+	struct rte_flow_action actions[] = { { RTE_FLOW_ACTION_TYPE_INDIRECT, NULL }, { 0 } };
+	struct rte_flow_action_handle *handle;
+	struct rte_flow_error error;
+	struct test_port port;
+
+	test_port_probe(&port, &(struct test_setup){ 0 });
+	assert_int_equal(configure(&port, &(struct lro_case){ 0 }, 2), 0);
+	assert_int_equal(
+		rte_eth_rx_queue_setup(port.id, 1, 256, SOCKET_ID_ANY, &merging, port.pool), 0);
+	test_port_start(&port);
+	actions[0].conf = handle = rte_flow_action_handle_create(
+		port.id, &(struct rte_flow_indir_action_conf){ .ingress = 1 }, &rss, &error);
+	assert_non_null(rte_flow_create(port.id, &(struct rte_flow_attr){ .ingress = 1 }, pattern,
+					actions, &error));
+	queue = 0;
+	assert_int_equal(rte_flow_action_handle_update(port.id, handle, &rss, &error), 0);
+	assert_int_equal(packets_of_a_row(&port, 0), BATCH);
+	test_port_close(&port);
+}
+
 static void check_timeout(bool stock)
 {
 	const struct lro_case given = { 9000, LRO | SCATTER, 0, "lro_timeout_usec=32" };
@@ -367,9 +395,11 @@ TEST(a_lone_segment_waits_for_the_timeout)
 	check_timeout(false);
 }
 
-MLXK_TEST_SUITE(lro_autotest, cmocka_unit_test(a_stream_comes_through_in_fewer_packets),
-		cmocka_unit_test(a_port_with_lro_takes_no_mprq),
-		cmocka_unit_test(what_cannot_be_merged_into_is_refused),
-		cmocka_unit_test(a_queue_that_was_set_up_before_is_checked_at_the_start),
-		cmocka_unit_test(a_queue_without_lro_gets_no_merged_packet),
-		cmocka_unit_test(a_lone_segment_waits_for_the_timeout))
+MLXK_TEST_SUITE(
+	lro_autotest, cmocka_unit_test(a_stream_comes_through_in_fewer_packets),
+	cmocka_unit_test(a_port_with_lro_takes_no_mprq),
+	cmocka_unit_test(what_cannot_be_merged_into_is_refused),
+	cmocka_unit_test(a_queue_that_was_set_up_before_is_checked_at_the_start),
+	cmocka_unit_test(a_queue_without_lro_gets_no_merged_packet),
+	cmocka_unit_test(an_updated_rss_action_brings_no_merged_packet_to_a_queue_without_lro),
+	cmocka_unit_test(a_lone_segment_waits_for_the_timeout))
