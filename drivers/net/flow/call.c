@@ -40,3 +40,12 @@ int mlxk_refuse_action(const struct mlxk_request *request, const struct rte_flow
 	return rte_flow_error_set(request->error, code, RTE_FLOW_ERROR_TYPE_ACTION, action,
 				  message);
 }
+
+void mlxk_warn_of_late_metadata(const struct mlxk_port *port)
+{
+	if (__atomic_load_n(&port->running, __ATOMIC_RELAXED) && rte_flow_dynf_metadata_avail() &&
+	    __atomic_exchange_n(&port->steering->lacks_metadata, false, __ATOMIC_RELAXED))
+		MLXK_PORT_LOG(
+			WARNING, port,
+			"the metadata field was registered after the start, so mbufs carry none; restart the port");
+}

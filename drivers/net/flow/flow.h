@@ -54,6 +54,7 @@ struct mlxk_steering {
 	struct mlxk_filter_settings settings;
 	bool filters_applied; /* Until then no filter exists, whatever the settings. */
 	struct mlxk_rss_context port_rss;
+	bool lacks_metadata; /* At the last start, and the program has not been warned. */
 	bool reta_updated; /* Since the last configure. */
 	struct mlxk_action filter_actions[2]; /* They lead to `port_rss`. */
 };
@@ -131,6 +132,8 @@ int mlxk_refuse_action(const struct mlxk_request *request, const struct rte_flow
 		       int code, const char *message);
 /* Reports a failure, if any, that the rule itself is not at fault for. The log has the details. */
 int mlxk_flow_report(struct rte_flow_error *error, int err);
+/* Queues look for the mbuf's metadata field only at the start, as the stock driver's do. */
+void mlxk_warn_of_late_metadata(const struct mlxk_port *port);
 
 /* items.c */
 int mlxk_items_parse(struct mlxk_request *request);

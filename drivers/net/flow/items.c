@@ -608,6 +608,8 @@ static int parse_register(struct parser *parser)
 	/* The higher registers come first. */
 	if (is_tag)
 		field = MLXK_MISC2(metadata_reg_c_2) - MLXK_FIELD_AT(32 * tag->index, 0);
+	else
+		mlxk_warn_of_late_metadata(parser->port);
 	put(parser, field, *data, mask);
 	parser->request->dr_item = parser->request->dr_item ?: item;
 	return 0;

@@ -313,6 +313,8 @@ static int parse_register(struct mlxk_request *request, const struct rte_flow_ac
 
 	if (!mask)
 		return mlxk_refuse_action(request, given, EINVAL, "the mask is empty");
+	if (given->type == RTE_FLOW_ACTION_TYPE_SET_META)
+		mlxk_warn_of_late_metadata(request->port);
 	while (!err && mask) {
 		unsigned int width;
 
@@ -352,6 +354,8 @@ static int find_place(struct mlxk_request *request, const struct rte_flow_action
 		return mlxk_refuse_action(
 			request, given, EINVAL,
 			"the pattern or another rewrite names a different protocol");
+	if (data->field == RTE_FLOW_FIELD_META)
+		mlxk_warn_of_late_metadata(request->port);
 	request->rewritten |= field->header;
 	*place = (struct place){ field, is_tag ? MLXK_FIELD_TAG_INDEX(data) : 0,
 				 field->header == REGISTER ?

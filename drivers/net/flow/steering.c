@@ -127,6 +127,8 @@ int mlxk_steering_start(struct mlxk_port *port)
 	struct mlxk_steering *steering = mlxk_flow_lock(port);
 	int err;
 
+	__atomic_store_n(&steering->lacks_metadata, !rte_flow_dynf_metadata_avail(),
+			 __ATOMIC_RELAXED);
 	if (!steering->reta_updated)
 		spread_reta(steering, !mlxk_queue_first(port, MLXK_RX));
 	err = mlxk_domain_start(&steering->tx) ?: mlxk_domain_start(&steering->rx);

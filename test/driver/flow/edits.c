@@ -330,15 +330,21 @@ TEST(metadata_goes_to_and_comes_from_the_mbuf)
 {
 	struct rte_mbuf *packet;
 
-	assert_int_equal(rte_flow_dynf_metadata_register(), 0);
 	steer_open(&port, 0);
+	assert_int_equal(rte_flow_dynf_metadata_register(), 0);
+	test_log_begin();
 	steer_rule(&port, ATTR(), PATTERN(ANY(ETH)),
 		   ACTIONS(WITH(SET_META, set_meta, 0x12345678, 0xffff00ff), JUMP(1)));
+	test_assert_logged("restart the port");
+	assert_int_equal(rte_eth_dev_stop(port.id), 0);
+	test_port_start(&port);
+	test_log_begin();
 	steer_rule(&port, ATTR(.group = 1), PATTERN(ITEM(META, meta, data, 0x12340078, UINT32_MAX)),
 		   ACTIONS(QUEUE(1)));
 	steer_rule(&port, EGRESS(),
 		   PATTERN(ITEM(META, meta, data, 0x12340078, UINT32_MAX), ANY(IPV4)),
 		   ACTIONS(DO(DEC_TTL)));
+	assert_null(strstr(test_log_end(), "restart the port"));
 	test_frame_build(FRAME(.length = LENGTH), &frame);
 	packet = test_receive_one(&port, 1, &frame);
 	assert_true(packet->ol_flags & RTE_MBUF_DYNFLAG_RX_METADATA);
