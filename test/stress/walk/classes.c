@@ -251,8 +251,11 @@ void walk_use_class(void)
 		return;
 	}
 	test_random_fill(&walk.random, sources, jobs * sizeof(*sources));
-	if (ONE_IN(4))
+	if (ONE_IN(4)) {
+		/* Software steering's writes go first: rdma-core does not survive a failed one. */
+		test_step();
 		walk_arm("qp", PICK(1, jobs));
+	}
 	failed = class->run(jobs);
 	assert_in_range(failed, 0, walk_disarm());
 	walk_counts[WALK_OPERATIONS] += jobs - failed;
