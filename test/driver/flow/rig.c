@@ -8,6 +8,8 @@
 
 #define TUNNEL_SOURCE_PORT 50000
 
+#define FLOW_QUEUE_SIZE 64
+
 void steer_open(struct test_port *port, uint64_t rss_types)
 {
 	test_port_open(port, &(struct test_setup){ .not_promiscuous = true,
@@ -89,6 +91,61 @@ struct rte_flow *steer_rule(const struct test_port *port, const struct rte_flow_
 	if (!flow)
 		fail_msg("the rule is refused: %s", error.message);
 	return flow;
+}
+
+int steer_configure_queue(const struct test_port *port)
+{
+	const struct rte_flow_queue_attr *queues[] = { &(struct rte_flow_queue_attr){
+		FLOW_QUEUE_SIZE } };
+
+	return rte_flow_configure(port->id, &(struct rte_flow_port_attr){ 0 }, 1, queues, NULL);
+}
+
+struct rte_flow *steer_template_rule(const struct test_port *port, const struct rte_flow_attr *attr,
+				     const struct rte_flow_item *pattern,
+				     const struct rte_flow_action *actions,
+				     const struct rte_flow_action *masks, struct steer_table *table,
+				     struct rte_flow_error *error)
+{
+	const struct rte_flow_pattern_template_attr for_pattern = { .ingress = attr->ingress,
+								    .egress = attr->egress };
+	const struct rte_flow_actions_template_attr for_actions = { .ingress = attr->ingress,
+								    .egress = attr->egress };
+	const struct rte_flow_template_table_attr for_table = { *attr, .nb_flows = 1 };
+	struct rte_flow_op_result results[FLOW_QUEUE_SIZE];
+	struct rte_flow *flow = NULL;
+
+	*table = (struct steer_table){ 0 };
+	table->pattern = rte_flow_pattern_template_create(port->id, &for_pattern, pattern, error);
+	if (table->pattern)
+		table->actions = rte_flow_actions_template_create(port->id, &for_actions, actions,
+								  masks, error);
+	if (table->actions)
+		table->handle = rte_flow_template_table_create(
+			port->id, &for_table, &table->pattern, 1, &table->actions, 1, error);
+	if (table->handle)
+		flow = rte_flow_async_create(port->id, 0, &(struct rte_flow_op_attr){ 0 },
+					     table->handle, pattern, 0, actions, 0, NULL, error);
+	/* A pull that meets a fault leaves its results to the next. */
+	if (flow)
+		assert_int_not_equal(rte_flow_pull(port->id, 0, results, FLOW_QUEUE_SIZE, error),
+				     0);
+	else
+		steer_table_destroy(port, table);
+	return flow;
+}
+
+void steer_table_destroy(const struct test_port *port, struct steer_table *table)
+{
+	if (table->handle)
+		assert_int_equal(rte_flow_template_table_destroy(port->id, table->handle, NULL), 0);
+	if (table->actions)
+		assert_int_equal(rte_flow_actions_template_destroy(port->id, table->actions, NULL),
+				 0);
+	if (table->pattern)
+		assert_int_equal(rte_flow_pattern_template_destroy(port->id, table->pattern, NULL),
+				 0);
+	*table = (struct steer_table){ 0 };
 }
 
 struct rte_flow_query_count steer_count(const struct test_port *port, struct rte_flow *flow,

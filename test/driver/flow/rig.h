@@ -76,6 +76,23 @@ struct rte_flow *steer_rule(const struct test_port *port, const struct rte_flow_
 			    const struct rte_flow_item *pattern,
 			    const struct rte_flow_action *actions);
 
+struct steer_table {
+	struct rte_flow_pattern_template *pattern;
+	struct rte_flow_actions_template *actions;
+	struct rte_flow_template_table *handle;
+};
+
+/* Gives a stopped port its flow queue 0. */
+int steer_configure_queue(const struct test_port *port);
+/* Makes the rule through that queue and a table of its own. A refusal leaves `table` empty. */
+struct rte_flow *steer_template_rule(const struct test_port *port, const struct rte_flow_attr *attr,
+				     const struct rte_flow_item *pattern,
+				     const struct rte_flow_action *actions,
+				     const struct rte_flow_action *masks, struct steer_table *table,
+				     struct rte_flow_error *error);
+/* After its rule has gone. */
+void steer_table_destroy(const struct test_port *port, struct steer_table *table);
+
 struct rte_flow_query_count steer_count(const struct test_port *port, struct rte_flow *flow,
 					bool reset);
 

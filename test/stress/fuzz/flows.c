@@ -72,6 +72,7 @@ static const uint8_t action_sizes[TYPES] = {
 
 static struct test_port port;
 static struct rte_flow_action_handle *handles[3];
+static struct steer_table tables[MAX_RULES];
 static int objects_at_rest;
 static struct test_frame frame, sent;
 static struct dissection dissection;
@@ -95,6 +96,8 @@ void fuzz_prepare(void)
 {
 	fuzz_start_eal();
 	steer_open(&port, 0);
+	assert(!rte_eth_dev_stop(port.id) && !steer_configure_queue(&port));
+	test_port_start(&port);
 	/* rdma-core keeps the memory that it takes for the first list of rewrites. */
 	for (int egress = 0; egress < 2; egress++)
 		steer_rule(&port, egress ? EGRESS() : ATTR(), PATTERN(ANY(ETH)),
@@ -309,17 +312,46 @@ static struct rte_flow *create(const struct rte_flow_attr *attr, const struct rt
 	return flow;
 }
 
+/* With `fixes`, the template holds each value but a list of items, of which DPDK would read all. */
+static struct rte_flow *create_by_template(const struct rte_flow_attr *attr,
+					   const struct rte_flow_item *items,
+					   const struct rte_flow_action *actions, bool fixes,
+					   struct steer_table *table)
+{
+	struct rte_flow_action masks[MAX_ACTIONS] = { 0 };
+	struct rte_flow_error error = { 0 };
+	struct rte_flow *flow;
+
+	for (size_t i = 0; actions[i].type != RTE_FLOW_ACTION_TYPE_END; i++) {
+		masks[i].type = actions[i].type;
+		if (fixes && masks[i].type != RTE_FLOW_ACTION_TYPE_VXLAN_ENCAP &&
+		    masks[i].type != RTE_FLOW_ACTION_TYPE_NVGRE_ENCAP)
+			masks[i].conf = actions[i].conf;
+	}
+	flow = steer_template_rule(&port, attr, items, actions, masks, table, &error);
+	assert(flow || (error.type != RTE_FLOW_ERROR_TYPE_NONE && *error.message));
+	return flow;
+}
+
 static void compare_with_reference(const struct rte_flow_item *pattern)
 {
-	struct rte_flow *flow = create(ATTR(), pattern, ACTIONS(MARK(1), QUEUE(0)));
+	const struct rte_flow_action *actions = ACTIONS(MARK(1), QUEUE(0));
+	struct rte_flow *flow = create(ATTR(), pattern, actions);
+	struct steer_table table;
+	bool matches;
 
 	if (!flow)
 		return;
-	assert((steer_send(&port, &frame).mark == 1) == reference_matches(pattern, &dissection));
+	matches = reference_matches(pattern, &dissection);
+	assert((steer_send(&port, &frame).mark == 1) == matches);
 	assert(!rte_flow_destroy(port.id, flow, NULL));
+	flow = create_by_template(ATTR(), pattern, actions, true, &table);
+	assert(flow && (steer_send(&port, &frame).mark == 1) == matches);
+	assert(!rte_flow_destroy(port.id, flow, NULL));
+	steer_table_destroy(&port, &table);
 }
 
-static struct rte_flow *read_rule(struct input *input, bool is_first)
+static struct rte_flow *read_rule(struct input *input, bool is_first, struct steer_table *table)
 {
 	struct rte_flow_attr attr = { .group = input_number(input, 0) };
 	unsigned int direction = input_below(input, 16);
@@ -333,7 +365,11 @@ static struct rte_flow *read_rule(struct input *input, bool is_first)
 	attr.transfer = direction == 15;
 	if (read_pattern(input, &pattern) && is_first)
 		compare_with_reference(pattern);
-	flow = create(KEEP(attr), pattern, read_actions(input));
+	if (direction >= 7 && direction <= 10)
+		flow = create_by_template(KEEP(attr), pattern, read_actions(input), direction != 7,
+					  table);
+	else
+		flow = create(KEEP(attr), pattern, read_actions(input));
 	while (block_count)
 		free(blocks[--block_count]);
 	return flow;
@@ -345,14 +381,17 @@ void fuzz_run(struct input *input)
 
 	read_frame(input);
 	for (unsigned int i = 0; i < 2 * MAX_RULES && input->size; i++) {
-		struct rte_flow **flow = &flows[input_below(input, MAX_RULES)];
+		const unsigned int at = input_below(input, MAX_RULES);
 
-		assert(!*flow || !rte_flow_destroy(port.id, *flow, NULL));
-		*flow = read_rule(input, i == 0);
+		assert(!flows[at] || !rte_flow_destroy(port.id, flows[at], NULL));
+		steer_table_destroy(&port, &tables[at]);
+		flows[at] = read_rule(input, i == 0, &tables[at]);
 	}
 	steer_send(&port, &frame);
 	steer_transmit(&port, 0, &frame, &sent);
 	assert(!rte_flow_dev_dump(port.id, NULL, stdout, NULL) && !rte_flow_flush(port.id, NULL));
+	for (size_t i = 0; i < RTE_DIM(tables); i++)
+		steer_table_destroy(&port, &tables[i]);
 	for (size_t i = 0; i < RTE_DIM(handles); i++) {
 		if (handles[i])
 			rte_flow_action_handle_destroy(port.id, handles[i], NULL);

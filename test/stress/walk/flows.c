@@ -14,6 +14,7 @@
  */
 struct rule {
 	struct rte_flow *handle;
+	struct steer_table table; /* Empty unless templates have made the rule. */
 	struct rte_flow_attr attr;
 	struct rte_ether_addr address;
 	uint16_t udp_port;
@@ -29,6 +30,7 @@ struct rule {
 static struct rule rules[MAX_RULES]; /* Oldest first. */
 static unsigned int rule_count;
 static uint8_t rss_key[RSS_KEY_BYTES];
+static bool has_queue;
 
 /* Software steering waits for a stalled adapter, so a port has either stalls or more tables. */
 static bool root_only;
@@ -42,7 +44,13 @@ void walk_flows_reset(void)
 {
 	root_only = walk.stalled || ONE_IN(2);
 	rule_count = 0;
+	has_queue = false;
 	test_random_fill(&walk.random, rss_key, sizeof(rss_key));
+}
+
+void walk_configure_flow_queue(void)
+{
+	has_queue = has_queue || ATTEMPT(true, steer_configure_queue(&walk.port));
 }
 
 unsigned int walk_flow_count(void)
@@ -141,7 +149,11 @@ static int create(struct rule *rule, bool only_validates)
 			actions[2] = fates[i];
 	if (only_validates)
 		return rte_flow_validate(walk.port.id, &rule->attr, pattern, actions, NULL);
-	rule->handle = rte_flow_create(walk.port.id, &rule->attr, pattern, actions, NULL);
+	if (has_queue && ONE_IN(3))
+		rule->handle = steer_template_rule(&walk.port, &rule->attr, pattern, actions,
+						   actions, &rule->table, NULL);
+	else
+		rule->handle = rte_flow_create(walk.port.id, &rule->attr, pattern, actions, NULL);
 	return !rule->handle;
 }
 
@@ -165,10 +177,12 @@ void walk_destroy_flow(void)
 	NOTE("  rule %u of %u", i, rule_count);
 	if (ONE_IN(16)) {
 		if (ATTEMPT(true, rte_flow_flush(walk.port.id, NULL)))
-			rule_count = 0;
+			while (rule_count)
+				steer_table_destroy(&walk.port, &rules[--rule_count].table);
 	} else if (i == rule_count) {
 		ATTEMPT(false, rte_flow_destroy(walk.port.id, (struct rte_flow *)rules, NULL));
 	} else if (ATTEMPT(true, rte_flow_destroy(walk.port.id, rules[i].handle, NULL))) {
+		steer_table_destroy(&walk.port, &rules[i].table);
 		memmove(&rules[i], &rules[i + 1], (--rule_count - i) * sizeof(*rules));
 	}
 	/* Only the rules keep these. */

@@ -88,6 +88,7 @@ void walk_configure(void)
 		walk_rss_reset();
 		for (uint16_t i = 0; i < walk.rx_count; i++)
 			reset_strip(&walk.rx[i]);
+		walk_configure_flow_queue();
 	}
 }
 

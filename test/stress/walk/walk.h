@@ -136,6 +136,7 @@ struct fate walk_filter(const struct test_spec *spec);
 #define WALK_UDP_PORTS 4
 void walk_flows_reset(void);
 bool walk_flows_allow_stalls(void);
+void walk_configure_flow_queue(void);
 void walk_create_flow(void);
 void walk_destroy_flow(void);
 void walk_query_flow(void);
