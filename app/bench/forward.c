@@ -117,8 +117,8 @@ static int open_stepped(const void *given)
 		for (unsigned int first = 0; first < settings->backlog; first += settings->burst)
 			inject(side, first, settings->burst);
 		/* With several queues, it takes several laps until every ring has wrapped. */
-		for (unsigned int lap = 1;
-		     !err && lap < RTE_MAX(settings->queues, settings->tx_queues); lap++)
+		for (int lap = 1; !err && lap < RTE_MAX(settings->queues, settings->tx_queues);
+		     lap++)
 			err = run_lap(side, (struct stopwatch[PHASES]){ 0 });
 	}
 	return err;

@@ -94,7 +94,7 @@ TEST(equal_rates_share_an_entry_but_not_a_budget)
 {
 	struct test_port port;
 	unsigned int kbps[2];
-	uint32_t entries[2];
+	uint32_t entries[2] = { 0, 1 };
 
 	open_port(&port, 2);
 	assert_int_equal(rte_eth_set_queue_rate_limit(port.id, 0, 100), 0);
