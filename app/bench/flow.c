@@ -234,7 +234,10 @@ static int open_side(enum side side)
 	err = bench_check_driver(side, info.driver_name);
 	if (err)
 		return err;
-	err = rte_eth_dev_configure(*port, QUEUES, 0, &(struct rte_eth_conf){ 0 });
+	/* The stock driver of DPDK 25.11 does not start without a Tx queue. */
+	err = rte_eth_dev_configure(*port, QUEUES, 1, &(struct rte_eth_conf){ 0 });
+	if (!err)
+		err = rte_eth_tx_queue_setup(*port, 0, DESCRIPTORS, SOCKET_ID_ANY, NULL);
 	for (uint16_t queue = 0; !err && queue < QUEUES; queue++)
 		err = rte_eth_rx_queue_setup(*port, queue, DESCRIPTORS, SOCKET_ID_ANY, NULL, pool);
 	if (!err)
