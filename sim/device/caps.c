@@ -62,6 +62,7 @@ static void fill_queue_caps(const struct sim_model *model, uint8_t *page)
 	GENERAL(cq_oi, 1);
 	GENERAL(cqe_compression, model->cqe_compression);
 	GENERAL(cqe_compression_128, model->cqe_compression && model->cqe_compression_128);
+	GENERAL(cqe_128_always, model->cqe_compression_128);
 	GENERAL(cqe_compression_max_num, SIM_MAX_COMPRESSED_RUN);
 	GENERAL(mini_cqe_resp_stride_index, model->mini_cqe_stride_index);
 	GENERAL(mini_cqe_resp_flow_tag, model->mini_cqe_tags);

@@ -112,7 +112,8 @@ static void describe_offloads(const struct sim_model *model, struct mlx5_ib_quer
 			(model->mini_cqe_stride_index ? MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX : 0);
 	}
 	if (model->cqe_compression_128)
-		caps->flags |= MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_COMP;
+		caps->flags |= MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_COMP |
+			       MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_PAD;
 	if (model->swp)
 		caps->sw_parsing_caps = (struct mlx5_ib_sw_parsing_caps){
 			MLX5_IB_SW_PARSING | MLX5_IB_SW_PARSING_CSUM | MLX5_IB_SW_PARSING_LSO,
