@@ -117,6 +117,7 @@ static int run_worker(const struct scenario *scenario, enum measure measure, con
 	words[count] = NULL;
 	setenv("MLXK_SKIP", side_addresses[STOCK], 1);
 	unsetenv("MLXK_DRIVER_NAME");
+	unsetenv("MALLOC_PERTURB_"); /* Meson sets it for tests, and libc then fills each block. */
 	return spawn_and_wait(words, folder);
 }
 
