@@ -41,10 +41,11 @@ void step_info(void)
 	SAME(info[side].max_rx_pktlen);
 	SAME(info[side].speed_capa);
 	SAME(info[side].flow_type_rss_offloads);
-	/* With MPRQ, only we offer fast free. */
+	/* With MPRQ, only we offer fast free and buffer split. */
 	SAME(info[side].tx_offload_capa |
 	     (strstr(both.args, "mprq") ? RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE : 0));
-	SAME(info[side].rx_offload_capa);
+	SAME(info[side].rx_offload_capa |
+	     (strstr(both.args, "mprq") ? RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT : 0));
 	SAME(info[side].default_rxportconf.ring_size);
 	SAME(info[side].default_txportconf.ring_size);
 	AGREE(rte_eth_dev_fw_version_get(id, firmware[side], sizeof(firmware[side])));
