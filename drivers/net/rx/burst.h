@@ -31,13 +31,14 @@ static __rte_always_inline uint16_t rx_burst(struct mlxk_rxq *rxq, struct rte_mb
 					     uint16_t wanted, eth_rx_burst_t self)
 {
 	struct mlxk_rx_cursor at = rxq->next;
-	struct rte_mbuf **end = at.mbuf + wanted;
+	struct rte_mbuf **end;
 	rx_totals totals = rx_totals_start(rxq);
 	unsigned int pending;
 	size_t count;
 
 	if (unlikely(wanted > rxq->span))
 		return mlxk_rx_single_spans(rxq, packets, wanted, self);
+	end = at.mbuf + wanted;
 	pending = rx_take_span(rxq, &at, end, &totals);
 	count = at.mbuf - rxq->next.mbuf;
 	if (count) {

@@ -25,6 +25,7 @@ static int create(struct mlxk_rxq *rxq, struct mlxk_devx_rq_attr *attr)
 	if (!rxq->mbufs)
 		return MLXK_PORT_FAIL(-ENOMEM, rxq->base.port, "no memory for Rx queue %u",
 				      rxq->base.index);
+	rxq->next.mbuf = rxq->mbufs; /* A burst of none may come before the first span. */
 	return 0;
 }
 
