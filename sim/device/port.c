@@ -295,6 +295,7 @@ static bool take_in(struct sim_adapter *adapter, const uint8_t *frame, uint32_t 
 	}
 	packet.data = frame;
 	packet.length = length;
+	packet.source_sqn = 0;
 	packet.source = NULL;
 	memset(packet.registers, 0, sizeof(packet.registers));
 	sim_parse(&packet, model, 0);
