@@ -2,11 +2,14 @@
 /* Creates and modifies SQs, checks their doorbells and walks their rings. */
 #include "sim/device/sq.h"
 
+#include <time.h>
+
 #include "sim/device/bus.h"
 #include "sim/device/port.h"
 
 /* Frames that a queue may send before the others get their turn. */
 #define TURN_FRAMES 128
+#define DOORBELL_GRACE_MS 2000
 #define SIZE_MASK 0x3f
 /* Fence, completion mode and solicited event. */
 #define CTRL_KNOWN_FLAGS 0xee
@@ -71,6 +74,12 @@ void sim_sq_check_rung(struct sim_sq *sq)
 {
 	uint16_t record = read_record(sq);
 
+	/* Another thread may stand between its two stores, as when rdma-core writes a rule. */
+	for (int ms = 0; record != sq->unrung && ms < DOORBELL_GRACE_MS; ms++) {
+		nanosleep(&(struct timespec){ .tv_nsec = SIM_NS_PER_S / 1000 }, NULL);
+		sim_uars_poll(sq->wq.object.adapter);
+		record = read_record(sq);
+	}
 	if (record == sq->unrung)
 		return;
 	sq->unrung = record;

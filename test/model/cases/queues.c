@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Right uses of queues, mkeys and events that the stock driver never makes. */
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -256,7 +257,27 @@ static void ring_at_offset(void)
 	}
 }
 
+static void *ring_late(void *wqe)
+{
+	nanosleep(&(struct timespec){ .tv_nsec = 10000000 }, NULL);
+	ring(wqe);
+	return NULL;
+}
+
+static void step_between_record_and_doorbell(void)
+{
+	struct object *sq = new_sq();
+	struct send_wqe *wqe = write_send(sq);
+	pthread_t thread;
+
+	write_record(sq);
+	CHECK(!pthread_create(&thread, NULL, ring_late, wqe));
+	step();
+	CHECK(!pthread_join(thread, NULL) && counter("tx_frames") == 1);
+}
+
 const struct test_case queue_cases[] = {
+	{ "good/doorbell-from-another-thread", step_between_record_and_doorbell },
 	{ "good/ring-at-offset", ring_at_offset },
 	{ "good/unbroken", unbroken },
 	{ "good/hidden-doorbells", hidden_doorbells },
