@@ -115,6 +115,8 @@ static int update_rss(const struct mlxk_port *port, struct mlxk_rss_context *con
 	struct mlxk_request request;
 	int err = parse(port, &action, &request, error);
 
+	if (err && error && error->cause == &action)
+		error->cause = update;
 	if (err)
 		return err;
 	request.rss.types = context->rss.types;

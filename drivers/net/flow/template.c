@@ -345,8 +345,12 @@ static int join_pattern(const struct mlxk_template *template, const struct rte_f
 			return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM, given,
 						  "the template has another item here");
 		rule->items[i] = join_item(item, given->spec, given->last, rule->tags[i]);
-		given += given->type != RTE_FLOW_ITEM_TYPE_END;
+		given += item->type && given->type;
 	}
+	for (; given->type; given++)
+		if (given->type != RTE_FLOW_ITEM_TYPE_VOID)
+			return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM, given,
+						  "the template ends before this item");
 	memcpy(rule->matched, rule->items, template->matched * sizeof(*item));
 	rule->matched[template->matched].type = RTE_FLOW_ITEM_TYPE_END;
 	return 0;
@@ -382,6 +386,10 @@ static int join_actions(const struct mlxk_template *template, const struct rte_f
 						  "the template has another action here");
 		}
 	}
+	for (; given->type; given++)
+		if (given->type != RTE_FLOW_ACTION_TYPE_VOID)
+			return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_ACTION, given,
+						  "the template ends before this action");
 	return 0;
 }
 

@@ -164,7 +164,9 @@ TEST(indirect_counts_and_rss_are_shared_and_outlast_a_stop)
 		ACTIONS(RSS(.queue = (const uint16_t[]){ 2 }, .queue_num = 1));
 	const struct rte_flow_action *to_3 =
 		ACTIONS(RSS(.queue = (const uint16_t[]){ 3 }, .queue_num = 1));
+	const struct rte_flow_action no_queues = { RTE_FLOW_ACTION_TYPE_RSS, NULL };
 	struct rte_flow_action_handle *count, *rss;
+	struct rte_flow_error error;
 	struct rte_flow_query_count result = { 0 };
 
 	steer_open(&port, 0);
@@ -180,6 +182,8 @@ TEST(indirect_counts_and_rss_are_shared_and_outlast_a_stop)
 	assert_null(rte_flow_create(port.id, ATTR(), UDP_PATTERN(4),
 				    ACTIONS(INDIRECT(count), AGE(1, NULL), DO(DROP)), NULL));
 	assert_queue(&port, 2, .destination_port = 1);
+	assert_true(rte_flow_action_handle_update(port.id, rss, &no_queues, &error) < 0);
+	assert_ptr_equal(error.cause, &no_queues);
 	assert_int_equal(rte_flow_action_handle_update(port.id, rss, to_3, NULL), 0);
 	for (int round = 0; round < 2; round++) {
 		assert_queue(&port, 3, .destination_port = 1);

@@ -402,6 +402,9 @@ TEST(a_refusal_names_the_item_or_action_and_leaves_no_result)
 	const struct rte_flow_action *jump = ACTIONS(MARK(1), JUMP(1));
 	const struct rte_flow_action *no_queue = ACTIONS(MARK(1), DO(QUEUE));
 	const struct rte_flow_action *far_queue = ACTIONS(MARK(1), QUEUE(RIG_QUEUES));
+	const struct rte_flow_action *counted = ACTIONS(MARK(1), QUEUE(1), DO(VOID), DO(COUNT));
+	const struct rte_flow_item *tunnel =
+		PATTERN(ANY(ETH), ANY(IPV4), TO_UDP_PORT(5), ANY(VXLAN));
 	struct table table;
 
 	open_port();
@@ -420,6 +423,8 @@ TEST(a_refusal_names_the_item_or_action_and_leaves_no_result)
 	assert_refused(!enqueue(&table, UDP_PATTERN(5), jump), EINVAL, &jump[1]);
 	assert_refused(!enqueue(&table, UDP_PATTERN(5), no_queue), EINVAL, &no_queue[1]);
 	assert_refused(!enqueue(&table, UDP_PATTERN(5), far_queue), EINVAL, far_queue[1].conf);
+	assert_refused(!enqueue(&table, UDP_PATTERN(5), counted), EINVAL, &counted[3]);
+	assert_refused(!enqueue(&table, tunnel, counted), EINVAL, &tunnel[3]);
 	assert_refused(!rte_flow_async_create(port.id, 0, &now, table.handle, tcp, 1, jump, 0, NULL,
 					      &error),
 		       EINVAL, table.handle);
