@@ -46,6 +46,7 @@ struct mlxk_queue {
 	struct mlxk_devx_wq wq; /* The RQ or SQ. */
 	struct mlxk_counters at_reset;
 	struct mlxk_rate rate;
+	uint32_t rate_mbps; /* For the burst. 0: no limit. */
 	struct mlxk_threshold threshold;
 
 	struct mlxk_recovery recovery;

@@ -55,8 +55,10 @@ int mlxk_rate_set(struct rte_eth_dev *eth, uint16_t index, uint32_t mbps)
 	pthread_mutex_lock(&lock);
 	if (queue->wq.object.handle)
 		err = mlxk_devx_sq_set_rate(&queue->wq, rate.index);
-	if (!err)
+	if (!err) {
 		RTE_SWAP(queue->rate, rate);
+		__atomic_store_n(&queue->rate_mbps, mbps, __ATOMIC_RELAXED);
+	}
 	pthread_mutex_unlock(&lock);
 	/* Only now: an entry that is freed stops limiting the SQs that name it. */
 	free_entry(port, &rate);

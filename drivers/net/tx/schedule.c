@@ -8,6 +8,7 @@
 
 /* The adapter compares 8 seconds' worth of bits, as for the stock PMD, and takes half as past. */
 #define HORIZON_S UINT64_C(4)
+#define BYTES_PER_MS_AT_1_MBPS 125
 #define WAIT_OPCODE (MLXK_WAIT_ON_TIME << 24 | MLXK_OPCODE_WAIT)
 #define WAIT_SEGS (1 + sizeof(struct mlxk_wait_seg) / MLXK_SEG_BYTES)
 
@@ -58,6 +59,32 @@ static __rte_always_inline void fill_wait(const struct mlxk_tx_schedule *schedul
 					.mask = schedule->mask };
 }
 
+static uint32_t rate_of(const struct mlxk_txq *txq)
+{
+	return __atomic_load_n(&txq->base.rate_mbps, __ATOMIC_RELAXED);
+}
+
+/*
+ * Whether a rate limit may keep the adapter from a WAIT until its stamp is older than the horizon,
+ * and so reads as future. Half of the time is kept as a margin.
+ */
+static bool may_age(const struct mlxk_txq *txq, uint64_t stamp)
+{
+	const struct mlxk_tx_schedule *schedule = &txq->schedule;
+	const uint64_t overtaken =
+		RTE_MIN(RTE_MAX(schedule->latest, stamp) - stamp, schedule->horizon);
+	const uint64_t ms =
+		(schedule->horizon - overtaken) * HORIZON_S * MS_PER_S / schedule->horizon;
+	const uint64_t most = ms * rate_of(txq) * BYTES_PER_MS_AT_1_MBPS / 2;
+	uint64_t bytes = (uint64_t)(txq->blocks_head - txq->blocks_tail) * MLXK_BLOCK_BYTES;
+
+	if (bytes + (uint64_t)(txq->head - txq->done) * UINT16_MAX <= most)
+		return false;
+	for (uint32_t slot = txq->done; slot != txq->head; slot++)
+		bytes += txq->packets[slot & txq->mask]->data_len;
+	return bytes > most;
+}
+
 bool mlxk_tx_post_wait(struct mlxk_txq *txq, const struct rte_mbuf *packet, uint64_t earliest)
 {
 	struct mlxk_port_stats *stats = &txq->base.port->stats;
@@ -73,6 +100,11 @@ bool mlxk_tx_post_wait(struct mlxk_txq *txq, const struct rte_mbuf *packet, uint
 		__atomic_fetch_add(stamp < earliest ? &stats->past_stamps : &stats->distant_stamps,
 				   1, __ATOMIC_RELAXED);
 		return true;
+	}
+	if (rate_of(txq)) {
+		if (may_age(txq, stamp))
+			return false;
+		txq->schedule.latest = RTE_MAX(txq->schedule.latest, stamp);
 	}
 	fill_wait(&txq->schedule, wqe, stamp);
 	mlxk_tx_commit(txq, wqe, WAIT_OPCODE, WAIT_SEGS, 0);
@@ -94,7 +126,7 @@ size_t mlxk_tx_post_stamped(struct mlxk_txq *restrict txq, struct rte_mbuf **pac
 	uint64_t bytes = 0;
 	size_t i;
 
-	if (txq->inlines || txq->inlines_headers)
+	if (txq->inlines || txq->inlines_headers || rate_of(txq))
 		return 0;
 	count = RTE_MIN(count, (size_t)mlxk_tx_room(txq));
 	count = RTE_MIN(count, (size_t)blocks / 2);

@@ -81,6 +81,7 @@ struct mlxk_tx_schedule {
 	bool real_time;
 	int64_t skew;
 	uint64_t horizon;
+	uint64_t latest; /* Of the stamps that waited under a rate limit. */
 	rte_be64_t mask;
 };
 

@@ -183,6 +183,42 @@ TEST(old_and_distant_stamps_are_counted_and_sent_at_once)
 	test_port_close(&port);
 }
 
+/* At 1 Mbit/s these take 6 s, so the last would be reached with a stamp that reads as future. */
+TEST(no_stamp_grows_old_behind_a_rate_limit)
+{
+	static struct test_frame sent;
+	const uint64_t tick_ns = 1000000;
+	uint64_t start, bytes = 0;
+	uint32_t posted = 0, left = 0;
+	struct test_port port;
+
+	open_port(&port,
+		  &(struct test_setup){ .tx_offloads = ON_TIME | RTE_ETH_TX_OFFLOAD_MULTI_SEGS,
+					.descriptors = 4096 });
+	assert_int_equal(rte_eth_set_queue_rate_limit(port.id, 0, 1), 0);
+	start = clock_of(&port) + 10 * tick_ns;
+	for (uint64_t now = clock_of(&port); left < 1500; now += tick_ns) {
+		for (; posted < 1500; posted++) {
+			struct rte_mbuf *packet =
+				stamped(&port, posted, start, posted % 5 ? 0 : 400);
+
+			if (!rte_eth_tx_burst(port.id, 0, &packet, 1)) {
+				rte_pktmbuf_free(packet);
+				break;
+			}
+		}
+		test_step();
+		for (; test_collect(&port, &sent); left++) {
+			assert_int_equal(sent.length, numbered(left)->length);
+			assert_true(now >= start);
+			bytes += sent.length;
+		}
+		assert_true(now <= start + (bytes + bytes / 50) * 8000 + 2 * tick_ns);
+		assert_int_equal(mlxk_sim_advance(tick_ns), 0);
+	}
+	test_port_close(&port);
+}
+
 /* The clock is held, so a stop that waited for the packet's time would never return. */
 TEST(a_waiting_queue_stops_and_forgets_its_time)
 {
@@ -232,6 +268,7 @@ TEST(tx_pp_is_declined_where_the_adapter_cannot_wait)
 MLXK_TEST_SUITE(schedule_autotest, cmocka_unit_test(packets_leave_in_order_and_on_time),
 		cmocka_unit_test(tx_pp_stands_for_the_offload_and_tx_skew_shifts_the_times),
 		cmocka_unit_test(old_and_distant_stamps_are_counted_and_sent_at_once),
+		cmocka_unit_test(no_stamp_grows_old_behind_a_rate_limit),
 		cmocka_unit_test(a_waiting_queue_stops_and_forgets_its_time),
 		cmocka_unit_test(a_queue_without_the_offload_takes_no_notice_of_stamps))
 MLXK_TEST_SUITE(no_schedule_autotest,
