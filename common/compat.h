@@ -47,6 +47,13 @@ static inline bool mlxk_dpdk_is_as_built(void)
 #define MLXK_PTYPES_RESULT(ended_list, count) (ended_list)
 #endif
 
+/* rte_eth_devargs_parse fills an array of lists, and counts them. Before, there was one. */
+#if MLXK_DPDK_SINCE(24, 3)
+#define MLXK_PARSE_REPRESENTORS(text, lists, room) rte_eth_devargs_parse(text, lists, room)
+#else
+#define MLXK_PARSE_REPRESENTORS(text, lists, room) (rte_eth_devargs_parse(text, lists) ?: 1)
+#endif
+
 /* modify_field has a member for a tag's index, but still takes the level for it. */
 #if MLXK_DPDK_SINCE(23, 7)
 #define MLXK_FIELD_TAG_INDEX(data) ((data)->tag_index ? (data)->tag_index : (data)->level)

@@ -6,6 +6,7 @@ libmlxk_sources = files(
   'core/device.c',
   'core/diagnosis.c',
   'core/eal.c',
+  'core/eswitch.c',
   'core/loader.c',
   'core/open.c',
   'core/sysfs.c',

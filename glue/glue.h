@@ -164,6 +164,15 @@ struct mlxk_glue_qp_ring {
 	void *send_register;
 };
 
+/* A vport of an e-switch in switchdev mode. */
+struct mlxk_glue_vport {
+	uint32_t verbs_port;
+	uint16_t number;
+	uint16_t owner_vhca_id;
+	uint32_t tag; /* What its frames have in reg_c0. */
+	uint32_t mask; /* 0: the switch uses no metadata. */
+};
+
 /* What every provider has. */
 struct mlxk_glue {
 	uint32_t abi;
@@ -283,6 +292,9 @@ struct mlxk_glue_mlx5 {
 	int (*matcher_create_in)(struct ibv_context *context, enum mlxk_glue_domain_type type,
 				 uint16_t priority, uint8_t criteria, const void *mask,
 				 size_t bytes, struct mlx5dv_flow_matcher **matcher);
+	/* -EOPNOTSUPP: that verbs port stands for no vport. */
+	int (*describe_vport)(struct ibv_context *context, uint32_t port,
+			      struct mlxk_glue_vport *vport);
 };
 
 #endif

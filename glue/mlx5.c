@@ -289,6 +289,17 @@ static int query_vport(struct ibv_context *context, uint32_t port, bool *has_vpo
 	return err;
 }
 
+static int describe_vport(struct ibv_context *context, uint32_t port, struct mlxk_glue_vport *vport)
+{
+	struct mlx5dv_port info = { 0 };
+	int err = glue_status(mlx5dv_query_port(context, port, &info));
+
+	/* The kernel leaves 0 in what it does not flag. */
+	*vport = (struct mlxk_glue_vport){ port, info.vport, info.esw_owner_vhca_id,
+					   info.reg_c0.value, info.reg_c0.mask };
+	return err || info.flags & MLX5DV_QUERY_PORT_VPORT ? err : -EOPNOTSUPP;
+}
+
 static int rate_alloc(struct ibv_context *context, const void *rate_context, size_t bytes,
 		      struct mlx5dv_pp **rate, uint16_t *index)
 {
@@ -425,6 +436,7 @@ const struct mlxk_glue_mlx5 glue_mlx5 = {
 	.qp_export = qp_export,
 	.devx_qp_modify = devx_qp_modify,
 	.query_vport = query_vport,
+	.describe_vport = describe_vport,
 	.rate_alloc = rate_alloc,
 	.rate_free = mlx5dv_pp_free,
 	.dr_domain_create = dr_domain_create,

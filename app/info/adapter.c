@@ -84,8 +84,8 @@ static void add(json_t *features, bool present, const char *word)
 static int examine_eth(struct mlxk_device *dev, json_t *features)
 {
 	const struct mlxk_dev_eth_caps *eth = &dev->caps.eth;
-	unsigned int interface;
-	int err = mlxk_dev_check_ethernet(dev, &interface);
+	struct mlxk_dev_ethernet found;
+	int err = mlxk_dev_check_ethernet(dev, &found);
 
 	if (!err)
 		err = mlxk_dev_check_hypervisor(dev);

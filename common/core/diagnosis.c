@@ -12,10 +12,10 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-#include "common/core/device.h"
-#include "common/core/sysfs.h"
+#include <linux/netlink.h>
 
 #define NODES "/dev/infiniband/"
 #define RESET "then reboot, or reset the firmware with mlxfwreset"
@@ -62,13 +62,6 @@ int mlxk_dev_check_descriptors(const char *subject)
 		strerror(-err));
 }
 
-static int decline_bond(const char *name)
-{
-	return MLXK_DECLINE(
-		"bond", -ENOTSUP, name,
-		"its port is in a hardware bond, which mlxkit does not serve; use DPDK's mlx5 driver, or run: ip link set INTERFACE nomaster");
-}
-
 static int check_driver(const char *name, const struct mlxk_dev_sysfs *function)
 {
 	if (function->is_mlx4)
@@ -94,8 +87,11 @@ static int check_verbs(const char *name, const struct mlxk_dev_sysfs *function)
 	bool is_withheld = !function->verbs[0] && access("/sys/module/mlx5_ib", F_OK) == 0;
 
 	/* A bond has one verbs device, under its first function. */
-	if (is_withheld && function->is_bonded && !function->is_virtual)
-		return decline_bond(name);
+	if (is_withheld && function->bond[0] && !function->is_virtual)
+		return MLXK_DIAGNOSE(
+			"bond", -ENODEV, name,
+			"its port is in the hardware bond %s; use the adapter's first function, which has one port over all members",
+			function->bond);
 	if (is_withheld)
 		return MLXK_DIAGNOSE(
 			"no_verbs_device", -ENODEV, name,
@@ -188,19 +184,7 @@ int mlxk_dev_explain_open(const char *name, const char *node_name, int err)
 		strerror(-err), configured_through(&function));
 }
 
-/*
- * In switchdev mode the verbs device has a port for each vport (ib_rep.c in Linux). Port 1 then
- * names its vport, or is unused and gives an error; with dual-port RoCE it does neither.
- */
-static bool manages_switch(const struct mlxk_device *dev)
-{
-	bool has_vport = false;
-
-	return dev->attr.ports > 1 &&
-	       (dev->glue->mlx5->query_vport(dev->context, 1, &has_vport) || has_vport);
-}
-
-int mlxk_dev_check_ethernet(const struct mlxk_device *dev, unsigned int *interface)
+int mlxk_dev_check_ethernet(const struct mlxk_device *dev, struct mlxk_dev_ethernet *found)
 {
 	struct mlxk_dev_sysfs function;
 	const char *physical, *number;
@@ -216,21 +200,25 @@ int mlxk_dev_check_ethernet(const struct mlxk_device *dev, unsigned int *interfa
 			"infiniband", -ENOTSUP, dev->name,
 			"its port is in InfiniBand mode; run: mlxconfig -d %s set LINK_TYPE_P%ld=2, " RESET,
 			physical, number ? strtol(number + 1, NULL, 10) + 1 : 1);
-	/* Our queues would not reach the wire, and our rules would take the VFs' frames. */
-	if (manages_switch(dev))
-		return MLXK_DECLINE(
-			"switchdev", -ENOTSUP, dev->name,
-			"its e-switch is in switchdev mode, which mlxkit does not serve; use DPDK's mlx5 driver, or run: devlink dev eswitch set pci/%s mode legacy",
-			function.address);
-	/* Our rules would take the bond's LACP frames. The stock PMD also tests the name. */
-	if (strstr(dev->verbs_name, "bond"))
-		return decline_bond(dev->name);
-	*interface = if_nametoindex(function.interface);
-	if (!*interface)
+	mlxk_dev_read_bond(&function, &found->bond);
+	found->interface = if_nametoindex(found->bond.count ? function.bond : function.interface);
+	if (!found->interface)
 		return MLXK_DIAGNOSE(
 			"no_interface", -ENODEV, dev->name,
 			"its network interface is not in this namespace; where it is, run: ip link set INTERFACE netns NAMESPACE");
-	return 0;
+	return mlxk_dev_find_uplink(dev, &found->uplink);
+}
+
+int mlxk_dev_check_rdma_netlink(const char *name)
+{
+	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_RDMA);
+
+	if (fd >= 0)
+		return close(fd);
+	return MLXK_DIAGNOSE(
+		"no_rdma_netlink", -errno, name,
+		"its representors are found by RDMA netlink, which is refused (%s); let the program open AF_NETLINK sockets",
+		strerror(errno));
 }
 
 /* The stock PMD makes such interfaces as rules need them: see its mlx5_vlan_os.c. */

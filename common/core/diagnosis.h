@@ -11,9 +11,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/core/eswitch.h"
 #include "common/log.h"
-
-struct mlxk_device;
 
 struct mlxk_diagnosis {
 	const char *id; /* One of those that doc/tools.md lists, or NULL. */
@@ -42,8 +41,17 @@ int mlxk_dev_check_descriptors(const char *subject);
 /* That the kernel offers a verbs device for `name`, a PCI address or a verbs name. */
 int mlxk_dev_check_kernel(const char *name);
 
-/* That an open adapter can be an Ethernet port. Gives the index of its network interface. */
-int mlxk_dev_check_ethernet(const struct mlxk_device *dev, unsigned int *interface);
+struct mlxk_dev_ethernet {
+	unsigned int interface; /* The index of the function's own, or of its bond's. */
+	struct mlxk_dev_bond bond;
+	struct mlxk_glue_vport uplink;
+};
+
+/* That an open adapter can be an Ethernet port. */
+int mlxk_dev_check_ethernet(const struct mlxk_device *dev, struct mlxk_dev_ethernet *found);
+
+/* That the program can find representors. */
+int mlxk_dev_check_rdma_netlink(const char *name);
 
 /* That no hypervisor keeps VLANs from the port. */
 int mlxk_dev_check_hypervisor(const struct mlxk_device *dev);

@@ -148,7 +148,9 @@ bool mlxk_dev_read_sysfs(const char *name, struct mlxk_dev_sysfs *function)
 	first_child(folder, "infiniband_verbs", NULL, function->node);
 	first_child(folder, "net", is_own_interface, function->interface);
 	snprintf(path, sizeof(path), "%s/net/%s/bonding_slave", folder, function->interface);
-	function->is_bonded = access(path, F_OK) == 0;
+	snprintf(file, sizeof(file), "net/%s/master", function->interface);
+	if (access(path, F_OK) == 0)
+		mlxk_sysfs_link(folder, file, function->bond);
 	snprintf(file, sizeof(file), "infiniband/%s/fw_ver", function->verbs);
 	mlxk_sysfs_line(folder, file, function->firmware);
 	return true;

@@ -9,6 +9,7 @@
 
 #define MLXK_VENDOR_ID 0x15b3
 #define MLXK_SYSFS_PCI "/sys/bus/pci/devices"
+#define MLXK_SYSFS_NET "/sys/class/net"
 #define MLXK_SYSFS_NAME_BYTES (NAME_MAX + 1)
 
 /* A name is empty if the function has no such thing, or none in this network namespace. */
@@ -16,7 +17,6 @@ struct mlxk_dev_sysfs {
 	bool is_adapter; /* A network function of our vendor. Bridges and the like are not. */
 	bool is_mlx4;
 	bool is_virtual;
-	bool is_bonded; /* Its interface is a member of a bond of the kernel's. */
 	uint16_t device_id;
 	const char *model; /* NULL for an id that mlxkit does not know. */
 	char address[MLXK_SYSFS_NAME_BYTES];
@@ -26,6 +26,7 @@ struct mlxk_dev_sysfs {
 	char node[MLXK_SYSFS_NAME_BYTES]; /* In /dev/infiniband. */
 	char firmware[MLXK_SYSFS_NAME_BYTES];
 	char interface[MLXK_SYSFS_NAME_BYTES];
+	char bond[MLXK_SYSFS_NAME_BYTES]; /* The kernel's bond of which that is a member. */
 };
 
 /* `name` is a PCI address or a verbs name. False if there is no such device. */

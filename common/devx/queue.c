@@ -342,11 +342,13 @@ int mlxk_devx_domain_create(struct mlxk_device *dev, struct mlxk_devx_object *do
 	return mlxk_devx_create(dev, in, sizeof(in), domain);
 }
 
-int mlxk_devx_tis_create(const struct mlxk_devx_object *domain, struct mlxk_devx_object *tis)
+int mlxk_devx_tis_create(const struct mlxk_devx_object *domain, unsigned int affinity,
+			 struct mlxk_devx_object *tis)
 {
 	MLXK_COMMAND_IN(in, create_tis, CREATE_TIS);
 
 	*tis = (struct mlxk_devx_object){ 0 };
 	MLXK_SET(tisc, MLXK_ADDR(create_tis_in, in, ctx), transport_domain, domain->id);
+	MLXK_SET(tisc, MLXK_ADDR(create_tis_in, in, ctx), lag_tx_port_affinity, affinity);
 	return mlxk_devx_create(domain->dev, in, sizeof(in), tis);
 }

@@ -177,6 +177,8 @@ int mlxk_devx_sq_set_rate(const struct mlxk_devx_wq *sq, uint16_t rate_index);
 int mlxk_devx_sq_reset(const struct mlxk_devx_wq *sq);
 
 int mlxk_devx_domain_create(struct mlxk_device *dev, struct mlxk_devx_object *domain);
-int mlxk_devx_tis_create(const struct mlxk_devx_object *domain, struct mlxk_devx_object *tis);
+/* `affinity` is the member of a bond that it prefers, from 1, or 0 for none. */
+int mlxk_devx_tis_create(const struct mlxk_devx_object *domain, unsigned int affinity,
+			 struct mlxk_devx_object *tis);
 
 #endif

@@ -288,8 +288,11 @@ static int hold(const struct mlxk_adapter *found, struct mlxk_adapter **held)
 void mlxk_class_closed(struct mlxk_adapter *adapter, enum mlxk_class_id id)
 {
 	mlxk_bus_lock();
-	adapter->classes &= ~(1u << id);
-	release(adapter);
+	/* A first probe that fails may close what it has made, before it counts. */
+	if (adapter->classes & 1u << id) {
+		adapter->classes &= ~(1u << id);
+		release(adapter);
+	}
 	mlxk_bus_unlock();
 }
 
@@ -327,19 +330,26 @@ static bool is_being_removed(const struct rte_device *device)
 
 static int probe_classes(struct mlxk_adapter *adapter, const struct request *request)
 {
-	unsigned int missing = request->classes & ~adapter->classes;
+	const unsigned int missing = request->classes & ~adapter->classes;
+	int result = -EEXIST;
 
-	FOREACH_CLASS (id, missing) {
-		int err = classes[id]->probe(adapter, request->args[id]);
+	FOREACH_CLASS (id, request->classes) {
+		const bool is_new = missing & 1u << id;
+		int err = is_new || classes[id]->probes_again ?
+				  classes[id]->probe(adapter, request->args[id]) :
+				  -EEXIST;
 
+		if (err == -EEXIST && !is_new)
+			continue;
 		if (err) {
 			remove_classes(adapter, missing);
 			return err;
 		}
+		adapter->holds += !has_class(adapter, id);
 		adapter->classes |= 1u << id;
-		adapter->holds++;
+		result = 0;
 	}
-	return missing ? 0 : -EEXIST;
+	return result;
 }
 
 int mlxk_adapter_probe(const struct mlxk_adapter *found)

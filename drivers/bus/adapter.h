@@ -47,12 +47,16 @@ struct mlxk_adapter {
 	struct mlxk_removal *removal;
 	LIST_HEAD(, mlxk_port) ports;
 	struct mlxk_devx_uar uar; /* The ports' doorbell page, while there are any. */
+	uint16_t switch_domain; /* Theirs too. */
+	struct mlxk_glue_vport uplink; /* Zero outside switchdev mode. */
+	bool is_bonded;
 };
 
 struct mlxk_class {
 	enum mlxk_class_id id;
 	const struct mlxk_devarg *args;
 	size_t args_bytes;
+	bool probes_again; /* A later probe may add devices. -EEXIST says that it has added none. */
 	/* A failed probe leaves nothing behind. Above 0, it leaves the device to other PMDs. */
 	int (*probe)(struct mlxk_adapter *adapter, const void *args);
 	/* Closes the class's devices, which ends in mlxk_class_closed(). */
@@ -69,8 +73,9 @@ void mlxk_bus_lock(void);
 void mlxk_bus_unlock(void);
 
 /*
- * For a bus's front end. A second probe adds the classes that it names. Of two removals at once,
- * the second gets -ENOENT. Mapping is rte_dev_dma_map() or its opposite, from any process.
+ * For a bus's front end. A second probe adds the classes and ports that it names. Of two
+ * removals at once, the second gets -ENOENT. Mapping is rte_dev_dma_map() or its opposite, from any
+ * process.
  */
 int mlxk_adapter_probe(const struct mlxk_adapter *found);
 int mlxk_adapter_remove(struct rte_device *device);

@@ -4,7 +4,6 @@
 #define MLXK_DEVARGS_STRUCT struct mlxk_net_args
 #include "drivers/net/port.h"
 
-#define NO_SWITCH "it applies only in switchdev mode"
 #define NO_PACING "a rate limit has the adapter's own bursts"
 #define NO_SERVICE "counters are read when they are queried"
 #define OBSOLETE "the stock PMD ignores it too"
@@ -30,15 +29,16 @@ const struct mlxk_devarg mlxk_net_devargs[] = {
 	SIGNED("tx_skew", tx_skew_ns, 1000000000),
 	NUMBER("decap_en", decap, 0, UINT16_MAX, 1),
 	NUMBER("vf_nl_en", vf_netlink, 0, UINT16_MAX, 1),
+	TEXT("representor", representor),
+	NUMBER("dv_esw_en", esw, 0, UINT16_MAX, 1),
+	NUMBER("fdb_def_rule_en", fdb_default_rule, 0, UINT16_MAX, 1),
+	NUMBER("lacp_by_user", lacp_by_user, 0, UINT16_MAX, 0),
 	IGNORED("mprq_max_memcpy_len", "every packet is copied out of its strides"),
 	IGNORED("txq_mem_algn", "each queue has pages of its own"),
 	IGNORED("reclaim_mem_mode", "only rdma-core's steering memory is kept, until close"),
 	IGNORED("l3_vxlan_en", "rules can match VXLAN-GPE wherever the adapter parses it"),
 	IGNORED("max_dump_files_num", "a failed queue is logged, not dumped"),
-	IGNORED("dv_esw_en", NO_SWITCH),
-	IGNORED("fdb_def_rule_en", NO_SWITCH),
-	IGNORED("repr_matching_en", NO_SWITCH),
-	IGNORED("lacp_by_user", "it applies only in a hardware bond"),
+	IGNORED("repr_matching_en", "a port's rules see only its own vport's frames"),
 	IGNORED("service_core", NO_SERVICE),
 	IGNORED("svc_cycle_time", NO_SERVICE),
 	IGNORED("hp_buf_log_sz", "there are no hairpin queues"),
@@ -47,7 +47,6 @@ const struct mlxk_devarg mlxk_net_devargs[] = {
 	IGNORED("tx_vec_en", OBSOLETE),
 	IGNORED("txqs_max_vec", OBSOLETE),
 	IGNORED("txq_mpw_hdr_dseg_en", OBSOLETE),
-	{ "representor", MLXK_DEVARG_REFUSED, .why = "there are no representor ports" },
 	LIMITED("delay_drop", 0, 0, "a frame that finds no buffer is dropped at once"),
 	LIMITED("dv_flow_en", 0, 2, "no other flow engine is known"),
 	LIMITED("dv_xmeta_en", 0, 0,

@@ -16,6 +16,9 @@ int mlxk_port_info(struct rte_eth_dev *eth, struct rte_eth_dev_info *info)
 	info->max_mtu = port->max_mtu;
 	info->max_rx_pktlen = port->max_mtu + MLXK_FRAME_OVERHEAD + RTE_ETHER_CRC_LEN;
 	info->speed_capa = __atomic_load_n(&port->speeds, __ATOMIC_RELAXED);
+	info->switch_info.name = port->switch_name;
+	info->switch_info.domain_id = port->switch_domain;
+	info->switch_info.port_id = port->data->representor_id;
 	mlxk_rx_describe(port, info);
 	mlxk_tx_describe(port, info);
 	mlxk_steering_describe(port, info);

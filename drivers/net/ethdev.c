@@ -12,6 +12,7 @@
 #include "drivers/net/flow/steering.h"
 #include "drivers/net/kernel/link.h"
 #include "drivers/net/mp/mp.h"
+#include "drivers/net/representor.h"
 #include "drivers/net/rx/rxq.h"
 #include "drivers/net/stats.h"
 #include "drivers/net/tx/txq.h"
@@ -33,9 +34,28 @@ static void release_port(struct rte_eth_dev *eth)
 	mlxk_netdev_withdraw(&port->netdev);
 	mlxk_link_restore(port);
 	mlxk_devx_destroy(&port->counter_set);
-	for (unsigned int i = 0; i < port->physical_ports; i++)
+	for (unsigned int i = 0; i < port->tis_count; i++)
 		mlxk_devx_destroy(&port->tis[i]);
 	mlxk_devx_destroy(&port->domain);
+}
+
+/* What an adapter's ports share exists from before the first of them until after the last. */
+static void release_shared(struct mlxk_adapter *adapter)
+{
+	mlxk_devx_uar_free(&adapter->uar);
+	rte_eth_switch_domain_free(adapter->switch_domain);
+}
+
+static int create_shared(struct mlxk_adapter *adapter)
+{
+	int err = rte_eth_switch_domain_alloc(&adapter->switch_domain);
+
+	if (err)
+		return MLXK_FAIL(err, adapter->device->name, "DPDK has no switch domain left");
+	err = mlxk_devx_uar_alloc(adapter->dev, &adapter->uar);
+	if (err)
+		release_shared(adapter);
+	return err;
 }
 
 /* ethdev raises RTE_ETH_EVENT_DESTROY after the close, and takes the port for valid until then. */
@@ -77,7 +97,7 @@ static int close_port(struct rte_eth_dev *eth)
 	mlxk_bus_lock();
 	LIST_REMOVE(port, link);
 	if (LIST_EMPTY(&port->adapter->ports)) {
-		mlxk_devx_uar_free(&port->adapter->uar);
+		release_shared(port->adapter);
 		mlxk_class_closed(port->adapter, MLXK_CLASS_ETH);
 	}
 	mlxk_bus_unlock();
@@ -120,6 +140,8 @@ static const struct eth_dev_ops ops = {
 	.dev_stop = stop_port,
 	.dev_close = close_port,
 	.mtu_set = mlxk_port_set_mtu,
+	.mac_addr_set = mlxk_port_set_address,
+	.representor_info_get = mlxk_representor_info,
 	.udp_tunnel_port_add = mlxk_port_add_tunnel,
 	.is_removed = mlxk_events_check_removal,
 	.dev_infos_get = mlxk_port_info,
@@ -163,7 +185,8 @@ static int attach_netdev(struct mlxk_port *port)
 	int err;
 
 	port->netdev.subject = data->name;
-	if (port->args.vf_netlink)
+	/* In switchdev mode the manager gets all that the FDB misses, whatever its address. */
+	if (port->args.vf_netlink && !mlxk_port_is_in_switch(port))
 		port->netdev.filter =
 			port->adapter->is_virtual ? MLXK_NETDEV_VIRTUAL : MLXK_NETDEV_PHYSICAL;
 	data->mac_addrs = rte_calloc("mlxk", MLXK_MAX_MAC_ADDRS, sizeof(*data->mac_addrs), 0);
@@ -175,7 +198,9 @@ static int attach_netdev(struct mlxk_port *port)
 	if (err)
 		return MLXK_PORT_FAIL(err, port, "cannot read its network interface (%s)",
 				      strerror(-err));
-	err = mlxk_netlink_get_mtu_limits(port->netdev.index, &port->min_mtu, &port->max_mtu);
+	/* A bond tells limits that its members do not have. */
+	err = mlxk_netlink_get_mtu_limits(port->bond.members[0] ?: port->netdev.index,
+					  &port->min_mtu, &port->max_mtu);
 	if (mlxk_netlink_is_shortage(err))
 		return MLXK_PORT_FAIL(err, port, "cannot use netlink (%s)", strerror(-err));
 	mlxk_xstats_choose(port);
@@ -190,11 +215,17 @@ static int attach_netdev(struct mlxk_port *port)
 
 static int create_objects(struct mlxk_port *port)
 {
-	int err = mlxk_devx_domain_create(port->dev, &port->domain);
+	bool by_hash = true;
+	int err = port->bond.count ? mlxk_dev_query_bond_hash(port->dev, &by_hash) : 0;
 
-	for (unsigned int i = 0; !err && i < port->physical_ports; i++)
-		err = mlxk_port_suggest_net_raw(port,
-						mlxk_devx_tis_create(&port->domain, &port->tis[i]));
+	/* An affinity would override the hash on later adapters (port_select_flow_table_bypass). */
+	port->tis_count = by_hash ? 1 : port->bond.count;
+	if (!err)
+		err = mlxk_devx_domain_create(port->dev, &port->domain);
+	for (unsigned int i = 0; !err && i < port->tis_count; i++)
+		err = mlxk_port_suggest_net_raw(
+			port,
+			mlxk_devx_tis_create(&port->domain, by_hash ? 0 : i + 1, &port->tis[i]));
 	if (!err)
 		err = mlxk_steering_create(port);
 	if (!err && mlxk_devx_counter_set_create(port->dev, &port->counter_set))
@@ -227,18 +258,46 @@ static int open_port(struct rte_eth_dev *eth)
 	return mlxk_mp_offer(port);
 }
 
+static struct mlxk_port *find_port(const struct mlxk_adapter *adapter,
+				   const struct mlxk_port_plan *plan)
+{
+	struct mlxk_port *port;
+
+	LIST_FOREACH (port, &adapter->ports, link)
+		if (port->vport.verbs_port == plan->vport.verbs_port)
+			break;
+	return port;
+}
+
+/* The uplink may have been closed and probed again, while its representors stayed. */
+static void join_switch(struct mlxk_port *port, const struct mlxk_port_plans *plans)
+{
+	const struct mlxk_port *uplink = find_port(port->adapter, plans->list) ?: port;
+	struct mlxk_port *other;
+
+	memcpy(port->switch_name, plans->list[0].name, sizeof(port->switch_name));
+	if (mlxk_port_is_representor(port)) {
+		port->data->dev_flags |= RTE_ETH_DEV_REPRESENTOR;
+		port->data->backer_port_id = uplink->data->port_id;
+		return;
+	}
+	port->bond = plans->own.bond;
+	LIST_FOREACH (other, &port->adapter->ports, link)
+		other->data->backer_port_id = port->data->port_id;
+}
+
 static int create_port(struct mlxk_adapter *adapter, const struct mlxk_net_args *args,
-		       const char *name, unsigned int interface)
+		       const struct mlxk_port_plans *plans, const struct mlxk_port_plan *plan)
 {
 	struct mlxk_port *port =
 		rte_malloc_socket("mlxk", sizeof(*port), 0, adapter->device->numa_node) ?:
 			rte_malloc("mlxk", sizeof(*port), 0);
-	struct rte_eth_dev *eth = port ? rte_eth_dev_allocate(name) : NULL;
+	struct rte_eth_dev *eth = port ? rte_eth_dev_allocate(plan->name) : NULL;
 	int err;
 
 	if (!eth) {
 		rte_free(port);
-		return MLXK_FAIL(-ENOMEM, name, "cannot create a port");
+		return MLXK_FAIL(-ENOMEM, plan->name, "cannot create a port");
 	}
 	*port = (struct mlxk_port){
 		.data = eth->data,
@@ -247,10 +306,12 @@ static int create_port(struct mlxk_adapter *adapter, const struct mlxk_net_args 
 		.mr_table = adapter->mr_table,
 		.adapter_name = adapter->name,
 		.uar = adapter->uar.page,
-		.netdev.index = interface,
+		.netdev.index = plan->interface,
+		.wire.index = plans->own.interface,
+		.vport = plan->vport,
+		.switch_domain = adapter->switch_domain,
 		.min_mtu = RTE_ETHER_MIN_MTU,
 		.max_mtu = USUAL_MAX_MTU,
-		.physical_ports = 1,
 		.adapter = adapter,
 		.dev = adapter->dev,
 	};
@@ -266,6 +327,8 @@ static int create_port(struct mlxk_adapter *adapter, const struct mlxk_net_args 
 	eth->data->numa_node = adapter->device->numa_node;
 	eth->data->dev_flags = RTE_ETH_DEV_INTR_LSC | RTE_ETH_DEV_INTR_RMV |
 			       RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS | RTE_ETH_DEV_FLOW_OPS_THREAD_SAFE;
+	eth->data->representor_id = plan->representor_id;
+	join_switch(port, plans);
 	eth->intr_handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
 	err = eth->intr_handle ? open_port(eth) : -ENOMEM;
 	if (err) {
@@ -279,10 +342,48 @@ static int create_port(struct mlxk_adapter *adapter, const struct mlxk_net_args 
 	return 0;
 }
 
+/* Creates those that do not exist yet: all of them, or none. */
+static int create_ports(struct mlxk_adapter *adapter, const struct mlxk_net_args *args,
+			const struct mlxk_port_plans *plans)
+{
+	const bool is_first = LIST_EMPTY(&adapter->ports);
+	unsigned int created = 0;
+	int err = is_first ? create_shared(adapter) : 0;
+
+	if (err)
+		return err;
+	adapter->uplink = plans->own.uplink;
+	adapter->is_bonded = plans->own.bond.count;
+	for (unsigned int i = 0; !err && i < plans->count; i++) {
+		if (find_port(adapter, &plans->list[i]))
+			continue;
+		err = create_port(adapter, args, plans, &plans->list[i]);
+		created += !err;
+	}
+	if (!err)
+		return created ? 0 : -EEXIST;
+	if (is_first && !created)
+		release_shared(adapter);
+	while (created-- && !LIST_EMPTY(&adapter->ports))
+		rte_eth_dev_close(LIST_FIRST(&adapter->ports)->data->port_id);
+	return err;
+}
+
+static int check_shared_args(const struct mlxk_port *other, const struct mlxk_net_args *args)
+{
+	if (!other || (!args->esw == !other->args.esw &&
+		       !args->fdb_default_rule == !other->args.fdb_default_rule &&
+		       !args->lacp_by_user == !other->args.lacp_by_user))
+		return 0;
+	return MLXK_FAIL(
+		-EINVAL, other->adapter->device->name,
+		"its ports share dv_esw_en, fdb_def_rule_en and lacp_by_user; give them as in its first probe");
+}
+
 static int probe(struct mlxk_adapter *adapter, const void *given)
 {
 	const struct mlxk_net_args *args = given;
-	unsigned int interface;
+	struct mlxk_port_plans plans = { .count = 0 };
 	int err = mlxk_netdev_prepare();
 
 	if (err)
@@ -290,18 +391,16 @@ static int probe(struct mlxk_adapter *adapter, const void *given)
 				 strerror(-err));
 	if (mlxk_is_secondary())
 		return mlxk_secondary_probe(adapter, &mlxk_secondary_ops);
-	err = mlxk_dev_check_ethernet(adapter->dev, &interface);
+	err = mlxk_dev_check_ethernet(adapter->dev, &plans.own);
 	if (!err && args->vf_netlink)
 		err = mlxk_dev_check_hypervisor(adapter->dev);
 	if (!err)
 		err = mlxk_clock_check(adapter->dev, args);
 	if (!err)
-		err = mlxk_devx_uar_alloc(adapter->dev, &adapter->uar);
-	if (!err)
-		err = create_port(adapter, args, adapter->device->name, interface);
-	if (err)
-		mlxk_devx_uar_free(&adapter->uar);
-	return err;
+		err = mlxk_plan_ports(adapter, args, &plans);
+	if (!err && plans.own.uplink.verbs_port)
+		err = check_shared_args(LIST_FIRST(&adapter->ports), args);
+	return err ? err : create_ports(adapter, args, &plans);
 }
 
 static int remove_port(uint16_t port_id)
@@ -339,6 +438,7 @@ static const struct mlxk_class eth_class = {
 	.id = MLXK_CLASS_ETH,
 	.args = mlxk_net_devargs,
 	.args_bytes = sizeof(struct mlxk_net_args),
+	.probes_again = true,
 	.probe = probe,
 	.remove = remove_ports,
 };

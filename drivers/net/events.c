@@ -34,7 +34,9 @@ static void on_link_event(void *eth)
 {
 	const struct mlxk_port *port = mlxk_port_of(eth);
 
-	if (mlxk_netlink_take_events(port->events->socket, port->netdev.index)) {
+	/* A bond's speed changes with its members, and the kernel announces only those. */
+	if (mlxk_netlink_take_events(port->events->socket,
+				     port->bond.count ? 0 : port->netdev.index)) {
 		/* The interface may be leaving with its adapter. */
 		mlxk_events_check_removal(eth);
 		mlxk_link_update(eth, 0);

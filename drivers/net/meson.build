@@ -8,6 +8,7 @@ net_sources = files(
   'events.c',
   'queue.c',
   'rate.c',
+  'representor.c',
   'start.c',
   'stats.c',
   'threshold.c',

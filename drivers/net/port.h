@@ -57,6 +57,10 @@ struct mlxk_net_args {
 	int64_t tx_skew_ns;
 	uint64_t decap;
 	uint64_t vf_netlink;
+	const char *representor; /* Only during the probe. */
+	uint64_t esw; /* These three are the same on all ports of an adapter. */
+	uint64_t fdb_default_rule;
+	uint64_t lacp_by_user;
 };
 
 extern const struct mlxk_devarg mlxk_net_devargs[];
@@ -96,9 +100,6 @@ struct mlxk_port_stats {
 	uint64_t xstats_at_reset[MLXK_MAX_XSTATS];
 };
 
-/* The most that one port can stand for, as a hardware bond. */
-#define MLXK_MAX_PHYSICAL_PORTS 4
-
 struct mlxk_port {
 	struct mlxk_decoy decoy; /* It must come first. */
 	struct rte_eth_dev_data *data;
@@ -106,6 +107,11 @@ struct mlxk_port {
 	struct mlxk_net_args args;
 	struct mlxk_mr_table *mr_table;
 	struct mlxk_netdev netdev;
+	struct mlxk_netdev wire; /* Whose speed it has: `netdev`, or a representor's uplink. */
+	struct mlxk_dev_bond bond; /* Empty on a representor. */
+	struct mlxk_glue_vport vport; /* Zero outside switchdev mode. */
+	char switch_name[RTE_ETH_NAME_MAX_LEN];
+	uint16_t switch_domain;
 	struct mlxk_adapter_name adapter_name;
 	struct mlxk_glue_uar uar;
 	char firmware[sizeof(((struct mlxk_glue_device_attr *)0)->firmware)];
@@ -122,9 +128,9 @@ struct mlxk_port {
 	LIST_ENTRY(mlxk_port) link;
 	struct mlxk_device *dev;
 	struct mlxk_devx_object domain;
-	/* One for each physical port that it sends on. Tx queues take them in turn. */
-	struct mlxk_devx_object tis[MLXK_MAX_PHYSICAL_PORTS];
-	uint8_t physical_ports;
+	/* One, or one for each member of a bond. Tx queues take them in turn. */
+	struct mlxk_devx_object tis[MLXK_MAX_BOND_MEMBERS];
+	uint8_t tis_count;
 	struct mlxk_devx_object counter_set; /* Missing if the firmware would not give one. */
 	struct mlxk_steering *steering;
 	struct mlxk_events *events;
@@ -137,6 +143,16 @@ extern void *mlxk_send_registers[RTE_MAX_ETHPORTS];
 static inline struct mlxk_port *mlxk_port_of(const struct rte_eth_dev *eth)
 {
 	return eth->data->dev_private;
+}
+
+static inline bool mlxk_port_is_in_switch(const struct mlxk_port *port)
+{
+	return port->vport.verbs_port;
+}
+
+static inline bool mlxk_port_is_representor(const struct mlxk_port *port)
+{
+	return mlxk_port_is_in_switch(port) && port->vport.number != MLXK_VPORT_UPLINK;
 }
 
 static inline bool mlxk_port_was_removed(const struct mlxk_port *port)

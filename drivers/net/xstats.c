@@ -65,14 +65,14 @@ static void take_counter(const char *name, uint64_t value, void *context)
 	for (unsigned int i = 0; i < RTE_DIM(rows); i++) {
 		if (rows[i].kernel_name && strcmp(rows[i].kernel_name, name) == 0) {
 			reading->found |= RTE_BIT64(i);
-			reading->values[i] = value;
+			reading->values[i] += value;
 		}
 	}
 }
 
 static int read_all(struct mlxk_port *port, struct reading *reading)
 {
-	int err;
+	int err = 0;
 
 	*reading = (struct reading){ 0 };
 	if (port->caps.wait_on_time)
@@ -80,7 +80,13 @@ static int read_all(struct mlxk_port *port, struct reading *reading)
 	reading->values[PAST_STAMPS] = __atomic_load_n(&port->stats.past_stamps, __ATOMIC_RELAXED);
 	reading->values[DISTANT_STAMPS] =
 		__atomic_load_n(&port->stats.distant_stamps, __ATOMIC_RELAXED);
-	err = mlxk_ethtool_read_counters(&port->netdev, take_counter, reading);
+	/* A bond has no counters but its members'. */
+	for (unsigned int i = 0; !err && i < (port->bond.count ?: 1); i++) {
+		const struct mlxk_netdev netdev = { .index = port->bond.members[i] ?:
+								     port->netdev.index };
+
+		err = mlxk_ethtool_read_counters(&netdev, take_counter, reading);
+	}
 	return err == -EOPNOTSUPP ? 0 : err;
 }
 

@@ -31,26 +31,23 @@ def problems(mlxk, device, *options, status=1, before=()):
     return found["problems"] + found["adapters"][0]["problems"]
 
 
-@pytest.mark.parametrize("settings, port, name, cure", [
-    ("eswitch=switchdev", 0, "switchdev", f"devlink dev eswitch set pci/{PORTS[0]} mode legacy"),
-    ("lag=1", 0, "bond", "nomaster"),
-    ("lag=1", 1, "bond", "nomaster"),
-    ("devx=0", 0, "no_devx", f"mlxconfig -d {PORTS[0]} set UCTX_EN=1"),
-    ("vf=1 hypervisor=vmware", 0, "vmware", "ip link add link enp8s0f0 type vlan"),
-    ("glue=missing", 0, "no_glue", "MLXK_GLUE_PATH"),
-    ("glue=foreign", 0, "glue_version", "from one release"),
+@pytest.mark.parametrize("settings, name, cure", [
+    ("devx=0", "no_devx", f"mlxconfig -d {PORTS[0]} set UCTX_EN=1"),
+    ("vf=1 hypervisor=vmware", "vmware", "ip link add link enp8s0f0 type vlan"),
+    ("glue=missing", "no_glue", "MLXK_GLUE_PATH"),
+    ("glue=foreign", "glue_version", "from one release"),
 ])
-def test_a_host_that_we_cannot_serve(mlxk, settings, port, name, cure):
-    problem, = problems(mlxk, PORTS[port], *set_options(settings))
+def test_a_host_that_we_cannot_serve(mlxk, settings, name, cure):
+    problem, = problems(mlxk, PORTS[0], *set_options(settings))
     assert (problem["id"], problem["declined"]) == (name, True) and cure in problem["message"]
     assert re.search(rf"(?m)^\| `{name}` .*{settings.split()[-1]}`", MANUAL)
 
-    run, tried = probe(mlxk, PORTS[port], *set_options(settings))
-    assert tried == [OURS, STOCK] and f"mlxk: {PORTS[port]}: {LEFT}" in run.stderr
+    run, tried = probe(mlxk, PORTS[0], *set_options(settings))
+    assert tried == [OURS, STOCK] and f"mlxk: {PORTS[0]}: {LEFT}" in run.stderr
     assert RUN_FOLDER.sub("", problem["message"]) in RUN_FOLDER.sub("", run.stderr)
 
 
-@pytest.mark.parametrize("settings", ["", "eswitch=switchdev", "lag=1"])
+@pytest.mark.parametrize("settings", ["", "vf=1 hypervisor=vmware"])
 def test_a_declined_adapter_is_only_queried(mlxk, settings):
     """The variable removes the stock driver, so the whole trace is ours."""
     run, _ = probe(mlxk, PORTS[0], "--trace", "trace", *set_options(settings),
@@ -74,8 +71,9 @@ def test_a_host_that_only_looks_alike_is_served(mlxk, settings, arguments):
 
 
 @pytest.mark.parametrize("argument, declined", [
-    ("delay_drop=1", True), ("representor=vf0", True), ("tx_pp=-500", True), ("class=vdpa", True),
+    ("delay_drop=1", True), ("representor=pf0", True), ("tx_pp=-500", True), ("class=vdpa", True),
     ("class=eth:regex", True), ("dv_flow_en=two", False), ("class=ether", False),
+    ("representor=vfx", False),
 ])
 def test_a_feature_that_we_lack_is_declined_and_a_mistake_is_not(mlxk, argument, declined):
     run, tried = probe(mlxk, f"{PORTS[0]},{argument}")
@@ -112,7 +110,7 @@ def statistics_in_a_secondary(mlxk, primary, device, status):
 
 
 @pytest.mark.parametrize("settings, arguments", [
-    ("eswitch=switchdev", ""), ("", ",dv_xmeta_en=1"),
+    ("vf=1 hypervisor=vmware", ""), ("", ",dv_xmeta_en=1"),
 ])
 def test_a_secondary_follows_a_primary_that_declined(mlxk, settings, arguments):
     device = PORTS[0] + arguments

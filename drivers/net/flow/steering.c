@@ -240,12 +240,6 @@ void mlxk_mac_remove(struct rte_eth_dev *eth, uint32_t index)
 	mlxk_flow_unlock(port->steering);
 }
 
-/* The kernel's interface keeps its own address, whose frames are the kernel's again. */
-int mlxk_mac_set(struct rte_eth_dev *eth, struct rte_ether_addr *address)
-{
-	return mlxk_mac_add(eth, address, 0, 0);
-}
-
 int mlxk_multicast_list_set(struct rte_eth_dev *eth, struct rte_ether_addr *list, uint32_t count)
 {
 	const struct mlxk_port *port = mlxk_port_of(eth);

@@ -47,7 +47,6 @@ int mlxk_all_multicast_disable(struct rte_eth_dev *eth);
 int mlxk_mac_add(struct rte_eth_dev *eth, struct rte_ether_addr *address, uint32_t index,
 		 uint32_t pool);
 void mlxk_mac_remove(struct rte_eth_dev *eth, uint32_t index);
-int mlxk_mac_set(struct rte_eth_dev *eth, struct rte_ether_addr *address);
 int mlxk_multicast_list_set(struct rte_eth_dev *eth, struct rte_ether_addr *list, uint32_t count);
 int mlxk_vlan_filter_set(struct rte_eth_dev *eth, uint16_t id, int on);
 int mlxk_vlan_offload_set(struct rte_eth_dev *eth, int changed);
@@ -69,7 +68,6 @@ int mlxk_rx_metadata_negotiate(struct rte_eth_dev *eth, uint64_t *features);
 	.allmulticast_disable = mlxk_all_multicast_disable, \
 	.mac_addr_add = mlxk_mac_add, \
 	.mac_addr_remove = mlxk_mac_remove, \
-	.mac_addr_set = mlxk_mac_set, \
 	.set_mc_addr_list = mlxk_multicast_list_set, \
 	.vlan_filter_set = mlxk_vlan_filter_set, \
 	.vlan_offload_set = mlxk_vlan_offload_set, \

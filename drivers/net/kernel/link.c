@@ -30,7 +30,7 @@ static int read_link(struct mlxk_port *port, struct rte_eth_link *link)
 	*link = (struct rte_eth_link){ 0 };
 	if (err)
 		return 0;
-	if (mlxk_ethtool_get_link(&port->netdev, &state) == 0)
+	if (mlxk_ethtool_get_link(&port->wire, &state) == 0)
 		__atomic_store_n(&port->speeds, state.speeds, __ATOMIC_RELAXED);
 	link->link_autoneg = state.autonegotiated;
 	link->link_status = (flags & up) == up;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The kernel keeps its network interface, and with it the port's address, MTU and link. These calls
- * reach it by ioctl (netdev.c, ethtool.c) and by routing netlink (netlink.c).
+ * reach it by ioctl (netdev.c, ethtool.c) and by netlink (netlink.c).
  */
 #ifndef MLXK_NET_KERNEL_NETDEV_H
 #define MLXK_NET_KERNEL_NETDEV_H
@@ -104,10 +104,20 @@ int mlxk_netlink_get_mtu_limits(unsigned int index, uint16_t *min, uint16_t *max
 /* Changes the interface's list of further addresses. Adding one that it has is -EEXIST. */
 int mlxk_netlink_change_address(unsigned int index, const struct rte_ether_addr *address, bool add);
 
+/* `index` is that of the VF's physical function. */
+int mlxk_netlink_set_vf_address(unsigned int index, uint32_t vf,
+				const struct rte_ether_addr *address);
+
+/* Shows `visit` each port of a verbs device that has an interface here, until it fails. */
+typedef int mlxk_verbs_port_visitor(uint32_t verbs_port, unsigned int index, const char *interface,
+				    void *context);
+int mlxk_netlink_list_verbs_ports(const char *verbs_name, mlxk_verbs_port_visitor *visit,
+				  void *context);
+
 /* Opens a socket that hears of every change to an interface, and never blocks. */
 int mlxk_netlink_listen(struct mnl_socket **socket);
 
-/* Empties that socket. True if the interface may have changed. */
+/* Empties that socket. True if the interface, or with `index` 0 any, may have changed. */
 bool mlxk_netlink_take_events(struct mnl_socket *socket, unsigned int index);
 
 #endif

@@ -1,21 +1,23 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Requests to the kernel's routing netlink, and its link events. */
+/* Requests to the kernel's routing and RDMA netlink, and its link events. */
 
 #include "drivers/net/kernel/netdev.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 
 #include <libmnl/libmnl.h>
 #include <linux/rtnetlink.h>
+#include <rdma/rdma_netlink.h>
 
 /* The message about an interface grows with its virtual functions. */
 #define BUFFER_BYTES 32768
 #define REQUEST_BYTES 128
 
-static int open_socket(int flags, unsigned int groups, struct mnl_socket **opened)
+static int open_socket(int bus, int flags, unsigned int groups, struct mnl_socket **opened)
 {
-	struct mnl_socket *socket = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC | flags);
+	struct mnl_socket *socket = mnl_socket_open2(bus, SOCK_CLOEXEC | flags);
 	int err;
 
 	if (!socket)
@@ -29,7 +31,7 @@ static int open_socket(int flags, unsigned int groups, struct mnl_socket **opene
 	return 0;
 }
 
-/* Sends the request, and gives each answer to `visit` until the kernel acknowledges. */
+/* Sends the request, and gives each answer to `visit` until an acknowledgement or a dump's end. */
 static int converse(struct mnl_socket *socket, const struct nlmsghdr *request, mnl_cb_t visit,
 		    void *context)
 {
@@ -61,7 +63,7 @@ static int exchange(struct nlmsghdr *request, mnl_cb_t visit, void *context)
 	pthread_mutex_lock(&lock);
 	request->nlmsg_flags |= NLM_F_REQUEST | NLM_F_ACK;
 	request->nlmsg_seq = ++sequence;
-	err = socket ? 0 : open_socket(0, 0, &socket);
+	err = socket ? 0 : open_socket(NETLINK_ROUTE, 0, 0, &socket);
 	if (!err)
 		err = converse(socket, request, visit, context);
 	pthread_mutex_unlock(&lock);
@@ -127,9 +129,83 @@ int mlxk_netlink_change_address(unsigned int index, const struct rte_ether_addr 
 	return exchange(request, NULL, NULL);
 }
 
+int mlxk_netlink_set_vf_address(unsigned int index, uint32_t vf,
+				const struct rte_ether_addr *address)
+{
+	char bytes[REQUEST_BYTES] __rte_aligned(sizeof(uint32_t)) = { 0 };
+	struct nlmsghdr *request = mnl_nlmsg_put_header(bytes);
+	struct ifinfomsg *link = mnl_nlmsg_put_extra_header(request, sizeof(*link));
+	struct nlattr *list = mnl_attr_nest_start(request, IFLA_VFINFO_LIST);
+	struct nlattr *info = mnl_attr_nest_start(request, IFLA_VF_INFO);
+	struct ifla_vf_mac mac = { .vf = vf };
+
+	request->nlmsg_type = RTM_NEWLINK;
+	link->ifi_index = (int)index;
+	memcpy(mac.mac, address, sizeof(*address));
+	mnl_attr_put(request, IFLA_VF_MAC, sizeof(mac), &mac);
+	mnl_attr_nest_end(request, info);
+	mnl_attr_nest_end(request, list);
+	return exchange(request, NULL, NULL);
+}
+
+struct listing {
+	const char *verbs_name;
+	uint32_t device;
+	mlxk_verbs_port_visitor *visit;
+	void *context;
+};
+
+static int keep_attribute(const struct nlattr *attribute, void *table)
+{
+	if (mnl_attr_get_type(attribute) < RDMA_NLDEV_ATTR_MAX)
+		((const struct nlattr **)table)[mnl_attr_get_type(attribute)] = attribute;
+	return MNL_CB_OK;
+}
+
+/* The messages about a device and about its ports all begin with its index and name. */
+static int visit_verbs(const struct nlmsghdr *message, void *context)
+{
+	const struct nlattr *table[RDMA_NLDEV_ATTR_MAX] = { 0 };
+	struct listing *listing = context;
+
+	mnl_attr_parse(message, 0, keep_attribute, table);
+	if (strcmp(mnl_attr_get_str(table[RDMA_NLDEV_ATTR_DEV_NAME]), listing->verbs_name) != 0)
+		return MNL_CB_OK;
+	listing->device = mnl_attr_get_u32(table[RDMA_NLDEV_ATTR_DEV_INDEX]);
+	if (!table[RDMA_NLDEV_ATTR_NDEV_INDEX])
+		return MNL_CB_OK;
+	errno = -listing->visit(mnl_attr_get_u32(table[RDMA_NLDEV_ATTR_PORT_INDEX]),
+				mnl_attr_get_u32(table[RDMA_NLDEV_ATTR_NDEV_INDEX]),
+				mnl_attr_get_str(table[RDMA_NLDEV_ATTR_NDEV_NAME]),
+				listing->context);
+	return errno ? MNL_CB_ERROR : MNL_CB_OK;
+}
+
+int mlxk_netlink_list_verbs_ports(const char *verbs_name, mlxk_verbs_port_visitor *visit,
+				  void *context)
+{
+	char bytes[REQUEST_BYTES] __rte_aligned(sizeof(uint32_t)) = { 0 };
+	struct nlmsghdr *request = mnl_nlmsg_put_header(bytes);
+	struct listing listing = { verbs_name, UINT32_MAX, visit, context };
+	struct mnl_socket *socket = NULL;
+	int err = open_socket(NETLINK_RDMA, 0, 0, &socket);
+
+	if (err)
+		return err;
+	request->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
+	request->nlmsg_type = RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_GET);
+	err = converse(socket, request, visit_verbs, &listing);
+	request->nlmsg_type = RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_PORT_GET);
+	mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, listing.device);
+	if (!err)
+		err = converse(socket, request, visit_verbs, &listing);
+	mnl_socket_close(socket);
+	return err;
+}
+
 int mlxk_netlink_listen(struct mnl_socket **socket)
 {
-	return open_socket(SOCK_NONBLOCK, RTMGRP_LINK, socket);
+	return open_socket(NETLINK_ROUTE, SOCK_NONBLOCK, RTMGRP_LINK, socket);
 }
 
 static bool mentions(const struct nlmsghdr *message, int bytes, unsigned int index)
@@ -138,7 +214,7 @@ static bool mentions(const struct nlmsghdr *message, int bytes, unsigned int ind
 		const struct ifinfomsg *link = mnl_nlmsg_get_payload(message);
 
 		if (mnl_nlmsg_get_payload_len(message) >= sizeof(*link) &&
-		    link->ifi_index == (int)index)
+		    (!index || link->ifi_index == (int)index))
 			return true;
 	}
 	return false;

@@ -75,6 +75,7 @@ enum {
 struct mlxk_mp_request {
 	enum mlxk_mp_question question;
 	uint16_t port_id; /* An attach gets the adapter's first port from this id on. */
+	uint16_t end; /* And below this one. */
 	uint64_t attachment;
 	struct mlxk_adapter_name adapter;
 	char name[RTE_ETH_NAME_MAX_LEN]; /* The port's, as the primary's user spelled it. */

@@ -77,7 +77,7 @@ static void drop_departed(void)
 
 static struct mlxk_port *next_port(const struct mlxk_mp_request *request)
 {
-	for (unsigned int i = request->port_id; i < RTE_DIM(offered); i++)
+	for (unsigned int i = request->port_id; i < RTE_MIN(request->end, RTE_DIM(offered)); i++)
 		if (offered[i] && strcmp(offered[i]->adapter_name.text, request->adapter.text) == 0)
 			return offered[i];
 	return NULL;

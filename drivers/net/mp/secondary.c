@@ -85,12 +85,13 @@ static void copy_data(struct rte_eth_dev *eth, uint16_t id)
 	eth->data = &copies[id];
 }
 
-static bool has_ports(const struct mlxk_adapter *adapter)
+static unsigned int count_ports(const struct mlxk_adapter *adapter)
 {
+	unsigned int count = 0;
+
 	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++)
-		if (attachments[id].adapter == adapter)
-			return true;
-	return false;
+		count += attachments[id].adapter == adapter;
+	return count;
 }
 
 /* It reads nothing of the port, which a primary that did not wait for us has freed. */
@@ -106,7 +107,7 @@ int mlxk_secondary_detach(struct rte_eth_dev *eth)
 		mlxk_guards_close(id);
 		copy_data(eth, id);
 		release(attachment);
-		if (!has_ports(adapter))
+		if (!count_ports(adapter))
 			mlxk_class_closed(adapter, MLXK_CLASS_ETH);
 	}
 	mlxk_bus_unlock();
@@ -153,16 +154,20 @@ static int map_shared(uint16_t port_id, int file)
 	return 0;
 }
 
-/* Attaches to the adapter's first port from `*port_id` on, and moves that past it. */
-static int attach(struct mlxk_adapter *adapter, const struct eth_dev_ops *ops, uint16_t *port_id)
+/* Attaches to the adapter's first port from `*port_id` to before `end`, and moves that past it. */
+static int attach(struct mlxk_adapter *adapter, const struct eth_dev_ops *ops, uint16_t *port_id,
+		  uint16_t end)
 {
-	struct mlxk_mp_request request = { MLXK_MP_ATTACH, *port_id, .adapter = adapter->name };
+	struct mlxk_mp_request request = { MLXK_MP_ATTACH, *port_id, end,
+					   .adapter = adapter->name };
 	int fds[MLXK_MP_FDS] = { -1, -1, -1 }, err = mlxk_mp_ask(&request, fds);
 	struct attachment *attachment = &attachments[request.port_id];
 	struct rte_eth_dev *eth = NULL;
 
-	if (err == -ENODEV)
-		return NOT_OURS;
+	if (err == -ENODEV) {
+		*port_id = end;
+		return 0;
+	}
 	if (err == -ECONNABORTED)
 		return MLXK_FAIL(err, adapter->device->name, "the primary process does not answer");
 	if (err)
@@ -201,7 +206,7 @@ int mlxk_secondary_probe(struct mlxk_adapter *adapter, const struct eth_dev_ops 
 {
 	const struct rte_memzone *zone = rte_memzone_lookup(MLXK_MP_ZONE);
 	const char *build = zone ? zone->addr : "";
-	uint16_t port_id = 0;
+	unsigned int before;
 	int err;
 
 	if (!*build)
@@ -212,9 +217,19 @@ int mlxk_secondary_probe(struct mlxk_adapter *adapter, const struct eth_dev_ops 
 			"the primary process runs %s; load the same here, not " MLXK_MP_BUILD,
 			build);
 	close_withdrawn(NULL); /* The new port may have the id of one of those. */
+	before = count_ports(adapter);
 	err = mlxk_mr_report_freed_pools();
-	while (!err)
-		err = attach(adapter, ops, &port_id);
+	/* A later probe passes over the ports that are attached. */
+	for (uint16_t id = 0, end = 0; !err && id < RTE_MAX_ETHPORTS;) {
+		while (end < RTE_MAX_ETHPORTS && !attachments[end].adapter)
+			end++;
+		if (id < end)
+			err = attach(adapter, ops, &id, end);
+		else
+			id = ++end;
+	}
 	/* The ports that are attached stay so. A failure for a later one has been logged. */
-	return port_id ? 0 : err;
+	if (count_ports(adapter) > before)
+		return 0;
+	return err ?: before ? -EEXIST : NOT_OURS;
 }

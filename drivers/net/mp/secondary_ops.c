@@ -7,6 +7,7 @@
 #include "drivers/net/flow/steering.h"
 #include "drivers/net/kernel/link.h"
 #include "drivers/net/mp/mp.h"
+#include "drivers/net/representor.h"
 #include "drivers/net/rx/rxq.h"
 #include "drivers/net/stats.h"
 #include "drivers/net/tx/txq.h"
@@ -184,6 +185,7 @@ const struct eth_dev_ops mlxk_secondary_ops = {
 	.tx_done_cleanup = mlxk_guard_tx_cleanup,
 	.dev_infos_get = get_info,
 	.fw_version_get = get_firmware,
+	.representor_info_get = mlxk_representor_info,
 	.read_clock = read_clock,
 	.link_update = update_link,
 	.flow_ctrl_get = get_pause,

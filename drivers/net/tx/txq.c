@@ -193,7 +193,7 @@ static int create(struct mlxk_queue *queue, struct mlxk_devx_ring_batch *cqs,
 	struct mlxk_txq *txq = (struct mlxk_txq *)queue;
 	struct mlxk_port *port = txq->base.port;
 	struct mlxk_devx_sq_attr attr = {
-		.tisn = port->tis[txq->base.index % port->physical_ports].id,
+		.tisn = port->tis[txq->base.index % port->tis_count].id,
 		.uar_page = port->uar.page_id,
 		.log_blocks = log_blocks_for(txq),
 		.multi_packet = txq->multi_packet,

@@ -36,7 +36,7 @@ static void open_rig(unsigned int entry_bytes)
 	assert_int_equal(mlxk_dev_open("mlx5_0", &rig.dev), 0);
 	assert_int_equal(mlxk_devx_uar_alloc(rig.dev, &rig.uar), 0);
 	assert_int_equal(mlxk_devx_domain_create(rig.dev, &rig.domain), 0);
-	assert_int_equal(mlxk_devx_tis_create(&rig.domain, &rig.tis), 0);
+	assert_int_equal(mlxk_devx_tis_create(&rig.domain, 0, &rig.tis), 0);
 	assert_int_equal(
 		mlxk_devx_cq_create(rig.dev,
 				    &(struct mlxk_devx_cq_attr){ .log_size = 2,

@@ -88,7 +88,7 @@ def test_our_ports_carry_the_new_name(mlxk):
     mlxk.env["MLXK_DRIVER_NAME"] = STOCK
     testpmd = DpdkTestpmd(mlxk, "--forward-mode=rxonly", driver=STOCK,
                           options=["--wire", "loopback"],
-                          eal_args=[*mlxk.load_drivers(), *eal(f"{PORTS[0]},dv_esw_en=1")])
+                          eal_args=[*mlxk.load_drivers(), *eal(f"{PORTS[0]},tx_vec_en=1")])
     testpmd.ask("start tx_first")
     testpmd.wait_for("show port stats 0", "RX-packets", 32)
-    assert "dv_esw_en=1 is ignored" in testpmd.quit().stderr
+    assert "tx_vec_en=1 is ignored" in testpmd.quit().stderr
