@@ -32,9 +32,11 @@ static __rte_always_inline void mlxk_copy_pointers(struct rte_mbuf **to,
 		for (size_t i = 0; i + 4 < count; i += 4)
 			mlxk_copy_wide(to + i, from + i, four);
 		mlxk_copy_wide(to + count - 4, from + count - 4, four);
+	} else if (count == 1) {
+		to[0] = from[0];
 	} else if (count) {
 		to[0] = from[0];
-		to[count / 2] = from[count / 2];
+		to[1] = from[1];
 		to[count - 1] = from[count - 1];
 	}
 }

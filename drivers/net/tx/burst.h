@@ -146,8 +146,8 @@ static __rte_noinline uint16_t tx_burst_any(struct mlxk_txq *txq, struct rte_mbu
 }
 
 /* The usual burst calls nothing, so it need save no register. */
-static __rte_always_inline uint16_t tx_burst(struct mlxk_txq *txq, struct rte_mbuf **packets,
-					     uint16_t count)
+static __rte_always_inline uint16_t tx_burst_usual(struct mlxk_txq *txq, struct rte_mbuf **packets,
+						   uint16_t count)
 {
 	if (unlikely(count > txq->plain_room) || unlikely(count - 1u >= MLXK_TX_PACKETS_PER_WQE) ||
 	    unlikely(!mlxk_mr_cache_is_current(&txq->base.mr_cache)) ||
@@ -160,6 +160,18 @@ static __rte_always_inline uint16_t tx_burst(struct mlxk_txq *txq, struct rte_mb
 	txq->plain_room -= count;
 	mlxk_tx_ring(txq, false);
 	return count;
+}
+
+/* Compiled for one packet, it lies in a few cache lines. A lone packet finds the code cold. */
+static __rte_noinline uint16_t tx_burst_one(struct mlxk_txq *txq, struct rte_mbuf **packets)
+{
+	return tx_burst_usual(txq, packets, 1);
+}
+
+static __rte_always_inline uint16_t tx_burst(struct mlxk_txq *txq, struct rte_mbuf **packets,
+					     uint16_t count)
+{
+	return count == 1 ? tx_burst_one(txq, packets) : tx_burst_usual(txq, packets, count);
 }
 
 #endif
