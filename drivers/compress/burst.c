@@ -7,6 +7,7 @@
 
 /* More operations than this wait in the ring. A deeper queue pair would not stay in the cache. */
 #define MAX_REQUESTS 256u
+#define PREFETCHED_WQES 8
 #define OUT_OF_SPACE_SYNDROMES                                                   \
 	((uint32_t)MLXK_MMO_OUT_OF_SPACE << 24 | MLXK_VENDOR_SYNDROME_MMO << 8 | \
 	 MLXK_SYNDROME_LOCAL_QP_OPERATION)
@@ -293,6 +294,8 @@ static __rte_always_inline size_t write_wqes(void *opaque, size_t index, void *c
 
 		if (unlikely(op->op_type != RTE_COMP_OP_STATELESS))
 			break;
+		/* The doorbell waits for the stores to these lines, which are a whole lap old. */
+		rte_prefetch0_write(segs + (size_t)PREFETCHED_WQES * MLXK_SEGS_PER_BLOCK);
 		segs[0] = big_endian(ctrl) | xform->ctrl;
 		segs[1] = big_endian(report);
 		segs[2] = gather;
