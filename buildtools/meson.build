@@ -37,4 +37,8 @@ endif
 
 # pkg-config names every device library, but no bus.
 dpdk_bus_pci_dep = cc.find_library('rte_bus_pci', dirs: dpdk_dep.get_variable('libdir'))
-dpdk_sdk_dep = declare_dependency(compile_args: sdk_args, dependencies: [dpdk_dep, dpdk_bus_pci_dep])
+dpdk_bus_auxiliary_dep = cc.find_library('rte_bus_auxiliary', dirs: dpdk_dep.get_variable('libdir'),
+                                         required: false)
+have_auxiliary_bus = dpdk_bus_auxiliary_dep.found()
+dpdk_sdk_dep = declare_dependency(compile_args: sdk_args,
+                                  dependencies: [dpdk_dep, dpdk_bus_pci_dep, dpdk_bus_auxiliary_dep])

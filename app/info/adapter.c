@@ -7,9 +7,11 @@
  * namespace count depends on the call and on the kernel's version.
  */
 
+#include <dirent.h>
 #include <errno.h>
 #include <net/if.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -236,7 +238,64 @@ static json_t *unknown_model(const struct mlxk_dev_sysfs *function)
 			MLXK_VENDOR_ID, function->device_id));
 }
 
-static json_t *open_and_examine(const char *address, json_t *problems)
+/* As representor= takes it. */
+static json_t *spell(const struct mlxk_dev_represented *function, bool bonded)
+{
+	char pf[16] = "";
+
+	if (bonded)
+		snprintf(pf, sizeof(pf), "pf%u", function->pf);
+	return json_sprintf("%s%cf%u", pf, function->is_sf ? 's' : 'v',
+			    function->number == MLXK_HOST_FUNCTION ? UINT16_MAX : function->number);
+}
+
+/* sysfs lists them beside the interface of their physical function. */
+static void add_representors(const char *interface, bool bonded, json_t *representors)
+{
+	struct dirent **entries;
+	char folder[PATH_MAX];
+	int count;
+
+	snprintf(folder, sizeof(folder), MLXK_SYSFS_NET "/%s/device/net", interface);
+	count = scandir(folder, &entries, NULL, versionsort);
+	for (int i = 0; i < count; i++) {
+		struct mlxk_dev_represented function;
+
+		if (mlxk_dev_read_represented(entries[i]->d_name, &function))
+			json_array_append_new(representors,
+					      json_pack("{so ss}", "name", spell(&function, bonded),
+							"netdev", entries[i]->d_name));
+		free(entries[i]);
+	}
+	if (count >= 0)
+		free(entries);
+}
+
+/* Sets "bond" and "representors". */
+static void examine_neighbours(const struct mlxk_dev_sysfs *function, json_t *adapter)
+{
+	json_t *members = json_array(), *representors = json_array();
+	struct mlxk_dev_bond bond;
+
+	mlxk_dev_read_bond(function, &bond);
+	if (!bond.count && function->verbs[0])
+		add_representors(function->interface, false, representors);
+	for (unsigned int i = 0; i < bond.count; i++) {
+		char member[IF_NAMESIZE] = "";
+
+		if_indextoname(bond.members[i], member);
+		json_array_append_new(members, json_string(member));
+		add_representors(member, true, representors);
+	}
+	json_object_set_new(
+		adapter, "bond",
+		bond.count ? json_pack("{ss sO}", "netdev", function->bond, "members", members) :
+			     json_null());
+	json_object_set_new(adapter, "representors", representors);
+	json_decref(members);
+}
+
+static json_t *open_and_examine(const char *address, json_t *adapter, json_t *problems)
 {
 	struct mlxk_device *dev;
 	json_t *classes;
@@ -246,6 +305,10 @@ static json_t *open_and_examine(const char *address, json_t *problems)
 		return json_null();
 	}
 	classes = examine_classes(dev, problems);
+	json_object_set_new(adapter, "switchdev", json_boolean(mlxk_dev_manages_switch(dev)));
+	if (json_array_size(json_object_get(adapter, "representors")) &&
+	    mlxk_dev_check_rdma_netlink(address))
+		json_array_append_new(problems, words_take_problem());
 	if (try_pinning(dev))
 		json_array_append_new(problems, words_take_problem());
 	mlxk_dev_close(dev);
@@ -260,16 +323,20 @@ json_t *adapter_examine(const char *name, bool have_glue)
 
 	if (!mlxk_dev_read_sysfs(name, &function) || !function.is_adapter)
 		function = (struct mlxk_dev_sysfs){ 0 };
+	adapter = json_pack("{ss ss? ss? ss? ss? sn}", "address", or_null(function.address) ?: name,
+			    "model", function.model, "verbs", or_null(function.verbs), "netdev",
+			    or_null(function.interface), "firmware", or_null(function.firmware),
+			    "switchdev");
+	examine_neighbours(&function, adapter);
+	examine_link(json_is_null(json_object_get(adapter, "bond")) ? function.interface :
+								      function.bond,
+		     adapter);
 	if (function.is_adapter && !function.model && !function.is_mlx4)
 		json_array_append_new(problems, unknown_model(&function));
 	else if (mlxk_dev_check_kernel(name))
 		json_array_append_new(problems, words_take_problem());
 	else if (have_glue)
-		classes = open_and_examine(function.address, problems);
-	adapter = json_pack("{ss ss? ss? ss? ss?}", "address", or_null(function.address) ?: name,
-			    "model", function.model, "verbs", or_null(function.verbs), "netdev",
-			    or_null(function.interface), "firmware", or_null(function.firmware));
-	examine_link(function.interface, adapter);
+		classes = open_and_examine(function.address, adapter, problems);
 	json_object_set_new(adapter, "classes", classes);
 	json_object_set_new(adapter, "problems", problems);
 	return adapter;

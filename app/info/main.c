@@ -23,8 +23,8 @@ static const char usage[] =
 	"Lists ConnectX and BlueField adapters, what mlxkit can do on each, and what would stop a\n"
 	"probe, with the cure. Run it as the user, and in the container, that your program has.\n"
 	"\n"
-	"ADDR is a PCI address, as 0000:08:00.0 or 08:00.0, or a verbs name, as mlx5_0. The default\n"
-	"is every adapter.\n"
+	"ADDR is a PCI address, as 0000:08:00.0 or 08:00.0, a subfunction, as mlx5_core.sf.2, or a\n"
+	"verbs name, as mlx5_0. The default is every adapter.\n"
 	"\n"
 	"Options:\n"
 	"  --json      Prints JSON in place of the table\n"
@@ -59,10 +59,10 @@ static json_t *examine_named(const char *text, bool have_glue)
 	return adapter_examine(spelled, have_glue);
 }
 
-static void examine_all(json_t *adapters, bool have_glue)
+static void examine_all(const char *bus, json_t *adapters, bool have_glue)
 {
 	struct dirent **entries;
-	int count = scandir(MLXK_SYSFS_PCI, &entries, NULL, alphasort);
+	int count = scandir(bus, &entries, NULL, alphasort);
 
 	for (int i = 0; i < count; i++) {
 		struct mlxk_dev_sysfs function;
@@ -85,8 +85,10 @@ static json_t *examine(char **names)
 		json_array_append_new(problems, words_take_problem());
 	if (mlxk_dev_check_dpdk("DPDK"))
 		json_array_append_new(problems, words_take_problem());
-	if (!*names)
-		examine_all(adapters, have_glue);
+	if (!*names) {
+		examine_all(MLXK_SYSFS_PCI, adapters, have_glue);
+		examine_all(MLXK_SYSFS_AUXILIARY, adapters, have_glue);
+	}
 	for (; *names; names++)
 		json_array_append_new(adapters, examine_named(*names, have_glue));
 	if (!json_array_size(adapters))

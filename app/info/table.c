@@ -5,7 +5,7 @@
 
 #include "app/info/info.h"
 
-#define ROW "%-13s %-17s %-8s %-15s %-11s %s"
+#define ROW "%-13s %-17s %-11s %-15s %-11s %s"
 
 static const char *text_of(const json_t *object, const char *key)
 {
@@ -53,6 +53,24 @@ static void print_class(const json_t *adapter, const char *name, const json_t *c
 	putchar('\n');
 }
 
+static void print_neighbours(const json_t *adapter)
+{
+	const json_t *bond = json_object_get(adapter, "bond"), *each;
+	size_t i;
+
+	if (json_is_object(bond)) {
+		printf("  %-9s%s:", "bond", text_of(bond, "netdev"));
+		json_array_foreach (json_object_get(bond, "members"), i, each)
+			printf(" %s", json_string_value(each));
+		putchar('\n');
+	}
+	if (json_is_true(json_object_get(adapter, "switchdev")))
+		printf("  %-9sswitchdev\n", "eswitch");
+	json_array_foreach (json_object_get(adapter, "representors"), i, each)
+		printf("    representor=%-12s %s\n", text_of(each, "name"),
+		       text_of(each, "netdev"));
+}
+
 static void print_adapter(const json_t *adapter)
 {
 	json_int_t speed = json_integer_value(json_object_get(adapter, "speed_mbps"));
@@ -67,6 +85,7 @@ static void print_adapter(const json_t *adapter)
 	putchar('\n');
 	json_object_foreach (json_object_get(adapter, "classes"), name, class)
 		print_class(adapter, name, class);
+	print_neighbours(adapter);
 	print_problems(adapter, "  ");
 }
 

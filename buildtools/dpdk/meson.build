@@ -22,6 +22,8 @@ mlx5_dep = dependency('libmlx5')
 have_rdma_core = true
 
 dpdk_parts = [shared_rte_bus_pci, shared_rte_ethdev]
+have_auxiliary_bus = is_variable('shared_rte_bus_auxiliary')
+dpdk_parts += get_variable('shared_rte_bus_auxiliary', [])
 offload_classes = []
 foreach name : ['crypto', 'compress', 'dma']
   if is_variable('shared_rte_@0@dev'.format(name))

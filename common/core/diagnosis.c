@@ -68,12 +68,19 @@ static int check_driver(const char *name, const struct mlxk_dev_sysfs *function)
 		return MLXK_DIAGNOSE(
 			"connectx3", -ENODEV, name,
 			"it is a ConnectX-3 or older, for which mlxkit has only <mlxk/direct_cq.h>; for packets, use DPDK's mlx4 driver");
+	if (!function->driver[0] && mlxk_is_subfunction(function->address))
+		return MLXK_DIAGNOSE(
+			"no_driver", -ENODEV, name,
+			"it is bound to no driver; run: echo %s >/sys/bus/auxiliary/drivers/" MLXK_SF_DRIVER
+			"/bind",
+			function->address);
 	if (!function->driver[0])
 		return MLXK_DIAGNOSE(
 			"no_driver", -ENODEV, name,
 			"it is bound to no driver; run: modprobe mlx5_core && dpdk-devbind.py -b mlx5_core %s",
 			function->address);
-	if (strcmp(function->driver, "mlx5_core") != 0)
+	if (strcmp(function->driver, "mlx5_core") != 0 &&
+	    strcmp(function->driver, MLXK_SF_DRIVER) != 0)
 		return MLXK_DIAGNOSE(
 			"wrong_driver", -ENODEV, name,
 			"it is bound to %s, but mlxkit works through the kernel's driver; run: dpdk-devbind.py -b mlx5_core %s",
@@ -95,7 +102,8 @@ static int check_verbs(const char *name, const struct mlxk_dev_sysfs *function)
 	if (is_withheld)
 		return MLXK_DIAGNOSE(
 			"no_verbs_device", -ENODEV, name,
-			"mlx5_ib is loaded, but shows no verbs device for it here; in a container, run on the host: rdma dev set DEVICE netns NAMESPACE; else check: devlink dev param show pci/%s name enable_rdma",
+			"mlx5_ib is loaded, but shows no verbs device for it here; in a container, run on the host: rdma dev set DEVICE netns NAMESPACE; else check: devlink dev param show %s/%s name enable_rdma",
+			mlxk_is_subfunction(function->address) ? "auxiliary" : "pci",
 			function->address);
 	if (!function->verbs[0] || !function->node[0])
 		return MLXK_DIAGNOSE(

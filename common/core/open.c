@@ -126,7 +126,7 @@ static int open_context(struct mlxk_device *dev)
 static bool describe_context(struct mlxk_device *dev)
 {
 	struct mlxk_glue_context context;
-	char node[MLXK_SYSFS_NAME_BYTES];
+	char address[MLXK_SYSFS_NAME_BYTES];
 	struct mlxk_glue_device info;
 
 	dev->glue->context_describe(dev->context, &context);
@@ -135,8 +135,8 @@ static bool describe_context(struct mlxk_device *dev)
 	dev->vectors = context.vectors;
 	dev->glue->device_describe(context.device, &info);
 	snprintf(dev->verbs_name, sizeof(dev->verbs_name), "%s", info.name);
-	mlxk_sysfs_line(info.sysfs_path, "device/numa_node", node);
-	dev->socket = node[0] ? (int)strtol(node, NULL, 10) : -1;
+	mlxk_sysfs_link(info.sysfs_path, "device", address);
+	dev->socket = mlxk_dev_socket_of(address);
 	dev->eal = mlxk_dev_running_eal();
 	return info.supported;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Reads a PCI function's folder of sysfs. */
+/* Reads a function's folder of sysfs. */
 
 #include "common/core/sysfs.h"
 
@@ -108,8 +108,35 @@ static void first_child(const char *folder, const char *kind,
 	closedir(children);
 }
 
-static void identify(const char *folder, struct mlxk_dev_sysfs *function)
+/* A subfunction's folder lies in that of its PCI function. */
+static void find_pci_folder(const char *address, char folder[PATH_MAX])
 {
+	char link[2 * MLXK_SYSFS_NAME_BYTES];
+
+	snprintf(link, sizeof(link), MLXK_SYSFS_AUXILIARY "/%s", address);
+	if (mlxk_is_subfunction(address) && realpath(link, folder))
+		*strrchr(folder, '/') = '\0';
+	else
+		snprintf(folder, PATH_MAX, MLXK_SYSFS_PCI "/%s", address);
+}
+
+int mlxk_dev_socket_of(const char *address)
+{
+	char folder[PATH_MAX], node[MLXK_SYSFS_NAME_BYTES];
+
+	find_pci_folder(address, folder);
+	mlxk_sysfs_line(folder, "numa_node", node);
+	return node[0] ? (int)strtol(node, NULL, 10) : -1;
+}
+
+static void identify(struct mlxk_dev_sysfs *function)
+{
+	char folder[PATH_MAX];
+
+	find_pci_folder(function->address, folder);
+	if (mlxk_is_subfunction(function->address))
+		snprintf(function->physical, sizeof(function->physical), "%.*s", NAME_MAX,
+			 basename(folder));
 	function->is_adapter = read_number(folder, "vendor") == MLXK_VENDOR_ID &&
 			       read_number(folder, "class") >> 16 == PCI_CLASS_NETWORK;
 	function->device_id = read_number(folder, "device");
@@ -137,13 +164,15 @@ bool mlxk_dev_read_sysfs(const char *name, struct mlxk_dev_sysfs *function)
 	} else {
 		for (size_t i = 0; name[i]; i++)
 			function->address[i] = (char)tolower((unsigned char)name[i]);
-		snprintf(folder, sizeof(folder), MLXK_SYSFS_PCI "/%s", function->address);
+		snprintf(folder, sizeof(folder), "%s/%s",
+			 mlxk_is_subfunction(name) ? MLXK_SYSFS_AUXILIARY : MLXK_SYSFS_PCI,
+			 function->address);
 	}
 	if (access(folder, F_OK))
 		return false;
 	mlxk_sysfs_link(folder, "driver", function->driver);
 	mlxk_sysfs_link(folder, "physfn", function->physical);
-	identify(folder, function);
+	identify(function);
 	first_child(folder, "infiniband", NULL, function->verbs);
 	first_child(folder, "infiniband_verbs", NULL, function->node);
 	first_child(folder, "net", is_own_interface, function->interface);

@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What sysfs says of a PCI function. None of it needs rdma-core or any right. */
+/* What sysfs says of a PCI function or a subfunction. None of it needs rdma-core or any right. */
 #ifndef MLXK_CORE_SYSFS_H
 #define MLXK_CORE_SYSFS_H
 
 #include <limits.h>
+#include <string.h>
 
 #include "glue/glue.h"
 
 #define MLXK_VENDOR_ID 0x15b3
 #define MLXK_SYSFS_PCI "/sys/bus/pci/devices"
+#define MLXK_SYSFS_AUXILIARY "/sys/bus/auxiliary/devices"
+#define MLXK_SF_DRIVER "mlx5_core.sf"
 #define MLXK_SYSFS_NET "/sys/class/net"
 #define MLXK_SYSFS_NAME_BYTES (NAME_MAX + 1)
 
@@ -29,7 +32,15 @@ struct mlxk_dev_sysfs {
 	char bond[MLXK_SYSFS_NAME_BYTES]; /* The kernel's bond of which that is a member. */
 };
 
-/* `name` is a PCI address or a verbs name. False if there is no such device. */
+static inline bool mlxk_is_subfunction(const char *name)
+{
+	return strncmp(name, MLXK_SF_DRIVER ".", strlen(MLXK_SF_DRIVER ".")) == 0;
+}
+
+/* The NUMA node of a PCI address or a subfunction, or -1. */
+int mlxk_dev_socket_of(const char *address);
+
+/* `name` is a PCI address, a subfunction or a verbs name. False if there is no such device. */
 bool mlxk_dev_read_sysfs(const char *name, struct mlxk_dev_sysfs *function);
 
 /* A verbs device's PCI address, in `address` of `size` bytes. */

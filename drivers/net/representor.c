@@ -78,6 +78,10 @@ static int consider(uint32_t verbs_port, unsigned int index, const char *interfa
 	if (snprintf(plan.name, sizeof(plan.name), "%s_representor_%s%cf%u", plans->list[0].name,
 		     place, function->is_sf ? 's' : 'v', function->number) >= RTE_ETH_NAME_MAX_LEN)
 		return -ENAMETOOLONG;
+	/* Two controllers may each have a function of that number, and the name serves only one. */
+	for (unsigned int i = 0; i < plans->count; i++)
+		if (strcmp(plans->list[i].name, plan.name) == 0)
+			return 0;
 	plans->list[plans->count++] = plan;
 	return 0;
 }

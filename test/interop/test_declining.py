@@ -7,6 +7,7 @@ import re
 import pytest
 from control_support import OURS, STOCK, DpdkTestpmd, shared_eal
 from harness import PORTS, SOURCE, eal
+from sim_session import stock_command
 
 MANUAL = (SOURCE / "doc/tools.md").read_text()
 LEFT = "leaving it to the stock driver"
@@ -102,6 +103,19 @@ def test_drivers_of_another_point_release_take_no_device(mlxk):
     run, tried = probe(mlxk, PORTS[0], before=before, env={"MLXK_DRIVER_NAME": OURS})
     assert tried == [STOCK] and problem["message"] in run.stderr
     assert "cannot be used" not in run.stderr
+
+
+@pytest.mark.parametrize("arguments, skip, driver", [
+    ("", "", "mlxk"), (",delay_drop=0", PORTS[1], "mlxk"),
+    ("", f"{PORTS[1]},mlx5_core.sf.1", "mlx5"), (",dv_xmeta_en=1", "", "mlx5"),
+])
+def test_a_subfunction_is_taken_skipped_or_declined(mlxk, arguments, skip, driver):
+    mlxk.env["MLXK_SKIP"] = skip
+    command = stock_command([*mlxk.load_drivers(), *eal(), "-a",
+                             "auxiliary:mlx5_core.sf.1" + arguments])
+    run = mlxk.sim(*command, input="show port summary all\nquit\n",
+                   options=[*set_options("eswitch=switchdev"), "--wire", "pcap:", "--sf", "none"])
+    assert f"mlx5_core.sf.1 {driver}_auxiliary" in run.stdout
 
 
 def statistics_in_a_secondary(mlxk, primary, device, status):

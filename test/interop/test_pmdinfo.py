@@ -26,7 +26,7 @@ def devargs_of_table(page, heading):
 
 
 @pytest.mark.parametrize("name, devargs", [
-    ("net_mlxk", devargs_of_table("device-arguments.md", "Honoured")),
+    ("net_mlxk", devargs_of_table("device-arguments.md", "Honoured") | {"representor"}),
     ("crypto_mlxk", devargs_of_table("crypto-compress-dma.md", "Crypto device arguments")),
     ("compress_mlxk", {"log-block-size", "qp_lock_en"}),
     ("dma_mlxk", set()),
@@ -36,7 +36,7 @@ def test_ids_arguments_and_modules(build, drivers, name, devargs):
     params = dict(word.split("=") for word in ours["params"].split())
     assert set(params) == devargs | {"class", "driver"}
     assert {key for key, value in params.items() if value != "<int>"} == \
-        {"class", "driver"} | devargs & {"wcs_file", "crypto_mode"}
+        {"class", "driver"} | devargs & {"wcs_file", "crypto_mode", "representor"}
     assert ours["kmod"] == drivers["mlx5_eth"]["kmod"]
     assert {"vendor": "15b3", "device": "1013"} in ours["pci_ids"]
     table = b"".join(struct.pack("=IHHHH", 0xffffff, int(each["vendor"], 16),

@@ -44,6 +44,7 @@ def test_the_fields_are_those_of_the_manual(mlxk):
     assert found == {"version": found["version"], "problems": [], "adapters": [{
         "address": PORT, "model": "BlueField-2", "verbs": "mlx5_0", "netdev": "enp8s0f0",
         "firmware": "24.36.1010", "link": "up", "speed_mbps": 100000, "problems": [],
+        "switchdev": False, "representors": [], "bond": None,
         "classes": {name: {"usable": True, "features": words.split(), "reason": None}
                     for name, words in {"eth": "checksum tso vlan-strip keep-crc mprq",
                                         "crypto": "aes-xts", "compress": "copy deflate inflate",
@@ -52,6 +53,48 @@ def test_the_fields_are_those_of_the_manual(mlxk):
     adapter, = found["adapters"]
     assert [key for key in (*found, *adapter, *adapter["classes"]["eth"])
             if f"`{key}`" not in MANUAL] == []
+
+
+def switch_findings(mlxk, options, *names, status=0):
+    command = [mlxk.build / "app/mlxk-info", *names]
+    options = ["--set", "eswitch=switchdev", *options.split()]
+    found = json.loads(mlxk.sim(*command, "--json", options=options, status=status).stdout)
+    table = mlxk.sim(*command, options=options, status=status).stdout
+    return {each["address"]: each for each in found["adapters"]}, table
+
+
+def test_a_switch_with_its_functions(mlxk):
+    found, table = switch_findings(mlxk, "--wire pcap: --vf none --sf none")
+    assert {name: (each["switchdev"], each["netdev"]) for name, each in found.items()} == {
+        PORT: (True, "enp8s0f0"), "0000:08:01.0": (False, "enp8s0f0v0"),
+        "mlx5_core.sf.2": (False, "enp8s0f0s0")}
+    assert found[PORT]["representors"] == [{"name": "sf0", "netdev": "en8f0pf0sf0"},
+                                           {"name": "vf0", "netdev": "enp8s0f0r0"}]
+    assert re.search(r"eswitch +switchdev\n +representor=sf0 +en8f0pf0sf0\n", table)
+
+
+def test_a_bond_and_its_second_function(mlxk):
+    found, table = switch_findings(mlxk, "--set lag=1" + " --wire pcap: --vf none" * 2, *PORTS,
+                                   status=1)
+    first, second = found.values()
+    assert first["bond"] == {"netdev": "bond0", "members": ["enp8s0f0", "enp8s0f1"]}
+    assert [each["name"] for each in first["representors"]] == ["pf0vf0", "pf1vf0"]
+    assert (first["speed_mbps"], first["problems"]) == (200000, [])
+    assert [(each["id"], each["declined"]) for each in second["problems"]] == [("bond", False)]
+    assert "bond0: enp8s0f0 enp8s0f1" in table
+
+
+def test_only_representors_need_rdma_netlink(mlxk):
+    options = "--set rdma_netlink=0 --model bf2 --wire pcap: --host-pf none"
+    found, _ = switch_findings(mlxk, options, status=1)
+    problem, = found[PORT]["problems"]
+    assert problem["id"] == "no_rdma_netlink"
+    assert found[PORT]["representors"] == [{"name": "vf65535", "netdev": "pf0hpf"}]
+    for arguments in "", ",representor=vf65535":
+        run = mlxk.sim("dpdk-test", *mlxk.load_drivers(), *eal(PORT + arguments), input="quit\n",
+                       options=["--set", "eswitch=switchdev", *options.split()], status=None)
+        assert (problem["message"] in run.stderr) == bool(arguments)
+        assert ("cannot be used" in run.stderr) == bool(arguments)
 
 
 def test_the_table_is_that_of_the_manual(mlxk):
