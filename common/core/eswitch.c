@@ -31,12 +31,15 @@ int mlxk_dev_find_uplink(const struct mlxk_device *dev, struct mlxk_glue_vport *
 	*uplink = (struct mlxk_glue_vport){ 0 };
 	if (!mlxk_dev_manages_switch(dev))
 		return 0;
-	for (uint32_t port = 1; port <= dev->attr.ports; port++) {
+	/* The count of ports stops at 255, and the ports do not. Past the last comes -EINVAL. */
+	for (uint32_t port = 1; port <= UINT16_MAX; port++) {
 		int err = dev->glue->mlx5->describe_vport(dev->context, port, uplink);
 
 		if (!err && uplink->number == MLXK_VPORT_UPLINK)
 			return 0;
-		if (err && err != -EOPNOTSUPP && err != -EPROTONOSUPPORT)
+		if (err == -EINVAL || err == -EPROTONOSUPPORT)
+			break;
+		if (err && err != -EOPNOTSUPP)
 			return MLXK_FAIL(err, dev->name, "cannot query its vports (%s)",
 					 strerror(-err));
 	}
