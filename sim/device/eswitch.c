@@ -137,7 +137,8 @@ bool sim_eswitch_takes_captures(struct sim_eswitch *eswitch)
 	const struct sim_adapter *second = eswitch->members[1];
 
 	return (eswitch->manager->link_up || (second && second->link_up)) &&
-	       sim_port_is_settled(eswitch->manager) && has_room(eswitch, CAPTURE_ROOM);
+	       !eswitch->manager->shared->capture_held && sim_port_is_settled(eswitch->manager) &&
+	       has_room(eswitch, CAPTURE_ROOM);
 }
 
 /*
@@ -193,7 +194,7 @@ bool sim_eswitch_forward(struct sim_eswitch *eswitch, const struct sim_vport *fr
 
 	packet->source = &from->source;
 	packet->registers[SIM_REG_A] = 0;
-	if (!has_fdb(eswitch) && from == &eswitch->own) {
+	if ((!has_fdb(eswitch) || eswitch->is_legacy) && from == &eswitch->own) {
 		send_to_uplink(eswitch, packet);
 		return true;
 	}

@@ -38,6 +38,7 @@ struct sim_eswitch {
 		struct sim_action action;
 		struct sim_object rule;
 	} miss;
+	bool is_legacy; /* A guest's Linux has not made its FDB. */
 	unsigned int vport_count;
 	struct sim_vport vports[SIM_MAX_PORTS]; /* Of the other functions. */
 };

@@ -51,9 +51,8 @@ static uint32_t choose_index(const struct sim_adapter *adapter, uint16_t uid,
 	return 0;
 }
 
-static int set_rate(struct sim_command *command)
+static int make_rate(struct sim_command *command, const struct sim_rate *wanted)
 {
-	const struct sim_rate *wanted = command->argument;
 	struct sim_adapter *adapter = command->adapter;
 	uint32_t kbps = kbps_of(wanted->context);
 	struct sim_rate *rate;
@@ -69,6 +68,26 @@ static int set_rate(struct sim_command *command)
 				sizeof(rate->context));
 	rate->dedicated = wanted->dedicated;
 	return 0;
+}
+
+int sim_rate_command(struct sim_command *command)
+{
+	uint32_t index = MLXK_GET(set_pp_rate_limit_in, command->in, rate_limit_index);
+	struct sim_rate *old = (struct sim_rate *)find_rate(command->adapter, index, NULL);
+	struct sim_rate wanted = { 0 };
+
+	if (!index || index >= SIM_RATE_TABLE_SIZE)
+		return sim_bad_parameter(command, "the table has no entry %u", index);
+	memcpy(wanted.context, MLXK_ADDR(set_pp_rate_limit_in, command->in, ctx),
+	       sizeof(wanted.context));
+	if (old)
+		sim_object_free(&old->object);
+	return kbps_of(wanted.context) ? make_rate(command, &wanted) : 0;
+}
+
+static int set_rate(struct sim_command *command)
+{
+	return make_rate(command, command->argument);
 }
 
 int sim_adapter_add_rate(struct sim_adapter *adapter, uint16_t uid, const void *context,
@@ -125,7 +144,8 @@ int sim_sq_set_rate(struct sim_command *command, struct sim_sq *sq, const uint8_
 	uint32_t index = MLXK_GET(sqc, sqc, packet_pacing_rate_limit_index);
 	const struct sim_rate *rate = find_rate(command->adapter, index, NULL);
 
-	if (index && (!rate || rate->object.uid != command->uid))
+	if (index &&
+	    (!rate || (rate->object.uid != command->uid && rate->object.uid != SIM_SHARED_UID)))
 		return sim_decline(command, MLXK_STATUS_BAD_RESOURCE,
 				   "this context has no rate limit %#x", index);
 	MLXK_SET(sqc, sq->context, packet_pacing_rate_limit_index, index);

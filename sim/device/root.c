@@ -85,6 +85,14 @@ static unsigned int level_of(const struct sim_root_rule *rule)
 	return rule->priority;
 }
 
+/* In the NIC, Linux keeps a level before each priority's for rules that do not trap. */
+static unsigned int firmware_level(const struct placing *placing)
+{
+	if (placing->type == SIM_FLOW_TABLE_TYPE_FDB)
+		return placing->level;
+	return 2 * placing->level + (placing->level != MULTICAST_LEVEL);
+}
+
 static bool has_valid_objects(const struct sim_adapter *adapter, const struct placing *placing)
 {
 	const struct sim_object *counter = placing->rule->counter;
@@ -97,7 +105,8 @@ static bool has_valid_objects(const struct sim_adapter *adapter, const struct pl
 	if (!to || to->adapter != adapter)
 		return false;
 	if (to->type == SIM_TYPE_flow_table)
-		return ((const struct sim_flow_table *)to)->type == placing->type;
+		return ((const struct sim_flow_table *)to)->type == placing->type &&
+		       ((const struct sim_flow_table *)to)->level > firmware_level(placing);
 	if (to->type == SIM_TYPE_vport)
 		return placing->type == SIM_FLOW_TABLE_TYPE_FDB;
 	return to->type == SIM_TYPE_tir && placing->type == MLXK_FLOW_TABLE_NIC_RX;

@@ -68,6 +68,8 @@ int sim_send_execute(struct sim_send *send);
 	 MLXK_SYNDROME_LOCAL_QP_OPERATION)
 
 /* pacing.c */
+/* SET_PP_RATE_LIMIT as Linux sends it, which shares the entries itself. A rate of 0 frees one. */
+int sim_rate_command(struct sim_command *command);
 int sim_sq_set_rate(struct sim_command *command, struct sim_sq *sq, const uint8_t *sqc);
 void sim_sq_charge(struct sim_sq *sq, uint64_t bytes);
 int sim_send_wait(struct sim_send *send);

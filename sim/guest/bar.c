@@ -16,6 +16,7 @@ enum {
 	QUEUE_HIGH = 0x10,
 	QUEUE_LOW = 0x14,
 	COMMAND_DOORBELL = 0x18,
+	INITIALIZING = 0x1fc,
 	TIMER_HIGH = 0x1000,
 	TIMER_LOW = 0x1004,
 	HEALTH_COUNTER = 0x1010,
@@ -27,6 +28,7 @@ enum {
 #define LOG_COMMANDS 5
 #define LOG_COMMAND_BYTES 6
 #define NIC_INTERFACE_DISABLED 0x100
+#define EMBEDDED_CPU (1u << 23)
 #define EQ_ARM 0x40
 #define EQ_UPDATE 0x48
 #define SEND_REGISTER_BYTES 0x100
@@ -126,6 +128,8 @@ static uint32_t read_segment(struct sim_pci *pci, uint32_t offset)
 	case QUEUE_LOW:
 		return (uint32_t)pci->command_queue | (pci->disabled ? NIC_INTERFACE_DISABLED : 0) |
 		       LOG_COMMANDS << 4 | LOG_COMMAND_BYTES;
+	case INITIALIZING:
+		return sim_is_embedded(pci->adapter) ? EMBEDDED_CPU : 0;
 	case TIMER_HIGH:
 	case REAL_TIME_HIGH:
 		return sim_clock_stamp(pci->adapter, offset == REAL_TIME_HIGH) >> 32;

@@ -9,6 +9,7 @@
 #define LOG_MAX_ADDRESSES 7
 #define LOG_MAX_VLANS 12
 #define ROCE_IPV4_AND_IPV6 0x6
+#define REG_C_0 0x1
 #define UCTX_CAP_RAW_TX 0x1
 #define UCTX_CAP_INTERNAL_DEV_RES 0x2
 
@@ -41,6 +42,31 @@ static void add_chaining(uint8_t *table)
 	MLXK_SET(flow_table_prop_layout, table, flow_table_modify, 1);
 }
 
+/* Linux stamps a vport's metadata on its frames with an ingress ACL (core/esw/acl/). */
+static void add_switch_tables(const struct sim_model *model, uint8_t *page)
+{
+	uint8_t *acl =
+		MLXK_ADDR(flow_table_eswitch_cap, page, flow_table_properties_esw_acl_ingress);
+
+	add_chaining(MLXK_ADDR(flow_table_eswitch_cap, page, flow_table_properties_nic_esw_fdb));
+	if (!model->port_metadata)
+		return;
+	MLXK_SET(flow_table_eswitch_cap, page, fdb_to_vport_reg_c_id, REG_C_0);
+	MLXK_SET(flow_table_prop_layout, acl, ft_support, 1);
+	MLXK_SET(flow_table_prop_layout, acl, log_max_ft_size, model->log_max_ft_size);
+	MLXK_SET(flow_table_prop_layout, acl, max_modify_header_actions, 1);
+}
+
+/* With RoCE, Linux enters switchdev mode only if it can make this table (core/rdma.c). */
+static void add_roce_table(const struct sim_model *model, uint8_t *table)
+{
+	MLXK_SET(flow_table_prop_layout, table, ft_support, 1);
+	MLXK_SET(flow_table_prop_layout, table, table_miss_action_domain, 1);
+	MLXK_SET(flow_table_prop_layout, table, log_max_ft_size, model->log_max_ft_size);
+	MLXK_SET(flow_table_prop_layout, table, max_ft_level, SIM_MAX_TABLE_LEVEL);
+	add_chaining(table);
+}
+
 int sim_guest_query_caps(struct sim_command *command)
 {
 	uint8_t *page = MLXK_ADDR(query_hca_cap_out, command->out, capability);
@@ -59,5 +85,16 @@ int sim_guest_query_caps(struct sim_command *command)
 		add_chaining(
 			MLXK_ADDR(flow_table_nic_cap, page, flow_table_properties_nic_transmit));
 	}
+	if (!command->adapter->eswitch)
+		return 0;
+	if (command->op_mod >> 1 == MLXK_CAP_FLOW_TABLE)
+		add_roce_table(&command->adapter->model,
+			       MLXK_ADDR(flow_table_nic_cap, page,
+					 flow_table_properties_nic_receive_rdma));
+	if (command->op_mod >> 1 == SIM_CAP_ESWITCH_FLOW_TABLE)
+		add_switch_tables(&command->adapter->model, page);
+	if (command->op_mod >> 1 == SIM_CAP_ESWITCH)
+		MLXK_SET(e_switch_cap, page, esw_uplink_ingress_acl,
+			 command->adapter->model.port_metadata);
 	return 0;
 }

@@ -29,14 +29,17 @@ struct sim_job {
 	uint64_t lacked_capabilities;
 	bool is_terminal[3];
 	bool shares_output; /* Standard output and error are one file, so their order matters. */
+	bool switchdev;
 	unsigned int port_count;
+	unsigned int interface_count; /* The representors follow the ports. */
 	struct sim_job_port {
 		char pci_address[16];
 		char name[IF_NAMESIZE];
+		char phys_port_name[IF_NAMESIZE]; /* Only for a representor. */
 		int mtu;
 		bool up;
 		bool has_link;
-	} ports[SIM_MAX_PHYSICAL_PORTS];
+	} ports[SIM_MAX_PORTS];
 };
 
 enum sim_message_type {

@@ -49,7 +49,8 @@ void sim_firmware_reset(struct sim_pci *pci)
 	sim_object_release(&holder, 0, holder.held_count);
 	free(holder.held);
 	sim_eqs_reset(pci);
-	pci->enabled = false;
+	if (pci->adapter->eswitch)
+		sim_switch_reset(pci->adapter->eswitch);
 }
 
 static bool has_failed_a_command(void)
@@ -63,17 +64,15 @@ static bool has_failed_a_command(void)
 	return false;
 }
 
-static int enable_hca(struct sim_command *command)
-{
-	sim_pci_of(command->adapter)->enabled = true;
-	return 0;
-}
-
 /* Linux gives up on an object whose destroy command fails. */
 static int disable_hca(struct sim_command *command)
 {
 	struct sim_adapter *adapter = command->adapter;
 
+	/* A BlueField also enables and disables its host's function (core/ecpf.c). */
+	if (MLXK_GET(disable_hca_in, command->in, embedded_cpu_function) !=
+	    sim_is_embedded(adapter))
+		return 0;
 	for (int type = 0; type < SIM_TYPE_COUNT && !has_failed_a_command(); type++) {
 		if (!adapter->live[type])
 			continue;
@@ -124,7 +123,7 @@ static int destroy_rmp(struct sim_command *command)
 }
 
 static const struct sim_handler function_handlers[] = {
-	{ MLXK_CMD_ENABLE_HCA, enable_hca, 0 },
+	{ MLXK_CMD_ENABLE_HCA, succeed, 0 },
 	{ MLXK_CMD_DISABLE_HCA, disable_hca, 0 },
 	{ MLXK_CMD_INIT_HCA, succeed, 0 },
 	{ MLXK_CMD_TEARDOWN_HCA, succeed, 0 },
@@ -139,7 +138,10 @@ static const struct sim_handler function_handlers[] = {
 	{ MLXK_CMD_QUERY_HCA_VPORT_PKEY, query_pkey, SIM_READS },
 	{ MLXK_CMD_ADD_VXLAN_UDP_DPORT, succeed, 0 },
 	{ MLXK_CMD_DELETE_VXLAN_UDP_DPORT, succeed, 0 },
+	{ MLXK_CMD_SET_L2_TABLE_ENTRY, succeed, 0 },
+	{ MLXK_CMD_DELETE_L2_TABLE_ENTRY, succeed, 0 },
 	{ MLXK_CMD_SET_ROCE_ADDRESS, succeed, 0 },
+	{ MLXK_CMD_MODIFY_ESW_VPORT_CONTEXT, succeed, 0 },
 	{ MLXK_CMD_CREATE_UCTX, create_uctx, 0 },
 	{ MLXK_CMD_DESTROY_UCTX, succeed, 0 },
 	{ MLXK_CMD_ALLOC_UAR, alloc_uar, 0 },
@@ -198,8 +200,8 @@ static int destroy(struct sim_command *command)
 static const struct sim_handler *find_handler(uint16_t opcode)
 {
 	static const struct sim_handler *const tables[] = {
-		function_handlers, sim_eq_handlers,    sim_memory_handlers,
-		sim_port_handlers, sim_queue_handlers, sim_steering_handlers,
+		function_handlers,  sim_eq_handlers,	   sim_memory_handlers, sim_port_handlers,
+		sim_queue_handlers, sim_steering_handlers, sim_switch_handlers,
 	};
 	static const struct sim_handler destroyer = { 0, destroy, 0 };
 	const struct sim_handler *handler = NULL;
@@ -210,6 +212,12 @@ static const struct sim_handler *find_handler(uint16_t opcode)
 		if (sim_types[type]->destroy_opcode == opcode)
 			handler = &destroyer;
 	return handler;
+}
+
+int sim_dispatch_for_linux(struct sim_command *command)
+{
+	sim_command_clear_unnamed((uint8_t *)command->in, command->in_size);
+	return sim_command_dispatch(command);
 }
 
 /* Handlers get a copy that they may change, with zeros up to the size of any fixed structure. */

@@ -11,6 +11,8 @@
 
 #include "sim/guest/channel.h"
 #include "sim/guest/machine.h"
+#include "sim/guest/pci.h"
+#include "sim/kernel/switchdev.h"
 
 /* QEMU 10 overwrites its ACPI tables with an initrd that does not end on a page. */
 #define PAGE_BYTES 4096
@@ -81,6 +83,22 @@ static bool is_one_file(int one, int other)
 	return !fstat(one, &a) && !fstat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+static void describe_interface(unsigned int index, struct sim_job_port *to)
+{
+	const struct sim_run_port *port = &sim_run()->ports[index];
+	bool is_physical = port->function == SIM_PHYSICAL;
+	const struct sim_netdev *netdev = is_physical ? &port->netdev : &port->representor;
+
+	memcpy(to->pci_address, sim_run()->ports[port->parent].pci_address,
+	       sizeof(to->pci_address));
+	memcpy(to->name, netdev->name, IF_NAMESIZE);
+	if (!is_physical)
+		sim_switchdev_port_name(index, to->phys_port_name);
+	to->mtu = (int)netdev->mtu;
+	to->up = netdev->flags & IFF_UP;
+	to->has_link = sim_port_link_is_up(index);
+}
+
 static int describe_job(struct sim_job *job)
 {
 	const struct sim_run *run = sim_run();
@@ -95,16 +113,11 @@ static int describe_job(struct sim_job *job)
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
 		job->is_terminal[fd] = isatty(fd);
 	job->shares_output = is_one_file(STDOUT_FILENO, STDERR_FILENO);
-	job->port_count = run->port_count;
-	for (unsigned int i = 0; i < run->port_count; i++) {
-		const struct sim_run_port *port = &run->ports[i];
-
-		memcpy(job->ports[i].pci_address, port->pci_address, sizeof(port->pci_address));
-		memcpy(job->ports[i].name, port->netdev.name, IF_NAMESIZE);
-		job->ports[i].mtu = (int)port->netdev.mtu;
-		job->ports[i].up = port->netdev.flags & IFF_UP;
-		job->ports[i].has_link = sim_port_link_is_up(i);
-	}
+	job->switchdev = sim_model_manages_switch(&run->model);
+	job->port_count = sim_pci_count();
+	job->interface_count = run->port_count;
+	for (unsigned int i = 0; i < run->port_count; i++)
+		describe_interface(i, &job->ports[i]);
 	return getcwd(job->folder, sizeof(job->folder)) ? 0 : -errno;
 }
 

@@ -10,9 +10,9 @@ if host_machine.cpu_family() != 'x86_64'
 endif
 
 executable('mlxk-sim-guest',
-           files('bar.c', 'caps.c', 'config.c', 'eq.c', 'firmware.c', 'initrd.c', 'main.c',
-                 'memory.c', 'port.c', 'proxy.c', 'qemu.c', 'queue.c', 'relay.c', 'steering.c',
-                 '../launcher/die.c'),
+           files('bar.c', 'caps.c', 'config.c', 'eq.c', 'eswitch.c', 'firmware.c', 'initrd.c',
+                 'main.c', 'memory.c', 'port.c', 'proxy.c', 'qemu.c', 'queue.c', 'relay.c',
+                 'steering.c', '../launcher/die.c'),
            objects: mlxk_sim_library.extract_objects(model_sources),
            dependencies: sim_library_deps,
            include_directories: sim_library_includes,

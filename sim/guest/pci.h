@@ -13,7 +13,9 @@ enum {
 #define MLXK_STRUCT(type, bits) MLXK_BITS_##type = (bits),
 #define MLXK_FIELD(type, field, offset, width) \
 	MLXK_OFFSET_##type##_##field = (offset), MLXK_WIDTH_##type##_##field = (width),
+#define MLXK_NESTED(type, field, offset, inner) MLXK_OFFSET_##type##_##field = (offset),
 #include "sim/layout/guest.def"
+#undef MLXK_NESTED
 #undef MLXK_STRUCT
 #undef MLXK_FIELD
 };
@@ -60,7 +62,6 @@ struct sim_pci {
 	uint64_t pending; /* A bit for each vector. */
 	uint64_t command_queue;
 	bool disabled; /* By a fatal error, until Linux sets the command queue again. */
-	bool enabled; /* From ENABLE_HCA to DISABLE_HCA. */
 	uint32_t health;
 	uint32_t stand_ins; /* How many numbers were given to objects that are not modelled. */
 	uint8_t *uar_pages;
@@ -74,6 +75,22 @@ extern struct sim_pci sim_pcis[SIM_MAX_PHYSICAL_PORTS];
 static inline struct sim_pci *sim_pci_of(const struct sim_adapter *adapter)
 {
 	return &sim_pcis[adapter->index];
+}
+
+/* The physical ports. The functions behind their e-switches are on a BlueField's host. */
+static inline unsigned int sim_pci_count(void)
+{
+	unsigned int count = 0;
+
+	while (count < sim_run()->port_count && sim_run()->ports[count].function == SIM_PHYSICAL)
+		count++;
+	return count;
+}
+
+/* Whether it is the function of a BlueField's own CPU. */
+static inline bool sim_is_embedded(const struct sim_adapter *adapter)
+{
+	return adapter->shared->vport == SIM_VPORT_ECPF;
 }
 
 /* proxy.c. The first gives QEMU's ends of its sockets, and starts the thread that serves them. */
@@ -97,6 +114,16 @@ void sim_firmware_run(struct sim_pci *pci, const uint8_t *in, size_t in_size, ui
 		      size_t out_size);
 /* Forgets every object, as after a fatal error. */
 void sim_firmware_reset(struct sim_pci *pci);
+
+/* Hands a command to sim/device/, without the fields that the model has no use for. */
+int sim_dispatch_for_linux(struct sim_command *command);
+
+/* eswitch.c. A reset leaves the e-switch as it is before Linux sets it up. */
+#define SIM_TABLE_TYPE_INGRESS_ACL 0x3
+#define SIM_TABLE_TYPE_RDMA_RX 0x7
+extern const struct sim_handler sim_switch_handlers[];
+void sim_switch_reset(struct sim_eswitch *eswitch);
+int sim_switch_set_acl(struct sim_command *command);
 
 /* caps.c */
 int sim_guest_query_caps(struct sim_command *command);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The port's registers and the vport's context, through which Linux keeps the run's netdev. */
-#include "sim/device/caps.h"
+#include "sim/device/eswitch.h"
 #include "sim/guest/pci.h"
 #include "sim/kernel/netdev.h"
 #include "sim/kernel/sysfs.h"
@@ -237,8 +237,18 @@ static int modify_vport(struct sim_command *command)
 		MLXK_ADDR(modify_nic_vport_context_in, command->in, nic_vport_context);
 	unsigned int list = MLXK_GET(nic_vport_context, context, allowed_list_type);
 	size_t count = MLXK_GET(nic_vport_context, context, allowed_list_size);
-	struct sim_netdev *netdev = &command->adapter->shared->netdev;
+	struct sim_adapter *function = sim_function_get(command);
+	struct sim_netdev *netdev;
 
+	if (!function)
+		return command->status;
+	netdev = &function->shared->netdev;
+	if (MLXK_GET(modify_nic_vport_field_select, fields, permanent_address))
+		memcpy(netdev->mac,
+		       MLXK_ADDR(mac_address_layout,
+				 MLXK_ADDR(nic_vport_context, context, permanent_address),
+				 mac_addr_47_32),
+		       SIM_MAC_SIZE);
 	if (MLXK_GET(modify_nic_vport_field_select, fields, promisc))
 		netdev->flags = (netdev->flags & ~(IFF_PROMISC | IFF_ALLMULTI)) |
 				MLXK_GET(nic_vport_context, context, promisc_all) * IFF_PROMISC |
@@ -277,7 +287,8 @@ static void hold_capture(struct sim_pci *pci)
 	struct sim_adapter *adapter = pci->adapter;
 	struct sim_run_port *port = adapter->shared;
 
-	if (port->wire != SIM_WIRE_PCAP || pci->checked_ns == adapter->changed_ns)
+	if ((port->wire != SIM_WIRE_PCAP && !adapter->eswitch) ||
+	    pci->checked_ns == adapter->changed_ns)
 		return;
 	port->capture_held = true;
 	if (sim_clock_now_ns() - adapter->changed_ns < SETTLE_NS)

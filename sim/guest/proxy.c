@@ -121,9 +121,12 @@ static void answer(struct sim_pci *pci, const struct message *message)
 		reply(pci, sim_bar_read(pci, offset, size));
 		break;
 	case BAR_WRITE:
-		/* A write is posted: the guest's CPU goes on while the card acts on it. */
-		reply(pci, 0);
+		/*
+		 * The guest's CPU waits until the work is done. The model takes longer than a card,
+		 * and programs allow only for a card: dpdk-test gives a compress job 90 ms.
+		 */
 		sim_bar_write(pci, offset, message->bar.value, size);
+		reply(pci, 0);
 		break;
 	case RESET:
 		reply(pci, 0);
@@ -168,7 +171,7 @@ static bool serve(struct sim_pci *pci)
 
 static void *run(void *unused)
 {
-	unsigned int count = sim_run()->port_count;
+	unsigned int count = sim_pci_count();
 	struct pollfd fds[SIM_MAX_PHYSICAL_PORTS + 1];
 	char answers[4096];
 
@@ -211,6 +214,8 @@ static int open_function(struct sim_pci *pci, unsigned int port, int *theirs)
 	if (pci->uar_pages == MAP_FAILED)
 		return -errno;
 	pci->adapter->on_event = sim_eq_take_event;
+	if (pci->adapter->eswitch)
+		sim_switch_reset(pci->adapter->eswitch);
 	sim_config_init(pci);
 	return open_socket(&pci->proxy_fd, theirs);
 }
@@ -222,7 +227,7 @@ int sim_proxy_start(int function_fds[SIM_MAX_PHYSICAL_PORTS], int *interrupt_fd)
 
 	if (!err)
 		err = open_socket(&qtest_fd, interrupt_fd);
-	for (unsigned int i = 0; !err && i < sim_run()->port_count; i++)
+	for (unsigned int i = 0; !err && i < sim_pci_count(); i++)
 		err = open_function(&sim_pcis[i], i, &function_fds[i]);
 	return err ? err : -pthread_create(&thread, NULL, run, NULL);
 }

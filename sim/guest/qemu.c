@@ -126,7 +126,7 @@ static void add_card(struct words *words, const int *function_fds, int interrupt
 	for (int i = 1; i <= BRIDGES; i++)
 		add(words, "-device", "pci-bridge,id=bus%d,chassis_nr=%d,addr=%d,shpc=off", i, i,
 		    i);
-	for (unsigned int i = 0; i < sim_run()->port_count; i++)
+	for (unsigned int i = 0; i < sim_pci_count(); i++)
 		add(words, "-device",
 		    "x-pci-proxy-dev,id=port%u,fd=%d,bus=bus%d,addr=0.%u,multifunction=on", i,
 		    inherit(function_fds[i]), BRIDGES, i);
@@ -182,7 +182,7 @@ int sim_qemu_start(struct sim_machine *machine)
 	close(channel[1]);
 	close(interrupt_fd);
 	close(machine->initrd_fd);
-	for (unsigned int i = 0; i < sim_run()->port_count; i++)
+	for (unsigned int i = 0; i < sim_pci_count(); i++)
 		close(function_fds[i]);
 	return 0;
 }

@@ -7,6 +7,7 @@
 
 #include "sim/device/rdma/adapter.h"
 #include "sim/device/rdma/qp.h"
+#include "sim/device/sq.h"
 #include "sim/guest/pci.h"
 
 /* A ring's page_offset counts in this many parts of a page. */
@@ -66,15 +67,9 @@ static int pin(struct sim_command *command, struct stand_ins *made, size_t list_
 	return 0;
 }
 
-static int dispatch_for_linux(struct sim_command *command)
-{
-	sim_command_clear_unnamed((uint8_t *)command->in, command->in_size);
-	return sim_command_dispatch(command);
-}
-
 static int create(struct sim_command *command, const struct stand_ins *made)
 {
-	command->status = dispatch_for_linux(command);
+	command->status = sim_dispatch_for_linux(command);
 	for (unsigned int i = 0; i < made->count; i++) {
 		made->objects[i]->abandoned = true;
 		if (!made->objects[i]->users)
@@ -197,7 +192,7 @@ static int modify_qp(struct sim_command *command)
 		MLXK_SET(qpc, qpc, mtu, SMALLEST_MTU);
 		MLXK_SET(ads, path, fl, !command->adapter->model.roce);
 	}
-	return dispatch_for_linux(command);
+	return sim_dispatch_for_linux(command);
 }
 
 /* A TIR that hashes no field may name any function. */
@@ -211,16 +206,23 @@ static int create_tir(struct sim_command *command)
 	if (!MLXK_GET(rx_hash_field_select, outer, selected_fields) &&
 	    MLXK_GET(tirc, tirc, rx_hash_fn) != MLXK_HASH_TOEPLITZ)
 		MLXK_SET(tirc, tirc, rx_hash_fn, MLXK_HASH_NONE);
-	return dispatch_for_linux(command);
+	return sim_dispatch_for_linux(command);
 }
 
 const struct sim_handler sim_queue_handlers[] = {
-	{ MLXK_CMD_CREATE_CQ, create_cq, 0 },	 { MLXK_CMD_MODIFY_CQ, modify_cq, SIM_READS },
-	{ MLXK_CMD_CREATE_SQ, create_sq, 0 },	 { MLXK_CMD_CREATE_RQ, create_rq, 0 },
-	{ MLXK_CMD_CREATE_QP, create_qp, 0 },	 { MLXK_CMD_RST2INIT_QP, modify_qp, 0 },
-	{ MLXK_CMD_INIT2INIT_QP, modify_qp, 0 }, { MLXK_CMD_INIT2RTR_QP, modify_qp, 0 },
-	{ MLXK_CMD_RTR2RTS_QP, modify_qp, 0 },	 { MLXK_CMD_RTS2RTS_QP, modify_qp, 0 },
-	{ MLXK_CMD_CREATE_TIR, create_tir, 0 },	 { 0 },
+	{ MLXK_CMD_CREATE_CQ, create_cq, 0 },
+	{ MLXK_CMD_MODIFY_CQ, modify_cq, SIM_READS },
+	{ MLXK_CMD_CREATE_SQ, create_sq, 0 },
+	{ MLXK_CMD_CREATE_RQ, create_rq, 0 },
+	{ MLXK_CMD_CREATE_QP, create_qp, 0 },
+	{ MLXK_CMD_RST2INIT_QP, modify_qp, 0 },
+	{ MLXK_CMD_INIT2INIT_QP, modify_qp, 0 },
+	{ MLXK_CMD_INIT2RTR_QP, modify_qp, 0 },
+	{ MLXK_CMD_RTR2RTS_QP, modify_qp, 0 },
+	{ MLXK_CMD_RTS2RTS_QP, modify_qp, 0 },
+	{ MLXK_CMD_CREATE_TIR, create_tir, 0 },
+	{ MLXK_CMD_SET_PP_RATE_LIMIT, sim_rate_command, 0 },
+	{ 0 },
 };
 
 /*

@@ -140,7 +140,7 @@ static void pass_signal(struct relay *relay, int signals)
 /* QEMU's bridges have no hot plug, so init tells Linux what an injected event has done. */
 static void pass_removals(struct relay *relay)
 {
-	for (unsigned int i = 0; i < sim_run()->port_count; i++) {
+	for (unsigned int i = 0; i < sim_pci_count(); i++) {
 		if (relay->removed[i] == sim_run()->ports[i].removed)
 			continue;
 		relay->removed[i] = !relay->removed[i];

@@ -1,26 +1,38 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The commands with which Linux chains its flow tables, and puts the first at the root. */
-#include "sim/device/steering.h"
+#include "sim/device/eswitch.h"
 #include "sim/guest/pci.h"
 
 #define DISCONNECT 1
 #define MODIFY_MISS_TABLE 0x1
+
+static void put_at_root(struct sim_adapter *adapter, unsigned int type,
+			const struct sim_table *table)
+{
+	sim_root_set(adapter, type, table);
+	if (type == SIM_FLOW_TABLE_TYPE_FDB)
+		adapter->eswitch->is_legacy = !table;
+}
 
 static int set_root(struct sim_command *command)
 {
 	unsigned int type = MLXK_GET(set_flow_table_root_in, command->in, table_type);
 	struct sim_flow_table *table;
 
-	if (type > MLXK_FLOW_TABLE_NIC_TX)
+	if (type == SIM_TABLE_TYPE_INGRESS_ACL)
+		return sim_switch_set_acl(command);
+	if (type == SIM_TABLE_TYPE_RDMA_RX && command->adapter->eswitch)
+		return 0;
+	if (!sim_has_table_type(&command->adapter->model, type))
 		return sim_bad_parameter(command, "tables of type %u are not offered", type);
 	if (command->op_mod == DISCONNECT) {
-		sim_root_set(command->adapter, type, NULL);
+		put_at_root(command->adapter, type, NULL);
 		return 0;
 	}
 	table = sim_object_get(command, SIM_TYPE_flow_table,
 			       MLXK_GET(set_flow_table_root_in, command->in, table_id));
 	if (table)
-		sim_root_set(command->adapter, type, &table->table);
+		put_at_root(command->adapter, type, &table->table);
 	return command->status;
 }
 
@@ -29,9 +41,9 @@ void sim_steering_forget(const struct sim_object *object)
 {
 	const struct sim_flow_table *table = (const struct sim_flow_table *)object;
 
-	if (object->type == SIM_TYPE_flow_table && table->type <= MLXK_FLOW_TABLE_NIC_TX &&
+	if (object->type == SIM_TYPE_flow_table &&
 	    sim_root_table(object->adapter, table->type) == &table->table)
-		sim_root_set(object->adapter, table->type, NULL);
+		put_at_root(object->adapter, table->type, NULL);
 }
 
 static int modify_table(struct sim_command *command)

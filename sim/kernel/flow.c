@@ -78,6 +78,9 @@ static int choose_fate(const struct sim_call *call, struct sim_root_rule *rule)
 				  "it needs exactly one of a destination, drop and default miss");
 	if (rule->table_type == SIM_FLOW_TABLE_TYPE_FDB && !to && !(flags & FLAG_DROP))
 		return sim_refuse(call, EINVAL, "the FDB's root can only drop, or lead to a table");
+	/* Linux: core/fs_core.c, fwd_next_prio_supported */
+	if (rule->table_type == MLXK_FLOW_TABLE_NIC_TX && flags & FLAG_DEFAULT_MISS)
+		return sim_refuse(call, EOPNOTSUPP, "only a receiving rule has a default miss");
 	if (qp)
 		return sim_flow_lead_to_qp(call, qp, rule);
 	if (to) {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Entries of the adapter's table of rate limits (Linux: hw/mlx5/qos.c). */
 #include "common/prm/command.h"
+#include "sim/device/object.h"
 #include "sim/kernel/uverbs.h"
 
 #define CONTEXT_BYTES MLXK_SIZE(set_pp_rate_limit_context)
@@ -24,7 +25,9 @@ static int alloc_rate(struct sim_call *call)
 	if (flags & ~(uint64_t)MLX5_IB_UAPI_PP_ALLOC_FLAGS_DEDICATED_INDEX)
 		return sim_refuse(call, EINVAL, "flags %#lx are unknown", flags);
 	sim_read(call, MLX5_IB_ATTR_PP_OBJ_ALLOC_CTX, context, sizeof(context));
-	err = sim_adapter_add_rate(call->context->adapter, call->context->uid, context, flags,
+	/* Only a dedicated entry is the context's own. */
+	err = sim_adapter_add_rate(call->context->adapter,
+				   flags ? call->context->uid : SIM_SHARED_UID, context, flags,
 				   &rate);
 	if (err)
 		return err;

@@ -168,6 +168,12 @@ static int query_device_ex(struct sim_call *call)
 	return 0;
 }
 
+/* In switchdev mode the ports are only for raw packets (Linux: hw/mlx5/main.c, raw_eth_profile). */
+static unsigned int gid_table_size(const struct sim_call *call)
+{
+	return sim_manages_switch(call) ? 0 : SIM_GID_TABLE_SIZE;
+}
+
 static int check_port(const struct sim_call *call, uint16_t id)
 {
 	unsigned int count = sim_verbs_port_count(call->context->port);
@@ -186,7 +192,7 @@ static int query_port(struct sim_call *call)
 	bool up = sim_verbs_port_is_active(port, sim_number(call, UVERBS_ATTR_QUERY_PORT_PORT_NUM));
 	struct ib_uverbs_query_port_resp response = {
 		.max_msg_sz = 1 << 30,
-		.gid_tbl_len = SIM_GID_TABLE_SIZE,
+		.gid_tbl_len = gid_table_size(call),
 		.pkey_tbl_len = 1,
 		.state = up ? SIM_PORT_ACTIVE : SIM_PORT_DOWN,
 		.phys_state = up ? SIM_PHYSICAL_LINK_UP : SIM_PHYSICAL_DISABLED,
@@ -239,7 +245,7 @@ static int query_gid_entry(struct sim_call *call)
 
 	if (err)
 		return err;
-	if (sim_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX) >= SIM_GID_TABLE_SIZE)
+	if (sim_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX) >= gid_table_size(call))
 		return sim_refuse(call, EINVAL, "the index is past the table's end");
 	if (sim_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX))
 		return -ENODATA;

@@ -349,16 +349,17 @@ struct deferred {
 static void check_for_guest(const struct sim_run *run, const struct deferred *deferred)
 {
 	static const char *const refused[] = {
-		"eswitch",	   "lag",	 "dual_port_roce", "hypervisor", "late_reset",
-		"present",	   "driver",	 "ib_uverbs",	   "verbs_here", "interface_here",
-		"device_node",	   "link_layer", "rdma_core",	   "glue",	 "destroy_eio",
-		"missing_counter",
+		"lag",	      "dual_port_roce", "hypervisor", "late_reset",	"present",
+		"driver",     "ib_uverbs",	"verbs_here", "interface_here", "device_node",
+		"link_layer", "rdma_core",	"glue",	      "destroy_eio",	"missing_counter",
 	};
 
 	if (sim_model_is_mlx4(&run->model))
 		REJECT("--guest has no %s; choose a later model", run->model.product);
-	if (deferred->function_count)
-		REJECT("--guest has no SR-IOV and no subfunctions");
+	for (const struct sim_run_port *port = run->ports; port < run->ports + run->port_count;
+	     port++)
+		if (port->function != SIM_PHYSICAL && !port->is_external)
+			REJECT("--guest has no SR-IOV and no subfunctions; for VFs, give --model bf2 --host-pf none");
 	for (unsigned int i = 0; i < deferred->setting_count; i++)
 		for (size_t j = 0; j < COUNT(refused); j++)
 			if (after(deferred->settings[i], refused[j], '='))

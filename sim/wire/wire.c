@@ -119,7 +119,7 @@ void sim_wire_pass_on(struct sim_wire *wire, const uint8_t *data, uint32_t lengt
 
 bool sim_wire_peek(struct sim_wire *wire, struct sim_frame *frame)
 {
-	return !wire->config->capture_held && sim_ring_peek(wire->in, frame);
+	return !(wire->waits && wire->config->capture_held) && sim_ring_peek(wire->in, frame);
 }
 
 void sim_wire_consume(struct sim_wire *wire)

@@ -41,6 +41,10 @@ class Guest:
         assert status in (None, int(end[2])), f"$ {script}\n{end[1]}{self.process.stderr}"
         return end[1]
 
+    @property
+    def series(self):
+        return re.match(r"\d+\.\d+", self.sh("uname -r"))[0]
+
     def wait_for(self, condition):
         self.sh(f"until {condition}; do sleep 1; done")
 

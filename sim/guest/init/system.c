@@ -9,6 +9,7 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "sim/guest/init/init.h"
 
@@ -40,6 +41,19 @@ bool sim_init_write(const char *text, const char *path_format, ...)
 	taken = write(fd, text, strlen(text)) >= 0;
 	close(fd);
 	return taken;
+}
+
+/* Leaves the line empty if the file cannot be read. */
+static void read_line(const char *path, char *line, size_t size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	memset(line, 0, size);
+	if (fd < 0)
+		return;
+	if (read(fd, line, size - 1) > 0)
+		line[strcspn(line, "\n")] = 0;
+	close(fd);
 }
 
 /* Their names sort in the order of loading. With prof_sel=0, mlx5_ib makes no mkeys ahead. */
@@ -148,13 +162,35 @@ static void set_up(const char *name)
 	ask(name, SIOCSIFFLAGS, &interface);
 }
 
-static void adopt(const struct sim_job_port *port, const char *name)
+/* With dmfs, Linux makes its own rules by firmware commands. */
+static void enter_switchdev(const char *address)
+{
+	char script[256];
+	pid_t child;
+	int status;
+
+	snprintf(script, sizeof(script),
+		 "devlink dev param set pci/%s name flow_steering_mode value dmfs cmode runtime && "
+		 "devlink dev eswitch set pci/%s mode switchdev",
+		 address, address);
+	child = fork();
+	if (!child) {
+		execle("/bin/sh", "sh", "-c", script, NULL,
+		       (const char *[]){ "PATH=/sbin:/bin", NULL });
+		_exit(EXIT_FAILURE);
+	}
+	sim_init_check(child < 0 || waitpid(child, &status, 0) < 0 || status, script);
+}
+
+static void adopt(const struct sim_job *job, const struct sim_job_port *port, const char *name)
 {
 	struct ifreq interface;
 
 	memcpy(interface.ifr_newname, port->name, IF_NAMESIZE);
 	if (ask(name, SIOCSIFNAME, &interface))
 		return;
+	if (job->switchdev && !*port->phys_port_name)
+		enter_switchdev(port->pci_address);
 	/* Its router solicitations would end up in a wire's capture. */
 	sim_init_write("1", "/proc/sys/net/ipv6/conf/%s/disable_ipv6", port->name);
 	interface.ifr_mtu = port->mtu;
@@ -163,9 +199,19 @@ static void adopt(const struct sim_job_port *port, const char *name)
 		set_up(port->name);
 }
 
+/* A physical port's name is like "p0", and a representor's has "pf" in it. */
+static bool is_interface_of(const struct sim_job_port *port, const char *folder)
+{
+	char path[PATH_MAX], name[IF_NAMESIZE + 1];
+
+	snprintf(path, sizeof(path), "%s/phys_port_name", folder);
+	read_line(path, name, sizeof(name));
+	return !strcmp(strstr(name, "pf") ? name : "", port->phys_port_name);
+}
+
 void sim_system_adopt_interfaces(const struct sim_job *job)
 {
-	for (unsigned int i = 0; i < job->port_count; i++) {
+	for (unsigned int i = 0; i < job->interface_count; i++) {
 		char pattern[64];
 		glob_t found;
 
@@ -173,14 +219,16 @@ void sim_system_adopt_interfaces(const struct sim_job *job)
 			 job->ports[i].pci_address);
 		if (glob(pattern, 0, NULL, &found))
 			continue;
-		adopt(&job->ports[i], strrchr(found.gl_pathv[0], '/') + 1);
+		for (char **path = found.gl_pathv; *path; path++)
+			if (is_interface_of(&job->ports[i], *path))
+				adopt(job, &job->ports[i], strrchr(*path, '/') + 1);
 		globfree(&found);
 	}
 }
 
 void sim_system_settle(const struct sim_job *job)
 {
-	for (unsigned int i = 0; i < job->port_count; i++) {
+	for (unsigned int i = 0; i < job->interface_count; i++) {
 		struct ifreq interface;
 
 		for (int polls = 0; job->ports[i].has_link && polls < SETTLE_POLLS; polls++) {
@@ -204,14 +252,12 @@ void sim_system_start(const struct sim_job *job)
 
 int sim_system_stop(const struct sim_job *job)
 {
-	char taints[32] = "";
-	int fd;
+	char taints[32];
 
 	sync();
 	for (unsigned int i = 0; i < job->port_count; i++)
 		sim_init_write(job->ports[i].pci_address, "/sys/bus/pci/drivers/mlx5_core/unbind");
-	fd = open("/proc/sys/kernel/tainted", O_RDONLY | O_CLOEXEC);
-	sim_init_check(fd < 0 || read(fd, taints, sizeof(taints) - 1) < 0, "tainted");
-	close(fd);
+	read_line("/proc/sys/kernel/tainted", taints, sizeof(taints));
+	sim_init_check(!*taints, "tainted");
 	return (int)strtol(taints, NULL, 10);
 }

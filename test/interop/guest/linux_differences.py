@@ -2,7 +2,7 @@
 """Where sim/kernel/ may answer otherwise than Linux, and why."""
 
 # (question, the model's answer, Linux's answer)
-EVERYWHERE = [
+IN_LEGACY_MODE = [
     # The model's removal follows a firmware failure, which raises one more. It is the harder case.
     ("removal: fatal events", "2", "1"),
     # The model's channels are pipes, and a pipe whose writer has gone reads 0 bytes.
@@ -10,6 +10,7 @@ EVERYWHERE = [
     ("removal: CQ event", "no errno", "EIO"),
     # Linux gives the id where the function manages an e-switch, and a guest's does not.
     ("netlink: has a switch id", "1", None),
+    ("verbs ports: port 1, has a switch id", "1", None),
 ]
 
 # Where the two kernels differ, the model can follow only one.
@@ -33,9 +34,12 @@ def answers(text):
     return dict(pairs)
 
 
-def unexplained(ours, linux, series):
+def unexplained(ours, linux, series, in_this_mode=()):
     """Also each explanation that no longer applies."""
     ours, linux = answers(ours), answers(linux)
     found = {(question, ours.get(question), linux.get(question))
              for question in {*ours, *linux} if ours.get(question) != linux.get(question)}
-    return sorted(found ^ {*EVERYWHERE, *(ON_6_1 if series == "6.1" else ON_6_12)}, key=str)
+    subjects = {question.split(":")[0] for question in ours}
+    of_series = [row for row in (ON_6_1 if series == "6.1" else ON_6_12)
+                 if row[0].split(":")[0] in subjects]
+    return sorted(found ^ {*in_this_mode, *of_series}, key=str)

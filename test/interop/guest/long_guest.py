@@ -172,9 +172,9 @@ def test_the_comparison_makes_every_call_of_the_glue(build):
         symbols = subprocess.check_output(["nm", "-Du", path], text=True)
         return set(re.findall(r"\b_*((?:ibv|mlx5dv)_\w+)", symbols))
 
-    # These stay within rdma-core, or end in the methods of a root rule.
+    # These stay within rdma-core.
     local = (r"ibv_(fork_init|is_fork_initialized|free_device_list)|mlx5dv_set_context_attr"
-             r"|mlx5dv_dr_(action|domain_set|domain_allow)\w+")
+             r"|mlx5dv_dr_domain_(set|allow)\w+")
     glue, = {path.resolve() for path in build.glob("glue/libmlxk_glue_mlx5.so.*") if path.is_file()}
     missing = calls(glue) - calls(build / "test/model/sim-answers")
     assert not [name for name in missing if not re.fullmatch(local, name)]

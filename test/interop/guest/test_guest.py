@@ -3,14 +3,13 @@
 
 import hashlib
 import os
-import re
 from pathlib import Path
 
 import pytest
 from app_support import padded, read_capture, totals, write_capture
 from guest import GUEST, PATIENCE_S, POOL, Guest, Testpmd, quoted
 from harness import PORTS
-from linux_differences import unexplained
+from linux_differences import IN_LEGACY_MODE, unexplained
 
 CABLE = ["--wire", "cable"] * 2
 CAPTURE_PORTS = {"ours": "0000:08:00.2", "stock": "0000:08:00.3"}
@@ -123,9 +122,8 @@ def test_the_modelled_kernel_answers_as_linux_does(guest, mlxk):
     ours = ours.replace("rights:", "no rights:") + mlxk.sim(program, strict=False).stdout
     linux = guest.sh(f"setpriv --bounding-set -net_raw {quoted(program)} rights")
     linux = linux.replace("rights:", "no rights:") + guest.sh(quoted(program))
-    series = re.match(r"\d+\.\d+", guest.sh("uname -r"))[0]
-    assert len(ours.splitlines()) > 250
-    assert unexplained(ours, linux, series) == []
+    assert len(ours.splitlines()) > 450
+    assert unexplained(ours, linux, guest.series, IN_LEGACY_MODE) == []
 
 
 @pytest.mark.parametrize("options, environment, status, text", [
@@ -133,9 +131,10 @@ def test_the_modelled_kernel_answers_as_linux_does(guest, mlxk):
     (["--guest=2.6"], {}, 1, "no kernel 2.6 is unpacked; to get Debian's, type: mlxk-sim --setup"),
     ([GUEST, "--model", "cx3"], {}, 2, "has no ConnectX-3"),
     ([GUEST, "--set", "driver=vfio"], {}, 2, "driver cannot be set with --guest"),
+    ([GUEST, "--set", "eswitch=switchdev", "--vf", "none"], {}, 2, "give --model bf2 --host-pf"),
     ([GUEST, "--fault", "call=1"], {}, 2, "no call or mr fault"),
     (["--setup-guest"], {}, 2, "takes no command"),
-], ids=["qemu", "kernel", "model", "property", "fault", "setup"])
+], ids=["qemu", "kernel", "model", "property", "vf", "fault", "setup"])
 def test_what_cannot_work_is_said_in_one_line(mlxk, options, environment, status, text):
     done = mlxk.sim("true", options=options, env=environment, status=status)
     line, = done.stderr.splitlines()

@@ -159,7 +159,7 @@ static void flow_tables(void)
 {
 	struct object *bulk =
 		new_command(MLXK_CMD_ALLOC_FLOW_COUNTER, MLXK_SIZE(alloc_flow_counter_in));
-	struct object *last = new_table(9, NULL), *first = new_table(1, last);
+	struct object *last = new_table(9, NULL), *first = new_table(2, last);
 	struct object *by_port = create(group_command(first, 10, 19, MATCH(0, 0xffff)));
 	struct object *by_ip = create(group_command(first, 0, 9, MATCH(UINT32_MAX, 0)));
 	struct object *low_bit = create(group_command(last, 0, 0, MATCH(0, 1)));
@@ -253,7 +253,7 @@ static struct object *editing_entry(unsigned int type, bool may_reformat, unsign
 	*table = new_command(MLXK_CMD_CREATE_FLOW_TABLE, MLXK_SIZE(create_flow_table_in));
 	context = MLXK_ADDR(create_flow_table_in, (*table)->in, flow_table_context);
 	MLXK_SET(create_flow_table_in, (*table)->in, table_type, type);
-	MLXK_SET(flow_table_context, context, level, 1);
+	MLXK_SET(flow_table_context, context, level, 2);
 	MLXK_SET(flow_table_context, context, reformat_en, may_reformat);
 	MLXK_SET(flow_table_context, context, decap_en, may_reformat);
 	group = group_command(create(*table), 0, 0, MATCH(0, 0));
@@ -358,7 +358,7 @@ static void bad_edits(void)
 static void many_entries(void)
 {
 	static struct mlx5dv_devx_obj *handles[MANY];
-	struct object *table = new_table(1, NULL);
+	struct object *table = new_table(2, NULL);
 	struct object *group = create(group_command(table, 0, MANY - 1, MATCH(UINT32_MAX, 0)));
 
 	open_queue();

@@ -17,9 +17,12 @@ void answer(const char *question, const char *format, ...) __attribute__((format
 bool answer_status(const char *question, int status);
 /* NULL comes with errno. */
 void *answer_pointer(const char *question, void *pointer);
+/* Each question then starts with this text, until it is empty. */
+void set_topic(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define ANSWER_FIELD(structure, field) \
 	answer(#structure "." #field, "%#llx", (unsigned long long)(structure).field)
 
+unsigned int verbs_port_count(void);
 bool is_readable(int fd, int timeout_ms);
 /* Takes the rig's function off the bus. */
 void remove_function(void);
@@ -29,14 +32,17 @@ void ask_device(void);
 void ask_ioctl(void);
 void ask_memory(void);
 void ask_queues(void);
+void ask_rates(void);
 void ask_devx(void);
 void ask_events(void);
 void ask_rules(void);
 void ask_software_steering(void);
+void ask_switch(void);
 void ask_rights(void);
 void ask_interface(void);
 void ask_ethtool(void);
 void ask_netlink(void);
+void ask_verbs_ports(void);
 void ask_removal(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "sim/layout/layout.h"
 #include "test/model/linux/answers.h"
 
 #define TUNNEL_ID_BYTE 5
@@ -103,6 +104,8 @@ void ask_devx(void)
 	other = new_command(MLXK_CMD_ALLOC_PD, 16);
 	other->in[TUNNEL_ID_BYTE] = 1;
 	ask_create("tunnelled create", other);
+	ask_create("RMP without a umem",
+		   new_command(MLXK_CMD_CREATE_RMP, MLXK_SIZE(create_rmp_in)));
 	ask_create("queue counter", new_command(MLXK_CMD_ALLOC_Q_COUNTER, 16));
 	ask_create("mkey over a umem", mkey_command(MLXK_MKEY_MTT, 0, PAGE));
 	ask_create("mkey with a list", mkey_command(MLXK_MKEY_KLM, 0, 0));
@@ -160,6 +163,7 @@ void ask_events(void)
 {
 	struct mlx5dv_devx_event_channel *channel = open_channel();
 	struct object *sq = new_sq();
+	struct object *rq = create(rq_command(sq->cq, 3, MLXK_LOG_SEG_BYTES));
 	struct send_wqe *wqe = write_send(sq);
 	struct ibv_async_event event;
 
@@ -170,6 +174,10 @@ void ask_events(void)
 	ask_subscription("an unknown event", channel, sq->cq, 0x77);
 	ask_subscription("an event past the last", channel, sq->cq, 0x100);
 	ask_subscription("errors of an SQ", channel, sq, MLXK_EVENT_WQ_ERROR);
+	ask_subscription("an RQ's limit", channel, rq, MLXK_EVENT_RQ_LIMIT);
+	ask_subscription("an RQ's limit again", channel, rq, MLXK_EVENT_RQ_LIMIT);
+	ask_subscription("a CQ's limit", channel, sq->cq, MLXK_EVENT_RQ_LIMIT);
+	answer_status("destroy an RQ with a subscription", mlx5dv_devx_obj_destroy(rq->handle));
 	ask_subscription("completions", channel, sq->cq, MLXK_EVENT_COMPLETION);
 	ask_event("no event yet", channel);
 	arm(sq->cq, 0, rig.uar);

@@ -5,6 +5,7 @@
 #include <linux/rtnetlink.h>
 #include <linux/sockios.h>
 #include <net/if.h>
+#include <rdma/rdma_netlink.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -171,6 +172,8 @@ static int take_attribute(const struct nlattr *attribute, void *unused)
 		answer(numbers[type], "%u", mnl_attr_get_u32(attribute));
 	if (type == IFLA_IFNAME)
 		answer("name", "%s", mnl_attr_get_str(attribute));
+	if (type == IFLA_PHYS_PORT_NAME)
+		answer("port name", "%s", mnl_attr_get_str(attribute));
 	if (type == IFLA_PHYS_SWITCH_ID)
 		answer("has a switch id", "1");
 	return MNL_CB_OK;
@@ -181,23 +184,24 @@ static int take_link(const struct nlmsghdr *message, void *unused)
 	return mnl_attr_parse(message, sizeof(struct ifinfomsg), take_attribute, unused);
 }
 
-static void ask_route(const char *question, struct nlmsghdr *request)
+static void ask_socket(const char *question, int protocol, struct nlmsghdr *request, mnl_cb_t take,
+		       void *result)
 {
-	struct mnl_socket *route = mnl_socket_open(NETLINK_ROUTE);
+	struct mnl_socket *netlink = mnl_socket_open(protocol);
 	static uint8_t reply[32768] __attribute__((aligned));
-	int result;
+	int status;
 
 	request->nlmsg_flags |= NLM_F_REQUEST | NLM_F_ACK;
-	CHECK(route && !mnl_socket_bind(route, 0, MNL_SOCKET_AUTOPID));
-	CHECK(mnl_socket_sendto(route, request, request->nlmsg_len) > 0);
+	CHECK(netlink && !mnl_socket_bind(netlink, 0, MNL_SOCKET_AUTOPID));
+	CHECK(mnl_socket_sendto(netlink, request, request->nlmsg_len) > 0);
 	do {
-		ssize_t size = mnl_socket_recvfrom(route, reply, sizeof(reply));
+		ssize_t size = mnl_socket_recvfrom(netlink, reply, sizeof(reply));
 
 		CHECK(size > 0);
-		result = mnl_cb_run(reply, size, 0, 0, take_link, NULL);
-	} while (result > 0);
-	answer_status(question, result);
-	mnl_socket_close(route);
+		status = mnl_cb_run(reply, size, 0, 0, take, result);
+	} while (status > 0);
+	answer_status(question, status);
+	mnl_socket_close(netlink);
 }
 
 static void ask_link(const char *question, int ifindex)
@@ -208,7 +212,7 @@ static void ask_link(const char *question, int ifindex)
 
 	request->nlmsg_type = RTM_GETLINK;
 	link->ifi_index = ifindex;
-	ask_route(question, request);
+	ask_socket(question, NETLINK_ROUTE, request, take_link, NULL);
 }
 
 static void ask_address(const char *question, uint16_t type, uint16_t flags, uint8_t first)
@@ -224,7 +228,7 @@ static void ask_address(const char *question, uint16_t type, uint16_t flags, uin
 				     .ndm_state = NUD_NOARP | NUD_PERMANENT,
 				     .ndm_flags = NTF_SELF };
 	mnl_attr_put(request, NDA_LLADDR, 6, (uint8_t[]){ first, 0, 0, 0, 0, !!first });
-	ask_route(question, request);
+	ask_socket(question, NETLINK_ROUTE, request, take_link, NULL);
 }
 
 void ask_netlink(void)
@@ -238,4 +242,56 @@ void ask_netlink(void)
 	ask_address("delete it again", RTM_DELNEIGH, 0, 2);
 	ask_address("add a group", RTM_NEWNEIGH, NLM_F_CREATE | NLM_F_EXCL, 3);
 	ask_address("delete the group", RTM_DELNEIGH, 0, 3);
+}
+
+static int take_verbs_port(const struct nlmsghdr *message, void *ifindex)
+{
+	const struct nlattr *attribute;
+
+	mnl_attr_for_each(attribute, message, 0)
+	{
+		if (mnl_attr_get_type(attribute) == RDMA_NLDEV_ATTR_NDEV_INDEX)
+			*(uint32_t *)ifindex = mnl_attr_get_u32(attribute);
+		if (mnl_attr_get_type(attribute) == RDMA_NLDEV_ATTR_PORT_STATE)
+			answer("state by netlink", "%u", mnl_attr_get_u8(attribute));
+	}
+	return MNL_CB_OK;
+}
+
+static void ask_vport(unsigned int number)
+{
+	struct mlx5dv_port vport = { 0 };
+	struct ibv_port_attr port;
+
+	if (answer_status("query", ibv_query_port(rig.context, number, &port)))
+		ANSWER_FIELD(port, state), ANSWER_FIELD(port, gid_tbl_len);
+	if (!answer_status("query its vport", mlx5dv_query_port(rig.context, number, &vport)))
+		return;
+	ANSWER_FIELD(vport, flags), ANSWER_FIELD(vport, vport), ANSWER_FIELD(vport, vport_vhca_id);
+	ANSWER_FIELD(vport, esw_owner_vhca_id), ANSWER_FIELD(vport, reg_c0.mask);
+	ANSWER_FIELD(vport, vport_steering_icm_rx), ANSWER_FIELD(vport, vport_steering_icm_tx);
+	/* The others' are allocated. */
+	if (vport.vport == UINT16_MAX)
+		ANSWER_FIELD(vport, reg_c0.value);
+}
+
+/* How a driver finds the uplink and the representors. It asks for one port too many. */
+void ask_verbs_ports(void)
+{
+	answer("count", "%u", verbs_port_count());
+	for (unsigned int number = 1; number <= verbs_port_count() + 1; number++) {
+		uint64_t room[16];
+		struct nlmsghdr *request = mnl_nlmsg_put_header(room);
+		uint32_t ifindex = 0;
+
+		set_topic("port %u, ", number);
+		ask_vport(number);
+		request->nlmsg_type = RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_PORT_GET);
+		mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX,
+				 ibv_get_device_index(rig.context->device));
+		mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_PORT_INDEX, number);
+		ask_socket("netlink", NETLINK_RDMA, request, take_verbs_port, &ifindex);
+		if (ifindex)
+			ask_link("link", (int)ifindex);
+	}
 }

@@ -9,16 +9,26 @@
 #include "test/model/linux/answers.h"
 
 static const struct test_case subjects[] = {
-	{ "device", ask_device },   { "ioctl", ask_ioctl },
-	{ "memory", ask_memory },   { "queues", ask_queues },
-	{ "devx", ask_devx },	    { "events", ask_events },
-	{ "rules", ask_rules },	    { "software steering", ask_software_steering },
-	{ "rights", ask_rights },   { "interface", ask_interface },
-	{ "ethtool", ask_ethtool }, { "netlink", ask_netlink },
+	{ "device", ask_device },
+	{ "ioctl", ask_ioctl },
+	{ "memory", ask_memory },
+	{ "queues", ask_queues },
+	{ "devx", ask_devx },
+	{ "events", ask_events },
+	{ "rules", ask_rules },
+	{ "software steering", ask_software_steering },
+	{ "rights", ask_rights },
+	{ "interface", ask_interface },
+	{ "ethtool", ask_ethtool },
+	{ "netlink", ask_netlink },
+	{ "rates", ask_rates },
+	{ "switch", ask_switch },
+	{ "verbs ports", ask_verbs_ports },
 	{ "removal", ask_removal },
 };
 
 static const char *subject;
+static char topic[64];
 
 void fail(const char *file, int line, const char *condition)
 {
@@ -30,11 +40,20 @@ void answer(const char *question, const char *format, ...)
 {
 	va_list values;
 
-	printf("%s: %s = ", subject, question);
+	printf("%s: %s%s = ", subject, topic, question);
 	va_start(values, format);
 	vprintf(format, values);
 	va_end(values);
 	putchar('\n');
+}
+
+void set_topic(const char *format, ...)
+{
+	va_list values;
+
+	va_start(values, format);
+	vsnprintf(topic, sizeof(topic), format, values);
+	va_end(values);
 }
 
 bool answer_status(const char *question, int status)
@@ -47,6 +66,14 @@ void *answer_pointer(const char *question, void *pointer)
 {
 	answer_status(question, pointer ? 0 : -1);
 	return pointer;
+}
+
+unsigned int verbs_port_count(void)
+{
+	struct ibv_device_attr_ex device;
+
+	CHECK(!ibv_query_device_ex(rig.context, NULL, &device));
+	return device.phys_port_cnt_ex;
 }
 
 bool is_readable(int fd, int timeout_ms)

@@ -2,9 +2,11 @@
 /* Root rules, their actions, and what software steering asks of the kernel. */
 #include <stdlib.h>
 
+#include "sim/layout/layout.h"
 #include "test/model/linux/answers.h"
 
 #define SET_TTL 0x100a000800000040ull
+#define SET_DSCP 0x1006000600000001ull
 
 union match {
 	struct mlx5dv_flow_match_parameters parameters;
@@ -55,14 +57,16 @@ static struct ibv_flow *ask_flow(const char *question, struct mlx5dv_flow_matche
 #define DROP ACTION(DROP, )
 #define RX MLX5DV_FLOW_TABLE_TYPE_NIC_RX
 #define TX MLX5DV_FLOW_TABLE_TYPE_NIC_TX
+#define FDB MLX5DV_FLOW_TABLE_TYPE_FDB
 
-static struct object *new_table(void)
+static struct object *new_table(unsigned int type, unsigned int level)
 {
 	struct object *table =
 		new_command(MLXK_CMD_CREATE_FLOW_TABLE, MLXK_SIZE(create_flow_table_in));
 
 	MLXK_SET(flow_table_context, MLXK_ADDR(create_flow_table_in, table->in, flow_table_context),
-		 level, 40);
+		 level, level);
+	MLXK_SET(create_flow_table_in, table->in, table_type, type);
 	return create(table);
 }
 
@@ -109,8 +113,7 @@ static void ask_matchers(const struct object *tir)
 	matcher = ask_matcher("matcher for sending", 0, MLXK_MATCH_OUTER, MATCH_BYTES, TX);
 	ASK("sending rule that drops", matcher, 0x800, DROP);
 	ASK("sending rule to a TIR", matcher, 0x900, TO(tir));
-	matcher = ask_matcher("matcher for the e-switch", 0, MLXK_MATCH_OUTER, MATCH_BYTES,
-			      MLX5DV_FLOW_TABLE_TYPE_FDB);
+	matcher = ask_matcher("matcher for the e-switch", 0, MLXK_MATCH_OUTER, MATCH_BYTES, FDB);
 	if (matcher)
 		ASK("e-switch rule", matcher, 0x800, DROP);
 }
@@ -121,7 +124,7 @@ void ask_rules(void)
 	struct object *rq = create(rq_command(cq, 3, MLXK_LOG_SEG_BYTES));
 	struct object *tir = create(tir_command(rq)), *second = create(tir_command(rq));
 	struct object *counter = create(new_command(MLXK_CMD_ALLOC_FLOW_COUNTER, 16));
-	struct object *table = new_table();
+	struct object *table = new_table(MLXK_FLOW_TABLE_NIC_RX, 40);
 	struct mlx5dv_flow_matcher *matcher =
 		ask_matcher("matcher", 1, MLXK_MATCH_OUTER, MATCH_BYTES, RX);
 	struct ibv_flow *flow;
@@ -144,6 +147,10 @@ void ask_rules(void)
 	ASK("default miss", matcher, 0xe00, ACTION(DEFAULT_MISS, ));
 	ASK("to a CQ", matcher, 0xf00, TO(cq));
 	ASK("to a table", matcher, 0x1100, TO(table));
+	ASK("to a table of its own level", matcher, 0x1200,
+	    TO(new_table(MLXK_FLOW_TABLE_NIC_RX, 3)));
+	ASK("to a table of the next level", matcher, 0x1300,
+	    TO(new_table(MLXK_FLOW_TABLE_NIC_RX, 4)));
 	answer_status("destroy a table in use", mlx5dv_devx_obj_destroy(table->handle));
 	answer_status("destroy a counter in use", mlx5dv_devx_obj_destroy(counter->handle));
 	ask_edits(matcher, tir);
@@ -160,6 +167,86 @@ static void ask_icm(const char *question, size_t bytes, enum mlx5dv_alloc_dm_typ
 				&(struct mlx5dv_alloc_dm_attr){ .type = type }));
 
 	CHECK(!icm || !ibv_free_dm(icm));
+}
+
+/* A rule of one action and, unless that is its fate, of `fate`. It frees the action. */
+static void ask_action(const char *name, struct mlx5dv_dr_matcher *matcher,
+		       struct mlx5dv_dr_action *action, struct mlx5dv_dr_action *fate)
+{
+	struct mlx5dv_dr_action *actions[] = { action, fate };
+	struct mlx5dv_dr_rule *rule;
+	char question[64];
+	union match match;
+
+	if (!answer_pointer(name, action))
+		return;
+	snprintf(question, sizeof(question), "rule with %s", name);
+	rule = answer_pointer(question, mlx5dv_dr_rule_create(matcher, ethertype(&match, 0x800),
+							      1 + !!fate, actions));
+	CHECK((!rule || !mlx5dv_dr_rule_destroy(rule)) && !mlx5dv_dr_action_destroy(action));
+}
+
+static void ask_dr_edits(struct mlx5dv_dr_domain *domain, uint32_t flags,
+			 struct mlx5dv_dr_matcher *matcher, struct mlx5dv_dr_action *fate)
+{
+	uint64_t rewrites[] = { htobe64(SET_TTL), htobe64(SET_DSCP) };
+
+#define REFORMAT(name, type, bytes)                                                              \
+	ask_action(name, matcher,                                                                \
+		   mlx5dv_dr_action_create_packet_reformat(                                      \
+			   domain, flags, MLX5DV_FLOW_ACTION_PACKET_REFORMAT_TYPE_##type, bytes, \
+			   (bytes) ? rig.memory : NULL),                                         \
+		   fate)
+	REFORMAT("L2 decap", L2_TUNNEL_TO_L2, 0), REFORMAT("L2 encap", L2_TO_L2_TUNNEL, 50);
+	REFORMAT("L3 decap", L3_TUNNEL_TO_L2, 14), REFORMAT("L3 encap", L2_TO_L3_TUNNEL, 50);
+#undef REFORMAT
+	ask_action("rewrites", matcher,
+		   mlx5dv_dr_action_create_modify_header(domain, flags, sizeof(rewrites),
+							 (__be64 *)rewrites),
+		   fate);
+	ask_action("pop", matcher, mlx5dv_dr_action_create_pop_vlan(), fate);
+	ask_action("push", matcher, mlx5dv_dr_action_create_push_vlan(domain, htobe32(0x81000005)),
+		   fate);
+}
+
+/* Each action, in the root table and above it. */
+static void ask_actions(const char *name, enum mlx5dv_dr_domain_type type)
+{
+	struct object *tir = create(tir_command(create(
+		rq_command(create(cq_command(3, MLXK_CQE_SIZE_64)), 3, MLXK_LOG_SEG_BYTES))));
+	struct object *counter = create(new_command(MLXK_CMD_ALLOC_FLOW_COUNTER, 16));
+	struct mlx5dv_dr_domain *domain = mlx5dv_dr_domain_create(rig.context, type);
+	struct mlx5dv_dr_table *last = domain ? mlx5dv_dr_table_create(domain, 2) : NULL;
+
+	set_topic("%s, ", name);
+	if (!answer_pointer("table", last))
+		return;
+	for (uint32_t level = 0; level < 2; level++) {
+		struct mlx5dv_dr_action *jump = mlx5dv_dr_action_create_dest_table(last);
+		struct mlx5dv_dr_table *table = mlx5dv_dr_table_create(domain, level);
+		struct mlx5dv_dr_matcher *matcher;
+		union match mask;
+
+		CHECK(jump && table);
+		matcher = mlx5dv_dr_matcher_create(table, 0, MLXK_MATCH_OUTER,
+						   ethertype(&mask, 0xffff));
+		set_topic("%s level %u, ", name, level);
+		CHECK(answer_pointer("matcher", matcher));
+		ask_action("drop", matcher, mlx5dv_dr_action_create_drop(), NULL);
+		ask_action("miss", matcher, mlx5dv_dr_action_create_default_miss(), NULL);
+		ask_action("TIR", matcher, mlx5dv_dr_action_create_dest_devx_tir(tir->handle),
+			   NULL);
+		ask_action("tag", matcher, mlx5dv_dr_action_create_tag(1), jump);
+		ask_action("counter", matcher,
+			   mlx5dv_dr_action_create_flow_counter(counter->handle, 0), jump);
+		ask_dr_edits(domain, level ? 0 : MLX5DV_DR_ACTION_FLAGS_ROOT_LEVEL, matcher, jump);
+		ask_action("jump", matcher, jump, NULL);
+		for (unsigned int port = 1; port <= verbs_port_count() + 1; port++) {
+			set_topic("%s level %u, port %u, ", name, level, port);
+			ask_action("vport", matcher,
+				   mlx5dv_dr_action_create_dest_ib_port(domain, port), NULL);
+		}
+	}
 }
 
 void ask_software_steering(void)
@@ -190,4 +277,35 @@ void ask_software_steering(void)
 	answer_status("destroy the matcher", mlx5dv_dr_matcher_destroy(matcher));
 	answer_status("destroy the table", mlx5dv_dr_table_destroy(table));
 	answer_status("destroy the domain", mlx5dv_dr_domain_destroy(domain));
+	ask_actions("Rx", MLX5DV_DR_DOMAIN_TYPE_NIC_RX);
+	ask_actions("Tx", MLX5DV_DR_DOMAIN_TYPE_NIC_TX);
+	ask_actions("FDB", MLX5DV_DR_DOMAIN_TYPE_FDB);
+}
+
+/* The FDB's root, which exists only in switchdev mode. */
+void ask_switch(void)
+{
+	struct object *cq = create(cq_command(3, MLXK_CQE_SIZE_64));
+	struct object *tir = create(tir_command(create(rq_command(cq, 3, MLXK_LOG_SEG_BYTES))));
+	struct object *counter = create(new_command(MLXK_CMD_ALLOC_FLOW_COUNTER, 16));
+	struct mlx5dv_flow_matcher *matcher =
+		ask_matcher("matcher", 2, MLXK_MATCH_OUTER, MATCH_BYTES, FDB);
+
+	if (!matcher || !ASK("drop", matcher, 0x800, DROP))
+		return;
+	ASK("drop again", matcher, 0x800, DROP);
+	ASK("drop and count", matcher, 0x900, DROP, ACTION(COUNTERS_DEVX, .obj = counter->handle));
+	ASK("default miss", matcher, 0xa00, ACTION(DEFAULT_MISS, ));
+	ASK("to a TIR", matcher, 0xb00, TO(tir));
+	ASK("to a table of its own level", matcher, 0xc00,
+	    TO(new_table(SIM_FLOW_TABLE_TYPE_FDB, 2)));
+	ASK("to a table of the next level", matcher, 0xd00,
+	    TO(new_table(SIM_FLOW_TABLE_TYPE_FDB, 3)));
+	ASK("to a NIC table", matcher, 0xe00, TO(new_table(MLXK_FLOW_TABLE_NIC_RX, 40)));
+	ASK("with a tag", matcher, 0xf00, TO(new_table(SIM_FLOW_TABLE_TYPE_FDB, 40)),
+	    ACTION(TAG, .tag_value = 1));
+	matcher = ask_matcher("matcher of priority 15", 15, MLXK_MATCH_OUTER, MATCH_BYTES, FDB);
+	ASK("rule of priority 15", matcher, 0x800, DROP);
+	matcher = ask_matcher("matcher of priority 16", 16, MLXK_MATCH_OUTER, MATCH_BYTES, FDB);
+	ASK("rule of priority 16", matcher, 0x800, DROP);
 }

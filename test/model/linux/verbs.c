@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The device, memory, and the queues of verbs. */
+/* The device, memory, and the queues of verbs, and rate limits. */
 #include <fcntl.h>
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
@@ -50,8 +50,8 @@ void ask_device(void)
 	ANSWER_FIELD(port, state), ANSWER_FIELD(port, link_layer), ANSWER_FIELD(port, active_mtu);
 	ANSWER_FIELD(port, gid_tbl_len), ANSWER_FIELD(port, max_msg_sz);
 	answer_status("query port 2", ibv_query_port(rig.context, 2, &port));
-	answer_status("query GID 0", ibv_query_gid(rig.context, 1, 0, &gid));
-	ANSWER_FIELD(gid, global.subnet_prefix), ANSWER_FIELD(gid, global.interface_id);
+	if (answer_status("query GID 0", ibv_query_gid(rig.context, 1, 0, &gid)))
+		ANSWER_FIELD(gid, global.subnet_prefix), ANSWER_FIELD(gid, global.interface_id);
 	answer_status("query vport 1", mlx5dv_query_port(rig.context, 1, &vport));
 	ANSWER_FIELD(vport, flags);
 	answer_status("query vport 2", mlx5dv_query_port(rig.context, 2, &vport));
@@ -122,7 +122,7 @@ void ask_memory(void)
 {
 	uint8_t *pages = map_pages(4 * PAGE);
 	int file = open("/proc/self/exe", O_RDONLY);
-	struct ibv_mr *mr;
+	struct ibv_mr *mr, *relaxed;
 
 	ask_range("writable", pages, PAGE, WRITE);
 	ask_range("one odd byte", pages + 1, 1, WRITE);
@@ -149,6 +149,10 @@ void ask_memory(void)
 			    ibv_reg_mr_iova(rig.pd, pages, PAGE, 0, WRITE));
 	answer("lkey is rkey", "%d", mr && mr->lkey == mr->rkey);
 	answer_pointer("MR at another offset", ibv_reg_mr_iova(rig.pd, pages, PAGE, 1, WRITE));
+	relaxed = answer_pointer(
+		"relaxed MR at another address",
+		ibv_reg_mr_iova2(rig.pd, pages, PAGE, 0, IBV_ACCESS_RELAXED_ORDERING));
+	CHECK(!relaxed || !ibv_dereg_mr(relaxed));
 	answer_status("free a PD with MRs", ibv_dealloc_pd(rig.pd));
 	answer_status("deregister", mr ? ibv_dereg_mr(mr) : 0);
 	answer_status("deregister the last", ibv_dereg_mr(rig.mr));
@@ -253,4 +257,63 @@ void ask_queues(void)
 	answer_status("destroy the QP", ibv_destroy_qp(qp));
 	answer_status("destroy the CQ", ibv_destroy_cq(cq));
 	answer_status("destroy the channel", ibv_destroy_comp_channel(channel));
+}
+
+static struct mlx5dv_pp *take_rate(uint32_t kbps, uint32_t flags)
+{
+	uint8_t context[MLXK_SIZE(set_pp_rate_limit_context)] = { 0 };
+
+	MLXK_SET(set_pp_rate_limit_context, context, rate_limit, kbps);
+	return mlx5dv_pp_alloc(rig.context, sizeof(context), context, flags);
+}
+
+static struct mlx5dv_pp *ask_rate(const char *question, uint32_t kbps, uint32_t flags)
+{
+	struct mlx5dv_pp *rate = take_rate(kbps, flags);
+
+	if (rate)
+		answer(question, "index %u", rate->index);
+	else
+		answer_status(question, -1);
+	return rate;
+}
+
+static void ask_limited_sq(const char *question, uint16_t index)
+{
+	struct object *sq = sq_command(create(cq_command(3, MLXK_CQE_SIZE_64)), 3);
+
+	MLXK_SET(sqc, sq->context, packet_pacing_rate_limit_index, index);
+	answer(question, "status %#x", try_create(sq));
+}
+
+void ask_rates(void)
+{
+	const uint32_t own = MLX5DV_PP_ALLOC_FLAGS_DEDICATED_INDEX;
+	struct mlx5dv_pp *first = ask_rate("rate limit", 1000, 0);
+	struct mlx5dv_pp *second = ask_rate("the same again", 1000, 0);
+	struct mlx5dv_pp *dedicated = ask_rate("the same, dedicated", 1000, own);
+	unsigned int count = 0;
+	uint16_t index;
+
+	CHECK(first && second && dedicated);
+	ask_rate("no rate", 0, 0);
+	ask_rate("above the link's speed", UINT32_MAX, 0);
+	ask_rate("unknown flags", 1000, own << 1);
+	answer_pointer("long context", mlx5dv_pp_alloc(rig.context, PAGE, rig.memory, 0));
+	index = first->index;
+	mlx5dv_pp_free(first);
+	ask_limited_sq("SQ with a rate that is still shared", index);
+	ask_limited_sq("SQ with its dedicated rate", dedicated->index);
+	rig_open_device();
+	first = ask_rate("the same in another context", 1000, 0);
+	ask_limited_sq("SQ with another context's rate", index);
+	ask_limited_sq("SQ with another context's dedicated rate", dedicated->index);
+	CHECK(first);
+	mlx5dv_pp_free(first);
+	mlx5dv_pp_free(second);
+	ask_limited_sq("SQ with a rate that is freed", index);
+	while (take_rate(2000 + count, 0))
+		count++;
+	answer_status("full table", -1);
+	answer("rates until then", "%u", count);
 }
