@@ -90,6 +90,7 @@ struct mlxk_glue_uar {
 enum mlxk_glue_fate {
 	MLXK_GLUE_FORWARD,
 	MLXK_GLUE_DROP,
+	MLXK_GLUE_DEFAULT_MISS, /* On to the kernel's own tables. */
 };
 
 struct mlxk_glue_actions {
@@ -119,13 +120,14 @@ enum mlxk_glue_dr_action_type {
 	MLXK_GLUE_DR_L2_ENCAP,
 	MLXK_GLUE_DR_L3_DECAP,
 	MLXK_GLUE_DR_L3_ENCAP,
+	MLXK_GLUE_DR_PORT,
 };
 
 /* Those that change a frame are for tables above level 0. */
 struct mlxk_glue_dr_action {
 	enum mlxk_glue_dr_action_type type;
-	uint32_t value; /* The tag, or the counter's offset in its bulk. */
-	void *object; /* The TIR, table or counter; for one that changes a frame, the domain. */
+	uint32_t value; /* The tag, the verbs port, or the counter's offset in its bulk. */
+	void *object; /* The TIR, table or counter; for the later types, the domain. */
 	void *data; /* The list of rewrites, or the header to add. */
 	size_t bytes;
 };

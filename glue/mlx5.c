@@ -90,6 +90,7 @@ static int flow_create(struct mlx5dv_flow_matcher *matcher, const void *value, s
 	static const enum mlx5dv_flow_action_type fates[] = {
 		[MLXK_GLUE_FORWARD] = MLX5DV_FLOW_ACTION_DEST_DEVX,
 		[MLXK_GLUE_DROP] = MLX5DV_FLOW_ACTION_DROP,
+		[MLXK_GLUE_DEFAULT_MISS] = MLX5DV_FLOW_ACTION_DEFAULT_MISS,
 	};
 	struct mlx5dv_flow_action_attr list[3] = {
 		{ .type = fates[actions->fate], .obj = actions->destination },
@@ -375,6 +376,8 @@ static struct mlx5dv_dr_action *new_dr_action(const struct mlxk_glue_dr_action *
 		return REFORMAT(L3_TUNNEL_TO_L2);
 	case MLXK_GLUE_DR_L3_ENCAP:
 		return REFORMAT(L2_TO_L3_TUNNEL);
+	case MLXK_GLUE_DR_PORT:
+		return mlx5dv_dr_action_create_dest_ib_port(attr->object, attr->value);
 	}
 	errno = ENOTSUP;
 	return NULL;

@@ -13,6 +13,7 @@
 #define ETHERNET(field) MLXK_GET(per_protocol_networking_offload_caps, page, field)
 
 /* steering_format_version: from ConnectX-6 Dx on, ICMP and VXLAN-GPE need no flex parser. */
+#define VPORT_ECPF 0xfffe
 #define FORMAT_CONNECTX_6DX 1
 #define BULK_OF_512 4
 
@@ -139,6 +140,35 @@ static int query_flow(struct mlxk_device *dev, const void *general, struct mlxk_
 	return 0;
 }
 
+/* Firmware tables keep to the limits of both the FDB and the NIC. */
+static int query_eswitch(struct mlxk_device *dev, struct mlxk_dev_flow_caps *flow)
+{
+	uint8_t page[MLXK_CAP_PAGE_BYTES];
+	const void *fdb =
+		MLXK_ADDR(flow_table_eswitch_cap, page, flow_table_properties_nic_esw_fdb);
+	struct mlxk_glue_vport first;
+	int err = mlxk_dev_query_cap_page(dev, MLXK_CAP_ESWITCH_FLOW_TABLE, page);
+
+	if (err || !MLXK_GET(flow_table_prop_layout, fdb, ft_support))
+		return err;
+	flow->max_level =
+		RTE_MIN(flow->max_level, MLXK_GET(flow_table_prop_layout, fdb, max_ft_level));
+	flow->log_max_table_size = RTE_MIN(flow->log_max_table_size,
+					   MLXK_GET(flow_table_prop_layout, fdb, log_max_ft_size));
+	err = mlxk_dev_query_cap_page(dev, MLXK_CAP_ESWITCH, page);
+	if (err)
+		return err;
+	flow->merged_eswitch = MLXK_GET(e_switch_cap, page, merged_eswitch);
+	flow->max_fdb_encap_bytes = MLXK_GET(e_switch_cap, page, max_encap_header_size);
+	if (MLXK_GET(esw_cap, page, esw_manager_vport_number_valid))
+		flow->manager = MLXK_GET(esw_cap, page, esw_manager_vport_number);
+	/* Older firmware does not say. Only a BlueField represents vport 0, the first verbs port.
+	 */
+	else if (!dev->glue->mlx5->describe_vport(dev->context, 1, &first) && !first.number)
+		flow->manager = VPORT_ECPF;
+	return 0;
+}
+
 int mlxk_dev_query_caps(struct mlxk_device *dev, struct mlxk_dev_caps *caps)
 {
 	uint8_t general[MLXK_CAP_PAGE_BYTES];
@@ -169,6 +199,8 @@ int mlxk_dev_query_caps(struct mlxk_device *dev, struct mlxk_dev_caps *caps)
 		err = query_ethernet(dev, general, &caps->eth);
 	if (!err && GENERAL(nic_flow_table))
 		err = query_flow(dev, general, &caps->flow);
+	if (!err && GENERAL(eswitch_manager))
+		err = query_eswitch(dev, &caps->flow);
 	return err;
 }
 

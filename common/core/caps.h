@@ -53,7 +53,9 @@ struct mlxk_dev_flow_caps {
 	bool parses_mpls_over_udp;
 	bool parses_esp;
 	bool tunnel_header; /* All four words of it can be matched. */
-	uint16_t max_encap_bytes;
+	bool merged_eswitch; /* A vport is named together with its owner. */
+	uint16_t manager; /* The vport of the e-switch's manager. */
+	uint16_t max_encap_bytes, max_fdb_encap_bytes;
 	uint8_t max_level; /* 0: only the kernel's root table. */
 	uint8_t log_max_table_size;
 };

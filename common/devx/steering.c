@@ -106,14 +106,17 @@ int mlxk_devx_tir_modify(const struct mlxk_devx_object *tir, const struct mlxk_d
 }
 
 int mlxk_devx_flow_table_create(struct mlxk_device *dev, uint8_t type, unsigned int level,
-				unsigned int log_size, struct mlxk_devx_object *table)
+				unsigned int log_size, const struct mlxk_devx_object *on_miss,
+				struct mlxk_devx_object *table)
 {
 	MLXK_COMMAND_IN(in, create_flow_table, CREATE_FLOW_TABLE);
 	void *context = MLXK_ADDR(create_flow_table_in, in, flow_table_context);
 
 	*table = (struct mlxk_devx_object){ 0 };
 	MLXK_SET(create_flow_table_in, in, table_type, type);
-	MLXK_SET(flow_table_context, context, table_miss_action, MLXK_MISS_DEFAULT);
+	MLXK_SET(flow_table_context, context, table_miss_action,
+		 on_miss ? MLXK_MISS_GO_TO_TABLE : MLXK_MISS_DEFAULT);
+	MLXK_SET(flow_table_context, context, table_miss_id, on_miss ? on_miss->id : 0);
 	MLXK_SET(flow_table_context, context, level, level);
 	MLXK_SET(flow_table_context, context, log_size, log_size);
 	return mlxk_devx_create(dev, in, sizeof(in), table);

@@ -46,9 +46,10 @@ struct mlxk_devx_flow_count {
 	uint64_t bytes;
 };
 
-/* `type` is the PRM's table_type. A table's entries can lead only to tables of a higher level. */
+/* `type` is the PRM's table_type. Entries, and `on_miss` if set, lead only to higher levels. */
 int mlxk_devx_flow_table_create(struct mlxk_device *dev, uint8_t type, unsigned int level,
-				unsigned int log_size, struct mlxk_devx_object *table);
+				unsigned int log_size, const struct mlxk_devx_object *on_miss,
+				struct mlxk_devx_object *table);
 
 /* The match_criteria_enable that goes with a mask of MLXK_MATCH_BYTES. */
 uint8_t mlxk_devx_flow_criteria(const uint8_t *mask);

@@ -46,6 +46,7 @@ struct mlxk_adapter {
 	struct mlxk_mr_table *mr_table;
 	struct mlxk_removal *removal;
 	LIST_HEAD(, mlxk_port) ports;
+	struct mlxk_shared_steering *steering;
 	struct mlxk_devx_uar uar; /* The ports' doorbell page, while there are any. */
 	uint16_t switch_domain; /* Theirs too. */
 	struct mlxk_glue_vport uplink; /* Zero outside switchdev mode. */

@@ -298,7 +298,7 @@ static int query_hca_cap(struct sim_command *command)
 		fill_flow_table(&function->model, page);
 	else if (number == MLXK_CAP_QOS && function->model.packet_pacing)
 		fill_qos(&function->model, page);
-	else if (number == SIM_CAP_ESWITCH_FLOW_TABLE)
+	else if (number == MLXK_CAP_ESWITCH_FLOW_TABLE)
 		fill_fdb(&function->model, page);
 	else if (number > LAST_CAP_PAGE)
 		return sim_bad_parameter(command, "there is no capability page %#x", number);

@@ -38,7 +38,7 @@ static inline int sim_has_flow_tables(const struct sim_model *model)
 static inline bool sim_has_table_type(const struct sim_model *model, unsigned int type)
 {
 	return type <= MLXK_FLOW_TABLE_NIC_TX ||
-	       (type == SIM_FLOW_TABLE_TYPE_FDB && sim_model_manages_switch(model));
+	       (type == MLXK_FLOW_TABLE_FDB && sim_model_manages_switch(model));
 }
 
 static inline bool sim_has_sw_steering(const struct sim_model *model)

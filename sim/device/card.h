@@ -77,7 +77,7 @@ struct sim_adapter {
 	void (*on_event)(struct sim_object *object, const uint8_t eqe[SIM_EQE_BYTES]);
 
 	/* By flow table type; NULL while there is no rule. */
-	struct sim_root *root[SIM_FLOW_TABLE_TYPE_FDB + 1];
+	struct sim_root *root[MLXK_FLOW_TABLE_FDB + 1];
 	struct sim_eswitch *eswitch; /* Only for an uplink in switchdev mode, or in a bond. */
 	uint64_t changed_ns; /* When firmware last made, changed or destroyed something. */
 	uint64_t random; /* PRNG state, for the lengths of compressed runs. */

@@ -200,9 +200,9 @@ bool sim_eswitch_forward(struct sim_eswitch *eswitch, const struct sim_vport *fr
 	}
 	if (from->metadata)
 		*reg_c_0 = (*reg_c_0 & ~SIM_METADATA_MASK) | from->metadata;
-	if (!manager->root[SIM_FLOW_TABLE_TYPE_FDB])
+	if (!manager->root[MLXK_FLOW_TABLE_FDB])
 		return sim_port_take_switched(manager, packet, port, may_wait);
-	sim_steer(manager, SIM_FLOW_TABLE_TYPE_FDB, packet, &verdict);
+	sim_steer(manager, MLXK_FLOW_TABLE_FDB, packet, &verdict);
 	taken = deliver(eswitch, &verdict, port, may_wait);
 	if (taken)
 		sim_verdict_count(&verdict, SIM_FRAME_MIN);

@@ -70,9 +70,9 @@ void sim_eswitch_fill_caps(const struct sim_adapter *adapter, unsigned int numbe
 	}
 	if (!sim_model_manages_switch(model))
 		return;
-	if (number == SIM_CAP_ESWITCH_FLOW_TABLE) {
+	if (number == MLXK_CAP_ESWITCH_FLOW_TABLE) {
 		fill_fdb_addresses(adapter, page);
-	} else if (number == SIM_CAP_ESWITCH) {
+	} else if (number == MLXK_CAP_ESWITCH) {
 		MLXK_SET(e_switch_cap, page, merged_eswitch, is_bonded);
 		MLXK_SET(e_switch_cap, page, log_max_packet_reformat_context,
 			 model->flow_edits ? sim_packet_reformat_class.log_max : 0);

@@ -99,7 +99,7 @@ static int set_owner(struct sim_command *command, struct sim_flow_table *table)
 				 0;
 	table->table.first_tx_ste = mlxk_bits_get(icm_tx_root(table->context), 0, 64);
 	if (!is_ste(command->adapter, address) ||
-	    (table->type == SIM_FLOW_TABLE_TYPE_FDB &&
+	    (table->type == MLXK_FLOW_TABLE_FDB &&
 	     !is_ste(command->adapter, table->table.first_tx_ste)))
 		return sim_bad_parameter(command, "there is no STE at its ICM root");
 	table->table.first_ste = address;
@@ -159,7 +159,7 @@ static int query_table(struct sim_command *command)
 	if (table->table.first_ste)
 		return 0;
 	mlxk_bits_set(icm_root(context), 0, 64, sim_object_icm_address(&table->object));
-	if (table->type == SIM_FLOW_TABLE_TYPE_FDB)
+	if (table->type == MLXK_FLOW_TABLE_FDB)
 		memcpy(icm_tx_root(context), icm_root(context), sizeof(uint64_t));
 	return 0;
 }
@@ -299,9 +299,8 @@ static struct sim_object *get_destination(struct sim_command *command,
 		return (struct sim_object *)get_next_table(command, table, id);
 	if (type == MLXK_DESTINATION_TIR && table->type == MLXK_FLOW_TABLE_NIC_RX)
 		return sim_object_get(command, SIM_TYPE_tir, id);
-	if ((type == SIM_IFC_FLOW_DESTINATION_TYPE_VPORT ||
-	     type == SIM_IFC_FLOW_DESTINATION_TYPE_UPLINK) &&
-	    table->type == SIM_FLOW_TABLE_TYPE_FDB)
+	if ((type == MLXK_DESTINATION_VPORT || type == SIM_IFC_FLOW_DESTINATION_TYPE_UPLINK) &&
+	    table->type == MLXK_FLOW_TABLE_FDB)
 		return sim_vport_get_destination(command, element);
 	sim_bad_parameter(command, "this table has no destinations of type %u", type);
 	return NULL;

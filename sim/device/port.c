@@ -175,7 +175,7 @@ void sim_port_send(struct sim_adapter *adapter, const uint8_t *frame, uint32_t l
  */
 bool sim_port_is_settled(const struct sim_adapter *adapter)
 {
-	return (adapter->root[MLXK_FLOW_TABLE_NIC_RX] || adapter->root[SIM_FLOW_TABLE_TYPE_FDB]) &&
+	return (adapter->root[MLXK_FLOW_TABLE_NIC_RX] || adapter->root[MLXK_FLOW_TABLE_FDB]) &&
 	       (sim_engine_is_stepping() || sim_clock_now_ns() - adapter->changed_ns > SETTLE_NS);
 }
 

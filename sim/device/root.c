@@ -75,7 +75,7 @@ static bool is_multicast(const uint8_t *match, bool by_ip)
 /* A rule is multicast if both its mask and its value are (Linux: raw_fs_is_multicast). */
 static unsigned int level_of(const struct sim_root_rule *rule)
 {
-	if (rule->table_type == SIM_FLOW_TABLE_TYPE_FDB)
+	if (rule->table_type == MLXK_FLOW_TABLE_FDB)
 		return rule->destination && rule->destination->type == SIM_TYPE_vport ?
 			       SLOW_PATH_LEVEL :
 			       rule->priority;
@@ -88,7 +88,7 @@ static unsigned int level_of(const struct sim_root_rule *rule)
 /* In the NIC, Linux keeps a level before each priority's for rules that do not trap. */
 static unsigned int firmware_level(const struct placing *placing)
 {
-	if (placing->type == SIM_FLOW_TABLE_TYPE_FDB)
+	if (placing->type == MLXK_FLOW_TABLE_FDB)
 		return placing->level;
 	return 2 * placing->level + (placing->level != MULTICAST_LEVEL);
 }
@@ -108,7 +108,7 @@ static bool has_valid_objects(const struct sim_adapter *adapter, const struct pl
 		return ((const struct sim_flow_table *)to)->type == placing->type &&
 		       ((const struct sim_flow_table *)to)->level > firmware_level(placing);
 	if (to->type == SIM_TYPE_vport)
-		return placing->type == SIM_FLOW_TABLE_TYPE_FDB;
+		return placing->type == MLXK_FLOW_TABLE_FDB;
 	return to->type == SIM_TYPE_tir && placing->type == MLXK_FLOW_TABLE_NIC_RX;
 }
 
@@ -161,7 +161,7 @@ static void insert(struct sim_adapter *adapter, struct root_rule *rule, struct p
 		root = adapter->root[rule->type] = sim_zalloc(sizeof(*root));
 		for (int level = 0; level < LEVELS; level++)
 			TAILQ_INIT(&root->tables[level].groups);
-		if (rule->type == SIM_FLOW_TABLE_TYPE_FDB)
+		if (rule->type == MLXK_FLOW_TABLE_FDB)
 			root->miss = &adapter->eswitch->miss.table;
 	}
 	if (!group) {
@@ -187,7 +187,7 @@ static int set_entry(struct sim_command *command)
 		return command->status;
 	/* Linux then makes the NIC's root tables without reformat_en and decap_en. */
 	if (wanted->edits.actions & ~SIM_FLOW_CONTEXT_ACTION_MOD_HDR &&
-	    placing->type != SIM_FLOW_TABLE_TYPE_FDB &&
+	    placing->type != MLXK_FLOW_TABLE_FDB &&
 	    sim_model_manages_switch(&command->adapter->model))
 		return sim_bad_parameter(command, "the e-switch has taken encap and decap");
 	rule = sim_object_new(command, SIM_TYPE_root_rule);

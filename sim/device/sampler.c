@@ -63,7 +63,7 @@ static int create_sampler(struct sim_command *command)
 				sizeof(sampler->context));
 	MLXK_SET(sampler_obj, sampler->context, sw_steering_icm_address_rx,
 		 sim_object_icm_address(&sampler->object));
-	if (MLXK_GET(sampler_obj, given, table_type) == SIM_FLOW_TABLE_TYPE_FDB)
+	if (MLXK_GET(sampler_obj, given, table_type) == MLXK_FLOW_TABLE_FDB)
 		MLXK_SET(sampler_obj, sampler->context, sw_steering_icm_address_tx,
 			 sim_object_icm_address(&sampler->object));
 	MLXK_SET(general_obj_out, command->out, obj_id, sampler->object.id);

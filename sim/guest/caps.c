@@ -91,9 +91,9 @@ int sim_guest_query_caps(struct sim_command *command)
 		add_roce_table(&command->adapter->model,
 			       MLXK_ADDR(flow_table_nic_cap, page,
 					 flow_table_properties_nic_receive_rdma));
-	if (command->op_mod >> 1 == SIM_CAP_ESWITCH_FLOW_TABLE)
+	if (command->op_mod >> 1 == MLXK_CAP_ESWITCH_FLOW_TABLE)
 		add_switch_tables(&command->adapter->model, page);
-	if (command->op_mod >> 1 == SIM_CAP_ESWITCH)
+	if (command->op_mod >> 1 == MLXK_CAP_ESWITCH)
 		MLXK_SET(e_switch_cap, page, esw_uplink_ingress_acl,
 			 command->adapter->model.port_metadata);
 	return 0;

@@ -48,7 +48,7 @@ static int dispatch(struct sim_command *command, uint8_t *table_type)
 	if (command->uid && command->uid != SIM_SHARED_UID)
 		return sim_command_dispatch(command);
 	if (*table_type == SIM_TABLE_TYPE_INGRESS_ACL || *table_type == SIM_TABLE_TYPE_RDMA_RX)
-		*table_type = SIM_FLOW_TABLE_TYPE_FDB;
+		*table_type = MLXK_FLOW_TABLE_FDB;
 	return sim_dispatch_for_linux(command);
 }
 

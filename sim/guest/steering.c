@@ -10,7 +10,7 @@ static void put_at_root(struct sim_adapter *adapter, unsigned int type,
 			const struct sim_table *table)
 {
 	sim_root_set(adapter, type, table);
-	if (type == SIM_FLOW_TABLE_TYPE_FDB)
+	if (type == MLXK_FLOW_TABLE_FDB)
 		adapter->eswitch->is_legacy = !table;
 }
 

@@ -25,7 +25,7 @@ int sim_flow_table_type(const struct sim_call *call, uint64_t table)
 		return sim_refuse(call, EINVAL, "table type %lu is not modelled", table);
 	if (!sim_manages_switch(call))
 		return sim_refuse(call, EINVAL, "only a manager in switchdev mode has an FDB");
-	return SIM_FLOW_TABLE_TYPE_FDB;
+	return MLXK_FLOW_TABLE_FDB;
 }
 
 static int create_matcher(struct sim_call *call)
@@ -76,7 +76,7 @@ static int choose_fate(const struct sim_call *call, struct sim_root_rule *rule)
 	if (fates > 1 || (!fates && rule->table_type != MLXK_FLOW_TABLE_NIC_TX))
 		return sim_refuse(call, EINVAL,
 				  "it needs exactly one of a destination, drop and default miss");
-	if (rule->table_type == SIM_FLOW_TABLE_TYPE_FDB && !to && !(flags & FLAG_DROP))
+	if (rule->table_type == MLXK_FLOW_TABLE_FDB && !to && !(flags & FLAG_DROP))
 		return sim_refuse(call, EINVAL, "the FDB's root can only drop, or lead to a table");
 	/* Linux: core/fs_core.c, fwd_next_prio_supported */
 	if (rule->table_type == MLXK_FLOW_TABLE_NIC_TX && flags & FLAG_DEFAULT_MISS)

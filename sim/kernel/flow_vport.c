@@ -69,7 +69,7 @@ int sim_flow_send_to_vport(const struct sim_call *call, unsigned int number,
 			   const struct sim_object *sq, struct sim_object **handle)
 {
 	struct sim_root_rule rule = { .criteria = MLXK_MATCH_MISC,
-				      .table_type = SIM_FLOW_TABLE_TYPE_FDB,
+				      .table_type = MLXK_FLOW_TABLE_FDB,
 				      .fate = SIM_ROOT_FORWARD };
 	struct sim_vport_info vport;
 	int err = get_vport(call, number, &vport);

@@ -79,13 +79,20 @@ TUNNEL_ENDPOINT = """
 ENDPOINT_MAC = "02:00:00:00:01:01"
 
 # Hosts a and b are behind two VFs. Port 1 goes straight, port 2 is translated, and port 3 goes out
-# in a VLAN and returns by the uplink's loopback. Neither host sends anything but TCP.
+# in a VLAN and returns by the uplink's loopback. Port 4 does so in VXLAN, which host b takes off.
+# Neither host sends anything but TCP.
 VIRTUAL_FUNCTIONS = """
     ovs-vsctl add-br br0 -- set bridge br0 datapath_type=netdev fail_mode=secure
     add() {{ ovs-vsctl add-port br0 $1 -- set Interface $1 type=dpdk options:dpdk-devargs=$2; }}
     add up {ports[0]}
     add ra {ports[0]},representor=vf0
     add rb {ports[0]},representor=vf1
+    ovs-vsctl add-port br0 vx -- set Interface vx type=vxlan options:remote_ip=192.0.2.2 \\
+        options:key=5
+    printf 'link set br0 addrgenmode none\\naddress add 192.0.2.7/24 dev br0\\nlink set br0 up' |
+        ip -batch -
+    until ovs-appctl ovs/route/show | grep -q 192.0.2.0/24; do sleep .1; done
+    ovs-appctl tnl/neigh/set br0 192.0.2.2 02:00:00:00:01:02
     ovs-vsctl get Interface ra status:driver_name >drivers
     ovs-ofctl add-flows br0 - <<END
         in_port=ra,tcp,tp_dst=1,actions=rb
@@ -96,6 +103,10 @@ VIRTUAL_FUNCTIONS = """
         in_port=rb,tcp,tp_src=3,actions=mod_vlan_vid:6,up
         in_port=up,dl_vlan=5,actions=strip_vlan,rb
         in_port=up,dl_vlan=6,actions=strip_vlan,ra
+        in_port=ra,tcp,tp_dst=4,actions=vx
+        in_port=local,udp,actions=up
+        in_port=up,udp,actions=rb
+        in_port=rb,tcp,tp_src=4,actions=ra
 END
     unshare -n sleep 600 & a=$!
     unshare -n sleep 600 & b=$!
@@ -103,7 +114,8 @@ END
         while [ /proc/$1/ns/net -ef /proc/$$/ns/net ]; do sleep .05; done
         ip link set $2 netns $1
         {{
-            echo link set $2 address 02:00:00:00:01:0$3 addrgenmode none
+            echo link set $2 address 02:00:00:00:01:0$3 addrgenmode none mtu $5
+            echo link set lo up
             echo address add 192.0.2.$3/24 dev $2
             echo link set $2 up
             for other in $4 9; do
@@ -111,14 +123,14 @@ END
             done
         }} | nsenter -t $1 -n ip -batch -
     }}
-    host $a left 1 2
-    host $b right 2 1
+    host $a left 1 2 1450
+    host $b right 2 1 1500
     nsenter -t $b -n "$PYTHON" tcp.py serve &
     until [ -e listening ]; do sleep .05; done
 
     talk() {{ nsenter -t $a -n "$PYTHON" tcp.py; }}
     offloaded() {{ ovs-appctl dpctl/dump-flows -m | tee flows | grep -c offloaded:yes; }}
-    until talk && [ $(offloaded) -ge 8 ]; do kill -0 $switch; done
+    until talk && [ $(offloaded) -ge 11 ]; do kill -0 $switch; done
     ovs-appctl dpif-netdev/pmd-stats-clear
     talk
     ovs-appctl dpif-netdev/pmd-stats-show >statistics
@@ -131,14 +143,23 @@ END
     until [ $(counted) = $(sent) ]; do kill -0 $switch; sleep .2; done
     ovs-vsctl del-br br0"""
 TCP = """
-import select, socket, sys
+import select, socket, sys, threading
+def unwrap(tunnel, raw):
+    while True:
+        frame = tunnel.recv(2000)
+        if frame[:8] == bytes([8, 0, 0, 0, 0, 0, 5, 0]):
+            raw.sendto(frame[8 + 14:], ("192.0.2.2", 0))
 if sys.argv[1:]:
-    listeners = [socket.create_server(("", port)) for port in (1, 2, 3)]
+    tunnel = socket.socket(type=socket.SOCK_DGRAM)
+    tunnel.bind(("", 4789))
+    raw = socket.socket(type=socket.SOCK_RAW, proto=socket.IPPROTO_RAW)
+    threading.Thread(target=unwrap, args=(tunnel, raw), daemon=True).start()
+    listeners = [socket.create_server(("", port)) for port in (1, 2, 3, 4)]
     open("listening", "w").close()
     while True:
         with select.select(listeners, [], [])[0][0].accept()[0] as peer:
             peer.sendall(peer.makefile("rb").read())
-for port, host in (1, 2), (2, 9), (3, 2):
+for port, host in (1, 2), (2, 9), (3, 2), (4, 2):
     with socket.create_connection((f"192.0.2.{host}", port)) as peer:
         peer.sendall(data := bytes(range(256)) * 100)
         peer.shutdown(socket.SHUT_WR)
@@ -203,6 +224,6 @@ def test_tcp_between_two_virtual_functions_is_fully_offloaded(mlxk, tap_devices,
     assert (mlxk.scratch / "drivers").read_text().split() == [driver]
     flows = (mlxk.scratch / "flows").read_text()
     assert set(re.findall(r"offloaded:(\w+)", flows)) == {"yes"}
-    assert all(action in flows for action in ("push_vlan", "pop_vlan", "set(ipv4("))
+    assert all(action in flows for action in ("push_vlan", "pop_vlan", "set(ipv4(", "tnl_push"))
     seen = re.findall(r"packets received: +(\d+)", (mlxk.scratch / "statistics").read_text())
     assert set(seen) == {"0"}

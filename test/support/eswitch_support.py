@@ -10,7 +10,7 @@ from harness import PORTS, TIMEOUT_S, eal, wait_for
 from sim_session import Prompt, Session, stock_command
 
 # The drivers that serve e-switches, bonds and subfunctions.
-DRIVERS = [STOCK]
+DRIVERS = [STOCK, OURS]
 SWITCHDEV = ["--set", "eswitch=switchdev"]
 FIRST_VF = "0000:08:01.0"
 DESTINATION, SOURCE = bytes.fromhex("020000000077"), bytes.fromhex("020000000099")

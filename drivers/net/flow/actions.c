@@ -26,6 +26,7 @@ struct row {
 	enum role role;
 	bool needs_conf;
 	bool rx_only;
+	bool fdb_only;
 	bool may_be_indirect;
 	uint32_t value; /* The initial action->value. */
 	unsigned int needs; /* An MLXK_CAP(). */
@@ -128,7 +129,7 @@ static int get_rss(const struct mlxk_owner *owner, struct mlxk_action *action)
 
 static void put_rss(struct mlxk_steering *steering, const struct mlxk_action *action)
 {
-	mlxk_rss_context_put(&steering->resources, action->rss);
+	mlxk_rss_context_put(&steering->shared->resources, action->rss);
 }
 
 static void print_queues(const struct mlxk_action *action, FILE *file)
@@ -167,9 +168,46 @@ static void put_jump(struct mlxk_steering *steering __rte_unused, const struct m
 	mlxk_table_put(action->table);
 }
 
-static void print_jump(const struct mlxk_action *action, FILE *file)
+static void print_value(const struct mlxk_action *action, FILE *file)
 {
 	fprintf(file, " %u", action->value);
+}
+
+/* The value is the port's id. What goes to a representor goes to the manager, as a miss does. */
+static int parse_port(struct mlxk_request *request, struct mlxk_action *action)
+{
+	const struct rte_flow_action_port_id *old = action->conf;
+	const bool to_manager = action->type == RTE_FLOW_ACTION_TYPE_PORT_REPRESENTOR;
+
+	if (action->type == RTE_FLOW_ACTION_TYPE_PORT_ID)
+		action->value = old->original ? request->port->data->port_id : old->id;
+	else
+		action->value = ((const struct rte_flow_action_ethdev *)action->conf)->port_id;
+	if (!mlxk_vport_find(request->domain->resources, action->value) &&
+	    !(to_manager && action->value == MLXK_NO_PORT))
+		return refuse(request, action->conf, EINVAL, MLXK_NO_SUCH_PORT);
+	request->destination = action->value;
+	action->type = to_manager ? MLXK_ACTION_SEND : MLXK_ACTION_VPORT;
+	return 0;
+}
+
+/* The manager's NIC Rx tables choose the port by the frame's source. */
+static int lead_to_representor(struct mlxk_request *request, const struct rte_flow_action *given)
+{
+	const struct rte_flow_action_ethdev *conf = given->conf;
+	const struct mlxk_vport *to =
+		conf && request->domain->type == MLXK_GLUE_FDB ?
+			mlxk_vport_find(request->domain->resources, conf->port_id) :
+			NULL;
+
+	if (!to || (conf->port_id == request->source && !request->from_queues))
+		return 0;
+	if (!to->port->vport.mask)
+		return mlxk_refuse_action(
+			request, given, ENOTSUP,
+			"only the source's own representor can be reached; turn esw_port_metadata on with devlink");
+	request->dr_action = request->dr_action ?: given;
+	return mlxk_rewrite_source(request, given, &to->port->vport);
 }
 
 /* The value of a mark or flag is the PRM's flow_tag, in which 0 means none. */
@@ -196,7 +234,7 @@ static int get_count(const struct mlxk_owner *owner, struct mlxk_action *action)
 
 static void put_count(struct mlxk_steering *steering, const struct mlxk_action *action)
 {
-	mlxk_counter_put(&steering->counters, action->counter);
+	mlxk_counter_put(&steering->shared->counters, action->counter);
 }
 
 static int parse_age(struct mlxk_request *request, struct mlxk_action *action)
@@ -231,7 +269,7 @@ static int get_edit(const struct mlxk_owner *owner, struct mlxk_action *action)
 
 static void put_edit(struct mlxk_steering *steering, const struct mlxk_action *action)
 {
-	mlxk_edit_put(&steering->resources, action->edit);
+	mlxk_edit_put(&steering->shared->resources, action->edit);
 }
 
 /* The value is the stage. */
@@ -244,6 +282,8 @@ static void print_edit(const struct mlxk_action *action, FILE *file)
 	fprintf(file, " %s", names[action->value]);
 }
 
+#define TO_PORT \
+	FATE, .needs_conf = true, .fdb_only = true, .parse = parse_port, .print = print_value
 #define COUNTS .needs = MLXK_CAP(flow.counters), .unsupported = "this adapter has no flow counters"
 
 /* clang-format off */
@@ -256,7 +296,10 @@ static const struct row rows[] = {
 				       .get = get_rss, .put = put_rss, .print = print_rss },
 	[RTE_FLOW_ACTION_TYPE_DROP] = { "drop", .role = FATE },
 	[RTE_FLOW_ACTION_TYPE_JUMP] = { "jump", FATE, .needs_conf = true, .parse = parse_jump,
-					.get = get_jump, .put = put_jump, .print = print_jump },
+					.get = get_jump, .put = put_jump, .print = print_value },
+	[RTE_FLOW_ACTION_TYPE_PORT_ID] = { "port_id", TO_PORT },
+	[RTE_FLOW_ACTION_TYPE_PORT_REPRESENTOR] = { "port_representor", TO_PORT },
+	[RTE_FLOW_ACTION_TYPE_REPRESENTED_PORT] = { "represented_port", TO_PORT },
 	[RTE_FLOW_ACTION_TYPE_MARK] = { "mark", MARK, .needs_conf = true, .rx_only = true,
 					.parse = parse_mark, .print = print_mark },
 	[RTE_FLOW_ACTION_TYPE_FLAG] = { "flag", MARK, .rx_only = true, .value = MLXK_TAG_FLAG },
@@ -301,6 +344,9 @@ static int append(struct mlxk_request *request, const struct rte_flow_action *gi
 	if (row->rx_only && request->domain->type != MLXK_GLUE_NIC_RX)
 		return mlxk_refuse_action(request, given, ENOTSUP,
 					  "this action is for ingress only");
+	if (row->fdb_only && request->domain->type != MLXK_GLUE_FDB)
+		return mlxk_refuse_action(request, given, ENOTSUP,
+					  "this action is for transfer only");
 	if (indirect) {
 		*action = *indirect;
 		if (action->rss && action->rss->rss.hash.inner)
@@ -334,10 +380,12 @@ static int sort(struct mlxk_request *request, const struct rte_flow_action **at,
 	if (by_role[row->role])
 		return mlxk_refuse_action(
 			request, given, ENOTSUP,
-			"a rule takes one of queue, rss, drop and jump, one of mark "
+			"a rule takes one of queue, rss, drop, jump and a port, one of mark "
 			"and flag, one count and one age");
 	by_role[row->role] = given;
-	return 0;
+	return given->type == RTE_FLOW_ACTION_TYPE_PORT_REPRESENTOR ?
+		       lead_to_representor(request, given) :
+		       0;
 }
 
 /* Nobody sees the edits or the mark of a dropped frame, and software steering refuses them. */
@@ -369,6 +417,7 @@ static void begin(struct mlxk_request *request)
 	request->stages = 0;
 	request->rewritten = 0;
 	request->dr_action = NULL;
+	request->destination = MLXK_NO_PORT;
 }
 
 int mlxk_actions_parse(struct mlxk_request *request, const struct rte_flow_action *list)
@@ -399,7 +448,7 @@ int mlxk_actions_parse(struct mlxk_request *request, const struct rte_flow_actio
 	if (err || by_role[FATE])
 		return err;
 	return mlxk_refuse_action(request, list, EINVAL,
-				  "a rule needs one of queue, rss, drop and jump");
+				  "a rule needs one of queue, rss, drop, jump and a port");
 }
 
 int mlxk_actions_parse_one(struct mlxk_request *request, const struct rte_flow_action *given)
@@ -458,8 +507,8 @@ int mlxk_actions_query(struct mlxk_steering *steering, const struct mlxk_action 
 		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL,
 					  "the query has nowhere to put its result");
 	if (type == RTE_FLOW_ACTION_TYPE_COUNT)
-		return mlxk_flow_report(
-			error, mlxk_counter_query(&steering->counters, actions->counter, result));
+		return mlxk_flow_report(error, mlxk_counter_query(&steering->shared->counters,
+								  actions->counter, result));
 	mlxk_age_query(actions->age, result);
 	return 0;
 }

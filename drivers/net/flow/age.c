@@ -47,11 +47,11 @@ static void poll_ages(void *argument)
 	bool tells;
 	int more;
 
-	pthread_mutex_lock(&steering->lock);
-	steering->counters.poll++;
-	while ((more = mlxk_counters_poll(&steering->counters)) > 0) {
-		pthread_mutex_unlock(&steering->lock);
-		pthread_mutex_lock(&steering->lock);
+	pthread_mutex_lock(&steering->shared->lock);
+	steering->shared->counters.poll++;
+	while ((more = mlxk_counters_poll(&steering->shared->counters)) > 0) {
+		pthread_mutex_unlock(&steering->shared->lock);
+		pthread_mutex_lock(&steering->shared->lock);
 	}
 	/* A counter that could not be read may have moved. */
 	tells = !more && end_idle(ages, start_ms) && !ages->told;
@@ -59,7 +59,7 @@ static void poll_ages(void *argument)
 	ages->polling = false;
 	if (!TAILQ_EMPTY(&ages->running) && !mlxk_dev_has_failed(steering->port->dev))
 		set_alarm(steering);
-	pthread_mutex_unlock(&steering->lock);
+	pthread_mutex_unlock(&steering->shared->lock);
 	/* Last, since the program may close the port in its callback. */
 	if (tells)
 		rte_eth_dev_callback_process(eth, RTE_ETH_EVENT_FLOW_AGED, NULL);

@@ -175,7 +175,7 @@ static int pull(struct rte_eth_dev *eth, uint32_t id, struct rte_flow_op_result 
 	count = RTE_MIN(queue->count, (uint32_t)room);
 	if (count > queue->synced) {
 		struct mlxk_steering *steering = mlxk_flow_lock(mlxk_port_of(eth));
-		const int err = mlxk_resources_sync(&steering->resources);
+		const int err = mlxk_resources_sync(&steering->shared->resources);
 
 		mlxk_flow_unlock(steering);
 		if (err)

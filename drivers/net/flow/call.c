@@ -5,20 +5,26 @@
 
 struct mlxk_steering *mlxk_flow_lock(const struct mlxk_port *port)
 {
-	pthread_mutex_lock(&port->steering->lock);
-	return port->steering;
+	struct mlxk_steering *steering = port->steering;
+	struct mlxk_shared_steering *shared = steering->shared;
+
+	pthread_mutex_lock(&shared->lock);
+	shared->resources.port = shared->fdb.port = steering->port;
+	return steering;
 }
 
 void mlxk_flow_unlock(struct mlxk_steering *steering)
 {
-	if (TAILQ_EMPTY(&steering->resources.deferred) ||
-	    !mlxk_destroy_deferred(&steering->resources)) {
+	if (TAILQ_EMPTY(&steering->shared->resources.deferred) ||
+	    !mlxk_destroy_deferred(&steering->shared->resources)) {
 		if (!LIST_EMPTY(&steering->rx.waiting))
 			mlxk_tables_retry(&steering->rx);
 		if (!LIST_EMPTY(&steering->tx.waiting))
 			mlxk_tables_retry(&steering->tx);
+		if (!LIST_EMPTY(&steering->shared->fdb.waiting))
+			mlxk_tables_retry(&steering->shared->fdb);
 	}
-	pthread_mutex_unlock(&steering->lock);
+	pthread_mutex_unlock(&steering->shared->lock);
 }
 
 int mlxk_flow_report(struct rte_flow_error *error, int err)

@@ -28,12 +28,15 @@ static bool is_filter(const struct mlxk_rule *rule)
 	return rule->priority == MLXK_FILTER_PRIORITY;
 }
 
-/* Where the adapter has ip_version, Linux (fs_ttc.c) and the stock driver match on that. */
-static void use_ip_version(const struct mlxk_table *table, struct mlxk_match *match)
+static void adapt_to_table(const struct mlxk_table *table, struct mlxk_match *match)
 {
-	const struct mlxk_dev_flow_caps *caps = &table->domain->port->caps.flow;
+	const struct mlxk_domain *domain = table->domain;
+	const struct mlxk_dev_flow_caps *caps = &domain->port->caps.flow;
 	const bool dr = table->backend == &mlxk_dr_backend;
 
+	if (domain->by_source && table == domain->root)
+		mlxk_match_source(match, &domain->port->vport);
+	/* Where the adapter has ip_version, Linux (fs_ttc.c) and the stock driver match on that. */
 	if (dr || caps->outer_ip_version)
 		mlxk_match_use_ip_version(match, MLXK_OUTER, dr);
 	if ((dr || caps->inner_ip_version) && mlxk_match_reaches(match, MLXK_INNER))
@@ -47,7 +50,8 @@ static int add_entries(struct mlxk_table *table, const struct mlxk_rule *rule,
 	const struct mlxk_action *fate = mlxk_rule_fate(rule);
 	struct mlxk_rss_context *rss = fate->rss;
 	struct mlxk_match match;
-	struct mlxk_entry entry = { rule->priority, .match = &match, .actions = rule->actions };
+	struct mlxk_entry entry = { rule->priority, .multicast = rule->multicast, .match = &match,
+				    .actions = rule->actions };
 	bool covered = false;
 	int err = 0;
 
@@ -63,7 +67,7 @@ static int add_entries(struct mlxk_table *table, const struct mlxk_rule *rule,
 			  mlxk_match_compare(&match, rule->match) == 0;
 		entry.any_rank = covered && !*list;
 		entry.rank = entry.any_rank ? rule->rank : mlxk_packet_kind_rank(entry.kind);
-		use_ip_version(table, &match);
+		adapt_to_table(table, &match);
 		err = rss && !rss->tirs[entry.kind].handle ?
 			      mlxk_rss_context_open(table->domain->port, rss, entry.kind) :
 			      0;
@@ -83,11 +87,12 @@ static int add_root_jumps(const struct mlxk_table *table, const struct mlxk_rule
 			  struct mlxk_entry **list)
 {
 	const struct mlxk_rss_context *rss = mlxk_rule_rss(rule);
-	const bool split = rss && rss->all_kinds && mlxk_match_is_multicast(rule->match);
+	const bool split = rss && rss->all_kinds && rule->multicast;
 	struct mlxk_match match;
 	const struct mlxk_entry entry = { .priority = rule->priority,
 					  .rank = rule->rank,
 					  .any_rank = true,
+					  .multicast = rule->multicast,
 					  .match = &match,
 					  .actions = table->jump };
 	int err = 0;
@@ -96,7 +101,7 @@ static int add_root_jumps(const struct mlxk_table *table, const struct mlxk_rule
 		mlxk_match_copy(&match, rule->match);
 		if (split)
 			mlxk_match_put(&match, MLXK_HEADERS(smac_15_0), bit, 1);
-		use_ip_version(table->domain->root, &match);
+		adapt_to_table(table->domain->root, &match);
 		err = mlxk_table_add(table->domain->root, &entry, list);
 	}
 	return err;
@@ -104,23 +109,28 @@ static int add_root_jumps(const struct mlxk_table *table, const struct mlxk_rule
 
 static int add_queue_jumps(struct mlxk_domain *domain)
 {
-	struct mlxk_match match;
-	const struct mlxk_entry entry = { .any_rank = true,
-					  .match = &match,
-					  .actions = domain->group0->jump };
+	const struct mlxk_entry entry = { .any_rank = true, .actions = domain->group0->jump };
 	int err;
 
 	if (!domain->started || domain->queue_jumps || domain->group0 == domain->root)
 		return 0;
 	err = mlxk_resources_sync(domain->resources);
-	MLXK_FOREACH_QUEUE (const struct mlxk_queue, queue, domain->port, MLXK_TX) {
-		match.count = 0;
-		mlxk_match_demand(&match, MLXK_MISC(source_sqn), queue->wq.object.id);
-		err = err ?: mlxk_table_add(domain->root, &entry, &domain->queue_jumps);
-	}
+	err = err ?: mlxk_table_add_per_sq(domain->root, domain->port, entry, &domain->queue_jumps);
 	if (err)
 		mlxk_table_remove(&domain->queue_jumps);
 	return err;
+}
+
+static int add_queue_entries(struct mlxk_table *table, const struct mlxk_rule *rule,
+			     struct mlxk_entry **list)
+{
+	const struct mlxk_port *source = table->domain->resources->vports[rule->source]->port;
+	struct mlxk_match match;
+	const struct mlxk_entry entry = { rule->priority, rule->rank, .match = &match,
+					  .actions = rule->actions };
+
+	adapt_to_table(table, mlxk_match_copy(&match, rule->match));
+	return mlxk_table_add_per_sq(table, source, entry, list);
 }
 
 /* Makes a rule's entries, or moves them to where group 0 now is. A failure changes nothing. */
@@ -132,14 +142,18 @@ static int install(struct mlxk_domain *domain, struct mlxk_rule *rule)
 	struct mlxk_entry *entries = NULL;
 	int err;
 
-	if (!domain->started || (rule->entries && rule->table == table))
+	if (!domain->started || rule->idle || (rule->entries && rule->table == table))
 		return 0;
 	/* A port with no Rx queue leaves everything to the kernel. */
 	if (is_filter(rule) && !mlxk_queue_first(domain->port, MLXK_RX))
 		return 0;
 	table->users++;
-	err = rule->copies ? 0 : add_entries(table, rule, &entries);
-	if (!err && !rule->group && table != domain->root && !domain->by_queue) {
+	if (rule->from_queues)
+		err = add_queue_entries(table, rule, &entries);
+	else
+		err = rule->copies ? 0 : add_entries(table, rule, &entries);
+	if (!err && !rule->group && table != domain->root && domain->by_rule &&
+	    !rule->from_queues) {
 		/* A rule that moves must be in its new table before its frames go there. */
 		err = rule->entries ? mlxk_resources_sync(domain->resources) : 0;
 		err = err ?: add_root_jumps(table, rule, &entries);
@@ -161,6 +175,14 @@ static void uninstall(struct mlxk_rule *rule)
 		return;
 	mlxk_table_put(rule->table);
 	rule->table = NULL;
+}
+
+int mlxk_domain_set_idle(struct mlxk_domain *domain, struct mlxk_rule *rule, bool idle)
+{
+	rule->idle = idle;
+	if (idle)
+		uninstall(rule);
+	return install(domain, rule);
 }
 
 static int install_all(struct mlxk_domain *domain, const struct mlxk_rules *rules)
@@ -213,7 +235,8 @@ static int move_group0_from_root(struct mlxk_domain *domain)
 /* Moving costs as much as making every rule again, so the way back waits until none is left. */
 static void return_group0_if_empty(struct mlxk_domain *domain)
 {
-	if (domain->group0 == domain->root || !TAILQ_EMPTY(&domain->flows))
+	if (domain->group0 == domain->root || !TAILQ_EMPTY(&domain->flows) ||
+	    domain->type == MLXK_GLUE_FDB)
 		return;
 	mlxk_table_remove(&domain->queue_jumps);
 	mlxk_table_put(domain->group0);
@@ -225,12 +248,13 @@ static void return_group0_if_empty(struct mlxk_domain *domain)
 static bool root_would_misplace(const struct mlxk_rule *rule)
 {
 	return !rule->group && !is_filter(rule) &&
-	       (rule->priority >= MLXK_ROOT_PRIORITIES || mlxk_match_is_multicast(rule->match));
+	       (rule->priority >= MLXK_ROOT_PRIORITIES || rule->multicast);
 }
 
 static bool moves_group0(const struct mlxk_domain *domain, const struct mlxk_rule *rule)
 {
-	return !rule->group && (domain->by_queue || rule->needs_dr || root_would_misplace(rule));
+	return !rule->group &&
+	       (domain->type != MLXK_GLUE_NIC_RX || rule->needs_dr || root_would_misplace(rule));
 }
 
 static bool stays_in_root(const struct mlxk_domain *domain, const struct mlxk_rule *rule)
@@ -281,7 +305,7 @@ bool mlxk_domain_cannot_match(const struct mlxk_domain *domain, const struct mlx
 
 bool mlxk_domain_has_bulks(const struct mlxk_domain *domain)
 {
-	return domain->by_queue || domain->dr->domain;
+	return domain->type != MLXK_GLUE_NIC_RX || (domain->probed && !domain->no_dr);
 }
 
 bool mlxk_domain_wants_bulks(const struct mlxk_domain *domain)
@@ -311,6 +335,16 @@ int mlxk_domain_probe(struct mlxk_domain *domain)
 	return 0;
 }
 
+int mlxk_domain_open_group0(struct mlxk_domain *domain)
+{
+	int err = mlxk_domain_probe(domain);
+
+	if (!err && !domain->max_groups)
+		return MLXK_PORT_FAIL(-ENOTSUP, domain->port,
+				      "the firmware gives no table in the e-switch; update it");
+	return err || domain->group0_moved ? err : move_group0_from_root(domain);
+}
+
 int mlxk_domain_insert(struct mlxk_domain *domain, struct mlxk_rule *rule)
 {
 	const bool moves = moves_group0(domain, rule);
@@ -332,7 +366,7 @@ int mlxk_domain_insert(struct mlxk_domain *domain, struct mlxk_rule *rule)
 	}
 	TAILQ_INSERT_TAIL(is_filter(rule) ? &domain->filters : &domain->flows, rule, link);
 	domain->pinned_rules += rule->pinned;
-	rule->misplaced = moves && !is_filter(rule) && mlxk_match_is_multicast(rule->match);
+	rule->misplaced = moves && !is_filter(rule) && rule->multicast;
 	if (rule->misplaced)
 		LIST_INSERT_HEAD(&domain->misplaced, rule, misplaced_link);
 	return 0;
@@ -393,20 +427,31 @@ int mlxk_domain_init(struct mlxk_domain *domain, enum mlxk_glue_domain_type type
 		     struct mlxk_counter_pool *counters)
 {
 	static const uint8_t table_types[] = { [MLXK_GLUE_NIC_RX] = MLXK_FLOW_TABLE_NIC_RX,
-					       [MLXK_GLUE_NIC_TX] = MLXK_FLOW_TABLE_NIC_TX };
+					       [MLXK_GLUE_NIC_TX] = MLXK_FLOW_TABLE_NIC_TX,
+					       [MLXK_GLUE_FDB] = MLXK_FLOW_TABLE_FDB };
 	struct mlxk_resources *resources = counters->resources;
+	struct mlxk_port *port = resources->port;
+	const bool rx = type == MLXK_GLUE_NIC_RX, fdb = type == MLXK_GLUE_FDB;
 
-	*domain = (struct mlxk_domain){ resources->port,
+	*domain = (struct mlxk_domain){ port,
 					resources,
 					counters,
 					type,
 					table_types[type],
+					.ways = fdb ? MLXK_FROM_WIRE | MLXK_FROM_FUNCTION :
+						rx  ? MLXK_FROM_WIRE :
+						      MLXK_FROM_FUNCTION,
 					.by_queue = type == MLXK_GLUE_NIC_TX,
+					.by_rule = rx || (fdb && !port->args.fdb_default_rule),
+					.by_source = rx && mlxk_port_is_in_switch(port),
+					.started = fdb,
 					.dr = &resources->dr[type] };
 	TAILQ_INIT(&domain->flows);
 	TAILQ_INIT(&domain->filters);
 	if (!domain->port->caps.flow.software_steering)
 		domain->no_dr = MLXK_NEEDS_DR "this adapter has none; use a ConnectX-5 to 8";
+	if (fdb && !port->args.esw)
+		domain->no_dr = MLXK_NEEDS_DR "dv_esw_en=0 forbids it";
 	choose_backend(domain);
 	if (mlxk_table_get(domain, &mlxk_root_backend, 0, &domain->root))
 		return MLXK_PORT_FAIL(-ENOMEM, domain->port, "out of memory");
@@ -416,7 +461,7 @@ int mlxk_domain_init(struct mlxk_domain *domain, enum mlxk_glue_domain_type type
 
 void mlxk_domain_fini(struct mlxk_domain *domain)
 {
+	if (domain->group0 != domain->root)
+		mlxk_table_put(domain->group0);
 	mlxk_table_put(domain->root);
-	if (domain->backend->domain_fini)
-		domain->backend->domain_fini(domain);
 }

@@ -42,8 +42,10 @@ static int add_decap(struct mlxk_request *request, const struct rte_flow_action 
 	const struct mlxk_port *port = request->port;
 	int err;
 
-	if (request->domain->type == MLXK_GLUE_NIC_TX)
-		return mlxk_refuse_action(request, given, ENOTSUP, "an egress rule cannot decap");
+	if (request->ways != MLXK_FROM_WIRE)
+		return mlxk_refuse_action(
+			request, given, ENOTSUP,
+			"an egress rule cannot decap, nor a transfer rule unless its source is the uplink");
 	if (port->caps.eth.decap_loses_fcs && !port->args.decap)
 		return mlxk_refuse_action(request, given, ENOTSUP, "decap_en=0 forbids a decap");
 	if (ethernet && ethernet->size != RTE_ETHER_HDR_LEN &&
@@ -92,13 +94,19 @@ static int add_encap(struct mlxk_request *request, const struct rte_flow_action 
 		     const uint8_t *header, size_t bytes, enum mlxk_glue_dr_action_type type)
 {
 	struct mlxk_edit_spec *spec = &request->edits[MLXK_ENCAP];
+	const struct mlxk_dev_flow_caps *caps = &request->port->caps.flow;
+	const size_t limit = request->domain->type == MLXK_GLUE_FDB ? caps->max_fdb_encap_bytes :
+								      caps->max_encap_bytes;
 	int err;
 
 	if (request->domain->type == MLXK_GLUE_NIC_RX)
 		return mlxk_refuse_action(request, given, ENOTSUP, "an ingress rule cannot encap");
+	if (request->ways & MLXK_FROM_WIRE && !caps->vlan_both_ways && !request->domain->no_dr)
+		return mlxk_refuse_action(request, given, ENOTSUP,
+					  "a ConnectX-5 cannot encap the uplink's frames");
 	/* An STE counts them in pairs. Without software steering, the rule is refused for that. */
 	if (bytes < TUNNEL_BYTES || bytes % 2 || bytes > MLXK_MAX_EDIT_BYTES ||
-	    (bytes > request->port->caps.flow.max_encap_bytes && !request->domain->no_dr))
+	    (bytes > limit && !request->domain->no_dr))
 		return mlxk_refuse_action(
 			request, given, ENOTSUP,
 			"a tunnel's headers take an even number of bytes, from 34 "
@@ -212,14 +220,14 @@ static int parse_raw_decap(struct mlxk_request *request, const struct rte_flow_a
 }
 
 static int check_vlan_way(const struct mlxk_request *request, const struct rte_flow_action *given,
-			  enum mlxk_glue_domain_type usual)
+			  enum mlxk_ways usual)
 {
-	if (request->domain->type == usual || request->port->caps.flow.vlan_both_ways ||
+	if (request->ways == usual || request->port->caps.flow.vlan_both_ways ||
 	    request->domain->no_dr)
 		return 0;
 	return mlxk_refuse_action(
 		request, given, ENOTSUP,
-		"a ConnectX-5 pops a VLAN tag only on ingress, and pushes only on egress");
+		"a ConnectX-5 pops a VLAN tag only from the wire's frames, and pushes only onto others");
 }
 
 /* The adapter removes four bytes, whatever they are. */
@@ -231,7 +239,7 @@ static int parse_pop(struct mlxk_request *request, const struct rte_flow_action 
 	if (!mlxk_edit_tags(request))
 		return mlxk_refuse_action(request, given, ENOTSUP,
 					  "the pattern must name each VLAN tag that is popped");
-	return check_vlan_way(request, given, MLXK_GLUE_NIC_RX) ?:
+	return check_vlan_way(request, given, MLXK_FROM_WIRE) ?:
 		       add(request, given, request->stages & POPS ? MLXK_SECOND_POP : MLXK_POP,
 			   too_late, MLXK_GLUE_DR_POP_VLAN);
 }
@@ -258,11 +266,11 @@ static int parse_push(struct mlxk_request *request, const struct rte_flow_action
 	if (type != RTE_ETHER_TYPE_VLAN && type != RTE_ETHER_TYPE_QINQ)
 		return mlxk_refuse_action(request, given, EINVAL,
 					  "a tag's type is 0x8100 or 0x88a8");
-	if (request->stages & POPS && request->domain->type != MLXK_GLUE_NIC_TX)
+	if (request->stages & POPS && request->ways != MLXK_FROM_FUNCTION)
 		return mlxk_refuse_action(
 			request, given, ENOTSUP,
-			"only an egress rule can both pop and push; jump between them");
-	err = check_vlan_way(request, given, MLXK_GLUE_NIC_TX) ?:
+			"a rule on the wire's frames cannot both pop and push; jump between them");
+	err = check_vlan_way(request, given, MLXK_FROM_FUNCTION) ?:
 		      add(request, given, stage, STAGE(ENCAP), MLXK_GLUE_DR_PUSH_VLAN);
 	if (err)
 		return err;

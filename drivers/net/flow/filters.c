@@ -114,6 +114,7 @@ static int create_filter(struct mlxk_steering *steering, struct address address,
 	if (!filter)
 		return -ENOMEM;
 	*filter = (struct filter){ .rule = { .rank = MLXK_RANK_L2,
+					     .multicast = mlxk_match_is_multicast(&match),
 					     .priority = MLXK_FILTER_PRIORITY,
 					     .match = mlxk_match_copy(filter + 1, &match),
 					     .actions = steering->filter_actions },

@@ -23,6 +23,21 @@ _Static_assert(sizeof(struct rte_flow) + MLXK_MAX_ACTIONS * sizeof(struct mlxk_a
 		       MLXK_SLAB_MAX_BYTES,
 	       "the largest rule, and so any entry, fits a slab");
 
+/* Older programs set `ingress` too. */
+static int check_transfer(const struct mlxk_port *port, const struct rte_flow_attr *attr,
+			  struct rte_flow_error *error)
+{
+	const char *message = !mlxk_port_is_in_switch(port) ?
+				      "transfer rules need an e-switch in switchdev mode" :
+			      !port->args.esw	   ? "dv_esw_en=0 forbids transfer rules" :
+			      attr && attr->egress ? "a rule is for transfer or egress, not both" :
+						     NULL;
+
+	return message ? rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_TRANSFER, attr,
+					    message) :
+			 0;
+}
+
 static int check_attr(const struct mlxk_port *port, const struct rte_flow_attr *attr,
 		      struct rte_flow_error *error)
 {
@@ -30,8 +45,7 @@ static int check_attr(const struct mlxk_port *port, const struct rte_flow_attr *
 		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_ATTR, NULL,
 					  "the attributes are missing");
 	if (attr->transfer)
-		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_TRANSFER, attr,
-					  "transfer rules are not supported");
+		return check_transfer(port, attr, error);
 	if (attr->egress && (attr->ingress || !port->caps.flow.egress))
 		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_EGRESS, attr,
 					  attr->ingress ?
@@ -93,9 +107,11 @@ static int check_tables(const struct mlxk_request *request, const struct mlxk_ru
 	err = err ?: check_backend(request, rule);
 	if (err)
 		return err;
-	if (!domain->max_groups && domain->by_queue)
-		return rte_flow_error_set(request->error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_EGRESS,
-					  request->attr, ROOT_ONLY "and egress rules need another");
+	if (!domain->max_groups && domain->type != MLXK_GLUE_NIC_RX)
+		return rte_flow_error_set(request->error, ENOTSUP,
+					  domain->by_queue ? RTE_FLOW_ERROR_TYPE_ATTR_EGRESS :
+							     RTE_FLOW_ERROR_TYPE_ATTR_TRANSFER,
+					  request->attr, ROOT_ONLY "which is for ingress");
 	if (!domain->max_groups && rule->priority >= MLXK_ROOT_PRIORITIES)
 		return rte_flow_error_set(request->error, ENOTSUP,
 					  RTE_FLOW_ERROR_TYPE_ATTR_PRIORITY, request->attr,
@@ -123,7 +139,7 @@ static int add_flow(const struct mlxk_request *request, const struct mlxk_rule *
 	struct mlxk_steering *steering = request->port->steering;
 	struct mlxk_domain *domain = request->domain;
 	struct rte_flow *flow =
-		mlxk_slab_alloc(&steering->resources.slabs,
+		mlxk_slab_alloc(&steering->shared->resources.slabs,
 				sizeof(*flow) + action_bytes + mlxk_match_bytes(rule->match));
 	const struct mlxk_owner owner = { domain, flow,
 					  .has_bulks =
@@ -137,6 +153,13 @@ static int add_flow(const struct mlxk_request *request, const struct mlxk_rule *
 	flow->rule = *rule;
 	flow->rule.actions = memcpy(flow->actions, rule->actions, action_bytes);
 	flow->rule.match = mlxk_match_copy(flow->actions + request->action_count, rule->match);
+	if (domain->type == MLXK_GLUE_FDB) {
+		flow->rule.owner = request->port->data->port_id;
+		flow->rule.source = request->source;
+		flow->rule.destination = request->destination;
+		flow->rule.from_queues = request->from_queues;
+		flow->rule.idle = mlxk_eswitch_is_idle(domain->resources, &flow->rule);
+	}
 	err = mlxk_actions_get(&owner, flow->actions) ?: mlxk_domain_insert(domain, &flow->rule);
 	if (err) {
 		mlxk_actions_put(steering, flow->actions);
@@ -155,6 +178,8 @@ static int check_and_add(const struct mlxk_request *request, struct rte_flow **r
 					.rank = request->rank,
 					.needs_dr = request->dr_item || request->dr_action,
 					.matches_spi = request->matches_spi,
+					.multicast = !request->attr->group &&
+						     mlxk_match_is_multicast(&request->match),
 					.priority = request->attr->priority,
 					.match = &request->match,
 					.actions = request->actions };
@@ -183,15 +208,19 @@ int mlxk_flow_submit(const struct rte_eth_dev *eth, const struct rte_flow_attr *
 	if (err)
 		return err;
 	request.port = port;
-	request.domain = attr->egress ? &steering->tx : &steering->rx;
+	request.domain = attr->transfer ? &steering->shared->fdb :
+			 attr->egress	? &steering->tx :
+					  &steering->rx;
 	request.origin = origin;
 	request.attr = attr;
 	request.items = items;
 	request.error = error;
-	err = mlxk_items_parse(&request);
-	if (err || (origin && origin->masks_only))
-		return err;
 	mlxk_flow_lock(port);
+	err = mlxk_items_parse(&request);
+	if (err || (origin && origin->masks_only)) {
+		mlxk_flow_unlock(steering);
+		return err;
+	}
 	err = mlxk_actions_parse(&request, actions);
 	if (!err && origin && origin->matched) {
 		request.items = origin->matched;
@@ -229,17 +258,29 @@ static void remove_flow(struct mlxk_steering *steering, struct rte_flow *flow)
 	mlxk_slab_free(flow);
 }
 
+static bool is_own(const struct mlxk_steering *steering, struct mlxk_rule *rule)
+{
+	return flow_of(rule)->domain->type != MLXK_GLUE_FDB ||
+	       rule->owner == steering->port->data->port_id;
+}
+
 /* Destroy in reverse order, so that no duplicate rule is installed only to be destroyed. */
 static void remove_flows(struct mlxk_steering *steering, struct mlxk_domain *domain)
 {
-	while (!TAILQ_EMPTY(&domain->flows))
-		remove_flow(steering, flow_of(TAILQ_LAST(&domain->flows, mlxk_rules)));
+	struct mlxk_rule *rule = TAILQ_LAST(&domain->flows, mlxk_rules), *older;
+
+	for (; rule; rule = older) {
+		older = TAILQ_PREV(rule, mlxk_rules, link);
+		if (is_own(steering, rule))
+			remove_flow(steering, flow_of(rule));
+	}
 }
 
 void mlxk_flow_destroy_all(struct mlxk_steering *steering)
 {
 	remove_flows(steering, &steering->rx);
 	remove_flows(steering, &steering->tx);
+	remove_flows(steering, &steering->shared->fdb);
 }
 
 static int check_handle(struct mlxk_steering *steering, const struct rte_flow *flow,
@@ -301,7 +342,10 @@ static int isolate(struct rte_eth_dev *eth, int on, struct rte_flow_error *error
 
 static void print_flow(const struct rte_flow *flow, FILE *file)
 {
-	fprintf(file, "rule %p: %s", (const void *)flow, flow->domain->by_queue ? "egress, " : "");
+	static const char *const names[] = { "", "egress, ", "transfer, " };
+
+	fprintf(file, "rule %p: %s%s", (const void *)flow, names[flow->domain->type],
+		flow->rule.orphaned ? "names a closed port, " : "");
 	mlxk_domain_print(flow->domain, &flow->rule, file);
 	mlxk_actions_print(flow->actions, file);
 }
@@ -326,12 +370,33 @@ static int dump(struct rte_eth_dev *eth, struct rte_flow *flow, FILE *file,
 			print_flow(flow_of(rule), file);
 		TAILQ_FOREACH (rule, &steering->tx.flows, link)
 			print_flow(flow_of(rule), file);
+		TAILQ_FOREACH (rule, &steering->shared->fdb.flows, link)
+			if (is_own(steering, rule))
+				print_flow(flow_of(rule), file);
 	}
 	mlxk_flow_unlock(steering);
 	if (!err && fflush(file))
 		err = rte_flow_error_set(error, errno, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL,
 					 "cannot write the dump");
 	return err;
+}
+
+/* Any port of the e-switch takes transfer rules. Programs expect the uplink, while it is open. */
+static int pick_proxy(struct rte_eth_dev *eth, uint16_t *proxy, struct rte_flow_error *error)
+{
+	struct mlxk_steering *steering = mlxk_flow_lock(mlxk_port_of(eth));
+
+	*proxy = eth->data->port_id;
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++) {
+		const struct mlxk_vport *vport = steering->shared->resources.vports[id];
+
+		if (vport && !mlxk_port_is_representor(vport->port))
+			*proxy = id;
+	}
+	mlxk_flow_unlock(steering);
+	return mlxk_port_is_in_switch(steering->port) ?
+		       check_transfer(steering->port, NULL, error) :
+		       0;
 }
 
 struct rte_flow_ops mlxk_flow_ops = {
@@ -347,4 +412,5 @@ struct rte_flow_ops mlxk_flow_ops = {
 	.action_handle_destroy = mlxk_indirect_destroy,
 	.action_handle_update = mlxk_indirect_update,
 	.action_handle_query = mlxk_indirect_query,
+	.pick_transfer_proxy = pick_proxy,
 };

@@ -2,7 +2,7 @@
 /*
  * A port's steering, with its two sources of rules: rte_flow (flow.c, which parses with items.c and
  * actions.c) and the filters (filters.c). It is in shared memory, so that a secondary process can
- * read the RSS settings, but all that it points to is the primary's. One lock covers every change.
+ * read the RSS settings, but all that it points to is the primary's.
  */
 #ifndef MLXK_NET_FLOW_FLOW_H
 #define MLXK_NET_FLOW_FLOW_H
@@ -37,11 +37,19 @@ struct mlxk_ages {
 	bool told; /* The program has had an event, and has not asked for the list since. */
 };
 
+/* What an adapter's ports share. Its lock covers every change to the steering of any of them. */
+struct mlxk_shared_steering {
+	struct mlxk_resources resources;
+	pthread_mutex_t lock;
+	struct mlxk_counter_pool counters;
+	struct mlxk_domain fdb;
+	unsigned int ports;
+};
+
 struct mlxk_steering {
 	struct mlxk_port *port;
-	pthread_mutex_t lock;
-	struct mlxk_resources resources;
-	struct mlxk_counter_pool counters;
+	struct mlxk_shared_steering *shared;
+	struct mlxk_vport vport;
 	struct mlxk_ages ages;
 	struct mlxk_domain rx, tx;
 	struct mlxk_hash flows, indirect; /* The application's handles. */
@@ -57,6 +65,7 @@ struct mlxk_steering {
 	bool lacks_metadata; /* At the last start, and the program has not been warned. */
 	bool reta_updated; /* Since the last configure. */
 	struct mlxk_action filter_actions[2]; /* They lead to `port_rss`. */
+	struct mlxk_action to_vport[2]; /* What the FDB does with the frames of its SQs. */
 };
 
 struct rte_flow_action_handle {
@@ -85,7 +94,7 @@ struct mlxk_origin {
 	uint32_t *table_rules; /* The rule leaves this count when it is destroyed. */
 };
 
-/* An rte_flow rule while it is parsed. The parser touches neither the adapter nor any state. */
+/* An rte_flow rule while it is parsed. The parser needs the lock, but changes no state. */
 struct mlxk_request {
 	const struct mlxk_port *port;
 	struct mlxk_domain *domain;
@@ -97,6 +106,9 @@ struct mlxk_request {
 	bool tunnel; /* The pattern has one. */
 	bool vxlan;
 	bool matches_spi;
+	bool from_queues; /* These three are set only for a transfer rule. */
+	uint16_t source, destination;
+	uint8_t ways; /* The mlxk_ways that its frames may take. */
 	uint16_t ip_items[2]; /* The EtherType of its outer and inner IP item, or 0. */
 	enum mlxk_rank rank;
 	/* The first of each that needs software steering. */
@@ -135,10 +147,12 @@ int mlxk_flow_report(struct rte_flow_error *error, int err);
 /* Queues look for the mbuf's metadata field only at the start, as the stock driver's do. */
 void mlxk_warn_of_late_metadata(const struct mlxk_port *port);
 
+#define MLXK_NO_SUCH_PORT "that port is not on this e-switch"
+
 /* items.c */
 int mlxk_items_parse(struct mlxk_request *request);
 
-/* actions.c. Parsing needs the lock, since it reads indirect actions. */
+/* actions.c */
 int mlxk_actions_parse(struct mlxk_request *request, const struct rte_flow_action *list);
 /* Parses what an indirect action stands for. */
 int mlxk_actions_parse_one(struct mlxk_request *request, const struct rte_flow_action *given);
@@ -167,6 +181,9 @@ void mlxk_actions_print(const struct mlxk_action *actions, FILE *file);
 int mlxk_edit_parse(struct mlxk_request *request, const struct rte_flow_action **at);
 /* rewrite.c */
 int mlxk_rewrite_parse(struct mlxk_request *request, const struct rte_flow_action *given);
+/* Makes the frame pass for one from that vport, in the manager's NIC Rx tables. */
+int mlxk_rewrite_source(struct mlxk_request *request, const struct rte_flow_action *given,
+			const struct mlxk_glue_vport *vport);
 bool mlxk_is_rewrite(enum rte_flow_action_type type);
 unsigned int mlxk_field_bytes(enum rte_flow_field_id id); /* 0 if it is not supported. */
 bool mlxk_rewrites_vlan(const struct mlxk_request *request);
@@ -200,6 +217,13 @@ int mlxk_indirect_update(struct rte_eth_dev *eth, struct rte_flow_action_handle 
 int mlxk_indirect_query(struct rte_eth_dev *eth, const struct rte_flow_action_handle *handle,
 			void *result, struct rte_flow_error *error);
 void mlxk_indirect_destroy_all(struct mlxk_steering *steering);
+
+/* eswitch.c. Stop also undoes a failed start. */
+int mlxk_eswitch_start(struct mlxk_steering *steering);
+void mlxk_eswitch_stop(struct mlxk_steering *steering);
+void mlxk_eswitch_leave(struct mlxk_steering *steering);
+/* Whether a transfer rule waits for a port to start. */
+bool mlxk_eswitch_is_idle(const struct mlxk_resources *resources, const struct mlxk_rule *rule);
 
 /* template.c */
 struct rte_flow *mlxk_template_rule(const struct rte_eth_dev *eth, void *handle,

@@ -46,6 +46,7 @@ struct parser {
 	uint32_t side;
 	unsigned int vlans; /* How many tags this side has had. */
 	bool contradicts;
+	bool has_port;
 	/* The words of the header's mask, from which what has been dealt with is cleared. */
 	uint32_t mask[MAX_HEADER_BYTES / sizeof(uint32_t)];
 	unsigned int masked; /* A bit for each of them that is not zero. */
@@ -157,11 +158,18 @@ static bool is_register(const struct rte_flow_item *item)
 	return item->type == RTE_FLOW_ITEM_TYPE_TAG || item->type == RTE_FLOW_ITEM_TYPE_META;
 }
 
+static bool is_port(const struct rte_flow_item *item)
+{
+	return item->type == RTE_FLOW_ITEM_TYPE_PORT_ID ||
+	       item->type == RTE_FLOW_ITEM_TYPE_PORT_REPRESENTOR ||
+	       item->type == RTE_FLOW_ITEM_TYPE_REPRESENTED_PORT;
+}
+
 static const struct rte_flow_item *next_item(const struct rte_flow_item *item)
 {
 	do
 		item++;
-	while (item->type == RTE_FLOW_ITEM_TYPE_VOID || is_register(item));
+	while (item->type == RTE_FLOW_ITEM_TYPE_VOID || is_register(item) || is_port(item));
 	return item;
 }
 
@@ -615,6 +623,48 @@ static int parse_register(struct parser *parser)
 	return 0;
 }
 
+static void set_source(struct mlxk_request *request, const struct mlxk_port *port)
+{
+	mlxk_match_source(&request->match, &port->vport);
+	request->source = port->data->port_id;
+	request->ways = mlxk_port_is_representor(port) ? MLXK_FROM_FUNCTION : MLXK_FROM_WIRE;
+}
+
+/* As on the stock PMD, an id of all ones stands for the manager, on which all ports send. */
+static int parse_port(struct parser *parser)
+{
+	struct mlxk_request *request = parser->request;
+	const struct rte_flow_item *item = parser->item;
+	const bool wide = item->type == RTE_FLOW_ITEM_TYPE_PORT_ID;
+#define READ_ID(at) (wide ? *(const uint32_t *)(at) : *(const uint16_t *)(at))
+	const uint32_t ones = wide ? UINT32_MAX : UINT16_MAX;
+	const uint32_t mask = item->mask ? READ_ID(item->mask) : ones;
+	const uint32_t id = item->spec ? READ_ID(item->spec) : parser->port->data->port_id;
+	const struct mlxk_vport *vport = mlxk_vport_find(request->domain->resources, id);
+	const bool sent = item->type == RTE_FLOW_ITEM_TYPE_PORT_REPRESENTOR;
+	const bool any = !mask || (!item->spec && !wide);
+
+	if (request->domain->type != MLXK_GLUE_FDB || parser->has_port)
+		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
+			      "only a transfer rule can match a port, and only one");
+	parser->has_port = true;
+	if (mask && mask != ones)
+		return refuse_mask(parser);
+	if (item->last && is_range((struct bits){ id & mask, READ_ID(item->last) & mask, mask }))
+		return refuse_range(parser);
+	if (!any && id != ones && !vport)
+		return refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_SPEC, MLXK_NO_SUCH_PORT);
+	if (sent || (!any && !vport)) {
+		demand(parser, MLXK_MISC(source_port), parser->port->caps.flow.manager);
+		request->ways = MLXK_FROM_FUNCTION;
+		request->from_queues = !any && vport;
+		request->source = request->from_queues ? id : MLXK_NO_PORT;
+	} else if (!any) {
+		set_source(request, vport->port);
+	}
+	return 0;
+}
+
 static int parse_header(struct parser *parser)
 {
 	unsigned int type = parser->item->type;
@@ -622,8 +672,9 @@ static int parse_header(struct parser *parser)
 	int err;
 
 	if (!row || !row->layer)
-		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
-			      "this item is not supported");
+		return is_port(parser->item) ? parse_port(parser) :
+					       refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
+						      "this item is not supported");
 	if (!(row->follows & parser->before))
 		return refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM,
 			      "this item cannot come here: a header before it is missing or wrong");
@@ -657,10 +708,16 @@ int mlxk_items_parse(struct mlxk_request *request)
 	request->vxlan = false;
 	request->matches_spi = false;
 	request->dr_item = NULL;
+	request->ways = request->domain->ways;
+	request->from_queues = false;
+	request->source = MLXK_NO_PORT;
 	memset(request->ip_items, 0, sizeof(request->ip_items));
 	for (; !err && parser.item->type != RTE_FLOW_ITEM_TYPE_END; parser.item++)
 		if (parser.item->type != RTE_FLOW_ITEM_TYPE_VOID)
 			err = parse_item(&parser);
+	/* Open vSwitch relies on this. The stock PMD's templates imply no source. */
+	if (request->attr->transfer && !parser.has_port && !request->origin)
+		set_source(request, request->port);
 	/* The stock PMD ranks a rule by its last item, whatever fields that names. */
 	request->rank = parser.before & (START | ETH | VLAN) ? MLXK_RANK_L2 :
 			parser.before & (IP | FRAGMENT)	     ? MLXK_RANK_L3 :

@@ -97,6 +97,15 @@ void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side, bool as_
 		       as_mask ? version : UINT32_MAX);
 }
 
+/* As Linux does (hw/mlx5/fs.c, mlx5_ib_set_rule_source_port). */
+void mlxk_match_source(struct mlxk_match *match, const struct mlxk_glue_vport *vport)
+{
+	if (vport->mask)
+		mlxk_match_put(match, MLXK_MISC2(metadata_reg_c_0), vport->tag, vport->mask);
+	else
+		mlxk_match_demand(match, MLXK_MISC(source_port), vport->number);
+}
+
 bool mlxk_match_overlaps(const struct mlxk_match *a, const struct mlxk_match *b)
 {
 	for (uint32_t i = 0; i < a->count; i++) {

@@ -84,6 +84,9 @@ uint32_t mlxk_match_value(const struct mlxk_match *match, uint32_t field);
  */
 void mlxk_match_use_ip_version(struct mlxk_match *match, uint32_t side, bool as_mask);
 
+/* Demands a frame that entered the e-switch by that vport. */
+void mlxk_match_source(struct mlxk_match *match, const struct mlxk_glue_vport *vport);
+
 /* Whether one frame could satisfy both. */
 bool mlxk_match_overlaps(const struct mlxk_match *a, const struct mlxk_match *b);
 

@@ -12,6 +12,7 @@ net_sources += files(
   'counters.c',
   'domain.c',
   'edits.c',
+  'eswitch.c',
   'filters.c',
   'flow.c',
   'hash.c',

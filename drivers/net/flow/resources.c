@@ -378,7 +378,8 @@ int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss
 	MLXK_HASH_FOREACH(node, &resources->shared_rss_contexts, hash)
 	{
 		context = container_of(node, struct mlxk_rss_context, node);
-		if (!indirect && !memcmp(&context->rss, rss, bytes)) {
+		if (!indirect && context->port == resources->port &&
+		    !memcmp(&context->rss, rss, bytes)) {
 			context->users++;
 			*result = context;
 			return 0;
@@ -387,7 +388,9 @@ int mlxk_rss_context_get(struct mlxk_resources *resources, const struct mlxk_rss
 	context = malloc(sizeof(*context));
 	if (!context)
 		return -ENOMEM;
-	*context = (struct mlxk_rss_context){ .indirect = indirect, .users = 1 };
+	*context = (struct mlxk_rss_context){ .port = resources->port,
+					      .indirect = indirect,
+					      .users = 1 };
 	memcpy(&context->rss, rss, bytes);
 	if (!indirect)
 		mlxk_hash_add(&resources->shared_rss_contexts, &context->node, hash);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What a port's rules and backends share: RSS contexts, edits and deferred destroy. */
+/* What the rules and backends of an adapter share: RSS contexts, edits and deferred destroy. */
 #ifndef MLXK_NET_FLOW_RESOURCES_H
 #define MLXK_NET_FLOW_RESOURCES_H
 
@@ -44,6 +44,7 @@ struct mlxk_rss {
 struct mlxk_rss_context {
 	struct mlxk_hash_node node;
 	LIST_ENTRY(mlxk_rss_context) link;
+	const struct mlxk_port *port; /* Whose queues they are. */
 	struct mlxk_rss rss;
 	bool all_kinds; /* Even those that are hashed alike, so that the types can change. */
 	bool indirect; /* Its queues can change, so rules with equal settings do not share it. */
@@ -91,14 +92,29 @@ enum mlxk_handle_type {
 	MLXK_DR_TABLE,
 };
 
+/* A port as the FDB knows it. */
+struct mlxk_vport {
+	const struct mlxk_port *port;
+	bool started;
+	struct mlx5dv_dr_action *dr_action; /* It leads there, and is made at first need. */
+	struct mlxk_entry *entries; /* eswitch.c's. */
+};
+
 struct mlxk_resources {
-	struct mlxk_port *port;
+	struct mlxk_port *port; /* The one on which the call was made. */
 	struct mlxk_dr dr[MLXK_GLUE_FDB + 1]; /* By the domain's type. */
-	LIST_HEAD(, mlxk_rss_context) rss_contexts; /* All but the port's own. */
+	LIST_HEAD(, mlxk_rss_context) rss_contexts; /* All but the ports' own. */
 	struct mlxk_hash shared_rss_contexts, edits;
 	TAILQ_HEAD(, mlxk_deferred) deferred;
 	struct mlxk_slabs slabs;
+	struct mlxk_vport *vports[RTE_MAX_ETHPORTS]; /* By port id. NULL: not on this e-switch. */
 };
+
+static inline struct mlxk_vport *mlxk_vport_find(const struct mlxk_resources *resources,
+						 uint32_t port_id)
+{
+	return port_id < RTE_MAX_ETHPORTS ? resources->vports[port_id] : NULL;
+}
 
 extern const uint8_t mlxk_default_rss_key[MLXK_RSS_KEY_BYTES];
 

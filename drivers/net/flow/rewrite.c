@@ -153,6 +153,12 @@ static __rte_always_inline bool emit(struct mlxk_request *request, uint32_t type
 	return true;
 }
 
+static int refuse_length(const struct mlxk_request *request, const struct rte_flow_action *given)
+{
+	return mlxk_refuse_action(request, given, ENOTSUP,
+				  "a rule takes 32 rewrites, of up to 32 adjacent bits each");
+}
+
 /* Copies from `from` if that has a field, and otherwise takes the bits of `value` that lie at `to`.
  */
 static __rte_always_inline int write_bits(struct mlxk_request *request,
@@ -187,10 +193,18 @@ static __rte_always_inline int write_bits(struct mlxk_request *request,
 		from.bit += length;
 		width -= length;
 	}
-	return fits ? 0 :
-		      mlxk_refuse_action(
-			      request, given, ENOTSUP,
-			      "a rule takes 32 rewrites, of up to 32 adjacent bits each");
+	return fits ? 0 : refuse_length(request, given);
+}
+
+int mlxk_rewrite_source(struct mlxk_request *request, const struct rte_flow_action *given,
+			const struct mlxk_glue_vport *vport)
+{
+	const struct piece piece = { ID(METADATA_REG_C_0), rte_bsf32(vport->mask), 0 };
+
+	return emit(request, MLXK_ACTION_TYPE_SET, piece, piece, __builtin_popcount(vport->mask),
+		    vport->tag >> piece.offset) ?
+		       0 :
+		       refuse_length(request, given);
 }
 
 bool mlxk_rewrites_vlan(const struct mlxk_request *request)

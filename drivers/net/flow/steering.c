@@ -50,6 +50,41 @@ static void reset_rss(struct mlxk_steering *steering)
 	spread_reta(steering, true);
 }
 
+/* Probe and close hold the bus's lock, which covers the count of ports. */
+static int get_shared(struct mlxk_steering *steering)
+{
+	struct mlxk_port *port = steering->port;
+	struct mlxk_shared_steering *shared = port->adapter->steering ?: calloc(1, sizeof(*shared));
+
+	if (!shared)
+		return MLXK_PORT_FAIL(-ENOMEM, port, "out of memory");
+	port->adapter->steering = steering->shared = shared;
+	port->steering = steering;
+	if (shared->ports++)
+		return 0;
+	pthread_mutex_init(&shared->lock, NULL);
+	mlxk_resources_init(&shared->resources, port);
+	mlxk_counters_init(&shared->counters, &shared->resources);
+	return mlxk_domain_init(&shared->fdb, MLXK_GLUE_FDB, &shared->counters);
+}
+
+/* It lets go of the lock. */
+static void put_shared(struct mlxk_steering *steering)
+{
+	struct mlxk_shared_steering *shared = steering->shared;
+
+	mlxk_flow_unlock(steering);
+	if (--shared->ports)
+		return;
+	mlxk_domain_fini(&shared->fdb);
+	for (size_t type = 0; type < RTE_DIM(shared->resources.dr); type++)
+		mlxk_dr_close(&shared->resources, &shared->resources.dr[type]);
+	mlxk_resources_fini(&shared->resources);
+	pthread_mutex_destroy(&shared->lock);
+	free(shared);
+	steering->port->adapter->steering = NULL;
+}
+
 int mlxk_steering_create(struct mlxk_port *port)
 {
 	struct mlxk_steering *steering = rte_zmalloc("mlxk", sizeof(*steering), 0);
@@ -57,19 +92,25 @@ int mlxk_steering_create(struct mlxk_port *port)
 
 	if (!steering)
 		return MLXK_PORT_FAIL(-ENOMEM, port, "out of memory");
-	port->steering = steering;
-	steering->port = port;
-	pthread_mutex_init(&steering->lock, NULL);
-	mlxk_resources_init(&steering->resources, port);
-	mlxk_counters_init(&steering->counters, &steering->resources);
+	steering->vport.port = steering->port = port;
+	err = get_shared(steering);
+	if (!port->steering) {
+		rte_free(steering);
+		return err;
+	}
 	mlxk_ages_init(steering);
 	steering->settings.addresses[0] = port->data->mac_addrs[0];
 	steering->settings.address_count = MLXK_MAX_MAC_ADDRS;
 	steering->filter_actions[0] =
 		(struct mlxk_action){ RTE_FLOW_ACTION_TYPE_RSS, .rss = &steering->port_rss };
 	reset_rss(steering);
-	err = mlxk_domain_init(&steering->rx, MLXK_GLUE_NIC_RX, &steering->counters);
-	return mlxk_domain_init(&steering->tx, MLXK_GLUE_NIC_TX, &steering->counters) ?: err;
+	mlxk_flow_lock(port);
+	if (mlxk_port_is_in_switch(port))
+		steering->shared->resources.vports[port->data->port_id] = &steering->vport;
+	err = mlxk_domain_init(&steering->rx, MLXK_GLUE_NIC_RX, &steering->shared->counters) ?: err;
+	err = mlxk_domain_init(&steering->tx, MLXK_GLUE_NIC_TX, &steering->shared->counters) ?: err;
+	mlxk_flow_unlock(steering);
+	return err;
 }
 
 void mlxk_steering_destroy(struct mlxk_port *port)
@@ -79,15 +120,16 @@ void mlxk_steering_destroy(struct mlxk_port *port)
 	if (!steering)
 		return;
 	mlxk_ages_stop(steering);
+	mlxk_flow_lock(port);
 	mlxk_flow_destroy_all(steering);
+	mlxk_eswitch_leave(steering);
 	mlxk_indirect_destroy_all(steering);
 	mlxk_templates_destroy_all(steering);
 	free(steering->queues);
 	mlxk_filters_apply(steering, &(struct mlxk_filter_settings){ .modes[MLXK_ISOLATED] = 1 });
 	mlxk_domain_fini(&steering->rx);
 	mlxk_domain_fini(&steering->tx);
-	mlxk_resources_fini(&steering->resources);
-	pthread_mutex_destroy(&steering->lock);
+	put_shared(steering);
 	rte_free(steering);
 	port->steering = NULL;
 }
@@ -131,7 +173,8 @@ int mlxk_steering_start(struct mlxk_port *port)
 			 __ATOMIC_RELAXED);
 	if (!steering->reta_updated)
 		spread_reta(steering, !mlxk_queue_first(port, MLXK_RX));
-	err = mlxk_domain_start(&steering->tx) ?: mlxk_domain_start(&steering->rx);
+	err = mlxk_domain_start(&steering->tx) ?: mlxk_eswitch_start(steering);
+	err = err ?: mlxk_domain_start(&steering->rx);
 	mlxk_flow_unlock(steering);
 	return err;
 }
@@ -143,11 +186,12 @@ int mlxk_steering_stop(struct mlxk_port *port)
 	int err;
 
 	mlxk_domain_stop(&steering->rx);
-	LIST_FOREACH (context, &steering->resources.rss_contexts, link)
-		mlxk_rss_context_close(&steering->resources, context);
-	mlxk_rss_context_close(&steering->resources, &steering->port_rss);
-	err = mlxk_destroy_deferred(&steering->resources);
-	pthread_mutex_unlock(&steering->lock);
+	LIST_FOREACH (context, &steering->shared->resources.rss_contexts, link)
+		if (context->port == port)
+			mlxk_rss_context_close(&steering->shared->resources, context);
+	mlxk_rss_context_close(&steering->shared->resources, &steering->port_rss);
+	err = mlxk_destroy_deferred(&steering->shared->resources);
+	pthread_mutex_unlock(&steering->shared->lock);
 	return err;
 }
 
@@ -155,6 +199,7 @@ void mlxk_steering_stop_egress(struct mlxk_port *port)
 {
 	struct mlxk_steering *steering = mlxk_flow_lock(port);
 
+	mlxk_eswitch_stop(steering);
 	mlxk_domain_stop(&steering->tx);
 	mlxk_flow_unlock(steering);
 }

@@ -9,6 +9,7 @@
  *   flow.c, filters.c    rte_flow's calls and the filters, which both make rules
  *   indirect.c, age.c    indirect actions, and the alarm that ages rules
  *   items.c, actions.c   the parser, with edits.c and rewrite.c for what changes a frame
+ *   eswitch.c            a port's own entries in the FDB and on a bond
  *   call.c               the lock
  *   domain.c, table.c    rules become entries in tables
  *   backend/             entries go onto the adapter

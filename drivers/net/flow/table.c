@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "drivers/net/flow/backend/backend.h"
+#include "drivers/net/queue.h"
 
 int mlxk_table_get(struct mlxk_domain *domain, const struct mlxk_backend *backend, uint32_t group,
 		   struct mlxk_table **result)
@@ -217,6 +218,24 @@ int mlxk_table_add(struct mlxk_table *table, const struct mlxk_entry *wanted,
 		mlxk_slab_free(entry);
 	else
 		*list = entry;
+	return err;
+}
+
+int mlxk_table_add_per_sq(struct mlxk_table *table, const struct mlxk_port *port,
+			  struct mlxk_entry wanted, struct mlxk_entry **list)
+{
+	const struct mlxk_match none = { 0 }, *rest = wanted.match ?: &none;
+	struct mlxk_match match;
+	int err = 0;
+
+	MLXK_FOREACH_QUEUE (const struct mlxk_queue, queue, port, MLXK_TX) {
+		wanted.match = mlxk_match_copy(&match, rest);
+		mlxk_match_demand(&match, MLXK_MISC(source_sqn), queue->wq.object.id);
+		/* Each function numbers its own SQs. */
+		if (table->domain->type == MLXK_GLUE_FDB)
+			mlxk_match_demand(&match, MLXK_MISC(source_port), port->caps.flow.manager);
+		err = err ?: mlxk_table_add(table, &wanted, list);
+	}
 	return err;
 }
 

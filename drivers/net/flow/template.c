@@ -407,7 +407,7 @@ static int reserve(const struct rte_eth_dev *eth, struct mlxk_template *table, u
 		err = mlxk_flow_report(error, -ENOSPC);
 	if (!err)
 		table->users++;
-	pthread_mutex_unlock(&steering->lock);
+	pthread_mutex_unlock(&steering->shared->lock);
 	return err;
 }
 

@@ -121,20 +121,20 @@ static bool is_of_table_type(const struct sim_object *object, unsigned int type)
 	if (object->type == SIM_TYPE_sampler)
 		return MLXK_GET(sampler_obj, object->context, table_type) == type;
 	return type ==
-	       (object->type == SIM_TYPE_vport ? SIM_FLOW_TABLE_TYPE_FDB : MLXK_FLOW_TABLE_NIC_RX);
+	       (object->type == SIM_TYPE_vport ? MLXK_FLOW_TABLE_FDB : MLXK_FLOW_TABLE_NIC_RX);
 }
 
 /* The FDB has each table twice: for the wire's frames, and for all others. */
 static bool is_on_rx_side(const struct sim_verdict *verdict, const struct sim_packet *packet)
 {
-	if (verdict->table_type == SIM_FLOW_TABLE_TYPE_FDB)
+	if (verdict->table_type == MLXK_FLOW_TABLE_FDB)
 		return packet->source->vport == SIM_VPORT_UPLINK;
 	return verdict->table_type == MLXK_FLOW_TABLE_NIC_RX;
 }
 
 static uint64_t drop_address(unsigned int table_type, bool receives)
 {
-	if (table_type == SIM_FLOW_TABLE_TYPE_FDB)
+	if (table_type == MLXK_FLOW_TABLE_FDB)
 		return sim_icm_start(receives ? SIM_ICM_FDB_RX_DROP : SIM_ICM_FDB_TX_DROP);
 	return sim_icm_start(receives ? SIM_ICM_RX_DROP : SIM_ICM_TX_DROP);
 }
@@ -168,7 +168,7 @@ void sim_ste_walk(struct sim_verdict *verdict, const struct sim_table *table,
 		  const struct sim_packet *packet, uint32_t tag)
 {
 	uint64_t address =
-		verdict->table_type == SIM_FLOW_TABLE_TYPE_FDB && !is_on_rx_side(verdict, packet) ?
+		verdict->table_type == MLXK_FLOW_TABLE_FDB && !is_on_rx_side(verdict, packet) ?
 			table->first_tx_ste :
 			table->first_ste;
 	struct sim_walk walk = { .table = table->object,

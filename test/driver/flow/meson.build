@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-unit_sources += files('counters.c', 'edits.c', 'faults.c', 'filters.c', 'flows.c', 'random.c',
-                      'random_edits.c', 'reference.c', 'refusals.c', 'rig.c', 'root_table.c',
-                      'rss.c', 'scale.c', 'templates.c')
+unit_sources += files('counters.c', 'edits.c', 'faults.c', 'filters.c', 'flows.c', 'isolation.c',
+                      'random.c', 'random_edits.c', 'reference.c', 'refusals.c', 'rig.c',
+                      'root_table.c', 'rss.c', 'scale.c', 'switch.c', 'templates.c', 'transfer.c')
 
 lesser_adapter = {'suite': 'random_flows_autotest', 'env': {'MLXK_TEST_LESSER_ADAPTER': '1'}}
 firmware_tables = {'variant': 'firmware', 'sim': ['--strict', '--set', 'sw_steering=none']}
@@ -38,4 +38,18 @@ foreach suite : ['filters_autotest', 'rss_autotest']
   foreach model : unit_models
     unit_runs += {'suite': suite, 'variant': model, 'sim': ['--strict', '--model', model]}
   endforeach
+endforeach
+
+three_vfs = ['--set', 'eswitch=switchdev', '--wire', 'pcap:', '--vf', 'none', '--vf', 'none',
+             '--vf', 'none']
+own_representor = {'MLXK_TEST_OWN_REPRESENTOR': '1'}
+foreach run : [['isolation_autotest', 'cx6dx', [], {}],
+               ['isolation_autotest', 'bf2', ['--model', 'bf2'], {'MLXK_TEST_SEED': '2'}],
+               ['isolation_autotest', 'firmware', ['--set', 'sw_steering=none'], own_representor],
+               ['isolation_autotest', 'no_metadata', ['--set', 'port_metadata=0'], own_representor],
+               ['transfer_autotest', 'cx6dx', [], {}],
+               ['transfer_life_autotest', 'late', ['--set', 'ste_writes=late'], {}],
+               ['transfer_life_autotest', 'firmware', ['--set', 'sys_rawio=0'], {}]]
+  unit_runs += {'suite': run[0], 'variant': run[1], 'sim': ['--strict'] + three_vfs + run[2],
+                'eal': unit_eal + ['-a', '0000:08:00.0'], 'env': run[3] + {'MALLOC_PERTURB_': '0'}}
 endforeach

@@ -108,9 +108,11 @@ struct rte_flow *steer_template_rule(const struct test_port *port, const struct 
 				     struct rte_flow_error *error)
 {
 	const struct rte_flow_pattern_template_attr for_pattern = { .ingress = attr->ingress,
-								    .egress = attr->egress };
+								    .egress = attr->egress,
+								    .transfer = attr->transfer };
 	const struct rte_flow_actions_template_attr for_actions = { .ingress = attr->ingress,
-								    .egress = attr->egress };
+								    .egress = attr->egress,
+								    .transfer = attr->transfer };
 	const struct rte_flow_template_table_attr for_table = { *attr, .nb_flows = 1 };
 	struct rte_flow_op_result results[FLOW_QUEUE_SIZE];
 	struct rte_flow *flow = NULL;

@@ -99,7 +99,7 @@ static struct object *table_command(void)
 		new_command(MLXK_CMD_CREATE_FLOW_TABLE, MLXK_SIZE(create_flow_table_in));
 	uint8_t *context = MLXK_ADDR(create_flow_table_in, table->in, flow_table_context);
 
-	MLXK_SET(create_flow_table_in, table->in, table_type, SIM_FLOW_TABLE_TYPE_FDB);
+	MLXK_SET(create_flow_table_in, table->in, table_type, MLXK_FLOW_TABLE_FDB);
 	MLXK_SET(flow_table_context, context, level, 1);
 	MLXK_SET(flow_table_context, context, log_size, 3);
 	return table;
@@ -116,14 +116,14 @@ static struct object *entry_command(const struct object *table, uint32_t index, 
 	uint8_t *context = entry->context = MLXK_ADDR(set_fte_in, entry->in, flow_context);
 	uint8_t *value = MLXK_ADDR(flow_context, context, match_value);
 
-	MLXK_SET(create_flow_group_in, group->in, table_type, SIM_FLOW_TABLE_TYPE_FDB);
+	MLXK_SET(create_flow_group_in, group->in, table_type, MLXK_FLOW_TABLE_FDB);
 	MLXK_SET(create_flow_group_in, group->in, table_id, table->id);
 	MLXK_SET(create_flow_group_in, group->in, start_flow_index, index);
 	MLXK_SET(create_flow_group_in, group->in, end_flow_index, index);
 	MLXK_SET(create_flow_group_in, group->in, match_criteria_enable, MLXK_MATCH_MISC);
 	MISC(mask, source_port, UINT16_MAX);
 	MISC(mask, source_sqn, UINT32_MAX);
-	MLXK_SET(set_fte_in, entry->in, table_type, SIM_FLOW_TABLE_TYPE_FDB);
+	MLXK_SET(set_fte_in, entry->in, table_type, MLXK_FLOW_TABLE_FDB);
 	MLXK_SET(set_fte_in, entry->in, table_id, table->id);
 	MLXK_SET(set_fte_in, entry->in, flow_index, index);
 	MLXK_SET(flow_context, context, group_id, create(group)->id);
@@ -147,7 +147,7 @@ static struct object *lead(struct object *entry, unsigned int type, uint32_t id)
 
 static struct object *lead_to(struct object *entry, uint16_t vport)
 {
-	return lead(entry, SIM_IFC_FLOW_DESTINATION_TYPE_VPORT, vport);
+	return lead(entry, MLXK_DESTINATION_VPORT, vport);
 }
 
 /* One rule for all frames. Returns NULL with errno if it is refused. */

@@ -297,12 +297,10 @@ void ask_switch(void)
 	ASK("drop and count", matcher, 0x900, DROP, ACTION(COUNTERS_DEVX, .obj = counter->handle));
 	ASK("default miss", matcher, 0xa00, ACTION(DEFAULT_MISS, ));
 	ASK("to a TIR", matcher, 0xb00, TO(tir));
-	ASK("to a table of its own level", matcher, 0xc00,
-	    TO(new_table(SIM_FLOW_TABLE_TYPE_FDB, 2)));
-	ASK("to a table of the next level", matcher, 0xd00,
-	    TO(new_table(SIM_FLOW_TABLE_TYPE_FDB, 3)));
+	ASK("to a table of its own level", matcher, 0xc00, TO(new_table(MLXK_FLOW_TABLE_FDB, 2)));
+	ASK("to a table of the next level", matcher, 0xd00, TO(new_table(MLXK_FLOW_TABLE_FDB, 3)));
 	ASK("to a NIC table", matcher, 0xe00, TO(new_table(MLXK_FLOW_TABLE_NIC_RX, 40)));
-	ASK("with a tag", matcher, 0xf00, TO(new_table(SIM_FLOW_TABLE_TYPE_FDB, 40)),
+	ASK("with a tag", matcher, 0xf00, TO(new_table(MLXK_FLOW_TABLE_FDB, 40)),
 	    ACTION(TAG, .tag_value = 1));
 	matcher = ask_matcher("matcher of priority 15", 15, MLXK_MATCH_OUTER, MATCH_BYTES, FDB);
 	ASK("rule of priority 15", matcher, 0x800, DROP);

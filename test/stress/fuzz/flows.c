@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Flow rules: patterns that start from a frame's own headers, and any attributes and actions. Each
- * part lies in a block of its own size, which is freed once the rule is made.
+ * part lies in a block of its own size, which is freed once the rule is made. The port is
+ * an e-switch's uplink, beside one representor.
  */
 #include <stdlib.h>
 
+#include <rte_dev.h>
 #include <rte_errno.h>
 
 #include "test/driver/flow/reference.h"
+#include "test/driver/flow/switch.h"
 #include "test/stress/fuzz/eal.h"
 
 #define MAX_RULES 6
@@ -40,6 +43,9 @@ static const uint8_t item_sizes[TYPES] = {
 	ITEM_SIZE(TAG, tag),
 	ITEM_SIZE(META, meta),
 	ITEM_SIZE(GENEVE, geneve),
+	ITEM_SIZE(PORT_ID, port_id),
+	ITEM_SIZE(PORT_REPRESENTOR, ethdev),
+	ITEM_SIZE(REPRESENTED_PORT, ethdev),
 	[RTE_FLOW_ITEM_TYPE_GRE_KEY] = sizeof(rte_be32_t),
 };
 
@@ -64,13 +70,16 @@ static const uint8_t action_sizes[TYPES] = {
 	ACTION_SIZE(SET_META, set_meta),
 	ACTION_SIZE(OF_SET_VLAN_VID, of_set_vlan_vid),
 	ACTION_SIZE(OF_SET_VLAN_PCP, of_set_vlan_pcp),
+	ACTION_SIZE(PORT_ID, port_id),
+	ACTION_SIZE(PORT_REPRESENTOR, ethdev),
+	ACTION_SIZE(REPRESENTED_PORT, ethdev),
 	[RTE_FLOW_ACTION_TYPE_INC_TCP_SEQ] = 4,
 	[RTE_FLOW_ACTION_TYPE_DEC_TCP_SEQ] = 4,
 	[RTE_FLOW_ACTION_TYPE_INC_TCP_ACK] = 4,
 	[RTE_FLOW_ACTION_TYPE_DEC_TCP_ACK] = 4,
 };
 
-static struct test_port port;
+static struct test_port port, representor = { .id = 1, .wire = 1 };
 static struct rte_flow_action_handle *handles[3];
 static struct steer_table tables[MAX_RULES];
 static int objects_at_rest;
@@ -89,19 +98,32 @@ static void *keep(const void *data, size_t size)
 
 static void close_port(void)
 {
+	assert(!mlxk_sim_resume() && !rte_eth_dev_stop(representor.id) &&
+	       !rte_eth_dev_close(representor.id));
 	test_port_close(&port);
+	test_pool_free(representor.pool);
 }
 
 void fuzz_prepare(void)
 {
+	char words[64];
+
 	fuzz_start_eal();
 	steer_open(&port, 0);
 	assert(!rte_eth_dev_stop(port.id) && !steer_configure_queue(&port));
 	test_port_start(&port);
+	snprintf(words, sizeof(words), "%s,representor=vf0", test_device_address(0));
+	assert(!rte_dev_probe(words) && !mlxk_sim_route(representor.wire, MLXK_SIM_DISCARD));
+	test_port_configure(&representor, &(struct test_setup){ .not_promiscuous = true });
+	assert(!rte_flow_isolate(representor.id, 1, NULL));
+	test_port_start(&representor);
 	/* rdma-core keeps the memory that it takes for the first list of rewrites. */
-	for (int egress = 0; egress < 2; egress++)
-		steer_rule(&port, egress ? EGRESS() : ATTR(), PATTERN(ANY(ETH)),
-			   ACTIONS(WITH(SET_TAG, set_tag, 0, 5, 0), JUMP(1)));
+	for (int way = 0; way < 3; way++)
+		steer_rule(&port,
+			   !way	    ? ATTR() :
+			   way == 1 ? EGRESS() :
+				      TRANSFER(),
+			   PATTERN(ANY(ETH)), ACTIONS(WITH(SET_TAG, set_tag, 0, 5, 0), JUMP(1)));
 	rte_flow_flush(port.id, NULL);
 	objects_at_rest = steer_objects(&port, NULL);
 	atexit(close_port);
@@ -349,6 +371,13 @@ static void compare_with_reference(const struct rte_flow_item *pattern)
 	assert(flow && (steer_send(&port, &frame).mark == 1) == matches);
 	assert(!rte_flow_destroy(port.id, flow, NULL));
 	steer_table_destroy(&port, &table);
+	/* Only the root table matches an SPI. */
+	flow = create(TRANSFER(), pattern, ACTIONS(DO(COUNT), TO_VPORT(representor.id)));
+	if (!flow)
+		return;
+	steer_send(&port, &frame);
+	assert(steer_count(&port, flow, false).hits == matches);
+	assert(!rte_flow_destroy(port.id, flow, NULL));
 }
 
 static struct rte_flow *read_rule(struct input *input, bool is_first, struct steer_table *table)
@@ -359,13 +388,13 @@ static struct rte_flow *read_rule(struct input *input, bool is_first, struct ste
 	struct rte_flow *flow;
 
 	attr.priority = input_number(input, 0);
-	attr.ingress = direction < 10 ||
-		       direction == 13; /* DPDK itself judges a transfer with a direction. */
+	/* DPDK itself judges a transfer with a direction. */
+	attr.transfer = direction == 15 || (direction >= 3 && direction <= 6);
+	attr.ingress = (direction < 10 && !attr.transfer) || direction == 13;
 	attr.egress = direction >= 10 && direction <= 13;
-	attr.transfer = direction == 15;
 	if (read_pattern(input, &pattern) && is_first)
 		compare_with_reference(pattern);
-	if (direction >= 7 && direction <= 10)
+	if (direction >= 6 && direction <= 10)
 		flow = create_by_template(KEEP(attr), pattern, read_actions(input), direction != 7,
 					  table);
 	else
@@ -378,6 +407,7 @@ static struct rte_flow *read_rule(struct input *input, bool is_first, struct ste
 void fuzz_run(struct input *input)
 {
 	struct rte_flow *flows[MAX_RULES] = { 0 };
+	struct rte_mbuf *packets[4];
 
 	read_frame(input);
 	for (unsigned int i = 0; i < 2 * MAX_RULES && input->size; i++) {
@@ -389,6 +419,14 @@ void fuzz_run(struct input *input)
 	}
 	steer_send(&port, &frame);
 	steer_transmit(&port, 0, &frame, &sent);
+	steer_transmit(&representor, 0, &frame, &sent);
+	test_inject(&representor, &frame);
+	/* Transfer rules may have led any of these to the port's queues, or to its wire. */
+	for (uint16_t queue = 0; queue < RIG_QUEUES; queue++)
+		rte_pktmbuf_free_bulk(packets,
+				      test_receive(&port, queue, packets, RTE_DIM(packets)));
+	while (test_collect(&port, &sent))
+		;
 	assert(!rte_flow_dev_dump(port.id, NULL, stdout, NULL) && !rte_flow_flush(port.id, NULL));
 	for (size_t i = 0; i < RTE_DIM(tables); i++)
 		steer_table_destroy(&port, &tables[i]);

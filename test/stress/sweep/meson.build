@@ -2,7 +2,7 @@
 # A program of its own, since it replaces the allocators.
 
 sweep_program = executable('mlxk-sweep', frame_sources, sweep_tools, 'classes.c', 'ethernet.c',
-                           'library.c', 'templates.c', dependencies: unit_deps,
+                           'library.c', 'templates.c', 'transfer.c', dependencies: unit_deps,
                            export_dynamic: true)
 
 # Not strict: what a refused destroy leaves in use is refused too, until the second try. Where
@@ -18,4 +18,9 @@ foreach run : [['ethernet_sweep', 'cx6dx', ['--set', 'sw_steering=none']],
                 'program': sweep_program, 'eal': unit_eal + ['-a', '0000:08:00.0'],
                 'env': {'LSAN_OPTIONS': 'detect_leaks=0'} +
                        (run[0] == 'steering_sweep' ? {'MALLOC_PERTURB_': '0'} : {})}
+endforeach
+foreach variant, sim : {'firmware': ['--set', 'sw_steering=none']}
+  unit_runs += {'suite': 'transfer_sweep', 'variant': variant, 'sim': three_vfs + sim,
+                'program': sweep_program, 'eal': unit_eal + ['-a', '0000:08:00.0'],
+                'env': {'LSAN_OPTIONS': 'detect_leaks=0', 'MALLOC_PERTURB_': '0'}}
 endforeach

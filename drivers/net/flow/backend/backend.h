@@ -45,6 +45,7 @@ struct mlxk_entry {
 	uint64_t priority;
 	enum mlxk_rank rank : 8;
 	bool any_rank; /* No other entry of the rule has to come before or after this one. */
+	bool multicast; /* As its rule. */
 	enum mlxk_packet_kind kind : 8; /* It chooses the TIR of an RSS context. */
 	const struct mlxk_match *match;
 	const struct mlxk_action *actions;
@@ -73,7 +74,6 @@ struct mlxk_backend {
 
 	uint32_t (*domain_max_groups)(const struct mlxk_domain *domain);
 	int (*domain_probe)(struct mlxk_domain *domain); /* -ENOTSUP: it may have no table. */
-	void (*domain_fini)(struct mlxk_domain *domain); /* Optional. */
 	int (*table_create)(struct mlxk_table *table); /* Destroy follows, even if this fails. */
 	void (*table_destroy)(struct mlxk_table *table);
 
@@ -108,6 +108,9 @@ void mlxk_watchdog_stop(struct mlxk_watchdog *watchdog);
 /* Adds a copy of `wanted` to the table, and to the head of `list`. */
 int mlxk_table_add(struct mlxk_table *table, const struct mlxk_entry *wanted,
 		   struct mlxk_entry **list);
+/* Adds one for each of the port's SQs, narrowed to that SQ. The match may be NULL. */
+int mlxk_table_add_per_sq(struct mlxk_table *table, const struct mlxk_port *port,
+			  struct mlxk_entry wanted, struct mlxk_entry **list);
 /* Removes each entry of a list from its table, and empties the list. */
 void mlxk_table_remove(struct mlxk_entry **list);
 

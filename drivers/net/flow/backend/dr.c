@@ -58,6 +58,7 @@ static int translate(struct mlxk_entry *entry, const struct mlxk_action *action,
 	const struct mlxk_domain *domain = entry->table->domain;
 	struct mlxk_glue_dr_action attr = { 0 };
 	struct mlx5dv_dr_action **kept;
+	struct mlxk_vport *vport;
 	int err;
 
 	switch (action->type) {
@@ -82,6 +83,14 @@ static int translate(struct mlxk_entry *entry, const struct mlxk_action *action,
 		break;
 	case RTE_FLOW_ACTION_TYPE_JUMP:
 		kept = &action->table->dr_action;
+		break;
+	case MLXK_ACTION_VPORT:
+		vport = domain->resources->vports[action->value];
+		/* In a bond, only the verbs port tells the members' vports apart. */
+		attr = (struct mlxk_glue_dr_action){ MLXK_GLUE_DR_PORT,
+						     vport->port->vport.verbs_port,
+						     .object = domain->dr->domain };
+		kept = &vport->dr_action;
 		break;
 	case RTE_FLOW_ACTION_TYPE_DROP:
 		kept = &domain->dr->drop;
@@ -304,16 +313,14 @@ static uint32_t domain_max_groups(const struct mlxk_domain *domain __rte_unused)
 	return UINT32_MAX;
 }
 
-/* Whatever could not be destroyed keeps the domain too, until the device is closed. */
-static void domain_fini(struct mlxk_domain *domain)
+void mlxk_dr_close(struct mlxk_resources *resources, struct mlxk_dr *dr)
 {
-	struct mlxk_dr *dr = domain->dr;
-
-	mlxk_destroy_handle(domain->resources, MLXK_DR_ACTION, dr->drop);
-	mlxk_destroy_handle(domain->resources, MLXK_DR_TABLE, dr->root);
-	mlxk_destroy_deferred(domain->resources);
-	if (dr->domain)
-		glue_of(domain)->dr_domain_destroy(dr->domain);
+	mlxk_destroy_handle(resources, MLXK_DR_ACTION, dr->drop);
+	mlxk_destroy_handle(resources, MLXK_DR_TABLE, dr->root);
+	if (dr->domain) {
+		mlxk_destroy_deferred(resources);
+		resources->port->dev->glue->mlx5->dr_domain_destroy(dr->domain);
+	}
 	mlxk_watchdog_stop(dr->watchdog);
 	*dr = (struct mlxk_dr){ 0 };
 }
@@ -334,14 +341,14 @@ static int open_domain(struct mlxk_domain *domain)
 	if (!err)
 		err = glue->dr_table_create(dr->domain, 0, &dr->root);
 	if (err)
-		domain_fini(domain);
+		mlxk_dr_close(domain->resources, dr);
 	return err;
 }
 
 /* rdma-core takes one failed query for a lack of support (dr_domain.c), so it is asked twice. */
 static int domain_probe(struct mlxk_domain *domain)
 {
-	int err = open_domain(domain);
+	int err = domain->dr->domain ? 0 : open_domain(domain);
 
 	if (err && err != -EPERM)
 		err = open_domain(domain);
@@ -369,7 +376,6 @@ const struct mlxk_backend mlxk_dr_backend = {
 	.table_bytes = sizeof(struct dr_table),
 	.domain_max_groups = domain_max_groups,
 	.domain_probe = domain_probe,
-	.domain_fini = domain_fini,
 	.table_create = table_create,
 	.table_destroy = table_destroy,
 	.matcher_create = matcher_create,

@@ -6,6 +6,9 @@
  * A flow table cannot grow, nor a flow group move. So jumps lead to an anchor table, whose one
  * entry leads on to the rule table. When that has no room where a flow group belongs, a new rule
  * table is filled, and the anchor's entry changed to it in one command.
+ *
+ * In the FDB a table's own miss goes to the wire (Linux adds a rule against that:
+ * esw_add_fdb_miss_rule). So there both tables miss to a third, which leads to the manager.
  */
 
 #include <stdlib.h>
@@ -17,6 +20,7 @@
 #define LEVELS_PER_GROUP 2
 #define ANCHOR_LEVEL(group) (FIRST_TABLE_LEVEL + LEVELS_PER_GROUP * (group))
 #define RULES_LEVEL(group) (ANCHOR_LEVEL(group) + 1)
+#define MISS_LEVEL(group) (ANCHOR_LEVEL(group) + 2)
 /* Firmware keeps tables in pools of a few sizes, and has hundreds of this one. */
 #define FIRST_CAPACITY 65536u
 #define FIRST_GROUP_SIZE 16u
@@ -51,9 +55,20 @@ struct fte {
 	struct mlxk_devx_object object, next_object;
 };
 
+/* A table whose one entry takes every frame. */
+struct hop {
+	struct mlxk_devx_object table, group, entry;
+};
+
+struct destination {
+	enum mlxk_destination_type type;
+	uint32_t id;
+	const struct mlxk_port *port; /* If it is that port's vport. */
+};
+
 struct firmware_table {
 	struct mlxk_table base;
-	struct mlxk_devx_object anchor, anchor_group, anchor_entry;
+	struct hop anchor, miss;
 	struct mlxk_devx_object rules;
 	uint32_t capacity;
 	TAILQ_HEAD(, flow_group) groups; /* By level, and so by index. */
@@ -80,11 +95,14 @@ static uint32_t max_capacity(const struct firmware_table *table)
 	return RTE_BIT32(RTE_MIN(table->base.domain->port->caps.flow.log_max_table_size, 24));
 }
 
-static int create_flow_table(const struct mlxk_domain *domain, unsigned int level,
+static int create_flow_table(const struct firmware_table *table, unsigned int level,
 			     uint32_t capacity, struct mlxk_devx_object *object)
 {
-	return mlxk_devx_flow_table_create(domain->port->dev, domain->table_type, level,
-					   rte_log2_u32(capacity), object);
+	const struct mlxk_domain *domain = table->base.domain;
+
+	return mlxk_devx_flow_table_create(
+		domain->port->dev, domain->table_type, level, rte_log2_u32(capacity),
+		table->miss.entry.handle ? &table->miss.table : NULL, object);
 }
 
 static int create_group(const struct mlxk_devx_object *rules, const struct flow_group *group,
@@ -112,19 +130,42 @@ static void *begin_fte(uint8_t *in, const struct mlxk_domain *domain, uint32_t t
 }
 
 /* Returns the bit for the flow context's `action`. */
-static uint32_t forward(void *context, enum mlxk_destination_type type, uint32_t id)
+static uint32_t forward(void *context, struct destination to)
 {
-	void *destination = MLXK_ADDR(flow_context, context, destination);
+	void *item = MLXK_ADDR(flow_context, context, destination);
 
 	MLXK_SET(flow_context, context, destination_list_size, 1);
-	MLXK_SET(dest_format_struct, destination, destination_type, type);
-	MLXK_SET(dest_format_struct, destination, destination_id, id);
+	MLXK_SET(dest_format_struct, item, destination_type, to.type);
+	MLXK_SET(dest_format_struct, item, destination_id, to.id);
+	/* In a bond, both members have a vport of each number. */
+	if (to.port && to.port->caps.flow.merged_eswitch) {
+		MLXK_SET(dest_format_struct, item, destination_eswitch_owner_vhca_id_valid, 1);
+		MLXK_SET(dest_format_struct, item, destination_eswitch_owner_vhca_id,
+			 to.port->vport.owner_vhca_id);
+	}
 	return MLXK_FLOW_FORWARD;
+}
+
+static struct destination to_table(const struct mlxk_devx_object *table)
+{
+	return (struct destination){ MLXK_DESTINATION_TABLE, table->id, NULL };
+}
+
+static struct destination to_vport(const struct mlxk_port *port)
+{
+	return (struct destination){ MLXK_DESTINATION_VPORT, port->vport.number, port };
+}
+
+static struct destination to_manager(const struct mlxk_domain *domain)
+{
+	return (struct destination){ MLXK_DESTINATION_VPORT, domain->port->caps.flow.manager,
+				     NULL };
 }
 
 /* Fills a flow context. Returns the length of its list, or a negative errno. */
 static int translate_actions(const struct mlxk_entry *entry, void *context)
 {
+	const struct mlxk_domain *domain = entry->table->domain;
 	uint32_t bits = 0, counter_id = 0;
 	int items;
 
@@ -143,16 +184,22 @@ static int translate_actions(const struct mlxk_entry *entry, void *context)
 		case RTE_FLOW_ACTION_TYPE_AGE:
 			break;
 		case MLXK_ACTION_SEND:
-			bits |= MLXK_FLOW_ALLOW;
+			bits |= domain->type == MLXK_GLUE_FDB ?
+					forward(context, to_manager(domain)) :
+					MLXK_FLOW_ALLOW;
+			break;
+		case MLXK_ACTION_VPORT:
+			bits |= forward(context,
+					to_vport(domain->resources->vports[action->value]->port));
 			break;
 		case RTE_FLOW_ACTION_TYPE_QUEUE:
 		case RTE_FLOW_ACTION_TYPE_RSS:
-			bits |= forward(context, MLXK_DESTINATION_TIR,
-					action->rss->tirs[entry->kind].id);
+			bits |= forward(context, (struct destination){
+							 MLXK_DESTINATION_TIR,
+							 action->rss->tirs[entry->kind].id, NULL });
 			break;
 		case RTE_FLOW_ACTION_TYPE_JUMP:
-			bits |= forward(context, MLXK_DESTINATION_TABLE,
-					action->table->destination->id);
+			bits |= forward(context, to_table(action->table->destination));
 			break;
 		case RTE_FLOW_ACTION_TYPE_DROP:
 			bits |= MLXK_FLOW_DROP;
@@ -187,20 +234,38 @@ static int create_fte(const struct mlxk_entry *entry, const struct mlxk_devx_obj
 				object);
 }
 
-/* Creates the anchor table's entry, or changes its destination. */
-static int set_anchor(struct firmware_table *table, const struct mlxk_devx_object *rules)
+/* Creates the entry, or changes its destination. */
+static int set_hop(const struct firmware_table *table, struct hop *hop, struct destination to)
 {
 	uint8_t in[MLXK_SIZE(set_fte_in) + LIST_ITEM_BYTES] = { 0 };
-	void *context =
-		begin_fte(in, table->base.domain, table->anchor.id, table->anchor_group.id, 0);
-	uint32_t bits = forward(context, MLXK_DESTINATION_TABLE, rules->id);
+	void *context = begin_fte(in, table->base.domain, hop->table.id, hop->group.id, 0);
+	uint32_t bits = forward(context, to);
 
 	MLXK_SET(flow_context, context, action, bits);
-	if (!table->anchor_entry.handle)
-		return mlxk_devx_create(rules->dev, in, sizeof(in), &table->anchor_entry);
+	if (!hop->entry.handle)
+		return mlxk_devx_create(hop->table.dev, in, sizeof(in), &hop->entry);
 	MLXK_SET(cmd_in, in, op_mod, MLXK_FTE_MODIFY);
 	MLXK_SET(set_fte_in, in, modify_enable_mask, MLXK_MODIFY_FTE_DESTINATIONS);
-	return mlxk_devx_modify(&table->anchor_entry, in, sizeof(in));
+	return mlxk_devx_modify(&hop->entry, in, sizeof(in));
+}
+
+static int create_hop(const struct firmware_table *table, struct hop *hop, unsigned int level,
+		      struct destination to)
+{
+	static const uint8_t anything[MLXK_MATCH_BYTES];
+	int err = create_flow_table(table, level, 1, &hop->table);
+
+	if (!err)
+		err = mlxk_devx_flow_group_create(&hop->table, table->base.domain->table_type,
+						  anything, 0, 1, &hop->group);
+	return err ?: set_hop(table, hop, to);
+}
+
+static void destroy_hop(const struct firmware_table *table, struct hop *hop)
+{
+	destroy(table, &hop->entry);
+	destroy(table, &hop->group);
+	destroy(table, &hop->table);
 }
 
 /* Half of the free room goes round the added flow group, where more are likely to follow. */
@@ -235,7 +300,7 @@ static int fill_rule_table(struct firmware_table *table, const struct mlxk_devx_
 			err = create_fte(entry, rules, fte->group->next_object.id,
 					 fte->group->next_first + fte->slot, &fte->next_object);
 	}
-	return err ? err : set_anchor(table, rules);
+	return err ? err : set_hop(table, &table->anchor, to_table(rules));
 }
 
 static void keep_one(const struct firmware_table *table, struct mlxk_devx_object *object,
@@ -286,8 +351,7 @@ static int rebuild(struct firmware_table *table, const struct flow_group *added)
 				      "flow group %u is full: its table has at most %u places",
 				      table->base.group, capacity);
 	plan_groups(table, added, capacity - total, groups);
-	err = create_flow_table(table->base.domain, RULES_LEVEL(table->base.group), capacity,
-				&rules);
+	err = create_flow_table(table, RULES_LEVEL(table->base.group), capacity, &rules);
 	if (!err)
 		err = fill_rule_table(table, &rules);
 	if (!err)
@@ -429,7 +493,7 @@ static int entry_create(struct mlxk_entry *entry)
 
 static uint32_t domain_max_groups(const struct mlxk_domain *domain)
 {
-	unsigned int levels = domain->port->caps.flow.max_level;
+	const int levels = domain->port->caps.flow.max_level - (domain->type == MLXK_GLUE_FDB);
 
 	return levels < FIRST_TABLE_LEVEL ? 0 : (levels - FIRST_TABLE_LEVEL) / LEVELS_PER_GROUP;
 }
@@ -438,7 +502,8 @@ static uint32_t domain_max_groups(const struct mlxk_domain *domain)
 static int domain_probe(struct mlxk_domain *domain)
 {
 	struct mlxk_devx_object trial;
-	int err = create_flow_table(domain, ANCHOR_LEVEL(0), 1, &trial);
+	int err = mlxk_devx_flow_table_create(domain->port->dev, domain->table_type,
+					      ANCHOR_LEVEL(0), 0, NULL, &trial);
 
 	mlxk_destroy_or_defer(domain->resources, &trial);
 	return err == -EINVAL || err == -EPERM ? -ENOTSUP : err;
@@ -448,28 +513,29 @@ static void table_destroy(struct mlxk_table *base)
 {
 	struct firmware_table *table = firmware_of(base);
 
-	destroy(table, &table->anchor_entry);
-	destroy(table, &table->anchor_group);
-	destroy(table, &table->anchor);
+	destroy_hop(table, &table->anchor);
 	destroy(table, &table->rules);
+	destroy_hop(table, &table->miss);
 }
 
 static int table_create(struct mlxk_table *base)
 {
-	static const uint8_t anything[MLXK_MATCH_BYTES];
 	struct firmware_table *table = firmware_of(base);
-	int err = create_flow_table(base->domain, ANCHOR_LEVEL(base->group), 1, &table->anchor);
+	int err = 0;
 
-	base->destination = &table->anchor;
+	base->destination = &table->anchor.table;
 	TAILQ_INIT(&table->groups);
 	table->capacity = RTE_MIN(FIRST_CAPACITY, max_capacity(table));
+	if (base->domain->type == MLXK_GLUE_FDB)
+		err = create_hop(table, &table->miss, MISS_LEVEL(base->group),
+				 to_manager(base->domain));
 	if (!err)
-		err = create_flow_table(base->domain, RULES_LEVEL(base->group), table->capacity,
+		err = create_flow_table(table, RULES_LEVEL(base->group), table->capacity,
 					&table->rules);
 	if (!err)
-		err = mlxk_devx_flow_group_create(&table->anchor, base->domain->table_type,
-						  anything, 0, 1, &table->anchor_group);
-	return err ? err : set_anchor(table, &table->rules);
+		err = create_hop(table, &table->anchor, ANCHOR_LEVEL(base->group),
+				 to_table(&table->rules));
+	return err;
 }
 
 const struct mlxk_backend mlxk_firmware_backend = {

@@ -30,11 +30,10 @@ static unsigned int list_levels(const struct mlxk_entry *entry, uint64_t *levels
 	const unsigned int base =
 		RTE_MIN(entry->priority, (uint64_t)MLXK_ROOT_PRIORITIES) * MLXK_RANKS;
 	const uint32_t full_ranks = root_of(entry->table)->full_levels >> base;
-	const bool multicast = mlxk_match_is_multicast(entry->match);
 	unsigned int rank = entry->rank;
 
-	if (multicast || !entry->any_rank) {
-		levels[0] = multicast ? MULTICAST_LEVEL : base + rank;
+	if (entry->multicast || !entry->any_rank) {
+		levels[0] = entry->multicast ? MULTICAST_LEVEL : base + rank;
 		return 1;
 	}
 	for (unsigned int i = 0; i < MLXK_RANKS && full_ranks & RTE_BIT32(rank); i++)
@@ -109,6 +108,9 @@ static int translate_actions(const struct mlxk_entry *entry, struct mlxk_glue_ac
 			break;
 		case RTE_FLOW_ACTION_TYPE_DROP:
 			result->fate = MLXK_GLUE_DROP;
+			break;
+		case MLXK_ACTION_SEND:
+			result->fate = MLXK_GLUE_DEFAULT_MISS;
 			break;
 		case RTE_FLOW_ACTION_TYPE_END:
 			return 0;
