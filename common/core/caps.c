@@ -162,8 +162,7 @@ static int query_eswitch(struct mlxk_device *dev, struct mlxk_dev_flow_caps *flo
 	flow->max_fdb_encap_bytes = MLXK_GET(e_switch_cap, page, max_encap_header_size);
 	if (MLXK_GET(esw_cap, page, esw_manager_vport_number_valid))
 		flow->manager = MLXK_GET(esw_cap, page, esw_manager_vport_number);
-	/* Older firmware does not say. Only a BlueField represents vport 0, the first verbs port.
-	 */
+	/* Older firmware does not say. Only a BlueField's first verbs port is vport 0. */
 	else if (!dev->glue->mlx5->describe_vport(dev->context, 1, &first) && !first.number)
 		flow->manager = VPORT_ECPF;
 	return 0;

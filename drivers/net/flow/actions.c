@@ -187,7 +187,7 @@ static int parse_port(struct mlxk_request *request, struct mlxk_action *action)
 	    !(to_manager && action->value == MLXK_NO_PORT))
 		return refuse(request, action->conf, EINVAL, MLXK_NO_SUCH_PORT);
 	request->destination = action->value;
-	action->type = to_manager ? MLXK_ACTION_SEND : MLXK_ACTION_VPORT;
+	action->type = to_manager ? MLXK_ACTION_MANAGER : MLXK_ACTION_VPORT;
 	return 0;
 }
 

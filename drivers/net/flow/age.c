@@ -43,18 +43,24 @@ static void poll_ages(void *argument)
 	struct mlxk_steering *steering = argument;
 	struct rte_eth_dev *eth = &rte_eth_devices[steering->port->data->port_id];
 	struct mlxk_ages *ages = &steering->ages;
-	const uint64_t start_ms = mlxk_now_ms();
+	struct mlxk_counter_pool *pool = &steering->shared->counters;
+	const uint64_t now_ms = mlxk_now_ms();
 	bool tells;
 	int more;
 
 	pthread_mutex_lock(&steering->shared->lock);
-	steering->shared->counters.poll++;
-	while ((more = mlxk_counters_poll(&steering->shared->counters)) > 0) {
+	/* The ports share their counters, so another's recent poll serves this one too. */
+	if (now_ms - pool->poll_ms > POLL_US / 1000 / 2) {
+		pool->poll++;
+		pool->poll_ms = now_ms;
+	}
+	while ((more = mlxk_counters_poll(pool)) > 0) {
 		pthread_mutex_unlock(&steering->shared->lock);
 		pthread_mutex_lock(&steering->shared->lock);
 	}
 	/* A counter that could not be read may have moved. */
-	tells = !more && end_idle(ages, start_ms) && !ages->told;
+	tells = !more && end_idle(ages, pool->poll_ms) && !ages->told;
+	pool->poll_ms = more ? 0 : pool->poll_ms;
 	ages->told |= tells;
 	ages->polling = false;
 	if (!TAILQ_EMPTY(&ages->running) && !mlxk_dev_has_failed(steering->port->dev))

@@ -47,6 +47,7 @@ struct mlxk_counter_pool {
 	uint32_t used;
 	uint32_t sweep, sweep_length; /* Queries in a row, each of another counter. */
 	uint32_t poll;
+	uint64_t poll_ms; /* When it began. 0 if it failed. */
 };
 
 uint64_t mlxk_now_ms(void);

@@ -30,10 +30,13 @@
 
 #define MLXK_NEEDS_DR "this needs software steering, but "
 
-/* Two types of our own: any change to the frame, and the fate of a frame that no rule takes. */
+/* Two types of our own: any change to the frame, and a NIC table's fate for a frame with no rule.
+ */
 #define MLXK_ACTION_EDIT RTE_FLOW_ACTION_TYPE_MODIFY_FIELD
 #define MLXK_ACTION_SEND RTE_FLOW_ACTION_TYPE_VOID
+/* The FDB's two ways out. */
 #define MLXK_ACTION_VPORT RTE_FLOW_ACTION_TYPE_REPRESENTED_PORT
+#define MLXK_ACTION_MANAGER RTE_FLOW_ACTION_TYPE_PORT_REPRESENTOR
 #define MLXK_MAX_ACTIONS 12 /* With the END. */
 
 /* In an array, the fate (such as queue or drop) comes last, and then an action of type END. */

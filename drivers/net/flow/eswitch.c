@@ -4,9 +4,8 @@
  *
  * The kernel ties nothing that is made by DevX to a vport (Linux: hw/mlx5/ib_rep.c), and the FDB's
  * root table cannot name one. So root jump rules lead a started port's SQs to group 0's table,
- * where the last entries send them on to the port's vport. One more leads that vport's frames
- * there. What misses goes to the manager, whose NIC Rx tables tell the ports apart by the frame's
- * source.
+ * whose last entries send them to the port's vport. One more leads that vport's frames there. A
+ * miss goes to the manager, whose NIC Rx tables tell the ports apart by the frame's source.
  */
 
 #include "drivers/net/flow/backend/backend.h"
@@ -34,10 +33,13 @@ static void withdraw_idle_rules(struct mlxk_domain *fdb)
  */
 static int leave_lacp(struct mlxk_steering *steering, struct mlxk_table *table)
 {
-	static const struct mlxk_action miss[2] = { { .type = MLXK_ACTION_SEND } };
+	static const struct mlxk_action to_kernel[2] = { { .type = MLXK_ACTION_SEND } };
+	static const struct mlxk_action to_manager[2] = { { .type = MLXK_ACTION_MANAGER } };
 	const struct mlxk_port *port = steering->port;
 	struct mlxk_match match = { 0 };
-	const struct mlxk_entry entry = { .match = &match, .actions = miss };
+	const struct mlxk_entry entry = { .match = &match,
+					  .actions = table == steering->rx.root ? to_kernel :
+										  to_manager };
 
 	if (!port->bond.count || port->args.lacp_by_user)
 		return 0;
@@ -50,19 +52,18 @@ static int leave_lacp(struct mlxk_steering *steering, struct mlxk_table *table)
 static int fill_group0(struct mlxk_steering *steering, struct mlxk_domain *fdb)
 {
 	const struct mlxk_entry entry = { MLXK_FILTER_PRIORITY, .actions = steering->to_vport };
+	const struct mlxk_port *port = steering->port;
 	struct mlxk_rule *rule;
 	int err;
 
 	steering->to_vport[0].type = MLXK_ACTION_VPORT;
-	steering->to_vport[0].value = steering->port->data->port_id;
+	steering->to_vport[0].value = port->data->port_id;
 	steering->vport.started = true;
 	err = leave_lacp(steering, fdb->group0);
 	TAILQ_FOREACH (rule, &fdb->flows, link)
 		if (!err && rule->idle && !mlxk_eswitch_is_idle(fdb->resources, rule))
 			err = mlxk_domain_set_idle(fdb, rule, false);
-	return err   ?:
-		       mlxk_table_add_per_sq(fdb->group0, steering->port, entry,
-					     &steering->vport.entries);
+	return err ?: mlxk_table_add_per_sq(fdb->group0, port, entry, &steering->vport.entries);
 }
 
 /* Without the vport's jump, what no rule of group 0 matches goes on to the kernel's tc rules. */

@@ -27,15 +27,15 @@ _Static_assert(sizeof(struct rte_flow) + MLXK_MAX_ACTIONS * sizeof(struct mlxk_a
 static int check_transfer(const struct mlxk_port *port, const struct rte_flow_attr *attr,
 			  struct rte_flow_error *error)
 {
-	const char *message = !mlxk_port_is_in_switch(port) ?
-				      "transfer rules need an e-switch in switchdev mode" :
-			      !port->args.esw	   ? "dv_esw_en=0 forbids transfer rules" :
-			      attr && attr->egress ? "a rule is for transfer or egress, not both" :
-						     NULL;
+	const char *message = "a rule is for transfer or egress, not both";
 
-	return message ? rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_TRANSFER, attr,
-					    message) :
-			 0;
+	if (!mlxk_port_is_in_switch(port))
+		message = "transfer rules need an e-switch in switchdev mode";
+	else if (!port->args.esw)
+		message = "dv_esw_en=0 forbids transfer rules";
+	else if (!attr || !attr->egress)
+		return 0;
+	return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_TRANSFER, attr, message);
 }
 
 static int check_attr(const struct mlxk_port *port, const struct rte_flow_attr *attr,
@@ -384,7 +384,8 @@ static int dump(struct rte_eth_dev *eth, struct rte_flow *flow, FILE *file,
 /* Any port of the e-switch takes transfer rules. Programs expect the uplink, while it is open. */
 static int pick_proxy(struct rte_eth_dev *eth, uint16_t *proxy, struct rte_flow_error *error)
 {
-	struct mlxk_steering *steering = mlxk_flow_lock(mlxk_port_of(eth));
+	const struct mlxk_port *port = mlxk_port_of(eth);
+	struct mlxk_steering *steering = mlxk_flow_lock(port);
 
 	*proxy = eth->data->port_id;
 	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++) {
@@ -394,9 +395,7 @@ static int pick_proxy(struct rte_eth_dev *eth, uint16_t *proxy, struct rte_flow_
 			*proxy = id;
 	}
 	mlxk_flow_unlock(steering);
-	return mlxk_port_is_in_switch(steering->port) ?
-		       check_transfer(steering->port, NULL, error) :
-		       0;
+	return mlxk_port_is_in_switch(port) ? check_transfer(port, NULL, error) : 0;
 }
 
 struct rte_flow_ops mlxk_flow_ops = {

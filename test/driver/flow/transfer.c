@@ -197,15 +197,19 @@ TEST(an_indirect_count_serves_transfer_and_ingress_rules)
 
 TEST(a_transfer_rule_ages_on_its_own_port)
 {
-	void *aged = NULL;
-	struct rte_flow *flow;
+	struct rte_flow *flows[VPORTS];
+	void *aged[VPORTS] = { NULL };
 
 	switch_open(&sw, "");
-	flow = steer_rule(&sw.ports[2], TRANSFER(), ALL,
-			  ACTIONS(WITH(AGE, age, .timeout = 1), TO_VPORT(ID(1))));
-	while (!rte_flow_get_aged_flows(ID(2), &aged, 1, NULL))
-		rte_delay_us_sleep(10000);
-	assert_ptr_equal(aged, flow);
+	for (unsigned int vport = 1; vport < VPORTS; vport++)
+		flows[vport] = steer_rule(&sw.ports[vport], TRANSFER(), ALL,
+					  ACTIONS(WITH(AGE, age, .timeout = 1), TO_VPORT(ID(0))));
+	for (unsigned int vport = 1; vport < VPORTS; vport++) {
+		while (!rte_flow_get_aged_flows(ID(vport), NULL, 0, NULL))
+			rte_delay_us_sleep(10000);
+		assert_int_equal(rte_flow_get_aged_flows(ID(vport), aged, VPORTS, NULL), 1);
+		assert_ptr_equal(aged[0], flows[vport]);
+	}
 	assert_int_equal(rte_flow_get_aged_flows(ID(0), NULL, 0, NULL), 0);
 	switch_close(&sw);
 }

@@ -19,8 +19,8 @@ foreach run : [['ethernet_sweep', 'cx6dx', ['--set', 'sw_steering=none']],
                 'env': {'LSAN_OPTIONS': 'detect_leaks=0'} +
                        (run[0] == 'steering_sweep' ? {'MALLOC_PERTURB_': '0'} : {})}
 endforeach
-foreach variant, sim : {'firmware': ['--set', 'sw_steering=none']}
-  unit_runs += {'suite': 'transfer_sweep', 'variant': variant, 'sim': three_vfs + sim,
+foreach suite, sim : {'transfer_sweep': ['--set', 'sw_steering=none'], 'transfer_steering_sweep': []}
+  unit_runs += {'suite': suite, 'sim': three_vfs + sim,
                 'program': sweep_program, 'eal': unit_eal + ['-a', '0000:08:00.0'],
                 'env': {'LSAN_OPTIONS': 'detect_leaks=0', 'MALLOC_PERTURB_': '0'}}
 endforeach

@@ -99,6 +99,7 @@ static int translate(struct mlxk_entry *entry, const struct mlxk_action *action,
 		kept = &action->edit->dr_action;
 		break;
 	case RTE_FLOW_ACTION_TYPE_AGE:
+	case MLXK_ACTION_MANAGER:
 	case MLXK_ACTION_SEND: /* A frame with no fate goes where a miss does. */
 		return 0;
 	default:

@@ -60,12 +60,6 @@ struct hop {
 	struct mlxk_devx_object table, group, entry;
 };
 
-struct destination {
-	enum mlxk_destination_type type;
-	uint32_t id;
-	const struct mlxk_port *port; /* If it is that port's vport. */
-};
-
 struct firmware_table {
 	struct mlxk_table base;
 	struct hop anchor, miss;
@@ -130,36 +124,27 @@ static void *begin_fte(uint8_t *in, const struct mlxk_domain *domain, uint32_t t
 }
 
 /* Returns the bit for the flow context's `action`. */
-static uint32_t forward(void *context, struct destination to)
+static uint32_t forward(void *context, enum mlxk_destination_type type, uint32_t id)
 {
-	void *item = MLXK_ADDR(flow_context, context, destination);
+	void *destination = MLXK_ADDR(flow_context, context, destination);
 
 	MLXK_SET(flow_context, context, destination_list_size, 1);
-	MLXK_SET(dest_format_struct, item, destination_type, to.type);
-	MLXK_SET(dest_format_struct, item, destination_id, to.id);
-	/* In a bond, both members have a vport of each number. */
-	if (to.port && to.port->caps.flow.merged_eswitch) {
-		MLXK_SET(dest_format_struct, item, destination_eswitch_owner_vhca_id_valid, 1);
-		MLXK_SET(dest_format_struct, item, destination_eswitch_owner_vhca_id,
-			 to.port->vport.owner_vhca_id);
-	}
+	MLXK_SET(dest_format_struct, destination, destination_type, type);
+	MLXK_SET(dest_format_struct, destination, destination_id, id);
 	return MLXK_FLOW_FORWARD;
 }
 
-static struct destination to_table(const struct mlxk_devx_object *table)
+/* In a bond, both members have a vport of each number. */
+static uint32_t forward_to_vport(void *context, const struct mlxk_port *port)
 {
-	return (struct destination){ MLXK_DESTINATION_TABLE, table->id, NULL };
-}
+	void *to = MLXK_ADDR(flow_context, context, destination);
 
-static struct destination to_vport(const struct mlxk_port *port)
-{
-	return (struct destination){ MLXK_DESTINATION_VPORT, port->vport.number, port };
-}
-
-static struct destination to_manager(const struct mlxk_domain *domain)
-{
-	return (struct destination){ MLXK_DESTINATION_VPORT, domain->port->caps.flow.manager,
-				     NULL };
+	if (port->caps.flow.merged_eswitch) {
+		MLXK_SET(dest_format_struct, to, destination_eswitch_owner_vhca_id_valid, 1);
+		MLXK_SET(dest_format_struct, to, destination_eswitch_owner_vhca_id,
+			 port->vport.owner_vhca_id);
+	}
+	return forward(context, MLXK_DESTINATION_VPORT, port->vport.number);
 }
 
 /* Fills a flow context. Returns the length of its list, or a negative errno. */
@@ -184,22 +169,24 @@ static int translate_actions(const struct mlxk_entry *entry, void *context)
 		case RTE_FLOW_ACTION_TYPE_AGE:
 			break;
 		case MLXK_ACTION_SEND:
-			bits |= domain->type == MLXK_GLUE_FDB ?
-					forward(context, to_manager(domain)) :
-					MLXK_FLOW_ALLOW;
+			bits |= MLXK_FLOW_ALLOW;
+			break;
+		case MLXK_ACTION_MANAGER:
+			bits |= forward(context, MLXK_DESTINATION_VPORT,
+					domain->port->caps.flow.manager);
 			break;
 		case MLXK_ACTION_VPORT:
-			bits |= forward(context,
-					to_vport(domain->resources->vports[action->value]->port));
+			bits |= forward_to_vport(context,
+						 domain->resources->vports[action->value]->port);
 			break;
 		case RTE_FLOW_ACTION_TYPE_QUEUE:
 		case RTE_FLOW_ACTION_TYPE_RSS:
-			bits |= forward(context, (struct destination){
-							 MLXK_DESTINATION_TIR,
-							 action->rss->tirs[entry->kind].id, NULL });
+			bits |= forward(context, MLXK_DESTINATION_TIR,
+					action->rss->tirs[entry->kind].id);
 			break;
 		case RTE_FLOW_ACTION_TYPE_JUMP:
-			bits |= forward(context, to_table(action->table->destination));
+			bits |= forward(context, MLXK_DESTINATION_TABLE,
+					action->table->destination->id);
 			break;
 		case RTE_FLOW_ACTION_TYPE_DROP:
 			bits |= MLXK_FLOW_DROP;
@@ -235,11 +222,12 @@ static int create_fte(const struct mlxk_entry *entry, const struct mlxk_devx_obj
 }
 
 /* Creates the entry, or changes its destination. */
-static int set_hop(const struct firmware_table *table, struct hop *hop, struct destination to)
+static int set_hop(const struct firmware_table *table, struct hop *hop,
+		   enum mlxk_destination_type type, uint32_t id)
 {
 	uint8_t in[MLXK_SIZE(set_fte_in) + LIST_ITEM_BYTES] = { 0 };
 	void *context = begin_fte(in, table->base.domain, hop->table.id, hop->group.id, 0);
-	uint32_t bits = forward(context, to);
+	uint32_t bits = forward(context, type, id);
 
 	MLXK_SET(flow_context, context, action, bits);
 	if (!hop->entry.handle)
@@ -250,7 +238,7 @@ static int set_hop(const struct firmware_table *table, struct hop *hop, struct d
 }
 
 static int create_hop(const struct firmware_table *table, struct hop *hop, unsigned int level,
-		      struct destination to)
+		      enum mlxk_destination_type type, uint32_t id)
 {
 	static const uint8_t anything[MLXK_MATCH_BYTES];
 	int err = create_flow_table(table, level, 1, &hop->table);
@@ -258,7 +246,7 @@ static int create_hop(const struct firmware_table *table, struct hop *hop, unsig
 	if (!err)
 		err = mlxk_devx_flow_group_create(&hop->table, table->base.domain->table_type,
 						  anything, 0, 1, &hop->group);
-	return err ?: set_hop(table, hop, to);
+	return err ?: set_hop(table, hop, type, id);
 }
 
 static void destroy_hop(const struct firmware_table *table, struct hop *hop)
@@ -300,7 +288,7 @@ static int fill_rule_table(struct firmware_table *table, const struct mlxk_devx_
 			err = create_fte(entry, rules, fte->group->next_object.id,
 					 fte->group->next_first + fte->slot, &fte->next_object);
 	}
-	return err ? err : set_hop(table, &table->anchor, to_table(rules));
+	return err ? err : set_hop(table, &table->anchor, MLXK_DESTINATION_TABLE, rules->id);
 }
 
 static void keep_one(const struct firmware_table *table, struct mlxk_devx_object *object,
@@ -528,13 +516,13 @@ static int table_create(struct mlxk_table *base)
 	table->capacity = RTE_MIN(FIRST_CAPACITY, max_capacity(table));
 	if (base->domain->type == MLXK_GLUE_FDB)
 		err = create_hop(table, &table->miss, MISS_LEVEL(base->group),
-				 to_manager(base->domain));
+				 MLXK_DESTINATION_VPORT, base->domain->port->caps.flow.manager);
 	if (!err)
 		err = create_flow_table(table, RULES_LEVEL(base->group), table->capacity,
 					&table->rules);
 	if (!err)
 		err = create_hop(table, &table->anchor, ANCHOR_LEVEL(base->group),
-				 to_table(&table->rules));
+				 MLXK_DESTINATION_TABLE, table->rules.id);
 	return err;
 }
 
