@@ -81,6 +81,7 @@ struct workload {
 	bool time_only; /* it does not repeat exactly, so nothing is counted */
 	bool counts_bus; /* the adapter counts all accesses of its kind of queue */
 	bool needs_sw_steering;
+	bool needs_switch; /* with one VF on each side */
 	int (*open)(const void *settings);
 	/* Does a lap of operations, with each measured call on its phase's stopwatch. */
 	int (*lap)(enum side side, struct stopwatch watches[PHASES]);

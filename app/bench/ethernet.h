@@ -36,6 +36,7 @@ struct ethernet_settings {
 	uint64_t tx_offloads;
 	bool no_fast_free;
 	bool mark;
+	bool representor;
 	const char *model; /* for mlxk_sim_set() */
 };
 
@@ -45,6 +46,8 @@ const struct scenario *mix_scenario(const char *name);
 
 /* The adapter is stepped between the bursts. */
 extern const struct workload forward_workload;
+/* The same between each side's VF and its representor. */
+extern const struct workload representor_workload;
 /* After some of that, an Rx queue with nothing in it is polled. */
 extern const struct workload empty_poll_workload;
 /* The adapter's thread runs on another CPU, and the frames go round a loopback wire. */
@@ -62,6 +65,7 @@ struct frame {
 extern struct ethernet {
 	struct ethernet_settings settings;
 	uint16_t port_ids[SIDES];
+	unsigned int wires[SIDES]; /* the adapter's ports on which frames come and go */
 	uint16_t round_queues; /* the Rx queues that give a burst each, before these are sent */
 	struct frame frames[LAP];
 } ethernet;

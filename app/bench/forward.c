@@ -84,15 +84,26 @@ static int run_round(enum side side, unsigned int first, struct stopwatch watche
 	return err;
 }
 
+/* What has left so far: bytes on a wire, or frames at a VF. */
+static uint64_t read_sent(enum side side)
+{
+	uint64_t count = 0;
+
+	mlxk_sim_counter(ethernet.wires[side], settings->representor ? "rx_unclaimed" : "tx_bytes",
+			 &count);
+	return count;
+}
+
 static int run_rounds(enum side side, struct stopwatch watches[PHASES], bool checked)
 {
-	uint64_t due = ports_read_counter(side, "tx_bytes") + frames_sent_bytes();
-	int err = mlxk_sim_route(side, checked ? MLXK_SIM_COLLECT : MLXK_SIM_DISCARD);
+	uint64_t due = read_sent(side) + (settings->representor ? LAP : frames_sent_bytes());
+	int err =
+		mlxk_sim_route(ethernet.wires[side], checked ? MLXK_SIM_COLLECT : MLXK_SIM_DISCARD);
 
 	for (unsigned int first = 0; !err && first < LAP;
 	     first += settings->burst * ethernet.round_queues)
 		err = run_round(side, first, watches, checked);
-	if (!err && ports_read_counter(side, "tx_bytes") != due)
+	if (!err && read_sent(side) != due)
 		return cli_fail(-EIO, "%s: a lap put too few or too many bytes on the wire",
 				side_names[side]);
 	return err;
@@ -128,6 +139,20 @@ const struct workload forward_workload = {
 	.unit = "packet",
 	.phases = { "rx", "tx" },
 	.counts_bus = true,
+	.open = open_stepped,
+	.lap = run_lap,
+	.verify = verify_lap,
+	.describe = ports_describe,
+	.close = ports_close,
+};
+
+/* The stock driver's representors do not start without software steering. */
+const struct workload representor_workload = {
+	.unit = "packet",
+	.phases = { "rx", "tx" },
+	.counts_bus = true,
+	.needs_sw_steering = true,
+	.needs_switch = true,
 	.open = open_stepped,
 	.lap = run_lap,
 	.verify = verify_lap,

@@ -149,11 +149,11 @@ void frame_inject(enum side side, const struct frame *frame)
 	alignas(uint32_t) uint8_t bytes[MAX_FRAME];
 
 	if (!(settings->rx_offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO)) {
-		mlxk_sim_inject(side, frame->bytes, frame->length);
+		mlxk_sim_inject(ethernet.wires[side], frame->bytes, frame->length);
 		return;
 	}
 	for (unsigned int first = 0; first < payload; first += segment)
-		mlxk_sim_inject(side, bytes,
+		mlxk_sim_inject(ethernet.wires[side], bytes,
 				write_frame(frame, tag_size(), first,
 					    RTE_MIN(segment, payload - first), bytes));
 }
@@ -279,7 +279,7 @@ int frame_check_sent(enum side side, const struct frame *frame, bool sums)
 
 		if (offloads_sums() && !sums)
 			clear_sums(due + RTE_ETHER_HDR_LEN + sent_tag_size());
-		if (mlxk_sim_collect(side, sent, sizeof(sent)) != (int)length)
+		if (mlxk_sim_collect(ethernet.wires[side], sent, sizeof(sent)) != (int)length)
 			return judge(side, frame, "it was not sent, or with another length");
 		if (memcmp(sent, due, length) != 0)
 			return judge(side, frame, "it was sent with other bytes");

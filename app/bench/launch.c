@@ -89,8 +89,11 @@ static int run_worker(const struct scenario *scenario, enum measure measure, con
 		 */
 		if (!scenario->workload->needs_sw_steering)
 			words[count++] = "--set=sw_steering=none";
-		words[count++] = "--wire=loopback";
-		words[count++] = "--wire=loopback";
+		for (enum side side = 0; side < SIDES; side++) {
+			words[count++] = "--wire=loopback";
+			if (scenario->workload->needs_switch)
+				words[count++] = "--vf=none";
+		}
 		words[count++] = "--";
 	}
 	if (measure == MEASURE_INSTRUCTIONS) {

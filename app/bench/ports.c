@@ -173,13 +173,16 @@ static int open_side(enum side side)
 	static const char *const prefixes[SIDES] = { "mlxk", "mlx5" };
 	uint16_t *port = &ethernet.port_ids[side];
 	struct rte_eth_dev_info info;
+	char name[RTE_ETH_NAME_MAX_LEN];
 	int err;
 
-	if (rte_eth_dev_get_port_by_name(side_addresses[side], port) != 0 ||
+	snprintf(name, sizeof(name), "%s%s", side_addresses[side],
+		 settings->representor ? "_representor_vf0" : "");
+	ethernet.wires[side] = settings->representor ? SIDES + side : side;
+	if (rte_eth_dev_get_port_by_name(name, port) != 0 ||
 	    rte_eth_dev_info_get(*port, &info) != 0 ||
 	    strncmp(info.driver_name, prefixes[side], strlen(prefixes[side])) != 0)
-		return cli_fail(-ENODEV, "the %s driver did not take %s%s", prefixes[side],
-				side_addresses[side],
+		return cli_fail(-ENODEV, "the %s driver did not take %s%s", prefixes[side], name,
 				side == STOCK ? "; is DPDK's mlx5 driver installed?" : "");
 	err = settings->regions ? register_regions(side, info.device) : 0;
 	if (!err)

@@ -110,6 +110,8 @@ const struct scenario scenarios[] = {
 	{ "scheduled", "every packet is sent at its own time, on a ConnectX-7",
 	  FORWARD(.tx_offloads = RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP), .model = "--model=cx7",
 	  TARGETS(0.60, 0) },
+	{ "representor", "a VF's representor", ETHERNET(representor, .representor = true),
+	  .model = "--set=eswitch=switchdev", BOTH_GET("representor=vf0"), TARGETS(0.35, 0) },
 	{ "empty-poll", "an Rx call that finds nothing", ETHERNET(empty_poll, .sizes = { 64 }),
 	  TARGETS(0.90, 1.00), STOCK_GETS("rx_vec_en=0") },
 	{ "4-pools", "each Tx burst mixes four pools, with no fast free",

@@ -31,7 +31,7 @@ int mlxk_clock_check(struct mlxk_device *dev, const struct mlxk_net_args *args)
 			args->tx_pacing,
 			args->tx_pacing < 0 ? "it asks for test frames" :
 					      "the port cannot wait on time");
-	return mlxk_dev_query_clock_mode(dev);
+	return 0;
 }
 
 int mlxk_clock_map(const struct mlxk_port *port, int fd)

@@ -7,6 +7,7 @@
 #include "common/core/diagnosis.h"
 #include "common/devx/queue.h"
 #include "drivers/bus/mp.h"
+#include "drivers/bus/removal.h"
 #include "drivers/net/clock.h"
 #include "drivers/net/control.h"
 #include "drivers/net/flow/steering.h"
@@ -52,7 +53,9 @@ static int create_shared(struct mlxk_adapter *adapter)
 
 	if (err)
 		return MLXK_FAIL(err, adapter->device->name, "DPDK has no switch domain left");
-	err = mlxk_devx_uar_alloc(adapter->dev, &adapter->uar);
+	err = mlxk_dev_query_clock_mode(adapter->dev);
+	if (!err)
+		err = mlxk_devx_uar_alloc(adapter->dev, &adapter->uar);
 	if (err)
 		release_shared(adapter);
 	return err;
@@ -391,6 +394,9 @@ static int probe(struct mlxk_adapter *adapter, const void *given)
 				 strerror(-err));
 	if (mlxk_is_secondary())
 		return mlxk_secondary_probe(adapter, &mlxk_secondary_ops);
+	if (mlxk_removal_check(adapter))
+		return MLXK_FAIL(-ENODEV, adapter->device->name,
+				 "it has failed; remove it before a probe");
 	err = mlxk_dev_check_ethernet(adapter->dev, &plans.own);
 	if (!err && args->vf_netlink)
 		err = mlxk_dev_check_hypervisor(adapter->dev);

@@ -8,6 +8,7 @@ unit_sources += files(
   'peer.c',
   'probe.c',
   'removal.c',
+  'representors.c',
   'secondary.c',
   'stats.c',
   'tolerance.c',
@@ -61,6 +62,27 @@ unit_runs += [
   {'suite': 'unprivileged_autotest', 'variant': 'vf', 'sim': container + ['--set', 'vf=1']},
   {'suite': 'virtual_autotest', 'sim': ['--strict', '--set', 'vf=1', '--set', 'trusted=1']},
 ]
+
+switchdev = ['--strict', '--set', 'eswitch=switchdev', '--wire', 'pcap:']
+vf = ['--vf', 'none']
+ten_vfs = [vf, vf, vf, vf, vf, vf, vf, vf, vf, vf]
+unit_runs += [
+  {'suite': 'representor_autotest',
+   'sim': [switchdev, vf, vf, vf, '--sf', 'none', '--wire', 'pcap:', '--hugepages', '128'],
+   'eal': ['--no-telemetry', '--log-level=lib.eal:warning', '--base-virtaddr=0x300000000000'] +
+          unit_ports,
+   'env': {'-SRUNTIME_DIRECTORY': '${MLXK_SIM_RUN}'}},
+  {'suite': 'representor_removal_autotest', 'sim': [switchdev, vf, vf, vf, '--wire', 'pcap:'],
+   'env': {'LSAN_OPTIONS': 'detect_leaks=0'}},
+  {'suite': 'representor_limits',
+   'sim': [switchdev, ten_vfs, ten_vfs, ten_vfs, vf, '--wire', 'pcap:']},
+]
+foreach mode : ['legacy', 'switchdev']
+  unit_runs += {'suite': 'bond_autotest', 'variant': mode, 'eal': unit_eal + ['-a', '0000:08:00.0'],
+                'sim': ['--strict', '--set', 'lag=1', '--set', 'eswitch=' + mode,
+                        '--wire', 'pcap:', '--wire', 'pcap:']}
+endforeach
+
 foreach model : unit_models
   foreach kind, vf : {'pf': 'vf=0', 'vf': 'vf=1'}
     unit_runs += {'suite': 'forward_autotest', 'variant': model + '.' + kind,

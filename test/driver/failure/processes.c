@@ -243,7 +243,8 @@ TEST(a_stop_is_refused_while_a_secondary_is_suspended_in_a_burst)
 static void peer_fail_to_attach(void)
 {
 	struct mlxk_mp_request request = {
-		MLXK_MP_ATTACH, .adapter = mlxk_port_of(&rte_eth_devices[port.id])->adapter_name
+		MLXK_MP_ATTACH, .end = RTE_MAX_ETHPORTS,
+		.adapter = mlxk_port_of(&rte_eth_devices[port.id])->adapter_name
 	};
 
 	assert_int_equal(mlxk_mp_ask(&request, NULL), -EMFILE);

@@ -2,8 +2,8 @@
 # A program of its own, since it replaces the allocators.
 
 sweep_program = executable('mlxk-sweep', frame_sources, sweep_tools, 'classes.c', 'ethernet.c',
-                           'library.c', 'templates.c', 'transfer.c', dependencies: unit_deps,
-                           export_dynamic: true)
+                           'library.c', 'representors.c', 'templates.c', 'transfer.c',
+                           dependencies: unit_deps, export_dynamic: true)
 
 # Not strict: what a refused destroy leaves in use is refused too, until the second try. Where
 # there is none, the kernel cleans up and rdma-core's handle leaks, so only our own blocks count.
@@ -11,6 +11,9 @@ foreach run : [['ethernet_sweep', 'cx6dx', ['--set', 'sw_steering=none']],
                ['steering_sweep', 'cx6dx', []], ['xts_sweep', 'cx6dx', []],
                ['xts_sweep', 'cx7', ['--set', 'wrapped_keys=1']], ['gcm_sweep', 'bf3', []],
                ['compress_sweep', 'bf2', []], ['dma_sweep', 'bf2', []],
+               ['representor_sweep', 'cx6dx',
+                ['--set', 'sw_steering=none', '--set', 'eswitch=switchdev', '--set', 'lag=1',
+                 '--wire', 'pcap:', '--vf', 'none', '--wire', 'pcap:', '--vf', 'none']],
                ['pacing_sweep', 'cx7', []],
                ['templates_sweep', 'cx6dx', ['--set', 'sw_steering=none']],
                ['library_sweep', 'cx6dx', ['--wire', 'loopback']]]
