@@ -23,6 +23,13 @@ struct sim_root {
 	const struct sim_table *miss; /* What follows them all, or NULL. */
 };
 
+/* Linux gives a new mask the first free range of its table (core/fs_core.c, alloc_auto_flow_group).
+ */
+struct root_group {
+	struct sim_group group;
+	unsigned int range;
+};
+
 struct root_rule {
 	struct sim_object object;
 	struct sim_action action;
@@ -151,6 +158,21 @@ static const char *find_place(const struct sim_adapter *adapter, struct placing 
 	return NULL;
 }
 
+static struct sim_group *add_group(struct sim_table *table, const struct sim_group *wanted)
+{
+	struct root_group *made = sim_zalloc(sizeof(*made));
+	struct sim_group *next = TAILQ_FIRST(&table->groups);
+
+	made->group = *wanted;
+	for (; next && ((struct root_group *)next)->range == made->range; made->range++)
+		next = TAILQ_NEXT(next, link);
+	if (next)
+		TAILQ_INSERT_BEFORE(next, &made->group, link);
+	else
+		TAILQ_INSERT_TAIL(&table->groups, &made->group, link);
+	return &made->group;
+}
+
 static void insert(struct sim_adapter *adapter, struct root_rule *rule, struct placing *placing)
 {
 	struct sim_root *root = adapter->root[rule->type];
@@ -165,9 +187,7 @@ static void insert(struct sim_adapter *adapter, struct root_rule *rule, struct p
 			root->miss = &adapter->eswitch->miss.table;
 	}
 	if (!group) {
-		group = sim_zalloc(sizeof(*group));
-		*group = placing->wanted;
-		TAILQ_INSERT_TAIL(&root->tables[rule->level].groups, group, link);
+		group = add_group(&root->tables[rule->level], &placing->wanted);
 		chain_tables(root);
 	}
 	before = group->entries.count;

@@ -52,6 +52,7 @@ static void add_switch_tables(const struct sim_model *model, uint8_t *page)
 	if (!model->port_metadata)
 		return;
 	MLXK_SET(flow_table_eswitch_cap, page, fdb_to_vport_reg_c_id, REG_C_0);
+	MLXK_SET(flow_table_eswitch_cap, page, flow_source, 1); /* 6.1 demands it too. */
 	MLXK_SET(flow_table_prop_layout, acl, ft_support, 1);
 	MLXK_SET(flow_table_prop_layout, acl, log_max_ft_size, model->log_max_ft_size);
 	MLXK_SET(flow_table_prop_layout, acl, max_modify_header_actions, 1);

@@ -243,10 +243,16 @@ int sim_netdev_set_vf_mac(unsigned int interface, unsigned int vf, const uint8_t
 {
 	const struct sim_run *run = sim_run();
 
-	for (unsigned int i = 0; i < run->port_count; i++)
-		if (run->ports[i].function == SIM_VF && run->ports[i].parent == interface &&
-		    run->ports[i].number == vf)
-			return sim_netdev_set_mac(i, mac);
+	if (!run->net_admin)
+		return -EPERM;
+	/* Linux takes zeros too, for no address (core/eswitch.c, mlx5_esw_set_vport_mac_locked). */
+	for (unsigned int i = 0; i < run->port_count && !(mac[0] & 1); i++) {
+		if (run->ports[i].function != SIM_VF || run->ports[i].parent != interface ||
+		    run->ports[i].number != vf)
+			continue;
+		memcpy(sim_netdev(i)->mac, mac, SIM_MAC_SIZE);
+		return 0;
+	}
 	return -EINVAL;
 }
 

@@ -105,6 +105,10 @@ int sim_guest_prepare(struct sim_options *options)
 		sim_say("--guest needs " SIM_QEMU "; " CURE);
 		return -ENOENT;
 	}
+	if (sim_model_manages_switch(&options->run.model) && access("/sbin/devlink", X_OK)) {
+		sim_say("switchdev mode in a guest needs iproute2's devlink; " CURE);
+		return -ENOENT;
+	}
 	if (!find_kernel(options->kernel, kernel)) {
 		sim_say("no kernel%s%s is unpacked; to get Debian's, " CURE,
 			options->kernel ? " " : "", options->kernel ?: "");

@@ -13,6 +13,12 @@ GUEST = f"--guest={KERNEL}" if KERNEL else "--guest"
 # An emulated CPU on a loaded machine.
 PATIENCE_S = 600
 POOL = ["--total-num-mbufs=4096", "--no-mlockall"]
+SEND = """
+import socket, sys
+with socket.socket(socket.AF_PACKET, socket.SOCK_RAW) as raw:
+    for frame in sys.argv[2:]:
+        raw.sendto(bytes.fromhex(frame), (sys.argv[1], 0))
+"""
 
 
 def quoted(*words):
@@ -44,6 +50,9 @@ class Guest:
     @property
     def series(self):
         return re.match(r"\d+\.\d+", self.sh("uname -r"))[0]
+
+    def send(self, interface, frames):
+        self.sh(quoted("/usr/bin/python3", "-ISc", SEND, interface, *map(bytes.hex, frames)))
 
     def wait_for(self, condition):
         self.sh(f"until {condition}; do sleep 1; done")

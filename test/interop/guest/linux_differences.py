@@ -10,8 +10,10 @@ IN_LEGACY_MODE = [
     ("removal: CQ event", "no errno", "EIO"),
     # Linux gives the id where the function manages an e-switch, and a guest's does not.
     ("netlink: has a switch id", "1", None),
-    ("verbs ports: port 1, has a switch id", "1", None),
+    ("verbs ports: only port, has a switch id", "1", None),
 ]
+# 6.1 has no verbs port for a BlueField's own function.
+IN_SWITCHDEV_ON_6_1 = [("verbs ports: count", "12", "11")]
 
 # Where the two kernels differ, the model can follow only one.
 ON_6_12 = [
@@ -34,7 +36,7 @@ def answers(text):
     return dict(pairs)
 
 
-def unexplained(ours, linux, series, in_this_mode=()):
+def unexplained(ours, linux, series, in_this_mode):
     """Also each explanation that no longer applies."""
     ours, linux = answers(ours), answers(linux)
     found = {(question, ours.get(question), linux.get(question))

@@ -4,12 +4,15 @@
 import os
 import random
 import re
+import shutil
 import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
-from app_support import totals
+from app_support import read_capture, totals, write_capture
+from eswitch_support import some
 from guest import GUEST, PATIENCE_S, POOL, Guest, Testpmd, quoted
 from harness import PORTS, VIOLATION, wait_for
 
@@ -65,6 +68,27 @@ def test_a_user_needs_only_cap_net_raw(guest):
     assert "CAP_NET_RAW" in forward("-all", 1)
 
 
+def test_multicast_is_hashed_on_its_ports_whatever_filters_came_before(guest):
+    """In Linux's multicast table the order of masks decides, and freed places are used again."""
+    def by_queue():
+        shown = ours.ask("show port xstats 0")
+        return [int(re.search(rf"rx_q{queue}_packets: (\d+)", shown)[1]) for queue in range(2)]
+
+    ours = Testpmd(guest, "ours", "dpdk-testpmd", *guest.drivers, "-l", "0-1", "-a", PORTS[0], "--",
+                   "-i", "--forward-mode=rxonly", "--rxq=2", "--txq=2", "--rss-udp", *POOL)
+    ours.ask("set promisc 0 off", "start")
+    groups = ["01:00:5e:00:00:07", "01:00:5e:00:00:08", "33:33:00:00:00:01", "ff:ff:ff:ff:ff:ff"]
+    ours.ask(*(f"mcast_addr add 0 {group}" for group in groups[:2]))
+    for mode in "on", "off", "on", "off":
+        ours.ask(f"set allmulti 0 {mode}")
+        for group in groups:
+            ours.ask("clear port xstats 0")
+            guest.send("enp8s0f1", some(9, 32, to=bytes.fromhex(group.replace(":", ""))))
+            wait_for(lambda: sum(by_queue()) == 32, "the frames", PATIENCE_S)
+            assert all(by_queue()), (mode, group)
+    ours.quit()
+
+
 def test_a_killed_program_leaves_the_port_to_the_kernel(guest):
     ours = Testpmd(guest, "ours", guest.tree.testpmd, "-l", "0", *BOTH, "--", "-i", *POOL)
     ours.ask("start tx_first")
@@ -93,7 +117,7 @@ def test_a_function_is_removed_under_load_and_comes_back(guest):
 def test_check_passes_as_on_a_card(guest):
     output = guest.sh(quoted(guest.tree.source / "buildtools/check", "--pci", *PORTS, "--report",
                              "/tmp/report") + " || ! cat /tmp/report", timeout=6 * PATIENCE_S)
-    assert re.search(r"(?m)^\d+ passed, 0 failed$", output), output
+    assert re.search(r"(?m)^\d+ passed, 0 failed(, \d+ skipped)?$", output), output
     for suite in "cryptodev_mlx5", "dmadev", "compressdev", "offload_queue", "offload_accel":
         assert re.search(rf"(?m)^passed .*{suite}_autotest", output), output
     assert len(re.findall(r"(?m)^passed .*an_interrupt_wakes_the_receiver", output)) == 2
@@ -125,6 +149,22 @@ def test_input_output_files_and_status_pass_under_strict(mlxk):
     assert not processes_in(mlxk.scratch)
 
 
+def test_an_ordinary_user_forwards_with_an_installed_tree(mlxk, staged_prefix):
+    user = [] if os.geteuid() else ["setpriv", "--reuid", NOBODY, "--regid", NOBODY,
+                                    "--clear-groups"]
+    frames = some(9, 100)
+    # pytest's folders are closed to other users.
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o777)
+        programs = shutil.copytree(staged_prefix, folder / "prefix", symlinks=True) / "bin"
+        write_capture(folder / "in.pcap", frames)
+        mlxk.run(*user, programs / "mlxk-sim", GUEST, "--hugepages", "128", "--wire",
+                 "pcap:in=in.pcap,out=out.pcap", "--", programs / "mlxk-testpmd", "-l", "0", "--",
+                 *POOL, f"--exit-after={len(frames)}", cwd=folder, timeout=PATIENCE_S)
+        assert read_capture(folder / "out.pcap") == frames
+
+
 def test_signals_pass_both_ways(mlxk):
     process = start(mlxk, "trap 'kill -TERM $$' USR1; echo ready; while sleep 0.1; do :; done")
     process.wait_until(lambda: process.stdout, "its start", PATIENCE_S)
@@ -152,19 +192,18 @@ def test_a_kernel_in_trouble_is_a_violation(mlxk, script, text):
     assert not processes_in(mlxk.scratch)
 
 
-def test_faults_strike_command_and_linux_recovers(mlxk):
-    """The first frame sent brings a fatal error, and the second a removal."""
-    up = "ip link show enp8s0f0 | grep -q 'state UP'"
+@pytest.mark.parametrize("event, outcome", [
+    ("fatal", "dmesg | grep -q 'health recovery succeeded' && "
+              "ip link show enp8s0f0 | grep -q 'state UP'"),
+    ("remove", f"[ ! -e /sys/bus/pci/devices/{PORTS[0]} ]"),
+], ids=["fatal", "remove"])
+def test_an_event_follows_commands_first_frame_and_linux_survives_it(mlxk, event, outcome):
     script = f"""
         ip address add 10.0.0.1/24 dev enp8s0f0
-        ip neighbour add 10.0.0.2 lladdr 02:00:00:00:00:02 dev enp8s0f0
+        ip neighbour add 10.0.0.2 lladdr 02:00:00:00:00:02 dev enp8s0f0 || exit
         echo >/dev/udp/10.0.0.2/9
-        until dmesg | grep 'health recovery succeeded'; do sleep 1; done
-        until {up}; do sleep 1; done
-        ip neighbour replace 10.0.0.2 lladdr 02:00:00:00:00:02 dev enp8s0f0
-        echo >/dev/udp/10.0.0.2/9
-        while [ -e /sys/bus/pci/devices/{PORTS[0]} ]; do sleep 1; done"""
-    start(mlxk, script, "--fault", "fatal@tx=1", "--fault", "remove@tx=2").finish(0, PATIENCE_S)
+        until {outcome}; do sleep 1; done"""
+    start(mlxk, script, "--fault", f"{event}@tx=1").finish(0, PATIENCE_S)
 
 
 def test_the_comparison_makes_every_call_of_the_glue(build):

@@ -8,17 +8,13 @@ from control_support import OURS, STOCK
 from eswitch_support import SOURCE, SWITCHDEV, Wire, some, tagged, with_representors
 from guest import PATIENCE_S, POOL, Guest, Testpmd, quoted
 from harness import wait_for
-from linux_differences import unexplained
+from linux_differences import IN_SWITCHDEV_ON_6_1, unexplained
 
 # With this seed the modelled kernel has no room for subfunctions, as Debian's has none.
 BLUEFIELD = ["--model", "bf2", "--seed", "4", *SWITCHDEV]
 WIRES = {"uplink": "--wire", "host": "--host-pf", "a": "--vf", "b": "--vf"}
 INTERFACES = {"uplink": "enp8s0f0", "host": "pf0hpf", "a": "enp8s0f0r0", "b": "enp8s0f0r1"}
-SEND = """
-import socket, sys
-with socket.socket(socket.AF_PACKET, socket.SOCK_RAW) as raw:
-    raw.sendto(bytes.fromhex(sys.argv[2]), (sys.argv[1], 0))
-"""
+UDP = "eth / ipv4 / udp dst is 1"
 
 
 @pytest.fixture(scope="module", params=[1, 0], ids=["metadata", "no-metadata"])
@@ -54,9 +50,8 @@ def reaches_the_kernel(guest, *names):
 def test_linux_receives_and_sends_on_each_representor(guest):
     reaches_the_kernel(guest, *WIRES)
     for number, (name, interface) in enumerate(INTERFACES.items()):
-        frame, = some(number, 1)
-        guest.sh(quoted("/usr/bin/python3", "-ISc", SEND, interface, frame.hex()))
-        guest.wires[name].expect([frame])
+        guest.send(interface, some(number))
+        guest.wires[name].expect(some(number))
 
 
 def add_rule(pmd, port, pattern, actions):
@@ -70,37 +65,46 @@ def leave_by(port):
     return f"represented_port ethdev_port_id {port}"
 
 
-# Without CAP_SYS_RAWIO there is no software steering, and we use firmware tables.
-@pytest.mark.parametrize("driver, rights", [(STOCK, "+"), (OURS, "+"), (OURS, "-")],
-                         ids=["stock", "ours", "ours-firmware"])
-def test_representors_forward_and_transfer_rules_act(guest, driver, rights):
-    pmd = Testpmd(guest, "pmd", "setpriv", f"--bounding-set={rights}sys_rawio", "dpdk-testpmd",
-                  *(guest.drivers if driver == OURS else []), "-l", "0-1", "--no-huge", "-m", "256",
-                  "--no-shconf", "-a", with_representors("vf[0-1]"), "--", "-i",
-                  "--port-topology=chained", "--no-flush-rx", *POOL)
-    assert re.findall(r" (mlx[5k])_pci ", pmd.ask("show port summary all", "start")) == [
-        driver[:4]] * 3
+def start(guest, driver, *prefix):
+    pmd = Testpmd(guest, "pmd", *prefix, "dpdk-testpmd", *(guest.drivers if driver == OURS else []),
+                  "-l", "0-1", "--no-huge", "-m", "256", "--no-shconf", "-a",
+                  with_representors("vf[0-1]"), "--", "-i", "--port-topology=chained",
+                  "--no-flush-rx", *POOL)
+    shown = pmd.ask("show port summary all", "start")
+    assert re.findall(r" (mlx[5k])_pci ", shown) == [driver[:4]] * 3
+    return pmd
+
+
+def forward_and_then_transfer(guest, pmd):
     for count, (source, to) in enumerate([("uplink", "a"), ("a", "b"), ("b", "uplink")], 3):
         passes(guest, source, to, some(7, count))
     reaches_the_kernel(guest, "host")
-
-    udp = "eth / ipv4 / udp dst is 1"
-    counted = add_rule(pmd, 0, f"represented_port ethdev_port_id is 0 / {udp}",
-                       f"count / {leave_by(2)}")
-    add_rule(pmd, 1, udp,
-             f"of_push_vlan ethertype 0x8100 / of_set_vlan_vid vlan_vid 5 / {leave_by(0)}")
-    add_rule(pmd, 2, udp, "set_mac_dst mac_addr 02:00:00:00:00:99 / port_id id 1")
+    rule = add_rule(pmd, 0, f"represented_port ethdev_port_id is 0 / {UDP}",
+                    f"count / {leave_by(2)}")
     passes(guest, "uplink", "b", some(1, 6))
-    passes(guest, "a", "uplink", some(1), tagged(some(1), 5))
-    passes(guest, "b", "a", some(1), some(1, to=SOURCE))
-    wait_for(lambda: "\nhits: 6\n" in pmd.ask(f"flow query 0 {counted} count"), "the hits",
-             PATIENCE_S)
+    wait_for(lambda: "\nhits: 6\n" in pmd.ask(f"flow query 0 {rule} count"), "the hits", PATIENCE_S)
     assert [pmd.received(port) for port in range(3)] == [3, 4, 5]
 
+
+@pytest.mark.parametrize("driver", [STOCK, OURS], ids=["stock", "ours"])
+def test_representors_forward_and_transfer_rules_act(guest, driver):
+    pmd = start(guest, driver)
+    forward_and_then_transfer(guest, pmd)
+    add_rule(pmd, 1, UDP,
+             f"of_push_vlan ethertype 0x8100 / of_set_vlan_vid vlan_vid 5 / {leave_by(0)}")
+    add_rule(pmd, 2, UDP, "set_mac_dst mac_addr 02:00:00:00:00:99 / port_id id 1")
+    passes(guest, "a", "uplink", some(1), tagged(some(1), 5))
+    passes(guest, "b", "a", some(1), some(1, to=SOURCE))
     pmd.ask("flow flush 2")
     passes(guest, "b", "uplink", some(1))
-    # Linux must also take everything back from a process that frees nothing.
-    pmd.kill() if rights == "-" else pmd.quit()
+    pmd.quit()
+    reaches_the_kernel(guest, "uplink", "a", "b")
+
+
+def test_firmware_tables_switch_too_and_linux_frees_them_after_a_kill(guest):
+    pmd = start(guest, OURS, "setpriv", "--bounding-set=-sys_rawio")
+    forward_and_then_transfer(guest, pmd)
+    pmd.kill()
     reaches_the_kernel(guest, "uplink", "a", "b")
 
 
@@ -110,4 +114,5 @@ def test_the_modelled_kernel_answers_as_linux_does(guest, mlxk):
     functions = ["--wire", "pcap:", "--host-pf", "none", "--vf", "none", "--vf", "none"]
     ours = mlxk.sim(*command, options=[*guest.options, *functions], strict=False).stdout
     assert "switch: drop = ok" in ours
-    assert unexplained(ours, guest.sh(quoted(*command)), guest.series) == []
+    known = IN_SWITCHDEV_ON_6_1 if guest.series == "6.1" else []
+    assert unexplained(ours, guest.sh(quoted(*command)), guest.series, known) == []

@@ -23,6 +23,8 @@ void set_topic(const char *format, ...) __attribute__((format(printf, 1, 2)));
 	answer(#structure "." #field, "%#llx", (unsigned long long)(structure).field)
 
 unsigned int verbs_port_count(void);
+/* The same whatever a kernel numbers it. Of unused ports in a row, only the first has one. */
+const char *verbs_port_name(unsigned int number);
 bool is_readable(int fd, int timeout_ms);
 /* Takes the rig's function off the bus. */
 void remove_function(void);
@@ -37,6 +39,7 @@ void ask_devx(void);
 void ask_events(void);
 void ask_rules(void);
 void ask_software_steering(void);
+void ask_order(void);
 void ask_switch(void);
 void ask_rights(void);
 void ask_interface(void);

@@ -231,6 +231,23 @@ static void ask_address(const char *question, uint16_t type, uint16_t flags, uin
 	ask_socket(question, NETLINK_ROUTE, request, take_link, NULL);
 }
 
+static void ask_vf_address(const char *question, uint32_t vf, uint8_t first)
+{
+	const struct ifla_vf_mac address = { vf, { first, [5] = !!first } };
+	uint64_t room[16];
+	struct nlmsghdr *request = mnl_nlmsg_put_header(room);
+	struct ifinfomsg *link = mnl_nlmsg_put_extra_header(request, sizeof(*link));
+	struct nlattr *list = mnl_attr_nest_start(request, IFLA_VFINFO_LIST);
+	struct nlattr *info = mnl_attr_nest_start(request, IFLA_VF_INFO);
+
+	request->nlmsg_type = RTM_NEWLINK;
+	link->ifi_index = (int)if_nametoindex(INTERFACE);
+	mnl_attr_put(request, IFLA_VF_MAC, sizeof(address), &address);
+	mnl_attr_nest_end(request, info);
+	mnl_attr_nest_end(request, list);
+	ask_socket(question, NETLINK_ROUTE, request, take_link, NULL);
+}
+
 void ask_netlink(void)
 {
 	ask_link("link", (int)if_nametoindex(INTERFACE));
@@ -279,12 +296,20 @@ static void ask_vport(unsigned int number)
 void ask_verbs_ports(void)
 {
 	answer("count", "%u", verbs_port_count());
+	if (verbs_port_count() > 1) {
+		ask_vf_address("a VF's address", 1, 2);
+		ask_vf_address("a group as its address", 1, 3);
+		ask_vf_address("no address", 1, 0);
+		ask_vf_address("an unknown VF's address", 1000, 2);
+	}
 	for (unsigned int number = 1; number <= verbs_port_count() + 1; number++) {
 		uint64_t room[16];
 		struct nlmsghdr *request = mnl_nlmsg_put_header(room);
 		uint32_t ifindex = 0;
 
-		set_topic("port %u, ", number);
+		if (!verbs_port_name(number))
+			continue;
+		set_topic("%s, ", verbs_port_name(number));
 		ask_vport(number);
 		request->nlmsg_type = RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_PORT_GET);
 		mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX,

@@ -9,21 +9,14 @@
 #include "test/model/linux/answers.h"
 
 static const struct test_case subjects[] = {
-	{ "device", ask_device },
-	{ "ioctl", ask_ioctl },
-	{ "memory", ask_memory },
-	{ "queues", ask_queues },
-	{ "devx", ask_devx },
-	{ "events", ask_events },
-	{ "rules", ask_rules },
-	{ "software steering", ask_software_steering },
-	{ "rights", ask_rights },
-	{ "interface", ask_interface },
-	{ "ethtool", ask_ethtool },
-	{ "netlink", ask_netlink },
-	{ "rates", ask_rates },
-	{ "switch", ask_switch },
-	{ "verbs ports", ask_verbs_ports },
+	{ "device", ask_device },   { "ioctl", ask_ioctl },
+	{ "memory", ask_memory },   { "queues", ask_queues },
+	{ "devx", ask_devx },	    { "events", ask_events },
+	{ "rules", ask_rules },	    { "software steering", ask_software_steering },
+	{ "rights", ask_rights },   { "interface", ask_interface },
+	{ "ethtool", ask_ethtool }, { "netlink", ask_netlink },
+	{ "rates", ask_rates },	    { "order", ask_order },
+	{ "switch", ask_switch },   { "verbs ports", ask_verbs_ports },
 	{ "removal", ask_removal },
 };
 
@@ -74,6 +67,21 @@ unsigned int verbs_port_count(void)
 
 	CHECK(!ibv_query_device_ex(rig.context, NULL, &device));
 	return device.phys_port_cnt_ex;
+}
+
+const char *verbs_port_name(unsigned int number)
+{
+	struct mlx5dv_port info;
+	static char name[32];
+
+	if (number > verbs_port_count())
+		return "past the last port";
+	if (mlx5dv_query_port(rig.context, number, &info))
+		return mlx5dv_query_port(rig.context, number - 1, &info) ? NULL : "unused port";
+	if (!(info.flags & MLX5DV_QUERY_PORT_VPORT))
+		return "only port";
+	snprintf(name, sizeof(name), "vport %#x", info.vport);
+	return name;
 }
 
 bool is_readable(int fd, int timeout_ms)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Root rules, their actions, and what software steering asks of the kernel. */
+#include <sched.h>
 #include <stdlib.h>
 
 #include "sim/layout/layout.h"
@@ -116,6 +117,58 @@ static void ask_matchers(const struct object *tir)
 	matcher = ask_matcher("matcher for the e-switch", 0, MLXK_MATCH_OUTER, MATCH_BYTES, FDB);
 	if (matcher)
 		ASK("e-switch rule", matcher, 0x800, DROP);
+}
+
+/* A sending rule that drops and counts the rig's frame, with a mask on these bits of its type. */
+static struct ibv_flow *count_by_mask(uint16_t bits, const struct object *counter)
+{
+	struct mlx5dv_flow_action_attr actions[] = { DROP, ACTION(COUNTERS_DEVX,
+								  .obj = counter->handle) };
+	union match match;
+	struct mlx5dv_flow_matcher_attr attr = { .match_criteria_enable = MLXK_MATCH_OUTER,
+						 .match_mask = ethertype(&match, bits),
+						 .comp_mask = MLX5DV_FLOW_MATCHER_MASK_FT_TYPE,
+						 .ft_type = TX };
+	struct mlx5dv_flow_matcher *matcher = mlx5dv_create_flow_matcher(rig.context, &attr);
+	struct ibv_flow *flow;
+
+	CHECK(matcher && (flow = mlx5dv_create_flow(matcher, ethertype(&match, 0x800),
+						    COUNT(actions), actions)));
+	return flow;
+}
+
+static void ask_count(const char *question, struct object *sq, struct object *counter)
+{
+	uint8_t in[MLXK_SIZE(query_flow_counter_in)] = { 0 };
+	uint8_t out[MLXK_SIZE(query_flow_counter_out) + MLXK_SIZE(traffic_counter)];
+	const struct send_wqe *wqe = write_send(sq);
+
+	write_record(sq);
+	ring(wqe);
+	while (!poll_cq(sq->cq))
+		sched_yield();
+	MLXK_SET(cmd_in, in, opcode, MLXK_CMD_QUERY_FLOW_COUNTER);
+	MLXK_SET(query_flow_counter_in, in, flow_counter_id, counter->id);
+	CHECK(!try_command(counter, in, sizeof(in), out, sizeof(out)));
+	answer(question, "%u",
+	       (unsigned int)MLXK_GET(traffic_counter,
+				      MLXK_ADDR(query_flow_counter_out, out, flow_statistics),
+				      packets));
+}
+
+/* Which of the masks of one priority wins. */
+void ask_order(void)
+{
+	struct object *watched = create(new_command(MLXK_CMD_ALLOC_FLOW_COUNTER, 16));
+	struct object *other = create(new_command(MLXK_CMD_ALLOC_FLOW_COUNTER, 16));
+	struct ibv_flow *first = count_by_mask(0x0f00, watched);
+	struct object *sq = new_sq();
+
+	count_by_mask(0xff00, other);
+	ask_count("hits of the first mask", sq, watched);
+	CHECK(!ibv_destroy_flow(first));
+	count_by_mask(0xffff, watched);
+	ask_count("and of a third in its place", sq, watched);
 }
 
 void ask_rules(void)
@@ -242,7 +295,9 @@ static void ask_actions(const char *name, enum mlx5dv_dr_domain_type type)
 		ask_dr_edits(domain, level ? 0 : MLX5DV_DR_ACTION_FLAGS_ROOT_LEVEL, matcher, jump);
 		ask_action("jump", matcher, jump, NULL);
 		for (unsigned int port = 1; port <= verbs_port_count() + 1; port++) {
-			set_topic("%s level %u, port %u, ", name, level, port);
+			if (!verbs_port_name(port))
+				continue;
+			set_topic("%s level %u, %s, ", name, level, verbs_port_name(port));
 			ask_action("vport", matcher,
 				   mlx5dv_dr_action_create_dest_ib_port(domain, port), NULL);
 		}
