@@ -349,26 +349,26 @@ static int create_port(struct mlxk_adapter *adapter, const struct mlxk_net_args 
 static int create_ports(struct mlxk_adapter *adapter, const struct mlxk_net_args *args,
 			const struct mlxk_port_plans *plans)
 {
-	const bool is_first = LIST_EMPTY(&adapter->ports);
-	unsigned int created = 0;
-	int err = is_first ? create_shared(adapter) : 0;
+	bool created[RTE_DIM(plans->list)] = { false }, any = false;
+	int err = LIST_EMPTY(&adapter->ports) ? create_shared(adapter) : 0;
 
 	if (err)
 		return err;
 	adapter->uplink = plans->own.uplink;
 	adapter->is_bonded = plans->own.bond.count;
 	for (unsigned int i = 0; !err && i < plans->count; i++) {
-		if (find_port(adapter, &plans->list[i]))
-			continue;
-		err = create_port(adapter, args, plans, &plans->list[i]);
-		created += !err;
+		if (!find_port(adapter, &plans->list[i])) {
+			err = create_port(adapter, args, plans, &plans->list[i]);
+			any |= created[i] = !err;
+		}
 	}
 	if (!err)
-		return created ? 0 : -EEXIST;
-	if (is_first && !created)
+		return any ? 0 : -EEXIST;
+	if (!any && LIST_EMPTY(&adapter->ports))
 		release_shared(adapter);
-	while (created-- && !LIST_EMPTY(&adapter->ports))
-		rte_eth_dev_close(LIST_FIRST(&adapter->ports)->data->port_id);
+	for (unsigned int i = plans->count; i-- > 0;)
+		if (created[i] && find_port(adapter, &plans->list[i]))
+			rte_eth_dev_close(find_port(adapter, &plans->list[i])->data->port_id);
 	return err;
 }
 
