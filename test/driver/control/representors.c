@@ -292,10 +292,48 @@ TEST(a_secondary_follows_each_representor)
 	test_peer_finish();
 }
 
+static void pass(const struct test_port *from, const struct test_port *to)
+{
+	struct rte_mbuf *packet = test_mbuf_of(pool, frame.bytes, frame.length, 0);
+
+	test_send(from, 0, &packet, 1);
+	assert_int_equal(test_receive(to, 0, &packet, 1), 1);
+	test_assert_mbuf(packet, frame.bytes, frame.length);
+	rte_pktmbuf_free(packet);
+}
+
+/* EAL's cleanup removes no auxiliary device, so this test comes last and does. */
+TEST(a_subfunction_talks_to_its_representor_and_is_probed_again)
+{
+	struct test_port representor, sf;
+
+	start_switch("representor=sf0", 0);
+	find(&representor, "_representor_sf0", SF);
+	assert_int_equal(mlxk_sim_route(SF, MLXK_SIM_WIRE), 0);
+	start(&representor);
+	test_frame_build(&(struct test_spec){ 0 }, &frame);
+	for (int round = 0; round < 2; round++) {
+		if (round)
+			assert_int_equal(rte_dev_probe("auxiliary:" SUBFUNCTION), 0);
+		sf = (struct test_port){ .wire = SF, .pool = pool };
+		assert_int_equal(rte_eth_dev_get_port_by_name(SUBFUNCTION, &sf.id), 0);
+		assert_int_equal(rte_eth_dev_info_get(sf.id, &sf.info), 0);
+		assert_string_equal(sf.info.driver_name, "mlxk_auxiliary");
+		assert_int_equal(rte_eth_dev_socket_id(sf.id), 0);
+		start(&sf);
+		pass(&representor, &sf);
+		pass(&sf, &representor);
+		assert_int_equal(rte_dev_remove(sf.info.device), 0);
+		assert_int_equal(mlxk_sim_objects(SF, NULL, NULL, 0), 0);
+	}
+	finish();
+}
+
 MLXK_TEST_SUITE(representor_autotest, cmocka_unit_test(ports_come_and_go_while_others_forward),
 		cmocka_unit_test(a_later_probe_that_fails_changes_nothing),
 		cmocka_unit_test(a_representor_has_the_bursts_of_any_port_and_its_own_interface),
-		cmocka_unit_test(a_secondary_follows_each_representor))
+		cmocka_unit_test(a_secondary_follows_each_representor),
+		cmocka_unit_test(a_subfunction_talks_to_its_representor_and_is_probed_again))
 
 static void remove_after(const char *event)
 {
