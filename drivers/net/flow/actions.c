@@ -196,9 +196,7 @@ static int lead_to_representor(struct mlxk_request *request, const struct rte_fl
 {
 	const struct rte_flow_action_ethdev *conf = given->conf;
 	const struct mlxk_vport *to =
-		conf && request->domain->type == MLXK_GLUE_FDB ?
-			mlxk_vport_find(request->domain->resources, conf->port_id) :
-			NULL;
+		conf ? mlxk_vport_find(request->domain->resources, conf->port_id) : NULL;
 
 	if (!to || (conf->port_id == request->source && !request->from_queues))
 		return 0;
@@ -383,9 +381,9 @@ static int sort(struct mlxk_request *request, const struct rte_flow_action **at,
 			"a rule takes one of queue, rss, drop, jump and a port, one of mark "
 			"and flag, one count and one age");
 	by_role[row->role] = given;
-	return given->type == RTE_FLOW_ACTION_TYPE_PORT_REPRESENTOR ?
-		       lead_to_representor(request, given) :
-		       0;
+	if (given->type == RTE_FLOW_ACTION_TYPE_PORT_REPRESENTOR && request->attr->transfer)
+		return lead_to_representor(request, given);
+	return 0;
 }
 
 /* Nobody sees the edits or the mark of a dropped frame, and software steering refuses them. */

@@ -431,24 +431,22 @@ int mlxk_domain_init(struct mlxk_domain *domain, enum mlxk_glue_domain_type type
 					       [MLXK_GLUE_FDB] = MLXK_FLOW_TABLE_FDB };
 	struct mlxk_resources *resources = counters->resources;
 	struct mlxk_port *port = resources->port;
-	const bool rx = type == MLXK_GLUE_NIC_RX, fdb = type == MLXK_GLUE_FDB;
+	const bool rx = type == MLXK_GLUE_NIC_RX, tx = type == MLXK_GLUE_NIC_TX, fdb = !rx && !tx;
 
 	*domain = (struct mlxk_domain){ port,
 					resources,
 					counters,
 					type,
 					table_types[type],
-					.ways = fdb ? MLXK_FROM_WIRE | MLXK_FROM_FUNCTION :
-						rx  ? MLXK_FROM_WIRE :
-						      MLXK_FROM_FUNCTION,
-					.by_queue = type == MLXK_GLUE_NIC_TX,
+					.ways = !tx * MLXK_FROM_WIRE | !rx * MLXK_FROM_FUNCTION,
+					.by_queue = tx,
 					.by_rule = rx || (fdb && !port->args.fdb_default_rule),
 					.by_source = rx && mlxk_port_is_in_switch(port),
 					.started = fdb,
 					.dr = &resources->dr[type] };
 	TAILQ_INIT(&domain->flows);
 	TAILQ_INIT(&domain->filters);
-	if (!domain->port->caps.flow.software_steering)
+	if (!port->caps.flow.software_steering)
 		domain->no_dr = MLXK_NEEDS_DR "this adapter has none; use a ConnectX-5 to 8";
 	if (fdb && !port->args.esw)
 		domain->no_dr = MLXK_NEEDS_DR "dv_esw_en=0 forbids it";

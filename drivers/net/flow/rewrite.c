@@ -200,11 +200,10 @@ int mlxk_rewrite_source(struct mlxk_request *request, const struct rte_flow_acti
 			const struct mlxk_glue_vport *vport)
 {
 	const struct piece piece = { ID(METADATA_REG_C_0), rte_bsf32(vport->mask), 0 };
+	const uint32_t bits = __builtin_popcount(vport->mask), tag = vport->tag >> piece.offset;
+	const bool fits = emit(request, MLXK_ACTION_TYPE_SET, piece, piece, bits, tag);
 
-	return emit(request, MLXK_ACTION_TYPE_SET, piece, piece, __builtin_popcount(vport->mask),
-		    vport->tag >> piece.offset) ?
-		       0 :
-		       refuse_length(request, given);
+	return fits ? 0 : refuse_length(request, given);
 }
 
 bool mlxk_rewrites_vlan(const struct mlxk_request *request)
