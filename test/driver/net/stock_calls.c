@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include <rte_byteorder.h> /* The next needs it, and does not include it on DPDK 24.11. */
 #include <rte_pmd_mlx5.h>
 
 #include "drivers/net/port.h"
