@@ -196,7 +196,8 @@ int mlxk_port_set_address(struct rte_eth_dev *eth, struct rte_ether_addr *addres
 	const struct mlxk_port *port = mlxk_port_of(eth);
 	int err = mlxk_mac_add(eth, address, 0, 0);
 
-	if (err || !mlxk_port_is_representor(port))
+	/* ethdev replays its own copy at each start, which must not replace the VF's address. */
+	if (err || !mlxk_port_is_representor(port) || address == eth->data->mac_addrs)
 		return err;
 	err = set_vf_address(port, address);
 	if (!err)

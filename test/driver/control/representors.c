@@ -230,6 +230,20 @@ TEST(a_representor_has_the_bursts_of_any_port_and_its_own_interface)
 	finish();
 }
 
+TEST(only_setting_an_address_changes_that_of_the_vf)
+{
+	struct rte_ether_addr address = { { 2, 0, 0, 0, 0, 0x55 } };
+
+	begin("representor=vf0", 1024);
+	find_vf(0);
+	assert_int_equal(rte_eth_dev_default_mac_addr_set(vfs[0].id, &address), 0);
+	assert_true(test_shell(0, "ip link show ${IF}v0 | grep -q 02:00:00:00:00:55"));
+	finish();
+	start_switch("representor=vf0", 1);
+	assert_true(test_shell(0, "ip link show ${IF}v0 | grep -q 02:00:00:00:00:55"));
+	finish();
+}
+
 static void peer_forward(const char *suffix)
 {
 	struct rte_mbuf *packets[4];
@@ -332,6 +346,7 @@ TEST(a_subfunction_talks_to_its_representor_and_is_probed_again)
 MLXK_TEST_SUITE(representor_autotest, cmocka_unit_test(ports_come_and_go_while_others_forward),
 		cmocka_unit_test(a_later_probe_that_fails_changes_nothing),
 		cmocka_unit_test(a_representor_has_the_bursts_of_any_port_and_its_own_interface),
+		cmocka_unit_test(only_setting_an_address_changes_that_of_the_vf),
 		cmocka_unit_test(a_secondary_follows_each_representor),
 		cmocka_unit_test(a_subfunction_talks_to_its_representor_and_is_probed_again))
 
