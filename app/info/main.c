@@ -76,6 +76,37 @@ static void examine_all(const char *bus, json_t *adapters, bool have_glue)
 		free(entries);
 }
 
+static bool has_member(const json_t *bond, const json_t *interface)
+{
+	const json_t *member;
+	size_t i;
+
+	json_array_foreach (json_object_get(bond, "members"), i, member)
+		if (json_equal(member, interface))
+			return true;
+	return false;
+}
+
+/* A bond's first function serves the others, so they are a problem only if they are asked for. */
+static void join_bond(json_t *adapter, const json_t *adapters)
+{
+	json_t *problems = json_object_get(adapter, "problems"), *other;
+	const char *id = json_string_value(json_object_get(json_array_get(problems, 0), "id"));
+	size_t i;
+
+	if (!id || strcmp(id, "bond") != 0)
+		return;
+	json_array_foreach (adapters, i, other) {
+		json_t *bond = json_object_get(other, "bond");
+
+		if (has_member(bond, json_object_get(adapter, "netdev"))) {
+			json_object_set(adapter, "bond", bond);
+			json_array_clear(problems);
+			return;
+		}
+	}
+}
+
 static json_t *examine(char **names)
 {
 	json_t *adapters = json_array(), *problems = json_array();
@@ -88,6 +119,8 @@ static json_t *examine(char **names)
 	if (!*names) {
 		examine_all(MLXK_SYSFS_PCI, adapters, have_glue);
 		examine_all(MLXK_SYSFS_AUXILIARY, adapters, have_glue);
+		for (size_t i = 0; i < json_array_size(adapters); i++)
+			join_bond(json_array_get(adapters, i), adapters);
 	}
 	for (; *names; names++)
 		json_array_append_new(adapters, examine_named(*names, have_glue));

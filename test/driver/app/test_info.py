@@ -84,6 +84,12 @@ def test_a_bond_and_its_second_function(mlxk):
     assert "bond0: enp8s0f0 enp8s0f1" in table
 
 
+def test_a_healthy_bond_is_no_problem(mlxk):
+    found, _ = switch_findings(mlxk, "--set lag=1" + " --wire pcap:" * 2)
+    assert [(each["bond"]["netdev"], each["problems"]) for each in found.values()] == [
+        ("bond0", [])] * 2
+
+
 def test_only_representors_need_rdma_netlink(mlxk):
     options = "--set rdma_netlink=0 --model bf2 --wire pcap: --host-pf none"
     found, _ = switch_findings(mlxk, options, status=1)
