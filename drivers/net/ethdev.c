@@ -372,14 +372,20 @@ static int create_ports(struct mlxk_adapter *adapter, const struct mlxk_net_args
 	return err;
 }
 
-static int check_shared_args(const struct mlxk_port *other, const struct mlxk_net_args *args)
+static int check_switch_args(const struct mlxk_adapter *adapter, const struct mlxk_net_args *args)
 {
+	const struct mlxk_port *other = LIST_FIRST(&adapter->ports);
+
+	if (args->esw && !args->match_vport)
+		return MLXK_DECLINE(
+			NULL, -ENOTSUP, adapter->device->name,
+			"the device argument repr_matching_en=0 is not supported: a port's rules see only its own vport's frames; remove it, or use DPDK's mlx5 driver");
 	if (!other || (!args->esw == !other->args.esw &&
 		       !args->fdb_default_rule == !other->args.fdb_default_rule &&
 		       !args->lacp_by_user == !other->args.lacp_by_user))
 		return 0;
 	return MLXK_FAIL(
-		-EINVAL, other->adapter->device->name,
+		-EINVAL, adapter->device->name,
 		"its ports share dv_esw_en, fdb_def_rule_en and lacp_by_user; give them as in its first probe");
 }
 
@@ -405,7 +411,7 @@ static int probe(struct mlxk_adapter *adapter, const void *given)
 	if (!err)
 		err = mlxk_plan_ports(adapter, args, &plans);
 	if (!err && plans.own.uplink.verbs_port)
-		err = check_shared_args(LIST_FIRST(&adapter->ports), args);
+		err = check_switch_args(adapter, args);
 	return err ? err : create_ports(adapter, args, &plans);
 }
 

@@ -58,6 +58,7 @@ struct mlxk_net_args {
 	uint64_t decap;
 	uint64_t vf_netlink;
 	const char *representor; /* Only during the probe. */
+	uint64_t match_vport;
 	uint64_t esw; /* These three are the same on all ports of an adapter. */
 	uint64_t fdb_default_rule;
 	uint64_t lacp_by_user;

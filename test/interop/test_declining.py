@@ -82,6 +82,16 @@ def test_a_feature_that_we_lack_is_declined_and_a_mistake_is_not(mlxk, argument,
     assert re.search(f"mlxk: .*{re.split('[=:]', argument)[-1]}", run.stderr)
 
 
+@pytest.mark.parametrize("mode, arguments, declined", [
+    ("switchdev", "", True), ("switchdev", ",dv_esw_en=0", False), ("legacy", "", False),
+])
+def test_rules_that_would_see_every_vport_are_declined(mlxk, mode, arguments, declined):
+    run, tried = probe(mlxk, f"{PORTS[0]},repr_matching_en=0{arguments}",
+                       *set_options(f"eswitch={mode}"))
+    assert tried == [OURS] + [STOCK] * declined
+    assert ("repr_matching_en=0 is not supported" in run.stderr) == declined
+
+
 @pytest.mark.parametrize("device_id, model", [
     (0x1025, "ConnectX-9"), (0x1027, "ConnectX-10"), (0x2101, "ConnectX-10 C2C"),
     (0xa2df, "BlueField-4"),
