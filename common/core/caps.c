@@ -12,8 +12,8 @@
 #define GENERAL(field) MLXK_GET(cmd_hca_cap, general, field)
 #define ETHERNET(field) MLXK_GET(per_protocol_networking_offload_caps, page, field)
 
-/* steering_format_version: from ConnectX-6 Dx on, ICMP and VXLAN-GPE need no flex parser. */
 #define VPORT_ECPF 0xfffe
+/* steering_format_version: from ConnectX-6 Dx on, ICMP and VXLAN-GPE need no flex parser. */
 #define FORMAT_CONNECTX_6DX 1
 #define BULK_OF_512 4
 
