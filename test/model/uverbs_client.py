@@ -137,10 +137,14 @@ def root_rules(context):
 
 @scenario
 def root_rule_leads_to_a_table(context):
-    level_1_of_256_entries = 1 << 16 | 8
-    args = command(0x930, *[0] * 5, level_1_of_256_entries, *[0] * 9)
-    table = make(mlx5.mlx5dv_devx_obj_create, context, *args)
+    def table_at(level):
+        args = command(0x930, *[0] * 5, level << 16 | 8, *[0] * 9)
+        return make(mlx5.mlx5dv_devx_obj_create, context, *args)
+
+    table = table_at(2)
     matcher = make_matcher(context)
+    # Priority 0 of the root lies at level 1.
+    assert make_flow(matcher, (TO_DEVX, table_at(1).value)) == errno.EINVAL
     assert make_flow(matcher, (TO_DEVX, create(context, ALLOC_TD)[0].value)) == errno.EINVAL
     assert isinstance(make_flow(matcher, (TO_DEVX, table.value)), c.c_void_p)
     assert mlx5.mlx5dv_devx_obj_destroy(table) == errno.EBUSY
