@@ -77,6 +77,68 @@ static int add_entries(struct mlxk_table *table, const struct mlxk_rule *rule,
 	return err;
 }
 
+static bool jumps_per_vport(const struct mlxk_domain *domain, const struct mlxk_rule *rule)
+{
+	return domain->type == MLXK_GLUE_FDB && domain->by_rule && !rule->group &&
+	       !rule->from_queues && rule->source == MLXK_NO_PORT;
+}
+
+static int add_vport_jump(const struct mlxk_domain *fdb, const struct mlxk_rule *rule,
+			  const struct mlxk_port *port, struct mlxk_entry **list)
+{
+	struct mlxk_match match;
+	const struct mlxk_entry entry = { .priority = rule->priority,
+					  .rank = rule->rank,
+					  .any_rank = true,
+					  .multicast = rule->multicast,
+					  .match = &match,
+					  .actions = fdb->group0->jump };
+
+	mlxk_match_source(mlxk_match_copy(&match, rule->match), &port->vport);
+	adapt_to_table(fdb->root, &match);
+	return mlxk_table_add(fdb->root, &entry, list);
+}
+
+/* A transfer rule on any source leaves the kernel's frames alone, and a stopped port's. */
+static int add_vport_jumps(const struct mlxk_domain *fdb, const struct mlxk_rule *rule,
+			   struct mlxk_entry **list)
+{
+	int err = 0;
+
+	for (uint16_t id = 0; !err && id < RTE_MAX_ETHPORTS; id++) {
+		const struct mlxk_vport *vport = fdb->resources->vports[id];
+
+		if (vport && vport->started)
+			err = add_vport_jump(fdb, rule, vport->port, list);
+	}
+	return err;
+}
+
+int mlxk_domain_add_source(const struct mlxk_domain *fdb, struct mlxk_rule *rule,
+			   const struct mlxk_port *port)
+{
+	return jumps_per_vport(fdb, rule) ? add_vport_jump(fdb, rule, port, &rule->entries) : 0;
+}
+
+void mlxk_domain_remove_source(const struct mlxk_domain *fdb, struct mlxk_rule *rule,
+			       const struct mlxk_port *port)
+{
+	struct mlxk_match source = { 0 };
+	struct mlxk_entry **at = &rule->entries, *entry;
+
+	if (!jumps_per_vport(fdb, rule))
+		return;
+	mlxk_match_source(&source, &port->vport);
+	while ((entry = *at) &&
+	       (entry->table != fdb->root || !mlxk_match_overlaps(&source, entry->match)))
+		at = &entry->next;
+	if (!entry)
+		return;
+	*at = entry->next;
+	entry->next = NULL;
+	mlxk_table_remove(&entry);
+}
+
 /*
  * The root table has all multicast entries in one level, where the mask that came first wins. An
  * RSS filter that moves back there needs its narrow masks (TCP, UDP) before its wide one, so its
@@ -97,6 +159,8 @@ static int add_root_jumps(const struct mlxk_table *table, const struct mlxk_rule
 					  .actions = table->jump };
 	int err = 0;
 
+	if (jumps_per_vport(table->domain, rule))
+		return add_vport_jumps(table->domain, rule, list);
 	for (uint32_t bit = 0; !err && bit <= split; bit++) {
 		mlxk_match_copy(&match, rule->match);
 		if (split)
@@ -148,7 +212,7 @@ static int install(struct mlxk_domain *domain, struct mlxk_rule *rule)
 	if (is_filter(rule) && !mlxk_queue_first(domain->port, MLXK_RX))
 		return 0;
 	table->users++;
-	if (rule->from_queues)
+	if (rule->from_queues && rule->source != MLXK_NO_PORT)
 		err = add_queue_entries(table, rule, &entries);
 	else
 		err = rule->copies ? 0 : add_entries(table, rule, &entries);

@@ -69,7 +69,7 @@ struct mlxk_rule {
 
 	/* For a transfer rule: the ids of the port that has it, and of those that it names. */
 	uint16_t owner, source, destination;
-	bool from_queues : 1; /* It matches what the source sends, not what its vport does. */
+	bool from_queues : 1; /* It matches what ports send, not what their vports do. */
 	bool orphaned : 1; /* A port that it names has closed. */
 	bool idle : 1; /* It has no entries for now. */
 
@@ -151,6 +151,11 @@ int mlxk_domain_open_group0(struct mlxk_domain *domain);
 int mlxk_domain_insert(struct mlxk_domain *domain, struct mlxk_rule *rule);
 void mlxk_domain_remove(struct mlxk_domain *domain, struct mlxk_rule *rule);
 int mlxk_domain_set_idle(struct mlxk_domain *domain, struct mlxk_rule *rule, bool idle);
+/* Tell a transfer rule, which may be on any source, that a port has started or stopped. */
+int mlxk_domain_add_source(const struct mlxk_domain *fdb, struct mlxk_rule *rule,
+			   const struct mlxk_port *port);
+void mlxk_domain_remove_source(const struct mlxk_domain *fdb, struct mlxk_rule *rule,
+			       const struct mlxk_port *port);
 
 /* Prints where the rule is, and its match. */
 void mlxk_domain_print(const struct mlxk_domain *domain, const struct mlxk_rule *rule, FILE *file);

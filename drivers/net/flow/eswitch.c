@@ -60,9 +60,12 @@ static int fill_group0(struct mlxk_steering *steering, struct mlxk_domain *fdb)
 	steering->to_vport[0].value = port->data->port_id;
 	steering->vport.started = true;
 	err = leave_lacp(steering, fdb->group0);
-	TAILQ_FOREACH (rule, &fdb->flows, link)
-		if (!err && rule->idle && !mlxk_eswitch_is_idle(fdb->resources, rule))
-			err = mlxk_domain_set_idle(fdb, rule, false);
+	TAILQ_FOREACH (rule, &fdb->flows, link) {
+		if (err || mlxk_eswitch_is_idle(fdb->resources, rule))
+			continue;
+		err = rule->idle ? mlxk_domain_set_idle(fdb, rule, false) :
+				   mlxk_domain_add_source(fdb, rule, port);
+	}
 	return err ?: mlxk_table_add_per_sq(fdb->group0, port, entry, &steering->vport.entries);
 }
 
@@ -99,12 +102,17 @@ int mlxk_eswitch_start(struct mlxk_steering *steering)
 /* The root jump rules are the newest, and so go first. */
 void mlxk_eswitch_stop(struct mlxk_steering *steering)
 {
+	struct mlxk_domain *fdb = &steering->shared->fdb;
+	struct mlxk_rule *rule;
+
 	mlxk_table_remove(&steering->vport.entries);
 	if (!steering->vport.started)
 		return;
 	steering->vport.started = false;
-	withdraw_idle_rules(&steering->shared->fdb);
-	mlxk_resources_sync(&steering->shared->resources);
+	withdraw_idle_rules(fdb);
+	TAILQ_FOREACH (rule, &fdb->flows, link)
+		mlxk_domain_remove_source(fdb, rule, steering->port);
+	mlxk_resources_sync(fdb->resources);
 }
 
 /* The port's id, and even its vport, may go to another function. So its rules never come back. */

@@ -657,8 +657,8 @@ static int parse_port(struct parser *parser)
 	if (sent || (!any && !vport)) {
 		demand(parser, MLXK_MISC(source_port), parser->port->caps.flow.manager);
 		request->ways = MLXK_FROM_FUNCTION;
-		request->from_queues = !any && vport;
-		request->source = request->from_queues ? id : MLXK_NO_PORT;
+		request->from_queues = true;
+		request->source = !any && vport ? id : MLXK_NO_PORT;
 	} else if (!any) {
 		set_source(request, vport->port);
 	}

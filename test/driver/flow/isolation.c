@@ -49,7 +49,7 @@ struct probe {
 };
 
 static struct test_switch sw;
-static bool promiscuous[VPORTS], isolated[VPORTS], default_rule;
+static bool promiscuous[VPORTS], isolated[VPORTS];
 static uint64_t seed, ends[NOWHERE + 1], orphans;
 
 static uint32_t below(uint32_t limit)
@@ -119,7 +119,7 @@ static int transfer(const struct probe *probe, unsigned int group)
 static void send_probe(unsigned int vport, bool sent)
 {
 	const struct probe probe = { vport, sent, below(2), 1 + below(UDP_PORTS) };
-	const int wanted = sw.started[vport] || !default_rule ? transfer(&probe, 0) : AT_KERNEL;
+	const int wanted = sw.started[vport] ? transfer(&probe, 0) : AT_KERNEL;
 	static struct test_frame frame;
 	int end;
 
@@ -259,13 +259,12 @@ static void walk(bool with_default_rule)
 	const char *chosen = getenv("MLXK_TEST_SEED");
 
 	seed = (chosen ? strtoull(chosen, NULL, 0) : 1) * 2 + with_default_rule;
-	default_rule = with_default_rule;
 	memset(rules, 0, sizeof(rules));
 	memset(ends, 0, sizeof(ends));
 	memset(promiscuous, true, sizeof(promiscuous));
 	memset(isolated, false, sizeof(isolated));
 	orphans = 0;
-	switch_open(&sw, default_rule ? "" : ",fdb_def_rule_en=0");
+	switch_open(&sw, with_default_rule ? "" : ",fdb_def_rule_en=0");
 	for (unsigned int step = 0; step < STEPS; step++) {
 		change();
 		for (unsigned int vport = 0; vport < VPORTS; vport++) {
