@@ -59,12 +59,15 @@ static int fill_group0(struct mlxk_steering *steering, struct mlxk_domain *fdb)
 	steering->to_vport[0].type = MLXK_ACTION_VPORT;
 	steering->to_vport[0].value = port->data->port_id;
 	steering->vport.started = true;
+	steering->shared->starts++;
 	err = leave_lacp(steering, fdb->group0);
 	TAILQ_FOREACH (rule, &fdb->flows, link) {
 		if (err || mlxk_eswitch_is_idle(fdb->resources, rule))
 			continue;
 		err = rule->idle ? mlxk_domain_set_idle(fdb, rule, false) :
 				   mlxk_domain_add_source(fdb, rule, port);
+		/* Another port's newer duplicate may have taken over meanwhile. */
+		mlxk_table_sort(rule->entries, steering->shared->starts);
 	}
 	return err ?: mlxk_table_add_per_sq(fdb->group0, port, entry, &steering->vport.entries);
 }

@@ -44,6 +44,7 @@ struct mlxk_shared_steering {
 	struct mlxk_counter_pool counters;
 	struct mlxk_domain fdb;
 	unsigned int ports;
+	uint32_t starts; /* Of its ports, so far. */
 };
 
 struct mlxk_steering {

@@ -156,6 +156,14 @@ static void activate(struct mlxk_entry *entry)
 	mlxk_hash_add(&entry->table->index, &entry->node, entry->node.hash);
 }
 
+static void queue_behind(struct mlxk_entry *active, struct mlxk_entry *entry)
+{
+	entry->newer = active;
+	entry->older = active->older;
+	entry->older->newer = entry;
+	entry->newer->older = entry;
+}
+
 static int add_at(struct mlxk_entry *entry, uint64_t level)
 {
 	struct mlxk_entry *active = find_active(entry, level);
@@ -163,10 +171,7 @@ static int add_at(struct mlxk_entry *entry, uint64_t level)
 
 	entry->level = level;
 	if (active) {
-		entry->newer = active;
-		entry->older = active->older;
-		entry->older->newer = entry;
-		entry->newer->older = entry;
+		queue_behind(active, entry);
 		return 0;
 	}
 	entry->older = entry;
@@ -290,6 +295,27 @@ void mlxk_table_remove(struct mlxk_entry **list)
 		if (entry->active)
 			deactivate(entry, entry->newer == entry ? NULL : entry->newer);
 		mlxk_slab_free(entry);
+	}
+}
+
+void mlxk_table_sort(struct mlxk_entry *list, uint32_t pass)
+{
+	for (struct mlxk_entry *entry = list; entry; entry = entry->next) {
+		struct mlxk_entry *active;
+
+		entry->pass = pass;
+		if (entry->active)
+			continue;
+		active = find_active(entry, entry->level);
+		entry->older->newer = entry->newer;
+		entry->newer->older = entry->older;
+		queue_behind(active, entry);
+		if (active->pass == pass)
+			continue;
+		deactivate(active, entry);
+		active->active = false;
+		active->handle = NULL;
+		active->tag = NULL;
 	}
 }
 

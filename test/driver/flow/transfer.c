@@ -152,6 +152,31 @@ TEST(a_rule_does_not_follow_the_id_of_a_closed_port)
 	switch_close(&sw);
 }
 
+TEST(the_oldest_duplicate_acts_again_once_its_port_restarts)
+{
+	struct rte_flow *flows[VPORTS];
+
+	switch_open(&sw, "");
+	for (unsigned int vport = 1; vport < VPORTS; vport++)
+		flows[vport] = steer_rule(&sw.ports[vport], TRANSFER(), PATTERN(FROM_VPORT(ID(0))),
+					  ACTIONS(TO_VPORT(ID(vport))));
+	switch_run(&sw, 1, false);
+	assert_int_equal(from_vport(0, 1), AT_VPORT(2));
+	switch_run(&sw, 1, true);
+	assert_int_equal(from_vport(0, 1), AT_VPORT(1));
+	switch_run(&sw, 2, false);
+	switch_run(&sw, 2, true);
+	for (unsigned int vport = 1; vport < VPORTS; vport++) {
+		assert_int_equal(from_vport(0, 1), AT_VPORT(vport));
+		assert_int_equal(rte_flow_destroy(ID(vport), flows[vport], NULL), 0);
+		/* A start waits for software steering's writes. */
+		switch_run(&sw, vport, false);
+		switch_run(&sw, vport, true);
+	}
+	assert_int_equal(from_vport(0, 1), AT_PORT(0));
+	switch_close(&sw);
+}
+
 TEST(templates_take_ports_from_each_rule)
 {
 	const struct rte_flow_action *masks = ACTIONS(DO(COUNT), DO(REPRESENTED_PORT));
@@ -280,4 +305,5 @@ MLXK_TEST_SUITE(transfer_autotest, cmocka_unit_test(a_refusal_names_its_reason),
 /* These also run where software steering's writes come late: each call must wait for its own. */
 MLXK_TEST_SUITE(transfer_life_autotest,
 		cmocka_unit_test(a_rule_does_not_follow_the_id_of_a_closed_port),
+		cmocka_unit_test(the_oldest_duplicate_acts_again_once_its_port_restarts),
 		cmocka_unit_test(templates_take_ports_from_each_rule))

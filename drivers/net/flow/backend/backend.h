@@ -53,6 +53,7 @@ struct mlxk_entry {
 	/* The rest is table.c's. */
 	struct mlxk_hash_node node;
 	bool active;
+	uint32_t pass; /* The last mlxk_table_sort() that met it. */
 	uint64_t level;
 	struct mlxk_table *table;
 	struct mlxk_entry *next; /* In its rule's list. */
@@ -111,6 +112,8 @@ int mlxk_table_add(struct mlxk_table *table, const struct mlxk_entry *wanted,
 /* Adds one for each of the port's SQs, narrowed to that SQ. The match may be NULL. */
 int mlxk_table_add_per_sq(struct mlxk_table *table, const struct mlxk_port *port,
 			  struct mlxk_entry wanted, struct mlxk_entry **list);
+/* Given each rule's list in turn, with a new `pass`, it puts duplicates into that order. */
+void mlxk_table_sort(struct mlxk_entry *list, uint32_t pass);
 /* Removes each entry of a list from its table, and empties the list. */
 void mlxk_table_remove(struct mlxk_entry **list);
 
