@@ -50,7 +50,7 @@ static void reset_rss(struct mlxk_steering *steering)
 	spread_reta(steering, true);
 }
 
-/* Probe and close hold the bus's lock, which covers the count of ports. */
+/* A probe holds the bus's lock, which covers the count of ports. */
 static int get_shared(struct mlxk_steering *steering)
 {
 	struct mlxk_port *port = steering->port;
@@ -68,21 +68,17 @@ static int get_shared(struct mlxk_steering *steering)
 	return mlxk_domain_init(&shared->fdb, MLXK_GLUE_FDB, &shared->counters);
 }
 
-/* It lets go of the lock. */
-static void put_shared(struct mlxk_steering *steering)
+static void free_shared(struct mlxk_shared_steering *shared, struct mlxk_port *last)
 {
-	struct mlxk_shared_steering *shared = steering->shared;
-
-	mlxk_flow_unlock(steering);
-	if (--shared->ports)
-		return;
+	/* The port that had the lock before may be gone. */
+	shared->resources.port = shared->fdb.port = last;
 	mlxk_domain_fini(&shared->fdb);
 	for (size_t type = 0; type < RTE_DIM(shared->resources.dr); type++)
 		mlxk_dr_close(&shared->resources, &shared->resources.dr[type]);
 	mlxk_resources_fini(&shared->resources);
 	pthread_mutex_destroy(&shared->lock);
 	free(shared);
-	steering->port->adapter->steering = NULL;
+	last->adapter->steering = NULL;
 }
 
 int mlxk_steering_create(struct mlxk_port *port)
@@ -129,7 +125,11 @@ void mlxk_steering_destroy(struct mlxk_port *port)
 	mlxk_filters_apply(steering, &(struct mlxk_filter_settings){ .modes[MLXK_ISOLATED] = 1 });
 	mlxk_domain_fini(&steering->rx);
 	mlxk_domain_fini(&steering->tx);
-	put_shared(steering);
+	mlxk_flow_unlock(steering);
+	mlxk_bus_lock();
+	if (!--steering->shared->ports)
+		free_shared(steering->shared, port);
+	mlxk_bus_unlock();
 	rte_free(steering);
 	port->steering = NULL;
 }

@@ -47,6 +47,7 @@ foreach run : [['isolation_autotest', 'cx6dx', [], {}],
                ['isolation_autotest', 'bf2', ['--model', 'bf2'], {'MLXK_TEST_SEED': '2'}],
                ['isolation_autotest', 'firmware', ['--set', 'sw_steering=none'], own_representor],
                ['isolation_autotest', 'no_metadata', ['--set', 'port_metadata=0'], own_representor],
+               ['switch_threads_autotest', 'cx6dx', [], {}],
                ['transfer_autotest', 'cx6dx', [], {}],
                ['transfer_life_autotest', 'late', ['--set', 'ste_writes=late'], {}],
                ['transfer_life_autotest', 'firmware', ['--set', 'sys_rawio=0'], {}]]

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Transfer rules: what they refuse, share and outlive. isolation.c has where their frames go. */
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #include <rte_errno.h>
@@ -291,6 +292,39 @@ TEST(one_rule_moves_a_frame_into_another_tunnel)
 			    other.length - VXLAN_BYTES + 8);
 	switch_close(&sw);
 }
+
+static pthread_barrier_t ready;
+
+static void *close_port(void *port)
+{
+	pthread_barrier_wait(&ready);
+	return rte_eth_dev_close(((struct test_port *)port)->id) ? NULL : port;
+}
+
+/* Whichever comes last frees what they share. ThreadSanitizer runs this too. */
+TEST(ports_close_at_once_in_threads_of_their_own)
+{
+	pthread_t threads[VPORTS];
+	void *closed;
+
+	switch_open(&sw, "");
+	pthread_barrier_init(&ready, NULL, VPORTS);
+	for (unsigned int vport = 0; vport < VPORTS; vport++)
+		switch_run(&sw, vport, false);
+	for (unsigned int vport = 0; vport < VPORTS; vport++)
+		assert_int_equal(
+			pthread_create(&threads[vport], NULL, close_port, &sw.ports[vport]), 0);
+	for (unsigned int vport = 0; vport < VPORTS; vport++) {
+		assert_int_equal(pthread_join(threads[vport], &closed), 0);
+		assert_non_null(closed);
+		sw.open[vport] = false;
+	}
+	pthread_barrier_destroy(&ready);
+	switch_close(&sw);
+}
+
+MLXK_TEST_SUITE(switch_threads_autotest,
+		cmocka_unit_test(ports_close_at_once_in_threads_of_their_own))
 
 MLXK_TEST_SUITE(transfer_autotest, cmocka_unit_test(a_refusal_names_its_reason),
 		cmocka_unit_test(the_proxy_is_the_uplink_while_that_is_open),
