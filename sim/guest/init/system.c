@@ -112,6 +112,13 @@ static void cover(const char *path)
 	mount_at(ROOT, path, "overlay", "overlay", 0, "lowerdir=lower,upperdir=upper,workdir=work");
 }
 
+static bool is_within(const char *path, const char *folder)
+{
+	size_t length = strlen(folder);
+
+	return path && !strncmp(path, folder, length) && (!path[length] || path[length] == '/');
+}
+
 static void mount_all(const struct sim_job *job)
 {
 	const char *temporary = getenv("TMPDIR"), *runtime = getenv("XDG_RUNTIME_DIR");
@@ -123,7 +130,7 @@ static void mount_all(const struct sim_job *job)
 		mount_at(ROOT, "", "root", "9p", MS_RDONLY, NINE_P "cache=loose");
 	cover("/tmp");
 	cover("/var/tmp");
-	if (temporary && temporary[0] == '/' && temporary[1] && strncmp(temporary, "/tmp", 4) != 0)
+	if (temporary && temporary[0] == '/' && temporary[1] && !is_within(temporary, "/tmp"))
 		cover(temporary);
 	mount_at(ROOT, "/proc", "proc", "proc", 0, NULL);
 	mount_at(ROOT, "/sys", "sysfs", "sysfs", 0, NULL);
@@ -138,8 +145,11 @@ static void mount_all(const struct sim_job *job)
 	sim_init_check(symlink("/proc/self/fd", "/dev/fd") || symlink("fd/0", "/dev/stdin") ||
 			       symlink("fd/1", "/dev/stdout") || symlink("fd/2", "/dev/stderr"),
 		       "/dev/fd");
-	if (runtime && !strncmp(runtime, "/run/", strlen("/run/")))
+	/* The guest's own /run and /dev/shm start empty. */
+	if (is_within(runtime, "/run"))
 		make_folders(runtime);
+	if (is_within(temporary, "/run") || is_within(temporary, "/dev/shm"))
+		make_folders(temporary);
 }
 
 static int ask(const char *name, unsigned long request, struct ifreq *interface)

@@ -149,6 +149,12 @@ def test_input_output_files_and_status_pass_under_strict(mlxk):
     assert not processes_in(mlxk.scratch)
 
 
+def test_tmpdir_exists_in_a_file_system_that_the_guest_replaces(mlxk):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        done = mlxk.sim("mktemp", options=[GUEST], env={"TMPDIR": folder}, timeout=PATIENCE_S)
+        assert done.stdout.startswith(folder) and not os.listdir(folder)
+
+
 def test_an_ordinary_user_forwards_with_an_installed_tree(mlxk, staged_prefix):
     user = [] if os.geteuid() else ["setpriv", "--reuid", NOBODY, "--regid", NOBODY,
                                     "--clear-groups"]
