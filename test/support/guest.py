@@ -32,8 +32,8 @@ class Guest:
         self.tree = Tree(build, scratch)
         self.tree.env["SOURCE"] = str(SOURCE)
         self.drivers = self.tree.load_drivers()
-        self.process = self.tree.start(self.tree.launcher, GUEST, *options, "--", "bash",
-                                       cwd=folder)
+        self.process = self.tree.start(self.tree.launcher, GUEST, "--guest-timeout", PATIENCE_S,
+                                       *options, "--", "bash", cwd=folder)
         self._count = 0
 
     def sh(self, script, status=0, timeout=PATIENCE_S):

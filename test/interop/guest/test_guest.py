@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from app_support import padded, read_capture, totals, write_capture
 from guest import GUEST, PATIENCE_S, POOL, Guest, Testpmd, quoted
-from harness import PORTS
+from harness import PORTS, wait_for
 from linux_differences import IN_LEGACY_MODE, unexplained
 
 CABLE = ["--wire", "cable"] * 2
@@ -46,25 +46,32 @@ def test_command_has_the_hosts_folder_and_environment_and_only_its_wires(guest):
     assert "Read-only" in guest.sh("touch /usr/written-by-a-guest", status=1)
 
 
+def forwarded(guest, name):
+    """The launcher creates the capture with its first frame, and writes it in pieces."""
+    capture = guest.tree.scratch / f"{name}.pcap"
+    size = (guest.tree.scratch / "in.pcap").stat().st_size
+    guest.process.wait_until(lambda: capture.exists() and capture.stat().st_size >= size,
+                             "all frames", PATIENCE_S)
+    return read_capture(capture)
+
+
 def test_our_testpmd_forwards_a_capture_on_hugepages(guest, frames):
     output = guest.sh(quoted(guest.tree.testpmd, "-l", "0", "-a", CAPTURE_PORTS["ours"], "--",
                              *POOL, f"--exit-after={len(frames)}"))
     assert totals(output)["TX-packets"] == len(frames)
-    capture = guest.tree.scratch / "ours.pcap"
-    guest.process.wait_until(lambda: read_capture(capture) == frames, "the whole capture")
+    assert forwarded(guest, "ours") == frames
 
 
 def test_the_stock_testpmd_forwards_a_capture_on_hugepages(guest, frames):
-    capture = guest.tree.scratch / "stock.pcap"
-    size = (guest.tree.scratch / "in.pcap").stat().st_size
+    """It starts a port before it makes it promiscuous, so the link holds the capture back."""
     stock = Testpmd(guest, "stock", "dpdk-testpmd", "-l", "0-1", "-a", CAPTURE_PORTS["stock"], "--",
-                    "-i", "--txd=1024", "--no-flush-rx", *POOL)
-    assert "mlx5_pci" in stock.ask("show port summary 0", "start")
+                    "-i", "--txd=1024", "--disable-device-start", "--disable-link-check", *POOL)
+    assert "mlx5_pci" in stock.ask("set link-down port 0", "port start 0", "show port summary 0",
+                                   "start", "set link-up port 0")
     guest.sh("grep -q /dev/hugepages/ /proc/$stock_pid/maps")
-    guest.process.wait_until(lambda: capture.exists() and capture.stat().st_size >= size,
-                             "all frames", PATIENCE_S)
+    forwarded(guest, "stock")
     stock.quit()
-    assert read_capture(capture) == frames
+    assert forwarded(guest, "stock") == frames
 
 
 def datagrams_refused(guest):
@@ -78,7 +85,7 @@ def send_datagrams(guest, port, count):
 
 
 def ping(guest):
-    """Frames keep their order, so all that was sent before has arrived."""
+    """All that was sent before is then in a queue, though perhaps not yet read from it."""
     guest.wait_for(f"{FAR} ping -c 1 -W 5 10.0.0.1")
 
 
@@ -105,10 +112,12 @@ def test_the_kernel_keeps_what_no_rule_takes_and_gets_all_back(guest):
     send_datagrams(guest, 4000, 7)
     send_datagrams(guest, 4001, 3)
     ping(guest)
+    wait_for(lambda: ours.received() + datagrams_refused(guest) >= 10, "the datagrams", PATIENCE_S)
     assert (ours.received(), datagrams_refused(guest)) == (7, 3)
     ours.kill()
     send_datagrams(guest, 4000, 7)
     ping(guest)
+    wait_for(lambda: datagrams_refused(guest) >= 10, "the datagrams", PATIENCE_S)
     assert datagrams_refused(guest) == 10
     guest.sh("ip address flush enp8s0f0; ip -n far link set enp8s0f1 netns 1; "
              "ip link set enp8s0f1 up")
