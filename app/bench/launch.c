@@ -76,7 +76,7 @@ static int spawn_and_wait(const char **words, const char *folder)
 static int run_worker(const struct scenario *scenario, enum measure measure, const char *folder)
 {
 	char self[PATH_MAX] = "", launcher[MAX_PATH], role[64], arguments[SIDES][256];
-	const char *words[24];
+	const char *words[32];
 	unsigned int count = 0;
 
 	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0)
@@ -104,6 +104,8 @@ static int run_worker(const struct scenario *scenario, enum measure measure, con
 		words[count++] = "--compress-strings=no";
 		words[count++] = "--read-inline-info=no";
 		words[count++] = "--vgdb=no";
+		/* rdma-core spins until the adapter's thread has run, which could starve. */
+		words[count++] = "--fair-sched=yes";
 		words[count++] = "--callgrind-out-file=" CALLGRIND_FILE;
 	}
 	snprintf(role, sizeof(role), "--worker=%s", measure_names[measure]);
