@@ -43,7 +43,7 @@ SLOW = {"16-queues"}
 # The targets were set beside DPDK 22.11 under gcc 12. These are missed elsewhere, with this ratio:
 # the later stock driver takes chains more cheaply.
 MISSED = by_dpdk({"22.11": {}, "24.11": {"chained": 0.645},
-                  "25.11": {"chained": 0.71, "tso": 0.63, "split": 0.60, "deflate": 0.78}})
+                  "25.11": {"chained": 0.71, "tso": 0.63, "split": 0.60, "deflate": 0.80}})
 
 
 @pytest.fixture(scope="module")
