@@ -198,12 +198,13 @@ void sim_engine_detach(struct sim_adapter *adapter)
 
 /*
  * On a busy machine the engine thread can lag. Without this, a correct command could overtake an
- * earlier doorbell and seem to break a rule.
+ * earlier doorbell and seem to break a rule. A failed adapter has nothing to catch up with, and the
+ * kernel destroys its queues while the program's threads still ring them.
  */
 void sim_engine_catch_up(struct sim_adapter *adapter)
 {
 	sim_clock_advance();
-	if (!is_run_here(adapter))
+	if (!is_run_here(adapter) || !sim_adapter_is_alive(adapter))
 		return;
 	sim_uars_poll(adapter);
 	while (!engine.parked && serve_queues(adapter))

@@ -2,6 +2,8 @@
 /* Faults and injected events, as a program on plain rdma-core meets them. */
 #include <fcntl.h>
 #include <net/if.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <zlib.h>
 
 #include "test/model/cases/qp_rig.h"
@@ -9,6 +11,7 @@
 
 #define LONG_FRAME 600
 #define SEEDED_ROUNDS 300
+#define MANY_PDS 20000
 
 static const uint8_t *buffer_of(const struct mlxk_cqe *cqe, const struct object *rq)
 {
@@ -179,6 +182,36 @@ static void removal(void)
 	check_reopening(rig.context);
 }
 
+static atomic_bool ringing;
+
+static void *keep_ringing(void *wqe)
+{
+	for (ringing = true; ringing;)
+		ring(wqe);
+	return NULL;
+}
+
+/* The kernel destroys the SQ first and its UAR last, and the PDs keep those far apart. */
+static void doorbells_during_a_reset(void)
+{
+	struct send_wqe *wqe;
+	struct object *sq;
+	pthread_t thread;
+
+	for (int i = 0; i < MANY_PDS; i++)
+		CHECK(ibv_alloc_pd(rig.context));
+	sq = new_sq();
+	wqe = write_send(sq);
+	post(sq, wqe);
+	CHECK(!pthread_create(&thread, NULL, keep_ringing, wqe));
+	while (!ringing)
+		sched_yield();
+	CHECK(!mlxk_sim_cause(0, "fatal"));
+	CHECK(!ibv_alloc_pd(rig.context) && errno == EIO && !mlxk_sim_objects(0, NULL, NULL, 0));
+	ringing = false;
+	CHECK(!pthread_join(thread, NULL));
+}
+
 static unsigned int bits_changed(const uint8_t *got, uint32_t length)
 {
 	unsigned int count = 0;
@@ -275,6 +308,7 @@ const struct test_case fault_cases[] = {
 	{ "good/fault/link", link_flap },
 	{ "good/fault/fatal", fatal_error },
 	{ "good/fault/removal", removal },
+	{ "good/fault/doorbells-during-a-reset", doorbells_during_a_reset },
 	{ "good/fault/wire", faulty_wire },
 	{ "good/fault/verbs", verbs_queue_pairs },
 	{ "good/fault/verbs/cx3", verbs_queue_pairs },
