@@ -13,6 +13,12 @@ from source_tree import write_tree
 TWO_CASES = "1..2\nok 1 - a\nok 2 - b\n"
 
 
+def count(mlxk, folder, status, **test):
+    log = folder / "testlog.json"
+    log.write_text(json.dumps({"name": "suite", "returncode": 0, **test}) + "\n")
+    return mlxk.run(SOURCE / "buildtools/count-tests", log, status=status).stdout.splitlines()
+
+
 @pytest.mark.parametrize("result, output, total", [
     ("OK", TWO_CASES, "2 passed, 0 failed"),
     ("OK", "", "1 passed, 0 failed"),
@@ -24,10 +30,17 @@ TWO_CASES = "1..2\nok 1 - a\nok 2 - b\n"
     ("SKIP", "", "0 passed, 1 failed, 1 skipped"),
 ], ids=["pass", "no-tap", "skip", "fail", "crash-at-exit", "hang", "stops-short", "nothing-ran"])
 def test_counting(mlxk, tmp_path, result, output, total):
-    log = tmp_path / "testlog.json"
-    log.write_text(json.dumps({"name": "suite", "result": result, "stdout": output}) + "\n")
-    run = mlxk.run(SOURCE / "buildtools/count-tests", log, status=int(" 0 failed" not in total))
-    assert run.stdout.splitlines()[-1] == total
+    lines = count(mlxk, tmp_path, int(" 0 failed" not in total), result=result, stdout=output)
+    assert lines[-1] == total
+
+
+@pytest.mark.parametrize("cause, chatter", [(["mlxk-sim: broken rule ring-overrun"], 100),
+                                            (["Segmentation fault"], 0)])
+def test_a_failure_outside_any_case_is_explained_at_the_end(mlxk, tmp_path, cause, chatter):
+    errors = "\n".join(["before"] * 100 + cause + ["after"] * chatter)
+    lines = count(mlxk, tmp_path, 1, result="ERROR", stdout=TWO_CASES, stderr=errors, returncode=70)
+    assert lines[0] == "suite ended with status 70:"
+    assert lines[-3].strip() == cause[0] and len(lines) < 12
 
 
 @only_on_debian_12
