@@ -4,6 +4,7 @@
 #include "test/support/port.h"
 
 #include <dirent.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -259,6 +260,13 @@ uint64_t test_adapter_counter(const struct test_port *port, const char *name)
 
 	assert_int_equal(mlxk_sim_counter(port->wire, name, &value), 0);
 	return value;
+}
+
+size_t test_libc_bytes(void)
+{
+	const struct mallinfo2 info = mallinfo2();
+
+	return info.uordblks + info.hblkhd;
 }
 
 unsigned int test_open_files(void)

@@ -59,6 +59,8 @@ void test_step(void);
 
 /* How many files the process has open. */
 unsigned int test_open_files(void);
+/* libc's heap, with the software adapter's share. A sanitizer's allocator reports none. */
+size_t test_libc_bytes(void);
 
 /* For a rig that also serves test_card(), where a step is a short pause and no object is seen. */
 void test_park(void);

@@ -17,6 +17,7 @@
 #define MANY 30
 /* What doc/ethernet.md promises for a representor with 256 descriptors each way. */
 #define REPRESENTOR_KIB 200
+#define REPRESENTOR_LIBC_KIB 100
 
 static struct test_port uplink, vfs[MANY];
 static struct rte_mempool *pool;
@@ -407,12 +408,13 @@ static uint64_t commands_since(uint64_t before)
 TEST(the_thirtieth_representor_costs_what_the_second_does)
 {
 	uint64_t starts[MANY], stops[MANY];
-	size_t bytes;
+	size_t bytes, libc_bytes;
 
 	begin("", (MANY + 2) * 256);
 	find(&uplink, "", 0);
 	start(&uplink);
 	bytes = heap_bytes();
+	libc_bytes = test_libc_bytes();
 	for (unsigned int i = 0; i < MANY; i++) {
 		const uint64_t before = commands_since(0);
 		char args[32];
@@ -425,6 +427,7 @@ TEST(the_thirtieth_representor_costs_what_the_second_does)
 	}
 	assert_in_range((heap_bytes() - bytes) / MANY >> 10, REPRESENTOR_KIB * 9 / 10,
 			REPRESENTOR_KIB);
+	assert_in_range((test_libc_bytes() - libc_bytes) / MANY >> 10, 0, REPRESENTOR_LIBC_KIB - 1);
 	for (unsigned int i = 0; i < MANY; i++)
 		test_forward(&vfs[i], NULL, 60 + i);
 	for (unsigned int i = 0; i < MANY; i++) {

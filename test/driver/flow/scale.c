@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Many rules. Their cost is counted in firmware commands and in bytes, which no load can upset. */
 
-#include <malloc.h>
-
 #include "test/driver/flow/rig.h"
 
 #define RULES 100000
@@ -15,14 +13,6 @@ struct cost {
 	uint64_t commands;
 	size_t bytes;
 };
-
-/* With the software adapter's own memory. A sanitizer's allocator reports none. */
-static size_t heap_bytes(void)
-{
-	struct mallinfo2 info = mallinfo2();
-
-	return info.uordblks + info.hblkhd;
-}
 
 static void add(uint32_t group, uint32_t priority, uint32_t source, uint32_t mask, uint32_t mark)
 {
@@ -48,13 +38,13 @@ static void lead_to(uint32_t group)
 
 static struct cost make_and_flush(uint32_t group, uint32_t count)
 {
-	struct cost cost = { test_adapter_counter(&port, "commands"), heap_bytes() };
+	struct cost cost = { test_adapter_counter(&port, "commands"), test_libc_bytes() };
 	int objects = steer_objects(&port, "root_rule") + steer_objects(&port, "tir");
 
 	lead_to(group);
 	for (uint32_t i = 0; i < count; i++)
 		add(group, 0, i, UINT32_MAX, i);
-	cost.bytes = heap_bytes() - cost.bytes;
+	cost.bytes = test_libc_bytes() - cost.bytes;
 	for (uint32_t i = 0; i < count; i += 97)
 		assert_int_equal(mark_of(i), i);
 	/* The first table has overflowed by now, and a duplicate must still find the older rule. */
