@@ -52,6 +52,11 @@ PING = """
         kill -0 $switch
         sleep .1
     done
+    # The switch shows a flow as offloaded a moment before it can find that flow by its mark.
+    until ovs-appctl dpif-netdev/pmd-stats-clear && ping -c 1 -W 60 192.0.2.2 &&
+        ovs-appctl dpif-netdev/pmd-stats-show | grep -i 'phwol hits: *2$'; do
+        kill -0 $switch
+    done
     ovs-appctl dpif-netdev/pmd-stats-clear
     for _ in $(seq {pings}); do ping -c 1 -W 60 192.0.2.2; done
     ovs-appctl dpif-netdev/pmd-stats-show >statistics
@@ -130,17 +135,18 @@ END
 
     talk() {{ nsenter -t $a -n "$PYTHON" tcp.py; }}
     offloaded() {{ ovs-appctl dpctl/dump-flows -m | tee flows | grep -c offloaded:yes; }}
-    until talk && [ $(offloaded) -ge 11 ]; do kill -0 $switch; done
-    ovs-appctl dpif-netdev/pmd-stats-clear
-    talk
-    ovs-appctl dpif-netdev/pmd-stats-show >statistics
-
     sent() {{ nsenter -t $a -n awk '$1 == "left:" {{ print $11 }}' /proc/net/dev; }}
     counted() {{
         ovs-ofctl dump-flows br0 in_port=ra | grep -o 'n_packets=[0-9]*' |
             awk -F = '{{ sum += $2 }} END {{ print sum }}'
     }}
-    until [ $(counted) = $(sent) ]; do kill -0 $switch; sleep .2; done
+    await_counts() {{ until [ $(counted) = $(sent) ]; do kill -0 $switch; sleep .2; done; }}
+    until talk && [ $(offloaded) -ge 11 ]; do kill -0 $switch; done
+    await_counts
+    ovs-appctl dpif-netdev/pmd-stats-clear
+    talk
+    ovs-appctl dpif-netdev/pmd-stats-show >statistics
+    await_counts
     ovs-vsctl del-br br0"""
 TCP = """
 import select, socket, sys, threading
