@@ -14,8 +14,9 @@ BF2 = ["--model", "bf2"]
 
 
 def dpdk_test(mlxk, suite, device_class, ours=True, **how):
+    env = {"DPDK_TEST": suite, "LD_PRELOAD": str(mlxk.build / "test/model/libstepped_sleep.so")}
     run = mlxk.sim("dpdk-test", *eal(f"{PORTS[0]},class={device_class}", memory_mb=512),
-                   *(mlxk.load_drivers() if ours else []), env={"DPDK_TEST": suite}, **how)
+                   *(mlxk.load_drivers() if ours else []), env=env, **how)
     assert f"Probe PCI driver: {'mlxk_pci' if ours else 'mlx5_pci'}" in run.stderr
     return run.stdout
 

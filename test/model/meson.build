@@ -33,9 +33,9 @@ executable('sim-cases',
                           dependency('libcrypto'), dependency('zlib')],
            include_directories: root_inc)
 
-foreach name : ['no_data_unit', 'short_queues']
+foreach name : ['no_data_unit', 'short_queues', 'stepped_sleep']
   shared_module(name, name + '.c',
-                dependencies: [dl_dep,
+                dependencies: [dl_dep, mlxk_sim_api_dep,
                                dpdk_dep.partial_dependency(compile_args: true, includes: true)],
                 gnu_symbol_visibility: 'default',
                 override_options: ['b_sanitize=none'])
