@@ -72,11 +72,13 @@ class Prompt:
     def ask(self, line):
         seen = len(self.process.stdout)
         self.process.send(line + "\n")
-        # Another thread announces events, even between two letters of the prompt.
-        self.process.wait_until(
-            lambda: PROMPT in re.sub(r"\nPort \d+: .* event\n", "", self.process.stdout[seen:]),
-            f"the end of {line}")
-        return self.process.stdout[seen:]
+
+        # Another thread announces events, even between two letters of the answer or the prompt.
+        def answer():
+            return re.sub(r"\nPort \d+: .* event\n", "", self.process.stdout[seen:])
+
+        self.process.wait_until(lambda: PROMPT in answer(), f"the end of {line}")
+        return answer()
 
     def number(self, line, label):
         answer = self.ask(line)
