@@ -52,14 +52,15 @@ PING = """
         kill -0 $switch
         sleep .1
     done
+    measure() {{
+        ovs-appctl dpif-netdev/pmd-stats-clear
+        for _ in $(seq {pings}); do ping -c 1 -W 60 192.0.2.2; done
+        ovs-appctl dpif-netdev/pmd-stats-show >statistics
+    }}
     # The switch shows a flow as offloaded a moment before it can find that flow by its mark.
-    until ovs-appctl dpif-netdev/pmd-stats-clear && ping -c 1 -W 60 192.0.2.2 &&
-        ovs-appctl dpif-netdev/pmd-stats-show | grep -i 'phwol hits: *2$'; do
-        kill -0 $switch
-    done
-    ovs-appctl dpif-netdev/pmd-stats-clear
-    for _ in $(seq {pings}); do ping -c 1 -W 60 192.0.2.2; done
-    ovs-appctl dpif-netdev/pmd-stats-show >statistics
+    until measure && [ $(grep -iom 1 'phwol hits:.*' statistics | tr -dc 0-9) -ge $((2 * {pings})) ]
+    do kill -0 $switch; done
+    measure
     ovs-vsctl del-br br0"""
 
 # The capture waits while the link is down. The switch keeps the order of its frames.
