@@ -88,6 +88,8 @@ ENDPOINT_MAC = "02:00:00:00:01:01"
 # in a VLAN and returns by the uplink's loopback. Port 4 does so in VXLAN, which host b takes off.
 # Neither host sends anything but TCP.
 VIRTUAL_FUNCTIONS = """
+    # After a dump that took half of this, the switch deletes new flows and loses their counts.
+    ovs-vsctl set Open_vSwitch . other_config:max-revalidator=3000
     ovs-vsctl add-br br0 -- set bridge br0 datapath_type=netdev fail_mode=secure
     add() {{ ovs-vsctl add-port br0 $1 -- set Interface $1 type=dpdk options:dpdk-devargs=$2; }}
     add up {ports[0]}
