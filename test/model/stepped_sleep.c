@@ -7,10 +7,10 @@
 #include <mlxk/sim.h>
 #include <unistd.h>
 
-int usleep(useconds_t us)
+int usleep(useconds_t useconds)
 {
 	__typeof__(usleep) *next = dlsym(RTLD_NEXT, __func__);
-	const int result = next(us);
+	const int result = next(useconds);
 
 	if (mlxk_sim_park() == 0) {
 		mlxk_sim_step();
